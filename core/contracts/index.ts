@@ -3,10 +3,12 @@ export type * from './channel.ts';
 export type * from './command.ts';
 export type * from './compaction.ts';
 export type * from './errands.ts';
+export type * from './fleet.ts';
 export type * from './history.ts';
 export type * from './host.ts';
 export type * from './http.ts';
 export type * from './inbox.ts';
+export type * from './inference.ts';
 export type * from './memory.ts';
 export type * from './model.ts';
 export type * from './outbox.ts';
@@ -24,10 +26,12 @@ import type { Channel, ChannelDeclaration, Chat } from './channel.ts';
 import type { ChatCommand, ChatCommandDeclaration, CliCommand, CliDeclaration, Method } from './command.ts';
 import type { Compaction } from './compaction.ts';
 import type { Errands } from './errands.ts';
+import type { Fleet } from './fleet.ts';
 import type { History } from './history.ts';
 import type { Check, Daemon, Host } from './host.ts';
 import type { Http, Panel, PanelDeclaration, Route, RouteDeclaration } from './http.ts';
 import type { Activity, Engine, Inbox, Turn, Voice } from './inbox.ts';
+import type { Inference } from './inference.ts';
 import type { Embeddings, Memory } from './memory.ts';
 import type { Meter, Models, Provider, ProviderDeclaration } from './model.ts';
 import type { Outbox } from './outbox.ts';
@@ -62,6 +66,8 @@ export interface Services {
   errands: Errands;
   scheduler: Scheduler;
   voice: Voice;
+  inference: Inference;
+  fleet: Fleet;
 }
 
 /**
