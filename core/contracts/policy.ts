@@ -74,6 +74,13 @@ export interface FileChange {
   after: string;
 }
 
+/** Where a connection goes. */
+export interface Destination {
+  /** As `URL.hostname` spells it, so an IPv6 address is in brackets. */
+  name: string;
+  port: number;
+}
+
 export interface Policy {
   rights(turn: Pick<Turn, 'conversation' | 'inputs' | 'origin'>): Rights;
   /**
@@ -101,6 +108,25 @@ export interface Policy {
    * keeps its earlier version, and needs the owner's approval where the rules say so.
    */
   write(call: Call, path: string, change: (before: string | undefined) => string): Promise<string>;
+
+  /**
+   * Lets a web tool open an http or https URL, or throws. Once untrusted content is in the context, a URL on an
+   * ungranted host needs approval unless a person gave it, `showed` was told of it, or it was in the context
+   * before that content. The fragment counts, so leave it off where no script can read it.
+   */
+  visit(call: Call, url: string): Promise<void>;
+  /**
+   * Lets `visit` open these absolute URLs, which an outside source put in a result. Pass nothing that the model
+   * could have written. `sent` is the URL that was opened and any text that was typed: a link to a host that the
+   * model named there may be its own words coming back, and does not count.
+   */
+  showed(call: Call, links: string[], sent?: string[]): Promise<void>;
+  /**
+   * Returns the addresses at which a web tool may connect, or throws. Ask for every connection, and connect with
+   * `pinned`. A loopback or private address needs its own grant, which the owner is asked for only where `visit`
+   * let this turn open a URL. The gateway is never reached.
+   */
+  reach(call: Call, destination: Destination): Promise<string[]>;
 
   /** Asks the owner in their private chat. Resolves on yes. Throws on no, on expiry, or if nobody can be asked. */
   approve(call: Call, question: Question): Promise<void>;

@@ -1,15 +1,12 @@
 import { lookup } from 'node:dns/promises';
 import type { LookupFunction } from 'node:net';
 import ipaddr from 'ipaddr.js';
+import type { Destination } from '../contracts/index.ts';
 import { hostCovers, splitHost } from './hosts.ts';
 
 const HOST_NAME = /^([\w.-]{1,253}|\[[\da-f:.]+\])$/;
 
-export interface Destination {
-  /** As `URL.hostname` spells it, so an IPv6 address is in brackets. */
-  name: string;
-  port: number;
-}
+export type { Destination };
 
 export interface Passage {
   /** As in `Rights.hosts`. */
@@ -32,8 +29,8 @@ export async function admit({ name: given, port }: Destination, passage: Passage
   const granted = (host: string): boolean =>
     passage.hosts.some((entry) => hostCovers(entry, `${host}:${port}`));
 
-  const literal = name === 'localhost' ? ['127.0.0.1', '::1'] : addressIn(name);
-  if (!literal?.some(isInternal) && !granted(name)) await passage.onMissing(name, false);
+  const literal = addressesIn(name);
+  if (!isInternalName(name) && !granted(name)) await passage.onMissing(name, false);
 
   const addresses = literal ?? (await (passage.resolve ?? resolve)(name));
   const allowed = addresses.filter(
@@ -52,6 +49,15 @@ export function pinned(addresses: string[]): LookupFunction {
     setImmediate(() => (all ? done(null, found) : done(null, found[0]!.address, found[0]!.family)));
 }
 
+export function destinationOf({ hostname, port, protocol }: URL): Destination {
+  return { name: hostname, port: Number(port) || (protocol === 'https:' ? 443 : 80) };
+}
+
+/** Whether a host is loopback or private by its very spelling, with no need to resolve it. */
+export function isInternalName(name: string): boolean {
+  return addressesIn(name)?.some(isInternal) ?? false;
+}
+
 export function isLoopback(address: string): boolean {
   return ipaddr.process(address).range() === 'loopback';
 }
@@ -62,7 +68,8 @@ function isInternal(address: string): boolean {
   return parsed.range() !== 'unicast' || (parsed.kind() === 'ipv6' && parsed.toByteArray()[0]! >> 5 !== 1);
 }
 
-function addressIn(name: string): string[] | undefined {
+function addressesIn(name: string): string[] | undefined {
+  if (name === 'localhost') return ['127.0.0.1', '::1'];
   const bare = name.replace(/^\[(.*)\]$/, '$1');
   return ipaddr.isValid(bare) ? [ipaddr.process(bare).toString()] : undefined;
 }

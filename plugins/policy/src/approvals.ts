@@ -97,13 +97,16 @@ function visible(text: string): string {
   return text.replaceAll(/(?![\n\t])[\p{Cc}\p{Cf}]/gu, (mark) => `\\u{${mark.codePointAt(0)!.toString(16)}}`);
 }
 
-function unasked({ rights, turn }: Call, { action, always }: Question): string {
-  if (!rights.mayAsk) return `You may not ${action}: that is outside this conversation's rights.`;
+function unasked(call: Call, { action, always }: Question): string {
+  if (!call.rights.mayAsk) return `You may not ${action}: that is outside this conversation's rights.`;
   const refusal = `You may not ${action} without the owner's approval, and nobody can be asked now.`;
   if (!always) return `${refusal} They can approve it in \`claw chat\`.`;
+  return `${refusal} They can allow it with: ${grantHint(call, always)}`;
+}
 
+/** The command with which the owner would grant this. */
+export function grantHint({ turn }: Call, grant: Grant): string {
   const { agent } = turn.conversation;
-  const value = always.kind === 'developer' ? '' : ` '${always.value.replaceAll("'", String.raw`'\''`)}'`;
-  const forAgent = agent === 'main' ? '' : ` --agent ${agent}`;
-  return `${refusal} They can allow it with: claw grant add --${always.kind}${value}${forAgent}`;
+  const value = grant.kind === 'developer' ? '' : ` '${grant.value.replaceAll("'", String.raw`'\''`)}'`;
+  return `claw grant add --${grant.kind}${value}${agent === 'main' ? '' : ` --agent ${agent}`}`;
 }

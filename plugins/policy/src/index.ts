@@ -9,6 +9,7 @@ import { NamedHosts } from './hosts.ts';
 import type manifest from './manifest.ts';
 import { accessTo } from './paths.ts';
 import { type Extension, rightsOf } from './rights.ts';
+import type { Web } from './web.ts';
 
 const MIGRATIONS = [
   `CREATE TABLE policy_grants (
@@ -17,6 +18,10 @@ const MIGRATIONS = [
    CREATE TABLE policy_named_hosts (
      conversation TEXT NOT NULL, host TEXT NOT NULL, until INTEGER NOT NULL, PRIMARY KEY (conversation, host)
    ) STRICT;`,
+  `CREATE TABLE policy_links (
+     conversation TEXT NOT NULL, digest BLOB NOT NULL, at INTEGER NOT NULL, PRIMARY KEY (conversation, digest)
+   ) STRICT, WITHOUT ROWID;
+   CREATE INDEX policy_links_by_age ON policy_links (at);`,
 ];
 
 export default function start(ctx: Context<typeof manifest>): void {
@@ -36,6 +41,9 @@ export default function start(ctx: Context<typeof manifest>): void {
     agentDir: (agent) => host.agentDir(agent),
     versionsDir: () => join(ctx.dataDir(), 'versions'),
   });
+  let opening: Promise<Web> | undefined;
+  const web = (): Promise<Web> =>
+    (opening ??= import('./web.ts').then(({ openWeb }) => openWeb(ctx, policy)));
 
   const policy: Policy = {
     rights(turn) {
@@ -67,6 +75,10 @@ export default function start(ctx: Context<typeof manifest>): void {
     readable: (rights, path) => ['read', 'write'].includes(accessTo(rights, path)),
     open: (call, path) => files.open(call, path),
     write: (call, path, change) => files.write(call, path, change),
+
+    visit: async (call, url) => (await web()).visit(call, url),
+    showed: async (call, links, sent = []) => (await web()).showed(call, links, sent),
+    reach: async (call, destination) => (await web()).reach(call, destination),
 
     approve(call, question) {
       const { approvalSeconds } = forAgent(ctx.config, call.turn.conversation.agent);

@@ -18,6 +18,7 @@ export default defineManifest({
   api: '^1.0.0',
   provides: { policy: '1.0.0' },
   requires: { host: '^1', store: '^1', outbox: '^1' },
+  optional: { history: '^1', http: '^1' },
   config: T.Object(
     perAgent({
       sandbox: T.Enum(['on', 'ask', 'off'], {

@@ -1,0 +1,86 @@
+import { networkInterfaces } from 'node:os';
+import type { Call, Destination, Http, Policy, Turn } from '@claw/core';
+import { splitHost } from '@claw/core/lib';
+import { admit, destinationOf, isLoopback } from '@claw/core/lib/network';
+import { grantHint } from './approvals.ts';
+
+interface Visits {
+  /** Each `name:port` at which the turn has opened a URL. */
+  places: Set<string>;
+  /** The owner is asked about each address once in a turn. */
+  answers: Map<string, Promise<void>>;
+}
+
+/** Where the web tools may connect. */
+export class Connections {
+  readonly #policy: Policy;
+  readonly #http?: Http;
+  readonly #visits = new WeakMap<Turn, Visits>();
+
+  constructor(policy: Policy, http?: Http) {
+    this.#policy = policy;
+    this.#http = http;
+  }
+
+  /** Only a place that the model chose is worth a question. A page could raise any number of them. */
+  expect({ turn }: Call, { name, port }: Destination): void {
+    if (!this.#visits.has(turn)) this.#visits.set(turn, { places: new Set(), answers: new Map() });
+    this.#visits.get(turn)!.places.add(`${name}:${port}`);
+  }
+
+  async reach(call: Call, destination: Destination): Promise<string[]> {
+    this.#refuseGateway(destination, []);
+    const addresses = await admit(destination, {
+      hosts: call.rights.hosts,
+      onMissing: async (entry, internal) => {
+        if (internal) {
+          this.#refuseGateway(destination, [splitHost(entry).name.replaceAll(/[[\]]/g, '')]);
+          await this.#allowInternal(call, destination, entry);
+        } else if (isConfined(call)) {
+          throw new Error(`You may not connect to ${entry}: this skill was not granted that host.`);
+        }
+      },
+    });
+    this.#refuseGateway(destination, addresses);
+    return addresses;
+  }
+
+  #allowInternal(call: Call, { name, port }: Destination, entry: string): Promise<void> {
+    const visits = this.#visits.get(call.turn);
+    const answer = visits?.answers.get(entry);
+    if (answer) return answer;
+
+    const place = entry.startsWith(name) ? entry : `${entry} (${name})`;
+    const action = `connect to ${place}, which is on this machine or a private network`;
+    const always = { kind: 'host', value: entry } as const;
+    if (!call.rights.mayAsk || !visits?.places.has(`${name}:${port}`)) {
+      const grantable = call.turn.conversation.audience === 'private' && !isConfined(call);
+      const hint = grantable ? ` The owner can allow it with: ${grantHint(call, always)}` : '';
+      throw new Error(`You may not ${action}.${hint}`);
+    }
+    visits.answers.set(entry, this.#policy.approve(call, { action, detail: entry, always }));
+    return visits.answers.get(entry)!;
+  }
+
+  #refuseGateway({ name, port }: Destination, addresses: string[]): void {
+    const [local, outside] = [this.#http?.url(), this.#http?.publicUrl()].map((url) =>
+      url ? destinationOf(new URL(url)) : undefined,
+    );
+    if (
+      (port === local?.port && addresses.some(isThisMachine)) ||
+      (port === outside?.port && splitHost(name).name === outside.name)
+    ) {
+      throw new Error(`${name}:${port} is claw's own gateway, which no web tool may reach.`);
+    }
+  }
+}
+
+/** A confined skill's subagent reaches the hosts of its grant and no others. */
+export function isConfined({ turn: { conversation } }: Call): boolean {
+  return !!conversation.frozen && !conversation.frozen.inherited;
+}
+
+function isThisMachine(address: string): boolean {
+  if (['localhost', '0.0.0.0', '::'].includes(address) || isLoopback(address)) return true;
+  return Object.values(networkInterfaces()).some((each) => each?.some((own) => own.address === address));
+}

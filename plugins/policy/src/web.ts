@@ -1,0 +1,106 @@
+import { unescape } from 'node:querystring';
+import { domainToUnicode } from 'node:url';
+import type { Call, Context, Conversation, Destination, History, Policy } from '@claw/core';
+import { hostCovers, need, splitHost } from '@claw/core/lib';
+import { destinationOf, isInternalName } from '@claw/core/lib/network';
+import { Connections, isConfined } from './connections.ts';
+import { holdsUrl, soundTexts } from './given.ts';
+import { Links } from './links.ts';
+import type manifest from './manifest.ts';
+
+const MAX_URL_LENGTH = 8192;
+
+export async function openWeb(ctx: Context<typeof manifest>, policy: Policy): Promise<Web> {
+  const connections = new Connections(policy, await ctx.find('http'));
+  return new Web(policy, await need(ctx, 'history'), new Links(ctx.use('store')), connections);
+}
+
+/** Keeps a model that a page has misled from carrying what it knows to a stranger, inside a URL. */
+export class Web {
+  readonly #policy: Policy;
+  readonly #history: History;
+  readonly #links: Links;
+  readonly #connections: Connections;
+
+  constructor(policy: Policy, history: History, links: Links, connections: Connections) {
+    this.#policy = policy;
+    this.#history = history;
+    this.#links = links;
+    this.#connections = connections;
+  }
+
+  async visit(call: Call, given: string): Promise<void> {
+    if (given.length > MAX_URL_LENGTH)
+      throw new Error(`A URL may have at most ${MAX_URL_LENGTH} characters.`);
+    const url = webUrl(given);
+    if (!url) throw new Error(`"${given}" is not a web address. Give a whole http:// or https:// URL.`);
+
+    const { name, port } = destinationOf(url);
+    const granted = call.rights.hosts.some((entry) => hostCovers(entry, `${name}:${port}`));
+    // `reach` decides on an internal host, whatever the URL.
+    if (!granted && !isInternalName(name)) await this.#visitUngranted(call, url);
+    this.#connections.expect(call, { name, port });
+  }
+
+  showed(call: Call, links: string[], sent: string[]): void {
+    if (isConfined(call) || sent.some((text) => isServedByCommand(call, text))) return;
+    const composed = call.untrusted.context ? sent.filter((text) => !this.#isKnown(call, webUrl(text))) : [];
+    const echoes = composed.map(echoOf);
+    const urls = links
+      .flatMap((link) => webUrl(link) ?? [])
+      .filter((url) => !echoes.some((echo) => echo(url)));
+    this.#links.add(this.#lineage(call.turn.conversation).at(-1)!, urls);
+  }
+
+  reach(call: Call, destination: Destination): Promise<string[]> {
+    return this.#connections.reach(call, destination);
+  }
+
+  async #visitUngranted(call: Call, url: URL): Promise<void> {
+    if (isConfined(call))
+      throw new Error(`You may not open ${url.host}: this skill was not granted that host.`);
+    if (call.untrusted.context && !this.#isKnown(call, url)) {
+      await this.#policy.approve(call, {
+        action: 'open a URL that no page or person gave, after reading untrusted content',
+        detail: url.href,
+        always: { kind: 'host', value: splitHost(url.host).name },
+      });
+    }
+    this.showed(call, [url.href], []);
+  }
+
+  #isKnown({ turn }: Call, url: URL | undefined): boolean {
+    if (!url) return false;
+    const lineage = this.#lineage(turn.conversation);
+    if (this.#links.has(lineage.at(-1)!, url)) return true;
+    if (turn.inputs.some(({ origin, text }) => origin === 'external' && holdsUrl(text, url))) return true;
+    return lineage.some((id) => soundTexts(this.#history, id).some((text) => holdsUrl(text, url)));
+  }
+
+  /** A conversation, then those on whose behalf it works. They share their links. */
+  #lineage({ id, frozen, asideOf }: Conversation): string[] {
+    const above = frozen?.parent ?? asideOf;
+    const parent = above && this.#history.conversation(above);
+    return parent ? [id, ...this.#lineage(parent)] : [id];
+  }
+}
+
+function webUrl(text: string): URL | undefined {
+  const url = URL.parse(text);
+  return url && /^https?:$/.test(url.protocol) && text.length <= MAX_URL_LENGTH ? url : undefined;
+}
+
+/** Such a page says whatever the model wrote. */
+function isServedByCommand({ rights }: Call, text: string): boolean {
+  const url = webUrl(text);
+  return !!url && rights.ports.includes(destinationOf(url).port);
+}
+
+/** Tells the links that lead to another host which the text names, even in percent-encoding. */
+function echoOf(text: string): (link: URL) => boolean {
+  const ownHost = webUrl(text)?.hostname;
+  const words = unescape(unescape(ownHost ? text.replace(ownHost, '') : text)).toLowerCase();
+  return ({ hostname }) =>
+    hostname !== ownHost &&
+    [hostname, domainToUnicode(hostname)].some((name) => words.includes(name.replace(/^www\./, '')));
+}
