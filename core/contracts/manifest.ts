@@ -1,6 +1,7 @@
 // For a plugin's src/manifest.ts. The build writes its default export to package.json, and the plugin's
 // code imports only its type, so each schema is written once and none of this is bundled.
 import * as T from 'typebox';
+import type { ProviderSettings } from './model.ts';
 import type { Manifest } from './plugin.ts';
 
 export { T };
@@ -12,6 +13,27 @@ export function defineManifest<const M extends Manifest>(manifest: M): M {
 /** A setting that names a secret. By convention its key ends in `Env`. */
 export function secretName(description: string, fallback?: string): T.TString {
   return T.String({ description, default: fallback, pattern: '^[A-Za-z_][A-Za-z0-9_]*$' });
+}
+
+/** The schema of a model provider's settings, with these defaults and any `more` of its own. */
+export function providerSettings<More extends T.TProperties = Record<never, never>>(
+  { baseUrl, apiKeyEnv, maxTokens }: Partial<ProviderSettings> = {},
+  more?: More,
+): T.TUnsafe<ProviderSettings & T.Static<T.TObject<More>>> {
+  const properties = {
+    baseUrl: T.String({ description: 'The address of the API', pattern: '^https?://', default: baseUrl }),
+    apiKeyEnv: T.Optional(secretName('The name of the secret that holds the API key', apiKeyEnv)),
+    contextWindow: T.Optional(
+      T.Integer({
+        description: 'The context window in tokens, in place of what the server tells',
+        minimum: 1024,
+      }),
+    ),
+    maxTokens: T.Optional(
+      T.Integer({ description: 'The most tokens in one answer', minimum: 1, default: maxTokens }),
+    ),
+  };
+  return T.Unsafe(T.Object({ ...properties, ...more }, { additionalProperties: false }));
 }
 
 /**

@@ -53,11 +53,17 @@ export interface ToolSpec {
 }
 
 export interface Usage {
-  /** Includes `cached`. */
+  /** Includes `cached` and `written`. */
   input: number;
+  /** Read from the provider's prompt cache. */
   cached: number;
+  /** Written to that cache, where the provider counts it. */
+  written?: number;
   output: number;
 }
+
+/** How hard a model reasons before it answers. */
+export type Thinking = 'off' | 'low' | 'medium' | 'high' | 'max';
 
 export interface ModelRequest {
   system: string;
@@ -69,16 +75,30 @@ export interface ModelRequest {
   turn?: Pick<Turn, 'conversation' | 'origin' | 'inputs'>;
   /** Requests with the same key share a prefix. */
   cacheKey?: string;
+  /** A model that lacks this level takes the nearest that it has. Without one, the model decides. */
+  thinking?: Thinking;
   /** Gets the visible text as it is written. */
   onText?(delta: string): void;
   /** Hears of output that is not shown, such as reasoning, so that a model at work is not taken for silent. */
   onAlive?(): void;
+  /** Hears that the model has begun to reason, which it may do without a sign. */
+  onThinking?(): void;
 }
 
 export interface ProviderDeclaration {
   description: string;
+  /** What the server at its `baseUrl` speaks, for programs that call it themselves. */
+  protocol?: 'openai-chat' | 'openai-responses' | 'anthropic-messages';
   /** Under `providers.NAME` in config.yaml. */
   settings: Schema;
+}
+
+/** The settings that onboarding knows. Declare them with `providerSettings` from `@claw/core/manifest`. */
+export interface ProviderSettings {
+  baseUrl: string;
+  apiKeyEnv?: string;
+  contextWindow?: number;
+  maxTokens?: number;
 }
 
 /** Opens the provider that config.yaml calls `name`. */

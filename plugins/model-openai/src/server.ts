@@ -1,7 +1,6 @@
-import type { Secrets } from '@claw/core';
+import type { ProviderSettings, Secrets } from '@claw/core';
 import { modelError } from '@claw/core/lib';
 import { OpenAI } from 'openai/client';
-import type { Settings } from './manifest.ts';
 import { send } from './transport.ts';
 
 /** One configured server, and the client that talks to it. */
@@ -10,11 +9,11 @@ export class Server {
   readonly kind: string;
   /** Its key under `providers` in config.yaml. */
   readonly name: string;
-  readonly settings: Settings;
+  readonly settings: ProviderSettings;
   readonly client: OpenAI;
   readonly #secrets: Secrets;
 
-  constructor(kind: string, name: string, settings: Settings, secrets: Secrets) {
+  constructor(kind: string, name: string, settings: ProviderSettings, secrets: Secrets) {
     this.kind = kind;
     this.name = name;
     this.settings = settings;
