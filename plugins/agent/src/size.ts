@@ -1,5 +1,5 @@
-import type { Attachment, Message } from '@claw/core';
-import { clip, tokensOf, totalTokens } from '@claw/core/lib';
+import type { Message } from '@claw/core';
+import { tokensOf, totalTokens } from '@claw/core/lib';
 
 const DROPPED = '[This output was dropped to make room. Call the tool again if you need it.]';
 
@@ -16,11 +16,4 @@ export function squeeze(messages: Message[], budget: number): Message[] {
   });
 }
 
-/** Keeps the start and the end of text that is over `limit`, and says where `save` put the whole. */
-export function cap(text: string, limit: number, save: (text: string) => Attachment): string {
-  if (text.length <= limit) return text;
-  const head = clip(text, Math.floor(limit * 0.6));
-  const tail = text.slice(-Math.floor(limit * 0.3)).toWellFormed();
-  const omitted = text.length - head.length - tail.length;
-  return `${head}\n[${omitted} characters are left out here. The whole text is in ${save(text).path}]\n${tail}`;
-}
+export { cap } from '@claw/core/lib';

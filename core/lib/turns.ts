@@ -1,0 +1,45 @@
+// What every engine that answers for an agent does alike.
+import type { Message, Turn, Usage } from '../contracts/index.ts';
+import { isModelError, messageOf } from './errors.ts';
+
+export interface TurnSettings {
+  timeoutSeconds: number;
+  errorMessage: string;
+}
+
+/** Runs `work` with a signal that also ends at the turn's time limit, and words its failure for the chat. */
+export async function underDeadline(
+  turn: Turn,
+  { timeoutSeconds, errorMessage }: TurnSettings,
+  work: (signal: AbortSignal) => Promise<void>,
+): Promise<void> {
+  const deadline = new AbortController();
+  const late = `The turn ran past its limit of ${timeoutSeconds} seconds (timeoutSeconds).`;
+  const timer = setTimeout(() => deadline.abort(new Error(late)), timeoutSeconds * 1000);
+  try {
+    await work(AbortSignal.any([turn.signal, deadline.signal]));
+  } catch (error) {
+    throw new Error(describeFailure(turn, errorMessage, deadline.signal.reason ?? error), { cause: error });
+  } finally {
+    clearTimeout(timer);
+  }
+}
+
+/** A failure goes to the user and never into the history, so it cannot spoil the next request. */
+function describeFailure({ conversation }: Turn, opening: string, error: unknown): string {
+  if (conversation.frozen || conversation.asideOf || (isModelError(error) && error.kind === 'capped'))
+    return messageOf(error);
+  // The cause can name the owner's paths and servers, so other people are not told it.
+  const why = conversation.audience === 'private' ? [messageOf(error)] : [];
+  return [opening, ...why, 'The conversation is kept, and /retry tries again.'].join('\n\n');
+}
+
+export function totalUsage(messages: Message[]): Usage {
+  const total: Usage = { input: 0, cached: 0, output: 0 };
+  for (const message of messages) {
+    if (message.role !== 'assistant' || !message.usage) continue;
+    for (const key of ['input', 'cached', 'output'] as const) total[key] += message.usage[key];
+    if (message.usage.written) total.written = (total.written ?? 0) + message.usage.written;
+  }
+  return total;
+}
