@@ -40,7 +40,7 @@ export interface Input {
   limits?: Limits;
   /** `now` runs beside the queue, as `/stop` does. */
   mode?: QueueMode | 'now';
-  /** The `engines` contribution that runs it. The default is `agent`. */
+  /** The `engines` contribution that runs it. The default is the agent's own: see `Inbox.engineFor`. */
   engine?: string;
   /** JSON for that engine. */
   data?: unknown;
@@ -122,7 +122,9 @@ export interface Inbox {
    */
   accept(input: Input): boolean;
   receipt(id: string): Receipt | undefined;
-  /** Newest first. */
+  /** The `engines` contribution that answers in a conversation: its agent's `engine` setting, or for a subagent `agent`. */
+  engineFor(conversation: Conversation): string;
+  /** Newest first. The inputs that name no engine are listed under `agent`. */
   receipts(filter: { conversation?: string; engine?: string; limit: number }): Receipt[];
   /** The conversation's running and pending inputs, oldest first. */
   unfinished(conversation: string): Receipt[];

@@ -1,5 +1,6 @@
 import type { Context, Inbox, Input, Outcome, Receipt, Turn } from '@claw/core';
 import { audible, replyAddresses } from '@claw/core/lib';
+import { checkEngines, engineFor } from './engines.ts';
 import type manifest from './manifest.ts';
 import { laneOf, Queue } from './queue.ts';
 import { printReceipts } from './receipts.ts';
@@ -25,7 +26,7 @@ export default function start(ctx: Context<typeof manifest>): void {
     finish,
     hear,
     log: ctx.log,
-    loadEngine: (name) => ctx.load('engines', name),
+    loadEngine: (conversation, name) => ctx.load('engines', name ?? engineFor(ctx, conversation)),
     show: (turn, activity) => void ctx.emit('activity', { turn, activity }),
   });
   ctx.defer(() => runner.halt());
@@ -100,6 +101,7 @@ export default function start(ctx: Context<typeof manifest>): void {
   const inbox: Inbox = {
     accept,
     cancel,
+    engineFor: (conversation) => engineFor(ctx, conversation),
     receipt: (id) => queue.receipt(id),
     receipts: (filter) => queue.receipts(filter),
     unfinished: (conversation) => queue.unfinished(conversation),
@@ -110,6 +112,7 @@ export default function start(ctx: Context<typeof manifest>): void {
   };
   ctx.provide('inbox', inbox);
 
+  ctx.add('checks', 'engine', async () => checkEngines(ctx));
   ctx.add('cli', 'receipts', (run) => printReceipts(run, inbox, outbox));
   ctx.add('panels', 'receipts', async () => (await import('./panel.ts')).panel(inbox, outbox));
   ctx.add('daemons', 'inbox', () => queue.waitingLanes().forEach((lane) => runner.wake(lane)));

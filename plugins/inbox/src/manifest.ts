@@ -1,11 +1,20 @@
-import { defineManifest, T } from '@claw/core/manifest';
+import { defineManifest, perAgent, T } from '@claw/core/manifest';
 
 export default defineManifest({
   api: '^1.0.0',
   provides: { inbox: '1.0.0' },
   requires: { host: '^1', store: '^1', history: '^1', outbox: '^1' },
   optional: { voice: '^1' },
+  config: T.Object(
+    perAgent({
+      engine: T.String({
+        description: "What runs the agent's turns: claw's own loop, or an engine that a plugin adds",
+        default: 'agent',
+      }),
+    }),
+  ),
   contributes: {
+    checks: { engine: {} },
     panels: { receipts: { title: 'Receipts', order: 70 } },
     daemons: { inbox: {} },
     cli: {

@@ -1,6 +1,6 @@
-import type { Engine, History, Input, Log, Turn } from '@claw/core';
+import type { Conversation, Engine, History, Input, Log, Turn } from '@claw/core';
 import { backoffMs, messageOf } from '@claw/core/lib';
-import { type Claim, engineOf, isUnheard } from './queue.ts';
+import { type Claim, isUnheard } from './queue.ts';
 import { RunningTurn, type TurnParts } from './turn.ts';
 
 /** A turn that takes the process down each time must not keep claw down. */
@@ -9,7 +9,8 @@ const MAX_CRASHES = 5;
 export interface RunnerParts extends Omit<TurnParts, 'shouldPause'> {
   history: History;
   log: Log;
-  loadEngine(name: string): Promise<Engine>;
+  /** Without a name, the engine of the conversation's agent. */
+  loadEngine(conversation: Conversation, name?: string): Promise<Engine>;
   /** Returns the input with the words of its voice notes, once they are stored. */
   hear(input: Input, turn: Turn): Promise<Input>;
 }
@@ -95,7 +96,7 @@ export class Runner {
     for (const [index, input] of turn.inputs.entries()) {
       if (isUnheard(input) && !input.engine) turn.inputs[index] = await this.#parts.hear(input, turn);
     }
-    const engine = await this.#parts.loadEngine(engineOf(inputs[0]!));
+    const engine = await this.#parts.loadEngine(turn.conversation, inputs[0]!.engine);
     await engine(turn);
     if (turn.outcome || this.#halted) return;
     if (!turn.shouldPause()) throw new Error('The turn ended without an answer.');

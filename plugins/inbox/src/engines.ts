@@ -1,0 +1,32 @@
+import type { Check, Context, Conversation } from '@claw/core';
+import { forAgent } from '@claw/core/lib';
+import type manifest from './manifest.ts';
+
+type Ctx = Context<typeof manifest>;
+type Problems = Awaited<ReturnType<Check>>;
+
+/** A subagent's frozen tools are claw's, so only claw's own loop can run it. */
+export function engineFor(ctx: Ctx, { agent, frozen }: Conversation): string {
+  if (frozen) return 'agent';
+  const [wrong] = problemsOf(ctx, agent);
+  if (wrong) throw new Error(`${wrong.problem} ${wrong.fix}`);
+  return forAgent(ctx.config, agent).engine;
+}
+
+export function checkEngines(ctx: Ctx): Problems {
+  return ctx
+    .use('host')
+    .agents()
+    .flatMap((agent) => problemsOf(ctx, agent));
+}
+
+function problemsOf(ctx: Ctx, agent: string): Problems {
+  const { engine } = forAgent(ctx.config, agent);
+  if (engine === 'agent' || ctx.list('engines').some(({ name }) => name === engine)) return [];
+  return [
+    {
+      problem: `The agent ${agent} is set to the engine "${engine}", which no enabled plugin has.`,
+      fix: `Enable its plugin, or go back to claw's own loop with \`claw config set agents.${agent}.engine agent\`.`,
+    },
+  ];
+}
