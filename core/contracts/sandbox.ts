@@ -1,9 +1,16 @@
 import type { ChildProcessWithoutNullStreams } from 'node:child_process';
+import type { RequestListener } from 'node:http';
 import type { Call } from './tool.ts';
 
 export interface CommandSpec {
   /** A shell command line. */
   command: string;
+  /** Its `$1`, `$2` and so on. No shell parses them, so `exec "$@"` runs a program with any arguments. */
+  args?: string[];
+  /** Further variables. Secrets are named in `secrets`. */
+  env?: Record<string, string>;
+  /** Answers the requests to `$CLAW_CALLER_URL` that show `$CLAW_RUN_TOKEN`, while the command runs. */
+  serve?: RequestListener;
   /** The default is the workspace. */
   cwd?: string;
   /** Run outside the sandbox, which needs the owner's approval. */

@@ -2,6 +2,7 @@ import { rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Call, CommandSpec, Context, RunningCommand } from '@claw/core';
 import { messageOf } from '@claw/core/lib';
+import { CALLER_PATH, withCaller } from './caller.ts';
 import { Developer, gitConfig } from './developer.ts';
 import { scrubbed } from './environment.ts';
 import { Gate, grantCommand } from './gate.ts';
@@ -15,7 +16,10 @@ import { type ScratchSpace, strayFiles } from './scratch.ts';
 import { Services } from './services.ts';
 
 /** A command that may run. `call.signal` is aborted when it is killed or has ended. */
-export interface Order extends Pick<CommandSpec, 'command' | 'stdin' | 'stderrApart'> {
+export interface Order extends Pick<
+  CommandSpec,
+  'command' | 'args' | 'env' | 'serve' | 'stdin' | 'stderrApart'
+> {
   call: Call;
   cwd: string;
   bash: string;
@@ -63,7 +67,11 @@ export async function confine(
     call,
     developer && ((request) => developer.credentials(request, rights.hosts)),
   );
-  const proxy = new CommandProxy({ gate, serve, password: platform.sharesLoopback ? token : undefined });
+  const proxy = new CommandProxy({
+    gate,
+    serve: withCaller(token, order.serve, serve),
+    password: platform.sharesLoopback ? token : undefined,
+  });
   const notes = new Set<string>();
   watchRepositories({ ...order, notes });
   const caches = developer?.caches() ?? [];
@@ -71,12 +79,14 @@ export async function confine(
 
   const env = {
     ...scrubbed('sandbox'),
+    ...order.env,
     GH_TOKEN: githubToken,
     ...order.secrets,
     ...enclosure.env,
     CLAW_RUN_TOKEN: token,
     CLAW_MODEL_URL: `${enclosure.origin}/v1`,
     CLAW_SEND_URL: `${enclosure.origin}/send`,
+    CLAW_CALLER_URL: order.serve && `${enclosure.origin}${CALLER_PATH}`,
   };
   const before = new Set(strayFiles(scratch));
   return {

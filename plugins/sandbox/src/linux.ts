@@ -81,7 +81,7 @@ export class Linux implements Platform {
       '--info-fd',
       '4',
     ];
-    const inside = ['--chdir', cell.cwd, '--', cell.bash, `${RUN}/start`, cell.command];
+    const inside = ['--chdir', cell.cwd, '--', cell.bash, `${RUN}/start`, cell.command, ...(cell.args ?? [])];
     // A granted home folder is the real one, where caches do not belong.
     const standsIn = seen.some(({ path, source }) => source && path === homedir());
     const origin = `http://127.0.0.1:${PROXY_PORT}`;
@@ -165,6 +165,6 @@ until mapfile -t rows </proc/net/tcp; ((\${#rows[@]} > ${forwarded.size + 1}))${
   ((SECONDS < 10)) || { echo "The sandbox's relay did not start."; exit 125; }
   command -p sleep 0.002
 done
-exec ${quote(...shell)} --norc -c -- "$1" bash
+exec ${quote(...shell)} --norc -c -- "$1" bash "\${@:2}"
 `;
 }

@@ -51,7 +51,7 @@ export class MacOS implements Platform {
       GIT_CONFIG_SYSTEM: join(runDir, 'gitconfig'),
     };
     const line = wrapCommandWithSandboxMacOS({
-      command: `TMPDIR=${quote(scratch.tmp)} exec ${quote(cell.bash, '--norc', '-c', '--', cell.command)}`,
+      command: `TMPDIR=${quote(scratch.tmp)} exec ${quote(cell.bash, '--norc', '-c', '--', cell.command, 'bash', ...(cell.args ?? []))}`,
       binShell: cell.bash,
       needsNetworkRestriction: true,
       allowLocalPorts: ports,

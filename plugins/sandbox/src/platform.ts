@@ -8,6 +8,7 @@ import type { Scratch } from './scratch.ts';
 export interface Cell {
   call: Call;
   command: string;
+  args?: string[];
   cwd: string;
   bash: string;
   programs: Programs;

@@ -4,9 +4,10 @@ import { delimiter, join, relative, resolve } from 'node:path';
 import { text } from 'node:stream/consumers';
 import type { Call, Check, CommandSpec, Context, Rights, RunningCommand, Turn } from '@claw/core';
 import { expandHome, isInside, messageOf, oneLine } from '@claw/core/lib';
+import { serveOnHost } from './caller.ts';
 import { confine, type Order } from './confinement.ts';
 import { scrubbed, secretsNamed } from './environment.ts';
-import { launch } from './launch.ts';
+import { launch, quote } from './launch.ts';
 import type manifest from './manifest.ts';
 import type { Platform } from './platform.ts';
 import { isGranted, offerFor } from './prefix.ts';
@@ -42,7 +43,8 @@ export class Runner {
   }
 
   async start(call: Call, spec: CommandSpec): Promise<RunningCommand> {
-    if (Buffer.byteLength(spec.command) > MAX_COMMAND_BYTES || spec.command.includes('\0')) {
+    const line = lineOf(spec);
+    if (Buffer.byteLength(line) > MAX_COMMAND_BYTES || line.includes('\0')) {
       throw new Error(
         'A command is at most 100,000 bytes, and has no NUL. Write it to a file, and run that.',
       );
@@ -102,7 +104,7 @@ export class Runner {
     const action = 'run a command that can read and change this folder';
     await policy.approve(call, {
       action,
-      detail: `${cwd}\n$ ${spec.command}`,
+      detail: `${cwd}\n$ ${lineOf(spec)}`,
       always: { kind: 'folder', value: cwd },
     });
     const wider = { ...rights, folders: [...rights.folders, { path: cwd, write: true }] };
@@ -112,16 +114,19 @@ export class Runner {
     ];
   }
 
-  async #approve(call: Call, { command, stdin }: CommandSpec, cwd: string): Promise<void> {
+  async #approve(call: Call, spec: CommandSpec, cwd: string): Promise<void> {
+    const command = lineOf(spec);
+    // A grant covers a command line, and nothing else that steers the program.
+    const open = spec.stdin || spec.args || spec.env;
     const policy = this.#ctx.use('policy');
     const programs = this.#programs();
     // Only the turns that may ask have the owner's full rights, of which these grants are a part.
     const grants = call.rights.mayAsk ? policy.grants(call.turn.conversation.agent) : [];
-    if (stdin || !isGranted(command, grants, programs)) {
+    if (open || !isGranted(command, grants, programs)) {
       await policy.approve(call, {
-        action: `run this outside the sandbox${stdin ? ', and send it any input' : ''}`,
+        action: `run this outside the sandbox${spec.stdin ? ', and send it any input' : ''}`,
         detail: cwd === call.rights.workspace ? command : `# in ${cwd}\n${command}`,
-        always: stdin ? undefined : offerFor(command, cwd, programs),
+        always: open ? undefined : offerFor(command, cwd, programs),
       });
     }
   }
@@ -208,11 +213,17 @@ export class Runner {
 }
 
 async function onHost(order: Order, PATH: string | undefined): Promise<RunningCommand> {
-  const { bash, command, cwd, stdin, stderrApart, kill } = order;
-  const env = { ...scrubbed('host'), PATH, ...order.secrets };
-  const argv = [bash, '--norc', '-c', '--', command, 'bash'];
+  const { bash, command, args = [], cwd, stdin, stderrApart, serve, kill } = order;
+  const served = serve && (await serveOnHost(serve, order.cleanup));
+  const env = { ...scrubbed('host'), ...order.env, PATH, ...order.secrets, ...served };
+  const argv = [bash, '--norc', '-c', '--', command, 'bash', ...args];
   const child = await launch(bash, { argv, cwd, env, stdin, stderrApart }, order.call.signal);
   return { process: child, kill, refusals: () => [], untrusted: () => FETCHES.test(command) };
+}
+
+/** The command with its arguments, as the owner is shown it. */
+function lineOf({ command, args }: CommandSpec): string {
+  return args ? `set -- ${quote(...args)}; ${command}` : command;
 }
 
 function existingFolder(path: string): string {
