@@ -18,12 +18,11 @@ export default function start(ctx: Context<typeof manifest>): void {
     return { day, guest, origin, agent: conversation.agent };
   }
 
-  function costOf(model: string, { input, cached, output }: Usage): number | null {
+  function costOf(model: string, { input, cached, written = 0, output }: Usage): number | null {
     const price = prices.find((each) => each.model === model);
     if (!price) return null;
-    return (
-      ((input - cached) * price.input + cached * (price.cached ?? price.input) + output * price.output) / 1e6
-    );
+    const forCache = cached * (price.cached ?? price.input) + written * (price.written ?? price.input);
+    return ((input - cached - written) * price.input + forCache + output * price.output) / 1e6;
   }
 
   function before(request: ModelRequest): void {

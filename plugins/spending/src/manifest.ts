@@ -27,6 +27,9 @@ export default defineManifest({
         input: price('Dollars for a million tokens'),
         output: price('Dollars for a million tokens'),
         cached: T.Optional(price('Dollars for a million cached tokens. The default is the input price')),
+        written: T.Optional(
+          price('Dollars for a million tokens written to the cache. The default is the input price'),
+        ),
       }),
       { default: [] },
     ),
