@@ -16,6 +16,8 @@ export interface ChannelDeclaration {
    * connected by `Chat.connect` and not by the gateway.
    */
   local?: boolean;
+  /** It heeds `ChannelLink.sendOnly`, so its messages need not wait for the gateway. */
+  sendsAlone?: boolean;
   /** What a stranger gets unless config says otherwise. The default is `pair`; a personal account wants `ignore`. */
   strangers?: 'pair' | 'ignore';
 }
@@ -60,6 +62,8 @@ export interface ChannelLink<Settings = Record<string, unknown>> {
   readonly settings: Settings;
   /** For the platform's command menu, without the slash. */
   readonly commands: readonly { name: string; description: string }[];
+  /** No gateway is running, and a command has something to send. Receive nothing. */
+  readonly sendOnly?: boolean;
 
   /**
    * Resolves once the message is committed or turned away: acknowledge it to the platform only then.
@@ -156,7 +160,7 @@ export interface ChannelLimits {
 }
 
 export interface Chat {
-  /** Connects a local channel, unless it is connected already. */
+  /** Connects a channel, unless it is connected already. With no gateway, one that is not local is `sendOnly`. */
   connect(channel: string): Promise<void>;
   /** The conversation that a local channel's message would go to. Throws if there is no such agent. */
   conversation(local: Inbound['local']): Conversation;

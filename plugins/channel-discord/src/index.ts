@@ -30,6 +30,10 @@ export default function start(ctx: Context<typeof manifest>): void {
     async connect(link) {
       const api = open(link.settings);
       const me = await api.me().catch(explain);
+      const sender = new Sender(api, link, me.id);
+      const sending = { limits, deduplicates: true, send: sender.send.bind(sender) };
+      if (link.sendOnly) return { ...sending, close: async () => {} };
+
       const other = users.get(api.token);
       if (other) throw new Error(`The account "${other}" has the same bot token. Give each its own bot.`);
       users.set(api.token, link.name);
@@ -40,12 +44,9 @@ export default function start(ctx: Context<typeof manifest>): void {
       const stopped = new Gateway(api, receiver).run(signal).finally(() => users.delete(api.token));
       ctx.spawn(`receiving ${link.name}`, () => stopped);
 
-      const sender = new Sender(api, link, me.id);
       return {
-        limits,
-        deduplicates: true,
+        ...sending,
         previews: sender.previews,
-        send: (piece) => sender.send(piece),
         typing: (to) => sender.typing(to),
         close: () => (stop.abort(), stopped),
       };

@@ -14,6 +14,7 @@ export default defineManifest({
           '   View Channels, Send Messages, Send Messages in Threads, Attach Files and Read Message History.',
           '5. Open that URL and add the bot to a server of yours. Its members can then send it a DM.',
         ].join('\n'),
+        sendsAlone: true,
         senderId: {
           pattern: '^\\d{17,20}$',
           description: 'a number of 17 to 20 digits, from Copy User ID in Developer Mode',

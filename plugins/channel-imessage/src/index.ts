@@ -1,4 +1,4 @@
-import type { Context } from '@claw/core';
+import type { Connection, Context } from '@claw/core';
 import { Imsg } from './imsg.ts';
 import { Journal } from './journal.ts';
 import type manifest from './manifest.ts';
@@ -14,17 +14,19 @@ export default function start(ctx: Context<typeof manifest>): void {
 
     async connect(link) {
       const journal = new Journal(link);
+      const sending: Pick<Connection, 'limits' | 'send'> = {
+        limits,
+        send: (piece) => send(piece, link.settings, journal),
+      };
+      if (link.sendOnly) return { ...sending, close: async () => {} };
+
       const watcher = new Watcher(link, journal);
       await Imsg.run(link.settings, (imsg) => watcher.findPlace(imsg));
 
       const stop = new AbortController();
       const stopped = watcher.run(AbortSignal.any([stop.signal, ctx.signal]));
       ctx.spawn(`watching ${link.name}`, () => stopped);
-      return {
-        limits,
-        send: (piece) => send(piece, link.settings, journal),
-        close: () => (stop.abort(), stopped),
-      };
+      return { ...sending, close: () => (stop.abort(), stopped) };
     },
   });
 }

@@ -6,6 +6,7 @@ export default defineManifest({
     channels: {
       imessage: {
         description: 'The Messages app of this Mac',
+        sendsAlone: true,
         strangers: 'ignore',
         guide: [
           '1. Sign in to Messages on this Mac, and run: brew install steipete/tap/imsg',

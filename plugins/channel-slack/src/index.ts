@@ -19,6 +19,9 @@ export default function start(ctx: Context<typeof manifest>): void {
     async connect(link) {
       const account = new Account(link.settings, ctx.secrets);
       const bot = await account.identify();
+      const sender = new Sender(account, bot.id);
+      if (link.sendOnly) return { limits, send: (piece) => sender.send(piece), close: async () => {} };
+
       const other = listening.get(account.appToken);
       if (other) throw new Error(`The account "${other}" has the same app token. Give each its own app.`);
 
@@ -34,7 +37,6 @@ export default function start(ctx: Context<typeof manifest>): void {
       const stopped = receiver.run().finally(() => listening.delete(account.appToken));
       ctx.spawn(`listening to ${link.name}`, () => stopped);
 
-      const sender = new Sender(account, bot.id);
       return {
         limits,
         send: (piece) => sender.send(piece),

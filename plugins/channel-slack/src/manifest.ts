@@ -13,6 +13,7 @@ export default defineManifest({
           '2. Under Install App, install it. That gives the bot token (xoxb-).',
           '3. Under Basic Information, generate an app-level token (xapp-) with the scope connections:write.',
         ].join('\n'),
+        sendsAlone: true,
         senderId: {
           pattern: String.raw`^[UW][A-Z\d]+$`,
           description: 'a member ID such as U024BE7LH, from Copy member ID in the profile',

@@ -29,6 +29,9 @@ export default function start(ctx: Context<typeof manifest>): void {
 
     async connect(link) {
       const account = open(link.settings);
+      const sender = new Sender(account.api, link);
+      if (link.sendOnly) return { limits, send: (piece) => sender.send(piece), close: async () => {} };
+
       const other = polling.get(account.fingerprint);
       if (other) throw new Error(`The account "${other}" has the same bot token. Give each its own bot.`);
       polling.set(account.fingerprint, link.name);
@@ -40,7 +43,6 @@ export default function start(ctx: Context<typeof manifest>): void {
       const stopped = running.finally(() => polling.delete(account.fingerprint));
       ctx.spawn(`polling ${link.name}`, () => stopped);
 
-      const sender = new Sender(account.api, link);
       return {
         limits,
         send: (piece) => sender.send(piece),

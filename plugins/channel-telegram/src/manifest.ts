@@ -11,6 +11,7 @@ export default defineManifest({
           '2. Choose a name and a username. BotFather answers with a token.',
           '3. For groups only: send /setprivacy and choose Disable, so that the bot can follow the talk.',
         ].join('\n'),
+        sendsAlone: true,
         senderId: {
           pattern: String.raw`^\d+$`,
           description: 'a number, and not a username or a phone number',

@@ -32,8 +32,8 @@ export class Account {
   }
 
   /** Connects once. After a failure, the next call tries again. */
-  connect(): Promise<void> {
-    return (this.#connecting ??= this.#open().catch((error: unknown) => {
+  connect(sendOnly = false): Promise<void> {
+    return (this.#connecting ??= this.#open(sendOnly).catch((error: unknown) => {
       this.#connecting = undefined;
       this.#report(messageOf(error));
       throw error;
@@ -54,12 +54,13 @@ export class Account {
     return { name: this.name, state: problem ? 'failing' : working, lastReceiveAt, problem };
   }
 
-  async #open(): Promise<void> {
+  async #open(sendOnly: boolean): Promise<void> {
     const ctx = this.#ctx;
     const { kind, settings } = ctx.use('host').instance('channels', this.name);
     const local = !!ctx.list('channels').find(({ name }) => name === kind)?.declaration.local;
     const channel = await ctx.load('channels', kind);
-    const connection = await channel.connect(this.#link({ account: this.name, kind, local }, settings));
+    const link = this.#link({ account: this.name, kind, local }, settings);
+    const connection = await channel.connect({ ...link, sendOnly: sendOnly && !local });
     const line = new Line(connection, new Values(ctx.use('store'), `line ${this.name}`));
 
     ctx.defer(() => line.close());

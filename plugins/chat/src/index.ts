@@ -28,7 +28,7 @@ export default function start(ctx: Context<typeof manifest>): void {
   const health = (): Health[] => configured.map((name) => account(name).health());
 
   ctx.provide('chat', {
-    connect: (name) => account(name).connect(),
+    connect: (name) => account(name).connect(ctx.use('host').role !== 'gateway'),
     conversation: (local) => intake.open(routeLocal(local)),
     ownerChats: () => intake.ownerChats(),
     admits: (to) => intake.admits(to),
