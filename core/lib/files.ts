@@ -1,3 +1,4 @@
+import { once } from 'node:events';
 import {
   closeSync,
   constants,
@@ -12,6 +13,10 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { unlessMissing } from './errors.ts';
+import { within } from './time.ts';
+
+const MOST_PIPED_BYTES = 4_000_000;
+const SOCKET_WAIT_MS = 20;
 
 /** A text file as people save it, less any byte-order mark and with LF line ends. Nothing if it is missing. */
 export function readText(path: string | number): string | undefined {
@@ -47,4 +52,30 @@ export function openExactly(path: string, flags: number = constants.O_RDONLY): n
     closeSync(fd);
     throw error;
   }
+}
+
+/** What is piped in, as text. It is `optional` when there is a message without it. */
+export async function pipedInput(optional: boolean): Promise<string> {
+  const stdin = fstatSync(0);
+  if (stdin.isCharacterDevice()) return '';
+  // Node gives the programs that it starts a socket, and leaves it open when it has nothing to send.
+  if (optional && stdin.isSocket() && !(await hasInput())) return '';
+
+  const fix = 'Put it in a file that the agent may read, and name that file.';
+  const chunks: Buffer[] = [];
+  let size = 0;
+  for await (const chunk of process.stdin as AsyncIterable<Buffer>) {
+    size += chunk.length;
+    if (size > MOST_PIPED_BYTES) throw new Error(`The piped input is over the limit of 4 MB. ${fix}`);
+    if (chunk.includes(0)) throw new Error(`The piped input is not UTF-8 text. ${fix}`);
+    chunks.push(chunk);
+  }
+  return new TextDecoder().decode(Buffer.concat(chunks)).replaceAll('\r\n', '\n');
+}
+
+function hasInput(): Promise<boolean> {
+  return within(SOCKET_WAIT_MS, () => once(process.stdin, 'readable'), '').then(
+    () => true,
+    () => false,
+  );
 }

@@ -1,9 +1,9 @@
 import { fstatSync } from 'node:fs';
 import type { Piece } from '@claw/core';
+import { pipedInput } from '@claw/core/lib';
 import { Prompt } from './prompt.ts';
 import type { TerminalEvent } from './protocol.ts';
 import { type Run, Session } from './session.ts';
-import { pipedInput } from './stdin.ts';
 import { inert, questionIn, spelledOut } from './text.ts';
 
 const INTERRUPTED = 130;
