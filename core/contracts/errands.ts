@@ -1,16 +1,20 @@
 import type { Input, Receipt, Turn } from './inbox.ts';
-import type { Address } from './outbox.ts';
+import type { Address, Delivery } from './outbox.ts';
 
 /** A program whose last line of output is a JSON object with a `status`. */
 export interface Script {
   /** The program and its arguments. Nothing is expanded but a leading `~/`. */
   argv: string[];
+  /** What alerts call it. The default is its command line. */
+  name?: string;
   /** The default is the workspace. */
   cwd?: string;
   /** The default is 120. */
   timeoutSeconds?: number;
   /** What it reads on its standard input. */
   stdin?: string;
+  /** Set over the variables that every script gets. It is no place for a secret. */
+  env?: Record<string, string>;
   /** The owner set it up, so it runs outside the sandbox, unless it names something that an agent can write. */
   owners?: boolean;
   /** The names of the secrets in its environment. It gets them only outside the sandbox. */
@@ -24,7 +28,12 @@ export interface ScriptResult {
   alert: string;
   /** The object that it printed, if it printed one. */
   output?: Record<string, unknown>;
+  /** It did not exit with 0 and a status, as the contract asks even of a script that fails. */
+  breach?: boolean;
 }
+
+/** As much of a turn as a script needs. */
+export type ScriptTurn = Pick<Turn, 'id' | 'conversation' | 'origin' | 'inputs' | 'signal'>;
 
 /**
  * Each kind is an engine.
@@ -40,7 +49,8 @@ export interface Errand extends Pick<Input, 'text' | 'limits' | 'untrusted' | 'b
   kind: ErrandKind;
   /** The conversation that it is done for. */
   conversation: string;
-  to: Address;
+  /** Without it, what the errand has to say is only kept in its receipt. */
+  to?: Address;
   /** The default is `automatic`. */
   origin?: Exclude<Input['origin'], 'owner'>;
   script?: Script;
@@ -74,9 +84,16 @@ export interface Errands {
   announce(announcement: Announcement): void;
   /** Resolves when the input has ended, or with an unfinished receipt when claw stops first. */
   ended(id: string): Promise<Receipt>;
+  /**
+   * Gives these turns' messages a short time to arrive, and returns how they stand. With no gateway, it
+   * connects the channels that can send without receiving.
+   */
+  deliver(...turns: string[]): Promise<Delivery[]>;
 
   /** Runs a script under the turn's rights. It rejects only when the turn is stopped. */
-  runScript(turn: Turn, script: Script): Promise<ScriptResult>;
+  runScript(turn: ScriptTurn, script: Script): Promise<ScriptResult>;
+  /** The turn of the running script that has this in `$CLAW_RUN`. What it `say`s is an announcement. */
+  turnOf(run: string): Turn;
   /** The folder that an agent can write and that this script names, if there is one. */
   exposure(script: Script): string | undefined;
 }

@@ -34,3 +34,16 @@ export interface Scheduler {
   /** Its latest runs, newest first. */
   runs(id: string): JobRun[];
 }
+
+/** A job that the user's crontab fires, so that it needs no gateway. */
+export interface HostJob {
+  agent: string;
+  /** Unique for the agent. */
+  name: string;
+  cron: string;
+  timeZone: string;
+  /** The secrets that it needs, which under cron can come only from secrets.env. */
+  secrets?: string[];
+  /** What a run puts in the inbox. All of a job's runs are in one conversation, which nothing else uses. */
+  input(dueAt: number): Omit<Input, 'id'>;
+}

@@ -25,8 +25,8 @@ export function lastingAddress(ctx: Ctx, { inputs, conversation }: Turn): Addres
 
 /** Throws if the chat is no longer what it was when the errand was set up. */
 export function checkDestination(ctx: Ctx, { inputs: [input], conversation, origin }: Turn): void {
-  const to = input!.replyTo!;
-  if (isLocal(ctx, to)) return;
+  const to = input!.replyTo;
+  if (!to || isLocal(ctx, to)) return;
   const chat = ctx.use('chat');
   const open =
     conversation.audience === 'private' ? ownerChatAt(ctx, to) : origin !== 'guest' || chat.admits(to);

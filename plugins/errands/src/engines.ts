@@ -32,7 +32,8 @@ export function addEngines(ctx: Context<typeof manifest>, errands: Errands): voi
   /** Sends text that no model wrote, word for word, and ends the turn. */
   function send(turn: Turn, text: string, untrusted?: boolean): void {
     ctx.use('store').transaction(() => {
-      errands.announce({ id: `${turn.id}#sent`, turn, to: turn.inputs[0]!.replyTo!, text, untrusted });
+      const to = turn.inputs[0]!.replyTo;
+      if (to) errands.announce({ id: `${turn.id}#sent`, turn, to, text, untrusted });
       turn.finish({ status: 'answered', text, posted: true });
     });
   }
@@ -48,9 +49,8 @@ export function addEngines(ctx: Context<typeof manifest>, errands: Errands): voi
     if (turn.conversation.asideOf && !hasBegun(turn))
       ctx.use('store').transaction(() => history.reset(turn.conversation.id));
     const background = [UNATTENDED, input.retry && RETRY, input.background].filter(Boolean).join('\n');
-    await (
-      await ctx.load('engines', 'agent')
-    )(withInput(turn, { ...input, background }));
+    const engine = await ctx.load('engines', ctx.use('inbox').engineFor(turn.conversation));
+    await engine(withInput(turn, { ...input, background }));
   }
 
   /** Ends the turn and returns nothing, unless the script has something to say. */

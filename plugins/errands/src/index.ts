@@ -1,6 +1,7 @@
-import type { Context, Errand, Errands, Input, Receipt } from '@claw/core';
+import type { Context, Errand, Errands, Input, Receipt, Turn } from '@claw/core';
 import { lastingAddress, ownerAddress } from './addresses.ts';
 import { announce, appendAnnouncement, rememberReply } from './announcements.ts';
+import { deliver } from './delivery.ts';
 import { addEngines } from './engines.ts';
 import { exposure } from './exposure.ts';
 import type manifest from './manifest.ts';
@@ -9,6 +10,7 @@ export default function start(ctx: Context<typeof manifest>): void {
   const history = ctx.use('history');
   const inbox = ctx.use('inbox');
   const waiters = new Map<string, PromiseWithResolvers<Receipt>>();
+  const runs = new Map<string, Turn>();
 
   function input({
     name,
@@ -46,13 +48,21 @@ export default function start(ctx: Context<typeof manifest>): void {
     waiters.delete(id);
   }
 
+  function turnOf(run: string): Turn {
+    const turn = runs.get(run);
+    if (!turn) throw new Error('The run of the script that $CLAW_RUN names has ended.');
+    return turn;
+  }
+
   const errands: Errands = {
     input,
     ended,
+    turnOf,
+    deliver: (...turns) => deliver(ctx, turns),
     ownerAddress: (agent, channel) => ownerAddress(ctx, agent, channel),
     lastingAddress: (turn) => lastingAddress(ctx, turn),
     announce: (announcement) => announce(ctx, announcement),
-    runScript: async (turn, script) => (await import('./script.ts')).runScript(ctx, turn, script),
+    runScript: async (turn, script) => (await import('./script.ts')).runScript(ctx, runs, turn, script),
     exposure: (script) => exposure(ctx, script),
   };
   ctx.provide('errands', errands);

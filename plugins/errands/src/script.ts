@@ -1,9 +1,11 @@
 import { once } from 'node:events';
 import type { Readable } from 'node:stream';
-import type { Call, Context, Script, ScriptResult, Turn } from '@claw/core';
-import { clip, fenced, messageOf, oneLine } from '@claw/core/lib';
-import { join as commandLine, quote } from 'shlex';
-import { exposure, fromHome } from './exposure.ts';
+import type { Call, Context, Script, ScriptResult, ScriptTurn, Turn } from '@claw/core';
+import { clip, fenced, messageOf, oneLine, replyAddresses } from '@claw/core/lib';
+import { join as commandLine } from 'shlex';
+import { announce } from './announcements.ts';
+import { binWithClaw, commandFor, homeVariables } from './command.ts';
+import { exposure } from './exposure.ts';
 import type manifest from './manifest.ts';
 
 type Ctx = Context<typeof manifest>;
@@ -21,46 +23,87 @@ interface Ended {
   stderr: string;
 }
 
-export async function runScript(ctx: Ctx, turn: Turn, script: Script): Promise<ScriptResult> {
-  const name = `\`${oneLine(commandLine(script.argv), 120)}\``;
+/** While the script runs, `runs` has its turn under the value of its `$CLAW_RUN`. */
+export async function runScript(
+  ctx: Ctx,
+  runs: Map<string, Turn>,
+  given: ScriptTurn,
+  script: Script,
+): Promise<ScriptResult> {
+  const name = `\`${oneLine(script.name ?? commandLine(script.argv), 120)}\``;
   const { timeoutSeconds = TIMEOUT_SECONDS } = script;
   const deadline = new AbortController();
   const late = new Error(`it ran past its limit of ${timeoutSeconds} seconds, and was ended`);
   const timer = setTimeout(() => deadline.abort(late), timeoutSeconds * 1000);
+  const run = crypto.randomUUID();
+  const turn = turnFor(ctx, given, AbortSignal.any([given.signal, deadline.signal]));
+  runs.set(run, turn);
   try {
-    return interpret(name, await execute(ctx, turn, script, AbortSignal.any([turn.signal, deadline.signal])));
+    return interpret(name, await execute(ctx, turn, { ...script, env: { CLAW_RUN: run, ...script.env } }));
   } catch (error) {
-    turn.signal.throwIfAborted();
+    given.signal.throwIfAborted();
     ctx.signal.throwIfAborted();
-    return { status: 'error', alert: `${name} failed: ${messageOf(error)}` };
+    return { status: 'error', alert: `${name} failed: ${messageOf(error)}`, breach: true };
   } finally {
     clearTimeout(timer);
+    runs.delete(run);
   }
 }
 
+/** The turn as a script has it: it can send to the chat, and neither show progress nor end the turn. */
+function turnFor(ctx: Ctx, { id, conversation, origin, inputs }: ScriptTurn, signal: AbortSignal): Turn {
+  const turn: Turn = {
+    id,
+    conversation,
+    origin,
+    inputs,
+    signal,
+    resumed: false,
+    takeSteering: () => [],
+    shouldPause: () => false,
+    show: () => undefined,
+    finish: () => undefined,
+    say(key, { text }) {
+      for (const [index, to] of replyAddresses(inputs).entries())
+        announce(ctx, { id: `${id}#${key}.${index}`, turn, to, text, untrusted: true });
+    },
+  };
+  return turn;
+}
+
 /** Resolves only once the script and all that it started have gone. */
-async function execute(ctx: Ctx, turn: Turn, script: Script, signal: AbortSignal): Promise<Ended> {
+async function execute(ctx: Ctx, turn: Turn, script: Script): Promise<Ended> {
   const sandbox = await ctx.find('sandbox');
   if (!sandbox) throw new Error('the sandbox plugin, which runs scripts, is off');
+  const policy = ctx.use('policy');
   const { argv, cwd, stdin, owners, secrets } = script;
-  const given = ctx.use('policy').rights(turn);
+  const { signal } = turn;
+  const given = policy.rights(turn);
   const onHost = !!owners && !exposure(ctx, { argv, cwd: cwd ?? given.workspace });
+  const confined = !onHost && given.sandbox !== 'off';
   // The sandbox cannot start in a folder that it may not see.
-  const seen = onHost || (cwd && ctx.use('policy').readable(given, cwd));
+  const seen = onHost || (cwd && policy.readable(given, cwd));
+  const bin = binWithClaw(ctx);
+  const claw = [bin, ctx.use('host').installDir].filter((path) => !policy.readable(given, path));
+  const folders = [...given.folders, ...claw.map((path) => ({ path, write: false }))];
   const call: Call = {
     id: turn.id,
     tool: 'script',
     turn,
     signal,
-    rights: { ...given, mayAsk: false, sandbox: onHost || given.sandbox === 'off' ? 'off' : 'on' },
+    rights: { ...given, folders, mayAsk: false, sandbox: confined ? 'on' : 'off' },
     tools: [],
     outputLimit: MOST_OUTPUT,
     untrusted: { turn: false, context: false },
   };
-  // With CLAW_HOME, the owner's script can call `claw`.
-  const home = onHost ? `CLAW_HOME=${quote(ctx.use('host').home)} ` : '';
+  const env = {
+    CLAW_AGENT: turn.conversation.agent,
+    CLAW_WORKSPACE: given.workspace,
+    ...(!confined && homeVariables(ctx)),
+    ...script.env,
+  };
   const running = await sandbox.start(call, {
-    command: `${home}exec -- ${commandLine(argv.map(fromHome))}`,
+    command: commandFor(argv, env, bin),
     cwd: seen ? cwd : undefined,
     stdin: stdin !== undefined,
     stderrApart: true,
@@ -95,6 +138,7 @@ function interpret(name: string, { code, stdout, stderr }: Ended): ScriptResult 
     status: 'error',
     alert: `${name} failed: ${why}${stderr && `\n${fenced(stderr)}`}`,
     output,
+    breach: code !== 0 || output?.status !== 'error',
   });
 
   if (output?.status === 'error') return failure(alert);
