@@ -1,16 +1,23 @@
 import type { ModelRequest, Usage } from './model.ts';
 import type { Schema } from './plugin.ts';
 
+/** Without a `turn`, it is the owner's own request. */
 export interface InferenceRequest extends Pick<ModelRequest, 'signal' | 'turn'> {
   /** Whose model answers, and whose usage it counts toward. */
   agent: string;
   prompt: string;
+  /** In place of the short default system prompt. */
+  instructions?: string;
   /** Shown ahead of the prompt. The caller has checked that they may be read. */
   files?: { name: string; text: string }[];
+  /** More files to show, named from the workspace. They are read under the turn's rights. */
+  paths?: string[];
   /** The answer must be JSON that fits it. One that does not gets one chance to be repaired. */
   schema?: Schema;
   /** In place of the agent's, as `provider/id`. */
   model?: string;
+  /** For both attempts together. The default is 90. */
+  timeoutSeconds?: number;
 }
 
 export interface Inferred {
@@ -18,10 +25,12 @@ export interface Inferred {
   /** The parsed answer, when there was a schema. */
   data?: unknown;
   model: string;
+  /** Of both attempts, if there were two. */
   usage: Usage;
 }
 
 /** A model call with no history, tools or memory, for code that needs a judgement. */
 export interface Inference {
+  /** Throws, in words for a person, unless there is an answer that fits. */
   infer(request: InferenceRequest): Promise<Inferred>;
 }

@@ -1,4 +1,7 @@
 import type { Services } from '../contracts/index.ts';
+import { exchange } from './exchange.ts';
+
+const LONGEST_ANSWER_MS = 86_400_000;
 
 /** An optional service that the work in hand cannot do without. Throws, naming the fix, if it is off. */
 export async function need<Name extends keyof Services>(
@@ -8,4 +11,21 @@ export async function need<Name extends keyof Services>(
   const service = await ctx.find(name);
   if (service) return service as Services[Name];
   throw new Error(`The ${name} plugin is off. Turn it on with \`claw plugin enable ${name}\`.`);
+}
+
+/** Whether this process is a sandboxed command, which reaches claw only through `askFromSandbox`. */
+export function isSandboxed(): boolean {
+  return !!process.env.CLAW_RUN_TOKEN;
+}
+
+/** Posts to one of the URLs that a sandboxed command is given, and returns the answer or throws the refusal. */
+export async function askFromSandbox(url: string, body: string): Promise<string> {
+  const headers = { authorization: `Bearer ${process.env.CLAW_RUN_TOKEN}` };
+  const { status, bytes } = await exchange(
+    new URL(url),
+    { method: 'POST', headers, body },
+    LONGEST_ANSWER_MS,
+  );
+  if (status !== 200) throw new Error(JSON.parse(bytes.toString()).error.message);
+  return bytes.toString();
 }

@@ -1,6 +1,6 @@
 import type { IncomingMessage, RequestListener } from 'node:http';
-import type { Call, Context, Message } from '@claw/core';
-import { messageOf } from '@claw/core/lib';
+import type { Call, Context, InferenceRequest, Message } from '@claw/core';
+import { messageOf, need } from '@claw/core/lib';
 import type manifest from './manifest.ts';
 
 const MAX_BODY_BYTES = 1024 * 1024;
@@ -29,6 +29,20 @@ const CHAT_REQUEST = {
         },
       },
     },
+  },
+};
+
+const INFER_REQUEST = {
+  type: 'object',
+  required: ['prompt'],
+  // The agent and the model are the turn's.
+  additionalProperties: false,
+  properties: {
+    prompt: { type: 'string' },
+    instructions: { type: 'string' },
+    paths: { type: 'array', items: { type: 'string' } },
+    schema: { type: 'object' },
+    timeoutSeconds: { type: 'number', exclusiveMinimum: 0, maximum: 3600 },
   },
 };
 
@@ -70,6 +84,7 @@ export class Services {
     const route = `${request.method} ${request.url}`;
     const body = await bodyOf(request);
     if (route === 'POST /v1/chat/completions') return this.#complete(body);
+    if (route === 'POST /v1/infer') return this.#infer(body);
     if (route === 'POST /send') return this.#send(body);
     if (route === 'POST /git-credential' && this.#credentials) return this.#credentials(body);
     throw new Error('POST to $CLAW_MODEL_URL/chat/completions or to $CLAW_SEND_URL.');
@@ -82,6 +97,19 @@ export class Services {
     this.#spend('send');
     turn.say(crypto.randomUUID(), { text: this.#ctx.use('host').redact(text) });
     return 'Sent.\n';
+  }
+
+  async #infer(body: string): Promise<string> {
+    const request: InferenceRequest = JSON.parse(body);
+    const problems = this.#ctx.use('host').validate(INFER_REQUEST, request);
+    if (problems.length > 0)
+      throw new Error(`The sandbox does not take this request: ${problems.join('; ')}`);
+
+    this.#spend('model');
+    const { signal, turn } = this.#call;
+    const { agent, frozen } = turn.conversation;
+    const inference = await need(this.#ctx, 'inference');
+    return JSON.stringify(await inference.infer({ ...request, agent, model: frozen?.model, turn, signal }));
   }
 
   async #complete(body: string): Promise<string> {

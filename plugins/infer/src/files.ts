@@ -1,0 +1,35 @@
+import { closeSync, fstatSync, realpathSync } from 'node:fs';
+import { resolve } from 'node:path';
+import type { Context, InferenceRequest } from '@claw/core';
+import { expandHome, need, openExactly, readText, unlessMissing } from '@claw/core/lib';
+import type manifest from './manifest.ts';
+
+export const MOST_BYTES = 4_000_000;
+
+/** An agent can plant a link in its workspace, so even the owner's script gets only what the agent may read. */
+export async function readFiles(
+  ctx: Context<typeof manifest>,
+  turn: NonNullable<InferenceRequest['turn']>,
+  names: string[],
+): Promise<NonNullable<InferenceRequest['files']>> {
+  if (names.length === 0) return [];
+  const policy = await need(ctx, 'policy');
+  const rights = policy.rights(turn);
+  let bytes = 0;
+
+  return [...new Set(names)].map((name) => {
+    const given = resolve(rights.workspace, expandHome(name));
+    const path = unlessMissing(() => realpathSync.native(given));
+    if (!policy.readable(rights, path ?? given))
+      throw new Error(`${name} lies outside what the agent may read. Pipe it in instead.`);
+    if (!path) throw new Error(`There is no file ${name} in ${rights.workspace}.`);
+
+    using open = new DisposableStack();
+    const fd = open.adopt(openExactly(path), closeSync);
+    if ((bytes += fstatSync(fd).size) > MOST_BYTES)
+      throw new Error(`With ${name}, the files are over the limit of 4 MB.`);
+    const text = readText(fd)!;
+    if (text.includes('\0')) throw new Error(`${name} is not UTF-8 text.`);
+    return { name, text };
+  });
+}
