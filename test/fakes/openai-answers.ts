@@ -1,14 +1,9 @@
 // How each kind of server words an answer.
 import { randomUUID } from 'node:crypto';
+import { type Answer, argumentsOf, halves } from './model-server.ts';
 import { type ChatRequest, type Dialect, SIGNATURE, tokensOf } from './openai-rules.ts';
 
-export interface Answer {
-  text?: string;
-  /** Arguments given as a string are sent as they are, so they may be broken. */
-  calls?: [name: string, args: object | string][];
-  reasoning?: string;
-  finish?: string;
-}
+export type { Answer };
 
 /** One event of a stream. */
 export function chunk(delta: object, finish: string | null = null) {
@@ -61,14 +56,8 @@ function callsOf({ calls = [] }: Answer) {
   return calls.map(([name, args]) => ({
     id: `call_${randomUUID().slice(-12)}`,
     type: 'function',
-    function: { name, arguments: typeof args === 'string' ? args : JSON.stringify(args) },
+    function: { name, arguments: argumentsOf(args) },
   }));
-}
-
-function halves(text = ''): string[] {
-  const characters = Array.from(text);
-  const first = characters.splice(0, characters.length / 2);
-  return [first.join(''), characters.join('')].filter(Boolean);
 }
 
 function finishOf({ finish, calls }: Answer) {

@@ -1,5 +1,7 @@
 // What the real services refuse, in their own words where those are known.
+import { type Failure, firstRefusal, imageTypeOf } from './model-server.ts';
 
+export type { Failure };
 export type Dialect = 'deepseek' | 'gemini' | 'llamacpp' | 'lmstudio' | 'ollama' | 'openrouter' | 'vllm';
 
 export interface Rules {
@@ -11,14 +13,12 @@ export interface Rules {
   vision?: boolean;
   /** The largest image. The default is 5 MiB. */
   imageBytes?: number;
+  /** The reasoning efforts that the model takes. With none, it does not reason. */
+  efforts?: string[];
+  /** Encrypted reasoning holds only for the account that it was made for. */
+  account?: string;
   /** OpenRouter: the most output tokens that the credit pays for. */
   affordable?: number;
-}
-
-export interface Failure {
-  status: number;
-  error?: string | { message: string; [field: string]: unknown };
-  headers?: Record<string, string>;
 }
 
 export interface ChatRequest {
@@ -46,15 +46,13 @@ interface ChatMessage {
 type Rule = (request: ChatRequest, rules: Rules) => string | Failure | false | undefined;
 
 export const SIGNATURE = 'c2lnbmVkIHRob3VnaHQ=';
-const NAME = /^[\w-]{1,64}$/;
+export const NAME = /^[\w-]{1,64}$/;
+const EFFORTS = ['none', 'low', 'medium', 'high', 'xhigh', 'max'];
 const IMAGE_TOKENS = 800;
 
 export function refusalOf(request: ChatRequest, rules: Rules): Failure | undefined {
-  for (const rule of [shape, tools, pairing, images, overflow, ...DIALECTS[rules.dialect ?? 'openai']]) {
-    const found = rule(request, rules);
-    if (found) return typeof found === 'string' ? { status: 400, error: found } : found;
-  }
-  return undefined;
+  const all = [shape, tools, pairing, images, overflow, effort, ...DIALECTS[rules.dialect ?? 'openai']];
+  return firstRefusal(all, request, rules);
 }
 
 export function tokensOf({ messages, tools = [] }: ChatRequest): number {
@@ -128,24 +126,39 @@ const pairing: Rule = ({ messages }) => {
   );
 };
 
-const images: Rule = ({ messages }, { vision = true, imageBytes = 5 * 2 ** 20 }) => {
+const images: Rule = ({ messages }, rules) => {
   for (const message of messages) {
     for (const url of imagesOf(message)) {
-      if (!vision) return 'Invalid content type. image_url is only supported by certain models.';
       if (message.role !== 'user') return "Image URLs are only allowed for messages with role 'user'.";
-      const prefix = /^data:image\/(png|jpeg|gif|webp);base64,/.exec(url)?.[0];
-      const bytes = Buffer.from(url.slice(prefix?.length), 'base64');
-      if (!prefix || !/^(89504e47|ffd8ff|47494638|52494646)/.test(bytes.toString('hex', 0, 4))) {
-        return {
-          status: 400,
-          error: { message: 'You uploaded an unsupported image.', code: 'invalid_image_format' },
-        };
-      }
-      if (bytes.length > imageBytes) return `The image exceeds the maximum of ${imageBytes} bytes.`;
+      const refusal = imageRefusal(url, rules);
+      if (refusal) return refusal;
     }
   }
   return undefined;
 };
+
+export function imageRefusal(url: string, { vision = true, imageBytes = 5 * 2 ** 20 }: Rules) {
+  if (!vision) return 'Invalid content type. image_url is only supported by certain models.';
+  const prefix = /^data:image\/(png|jpeg|gif|webp);base64,/.exec(url)?.[0];
+  const bytes = Buffer.from(url.slice(prefix?.length), 'base64');
+  if (!prefix || !imageTypeOf(bytes))
+    return {
+      status: 400,
+      error: { message: 'You uploaded an unsupported image.', code: 'invalid_image_format' },
+    };
+  return bytes.length > imageBytes && `The image exceeds the maximum of ${imageBytes} bytes.`;
+}
+
+const effort: Rule = ({ reasoning_effort }, rules) =>
+  effortRefusal(reasoning_effort, 'reasoning_effort', rules);
+
+export function effortRefusal(asked: unknown, param: string, { efforts = EFFORTS }: Rules) {
+  if (typeof asked !== 'string' || efforts.includes(asked)) return undefined;
+  const message = efforts[0]
+    ? `Unsupported value: '${asked}' is not supported with this model. Supported values are: ${efforts.join(', ')}.`
+    : `Unsupported parameter: '${param}' is not supported with this model.`;
+  return { status: 400, error: { message, param } };
+}
 
 const overflow: Rule = (request, { window, dialect }) => {
   // Ollama drops old messages and says nothing.

@@ -1,21 +1,13 @@
-// A strict fake of Chat Completions on loopback. The benchmark uses it too, so it must not import vitest.
-import { once } from 'node:events';
-import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
-import type { AddressInfo } from 'node:net';
+// A strict fake of Chat Completions and Responses on loopback. The benchmark uses it too, so it must not import vitest.
+import type { IncomingMessage, ServerResponse } from 'node:http';
 import { buffer, text as readText } from 'node:stream/consumers';
-import { type Answer, chunksOf, completionOf } from './openai-answers.ts';
+import { json, Script, type ScriptedReply, serveModel, stream } from './model-server.ts';
+import { chunksOf, completionOf } from './openai-answers.ts';
 import { type ChatRequest, type Failure, refusalOf, type Rules } from './openai-rules.ts';
+import { responseEvents, responsesRefusal, type ResponsesRequest } from './responses.ts';
 
 export type { ChatRequest };
-
-/** Stream events exactly as given: an object as `data`, a string as it is. `end` is how the stream stops. */
-interface Raw {
-  chunks: Iterable<object | string> | AsyncIterable<object | string>;
-  end?: 'done' | 'silently' | 'reset';
-}
-
-type Fixed = string | NonNullable<Answer['calls']> | Answer | Failure | Raw;
-export type Reply = Fixed | ((request: ChatRequest) => Fixed | Promise<Fixed>);
+export type Reply = ScriptedReply<ChatRequest>;
 
 export interface OpenAIOptions extends Rules {
   /** Without it, any key and no key are accepted. */
@@ -28,34 +20,37 @@ export interface OpenAIOptions extends Rules {
   transcribe?: (audio: Buffer) => string | Failure | Promise<string | Failure>;
 }
 
+const DONE = 'data: [DONE]\n\n';
+
 export type FakeOpenAI = Awaited<ReturnType<typeof startOpenAI>>;
 
 export async function startOpenAI(options: OpenAIOptions = {}) {
   const requests: ChatRequest[] = [];
   const headers: IncomingMessage['headers'][] = [];
   const embedded: string[] = [];
-  const queue: Reply[] = [];
-  let standing: Reply = 'ok';
+  const script = new Script<ChatRequest>();
   /** Ollama's copies of a model, with their own windows. */
   const copies = new Map<string, number>();
   const offered = () => [...(options.models ?? ['test-model']), ...copies.keys()];
 
-  async function chat(body: ChatRequest, response: ServerResponse) {
-    if (options.models && !offered().includes(body.model)) {
-      const message = `The model \`${body.model}\` does not exist or you do not have access to it.`;
-      return fail(response, { status: 404, error: { message, code: 'model_not_found' } });
-    }
-    const refusal = refusalOf(body, options);
-    if (refusal) return fail(response, refusal);
+  function unknownModel(model: string): Failure | undefined {
+    if (!options.models || offered().includes(model)) return undefined;
+    const message = `The model \`${model}\` does not exist or you do not have access to it.`;
+    return { status: 404, error: { message, code: 'model_not_found' } };
+  }
 
-    const next = queue.shift() ?? standing;
-    let reply = typeof next === 'function' ? await next(body) : next;
-    if (typeof reply === 'string') reply = { text: reply };
-    if (Array.isArray(reply)) reply = { calls: reply };
+  async function chat(body: ChatRequest, response: ServerResponse) {
+    const reply = unknownModel(body.model) ?? refusalOf(body, options) ?? (await script.next(body));
     if ('status' in reply) return fail(response, reply);
-    if ('chunks' in reply) return stream(response, reply);
+    if ('chunks' in reply) return stream(response, reply, DONE);
     if (!body.stream) return json(response, 200, completionOf(reply, body));
-    return stream(response, { chunks: chunksOf(reply, body, options.dialect) });
+    return stream(response, { chunks: chunksOf(reply, body, options.dialect) }, DONE);
+  }
+
+  async function respond(body: ChatRequest & ResponsesRequest, response: ServerResponse) {
+    const reply = unknownModel(body.model) ?? responsesRefusal(body, options) ?? (await script.next(body));
+    if ('status' in reply) return fail(response, reply);
+    return stream(response, 'chunks' in reply ? reply : { chunks: responseEvents(reply, body, options) });
   }
 
   function embeddings({ model, input, encoding_format: format }, response: ServerResponse) {
@@ -131,7 +126,8 @@ export async function startOpenAI(options: OpenAIOptions = {}) {
     const isAudio = route === 'POST /v1/audio/transcriptions';
     const body = isAudio ? {} : JSON.parse((await readText(request)) || '{}');
     const isChat = route === 'POST /v1/chat/completions';
-    if (isChat) {
+    const isResponse = route === 'POST /v1/responses' && !options.dialect;
+    if (isChat || isResponse) {
       requests.push(body);
       headers.push(request.headers);
     }
@@ -140,6 +136,7 @@ export async function startOpenAI(options: OpenAIOptions = {}) {
       return fail(response, { status: 401, error });
     }
     if (isChat) return chat(body, response);
+    if (isResponse) return respond(body, response);
     if (isAudio && options.transcribe) return transcription(request, response);
     if (route === 'POST /v1/embeddings' && options.embed) return embeddings(body, response);
     const found = describe(route, body);
@@ -147,49 +144,23 @@ export async function startOpenAI(options: OpenAIOptions = {}) {
     return fail(response, { status: 404, error: `Invalid URL (${route})` });
   }
 
-  const server = createServer((request, response) => {
-    serve(request, response).catch((error: Error) => {
-      if (response.headersSent) response.destroy();
-      else fail(response, { status: 400, error: `The fake could not answer: ${error.message}` });
-    });
-  });
-  await once(server.listen(0, '127.0.0.1'), 'listening');
-
+  const { origin, close } = await serveModel(serve, fail);
   return {
-    url: `http://127.0.0.1:${(server.address() as AddressInfo).port}/v1`,
-    /** The bodies of the chat requests in order, refused ones too. */
+    url: `${origin}/v1`,
+    /** The bodies of the requests for an answer in order, refused ones too. */
     requests,
     /** Their headers. */
     headers,
     /** Every text that was sent to be embedded. */
     embedded,
-    /** Queues replies. A refused request takes none. */
-    script: (...replies: Reply[]) => void queue.push(...replies),
-    /** Sets what is said once the queue is empty. */
-    always: (reply: Reply) => void (standing = reply),
-    close: () =>
-      new Promise<void>((resolve) => {
-        server.close(() => resolve());
-        server.closeAllConnections();
-      }),
+    script: script.add,
+    always: script.always,
+    close,
   };
-}
-
-function json(response: ServerResponse, status: number, body: object, headers = {}) {
-  response.writeHead(status, { 'content-type': 'application/json', ...headers }).end(JSON.stringify(body));
 }
 
 function fail(response: ServerResponse, { status, error = 'Something went wrong.', headers }: Failure) {
   const type = status >= 500 ? 'server_error' : 'invalid_request_error';
   const details = typeof error === 'string' ? { message: error } : error;
   json(response, status, { error: { type, param: null, code: null, ...details } }, headers);
-}
-
-async function stream(response: ServerResponse, { chunks, end = 'done' }: Raw) {
-  response.writeHead(200, { 'content-type': 'text/event-stream' });
-  for await (const chunk of chunks) {
-    response.write(typeof chunk === 'string' ? chunk : `data: ${JSON.stringify(chunk)}\n\n`);
-  }
-  if (end === 'reset') response.write(':\n\n', () => response.destroy());
-  else response.end(end === 'done' ? 'data: [DONE]\n\n' : '');
 }

@@ -15,7 +15,8 @@ interface Entry {
 
 /** Servers whose list of models tells no window, so that asking would only delay the turn. */
 const UNTOLD = new Set(['openai', 'gemini', 'deepseek']);
-/** The owner that a server's list gives away, for one that is set up as `custom`. */
+/** These may be any server. The owner in its list of models gives away which. */
+const UNNAMED = new Set(['custom', 'responses']);
 const OWNERS: Record<string, string> = {
   library: 'ollama',
   llamacpp: 'llamacpp',
@@ -43,7 +44,7 @@ export class Catalogue {
   async window(model: string): Promise<number | undefined> {
     if (UNTOLD.has(this.#kind)) return undefined;
     const entries = this.#kind === 'ollama' ? [] : await this.#entries(GLANCE_MS);
-    if (this.#kind === 'custom') this.#kind = OWNERS[entries[0]?.owned_by ?? ''] ?? 'custom';
+    if (UNNAMED.has(this.#kind)) this.#kind = OWNERS[entries[0]?.owned_by ?? ''] ?? 'custom';
     switch (this.#kind) {
       case 'ollama':
         return this.ollamaWindow(model);
@@ -74,7 +75,7 @@ export class Catalogue {
     if (this.#kind !== 'ollama') return undefined;
     const copy = `${model}${model.includes(':') ? '-' : ':'}${Math.round(tokens / 1024)}k`;
     const body = { model: copy, from: model, parameters: { num_ctx: tokens }, stream: false };
-    await this.#server.client.post(this.#server.native('/api/create'), { body, timeout: 60_000 });
+    await this.#server.client.post(`${this.#server.root}/api/create`, { body, timeout: 60_000 });
     return copy;
   }
 
@@ -83,10 +84,10 @@ export class Catalogue {
     return Array.isArray(list) ? list : (list.data ?? []);
   }
 
-  /** A proxy in front of the server may not pass these routes on. */
+  /** A route of the server's own API, which lies beside `/v1`. A proxy may not pass it on. */
   #native<Body>(path: string): Promise<Body | undefined> {
     return this.#server.client
-      .get<Body>(this.#server.native(path), { timeout: GLANCE_MS })
+      .get<Body>(this.#server.root + path, { timeout: GLANCE_MS })
       .catch(() => undefined);
   }
 }

@@ -1,10 +1,13 @@
 import type { Context } from '@claw/core';
+import { Catalogue } from './catalogue.ts';
+import { Completions } from './chat/completions.ts';
 import type manifest from './manifest.ts';
 import { CompatibleProvider } from './provider.ts';
+import { Responses } from './responses/responses.ts';
 import { Server } from './server.ts';
 
-const KINDS = [
-  'openai',
+const RESPONSES = ['openai', 'responses'] as const;
+const CHAT = [
   'openrouter',
   'gemini',
   'deepseek',
@@ -16,11 +19,13 @@ const KINDS = [
 ] as const;
 
 export default function start(ctx: Context<typeof manifest>): void {
-  for (const kind of KINDS) {
-    ctx.add(
-      'providers',
-      kind,
-      (name, settings) => new CompatibleProvider(new Server(kind, name, settings, ctx.secrets)),
-    );
+  for (const kind of [...RESPONSES, ...CHAT]) {
+    ctx.add('providers', kind, (name, settings) => {
+      const server = new Server(kind, name, settings, ctx.secrets);
+      const catalogue = new Catalogue(server);
+      const isChat = CHAT.some((each) => each === kind);
+      const api = isChat ? new Completions(server, catalogue) : new Responses(server);
+      return new CompatibleProvider(server, catalogue, api);
+    });
   }
 }

@@ -11,11 +11,15 @@ function chat(description: string, baseUrl?: string, apiKeyEnv?: string, maxToke
   };
 }
 
+function responses(...preset: Parameters<typeof chat>): Preset {
+  return { ...chat(...preset), protocol: 'openai-responses' };
+}
+
 export default defineManifest({
   api: '^1.0.0',
   contributes: {
     providers: {
-      openai: chat('OpenAI', 'https://api.openai.com/v1', 'OPENAI_API_KEY'),
+      openai: responses('OpenAI', 'https://api.openai.com/v1', 'OPENAI_API_KEY'),
       // Without a limit, OpenRouter wants credit for the longest answer that the model could give.
       openrouter: chat('OpenRouter', 'https://openrouter.ai/api/v1', 'OPENROUTER_API_KEY', 16_384),
       gemini: chat(
@@ -28,6 +32,7 @@ export default defineManifest({
       lmstudio: chat('LM Studio', 'http://127.0.0.1:1234/v1'),
       llamacpp: chat('llama.cpp', 'http://127.0.0.1:8080/v1'),
       vllm: chat('vLLM', 'http://127.0.0.1:8000/v1'),
+      responses: responses("A server with OpenAI's Responses API"),
       custom: chat('Any OpenAI-compatible server'),
     },
   },

@@ -139,7 +139,7 @@ describe('wording', () => {
   });
 
   test('long and repeated call ids are replaced on both sides', async () => {
-    const { server, ask } = await connect('openai');
+    const { server, ask } = await connect();
     const long = { ...foreign, calls: [{ ...foreign.calls[0], id: 'x'.repeat(80) }] };
     await ask([...round(long), ...round(foreign), ...round(foreign)]);
     expect(new Set(server.requests[0].messages.flatMap((message) => message.tool_call_id ?? [])).size).toBe(
@@ -171,6 +171,32 @@ describe('wording', () => {
     const marks = server.requests[0].messages.map(({ content }) => content[0].cache_control);
     expect(marks).toEqual([{ type: 'ephemeral' }, { type: 'ephemeral' }]);
   });
+});
+
+describe('a reasoning level', () => {
+  test.for([
+    ['custom', 'high', { reasoning_effort: 'high' }],
+    ['openrouter', 'low', { reasoning: { effort: 'low' } }],
+    ['deepseek', 'off', { thinking: { type: 'disabled' } }],
+  ])('is put to %s in its own words', async ([kind, thinking, fields]) => {
+    const { server, ask } = await connect(kind);
+    await ask(undefined, { thinking });
+    expect(server.requests).toMatchObject([fields]);
+  });
+
+  test.for([
+    ['max', ['low', 'high'], ['max', 'xhigh', 'high', 'high']],
+    ['off', ['minimal', 'low'], ['none', 'minimal', 'minimal']],
+    ['low', [], ['low', undefined, undefined]],
+  ])(
+    'such as %s becomes the nearest that the model has, which is remembered',
+    async ([thinking, efforts, sent]) => {
+      const { server, ask } = await connect('custom', { efforts });
+      await ask(undefined, { thinking });
+      await ask(undefined, { thinking });
+      expect(server.requests.map((request) => request.reasoning_effort)).toEqual(sent);
+    },
+  );
 });
 
 describe('images', () => {

@@ -1,17 +1,12 @@
-import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Message, ModelRequest } from '@claw/core';
-import { builtPlugin, tempDir, testKernel } from '@claw/core/testing';
+import { builtPlugin } from '@claw/core/testing';
 import { onTestFinished } from 'vitest';
 import { type OpenAIOptions, startOpenAI } from '../../../test/fakes/openai.ts';
+import { connectTo } from '../../../test/support/provider.ts';
+
+export { image, readTool, round, user } from '../../../test/support/provider.ts';
 
 export const plugin = () => builtPlugin(join(import.meta.dirname, '../dist'));
-
-export const readTool = {
-  name: 'read',
-  description: 'Reads a file',
-  parameters: { type: 'object', properties: { path: { type: 'string' }, limit: { type: 'integer' } } },
-};
 
 export async function fakeServer(options?: OpenAIOptions) {
   const server = await startOpenAI(options);
@@ -20,40 +15,6 @@ export async function fakeServer(options?: OpenAIOptions) {
 }
 
 /** A provider of this kind, pointed at a fake server. */
-export async function connect(
-  kind = 'custom',
-  options: OpenAIOptions = {},
-  { settings = {}, secrets = {}, model = 'test-model' } = {},
-) {
-  const server = await fakeServer(options);
-  const { kernel } = testKernel([plugin()], { secrets });
-  const client = (await kernel.load('providers', kind))(kind, { baseUrl: server.url, ...settings });
-  const streamed: string[] = [];
-
-  const ask = (messages: Message[] = [user('hi')], more: Partial<ModelRequest> = {}) =>
-    client.complete(model, {
-      system: 'Be brief.',
-      messages,
-      tools: [readTool],
-      signal: new AbortController().signal,
-      onText: (delta) => streamed.push(delta),
-      ...more,
-    });
-  return { server, client, ask, streamed };
-}
-
-export function user(text: string, more = {}): Message {
-  return { role: 'user', text, ...more };
-}
-
-/** A question, the answer that made calls, and a result for each, as history would give them back. */
-export function round(answer): Message[] {
-  const results = answer.calls.map(({ id }) => ({ role: 'tool', callId: id, text: 'done' }));
-  return [user('hi'), JSON.parse(JSON.stringify(answer)), ...results];
-}
-
-export function image(name: string, bytes = 16) {
-  const path = join(tempDir(), name);
-  writeFileSync(path, Buffer.concat([Buffer.from('89504e470d0a1a0a', 'hex'), Buffer.alloc(bytes)]));
-  return { name, mime: 'image/png', path };
+export async function connect(kind = 'custom', options: OpenAIOptions = {}, more = {}) {
+  return connectTo(plugin(), kind, await fakeServer(options), more);
 }

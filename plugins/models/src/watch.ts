@@ -46,6 +46,8 @@ export class Watch {
       idle.refresh();
       this.#notice.refresh();
     };
+    // Reasoning may show no sign for minutes, which is no news. It must still end within the limit.
+    const onThinking = (): void => this.stop();
     const onText = (delta: string): void => {
       if (signal.aborted) return;
       onAlive();
@@ -53,7 +55,7 @@ export class Watch {
       this.#request.onText?.(delta);
     };
     try {
-      return await unlessAborted(signal, send({ ...this.#request, signal, onAlive, onText }));
+      return await unlessAborted(signal, send({ ...this.#request, signal, onAlive, onThinking, onText }));
     } finally {
       clearTimeout(idle);
     }

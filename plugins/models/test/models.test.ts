@@ -19,7 +19,7 @@ async function setUp(config = {}, options = {}, home = tempDir()) {
     builtPlugin(join(import.meta.dirname, '../..', id, 'dist')),
   );
   const providers = Object.fromEntries(
-    ['custom', 'ollama', 'deepseek'].map((name) => [name, { baseUrl: server.url }]),
+    ['custom', 'ollama', 'deepseek', 'responses'].map((name) => [name, { baseUrl: server.url }]),
   );
   const { kernel } = testKernel(plugins, { home, config: { model: 'custom/first', providers, ...config } });
   const models = await kernel.find('models');
@@ -183,6 +183,23 @@ describe('a silent model', () => {
     model.script(slowly([['read', { path: 'SOUL.md' }]]), slowly('Done'));
     const { stdout, stderr } = await home.try('ask', 'hi');
     expect([stdout, stderr.match(/slow to answer/g)?.length]).toEqual(['Done\n', 1]);
+  });
+
+  test('is not announced while it reasons, but is still given up at the idle limit', async () => {
+    const { server, ask, heard } = await setUp({
+      model: 'responses/m',
+      modelNoticeSeconds: 1,
+      modelIdleSeconds: 1.1,
+    });
+    await ask();
+    heard.notices.length = 0;
+    async function* reasoning() {
+      yield { type: 'response.output_item.added', item: { type: 'reasoning' } };
+      await never();
+    }
+    server.script({ chunks: reasoning() });
+    await expect(ask()).rejects.toThrow('It was silent');
+    expect(heard.notices).toEqual([]);
   });
 
   test('is given up at the idle limit, also in the middle of an answer', async () => {

@@ -1,5 +1,5 @@
 import type { ToolCall } from '@claw/core';
-import { jsonObject } from './json.ts';
+import { jsonObject } from '@claw/core/lib/provider';
 
 export interface CallDelta {
   index?: number | null;

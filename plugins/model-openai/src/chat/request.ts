@@ -1,10 +1,10 @@
-import { readFile, stat } from 'node:fs/promises';
 import type { AssistantMessage, Attachment, ModelRequest } from '@claw/core';
+import { NO_ANSWER, NO_MESSAGE, NO_OUTPUT, WireCalls } from '@claw/core/lib/provider';
 import type { ChatCompletionCreateParamsStreaming } from 'openai/resources/chat/completions';
+import { imageUrl } from '../images.ts';
+import { plainSchema } from '../schema.ts';
 import type { Opaque } from './answer.ts';
-import { jsonObject } from './json.ts';
 import type { Quirks } from './quirks.ts';
-import { plainSchema } from './schema.ts';
 
 type Part =
   | { type: 'text'; text: string; cache_control?: object }
@@ -16,8 +16,7 @@ interface WireMessage {
   [field: string]: unknown;
 }
 
-const IMAGE_TYPES = new Set(['image/png', 'image/jpeg', 'image/gif', 'image/webp']);
-const IMAGE_MIB = 20;
+const CALL_ID = /^[\w.:-]{1,40}$/;
 /** Gemini takes this in place of a signature, for calls that another model made. */
 const UNSIGNED = { google: { thought_signature: 'skip_thought_signature_validator' } };
 
@@ -40,7 +39,6 @@ export async function requestBody(
     tools: tools.length > 0 ? tools : undefined,
     stream: true,
     stream_options: quirks.usage ? { include_usage: true } : undefined,
-    prompt_cache_key: quirks.cacheKey && request.cacheKey ? digest(request.cacheKey) : undefined,
     [quirks.maxTokensField]: quirks.maxTokens,
   };
 }
@@ -57,12 +55,12 @@ async function wireMessages(
   quirks: Quirks,
 ): Promise<WireMessage[]> {
   const wire: WireMessage[] = system ? [{ role: 'system', content: system.toWellFormed() }] : [];
-  const ids = new CallIds();
+  const calls = new WireCalls(CALL_ID);
   // Only a user message may hold images, so those of tool results wait until the round's last result.
   let waiting: Part[] = [];
   for (const [index, message] of messages.entries()) {
     if (message.role === 'assistant') {
-      wire.push(assistantMessage(message, message.model === author, ids, quirks));
+      wire.push(assistantMessage(message, message.model === author, calls, quirks));
       continue;
     }
     const text = message.text.toWellFormed();
@@ -72,9 +70,9 @@ async function wireMessages(
       wire.push({ role: 'user', content: contentOf(parts) });
       continue;
     }
-    wire.push({ role: 'tool', tool_call_id: ids.of(message.callId), content: text || '(no output)' });
+    wire.push({ role: 'tool', tool_call_id: calls.idOf(message.callId), content: text || NO_OUTPUT });
     if (images.length > 0)
-      waiting.push(textPart(`Images in the result of ${ids.of(message.callId)}:`), ...images);
+      waiting.push(textPart(`Images in the result of ${calls.idOf(message.callId)}:`), ...images);
     if (waiting.length > 0 && (messages[index + 1]?.role ?? 'assistant') === 'assistant') {
       wire.push({ role: 'user', content: contentOf(waiting) });
       waiting = [];
@@ -86,58 +84,32 @@ async function wireMessages(
 function assistantMessage(
   message: AssistantMessage,
   own: boolean,
-  ids: CallIds,
+  wireCalls: WireCalls,
   quirks: Quirks,
 ): WireMessage {
   const stored = message.opaque as Opaque | undefined;
   const opaque = own && stored?.version === 1 ? stored : undefined;
-  const calls = message.calls.map((call, index) => ({
-    ...(quirks.signatures && index === 0 && { extra_content: UNSIGNED }),
-    ...opaque?.calls?.[index],
-    id: ids.add(call.id),
-    type: 'function',
-    // Servers check old calls too, so one that the model got wrong would fail every later request.
-    function: {
-      name: call.name.replaceAll(/[^\w-]/g, '_').slice(0, 64) || 'unnamed',
-      arguments: jsonObject(call.arguments) ? call.arguments.toWellFormed() : '{}',
-    },
-  }));
+  const calls = message.calls
+    .map((call) => wireCalls.add(call))
+    .map(({ id, ...called }, index) => ({
+      ...(quirks.signatures && index === 0 && { extra_content: UNSIGNED }),
+      ...opaque?.calls?.[index],
+      id,
+      type: 'function',
+      function: called,
+    }));
   return {
     role: 'assistant',
-    content: message.text.toWellFormed() || (calls.length > 0 ? null : '(no answer)'),
+    content: message.text.toWellFormed() || (calls.length > 0 ? null : NO_ANSWER),
     tool_calls: calls.length > 0 ? calls : undefined,
     ...(quirks.reasoning && { reasoning_content: opaque?.reasoning ?? '' }),
     ...opaque?.message,
   };
 }
 
-/** Call ids as every server takes them: short, plain, and unique in the whole conversation. */
-class CallIds {
-  readonly #latest = new Map<string, string>();
-  readonly #used = new Set<string>();
-
-  add(id: string): string {
-    const usable = /^[\w.:-]{1,40}$/.test(id) && !this.#used.has(id);
-    const sent = usable ? id : `call_claw_${this.#used.size}`;
-    this.#used.add(sent);
-    this.#latest.set(id, sent);
-    return sent;
-  }
-
-  of(id: string): string {
-    return this.#latest.get(id) ?? id;
-  }
-}
-
-async function imagePart({ name, mime, path }: Attachment): Promise<Part> {
-  const omitted = (why: string): Part => textPart(`[The image ${name} cannot be shown: ${why}.]`);
-  if (!IMAGE_TYPES.has(mime)) return omitted('only PNG, JPEG, GIF and WebP can');
-  try {
-    if ((await stat(path)).size > IMAGE_MIB * 2 ** 20) return omitted(`it is over ${IMAGE_MIB} MiB`);
-    return { type: 'image_url', image_url: { url: `data:${mime};base64,${await readFile(path, 'base64')}` } };
-  } catch {
-    return omitted('its file can no longer be read');
-  }
+async function imagePart(attachment: Attachment): Promise<Part> {
+  const image = await imageUrl(attachment);
+  return typeof image === 'string' ? textPart(image) : { type: 'image_url', image_url: image };
 }
 
 function textPart(text: string): Part {
@@ -147,15 +119,10 @@ function textPart(text: string): Part {
 /** A plain string where that will do, since some servers for text-only models take nothing else. */
 function contentOf(parts: Part[]): string | Part[] {
   if (!parts.every((part) => part.type === 'text')) return parts;
-  return parts.map(({ text }) => text).join('\n\n') || '(empty message)';
+  return parts.map(({ text }) => text).join('\n\n') || NO_MESSAGE;
 }
 
 function markForCache(message: WireMessage): void {
   if (typeof message.content !== 'string') return;
   message.content = [{ type: 'text', text: message.content, cache_control: { type: 'ephemeral' } }];
-}
-
-/** A cache key may name a chat or a person, and OpenAI takes at most 64 characters. */
-function digest(text: string): string {
-  return process.getBuiltinModule('node:crypto').hash('sha256', text, 'base64url');
 }

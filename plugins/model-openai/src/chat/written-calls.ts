@@ -1,5 +1,5 @@
 import type { ToolCall, ToolSpec } from '@claw/core';
-import { jsonObject } from './json.ts';
+import { jsonObject } from '@claw/core/lib/provider';
 
 /** The call that a model wrote between `<tool_call>` tags, if it is whole and names a tool on offer. */
 export function writtenCall(body: string, tools: ToolSpec[]): Omit<ToolCall, 'id'> | undefined {

@@ -1,5 +1,5 @@
 import type { AssistantMessage, ModelRequest, ToolCall, Usage } from '@claw/core';
-import { modelError } from '@claw/core/lib';
+import { brokenOff, checked, type Cut } from '@claw/core/lib/provider';
 import { APIError } from 'openai/core/error';
 import { type CallDelta, Calls } from './calls.ts';
 import { TagFilter } from './tags.ts';
@@ -48,10 +48,7 @@ export interface Opaque {
   reasoning?: string;
 }
 
-const CUT_SHORT: Record<string, string> = {
-  length: 'it reached the limit of its output or its context',
-  content_filter: "the provider's content filter stopped it",
-};
+const CUTS: Record<string, Cut> = { length: 'limit', content_filter: 'filter' };
 
 /** Puts an assistant message together from its chunks. */
 export class Answer {
@@ -89,27 +86,16 @@ export class Answer {
   }
 
   finish(author: string, endIsDue = false): AssistantMessage {
-    if (this.#finish === 'error' || (endIsDue && !this.#finish && !this.#usage)) {
-      throw modelError('busy', 'The answer broke off before its end.');
-    }
-    let { text, calls: written } = this.#text.end();
+    if (this.#finish === 'error' || (endIsDue && !this.#finish && !this.#usage)) throw brokenOff();
+    const { text, calls: written } = this.#text.end();
     // A server that parsed the calls may have left them in the text as well.
     if (this.#calls.empty) for (const call of written) this.#calls.add({ function: call });
     const { calls, extras } = this.#calls.end();
 
-    const cut = CUT_SHORT[this.#finish ?? ''];
-    if (cut && (calls.length > 0 || !text))
-      throw modelError('refused', `The model could not finish: ${cut}.`);
-    if (!text && calls.length === 0) throw modelError('busy', 'The model gave an empty answer.');
-    if (cut) {
-      const remark = `\n\n[The answer is cut short: ${cut}.]`;
-      this.#request.onText?.(remark);
-      text += remark;
-    }
-
     const opaque = { ...this.#opaque, calls: extras };
     const kept = extras || opaque.reasoning || Object.keys(opaque.message).length > 0;
-    return { role: 'assistant', text, calls, model: author, usage: this.#usage, ...(kept && { opaque }) };
+    const answer = { text, calls, model: author, usage: this.#usage, ...(kept && { opaque }) };
+    return checked({ role: 'assistant', ...answer }, this.#request, CUTS[this.#finish ?? '']);
   }
 
   #keep({ reasoning, reasoning_content, reasoning_details, extra_content }: Delta): void {

@@ -1,11 +1,26 @@
-import type { ModelError } from '@claw/core';
-import { codeOf, isModelError, messageOf, modelError, oneLine } from '@claw/core/lib';
-import { APIConnectionError, APIError } from 'openai/core/error';
-import type { Server } from './server.ts';
+import type { ModelError, ProviderSettings } from '../../contracts/index.ts';
+import { codeOf, isModelError, messageOf, modelError } from '../errors.ts';
+import { oneLine } from '../format.ts';
+
+/** What a server said against a request, as the libraries of OpenAI and Anthropic both throw it. */
+interface Refusal extends Error {
+  status?: number;
+  headers?: Headers;
+  code?: string | number | null;
+  type?: string | null;
+  error?: { error?: { message?: string }; metadata?: { raw?: unknown } };
+}
+
+/** A provider, by its key under `providers` in config.yaml. */
+interface Configured {
+  name: string;
+  settings: ProviderSettings;
+}
 
 const OVERFLOW =
-  /context_length_exceeded|exceed_context_size|exceeds the (available )?context|maximum (context|prompt|model) length|(prompt|input) is too long|input token count.{0,40}exceeds|reduce the length of the messages|context length of only|greater than the context length/i;
-const BILLING = /insufficient_quota|credit_balance_exhausted|(spend|usage)_limit_exceeded/;
+  /context_length_exceeded|exceed_context_size|exceeds the (available )?context|maximum (context|prompt|model) length|(prompt|input) is too long|input token count.{0,40}exceeds|reduce the length of the messages|context length of only|greater than the context length|exceed context limit/i;
+const BILLING =
+  /insufficient_quota|credit_balance_exhausted|(spend|usage)_limit_(exceeded|reached)|billing_error|credit balance is too low/;
 const IMAGE = /image|multi-?modal|\bvision\b/i;
 const BAD_KEY = /invalid_api_key|API key not valid|valid API key/i;
 
@@ -16,21 +31,33 @@ const NETWORK: Record<string, string> = {
 };
 
 /** Sorts a failure by what may help, and words it for the user. */
-export function explain(error: unknown, server: Server, hasImages: boolean): ModelError {
-  if (error instanceof APIError && !(error instanceof APIConnectionError))
-    return refusal(error, server, hasImages);
+export function explain(error: unknown, provider: Configured, hasImages = false): ModelError {
+  if (isRefusal(error)) return refusal(error, provider, hasImages);
 
   let cause = error;
   while (cause instanceof Error && cause.cause) cause = cause.cause;
   if (isModelError(cause)) return cause;
-  const { baseUrl } = server.settings;
+  const { baseUrl } = provider.settings;
   const known = failedAtProxy(cause, baseUrl)
     ? 'the proxy cannot be reached. Check HTTPS_PROXY and HTTP_PROXY'
     : NETWORK[codeOf(cause) ?? ''];
   const reason = known ?? oneLine(messageOf(cause), 200).replace(/\.$/, '');
-  const what =
-    error instanceof APIConnectionError ? `Cannot reach ${baseUrl}` : `The answer from ${baseUrl} broke off`;
+  // The libraries wrap a failure to connect in their own error, which has a status field with nothing in it.
+  const what = 'status' in Object(error) ? `Cannot reach ${baseUrl}` : `The answer from ${baseUrl} broke off`;
   return modelError('busy', `${what}: ${reason}.`);
+}
+
+/** All that a server said, if its objection is one that another wording of the request may meet. */
+export function objectionIn(error: unknown): string {
+  return isRefusal(error) && [400, 402, 422].includes(error.status!) ? detailsOf(error) : '';
+}
+
+function isRefusal(error: unknown): error is Refusal {
+  return error instanceof Error && !!((error as Refusal).status ?? (error as Refusal).error);
+}
+
+function detailsOf(error: Refusal): string {
+  return `${error.message} ${JSON.stringify(error.error)}`;
 }
 
 /** A failed connection names its port, and a failed look-up its host. */
@@ -42,10 +69,10 @@ function failedAtProxy(cause: unknown, baseUrl: string): boolean {
   return tried.port !== Number(port || (protocol === 'https:' ? 443 : 80));
 }
 
-function refusal(error: APIError, { name, settings }: Server, hasImages: boolean): ModelError {
+function refusal(error: Refusal, { name, settings }: Configured, hasImages: boolean): ModelError {
   // An error inside a stream has no status of its own, though OpenRouter puts one in its code.
   const status = error.status ?? (Number(error.code) || undefined);
-  const details = `${error.message} ${JSON.stringify(error.error)}`;
+  const details = detailsOf(error);
   const said = `The server said: ${wordsOf(error)}`;
   const wait = retryAfterMs(error.headers);
 
@@ -75,11 +102,10 @@ function refusal(error: APIError, { name, settings }: Server, hasImages: boolean
   return modelError(passing ? 'busy' : 'refused', said, wait);
 }
 
-function wordsOf(error: APIError): string {
+function wordsOf({ message, error }: Refusal): string {
   // OpenRouter says "Provider returned error", and keeps the reason here.
-  const { metadata } = (error.error ?? {}) as { metadata?: { raw?: unknown } };
-  const reason = typeof metadata?.raw === 'string' ? `: ${metadata.raw}` : '';
-  return oneLine(error.message + reason, 300);
+  const reason = typeof error?.metadata?.raw === 'string' ? `: ${error.metadata.raw}` : '';
+  return oneLine((error?.error?.message ?? message) + reason, 300);
 }
 
 function retryAfterMs(headers: Headers | undefined): number | undefined {
