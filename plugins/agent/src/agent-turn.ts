@@ -16,6 +16,7 @@ import { describeChanges } from './prompt.ts';
 import { unknownResult } from './repair.ts';
 import { Room } from './room.ts';
 import type { Setting } from './setting.ts';
+import { thinkingFor } from './thinking.ts';
 import { totalUsage } from './usage.ts';
 
 const MAX_OVERFLOWS = 4;
@@ -68,11 +69,13 @@ export class AgentTurn implements Steps {
         signal,
         onText,
         cacheKey: turn.conversation.id,
+        thinking: thinkingFor(ctx, turn.conversation),
       };
       try {
         return await unlessAborted(signal, ctx.use('models').complete(model.chain, request, progress));
       } catch (error) {
         if (!isModelError(error) || error.kind !== 'overflow' || attempt === MAX_OVERFLOWS) throw error;
+        turn.show({ type: 'discard' });
         this.#room.shrink(request);
       }
     }

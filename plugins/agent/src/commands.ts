@@ -2,12 +2,14 @@ import type { Context, Conversation, Turn } from '@claw/core';
 import type manifest from './manifest.ts';
 import { Room } from './room.ts';
 import { Setting } from './setting.ts';
+import { think } from './thinking.ts';
 import { describeContext, describeUsage } from './usage.ts';
 
 type Ctx = Context<typeof manifest>;
 
 export const MIGRATIONS = [
   'CREATE TABLE agent_models (conversation TEXT PRIMARY KEY, model TEXT NOT NULL) STRICT',
+  'CREATE TABLE agent_thinking (conversation TEXT PRIMARY KEY, level TEXT NOT NULL) STRICT',
 ];
 export const NO_MODEL = 'No model is set up yet. Run `claw onboard` to add one.';
 
@@ -39,6 +41,7 @@ export function addCommands(ctx: Ctx): void {
     const chain = chainFor(ctx, conversation).map((name) => `\`${name}\``);
     return chain.length > 0 ? `The model is ${chain.join(', then ')}.` : NO_MODEL;
   });
+  ctx.add('commands', 'think', (level, { conversation }) => think(ctx, conversation, level));
   ctx.add('commands', 'usage', (_, { conversation: { id } }) =>
     describeUsage([...history.recent(id, history.start(id))]),
   );

@@ -1,4 +1,5 @@
 import { defineManifest, perAgent, T } from '@claw/core/manifest';
+import { LEVELS } from './thinking.ts';
 
 export default defineManifest({
   api: '^1.0.0',
@@ -11,6 +12,9 @@ export default defineManifest({
           description: "An IANA zone such as Europe/Paris. The default is the machine's",
           format: 'time-zone',
         }),
+      ),
+      thinking: T.Optional(
+        T.Enum(LEVELS, { description: "How hard the model reasons. The default is the model's own" }),
       ),
       resetIdleMinutes: T.Optional(
         T.Number({
@@ -57,6 +61,11 @@ export default defineManifest({
       model: {
         description: 'Show or change the model of this conversation',
         usage: '[PROVIDER/ID | default]',
+        queued: true,
+      },
+      think: {
+        description: 'Show or change how hard the model reasons in this conversation',
+        usage: `[${LEVELS.join(' | ')} | default]`,
         queued: true,
       },
       compact: { description: 'Replace all but the last turn with a summary', who: 'anyone', queued: true },

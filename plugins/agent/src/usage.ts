@@ -7,6 +7,7 @@ export function totalUsage(messages: Message[]): Usage {
   for (const message of messages) {
     if (message.role !== 'assistant' || !message.usage) continue;
     for (const key of ['input', 'cached', 'output'] as const) total[key] += message.usage[key];
+    if (message.usage.written) total.written = (total.written ?? 0) + message.usage.written;
   }
   return total;
 }
@@ -16,8 +17,9 @@ export function describeUsage(stored: StoredMessage[]): string {
   const answers = stored.filter(({ message }) => message.role === 'assistant');
   if (answers.length === 0) return 'No tokens have been used in this context.';
   const describe = (some: StoredMessage[]): string => {
-    const { input, cached, output } = totalUsage(some.map(({ message }) => message));
-    return `${count(input)} tokens in (${count(cached)} cached), ${count(output)} out`;
+    const { input, cached, written, output } = totalUsage(some.map(({ message }) => message));
+    const writes = written ? `, ${count(written)} written to the cache` : '';
+    return `${count(input)} tokens in (${count(cached)} cached${writes}), ${count(output)} out`;
   };
   const lastTurn = answers.filter(({ turn }) => turn === answers[0]!.turn);
   return `- Last turn: ${describe(lastTurn)}\n- This context: ${describe(answers)}`;
