@@ -108,7 +108,7 @@ export function presets(ctx: Setup): Preset[] {
   return all.toSorted((a, b) => Number(b.hasKey) - Number(a.hasKey));
 }
 
-/** Takes an address as people paste it, which may be that of the chat route itself. */
+/** Takes an address as people paste it, which may be that of the route for answers. */
 export function readBaseUrl(text: string): string {
   const url = URL.parse(text.trim());
   if (!url || !/^https?:$/.test(url.protocol)) {
@@ -116,7 +116,9 @@ export function readBaseUrl(text: string): string {
   }
   if (url.username || url.password)
     throw new Error('Leave the password out of the address, and give it as the API key.');
-  return url.origin + url.pathname.replace(/(\/chat\/completions)?\/?$/, '') + url.search;
+  return (
+    url.origin + url.pathname.replace(/(\/(chat\/completions|responses|messages))?\/?$/, '') + url.search
+  );
 }
 
 function providerKind(ctx: Setup, provider: string): string {

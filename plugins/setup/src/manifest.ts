@@ -14,8 +14,8 @@ export default defineManifest({
       onboard: {
         description: 'Set up a model and your agent',
         options: T.Object({
-          provider: text('a preset, such as openai, openrouter or ollama'),
-          baseUrl: text('the address of any OpenAI-compatible server'),
+          provider: text('a preset, such as anthropic, openai, openrouter or ollama'),
+          baseUrl: text('the address of any OpenAI-compatible server, or another for the preset'),
           model: text("the model's id"),
           apiKeyEnv: T.Optional(secretName('the environment variable that holds the API key')),
           timeZone: text("such as Europe/Paris (default: this machine's)"),

@@ -39,7 +39,10 @@ export async function onboard(ctx: Setup, run: CliRun<ModelFlags & { timeZone?: 
 
 /** Fills in the provider where the other flags tell it. */
 function completed(ctx: Setup, { provider, baseUrl, model, apiKeyEnv }: ModelFlags): ModelFlags {
-  if (baseUrl) return { provider: provider ?? 'custom', baseUrl: readBaseUrl(baseUrl), model, apiKeyEnv };
+  if (baseUrl) {
+    const address = readBaseUrl(baseUrl);
+    return { provider: provider ?? hostedAt(ctx, address) ?? 'custom', baseUrl: address, model, apiKeyEnv };
+  }
   if (provider) return { provider, model, apiKeyEnv };
   const [, prefix = '', id] = /^([^/]+)\/(.+)$/.exec(model ?? '') ?? [];
   if (kindOf(prefix, presets(ctx))) return { provider: prefix, model: id, apiKeyEnv };
@@ -48,6 +51,14 @@ function completed(ctx: Setup, { provider, baseUrl, model, apiKeyEnv }: ModelFla
     model,
     apiKeyEnv,
   };
+}
+
+/** A hosted service's preset knows which API it speaks. A local server's port proves nothing. */
+function hostedAt(ctx: Setup, address: string): string | undefined {
+  const { origin } = new URL(address);
+  return presets(ctx).find(
+    ({ baseUrl, apiKeyEnv }) => apiKeyEnv && URL.parse(baseUrl ?? '')?.origin === origin,
+  )?.name;
 }
 
 async function modelFromFlags(ctx: Setup, flags: ModelFlags, dialog: Dialog): Promise<Choice | undefined> {

@@ -2,14 +2,15 @@ import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { parse } from 'yaml';
+import { startAnthropic } from '../../../test/fakes/anthropic.ts';
 import { startOpenAI } from '../../../test/fakes/openai.ts';
 import { Home } from '../../../test/support/home.ts';
 import { inTerminal, terminalTest } from '../../../test/support/terminal.ts';
 
 const KEY = 'sk-the-right-key';
 
-async function setUp(options = {}, config = {}) {
-  const model = await startOpenAI(options);
+async function setUp(options = {}, config = {}, start = startOpenAI) {
+  const model = await start(options);
   onTestFinished(model.close);
   const home = new Home(config);
   const onboard = (flags, env = {}) => home.start(['onboard', '--yes', ...flags], { env }).done;
@@ -48,6 +49,30 @@ describe('by flags', () => {
       DEEPSEEK_API_KEY: KEY,
     });
     expect(config()).toMatchObject({ model: 'deepseek/only', timeZone: 'Europe/Paris' });
+  });
+
+  test.for([
+    ['anthropic', startAnthropic, '/v1/messages'],
+    ['responses', startOpenAI, '/responses'],
+  ] as const)('%s is set up from the address of its route', async ([provider, start, route]) => {
+    const { model, onboard, config } = await setUp({ apiKey: KEY, models: ['only'] }, {}, start);
+    const flags = ['--provider', provider, '--base-url', model.url + route, '--api-key-env', 'MY_KEY'];
+    const { code, stderr } = await onboard(flags, { MY_KEY: KEY });
+    expect([code, config().model], stderr).toEqual([0, `${provider}/only`]);
+  });
+
+  test("a hosted service's address selects its preset", async () => {
+    const { onboard } = await setUp();
+    // With no key, it fails before any request.
+    const { stderr } = await onboard([
+      '--base-url',
+      'https://api.anthropic.com/v1',
+      '--model',
+      'm',
+      '--api-key-env',
+      'UNSET',
+    ]);
+    expect(stderr).toContain('anthropic/m failed. UNSET is not set');
   });
 
   test.for([
