@@ -43,7 +43,7 @@ import type { Scheduler } from './scheduler.ts';
 import type { SkillMarket, Skills } from './skills.ts';
 import type { Store } from './store.ts';
 import type { Subagents } from './subagent.ts';
-import type { Guard, Tool, ToolDeclaration } from './tool.ts';
+import type { Guard, Tool, ToolDeclaration, ToolSource } from './tool.ts';
 
 /** Each service has one provider. Add your own by augmenting this interface. */
 export interface Services {
@@ -78,6 +78,8 @@ export interface Points<D = unknown> {
   channels: { declaration: ChannelDeclaration; value: Channel<Shape<D, 'settings'>> };
   providers: { declaration: ProviderDeclaration; value: Provider<Shape<D, 'settings'>> };
   tools: { declaration: ToolDeclaration; value: Tool<Shape<D, 'parameters'>> };
+  /** A source is left out, and its plugin is not started, unless config.yaml sets the path `ifConfigured`. */
+  toolSources: { declaration: Pick<ToolDeclaration, 'ifConfigured'>; value: ToolSource };
   guards: { declaration: object; value: Guard };
   meters: { declaration: object; value: Meter };
   /** Parts of the system prompt, lowest `order` first. A `snapshot` is asked only when a context begins. */

@@ -19,6 +19,25 @@ export interface ToolDeclaration {
   shared?: boolean;
   /** For its live line. The `toolEmoji` setting overrides it. */
   emoji?: string;
+  /** It does not exist for the model unless config.yaml sets this dotted path, such as `google.gmail`. */
+  ifConfigured?: string;
+}
+
+/**
+ * Lists tools that are known only at run time. It is asked before every model call and tool call, so it
+ * answers from memory. Their names should share a prefix that ends in `__`, since a list of allowed tools
+ * may then name them all as `PREFIX__*`.
+ */
+export type ToolSource = () => SourcedTool[];
+
+export interface SourcedTool extends Pick<
+  ToolDeclaration,
+  'description' | 'parameters' | 'readOnly' | 'ordered' | 'emoji'
+> {
+  name: string;
+  /** The prompt names this in place of each of its tools. */
+  group: string;
+  run: Tool;
 }
 
 /** Runs with checked arguments. A thrown error becomes a failed result that the model reads. */
@@ -48,7 +67,7 @@ export interface Call {
   signal: AbortSignal;
   rights: Rights;
   /** Every tool that this turn may use. */
-  tools: ToolSpec[];
+  tools: (ToolSpec & { group?: string })[];
   /** A result with more characters than this is cut, and the whole is saved to a file. */
   outputLimit: number;
   /** Whether untrusted content was read in this turn, and whether any is in the context. */

@@ -5,3 +5,8 @@ export function limitsOf(rights: Rights): Limits {
   const { folders, hosts, ports, developer, tools, skills, secrets, sandbox } = rights;
   return { folders, hosts, ports, developer, tools, skills, secrets, sandbox };
 }
+
+/** Whether an entry in a list of tools covers this one. `mcp__files__*` covers all that begin so. */
+export function coversTool(entry: string, name: string): boolean {
+  return entry.endsWith('__*') ? name.startsWith(entry.slice(0, -1)) : entry === name;
+}

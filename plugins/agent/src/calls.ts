@@ -24,7 +24,7 @@ export class Calls {
     const { text, images, failed, untrusted, keep, offers = [] } = await this.#attempt(call, toolbox, rights);
     setting.turn.show({ ...shown, state: failed ? 'failed' : 'done' });
 
-    setting.transcript.offer([call.name, ...offers].filter((name) => toolbox.get(name)));
+    setting.offer([call.name, ...offers]);
     return {
       role: 'tool',
       callId: call.id,

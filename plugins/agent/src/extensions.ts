@@ -1,13 +1,13 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Context, Contribution, Input, Note, Points, Rights, Turn } from '@claw/core';
+import type { Context, Contribution, Input, Note, Points, Rights, ToolSource, Turn } from '@claw/core';
 import { forAgent, messageOf } from '@claw/core/lib';
 import type manifest from './manifest.ts';
 import { BASE_PROMPT, moreTools, type Sections } from './prompt.ts';
 import type { KnownTool } from './toolbox.ts';
 
 // What other plugins add to a turn. One that fails is logged and left out, so it cannot silence the agent.
-// A subagent gets none of it.
+// A subagent gets no section or note.
 
 type Ctx = Context<typeof manifest>;
 
@@ -20,14 +20,15 @@ export async function gatherSections(
   told?: Sections,
 ): Promise<Sections> {
   const { frozen, agent } = turn.conversation;
-  if (frozen) return { base: frozen.system };
+  const more = moreTools(tools.filter(({ core }) => !core));
+  if (frozen) return { base: frozen.system, ...(more && { tools: more }) };
 
   const inOrder = ctx.list('sections').toSorted((a, b) => a.declaration.order - b.declaration.order);
   const kept = inOrder.filter(({ declaration }) => told && declaration.snapshot);
   const asked = inOrder.filter((section) => !kept.includes(section));
   const sections = Object.entries({
     base: BASE_PROMPT,
-    tools: moreTools(tools.filter(({ core }) => !core)),
+    tools: more,
     introduction: forAgent(ctx.config, agent).sessionIntro,
     ...(await gather(ctx, 'sections', asked, (section) => section(turn, rights))),
     ...Object.fromEntries(kept.map(({ name }) => [name, told?.[name]])),
@@ -35,6 +36,28 @@ export async function gatherSections(
   return Object.fromEntries(
     sections.flatMap(([name, text]) => (text ? [[name, ctx.use('host').redact(text)]] : [])),
   );
+}
+
+export async function gatherToolSources(ctx: Ctx): Promise<ToolSource[]> {
+  const sources = ctx.list('toolSources').filter(({ declaration }) => isSetUp(ctx, declaration));
+  // Asking once shows whether it works.
+  return Object.values(await gather(ctx, 'toolSources', sources, (source) => source() && source));
+}
+
+/** Every tool that exists now. A name that is taken stays with the first, so no source replaces a declared tool. */
+export function allTools(ctx: Ctx, sources: ToolSource[]): KnownTool[] {
+  const declared = ctx
+    .list('tools')
+    .filter(({ problem, declaration }) => !problem && isSetUp(ctx, declaration))
+    .map(({ name, declaration }) => ({ ...declaration, name }));
+  const tools = [...declared, ...sources.flatMap((source) => source())];
+  return Array.from(Map.groupBy(tools, ({ name }) => name).values(), ([first]) => first!).filter(({ name }) =>
+    /^[\w-]{1,64}$/.test(name),
+  );
+}
+
+function isSetUp(ctx: Ctx, { ifConfigured }: { ifConfigured?: string }): boolean {
+  return !ifConfigured || ctx.use('host').instances(ifConfigured as 'channels').length > 0;
 }
 
 export async function gatherNotes(ctx: Ctx, turn: Turn, rights: Rights, input: Input): Promise<Note[]> {
@@ -56,7 +79,7 @@ function hooksFor(ctx: Ctx, { conversation: { frozen, workspace } }: Turn): Cont
   return hooks.filter(({ declaration: { ifExists } }) => !ifExists || existsSync(join(workspace, ifExists)));
 }
 
-async function gather<P extends 'sections' | 'turnHooks', Answer>(
+async function gather<P extends 'sections' | 'turnHooks' | 'toolSources', Answer>(
   ctx: Ctx,
   point: P,
   contributions: { name: string; problem?: string }[],

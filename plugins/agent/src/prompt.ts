@@ -1,5 +1,3 @@
-import type { ToolSpec } from '@claw/core';
-
 export type Sections = Record<string, string>;
 
 export const BASE_PROMPT = `You are a personal AI agent, running on your owner's own machine. People reach you through chat apps and a terminal.
@@ -12,12 +10,20 @@ export const BASE_PROMPT = `You are a personal AI agent, running on your owner's
 
 /** Past this, only the count is given, and the tools are found by search. */
 const MOST_NAMED = 40;
+const MOST_GROUPS = 25;
 
-export function moreTools(specs: ToolSpec[]): string | undefined {
-  if (specs.length === 0) return undefined;
-  const named = specs.slice(0, MOST_NAMED).map(({ name }) => name);
-  const rest = specs.length > MOST_NAMED ? `, and ${specs.length - MOST_NAMED} more` : '';
-  return `More tools, to look up with \`tools\` before use: ${named.join(', ')}${rest}.`;
+export function moreTools(tools: { name: string; group?: string }[]): string | undefined {
+  const single = tools.flatMap(({ name, group }) => (group ? [] : name));
+  const groups = [...new Set(tools.flatMap(({ group }) => group ?? []))];
+  const lines = [
+    single.length > 0 && `More tools, to look up with \`tools\` before use: ${firstOf(single, MOST_NAMED)}.`,
+    groups.length > 0 && `Groups of tools, to search with \`tools\`: ${firstOf(groups, MOST_GROUPS)}.`,
+  ];
+  return lines.filter(Boolean).join('\n') || undefined;
+}
+
+export function firstOf(names: string[], most: number): string {
+  return names.slice(0, most).join(', ') + (names.length > most ? `, and ${names.length - most} more` : '');
 }
 
 /** Tells the model how the sections differ from what it was told, so that the prompt can stay as it is. */

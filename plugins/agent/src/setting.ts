@@ -1,6 +1,6 @@
-import type { Call, Context, Rights, Turn } from '@claw/core';
+import type { Call, Context, Rights, ToolSource, Turn } from '@claw/core';
 import { forAgent } from '@claw/core/lib';
-import { gatherSections } from './extensions.ts';
+import { allTools, gatherSections, gatherToolSources } from './extensions.ts';
 import type manifest from './manifest.ts';
 import type { Sections } from './prompt.ts';
 import { cap } from './size.ts';
@@ -10,6 +10,8 @@ import { Transcript } from './transcript.ts';
 /** The rest of the window is left for the answer, and for error in the estimate. */
 export const WINDOW_SHARE = 0.8;
 const MAX_OUTPUT_CHARACTERS = 30_000;
+/** Providers take as few as 128 tools in a request. */
+const MOST_GROUPED_ON_OFFER = 60;
 
 export interface Model {
   /** The model, then its fallbacks. */
@@ -29,6 +31,7 @@ export class Setting {
   readonly transcript: Transcript;
   readonly outputLimit: number;
   readonly #said = new Set<string>();
+  #sources: ToolSource[] = [];
 
   constructor(ctx: Context<typeof manifest>, turn: Turn, signal: AbortSignal, model: Model) {
     this.ctx = ctx;
@@ -46,13 +49,33 @@ export class Setting {
   }
 
   toolbox(rights = this.rights()): Toolbox {
-    return new Toolbox(this.ctx, this.turn, rights);
+    return new Toolbox(this.ctx, allTools(this.ctx, this.#sources), this.turn, rights);
+  }
+
+  /** Until this is done, the toolbox holds only the tools that manifests declare. */
+  async loadToolSources(): Promise<void> {
+    this.#sources = await gatherToolSources(this.ctx);
+  }
+
+  /** Appends to the tools on offer. When grouped ones grow too many, the older half must be looked up again. */
+  offer(names: string[]): void {
+    const toolbox = this.toolbox();
+    this.transcript.offer(names.filter((name) => toolbox.get(name)));
+    const { tools } = this.transcript.context!;
+    const grouped = tools.filter((name) => toolbox.get(name)?.group);
+    if (grouped.length <= MOST_GROUPED_ON_OFFER) return;
+    const dropped = grouped.slice(0, -MOST_GROUPED_ON_OFFER / 2);
+    this.transcript.update({ tools: tools.filter((name) => !dropped.includes(name)) });
   }
 
   call(tool: string, rights = this.rights()): Call {
     const { turn, signal, outputLimit, transcript } = this;
-    const toolbox = this.toolbox(rights);
-    const tools = toolbox.specs(toolbox.names);
+    const tools = this.toolbox(rights).tools.map(({ name, description, parameters, group }) => ({
+      name,
+      description,
+      parameters,
+      ...(group && { group }),
+    }));
     return {
       id: crypto.randomUUID(),
       tool,
@@ -65,7 +88,8 @@ export class Setting {
     };
   }
 
-  sections(rights = this.rights(), told?: Sections): Promise<Sections> {
+  async sections(rights = this.rights(), told?: Sections): Promise<Sections> {
+    await this.loadToolSources();
     return gatherSections(this.ctx, this.turn, rights, this.toolbox(rights).tools, told);
   }
 

@@ -2,41 +2,50 @@ import type {
   Call,
   Context,
   Rights,
+  SourcedTool,
   ToolCall,
   ToolDeclaration,
   ToolResult,
   ToolSpec,
   Turn,
 } from '@claw/core';
-import { messageOf, nearest, oneLine } from '@claw/core/lib';
+import { coversTool, messageOf, nearest, oneLine } from '@claw/core/lib';
 import type manifest from './manifest.ts';
 
 type Args = Record<string, unknown>;
 
-export interface KnownTool extends ToolDeclaration {
+export interface KnownTool extends ToolDeclaration, Partial<Pick<SourcedTool, 'group' | 'run'>> {
   name: string;
-  parameters: { properties?: object; required?: string[] };
+  parameters: { properties?: Record<string, object>; required?: string[] };
 }
+
+/** With more grouped tools than this, even a turn that was not given `tools` looks them up. */
+const MOST_OFFERED_AT_ONCE = 20;
 
 /** The tools that one turn may use, and the checks that every call goes through. */
 export class Toolbox {
   readonly tools: KnownTool[];
   readonly #ctx: Context<typeof manifest>;
+  readonly #byName: Map<string, KnownTool>;
 
-  constructor(ctx: Context<typeof manifest>, { conversation: { frozen } }: Turn, rights: Rights) {
+  /** `all` are the tools that exist. */
+  constructor(ctx: Context<typeof manifest>, all: KnownTool[], { conversation }: Turn, rights: Rights) {
+    const isAllowed = (name: string): boolean =>
+      rights.tools?.some((entry) => coversTool(entry, name)) ?? true;
+    const allowed = all.filter(({ name }) => isAllowed(name));
+    const crowded = allowed.filter(({ group }) => group).length > MOST_OFFERED_AT_ONCE;
+    const lookup = crowded && !isAllowed('tools') ? all.filter(({ name }) => name === 'tools') : [];
+    const frozen = new Map(conversation.frozen?.tools.map((spec) => [spec.name, spec]));
+    const offersAll = !!conversation.frozen || !isAllowed('tools');
+
     this.#ctx = ctx;
-    this.tools = ctx
-      .list('tools')
-      .filter(({ name, problem }) => !problem && /^[\w-]{1,64}$/.test(name))
-      .filter(({ name }) => rights.tools?.includes(name) ?? true)
-      .map(({ name, declaration }) => ({
-        ...declaration,
-        name,
-        // A turn that cannot look tools up is offered all that it has.
-        ...(rights.tools?.includes('tools') === false && { core: true }),
-        // A subagent keeps the schema that it was given, even after the tool has gained arguments.
-        ...(frozen && { ...frozen.tools.find((spec) => spec.name === name), core: true }),
-      }));
+    this.tools = [...allowed, ...lookup].map((tool) => ({
+      ...tool,
+      // A subagent keeps the schema that it was given, even after the tool has gained arguments.
+      ...frozen.get(tool.name),
+      ...(offersAll && { core: !(crowded && tool.group) }),
+    }));
+    this.#byName = new Map(this.tools.map((tool) => [tool.name, tool]));
   }
 
   get names(): string[] {
@@ -44,7 +53,7 @@ export class Toolbox {
   }
 
   get(name: string): KnownTool | undefined {
-    return this.tools.find((tool) => tool.name === name);
+    return this.#byName.get(name);
   }
 
   specs(names: string[]): ToolSpec[] {
@@ -63,7 +72,7 @@ export class Toolbox {
     const args = this.#checked(tool, given.arguments);
     for (const { name } of this.#ctx.list('guards')) await (await this.#ctx.load('guards', name))(args, call);
 
-    const run = await this.#ctx.load('tools', tool.name);
+    const run = tool.run ?? (await this.#ctx.load('tools', tool.name));
     call.signal.throwIfAborted();
     const result = await run(args, call);
     if (typeof result === 'string') return { text: result };
@@ -88,7 +97,8 @@ export class Toolbox {
     }
     // Models often send null for an argument that they mean to leave out.
     const meant = Object.entries(parsed).filter(
-      ([key, value]) => value !== null || parameters.required?.includes(key),
+      ([key, value]) =>
+        value !== null || parameters.required?.includes(key) || isNullable(parameters.properties?.[key]),
     );
     const args = Object.fromEntries(meant);
     const closed = { additionalProperties: !parameters.properties, ...parameters };
@@ -98,6 +108,10 @@ export class Toolbox {
       `The tool did not run: ${problems.join('; ')}. Its schema is ${JSON.stringify(parameters)}`,
     );
   }
+}
+
+function isNullable({ type, anyOf = [] }: { type?: unknown; anyOf?: object[] } = {}): boolean {
+  return [type].flat().includes('null') || anyOf.some((branch) => isNullable(branch));
 }
 
 function parseArguments(text: string): Args | Error {

@@ -1,12 +1,12 @@
 import { createReadStream, createWriteStream, globSync, mkdirSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import type { Call, Context, Folder, Frozen, Limits, SubagentSpec, ToolSpec } from '@claw/core';
-import { isInside, untrustedDir } from '@claw/core/lib';
+import { coversTool, isInside, untrustedDir } from '@claw/core/lib';
 import type manifest from './manifest.ts';
 
 type Ctx = Context<typeof manifest>;
 
-const NEVER_DELEGATED = ['subagent', 'memory'];
+const NEVER_DELEGATED = ['subagent', 'memory', 'desktop'];
 /** A subagent is offered all of its tools from the start, has no chat to send files to, and is refused the rest. */
 const OF_NO_USE = ['tools', 'attach', 'save_skill', 'skill_shell', 'eyes'];
 const ONLY_WHEN_NAMED = ['skill', 'goal'];
@@ -75,7 +75,9 @@ export async function furnish(ctx: Ctx, call: Call, frozen: Frozen, files: strin
 function toolsFor(call: Call, { tools: wanted, moreTools = [], skills = [] }: SubagentSpec): ToolSpec[] {
   const delegable = call.tools.filter(({ name }) => !NEVER_DELEGATED.includes(name));
   const names = delegable.map(({ name }) => name);
-  const needed = [...(wanted ?? []), ...moreTools, ...(skills.length > 0 ? ['skill'] : [])];
+  const asked = [...(wanted ?? []), ...moreTools, ...(skills.length > 0 ? ['skill'] : [])];
+  const covered = (entry: string): string[] => names.filter((name) => coversTool(entry, name));
+  const needed = asked.flatMap((entry) => (covered(entry).length > 0 ? covered(entry) : entry));
   refuseBeyond('tool', needed, names);
 
   const byDefault = (name: string): boolean => !wanted && !ONLY_WHEN_NAMED.includes(name);
@@ -100,8 +102,9 @@ async function skillsFor(ctx: Ctx, { rights, turn }: Call, { skills = [] }: Suba
 function refuseBeyond(kind: string, wanted: string[], available: string[]): void {
   const extra = wanted.find((name) => !available.includes(name));
   if (extra === undefined) return;
+  const brief = new Set(available.map((name) => name.replace(/(?<=__)(?!.*__).+/, '*')));
   throw new Error(
-    `A subagent cannot have the ${kind} "${extra}". It can have: ${available.join(', ') || 'none'}.`,
+    `A subagent cannot have the ${kind} "${extra}". It can have: ${[...brief].join(', ') || 'none'}.`,
   );
 }
 

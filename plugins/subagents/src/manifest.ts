@@ -29,7 +29,7 @@ export default defineManifest({
           ),
           id: text('The subagent, for every action but spawn and list'),
           wait: T.Optional(T.Boolean({ description: 'Return the result from this call' })),
-          tools: names('The default is all of yours. Give only what it needs'),
+          tools: names('The default is all of yours. Give only what it needs. PREFIX__* names a whole group'),
           skills: names('The skills that it may load. The default is none'),
           label: text('A few words that name it'),
           prompt: text('Added to its system prompt'),

@@ -38,7 +38,11 @@ export class Work {
     if (text.trim() === '') throw new Error('Put the message in `task`.');
     if (subagent.confined)
       throw new Error('A confined skill takes no further messages. Run the skill again.');
-    const limits = limitsOf(call.rights);
+    // The subagent's tools are listed by name, so a `PREFIX__*` among the caller's is spelled out.
+    const limits = {
+      ...limitsOf(call.rights),
+      tools: call.rights.tools && call.tools.map(({ name }) => name),
+    };
     this.#ctx.use('store').transaction(() => this.#assign(call, subagent, { text, mode, limits }));
   }
 
