@@ -159,7 +159,7 @@ describe('the prompt', () => {
     await home.run('ask', '/new hello');
     expect(systemOf(model)).toMatch(/- The car is blue\n[^]*- Log 0\n- Fixed the tap/);
     expect(systemOf(model)).not.toContain('Log 1');
-    expect(globSync(join(home.dir, 'state/plugins/memory/*'))).toEqual([]);
+    expect(globSync(join(home.dir, 'state/plugins/memory/cache/*'))).toEqual([]);
   });
 });
 

@@ -37,8 +37,8 @@ export function boot(profile: Profile, duty: Duty): Kernel {
     config: { name: paths.config, values: profile.values },
     secrets,
     log: (plugin) => logFor(profile, duty, plugin),
-    dataDir: (plugin) => {
-      const dir = join(paths.state, 'plugins', folderName(plugin));
+    dataDir: (plugin, part) => {
+      const dir = join(paths.state, 'plugins', folderName(plugin), part);
       mkdirSync(dir, { recursive: true, mode: 0o700 });
       return dir;
     },

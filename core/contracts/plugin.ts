@@ -39,8 +39,11 @@ export interface Context<M extends Manifest = Manifest> {
   readonly signal: AbortSignal;
   /** The folder of the plugin's package. */
   readonly packageDir: string;
-  /** Returns the plugin's private folder, creating it if needed. */
-  dataDir(): string;
+  /**
+   * Returns the plugin's private folder or a part of it, creating it if needed. A backup never has the `cache`,
+   * and has the `secret` part, which is for sessions and cookies, only when the owner asks for secrets.
+   */
+  dataDir(part?: 'cache' | 'secret'): string;
 
   /** Runs `undo` when the plugin stops. The last one deferred runs first. */
   defer(undo: Undo): void;

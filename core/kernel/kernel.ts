@@ -153,7 +153,7 @@ export class Kernel {
       secrets: this.#options.secrets,
       signal: scope.signal,
       packageDir: plugin.dir,
-      dataDir: () => this.#options.dataDir(plugin.id),
+      dataDir: (part) => this.#options.dataDir(plugin.id, part ?? ''),
 
       defer: (undo) => scope.defer(undo),
       spawn: (name, task) => {

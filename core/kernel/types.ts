@@ -18,7 +18,7 @@ export interface KernelOptions {
   config: { name: string; values: Record<string, unknown> };
   secrets: Secrets;
   log(plugin: string): Log;
-  dataDir(plugin: string): string;
+  dataDir(plugin: string, part: string): string;
   /** Hears when a plugin has started, or has failed while starting or running. */
   onChange?(status: PluginStatus): void;
   /** For one start or one undo step. The default is ten seconds. */

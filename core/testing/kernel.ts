@@ -66,9 +66,9 @@ export function testKernel(
       const write = (message: string): void => void logs.push(`${plugin}: ${message}`);
       return { info: write, warn: write, error: write };
     },
-    dataDir: (plugin) => {
-      mkdirSync(join(home, 'state', plugin), { recursive: true });
-      return join(home, 'state', plugin);
+    dataDir: (plugin, part) => {
+      mkdirSync(join(home, 'state', plugin, part), { recursive: true });
+      return join(home, 'state', plugin, part);
     },
     timeoutMs,
   });

@@ -31,14 +31,14 @@ export function loadSession(ctx: Plugin, settings: Settings): Session | undefine
   const token = ctx.secrets.get(settings.tokenEnv)?.trim();
   if (!token) return undefined;
   const print = fingerprint(settings, token);
-  const stored = JSON.parse(readText(join(ctx.dataDir(), `${print}.json`)) ?? '{}');
+  const stored = JSON.parse(readText(join(ctx.dataDir('secret'), `${print}.json`)) ?? '{}');
   const binding: Binding = stored.version === 1 ? stored : { bot: print, root: settings.apiRoot };
   return { ...binding, token, api: new Api(binding.root, token) };
 }
 
 /** The binding is filed under its token, so a running gateway never sees one with the other's half. */
 export function saveSession(ctx: Plugin, settings: Settings, token: string, binding: Binding): void {
-  const file = join(ctx.dataDir(), `${fingerprint(settings, token)}.json`);
+  const file = join(ctx.dataDir('secret'), `${fingerprint(settings, token)}.json`);
   replaceFile(file, JSON.stringify({ version: 1, ...binding }));
   ctx.secrets.set(settings.tokenEnv, token);
 }

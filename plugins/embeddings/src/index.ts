@@ -13,7 +13,7 @@ const MOST_RANKED = 50;
 
 export default function start(ctx: Context<typeof manifest>): void {
   const model = ctx.config.embeddingModel;
-  const fileOf = (collection: string): string => join(ctx.dataDir(), cacheName(collection, 1));
+  const fileOf = (collection: string): string => join(ctx.dataDir('cache'), cacheName(collection, 1));
   const deadline = (): AbortSignal => AbortSignal.any([ctx.signal, AbortSignal.timeout(PATIENCE_MS)]);
   let restUntil = 0;
 

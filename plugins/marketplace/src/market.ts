@@ -56,7 +56,7 @@ async function inspect(ctx: Ctx, ask: Ledger, candidate: Candidate): Promise<Ins
   };
   const accepted = await (source.type === 'link'
     ? requested(source.path)
-    : inTempDir(fromCopy, ctx.dataDir()));
+    : inTempDir(fromCopy, ctx.dataDir('cache')));
 
   return {
     abilities: { ...accepted.permissions },

@@ -17,7 +17,7 @@ export class ScratchSpace {
   readonly #runs: string;
 
   constructor(dataDir: string) {
-    this.#conversations = join(dataDir, 'scratch');
+    this.#conversations = join(dataDir, 'cache');
     this.#runs = join(dataDir, 'runs');
     rmSync(this.#runs, { recursive: true, force: true });
     for (const folder of [this.#conversations, this.#runs])

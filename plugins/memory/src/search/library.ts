@@ -110,7 +110,7 @@ export class Library {
   }
 
   #fileOf(key: string): string {
-    return join(this.#ctx.dataDir(), cacheName(key, VERSION));
+    return join(this.#ctx.dataDir('cache'), cacheName(key, VERSION));
   }
 
   #close(key: string): void {
