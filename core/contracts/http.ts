@@ -4,6 +4,8 @@ import type { Conversation } from './history.ts';
 export interface RouteDeclaration {
   /** It is served without the gateway's token, so it must check its callers itself. */
   open?: boolean;
+  /** A larger body is refused with 413. The default is 32. */
+  mostMiB?: number;
 }
 
 /** Host, Origin and the token are checked before this is called. */

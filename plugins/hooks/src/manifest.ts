@@ -51,7 +51,7 @@ export default defineManifest({
   }),
   contributes: {
     daemons: { hooks: {} },
-    routes: { 'POST /hooks/:name': { open: true } },
+    routes: { 'POST /hooks/:name': { open: true, mostMiB: 1 } },
     checks: { hooks: {} },
   },
 });

@@ -6,7 +6,6 @@ import type manifest from './manifest.ts';
 type Ctx = Context<typeof manifest>;
 type Webhook = Ctx['config']['webhooks'][string];
 
-const MOST_BYTES = 1024 * 1024;
 const MOST_SHOWN = 20_000;
 const ID_HEADERS = ['x-github-delivery', 'x-delivery-id', 'idempotency-key'];
 
@@ -18,7 +17,6 @@ export async function receive(ctx: Ctx, request: Request): Promise<Response> {
   const webhook = ctx.config.webhooks[name]!;
 
   const body = await request.bytes();
-  if (body.length > MOST_BYTES) return refuse(413, 'The payload is over 1 MiB.');
   if (!isAuthentic(ctx, webhook, headers, body))
     return refuse(401, 'The token or signature is missing or wrong.');
 

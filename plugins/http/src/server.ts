@@ -2,18 +2,18 @@ import { hash, timingSafeEqual } from 'node:crypto';
 import { once } from 'node:events';
 import type { Server } from 'node:http';
 import type { AddressInfo } from 'node:net';
-import type { Context } from '@claw/core';
+import type { Context, Route } from '@claw/core';
 import { codeOf, messageOf, splitHost } from '@claw/core/lib';
 import { createAdaptorServer } from '@hono/node-server';
 import { Hono, type MiddlewareHandler } from 'hono';
-import { bodyLimit } from 'hono/body-limit';
 import { cors } from 'hono/cors';
 import type manifest from './manifest.ts';
 
 type Ctx = Context<typeof manifest>;
 
 const LOOPBACK = ['127.0.0.1', 'localhost', '[::1]'];
-const MAX_BODY_BYTES = 32 * 1024 * 1024;
+const MOST_BODY_MIB = 32;
+const MOST_CONNECTIONS = 1000;
 
 /** Serves every `routes` contribution until the plugin stops, and returns the URL. */
 export async function listen(ctx: Ctx, token: () => string): Promise<string> {
@@ -22,6 +22,7 @@ export async function listen(ctx: Ctx, token: () => string): Promise<string> {
     fetch: createApp(ctx, token).fetch,
     overrideGlobalObjects: false,
   }) as Server;
+  server.maxConnections = MOST_CONNECTIONS;
   try {
     await once(server.listen(port, bind), 'listening');
   } catch (error) {
@@ -40,15 +41,13 @@ function createApp(ctx: Ctx, token: () => string): Hono {
   const { allowedOrigins } = ctx.config.gateway;
   const app = new Hono().use(checkCaller(ctx));
   if (allowedOrigins.length > 0) app.use(cors({ origin: allowedOrigins }));
-  const limit = bodyLimit({
-    maxSize: MAX_BODY_BYTES,
-    onError: () => refuse(413, 'The request is over 32 MiB.'),
-  });
 
   for (const { name, declaration } of ctx.list('routes')) {
     const [method = '', path = ''] = name.split(' ');
     if (!declaration.open) app.on(method, path, checkToken(token));
-    app.on(method, path, copyable, limit, async (c) => (await ctx.load('routes', name))(c.req.raw));
+    app.on(method, path, async (c) =>
+      withinLimit(c.req.raw, declaration.mostMiB ?? MOST_BODY_MIB, await ctx.load('routes', name)),
+    );
   }
   app.notFound((c) => refuse(404, `There is nothing at ${c.req.method} ${c.req.path}.`));
   app.onError((error, c) => {
@@ -58,13 +57,26 @@ function createApp(ctx: Ctx, token: () => string): Hono {
   return app;
 }
 
-/** `bodyLimit` copies a request of unknown length, and Node cannot copy the adaptor's stand-in for one. */
-const copyable: MiddlewareHandler = (c, next) => {
-  const { url, method, headers, signal } = c.req.raw;
-  if (!headers.has('content-length') && c.req.raw.body)
-    c.req.raw = new Request(url, { method, headers, signal, body: c.req.raw.body, duplex: 'half' });
-  return next();
-};
+/** A body of unknown length is counted as the route reads it, so a route that refuses its caller holds none of it. */
+async function withinLimit(request: Request, mib: number, route: Route): Promise<Response> {
+  const { url, method, headers, signal } = request;
+  let length = Number(headers.get('content-length') ?? 0);
+  const isOver = (): boolean => length > mib * 2 ** 20;
+  const tooLarge = (): Response => refuse(413, `The request is over ${mib} MiB.`);
+  if (!headers.has('transfer-encoding')) return isOver() ? tooLarge() : route(request);
+
+  const counter = new TransformStream<Uint8Array, Uint8Array>({
+    transform(chunk, stream) {
+      length += chunk.length;
+      if (isOver()) stream.error(new RangeError('The body is too large.'));
+      else stream.enqueue(chunk);
+    },
+  });
+  const body = request.body?.pipeThrough(counter);
+  const answer = Promise.try(route, new Request(url, { method, headers, signal, body, duplex: 'half' }));
+  await Promise.allSettled([answer]);
+  return isOver() ? tooLarge() : answer;
+}
 
 /** Keeps out web pages: one on another site sends its Origin, and one that rebinds its name sends that Host. */
 function checkCaller({ config: { gateway } }: Ctx): MiddlewareHandler {
