@@ -56,5 +56,11 @@ export interface Instance {
 /** Begins work that only the gateway does, and resolves once it is under way. */
 export type Daemon = () => void | Promise<void>;
 
-/** Looks for problems in the set-up. It runs in the process that holds the home. */
-export type Check = () => Promise<{ problem: string; fix: string }[]>;
+/** Looks for problems in the set-up, quickly and without changing it. It runs in the process that holds the home. */
+export type Check = () => Promise<Finding[]>;
+
+export interface Finding {
+  problem: string;
+  /** One thing to do, with the exact command where there is one. */
+  fix: string;
+}

@@ -25,6 +25,13 @@ export function withoutComments(text: string): string {
     .replaceAll(/[^\S\n]<!--[^<>\n]*-->[^\S\n]*$/gm, '');
 }
 
+/** Words as a POSIX shell must be given them to take each as it is. */
+export function shellQuote(...words: string[]): string {
+  return words
+    .map((word) => (/^[\w@+:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`))
+    .join(' ');
+}
+
 export function plural(count: number, noun: string): string {
   return `${count} ${noun}${count === 1 ? '' : 's'}`;
 }
