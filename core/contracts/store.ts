@@ -7,6 +7,11 @@ export interface Store {
    * the format's version: append steps and never edit one. Throws if the stored format is newer.
    */
   migrate(owner: string, steps: readonly string[]): void;
+  /**
+   * Runs `work` in a transaction if a backup has been restored since `owner` last asked. What the backup has as
+   * unfinished may have been done after it was made, so this is the place to give it up.
+   */
+  onRestore(owner: string, work: () => void): void;
 
   run(sql: string, ...values: SqlValue[]): { changes: number; id: number };
   get<Row>(sql: string, ...values: SqlValue[]): Row | undefined;

@@ -112,6 +112,13 @@ export default function start(ctx: Context<typeof manifest>): void {
   };
   ctx.provide('inbox', inbox);
 
+  store.onRestore('inbox', () => {
+    const text =
+      'claw was restored from a backup made before this was finished, so it may have been done since.';
+    for (const { input, turn } of queue.waitingLanes().flatMap((lane) => queue.unfinished(lane)))
+      finish(turn ?? input.id, [input], { status: 'interrupted', text });
+  });
+
   ctx.add('checks', 'engine', async () => checkEngines(ctx));
   ctx.add('cli', 'receipts', (run) => printReceipts(run, inbox, outbox));
   ctx.add('panels', 'receipts', async () => (await import('./panel.ts')).panel(inbox, outbox));

@@ -1,9 +1,10 @@
 import type { Address, Context, Output } from '@claw/core';
-import { addressKey, fenced, oneLine } from '@claw/core/lib';
+import { addressKey, fenced, oneLine, plural } from '@claw/core/lib';
 import { Journal } from './journal.ts';
 import { Lanes } from './lanes.ts';
 import type manifest from './manifest.ts';
 import { Sender, type Trouble } from './sender.ts';
+import { checkStuck } from './stuck.ts';
 
 /** Held until the owner next opens a terminal. */
 const NEXT_TERMINAL: Address = { channel: 'terminal', chat: 'owner' };
@@ -63,6 +64,16 @@ export default function start(ctx: Context<typeof manifest>): void {
     return notices;
   }
 
+  store.onRestore('outbox', () => {
+    const left = journal.allWaiting().filter(({ id }) => !id.startsWith(NOTICE));
+    for (const { id } of left)
+      journal.settle(id, 'unknown', 'it was unsent when the restored backup was made');
+    if (left.length === 0) return;
+    const text = `⚠️ The restored backup had ${plural(left.length, 'unsent message')}, which may have gone out since. None is sent again, and \`claw receipts --json\` has the replies.`;
+    notifyOwner(`restored:${Date.now()}`, text);
+  });
+
+  ctx.add('checks', 'deliveries', async () => checkStuck(journal, host));
   ctx.provide('outbox', {
     post({ expiresAt = Date.now() + ctx.config.deliveryExpiryMinutes * 60_000, ...output }) {
       add({ ...output, expiresAt });

@@ -14,6 +14,7 @@ const MIGRATIONS = [
      PRIMARY KEY (output, number)
    ) STRICT;
    CREATE TABLE outbox_owner (only INTEGER PRIMARY KEY CHECK (only = 1), address TEXT NOT NULL) STRICT;`,
+  'ALTER TABLE outbox_outputs ADD COLUMN posted_at INTEGER',
 ];
 
 export interface PieceRecord {
@@ -35,13 +36,14 @@ export class Journal {
 
   add(output: Output): void {
     this.#store.run(
-      'INSERT OR IGNORE INTO outbox_outputs (id, channel, lane, turn, output, expires_at) VALUES (?, ?, ?, ?, ?, ?)',
+      'INSERT OR IGNORE INTO outbox_outputs (id, channel, lane, turn, output, expires_at, posted_at) VALUES (?, ?, ?, ?, ?, ?, ?)',
       output.id,
       output.to.channel,
       addressKey(output.to),
       output.turn ?? null,
       JSON.stringify(output),
       output.expiresAt === undefined ? null : Math.ceil(output.expiresAt),
+      Date.now(),
     );
   }
 
@@ -56,6 +58,17 @@ export class Journal {
     const sql = `SELECT DISTINCT lane FROM outbox_outputs INDEXED BY outbox_pending
                  WHERE status = 'pending' AND expires_at <= ?`;
     return this.#store.all(sql, Date.now());
+  }
+
+  /** How many outputs of each channel have waited since `time` or longer. */
+  waitingSince(time: number): { channel: string; count: number }[] {
+    const sql = `SELECT channel, count(*) AS count FROM outbox_outputs INDEXED BY outbox_pending
+                 WHERE status = 'pending' AND posted_at <= ? GROUP BY channel`;
+    return this.#store.all(sql, time);
+  }
+
+  allWaiting(): Output[] {
+    return this.#pending('true');
   }
 
   waiting(lane: string): Output[] {

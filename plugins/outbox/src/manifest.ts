@@ -11,4 +11,5 @@ export default defineManifest({
       default: 360,
     }),
   }),
+  contributes: { checks: { deliveries: {} } },
 });

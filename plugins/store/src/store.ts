@@ -9,19 +9,23 @@ interface Batched {
 
 export class SqliteStore implements Store {
   readonly #file: string;
+  readonly #restoredAt?: string;
   readonly #db: DatabaseSync;
   readonly #statements = new Map<string, StatementSync>();
   readonly #afterCommit: (() => void)[] = [];
   readonly #batched: Batched[] = [];
 
-  constructor(file: string) {
+  /** `restoredAt` is when a backup was last restored, if ever. */
+  constructor(file: string, restoredAt?: string) {
     this.#file = file;
+    this.#restoredAt = restoredAt;
     createPrivate(file);
     this.#db = new DatabaseSync(file, { timeout: 5000 });
     this.#db.exec(`
       PRAGMA journal_mode = WAL;
       PRAGMA synchronous = FULL;
       CREATE TABLE IF NOT EXISTS versions (owner TEXT PRIMARY KEY, version INTEGER NOT NULL) STRICT;
+      CREATE TABLE IF NOT EXISTS marks (name TEXT PRIMARY KEY, value TEXT NOT NULL) STRICT;
     `);
   }
 
@@ -38,6 +42,20 @@ export class SqliteStore implements Store {
     this.transaction(() => {
       for (const step of steps.slice(stored)) this.#db.exec(step);
       this.run('INSERT OR REPLACE INTO versions VALUES (?, ?)', owner, steps.length);
+    });
+  }
+
+  onRestore(owner: string, work: () => void): void {
+    if (this.#restoredAt) this.onChange(`restore seen by ${owner}`, this.#restoredAt, work);
+  }
+
+  /** Keeps `value` under `name`, and runs `work` in the same transaction, unless it is kept already. */
+  onChange(name: string, value: string, work: (before: string | undefined) => void): void {
+    const before = this.get<{ value: string }>('SELECT value FROM marks WHERE name = ?', name)?.value;
+    if (before === value) return;
+    this.transaction(() => {
+      work(before);
+      this.run('INSERT OR REPLACE INTO marks VALUES (?, ?)', name, value);
     });
   }
 
