@@ -10,6 +10,7 @@ import type {
 import type { Archive } from './archive.ts';
 import { saveFile } from './files.ts';
 import type manifest from './manifest.ts';
+import { trimNowAndThen } from './retention.ts';
 
 type Row = Omit<StoredMessage, 'message'> & { message: string };
 
@@ -81,7 +82,11 @@ export default function start(ctx: Context<typeof manifest>): void {
   const history: History = {
     conversation,
     recent,
-    saveFile,
+    saveFile(...given) {
+      const saved = saveFile(...given);
+      trimNowAndThen(ctx);
+      return saved;
+    },
 
     open(spec) {
       const existing = conversation(spec.id);

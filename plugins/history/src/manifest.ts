@@ -12,6 +12,13 @@ export default defineManifest({
   api: '^1.0.0',
   provides: { history: '1.0.0' },
   requires: { host: '^1', store: '^1' },
+  config: T.Object({
+    keptFilesMiB: T.Number({
+      description: 'Past this, the oldest attachments and long tool outputs are removed',
+      exclusiveMinimum: 0,
+      default: 2048,
+    }),
+  }),
   contributes: {
     panels: { history: { title: 'History', order: 10, search: 'Search every conversation' } },
     cli: {
