@@ -1,7 +1,7 @@
 // npm runs this after `npm install`, before `npm pack`, and for a git URL. In a global install it has not
 // installed the build tools, and its settings would send a nested install to the global folder.
 import { execSync } from 'node:child_process';
-import { cpSync, existsSync, lstatSync, mkdirSync, readFileSync, rmSync } from 'node:fs';
+import { cpSync, existsSync, lstatSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 
 const env = { ...process.env, npm_config_global: 'false', npm_config_location: 'project' };
@@ -22,6 +22,15 @@ if (installed && lstatSync(installed, { throwIfNoEntry: false })?.isSymbolicLink
 
 if (!existsSync('node_modules/typescript')) run('npm ci --include=dev --ignore-scripts');
 run('npm run -s build');
+
+// npm names the git URL that it is packing, and `claw update` goes back there. A password in it is left out.
+const resolved = process.env._PACOTE_NO_PREPARE_?.split('\n').at(-1);
+const packing = URL.canParse(resolved) && new URL(resolved);
+if (packing) {
+  const commit = packing.hash.slice(1);
+  Object.assign(packing, { hash: '', password: '' }, packing.protocol !== 'git+ssh:' && { username: '' });
+  writeFileSync('cli/dist/origin.json', JSON.stringify({ format: 1, source: packing.href, commit }));
+}
 
 if (installed) {
   const { optionalDependencies } = JSON.parse(readFileSync('package.json', 'utf8'));

@@ -1,6 +1,6 @@
 import { mkdirSync, readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Host, Instance, Log, Schema } from '@claw/core';
+import type { Events, Host, Instance, Log, Schema } from '@claw/core';
 import { Kernel, type PluginPackage, validate } from '@claw/core/kernel';
 import { kindOf, nearest, unlessMissing } from '@claw/core/lib';
 import { recordFailure } from './failures.ts';
@@ -10,7 +10,10 @@ import { folderName } from './packages.ts';
 import type { Profile } from './profile.ts';
 
 /** What differs between the gateway and a command. */
-export type Duty = Pick<Host, 'role' | 'ready' | 'restart'>;
+export interface Duty extends Pick<Host, 'role' | 'ready' | 'restart'> {
+  /** Why the gateway runs on the last good config, if it does. */
+  configFault?(): string | undefined;
+}
 
 export function commandDuty(role: 'command' | 'terminal'): Duty {
   return {
@@ -23,14 +26,18 @@ export function commandDuty(role: 'command' | 'terminal'): Duty {
 }
 
 /** A kernel over the profile's enabled plugins. None of them is imported until it is needed. */
-export function boot(profile: Profile, duty: Duty): Kernel {
+export function boot(profile: Profile, duty: Duty, onActivity?: (event: Events['activity']) => void): Kernel {
   const { paths, secrets } = profile;
   const packages = profile.packages.filter((found) => profile.isEnabled(found));
   const host: PluginPackage = {
     id: 'claw',
     dir: paths.home,
-    manifest: { api: '*', provides: { host: '1.0.0' } },
-    load: async () => (ctx) => ctx.provide('host', createHost(profile, kernel, duty)),
+    manifest: { api: '*', provides: { host: '1.0.0' }, contributes: { checks: { home: {} } } },
+    load: async () => (ctx) => {
+      ctx.provide('host', createHost(profile, kernel, duty));
+      ctx.add('checks', 'home', async () => (await import('./checks.ts')).checkHome(profile, kernel, duty));
+      if (onActivity) ctx.on('activity', onActivity);
+    },
   };
   const kernel: Kernel = new Kernel({
     packages: [host, ...packages],

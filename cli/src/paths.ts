@@ -1,4 +1,4 @@
-import { realpathSync } from 'node:fs';
+import { existsSync, realpathSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, dirname, join, resolve } from 'node:path';
 import { unlessMissing } from '@claw/core/lib';
@@ -26,7 +26,12 @@ export function pathsFor(configFile?: string): Paths {
   };
 }
 
+/** What `claw` is given to be the gateway of this profile, once `CLAW_HOME` is set. */
+export function gatewayArguments({ config }: Paths): string[] {
+  return ['gateway', 'start', '--foreground', ...(existsSync(config) ? ['--config', config] : [])];
+}
+
 /** Works for a path that does not exist yet. */
-function resolveLinks(path: string): string {
+export function resolveLinks(path: string): string {
   return unlessMissing(() => realpathSync(path)) ?? join(resolveLinks(dirname(path)), basename(path));
 }

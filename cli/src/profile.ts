@@ -1,3 +1,4 @@
+import { statSync } from 'node:fs';
 import type { Manifest } from '@claw/core';
 import { checkManifest } from '@claw/core/kernel';
 import { type Change, editConfig, readConfig, type Values } from './config-file.ts';
@@ -15,17 +16,20 @@ export class Profile {
   readonly optional: FoundPackage[];
   readonly secrets: SecretFile;
   readonly values: Values = {};
+  readonly editedAt?: number;
   /** Why config.yaml cannot be read. `values` is then empty. */
   readonly unreadable?: Error;
   /** Set once config or the packages have changed, so that running plugins are out of date. */
   changed = false;
 
-  constructor(paths: Paths) {
+  /** `values` stand in for the config file. */
+  constructor(paths: Paths, values?: Values) {
     this.paths = paths;
     ({ packages: this.packages, optional: this.optional } = findPackages(paths.plugins));
     this.secrets = new SecretFile(paths);
     try {
-      this.values = readConfig(paths.config);
+      this.editedAt = statSync(paths.config, { throwIfNoEntry: false })?.mtimeMs;
+      this.values = values ?? readConfig(paths.config);
     } catch (error) {
       this.unreadable = error as Error;
     }

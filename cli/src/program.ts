@@ -30,7 +30,7 @@ interface Kind {
 export async function runProgram(argv: string[]): Promise<number> {
   // The commands depend on the config's plugins, so `--config` is read ahead of the rest.
   const ahead = globalOptions(new Command());
-  const { operands, unknown } = ahead.parseOptions(argv);
+  const { operands, unknown } = ahead.parseOptions(argv[0] === '__complete' ? argv.slice(0, 1) : argv);
   const { config } = ahead.opts<{ config?: string }>();
   const paths = pathsFor(config);
   const client = new HomeClient(paths);
@@ -79,7 +79,14 @@ async function parseAndRun(session: Session, argv: string[]): Promise<number> {
   for (const entry of entries(session)) {
     register(program, entry, async (given) => void (code = await entry.run(given)));
   }
-  await program.parseAsync(argv, { from: 'user' });
+  if (argv[0] === '__complete') {
+    const { completions } = await import('./completion.ts');
+    process.stdout.write(
+      completions(program, argv.slice(1))
+        .map((word) => `${word}\n`)
+        .join(''),
+    );
+  } else await program.parseAsync(argv, { from: 'user' });
   return code;
 }
 

@@ -63,11 +63,15 @@ export class SecretFile implements Secrets {
 
   /** Masks the secrets that config refers to, whether or not a plugin has asked for them yet. */
   maskReferences(config: unknown): void {
-    if (typeof config !== 'object' || config === null) return;
-    for (const [key, value] of Object.entries(config)) {
-      if (key.endsWith('Env') && typeof value === 'string') this.get(value);
-      else this.maskReferences(value);
-    }
+    for (const name of referencesIn(config)) this.get(name);
+  }
+
+  missing(config: unknown): string[] {
+    return referencesIn(config).filter((name) => !this.get(name));
+  }
+
+  onlyInEnvironment(config: unknown): string[] {
+    return referencesIn(config).filter((name) => process.env[name] && !this.#read()[name]);
   }
 
   redact(text: string): string {
@@ -93,4 +97,12 @@ export class SecretFile implements Secrets {
     }
     return this.#entries;
   }
+}
+
+function referencesIn(config: unknown): string[] {
+  if (typeof config !== 'object' || config === null) return [];
+  const names = Object.entries(config).flatMap(([key, value]) =>
+    key.endsWith('Env') && typeof value === 'string' ? value : referencesIn(value),
+  );
+  return [...new Set(names)];
 }

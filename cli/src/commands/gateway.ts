@@ -1,12 +1,15 @@
-import { fork, spawn } from 'node:child_process';
+import { fork } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync, mkdirSync } from 'node:fs';
+import { mkdirSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { CliRun } from '@claw/core';
 import { messageOf } from '@claw/core/lib';
 import { runGateway } from '../home/gateway.ts';
+import { usable } from '../home/good-config.ts';
 import type { HolderStatus } from '../home/holder.ts';
 import { CLAW_COMMAND } from '../install.ts';
+import { gatewayArguments, type Paths } from '../paths.ts';
+import { Service } from '../service/service.ts';
 import type { Session } from '../session.ts';
 import type { HostCommand } from './command.ts';
 
@@ -14,13 +17,13 @@ import type { HostCommand } from './command.ts';
 const NOT_RUNNING = 3;
 
 export const start: HostCommand = async (run, session) => {
-  session.checkConfig();
   const port = run.options.port as number | undefined;
   if (run.options.foreground) return runInForeground(session, port);
 
+  session.checkConfig();
   const running = await session.client.readyGateway();
   if (running) return run.print(`The gateway is already running, ${where(running)}.`);
-  await startDaemon(run, session, port);
+  await startGateway(run, session, port);
 };
 
 export const stop: HostCommand = async ({ print }, session) => {
@@ -31,7 +34,7 @@ export const restart: HostCommand = async (run, session) => {
   // A gateway that could not start again is left running.
   session.checkConfig();
   const stopped = await stopGateway(session);
-  await startDaemon(run, session, (run.options.port as number | undefined) ?? stopped?.portFlag);
+  await startGateway(run, session, (run.options.port as number | undefined) ?? stopped?.portFlag);
 };
 
 export const status: HostCommand = async ({ options, print, call, claw }, { client, kernel }) => {
@@ -53,34 +56,46 @@ export const status: HostCommand = async ({ options, print, call, claw }, { clie
     return print(JSON.stringify({ running: true, ...holder, channels }, undefined, 2));
   }
   print(`The gateway is running, ${where(holder)}, since ${new Date(holder.startedAt).toLocaleString()}.`);
+  if (holder.configFault) print(onLastGood(holder));
   for (const { id, problem } of holder.broken) print(`Plugin ${id} is disabled: ${problem}`);
   return hasChannels ? claw('channel', 'list') : 0;
 };
 
-export const logs: HostCommand = async ({ options, print }, { profile: { paths } }) => {
-  if (!existsSync(paths.log) && !options.follow) return print('Nothing has been logged yet.');
-  const args = ['-n', String(options.lines), ...(options.follow ? ['-F'] : []), paths.log];
-  const [code] = await once(spawn('tail', args, { stdio: 'inherit' }), 'exit');
-  return code ?? 0;
-};
-
 /** A daemon tells the command that started it how its start went, then lets go of it. */
-async function runInForeground({ profile }: Session, port: number | undefined): Promise<void> {
+async function runInForeground(session: Session, port: number | undefined): Promise<void> {
+  const { profile } = session;
+  const reading = usable(profile);
+  if (!reading.fault) session.checkConfig();
+
   const report = (message: { problem?: string }): Promise<unknown> =>
     new Promise((resolve) => (process.connected ? process.send!(message, resolve) : resolve(undefined)));
   try {
-    await runGateway(profile, { port, onReady: () => void report({}) });
+    await runGateway(reading, { port, onReady: () => void report({}) });
   } catch (error) {
     await report({ problem: profile.secrets.redact(messageOf(error)) });
     throw error;
   }
 }
 
-async function startDaemon({ print }: CliRun, { profile, client }: Session, port?: number): Promise<void> {
-  const { home, config } = profile.paths;
-  const args = ['gateway', 'start', '--foreground'];
-  if (existsSync(config)) args.push('--config', config);
-  if (port !== undefined) args.push('--port', String(port));
+/** Starts it through the service manager if it is installed there, or else as a daemon. */
+export async function startGateway({ print, warn }: CliRun, session: Session, port?: number): Promise<void> {
+  const service = new Service(session.profile.paths);
+  const asService = port === undefined && service.isInstalled();
+  const problem = await (asService
+    ? service.start(session.client)
+    : startDaemon(session.profile.paths, port));
+
+  // Of two commands that start it at once, one daemon gives up, and both commands have what they wanted.
+  const gateway = await session.client.readyGateway();
+  if (!gateway) throw new Error(`The gateway did not start. ${problem}`);
+  print(`The gateway is running, ${where(gateway)}.`);
+  if (gateway.configFault) warn(onLastGood(gateway));
+}
+
+/** Returns why it did not start, if it did not. */
+async function startDaemon(paths: Paths, port?: number): Promise<string | undefined> {
+  const { home } = paths;
+  const args = [...gatewayArguments(paths), ...(port === undefined ? [] : ['--port', String(port)])];
 
   mkdirSync(home, { recursive: true, mode: 0o700 });
   const env = { ...process.env, CLAW_HOME: home };
@@ -94,19 +109,19 @@ async function startDaemon({ print }: CliRun, { profile, client }: Session, port
     { problem: 'It ended early. See `claw gateway logs`.' },
   ]);
   const [{ problem }] = await Promise.race([once(daemon, 'message'), ended]);
-
-  // Of two commands that start it at once, one daemon gives up, and both commands have what they wanted.
-  const gateway = await client.readyGateway();
-  if (!gateway) throw new Error(`The gateway did not start. ${problem}`);
-  print(`The gateway is running, ${where(gateway)}.`);
+  return problem;
 }
 
-async function stopGateway({ client }: Session): Promise<HolderStatus | undefined> {
+export async function stopGateway({ client }: Session): Promise<HolderStatus | undefined> {
   const holder = await client.status();
   if (holder?.role !== 'gateway') return undefined;
   await client.order('stop');
   while ((await client.status())?.pid === holder.pid) await sleep(10);
   return holder;
+}
+
+function onLastGood({ configFault }: HolderStatus): string {
+  return `It runs on the last good config. ${configFault}`;
 }
 
 function where({ pid, url }: HolderStatus): string {

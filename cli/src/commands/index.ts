@@ -50,9 +50,56 @@ export const hostCommands: Record<string, CliDeclaration & { load(this: void): P
     options: flags({
       lines: { type: 'integer', minimum: 1, default: 50, description: 'how many lines' },
       follow: { type: 'boolean', description: 'keep printing new lines' },
+      level: {
+        enum: ['info', 'warn', 'error'],
+        default: 'info',
+        description: 'info, warn or error: the least to show',
+      },
+      plugin: { type: 'string', description: "only this plugin's lines" },
+      json: { type: 'boolean', description: 'print a JSON object for each line' },
     }),
     example: 'claw gateway logs --follow',
-    load: async () => (await import('./gateway.ts')).logs,
+    load: async () => (await import('./logs.ts')).logs,
+  },
+  'gateway install': {
+    description: 'Keep the gateway running, as a systemd or launchd service of yours',
+    example: 'claw gateway install',
+    load: async () => (await import('./gateway-service.ts')).install,
+  },
+  'gateway uninstall': {
+    description: 'Stop the gateway and remove its service',
+    example: 'claw gateway uninstall',
+    load: async () => (await import('./gateway-service.ts')).uninstall,
+  },
+
+  backup: {
+    description: 'Write the home to one file, even while the gateway runs',
+    arguments: '<file>',
+    options: flags({ secrets: { type: 'boolean', description: 'include keys, tokens and sign-ins' } }),
+    example: 'claw backup ~/claw-backup.tgz',
+    load: async () => (await import('./backup.ts')).backup,
+  },
+  restore: {
+    description: 'Return the home to a backup, keeping what that replaces',
+    arguments: '<file>',
+    example: 'claw restore ~/claw-backup.tgz',
+    load: async () => (await import('./backup.ts')).restore,
+  },
+  update: {
+    description: 'Update claw from where it came, or from a git URL or a tarball',
+    arguments: '[source]',
+    options: flags({
+      dryRun: { type: 'boolean', description: 'build and check the new version, and change nothing' },
+      rollback: { type: 'boolean', description: 'go back to the version before the last update' },
+    }),
+    example: 'claw update',
+    load: async () => (await import('./update.ts')).update,
+  },
+  completion: {
+    description: 'Print the script that completes claw commands in bash, zsh or fish',
+    arguments: '<shell>',
+    example: `echo 'eval "$(claw completion bash)"' >> ~/.bashrc`,
+    load: async () => (await import('./completion.ts')).completion,
   },
 
   ...installerCommands,

@@ -19,6 +19,8 @@ export interface HolderStatus {
   url?: string;
   /** The `--port` that it was started with. */
   portFlag?: number;
+  /** Why it runs on the last good config. */
+  configFault?: string;
   broken: { id: string; problem?: string }[];
 }
 
@@ -40,6 +42,8 @@ class Unconfirmed extends Error {}
 
 export interface Holder {
   kernel: Kernel;
+  /** Whether a turn or a command is running. */
+  isBusy(): boolean;
   /** Lets running work reach a stored step, while calls are still served. */
   drain(): Promise<void>;
   /** Closes the socket and stops the plugins. */
@@ -52,7 +56,11 @@ export async function hold(
   duty: Duty & Pick<HolderStatus, 'portFlag'>,
   onOrder: (order: Order) => void,
 ): Promise<Holder> {
-  const kernel = boot(profile, duty);
+  const turns = new Set<string>();
+  const kernel = boot(profile, duty, ({ turn, activity }) => {
+    if (activity.type === 'started') turns.add(turn.id);
+    if (activity.type === 'ended') turns.delete(turn.id);
+  });
   const startedAt = Date.now();
   const unrepeatable = new Set<Promise<unknown>>();
 
@@ -67,6 +75,7 @@ export async function hold(
       config: profile.paths.config,
       url: http?.url(),
       portFlag: duty.portFlag,
+      configFault: duty.configFault?.(),
       broken: kernel.status().filter(({ state }) => state === 'broken'),
     };
   }
@@ -100,6 +109,7 @@ export async function hold(
 
   return {
     kernel,
+    isBusy: () => turns.size + unrepeatable.size > 0,
     async drain() {
       await kernel.emit('draining', undefined);
       while (unrepeatable.size > 0) await Promise.allSettled(unrepeatable);

@@ -1,0 +1,62 @@
+import { type Dirent, existsSync, globSync, readdirSync, readlinkSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { messageOf, unlessMissing } from '@claw/core/lib';
+import { SECRET_PATHS } from './format.ts';
+
+/** What can be made again, or belongs to a running process or to an earlier backup. */
+const PASSING = [
+  /^\.re(store|placed)-/,
+  /^state\/(lock|edit\.lock|failures|backups|good-config\.json|claw\.log.*|claw\.sqlite\.before-.*)$/,
+  /^state\/plugins\/[^/]+\/cache$/,
+  /^(state|registry)\/.*(\.sqlite-(wal|shm|journal)|\.pid)$/,
+];
+/** The owner's own links, as to a dotfiles repository or a deployed workspace. An agent can make none of them. */
+const FOLLOWED = /^(config\.yaml|secrets\.env|agents|agents\/[^/]+|shared|files|skills|plugins|state)$/;
+const DATABASE = /^(state|registry)\/.*\.sqlite$/;
+
+export type Item =
+  | { path: string; kind: 'folder' | 'file' | 'database' }
+  | { path: string; kind: 'link'; target: string };
+
+/**
+ * Walks what a backup of `home` holds. The databases come first: each file that they mention was written before
+ * its record, so the rest of the walk finds it.
+ */
+export function* contentsOf(
+  home: string,
+  secrets: boolean,
+  onUnreadable: (problem: string) => void,
+): Iterable<Item> {
+  const withheld = secrets ? [] : globSync(SECRET_PATHS, { cwd: home });
+
+  function entriesOf(folder: string): Dirent[] {
+    try {
+      return unlessMissing(() => readdirSync(join(home, folder), { withFileTypes: true })) ?? [];
+    } catch (error) {
+      onUnreadable(messageOf(error));
+      return [];
+    }
+  }
+
+  function* walk(folder: string): Iterable<Item> {
+    for (const entry of entriesOf(folder)) {
+      const path = join(folder, entry.name);
+      if (PASSING.some((rule) => rule.test(path)) || withheld.includes(path)) continue;
+      const item = itemFor(home, path, entry);
+      if (item) yield item;
+      if (item?.kind === 'folder') yield* walk(path);
+    }
+  }
+
+  for (const item of [...walk('state'), ...walk('registry')]) if (item.kind === 'database') yield item;
+  for (const item of walk('')) if (item.kind !== 'database') yield item;
+}
+
+function itemFor(home: string, path: string, entry: Dirent): Item | undefined {
+  const full = join(home, path);
+  const found = FOLLOWED.test(path) && existsSync(full) ? statSync(full) : entry;
+  if (found.isDirectory()) return { path, kind: 'folder' };
+  if (found.isFile()) return { path, kind: DATABASE.test(path) ? 'database' : 'file' };
+  const target = found.isSymbolicLink() && unlessMissing(() => readlinkSync(full));
+  return target ? { path, kind: 'link', target } : undefined;
+}

@@ -1,0 +1,109 @@
+import {
+  createWriteStream,
+  mkdirSync,
+  mkdtempSync,
+  openSync,
+  realpathSync,
+  renameSync,
+  rmSync,
+  statSync,
+} from 'node:fs';
+import { basename, dirname, join } from 'node:path';
+import { DatabaseSync } from 'node:sqlite';
+import { pipeline } from 'node:stream/promises';
+import { createGzip } from 'node:zlib';
+import { codeOf, messageOf, openExactly } from '@claw/core/lib';
+import { VERSION } from '../install.ts';
+import type { Paths } from '../paths.ts';
+import { END_OF_ARCHIVE, fileBlocks, folderBlocks, textBlocks } from './blocks.ts';
+import { contentsOf, type Item } from './contents.ts';
+import { FORMAT, HOME, type Index, INDEX } from './format.ts';
+
+export interface BackupOptions {
+  secrets: boolean;
+  onProgress(bytes: number): void;
+}
+
+export interface BackupReport {
+  files: number;
+  /** What could not be read, each with the cause. */
+  skipped: string[];
+}
+
+/** Writes the whole backup to `file`, or nothing. The gateway may run meanwhile. */
+export async function createBackup(
+  { home }: Paths,
+  file: string,
+  options: BackupOptions,
+): Promise<BackupReport> {
+  mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
+  const scratch = mkdtempSync(join(dirname(file), `.${basename(file)}-`));
+  const report: BackupReport = { files: 0, skipped: [] };
+  const links: Index['links'] = {};
+
+  function blocksOf(item: Item): Iterable<Uint8Array> {
+    const [source, name] = [join(home, item.path), join(HOME, item.path)];
+    if (item.kind === 'link') {
+      links[item.path] = item.target;
+      return [];
+    }
+    if (item.kind === 'folder') return folderBlocks(name, statSync(source));
+    const fd =
+      item.kind === 'database' ? snapshot(source, scratch) : openExactly(realPathOf(home, item.path));
+    report.files++;
+    return fileBlocks(name, fd);
+  }
+
+  function* blocks(): Iterable<Uint8Array> {
+    const { secrets } = options;
+    for (const item of contentsOf(home, secrets, (problem) => report.skipped.push(problem))) {
+      try {
+        yield* blocksOf(item);
+      } catch (error) {
+        if (codeOf(error) === 'EACCES') report.skipped.push(messageOf(error));
+        else if (codeOf(error) !== 'ENOENT') throw error;
+      }
+      options.onProgress(gzip.bytesWritten);
+    }
+    const index: Index = {
+      format: FORMAT,
+      claw: VERSION,
+      madeAt: new Date().toISOString(),
+      home,
+      secrets,
+      links,
+    };
+    yield* textBlocks(INDEX, JSON.stringify(index));
+    yield END_OF_ARCHIVE;
+  }
+
+  const gzip = createGzip({ level: 3, chunkSize: 256 * 1024 });
+  try {
+    const archive = join(scratch, 'archive');
+    await pipeline(blocks(), gzip, createWriteStream(archive, { mode: 0o600, flush: true }));
+    renameSync(archive, file);
+    return report;
+  } finally {
+    rmSync(scratch, { recursive: true, force: true });
+  }
+}
+
+/** One moment of a database that another process may be writing. */
+function snapshot(source: string, scratch: string): number {
+  const copy = join(scratch, 'database');
+  try {
+    using database = new DatabaseSync(source, { readOnly: true, timeout: 30_000 });
+    database.prepare('VACUUM INTO ?').run(copy);
+  } catch (error) {
+    throw new Error(`${source} could not be copied: ${messageOf(error)}`, { cause: error });
+  }
+  const fd = openSync(copy, 'r');
+  rmSync(copy);
+  return fd;
+}
+
+/** Only the first two names may be links, so that a command cannot swap in one that leads out of its workspace. */
+function realPathOf(home: string, path: string): string {
+  const names = path.split('/');
+  return join(realpathSync(join(home, ...names.slice(0, 2))), ...names.slice(2));
+}

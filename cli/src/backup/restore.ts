@@ -1,0 +1,119 @@
+import {
+  chmodSync,
+  cpSync,
+  existsSync,
+  globSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  realpathSync,
+  renameSync,
+  rmSync,
+  symlinkSync,
+} from 'node:fs';
+import { dirname, join, relative } from 'node:path';
+import { isInside, messageOf, readText, replaceFile } from '@claw/core/lib';
+import { extract } from 'tar';
+import type { Paths } from '../paths.ts';
+import { FORMAT, HOME, type Index, INDEX, SECRET_PATHS } from './format.ts';
+
+const UNPACKING = '.restore-';
+
+/** A backup that is unpacked inside the home, where moving it into place needs no more room. */
+export class Unpacked {
+  readonly index: Index;
+  readonly #paths: Paths;
+  readonly #dir: string;
+
+  /** Throws, and leaves nothing behind, unless `file` is a whole backup that this claw can read. */
+  static async from(file: string, paths: Paths, onProgress: (bytes: number) => void): Promise<Unpacked> {
+    mkdirSync(paths.home, { recursive: true, mode: 0o700 });
+    for (const left of globSync(`${UNPACKING}*`, { cwd: paths.home }))
+      rmSync(join(paths.home, left), { recursive: true, force: true });
+    const dir = mkdtempSync(join(paths.home, UNPACKING));
+    let bytes = 0;
+    try {
+      await extract({
+        file,
+        cwd: dir,
+        strict: true,
+        preserveOwner: false,
+        maxDecompressionRatio: Infinity,
+        filter: (_, entry) => 'type' in entry && ['File', 'Directory'].includes(entry.type),
+        onReadEntry: ({ size }) => onProgress((bytes += size)),
+      });
+      return new Unpacked(paths, dir);
+    } catch (error) {
+      rmSync(dir, { recursive: true, force: true });
+      throw new Error(`${file} cannot be restored: ${messageOf(error)}. Nothing was changed.`, {
+        cause: error,
+      });
+    }
+  }
+
+  private constructor(paths: Paths, dir: string) {
+    this.#paths = paths;
+    this.#dir = dir;
+    const text = readText(join(dir, INDEX));
+    if (text === undefined) throw new Error('it is not a whole backup made by `claw backup`');
+    this.index = JSON.parse(text);
+    if (this.index.format !== FORMAT)
+      throw new Error(`claw ${this.index.claw} made it, so update claw first`);
+    mkdirSync(join(dir, HOME, 'state'), { recursive: true });
+    this.#makeLinks();
+  }
+
+  /**
+   * Takes the place of all that the home holds, and returns the folder where that is kept. Hold the home's lock.
+   * Should this be cut off, doing it again completes it.
+   */
+  install(): string {
+    const { home } = this.#paths;
+    const fresh = join(this.#dir, HOME);
+    const kept = join(home, `.replaced-${new Date().toISOString().replaceAll(':', '-')}`);
+    if (!this.index.secrets) {
+      for (const path of globSync(SECRET_PATHS, { cwd: home }))
+        cpSync(join(home, path), join(fresh, path), { recursive: true, verbatimSymlinks: true });
+    }
+    // Tells the store that what the backup has as unfinished may have been done since.
+    replaceFile(join(fresh, 'state/restored'), String(Date.now()));
+    for (const database of globSync('state/**/*.sqlite', { cwd: fresh }))
+      chmodSync(join(fresh, database), 0o600);
+
+    // The lock stays where it is, so that nobody else can take the home meanwhile.
+    const stays = (path: string): boolean =>
+      /^(\.re(store|placed)-.*|state|state\/(lock|backups))$/.test(path);
+    const pathsIn = (root: string): string[] =>
+      ['', 'state'].flatMap((folder) => readdirSync(join(root, folder)).map((name) => join(folder, name)));
+    const move = (from: string, to: string): void => {
+      for (const path of pathsIn(from).filter((each) => !stays(each))) {
+        mkdirSync(dirname(join(to, path)), { recursive: true, mode: 0o700 });
+        renameSync(join(from, path), join(to, path));
+      }
+    };
+    move(home, kept);
+    move(fresh, home);
+    return kept;
+  }
+
+  discard(): void {
+    rmSync(this.#dir, { recursive: true, force: true });
+  }
+
+  /** They are made last, so that nothing was unpacked through one. */
+  #makeLinks(): void {
+    const root = join(this.#dir, HOME);
+    for (const [path, given] of Object.entries(this.index.links)) {
+      const link = join(root, path);
+      if (!isInside(root, realpathSync(dirname(link))))
+        throw new Error(`its link ${path} lies outside the home`);
+      const moved = isInside(this.index.home, given);
+      symlinkSync(moved ? join(this.#paths.home, relative(this.index.home, given)) : given, link);
+    }
+  }
+}
+
+/** Whether restoring would replace anything that the owner has made. */
+export function isInUse({ config, agents, state }: Paths): boolean {
+  return [config, agents, join(state, 'claw.sqlite')].some(existsSync);
+}

@@ -1,0 +1,65 @@
+import { statfsSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Finding } from '@claw/core';
+import type { Kernel } from '@claw/core/kernel';
+import { shellQuote } from '@claw/core/lib';
+import type { Duty } from './boot.ts';
+import { lastFailure } from './failures.ts';
+import type { Paths } from './paths.ts';
+import { Profile } from './profile.ts';
+
+const LEAST_FREE_MIB = 200;
+
+/** What only the host can see: the config file, the plugins, and the home's modes and disk. */
+export function checkHome(running: Profile, kernel: Kernel, duty: Duty): Finding[] {
+  const { paths } = running;
+  const config = checkConfig(new Profile(paths), duty);
+  return [...config, ...checkPlugins(running, kernel), ...checkModes(paths), ...checkDisk(paths)];
+}
+
+function checkConfig(profile: Profile, duty: Duty): Finding[] {
+  const { config } = profile.paths;
+  const fault = duty.configFault?.();
+  const problems = fault ? [fault] : profile.problems().map((problem) => `${config}: ${problem}`);
+  const fix = `Correct it in ${config}.${fault ? ' Until then the gateway runs on the last good config.' : ''}`;
+  return problems.map((problem) => ({ problem, fix }));
+}
+
+/** A plugin that is down because of another, or of a setting, is not a problem of its own. */
+function checkPlugins(profile: Profile, kernel: Kernel): Finding[] {
+  const problems = new Map(kernel.status().map(({ id, problem }) => [id, problem]));
+  return profile.packages.flatMap((plugin) => {
+    const { id, bundled } = plugin;
+    const reason = profile.isEnabled(plugin) && (problems.get(id) ?? lastFailure(profile.paths, plugin));
+    if (!reason || /^it needs \S+, which is disabled/.test(reason) || reason.startsWith(profile.paths.config))
+      return [];
+    const fix = bundled
+      ? `Put that right, then run: claw plugin enable ${id}. To do without it: claw plugin disable ${id}`
+      : `Run: claw plugin update ${id}. To do without it: claw plugin remove ${id}`;
+    return { problem: `Plugin ${id} is disabled: ${reason}`, fix };
+  });
+}
+
+function checkModes({ home, config, secrets, state }: Paths): Finding[] {
+  const modeOf = (path: string): number => statSync(path, { throwIfNoEntry: false })?.mode ?? 0;
+  const rules = [
+    { path: home, barred: 0o077, fix: '700', harm: 'open' },
+    { path: secrets, barred: 0o077, fix: '600', harm: 'read' },
+    { path: join(state, 'claw.sqlite'), barred: 0o077, fix: '600', harm: 'read' },
+    { path: config, barred: 0o002, fix: '600', harm: 'change' },
+  ];
+  return rules
+    .filter(({ path, barred }) => modeOf(path) & barred)
+    .map(({ path, fix, harm }) => ({
+      problem: `Other users of this machine may ${harm} ${path}.`,
+      fix: `Run: chmod ${fix} ${shellQuote(path)}`,
+    }));
+}
+
+function checkDisk({ home }: Paths): Finding[] {
+  const { bavail, bsize } = statfsSync(home);
+  const freeMiB = Math.floor((bavail * bsize) / 2 ** 20);
+  if (freeMiB >= LEAST_FREE_MIB) return [];
+  const problem = `The disk that holds ${home} has ${freeMiB} MiB free. When it is full, claw refuses new messages.`;
+  return [{ problem, fix: `Make room. To see what claw uses, run: du -sh ${shellQuote(home)}/*` }];
+}

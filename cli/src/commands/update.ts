@@ -1,0 +1,119 @@
+// This replaces the files that it runs from, so it imports nothing once it has begun.
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import type { CliRun } from '@claw/core';
+import { messageOf, shellQuote } from '@claw/core/lib';
+import { inTempDir } from '@claw/registry/client/install';
+import { createBackup } from '../backup/create.ts';
+import type { HolderStatus } from '../home/holder.ts';
+import { INSTALL_DIR, VERSION } from '../install.ts';
+import type { Paths } from '../paths.ts';
+import { runTool } from '../run-tool.ts';
+import type { Session } from '../session.ts';
+import { clone } from '../update/clone.ts';
+import type { Installation } from '../update/installation.ts';
+import { npmPackage } from '../update/package.ts';
+import { progress } from './backup.ts';
+import type { HostCommand } from './command.ts';
+import { stopGateway } from './gateway.ts';
+
+export const update: HostCommand = async (run, session) => {
+  session.checkConfig();
+  const { paths } = session.profile;
+  const installation = (existsSync(join(INSTALL_DIR, '.git')) ? clone : npmPackage)(INSTALL_DIR);
+  if (run.options.rollback) return rollBack(run, session, installation);
+
+  await inTempDir(async (scratch) => {
+    const candidate = await installation.prepare(scratch, run.args[0], run.warn);
+    if (!candidate) return run.print(`claw ${VERSION} is up to date.`);
+
+    run.warn('Checking your plugins and settings against it…');
+    await checkPlugins(candidate.dir, paths);
+    const version = await clawIn(candidate.dir, paths, '--version');
+    const offer = `claw ${version} can replace ${VERSION}, and all your plugins fit it.\n${candidate.description}`;
+    if (run.options.dryRun) return run.print(offer);
+    await run.confirm(offer);
+
+    run.warn(`Backing up to ${backupOf(paths)}…`);
+    await createBackup(paths, backupOf(paths), { secrets: false, onProgress: progress(run, 'Read') });
+    const gateway = await stopGateway(session);
+    try {
+      run.warn('Switching over…');
+      await candidate.apply();
+      await resume(session, gateway);
+    } catch (error) {
+      run.warn(`${messageOf(error)}\nGoing back to ${VERSION}…`);
+      await goBack(session, installation, gateway);
+      throw new Error(`The update failed, and claw ${VERSION} is back.`, { cause: error });
+    }
+    run.print(`Updated to claw ${version}. \`claw update --rollback\` goes back.`);
+  }, installation.scratchIn);
+};
+
+async function rollBack(run: CliRun, session: Session, installation: Installation): Promise<void> {
+  if (!(await installation.canRollBack())) throw new Error('There is no earlier version to go back to.');
+  await run.confirm(
+    `This goes back from claw ${VERSION} to the version before it. Your data stays as it is.`,
+  );
+  await goBack(session, installation, await stopGateway(session));
+  run.print(`Went back to claw ${await clawIn(INSTALL_DIR, session.profile.paths, '--version')}.`);
+}
+
+/** The data is not put back unasked, since messages may have arrived since the backup. */
+async function goBack(session: Session, installation: Installation, gateway?: HolderStatus): Promise<void> {
+  await stopGateway(session);
+  await installation.rollBack();
+  await resume(session, gateway).catch((error: unknown) => {
+    const restore = shellQuote('claw', 'restore', backupOf(session.profile.paths));
+    const fix = `If the newer version changed a stored format, put your data back with: ${restore}`;
+    throw new Error(`The earlier version is back, but does not run. ${messageOf(error)}\n${fix}`, {
+      cause: error,
+    });
+  });
+}
+
+/** Throws if the other version would disable a plugin that runs now. It runs none of them. */
+async function checkPlugins(other: string, paths: Paths): Promise<void> {
+  const pluginsOf = async (dir: string): Promise<{ name: string; reason?: string }[]> =>
+    JSON.parse(await clawIn(dir, paths, 'plugin', 'list', '--json'));
+  const [now, then] = await Promise.all([pluginsOf(INSTALL_DIR), pluginsOf(other)]);
+  const broken = then.filter(
+    ({ name, reason }) => reason && !now.find((plugin) => plugin.name === name)?.reason,
+  );
+  if (broken.length === 0) return;
+  throw new Error(
+    [
+      'Nothing was changed, because the new version would disable:',
+      ...broken.map(({ name, reason }) => `  ${name}: ${reason}`),
+      'Update each with `claw plugin update NAME`, or turn it off with `claw plugin disable NAME`, then try again.',
+    ].join('\n'),
+  );
+}
+
+/** Starts the gateway on the code that is now in place, if one ran before. Throws if it runs worse than that one. */
+async function resume(
+  { client, profile: { paths } }: Session,
+  before: HolderStatus | undefined,
+): Promise<void> {
+  if (!before) {
+    // It opens the store, so it shows whether this version can read the home.
+    await clawIn(INSTALL_DIR, paths, 'receipts', '--limit', '1');
+    return;
+  }
+  const port = before.portFlag === undefined ? [] : ['--port', String(before.portFlag)];
+  await clawIn(INSTALL_DIR, paths, 'gateway', 'start', ...port);
+  const gateway = await client.readyGateway();
+  if (!gateway) throw new Error('The gateway ended as soon as it had started.');
+  const [broken] = gateway.broken.filter(({ id }) => !before.broken.some((known) => known.id === id));
+  if (broken) throw new Error(`Plugin ${broken.id} is disabled: ${broken.problem}`);
+}
+
+function clawIn(dir: string, { home, config }: Paths, ...args: string[]): Promise<string> {
+  const profile = existsSync(config) ? ['--config', config] : [];
+  const env = { ...process.env, CLAW_HOME: home };
+  return runTool(process.execPath, [join(dir, 'cli/bin/claw.js'), ...args, ...profile], { env, cwd: '/' });
+}
+
+function backupOf({ state }: Paths): string {
+  return join(state, 'backups/before-update.tgz');
+}

@@ -1,0 +1,100 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { isDeepStrictEqual } from 'node:util';
+import type { Log } from '@claw/core';
+import type { Kernel } from '@claw/core/kernel';
+import { messageOf, within } from '@claw/core/lib';
+import { Profile } from '../profile.ts';
+import { watchConfig } from './config-watch.ts';
+import { keepAsGood, type Reading, usable } from './good-config.ts';
+import { hold, type Order } from './holder.ts';
+
+/** What is still running after this is cut off, and recovered at the next start. */
+const DRAIN_MS = 30_000;
+/** How long an edit by hand waits for running work, which applying it might cut off. */
+const EDIT_PATIENCE_MS = 10 * 60_000;
+
+export type Ending = 'stop' | 'reload' | 'restart';
+
+export interface Shift {
+  port?: number;
+  log: Log;
+  onReady(): void;
+  end(ending: Ending): void;
+  ended: Promise<Ending>;
+}
+
+/** Runs the plugins under one reading of the config. It throws only if they cannot start. */
+export async function serve(reading: Reading, shift: Shift): Promise<Ending> {
+  const { profile } = reading;
+  const { log, port } = shift;
+  const { paths } = profile;
+  const values = { ...profile.values };
+  if (port !== undefined) profile.values.gateway = { ...(values.gateway as object), port };
+
+  let ready = false;
+  let { fault, editedAt } = reading;
+  const onOrder = (order: Order): void => {
+    if (order === 'handover') throw new Error('A gateway is already running here.');
+    shift.end(order);
+  };
+  const duty = {
+    role: 'gateway',
+    portFlag: port,
+    ready: () => ready,
+    configFault: () => fault,
+    restart: () => shift.end('restart'),
+  } as const;
+  const holder = await hold(profile, duty, onOrder);
+
+  async function reportFault(): Promise<void> {
+    const text = `The gateway runs on the last good config until this is put right. ${fault}`;
+    log.error(text);
+    (await holder.kernel.find('outbox'))?.notifyOwner(`config:${editedAt}`, `⚠️ ${text}`);
+  }
+
+  async function onEdit(): Promise<void> {
+    const fresh = new Profile(paths);
+    if (fresh.editedAt === editedAt) return;
+    ({ fault, editedAt } = usable(fresh));
+    if (fault) return reportFault();
+    if (isDeepStrictEqual(fresh.values, values)) return;
+
+    log.info(`${paths.config} has changed. It applies once nothing is running.`);
+    const deadline = Date.now() + EDIT_PATIENCE_MS;
+    while (duty.ready() && holder.isBusy() && Date.now() < deadline) await sleep(50);
+    if (ready) shift.end('reload');
+  }
+
+  const warn = (error: unknown): void => log.warn(messageOf(error));
+  try {
+    await startDaemons(holder.kernel, log);
+    await Promise.try(() => (fault ? reportFault() : keepAsGood(paths, values))).catch(warn);
+    ready = true;
+    const url = (await holder.kernel.find('http'))?.url();
+    log.info(`Ready, as process ${process.pid}${url ? `, at ${url}` : ''}.`);
+    shift.onReady();
+
+    const unwatch = watchConfig(paths.config, log, onEdit);
+    const ending = await shift.ended;
+    ready = false;
+    unwatch();
+    await within(DRAIN_MS, () => holder.drain(), 'Some work did not finish in time, and is cut off.').catch(
+      warn,
+    );
+    return ending;
+  } finally {
+    await holder.close();
+  }
+}
+
+/** The essential ones go first, so that a gateway that cannot start has received nothing. */
+async function startDaemons(kernel: Kernel, log: Log): Promise<void> {
+  const daemons = kernel.list('daemons');
+  const start = async (name: string): Promise<void> => (await kernel.load('daemons', name))();
+  for (const { name } of daemons.filter(({ declaration }) => declaration.essential)) await start(name);
+  for (const { name } of daemons.filter(({ declaration }) => !declaration.essential)) {
+    await within(10_000, () => start(name), 'it took too long').catch((error: unknown) =>
+      log.error(`The daemon "${name}" did not start: ${messageOf(error)}`),
+    );
+  }
+}

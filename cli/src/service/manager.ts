@@ -1,0 +1,19 @@
+/** What a service manager is to run. */
+export interface Definition {
+  argv: string[];
+  cwd: string;
+  env: Record<string, string>;
+}
+
+/** One service in the user's own service manager. */
+export interface Manager {
+  /** The service is installed when this file exists. */
+  file: string;
+  /** It restarts the program after a crash, and not after `claw gateway stop`. */
+  render(definition: Definition): string;
+  /** Has it start with the machine. Returns what the user should know or do. */
+  enable(): Promise<string[]>;
+  start(): Promise<unknown>;
+  isRunning(): Promise<boolean>;
+  disable(): Promise<unknown>;
+}
