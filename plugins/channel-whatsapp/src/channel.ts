@@ -11,7 +11,8 @@ const backlogNotice =
   'I was not connected when you wrote earlier, and I do not act on old messages. Send again what still matters.';
 
 export function whatsappChannel(ctx: Context<typeof manifest>, network: Network): Channel<Settings> {
-  const fileOf = (account: string): string => join(ctx.dataDir('secret'), `${encodeURIComponent(account)}.sqlite`);
+  const fileOf = (account: string): string =>
+    join(ctx.dataDir('secret'), `${encodeURIComponent(account)}.sqlite`);
   ctx.defer(hideSessions());
 
   return {

@@ -2,6 +2,7 @@ import type { Context } from '@claw/core';
 import { listing, replyAddresses, within } from '@claw/core/lib';
 import { Account, type Health } from './account.ts';
 import { addAdminCommands } from './admin-commands.ts';
+import { checkChannels } from './check.ts';
 import { commandEngine } from './command-engine.ts';
 import { addConversationCommands } from './conversation-commands.ts';
 import { Intake } from './intake.ts';
@@ -53,6 +54,7 @@ export default function start(ctx: Context<typeof manifest>): void {
   addAdminCommands(ctx, people);
 
   ctx.add('methods', 'chat.channels', health);
+  ctx.add('checks', 'channels', async () => checkChannels(ctx, health()));
   ctx.add('cli', 'channel list', ({ options: { json }, print }) =>
     print(
       listing(health(), {

@@ -53,6 +53,7 @@ export default defineManifest({
   }),
   contributes: {
     engines: { command: {} },
+    checks: { channels: {} },
     daemons: { channels: {} },
     methods: { 'chat.channels': { repeatable: true } },
     commands: {

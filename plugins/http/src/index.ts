@@ -1,4 +1,5 @@
 import type { Context } from '@claw/core';
+import { checkExposure } from './exposure.ts';
 import type manifest from './manifest.ts';
 
 const TOKEN_NAME = 'CLAW_GATEWAY_TOKEN';
@@ -22,6 +23,7 @@ export default function start(ctx: Context<typeof manifest>): void {
     const ready = ctx.use('host').ready();
     return Response.json({ ready }, { status: ready ? 200 : 503 });
   });
+  ctx.add('checks', 'exposure', async () => checkExposure(ctx, ctx.secrets.get(TOKEN_NAME)));
   ctx.add('daemons', 'http', async () => {
     const { listen } = await import('./server.ts');
     url = await listen(ctx, token);

@@ -34,6 +34,7 @@ export default defineManifest({
     ),
   }),
   contributes: {
+    checks: { exposure: {} },
     daemons: { http: { essential: true } },
     routes: { 'GET /readyz': { open: true } },
     cli: {

@@ -1,0 +1,17 @@
+import { defineManifest, T } from '@claw/core/manifest';
+
+export default defineManifest({
+  api: '^1.0.0',
+  requires: { host: '^1' },
+  contributes: {
+    methods: { 'doctor.checks': { repeatable: true } },
+    commands: { doctor: { description: 'Look for problems in the set-up', who: 'private' } },
+    cli: {
+      doctor: {
+        description: 'Look for problems in the set-up; exit with 1 if there are any',
+        options: T.Object({ json: T.Optional(T.Boolean({ description: 'print JSON' })) }),
+        example: 'claw doctor',
+      },
+    },
+  },
+});
