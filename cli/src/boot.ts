@@ -2,7 +2,7 @@ import { mkdirSync, readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Events, Host, Instance, Log, Schema } from '@claw/core';
 import { Kernel, type PluginPackage, validate } from '@claw/core/kernel';
-import { kindOf, nearest, unlessMissing } from '@claw/core/lib';
+import { isConfigured, kindOf, nearest, unlessMissing } from '@claw/core/lib';
 import { recordFailure } from './failures.ts';
 import { CLAW_COMMAND, INSTALL_DIR, VERSION } from './install.ts';
 import { openLog } from './log.ts';
@@ -110,6 +110,7 @@ function createHost(profile: Profile, kernel: Kernel, duty: Duty): Host {
     validate,
     redact: (text) => secrets.redact(text),
     mask: (name, value) => secrets.mask(name, value),
+    configured: (path) => isConfigured(profile.values, path),
     instances: (point) => Object.keys(section(point)),
     instance,
     configure: (changes) => profile.configure(changes),

@@ -90,7 +90,8 @@ export interface History {
   /** The id that the messages of the current context, or of the next one, come after. */
   start(conversation: string): number;
 
-  append(conversation: string, turn: string, message: Message): StoredMessage;
+  /** `at` is for a message that was said earlier, somewhere else. */
+  append(conversation: string, turn: string, message: Message, at?: number): StoredMessage;
   /** Yields the messages with an id above `after` and below `before`, newest first, reading only as far as asked. */
   recent(conversation: string, after: number, before?: number): Iterable<StoredMessage>;
   /** The next `limit` messages with an id above `after`, oldest first, of one conversation or of them all. */

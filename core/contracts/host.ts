@@ -33,6 +33,8 @@ export interface Host {
   /** Makes known a secret that came from elsewhere, such as another program's keychain. */
   mask(name: string, value: string): void;
 
+  /** Whether config.yaml has a value other than false at a dotted path, such as `google.gmail`. An empty map is none. */
+  configured(path: string): boolean;
   /**
    * The keys of config.yaml under `point`. A key is a contribution's name, such as `telegram`, or that
    * name with a suffix, such as `telegram-work`, for a second instance.

@@ -20,3 +20,13 @@ export function expectedSenderId(id: string, channel?: ChannelDeclaration): stri
   const form = channel?.senderId;
   return form && !new RegExp(form.pattern).test(id) ? form.description : undefined;
 }
+
+export function valueAt(values: object, keys: string[]): unknown {
+  return keys.reduce<unknown>((value, key) => (value as Record<string, unknown> | undefined)?.[key], values);
+}
+
+/** As `Host.configured`. */
+export function isConfigured(values: object, path: string): boolean {
+  const value = valueAt(values, path.split('.')) ?? false;
+  return typeof value === 'object' ? Object.keys(value).length > 0 : value !== false;
+}

@@ -5,7 +5,7 @@ import { pathToFileURL } from 'node:url';
 import { onTestFinished } from 'vitest';
 import type { Host, Manifest, Schema, Start } from '../contracts/index.ts';
 import { Kernel, type PluginPackage, validate } from '../kernel/index.ts';
-import { kindOf } from '../lib/settings.ts';
+import { isConfigured, kindOf } from '../lib/settings.ts';
 
 /** A plugin written in the test itself. */
 export function inlinePlugin<const M extends Manifest>(
@@ -96,6 +96,7 @@ function testHost(kernel: Kernel, home: string, config: Record<string, unknown>)
     validate,
     redact: (text) => text,
     mask: () => undefined,
+    configured: (path) => isConfigured(config, path),
     instances: (point) => Object.keys(section(point)),
     instance(point, name, given = section(point)[name]) {
       const contribution = kindOf<{ name: string; declaration: { settings?: Schema } }>(

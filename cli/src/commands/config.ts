@@ -1,3 +1,4 @@
+import { valueAt } from '@claw/core/lib';
 import { parse, stringify } from 'yaml';
 import { type SchemaNode, schemasFor, unknownKeys } from '../config-schema.ts';
 import type { Profile } from '../profile.ts';
@@ -9,7 +10,7 @@ export const get: HostCommand = ({ args: [key], options, print }, { profile }) =
   if (profile.unreadable) throw profile.unreadable;
   const keys = key?.split('.') ?? [];
   const value =
-    valueAt(profile, keys) ?? describe(profile, keys).find((schema) => 'default' in schema)?.default;
+    valueAt(profile.values, keys) ?? describe(profile, keys).find((schema) => 'default' in schema)?.default;
   if (value === undefined) throw new Error(`${key} is not set.`);
   if (options.json) print(JSON.stringify(value, undefined, 2));
   else print(typeof value === 'string' ? value : stringify(value).trimEnd());
@@ -26,7 +27,7 @@ export const set: HostCommand = ({ args: [key, text], print }, { profile }) => {
 export const unset: HostCommand = ({ args: [key], print }, { profile }) => {
   const keys = key!.split('.');
   // A misspelt key that is in the file can be removed.
-  if (valueAt(profile, keys) === undefined) describe(profile, keys);
+  if (valueAt(profile.values, keys) === undefined) describe(profile, keys);
   profile.configure([[keys, undefined]]);
   print(`Unset ${key}.`);
 };
@@ -38,13 +39,6 @@ export const check: HostCommand = ({ print, warn }, { profile }) => {
   if (problems.length === 0) print(`${profile.paths.config} is valid.`);
   return problems.length > 0 ? 1 : 0;
 };
-
-function valueAt(profile: Profile, keys: string[]): unknown {
-  return keys.reduce<unknown>(
-    (value, key) => (value as Record<string, unknown> | undefined)?.[key],
-    profile.values,
-  );
-}
 
 /** The schemas of a setting. Throws, with the nearest key, if there is no such setting. */
 function describe(profile: Profile, keys: string[]): SchemaNode[] {

@@ -118,8 +118,7 @@ export default function start(ctx: Context<typeof manifest>): void {
         .map((row) => ({ ...row, message: JSON.parse(row.message) }));
     },
 
-    append(id, turn, message) {
-      const at = Date.now();
+    append(id, turn, message, at = Date.now()) {
       const sql = `INSERT INTO ${tableOf(id)} (conversation, turn, at, message) VALUES (?, ?, ?, ?)`;
       return { id: store.run(sql, id, turn, at, JSON.stringify(message)).id, turn, at, message };
     },
