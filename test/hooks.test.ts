@@ -1,9 +1,10 @@
 import { createHmac } from 'node:crypto';
 import { join } from 'node:path';
 import { modelError, notSent, readText } from '@claw/core/lib';
-import { tempDir } from '@claw/core/testing';
+import { builtPlugin, tempDir } from '@claw/core/testing';
 import { describe, expect, test } from 'vitest';
 import { allText, newest, startGateway } from './support/automation.ts';
+import { ROOT } from './support/home.ts';
 
 describe('hooks', () => {
   test("the owner's script reads each event once", async () => {
@@ -78,12 +79,16 @@ describe('webhooks', () => {
   });
 
   async function serving() {
-    const claw = await startGateway({ config: { webhooks }, secrets });
-    const route = await claw.kernel.load('routes', 'POST /hooks/:name');
+    const plugins = [builtPlugin(join(ROOT, 'plugins/http/dist'))];
+    const claw = await startGateway({ config: { webhooks, gateway: { port: 0 } }, secrets, plugins });
+    const url = (await claw.kernel.find('http')).url();
     async function post(name, body, headers = {}) {
-      const { status } = await route(
-        new Request(`http://localhost/hooks/${name}`, { method: 'POST', body, headers }),
-      );
+      const { status } = await fetch(`${url}/hooks/${name}`, {
+        method: 'POST',
+        body,
+        headers,
+        duplex: 'half',
+      });
       await claw.idle();
       return status;
     }
@@ -102,6 +107,7 @@ describe('webhooks', () => {
       [401, 'bare', 'x', {}],
       [401, 'unset', 'x', {}],
       [413, 'ci', 'x'.repeat(1_100_000), bearer],
+      [413, 'ci', new Blob(['x'.repeat(1_100_000)]).stream(), bearer],
     ];
     for (const [status, name, body, headers] of refused) expect(await post(name, body, headers)).toBe(status);
     expect(claw.requests).toEqual([]);
