@@ -39,7 +39,7 @@ import type { Shape } from './plugin.ts';
 import type { Policy } from './policy.ts';
 import type { Section, TurnHook } from './prompt.ts';
 import type { Sandbox } from './sandbox.ts';
-import type { Scheduler } from './scheduler.ts';
+import type { HostJob, Scheduler } from './scheduler.ts';
 import type { SkillMarket, Skills } from './skills.ts';
 import type { Store } from './store.ts';
 import type { Subagents } from './subagent.ts';
@@ -93,6 +93,8 @@ export interface Points<D = unknown> {
   methods: { declaration: { repeatable?: boolean }; value: Method };
   /** The gateway does not start when an `essential` daemon fails. */
   daemons: { declaration: { essential?: boolean }; value: Daemon };
+  /** Jobs that `claw cron sync` puts in the user's crontab. */
+  hostJobs: { declaration: object; value: () => HostJob[] | Promise<HostJob[]> };
   routes: { declaration: RouteDeclaration; value: Route };
   panels: { declaration: PanelDeclaration; value: Panel };
   checks: { declaration: object; value: Check };
