@@ -1,7 +1,7 @@
-import { constants, copyFileSync, existsSync, lstatSync, mkdirSync } from 'node:fs';
-import { join } from 'node:path';
+import { constants, copyFileSync, existsSync, lstatSync, mkdirSync, readdirSync } from 'node:fs';
+import { join, resolve } from 'node:path';
 import type { Context, Conversation } from '@claw/core';
-import { listing } from '@claw/core/lib';
+import { expandHome, listing } from '@claw/core/lib';
 import type manifest from './manifest.ts';
 import { describeWorkspace, renderFile } from './sections.ts';
 
@@ -12,10 +12,14 @@ const PRIVATE_FILES = ['AGENTS.md', 'TOOLS.md', 'HEARTBEAT.md', 'CRONS.md', 'USE
 export default function start(ctx: Context<typeof manifest>): void {
   const host = ctx.use('host');
 
-  /** Adds what is missing, and never replaces a file. */
   function create(agent: string): void {
     const dir = host.agentDir(agent);
     for (const name of ['skills', 'memories']) mkdirSync(join(dir, name), { recursive: true, mode: 0o700 });
+    addStandingFiles(dir);
+  }
+
+  /** Adds what is missing, and never replaces a file. */
+  function addStandingFiles(dir: string): void {
     for (const name of [...PUBLIC_FILES, ...PRIVATE_FILES]) {
       if (lstatSync(join(dir, name), { throwIfNoEntry: false })) continue;
       copyFileSync(join(ctx.packageDir, 'templates', name), join(dir, name), constants.COPYFILE_EXCL);
@@ -46,12 +50,31 @@ export default function start(ctx: Context<typeof manifest>): void {
   ctx.add('sections', 'NOTES.md', ({ conversation: { audience, workspace } }) =>
     audience === 'shared' ? renderFile(join(workspace, 'NOTES.md'), constants.O_NOFOLLOW) : undefined,
   );
+  // The fleet plugin is started only for an agent that it has deployed.
+  ctx.add('sections', 'fleet', async ({ conversation: { agent, audience } }) =>
+    audience === 'private' && existsSync(join(host.home, 'state/plugins/fleet', agent))
+      ? (await ctx.find('fleet'))?.briefing(agent)
+      : undefined,
+  );
 
-  ctx.add('cli', 'agent new', ({ args: [name = ''], options, print }) => {
+  /** The standing files of a source folder. The fleet plugin adds the rest. */
+  function createSource(dir: string): void {
+    mkdirSync(dir, { recursive: true });
+    if (readdirSync(dir).some((name) => !name.startsWith('.')))
+      throw new Error(`${dir} has files in it. Name a new folder, or use \`claw fleet init\` on this one.`);
+    addStandingFiles(dir);
+  }
+
+  ctx.add('cli', 'agent new', ({ args: [name = ''], options, cwd, print, claw }) => {
     if (!/^[a-z\d][a-z\d_-]{0,39}$/.test(name)) {
       throw new Error(
         'The name of an agent is up to 40 lower-case letters, digits, - and _, such as "work".',
       );
+    }
+    if (options.source) {
+      const source = resolve(cwd, expandHome(options.source));
+      createSource(source);
+      return claw('fleet', 'init', name, source);
     }
     const dir = host.agentDir(name);
     if (existsSync(dir) && !options.ifMissing)

@@ -3,6 +3,7 @@ import { defineManifest, T } from '@claw/core/manifest';
 export default defineManifest({
   api: '^1.0.0',
   requires: { host: '^1' },
+  optional: { fleet: '^1' },
   contributes: {
     sections: {
       workspace: { order: 10 },
@@ -15,6 +16,7 @@ export default defineManifest({
       'USER.md': { order: 26 },
       'MEMORY.md': { order: 27 },
       'NOTES.md': { order: 28 },
+      fleet: { order: 29 },
     },
     cli: {
       'agent new': {
@@ -22,6 +24,9 @@ export default defineManifest({
         arguments: '<name>',
         options: T.Object({
           ifMissing: T.Optional(T.Boolean({ description: 'if it exists, only add the files that it lacks' })),
+          source: T.Optional(
+            T.String({ description: 'make a source folder here, for `claw deploy`, instead' }),
+          ),
         }),
         example: 'claw agent new work',
         local: true,

@@ -1,0 +1,46 @@
+// Commands that work on a source folder, and deploy nothing.
+import { cpSync, existsSync, writeFileSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import type { CliRun } from '@claw/core';
+import { quote } from 'shlex';
+import { CRONS, cronsPage } from './crons.ts';
+import { IDENTITY_FILES, MANIFEST, readDeclaration } from './declaration.ts';
+import { repositoryOf } from './git.ts';
+import type { Ctx } from './shelf.ts';
+
+const OTHER_FILES = ['TOOLS.md', 'AGENTS.md', 'USER.md', 'HEARTBEAT.md', 'MEMORY.md'];
+const PROBE = 'scripts/heartbeat.ts';
+
+export function init(ctx: Ctx, { args: [name = '', given = ''], cwd, print }: CliRun): void {
+  const dir = resolve(cwd, given);
+  const has = (file: string): boolean => existsSync(join(dir, file));
+  if (has(MANIFEST)) throw new Error(`${dir} has a ${MANIFEST} already.`);
+  if (!IDENTITY_FILES.every(has))
+    throw new Error(
+      `${dir} needs a SOUL.md and an IDENTITY.md. \`claw agent new NAME --source DIR\` starts from nothing.`,
+    );
+
+  const declared = {
+    agent_id: name,
+    display_name: name.charAt(0).toUpperCase() + name.slice(1),
+    config_files: [
+      ...IDENTITY_FILES.map((src) => ({ src, immutable: true })),
+      ...[...OTHER_FILES.filter(has), CRONS].map((src) => ({ src })),
+    ],
+    scripts: [PROBE],
+    secrets: [],
+    state_files: [],
+    crons: [],
+    smoke_test: { script: PROBE, max_wait_s: 60 },
+  };
+  cpSync(join(ctx.packageDir, 'templates'), dir, { recursive: true, force: false });
+  writeFileSync(join(dir, MANIFEST), `${JSON.stringify(declared, undefined, 2)}\n`);
+  writeFileSync(join(dir, CRONS), cronsPage(readDeclaration(ctx, dir)));
+  print(
+    `Created ${dir}. ${repositoryOf(dir) ? 'Commit it, and deploy' : 'Deploy'} it with: claw deploy ${quote(given)}`,
+  );
+}
+
+export function printCrons(ctx: Ctx, { args: [dir = ''], cwd, print }: CliRun): void {
+  print(cronsPage(readDeclaration(ctx, resolve(cwd, dir))).trimEnd());
+}

@@ -1,0 +1,42 @@
+import { existsSync } from 'node:fs';
+import type { Check } from '@claw/core';
+import { quote } from 'shlex';
+import { isConnected } from './bot.ts';
+import { jobsOutOfStep } from './methods.ts';
+import { type Ctx, type Shelf, shelves } from './shelf.ts';
+
+type Problems = Awaited<ReturnType<Check>>;
+
+export async function check(ctx: Ctx): Promise<Problems> {
+  return (await Promise.all(shelves(ctx).map((shelf) => problemsOf(ctx, shelf)))).flat();
+}
+
+async function problemsOf(ctx: Ctx, shelf: Shelf): Promise<Problems> {
+  const { id } = shelf;
+  const deployment = shelf.record()?.deployment;
+  const fix = deployment ? `claw deploy ${quote(deployment.source)}` : `Deploy ${id} again.`;
+  if (shelf.journal()) return [{ problem: `A deploy of ${id} has not finished.`, fix }];
+  if (!deployment) return [];
+  if (!existsSync(ctx.use('host').agentDir(id)))
+    return [{ problem: `${id} is deployed, and its workspace is gone.`, fix: `${fix} --accept-drift` }];
+
+  const { bot, jobs, probe } = deployment;
+  const secrets = new Set(
+    [probe, ...jobs.map(({ command }) => command)].flatMap((command) => command?.secrets ?? []),
+  );
+  const problems = [...secrets]
+    .filter((name) => !ctx.secrets.get(name))
+    .map((name) => ({
+      problem: `The scripts of ${id} need ${name}, which is not set.`,
+      fix: `claw secret set ${name}`,
+    }));
+  if (bot && !isConnected(ctx, id, bot))
+    problems.push({ problem: `The bot of ${id} is not set up as its manifest says.`, fix });
+  const { stale, due } = await jobsOutOfStep(ctx, id, jobs);
+  if (stale.length + due.length > 0)
+    problems.push({
+      problem: `The agent turns of ${id} differ from its manifest, or go to a chat that is no longer its own.`,
+      fix,
+    });
+  return problems;
+}

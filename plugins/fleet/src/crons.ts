@@ -1,0 +1,44 @@
+// The manifest's `crons`, as jobs and as a page.
+import { probeOf } from './declaration.ts';
+import { commandFor, commandIn } from './messages.ts';
+import type { Declaration } from './schema.ts';
+import type { Command, Job } from './shelf.ts';
+
+export const CRONS = 'CRONS.md';
+
+export function channelOf(account: string): string {
+  return `telegram-${account}`;
+}
+
+export function jobsOf(declared: Declaration, timeZone: string, ownChannel?: string): Job[] {
+  const enabled = declared.crons.filter((cron) => cron.enabled);
+  return enabled.map(({ name, cron, message, account, ...entry }) => {
+    const isOwn = !account || account === declared.telegram?.account;
+    const job = {
+      name,
+      cron: cron.trim(),
+      timeZone: entry.time_zone ?? declared.time_zone ?? timeZone,
+      channel: isOwn ? ownChannel : channelOf(account),
+      silent: entry.no_deliver,
+    };
+    const words = commandIn(message, declared.scripts);
+    if (!words) return { ...job, message };
+    const secrets = [...new Set([...declared.secrets, ...entry.secrets])];
+    return { ...job, command: { ...words, timeoutSeconds: entry.timeout_s, secrets } };
+  });
+}
+
+export function probeCommand(declared: Declaration): Command | undefined {
+  const path = probeOf(declared);
+  const timeoutSeconds = declared.smoke_test?.max_wait_s ?? 120;
+  return path ? { ...commandFor(path), timeoutSeconds, secrets: declared.secrets } : undefined;
+}
+
+export function cronsPage({ crons, scripts, time_zone }: Declaration): string {
+  const lines = crons.map(({ name, cron, message, enabled, time_zone: zone = time_zone }) => {
+    const when = `\`${cron.trim()}\`${zone ? ` ${zone}` : ''}`;
+    const kind = commandIn(message, scripts) ? 'script, from the crontab' : 'agent turn, in the gateway';
+    return `- **${name}**, ${when} (${enabled ? kind : 'turned off'}): ${message.trim().replaceAll(/\s+/g, ' ')}\n`;
+  });
+  return `<!-- Generated from manifest.json. Change the jobs there, and deploy. -->\n${lines.join('')}`;
+}

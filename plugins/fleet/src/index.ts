@@ -1,0 +1,32 @@
+import { join } from 'node:path';
+import type { Folder } from '@claw/core';
+import { briefing, deployedAgent } from './agents.ts';
+import { addMethods } from './methods.ts';
+import { type Ctx, Shelf, shelves } from './shelf.ts';
+
+export default async function start(ctx: Ctx): Promise<void> {
+  ctx.provide('fleet', {
+    agents: () => shelves(ctx).flatMap((shelf) => deployedAgent(shelf) ?? []),
+    briefing: (agent) => briefing(ctx, agent),
+  });
+
+  /** An agent can read its deployed code and its immutable files, and change neither. */
+  function readOnly(agent: string): Folder[] {
+    const shelf = new Shelf(ctx, agent);
+    const deployment = shelf.record()?.deployment;
+    if (!deployment) return [];
+    const immutable = deployment.immutable.map((path) => join(deployment.workspace, path));
+    return [shelf.releases, ...immutable].map((path) => ({ path, write: false }));
+  }
+  const policy = ctx.use('host').role === 'terminal' ? undefined : await ctx.find('policy');
+  if (policy) ctx.defer(policy.extend((agent) => ({ folders: readOnly(agent) })));
+
+  addMethods(ctx);
+  ctx.add('checks', 'fleet', async () => (await import('./check.ts')).check(ctx));
+  ctx.add('cli', 'deploy', async (run) => (await import('./deploy.ts')).deploy(ctx, run));
+  ctx.add('cli', 'fleet init', async (run) => (await import('./authoring.ts')).init(ctx, run));
+  ctx.add('cli', 'fleet crons', async (run) => (await import('./authoring.ts')).printCrons(ctx, run));
+  ctx.add('cli', 'fleet list', async (run) => (await import('./commands.ts')).list(ctx, run));
+  ctx.add('cli', 'fleet health', async (run) => (await import('./commands.ts')).health(ctx, run));
+  ctx.add('cli', 'fleet remove', async (run) => (await import('./commands.ts')).remove(ctx, run));
+}
