@@ -1,4 +1,5 @@
-import { Anthropic } from '@anthropic-ai/sdk';
+import { BaseAnthropic } from '@anthropic-ai/sdk/client';
+import { Models } from '@anthropic-ai/sdk/resources/models';
 import type { AssistantMessage, ModelRequest, ProviderClient, ProviderSettings } from '@claw/core';
 import { type Endpoint, Ladder, objectionIn, Replay, send } from '@claw/core/lib/provider';
 import { readAnswer } from './answer.ts';
@@ -14,14 +15,16 @@ const PATIENT_MS = 9000;
 
 export class MessagesProvider implements ProviderClient {
   readonly #server: Server;
-  readonly #client: Anthropic;
+  readonly #client: BaseAnthropic;
+  readonly #models: Models;
   readonly #ladder = new Ladder(wordingsFor);
   /** The longest answer of each model that has refused a longer one. */
   readonly #limits = new Map<string, number>();
 
   constructor(server: Server) {
     this.#server = server;
-    this.#client = new Anthropic({
+    // The full client would load every other API of Anthropic's too.
+    this.#client = new BaseAnthropic({
       baseURL: server.root,
       // Without a key the library would look for credentials of its own. None of its headers are sent.
       apiKey: 'unused',
@@ -34,6 +37,7 @@ export class MessagesProvider implements ProviderClient {
       openTelemetry: false,
       logLevel: 'off',
     });
+    this.#models = new Models(this.#client);
   }
 
   complete(model: string, request: ModelRequest): Promise<AssistantMessage> {
@@ -50,13 +54,13 @@ export class MessagesProvider implements ProviderClient {
   async window(model: string): Promise<number | undefined> {
     const { contextWindow } = this.#server.settings;
     if (contextWindow) return contextWindow;
-    const info = await this.#client.models.retrieve(model, {}, { timeout: PATIENT_MS });
+    const info = await this.#models.retrieve(model, {}, { timeout: PATIENT_MS });
     return info.max_input_tokens ?? undefined;
   }
 
   list(): Promise<string[]> {
     return this.#server.attempt(async () => {
-      const { data } = await this.#client.models.list({ limit: 1000 }, { timeout: PATIENT_MS });
+      const { data } = await this.#models.list({ limit: 1000 }, { timeout: PATIENT_MS });
       return data.filter(({ lifecycle }) => lifecycle !== 'retired').map(({ id }) => id);
     });
   }
@@ -69,7 +73,6 @@ export class MessagesProvider implements ProviderClient {
     if (request.cacheKey) markForCache(body, cacheTtl);
     Object.assign(body, thinkingFields(wording, body));
     try {
-      // `messages.create` would print its warnings about a model into the user's terminal.
       return await this.#client.post('/v1/messages', { body, signal: request.signal }).asResponse();
     } catch (error) {
       const allowed = Number(OUTPUT_LIMIT.exec(objectionIn(error))?.[1]);
