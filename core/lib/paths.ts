@@ -1,6 +1,6 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { dirname, join, relative, sep } from 'node:path';
+import { dirname, extname, join, relative, sep } from 'node:path';
 import type { Conversation } from '../contracts/index.ts';
 
 /** Whether `path` is `folder` or lies below it. Both must be absolute and normalised. */
@@ -37,4 +37,20 @@ export function isUntrustedFile({ filesDir, workspace }: Conversation, path: str
 /** Puts the user's home folder in the place of a leading `~`. */
 export function expandHome(path: string): string {
   return path.replace(/^~(?=$|\/)/, homedir);
+}
+
+const INTERPRETERS: Record<string, string> = {
+  '.py': 'python3',
+  '.ts': 'node',
+  '.mts': 'node',
+  '.js': 'node',
+  '.mjs': 'node',
+  '.cjs': 'node',
+  '.sh': 'bash',
+};
+
+/** The words that go before a script to run it, by its extension. Any other file must be a program itself. */
+export function interpreterFor(path: string): string[] {
+  const interpreter = INTERPRETERS[extname(path).toLowerCase()];
+  return interpreter ? [interpreter] : [];
 }
