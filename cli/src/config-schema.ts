@@ -8,6 +8,7 @@ export interface SchemaNode {
   type?: string;
   description?: string;
   default?: unknown;
+  enum?: unknown[];
   properties?: Record<string, SchemaNode>;
   patternProperties?: Record<string, SchemaNode>;
   additionalProperties?: SchemaNode | boolean;
@@ -24,7 +25,7 @@ export const pluginsSchema = {
   },
 };
 
-const hostSchema = {
+export const hostSchema = {
   type: 'object',
   properties: {
     version: { enum: [1] },

@@ -186,7 +186,7 @@ function optionFor(key: string, { type, description = '', default: fallback }: S
   return type === 'integer' || type === 'number' ? option.argParser(Number) : option;
 }
 
-function flagOf(key: string): string {
+export function flagOf(key: string): string {
   return `--${key.replaceAll(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
 }
 
