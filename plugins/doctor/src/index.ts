@@ -2,11 +2,13 @@ import type { Context } from '@claw/core';
 import { fenced, plural } from '@claw/core/lib';
 import { runChecks } from './checks.ts';
 import type manifest from './manifest.ts';
+import { panel } from './panel.ts';
 
 const WELL = 'All is well.';
 
 export default function start(ctx: Context<typeof manifest>): void {
   ctx.add('methods', 'doctor.checks', () => runChecks(ctx));
+  ctx.add('panels', 'health', () => panel(ctx));
 
   ctx.add('cli', 'doctor', async ({ options, print }) => {
     const findings = await runChecks(ctx);

@@ -5,6 +5,7 @@ export default defineManifest({
   requires: { host: '^1' },
   contributes: {
     methods: { 'doctor.checks': { repeatable: true } },
+    panels: { health: { title: 'Health', order: 80 } },
     commands: { doctor: { description: 'Look for problems in the set-up', who: 'private' } },
     cli: {
       doctor: {

@@ -1,10 +1,7 @@
 import type { Context } from '@claw/core';
-import { runChecks } from './checks.ts';
 import type manifest from './manifest.ts';
 
 export default function start(ctx: Context<typeof manifest>): void {
-  ctx.add('methods', 'setup.checks', () => runChecks(ctx));
-  ctx.add('panels', 'health', async () => (await import('./panel.ts')).panel(ctx));
   ctx.add('cli', 'onboard', async (run) => (await import('./onboard.ts')).onboard(ctx, run));
   ctx.add('cli', 'channel add', async (run) => (await import('./channel.ts')).addChannel(ctx, run));
   ctx.add('cli', 'channel login', async (run) => (await import('./login.ts')).loginChannel(ctx, run));

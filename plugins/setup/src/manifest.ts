@@ -8,8 +8,6 @@ export default defineManifest({
   requires: { host: '^1.0.0' },
   config: T.Object({ model: T.Optional(T.String()), timeZone: T.Optional(T.String()) }),
   contributes: {
-    panels: { health: { title: 'Health', order: 80 } },
-    methods: { 'setup.checks': { repeatable: true } },
     cli: {
       onboard: {
         description: 'Set up a model and your agent',

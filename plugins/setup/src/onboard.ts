@@ -1,7 +1,6 @@
-import type { CliRun } from '@claw/core';
+import type { CliRun, Finding } from '@claw/core';
 import { kindOf, messageOf } from '@claw/core/lib';
 import { Candidate, presets, readBaseUrl } from './candidate.ts';
-import type { Findings } from './checks.ts';
 import { askText, Dialog } from './dialog.ts';
 import type { Setup } from './settings.ts';
 import { askModel, type Choice, type ModelFlags } from './wizard.ts';
@@ -28,7 +27,9 @@ export async function onboard(ctx: Setup, run: CliRun<ModelFlags & { timeZone?: 
 
   const code = await run.claw('agent', 'new', 'main', '--if-missing');
   if (code !== 0) return code;
-  for (const { problem, fix } of await run.call<Findings>('setup.checks')) dialog.warn(`${problem}\n${fix}`);
+  const hasDoctor = ctx.list('methods').some(({ name }) => name === 'doctor.checks');
+  for (const { problem, fix } of hasDoctor ? await run.call<Finding[]>('doctor.checks') : [])
+    dialog.warn(`${problem}\n${fix}`);
   dialog.end(
     model
       ? 'Ready. Chat with `claw`, or add a chat app with `claw channel add`.'

@@ -1,6 +1,8 @@
-import type { PanelBlock, PanelRow } from '@claw/core';
+import type { Context, PanelBlock, PanelRow } from '@claw/core';
 import { runChecks } from './checks.ts';
-import type { Setup } from './settings.ts';
+import type manifest from './manifest.ts';
+
+type Ctx = Context<typeof manifest>;
 
 /** As `claw channel list --json` prints it. */
 interface ChannelHealth {
@@ -10,7 +12,7 @@ interface ChannelHealth {
   problem?: string;
 }
 
-export async function panel(ctx: Setup): Promise<PanelBlock[]> {
+export async function panel(ctx: Ctx): Promise<PanelBlock[]> {
   const figures = [
     { label: 'Version', value: ctx.use('host').version },
     { label: 'Running for', value: describeSpan(process.uptime()) },
@@ -29,7 +31,7 @@ export async function panel(ctx: Setup): Promise<PanelBlock[]> {
   ];
 }
 
-async function channels(ctx: Setup): Promise<PanelRow[]> {
+async function channels(ctx: Ctx): Promise<PanelRow[]> {
   const method = await ctx.load('methods', 'chat.channels');
   const all = (await method(undefined as never, {
     emit: () => undefined,
