@@ -1,7 +1,9 @@
 // Small helpers. They are bundled into each plugin that uses them, and hold no state.
 export * from './addresses.ts';
+export * from './browser.ts';
 export * from './clock.ts';
 export * from './cache.ts';
+export * from './consent.ts';
 export * from './embeddings.ts';
 export * from './errors.ts';
 export * from './external.ts';
