@@ -1,7 +1,5 @@
 import type { Rights, ToolCall, ToolMessage, ToolResult } from '@claw/core';
-import { messageOf, unlessAborted } from '@claw/core/lib';
-import { isShowable } from './intake.ts';
-import { OUTCOME_UNKNOWN } from './repair.ts';
+import { isShowable, messageOf, OUTCOME_UNKNOWN, unlessAborted } from '@claw/core/lib';
 import type { Setting } from './setting.ts';
 import type { Toolbox } from './toolbox.ts';
 

@@ -1,9 +1,8 @@
 import type { Call, Context, Rights, ToolSource, Turn } from '@claw/core';
-import { forAgent } from '@claw/core/lib';
+import { cap, forAgent } from '@claw/core/lib';
 import { allTools, gatherSections, gatherToolSources } from './extensions.ts';
 import type manifest from './manifest.ts';
 import type { Sections } from './prompt.ts';
-import { cap } from './size.ts';
 import { Toolbox } from './toolbox.ts';
 import { Transcript } from './transcript.ts';
 

@@ -26,7 +26,8 @@ export function describeUsage(stored: StoredMessage[]): string {
 }
 
 /** `/context`: what the next request is made of. */
-export function describeContext(setting: Setting): string {
+export async function describeContext(setting: Setting): Promise<string> {
+  await setting.loadToolSources();
   const { context, stored } = setting.transcript;
   if (!context) return 'This context is empty. Its prompt is made with your next message.';
 
