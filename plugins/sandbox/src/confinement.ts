@@ -2,6 +2,7 @@ import { rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Call, CommandSpec, Context, RunningCommand } from '@claw/core';
 import { messageOf } from '@claw/core/lib';
+import { GuardedProxy } from '@claw/core/lib/proxy';
 import { CALLER_PATH, withCaller } from './caller.ts';
 import { Developer, gitConfig } from './developer.ts';
 import { scrubbed } from './environment.ts';
@@ -10,7 +11,6 @@ import { type Environment, launch } from './launch.ts';
 import type manifest from './manifest.ts';
 import type { Platform } from './platform.ts';
 import type { Programs } from './programs.ts';
-import { CommandProxy } from './proxy.ts';
 import { projectsOf, watchRepositories } from './repositories.ts';
 import { type ScratchSpace, strayFiles } from './scratch.ts';
 import { Services } from './services.ts';
@@ -67,8 +67,8 @@ export async function confine(
     call,
     developer && ((request) => developer.credentials(request, rights.hosts)),
   );
-  const proxy = new CommandProxy({
-    gate,
+  const proxy = new GuardedProxy({
+    admit: (destination, client) => gate.open(destination, client),
     serve: withCaller(token, order.serve, serve),
     password: platform.sharesLoopback ? token : undefined,
   });

@@ -1,7 +1,7 @@
 import type { Call } from '@claw/core';
+import type { GuardedProxy } from '@claw/core/lib/proxy';
 import type { Environment, Launch } from './launch.ts';
 import type { Programs } from './programs.ts';
-import type { CommandProxy } from './proxy.ts';
 import type { Scratch } from './scratch.ts';
 
 /** One command, and all that was set up for it. */
@@ -17,7 +17,7 @@ export interface Cell {
   runDir: string;
   /** The owner's package caches, under the developer grant. */
   caches: string[];
-  proxy: CommandProxy;
+  proxy: GuardedProxy;
   token: string;
   /** What the model should hear. */
   notes: Set<string>;
