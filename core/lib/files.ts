@@ -23,6 +23,17 @@ export function readText(path: string | number): string | undefined {
   return unlessMissing(() => new TextDecoder().decode(readFileSync(path)).replaceAll(/\r\n?/g, '\n'));
 }
 
+/** Reads a whole file, and closes `fd`. */
+export function readBytes(fd: number, maxBytes: number): Buffer {
+  try {
+    const { size } = fstatSync(fd);
+    if (size > maxBytes) throw new Error(`The file has ${size} bytes, and the limit here is ${maxBytes}.`);
+    return readFileSync(fd);
+  } finally {
+    closeSync(fd);
+  }
+}
+
 /** Replaces a private file whole, or not at all. A link to it stays a link. */
 export function replaceFile(path: string, text: string): void {
   const target = unlessMissing(() => realpathSync(path)) ?? path;

@@ -4,8 +4,7 @@ import { basename, join, matchesGlob, relative } from 'node:path';
 import { setImmediate as breathe } from 'node:timers/promises';
 import { createContext, Script } from 'node:vm';
 import type { Call, Policy, ToolResult } from '@claw/core';
-import { clip, codeOf, isInside, isUntrustedFile } from '@claw/core/lib';
-import { readBytes } from './read.ts';
+import { clip, codeOf, isInside, isUntrustedFile, readBytes } from '@claw/core/lib';
 
 const MOST_RESULTS = 200;
 const MOST_VISITED = 200_000;

@@ -1,8 +1,8 @@
 import type { Context } from '@claw/core';
-import { isUntrustedFile, openExactly, plural } from '@claw/core/lib';
+import { isUntrustedFile, openExactly, plural, readBytes } from '@claw/core/lib';
 import { replace } from './edit.ts';
 import type manifest from './manifest.ts';
-import { readBytes, readFile } from './read.ts';
+import { readFile } from './read.ts';
 
 const MAX_ATTACHMENT_BYTES = 50 * 1024 * 1024;
 

@@ -1,6 +1,6 @@
-import { closeSync, createReadStream, fstatSync, readFileSync, readSync } from 'node:fs';
+import { closeSync, createReadStream, readSync } from 'node:fs';
 import type { Attachment, ToolResult } from '@claw/core';
-import { imageType, MAX_IMAGE_BYTES } from '@claw/core/lib';
+import { imageType, MAX_IMAGE_BYTES, readBytes } from '@claw/core/lib';
 
 interface Page {
   path: string;
@@ -28,17 +28,6 @@ export async function readFile(
     throw new Error(`${page.path} is neither UTF-8 text nor an image.`);
   }
   return { text: await readPage(fd, page, outputLimit - FOOTER_LENGTH) };
-}
-
-/** Reads a whole file, and closes `fd`. */
-export function readBytes(fd: number, maxBytes: number): Buffer {
-  try {
-    const { size } = fstatSync(fd);
-    if (size > maxBytes) throw new Error(`The file has ${size} bytes, and the limit here is ${maxBytes}.`);
-    return readFileSync(fd);
-  } finally {
-    closeSync(fd);
-  }
 }
 
 function peek(fd: number): Uint8Array {
