@@ -26,6 +26,8 @@ interface Source extends Record<string, unknown> {
   onRequest?: { dependencies: string[]; notice: string };
   /** A path in the package to its source, for files that are read and not imported. */
   assets?: Record<string, string>;
+  /** Further programs under `src/`, for the plugin to run in processes of their own. Each keeps its path. */
+  nodeEntries?: string[];
   /** Scripts and style sheets for a web page. Each is bundled into `browser/`. */
   browserEntries?: string[];
 }
@@ -43,7 +45,7 @@ export async function buildPlugin(folder: string): Promise<Files> {
   const source = withRequested(withoutNode(parseManifest(join(folder, 'package.json'))));
   const external = Object.keys({ ...source.dependencies, ...source.optionalDependencies });
   const [code, forBrowser, manifest] = await Promise.all([
-    bundle(folder, ['src/index.ts'], { nodePaths: [KIT], external }),
+    bundle(folder, ['src/index.ts', ...(source.nodeEntries ?? [])], { nodePaths: [KIT], external }),
     bundleForBrowser(folder, source),
     evaluate(join(folder, MANIFEST), {
       nodePaths: [KIT],
