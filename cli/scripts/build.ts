@@ -4,12 +4,15 @@ import { cpSync, globSync, readdirSync } from 'node:fs';
 import { findPackageJSON } from 'node:module';
 import { dirname, join, resolve } from 'node:path';
 import { promisify } from 'node:util';
+import type { Manifest } from '@claw/core';
 import { type Files, writeFolder } from '@claw/registry/client';
 import core from '../../core/package.json' with { type: 'json' };
 import claw from '../../package.json' with { type: 'json' };
 import { buildPlugin, needsBuild, writeDist } from '../src/authoring/build.ts';
 import { bundle } from '../src/authoring/bundle.ts';
 import { KIT } from '../src/install.ts';
+import { readPackage } from '../src/packages.ts';
+import { compiledAhead } from './validators.ts';
 
 const root = resolve(import.meta.dirname, '../..');
 const coreEntries = Object.values(core.exports);
@@ -47,18 +50,24 @@ async function buildSkill(folder: string): Promise<void> {
   );
 }
 
-const [cli, kit] = await Promise.all([
-  bundle(join(root, 'cli'), ['src/main.ts'], { external: Object.keys(claw.dependencies) }),
-  buildCore(),
-  ...globSync('skills/*/src', { cwd: root }).map((source) => buildSkill(join(root, source, '..'))),
-]);
-writeDist(join(root, 'cli'), cli);
-writeFolder(join(KIT, core.name), kit);
+async function buildPlugins(): Promise<Manifest[]> {
+  const folders = readdirSync(join(root, 'plugins')).map((name) => join(root, 'plugins', name));
+  const built = folders
+    .filter(needsBuild)
+    .map(async (folder) => writeDist(folder, await buildPlugin(folder)));
+  return (await Promise.all(built)).map((dist) => readPackage(dist).manifest as Manifest);
+}
+
+// Plugins are built with the kit, and the CLI with their schemas.
+const dist = writeDist(join(root, 'cli'), new Map());
+writeFolder(join(KIT, core.name), await buildCore());
 // The scheduler template imports it.
 cpSync(dirname(findPackageJSON('croner', import.meta.url)!), join(KIT, 'croner'), { recursive: true });
 
-const plugins = readdirSync(join(root, 'plugins')).map((name) => join(root, 'plugins', name));
-await Promise.all([
+const [manifests] = await Promise.all([
+  buildPlugins(),
   writeCoreTypes(join(KIT, core.name)),
-  ...plugins.filter(needsBuild).map(async (folder) => writeDist(folder, await buildPlugin(folder))),
+  ...globSync('skills/*/src', { cwd: root }).map((source) => buildSkill(join(root, source, '..'))),
 ]);
+const options = { external: Object.keys(claw.dependencies), plugins: [compiledAhead(manifests)] };
+writeFolder(dist, await bundle(join(root, 'cli'), ['src/main.ts'], options));

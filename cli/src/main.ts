@@ -1,5 +1,9 @@
+import { addCompiled } from '@claw/core/kernel';
 import { codeOf, messageOf } from '@claw/core/lib';
 import { runProgram } from './program.ts';
+import { VALIDATORS } from './validators.ts';
+
+addCompiled(VALIDATORS);
 
 // `claw receipts | head` closes the pipe early, which is not a failure.
 process.stdout.on('error', (error) => {

@@ -76,7 +76,10 @@ async function parseAndRun(session: Session, argv: string[]): Promise<number> {
     .addHelpText('after', '\nExample:\n  claw ask "What is on my list today?"');
 
   let code = 0;
-  for (const entry of entries(session)) {
+  // A line that names its command needs no others.
+  const all = entries(session);
+  const named = all.filter(({ name }) => name.split(' ')[0] === argv[0]);
+  for (const entry of named.length > 0 ? named : all) {
     register(program, entry, async (given) => void (code = await entry.run(given)));
   }
   if (argv[0] === '__complete') {

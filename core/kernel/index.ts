@@ -1,4 +1,4 @@
 export { Kernel } from './kernel.ts';
-export { API_VERSION, checkManifest } from './manifest.ts';
-export { validate } from './schema.ts';
+export { API_VERSION, checkManifest, MANIFEST_SCHEMA } from './manifest.ts';
+export { addCompiled, AJV_OPTIONS, validate } from './schema.ts';
 export type { KernelOptions, PluginPackage, PluginStatus } from './types.ts';

@@ -8,7 +8,7 @@ export const API_VERSION = '1.0.0';
 const mapOf = (values: object): object => ({ type: 'object', additionalProperties: values });
 const versions = { ...mapOf({ type: 'string' }), default: {} };
 
-const schema = {
+export const MANIFEST_SCHEMA = {
   type: 'object',
   required: ['api'],
   properties: {
@@ -28,7 +28,7 @@ export function checkManifest(field: unknown): { manifest: CheckedManifest; prob
   if (field instanceof Error) return { manifest: empty, problem: field.message };
   if (field === undefined) return { manifest: empty, problem: 'its package.json has no "claw" field' };
 
-  const problems = validate(schema, field);
+  const problems = validate(MANIFEST_SCHEMA, field);
   if (problems.length > 0) {
     return { manifest: empty, problem: `its manifest is invalid: ${problems.join('; ')}` };
   }

@@ -1,9 +1,9 @@
-import { Ajv, type ErrorObject, type ValidateFunction } from 'ajv';
+import { Ajv, type ErrorObject, type Options, type ValidateFunction } from 'ajv';
 import type { Schema } from '../contracts/plugin.ts';
 import { isTimeZone } from '../lib/clock.ts';
 
 // Checking schemas against the meta-schema would triple the cost of the first use, on every command.
-const ajv = new Ajv({
+export const AJV_OPTIONS: Options = {
   allErrors: true,
   useDefaults: true,
   strict: false,
@@ -14,15 +14,21 @@ const ajv = new Ajv({
   logger: false,
   addUsedSchema: false,
   code: { optimize: false },
-});
+};
+let ajv: Ajv | undefined;
 
 // Keyed by text, since equal schemas keep arriving as new objects from storage.
 const compiled = new Map<string, ValidateFunction>();
 
+/** Takes checks that were compiled ahead of time with `AJV_OPTIONS`, each by the text of its schema. */
+export function addCompiled(checks: [string, ValidateFunction][]): void {
+  for (const [key, check] of checks) compiled.set(key, check);
+}
+
 /** Lists what is wrong with `value`, by key and without quoting it. Fills in the schema's defaults. */
 export function validate(schema: Schema, value: unknown): string[] {
   const key = JSON.stringify(schema);
-  const check = compiled.get(key) ?? ajv.compile(schema);
+  const check = compiled.get(key) ?? (ajv ??= new Ajv(AJV_OPTIONS)).compile(schema);
   compiled.set(key, check);
   return check(value) ? [] : [...new Set(check.errors?.map(describe))];
 }
