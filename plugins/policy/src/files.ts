@@ -1,4 +1,4 @@
-import { mkdirSync, statSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join, relative } from 'node:path';
 import type { Call, FileChange, Question } from '@claw/core';
 import { isInside, openExactly, RUN_BY_OTHERS } from '@claw/core/lib';
@@ -10,6 +10,9 @@ import { IDENTITY_FILES } from './rights.ts';
 const NOT_FILES = ['/proc', '/sys', '/dev'];
 /** A `.git` file names another repository, and submodules and work trees have hooks and config further down. */
 const GIT_INTERNALS = /\/\.git(\/.+\/(hooks\/.+|config(\.worktree)?|commondir))?$/i;
+/** The name of an earlier version: its file's, then the time. */
+const STAMPED = /^(.+)\.\d{4}-[\d-]+T[\d.-]+Z-\w{4}$/;
+const MOST_VERSIONS = 100;
 
 export interface FileParts {
   approve(call: Call, question: Question): Promise<void>;
@@ -100,6 +103,8 @@ export class Files {
     const copy = join(this.#parts.versionsDir(), turn.conversation.agent, `${name}.${stamp}`);
     mkdirSync(dirname(copy), { recursive: true });
     writeFileSync(copy, text, { flush: true });
+    const versions = readdirSync(dirname(copy)).filter((each) => STAMPED.exec(each)?.[1] === basename(name));
+    for (const old of versions.toSorted().slice(0, -MOST_VERSIONS)) rmSync(join(dirname(copy), old));
   }
 }
 
