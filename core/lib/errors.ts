@@ -6,6 +6,13 @@ export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
 
+/** The message of the first cause. `fetch` says only "fetch failed", and a host with several addresses nothing. */
+export function rootCause(error: unknown): string {
+  const cause: unknown =
+    error instanceof AggregateError ? error.errors[0] : (error as Error | undefined)?.cause;
+  return cause instanceof Error ? rootCause(cause) : messageOf(error);
+}
+
 /** The `code` of a system error, such as `ENOENT`. */
 export function codeOf(error: unknown): string | undefined {
   return (error as { code?: string } | undefined)?.code;

@@ -1,4 +1,4 @@
-import { messageOf, oneLine } from '@claw/core/lib';
+import { oneLine, rootCause } from '@claw/core/lib';
 import { getEncoding } from 'encoding-sniffer/sniffer';
 
 const MAX_BYTES = 10 * 1024 * 1024;
@@ -27,7 +27,7 @@ export function endpoint(
   return url.href;
 }
 
-export function webUrl(text: string): URL {
+function webUrl(text: string): URL {
   if (/^https?:\/\//i.test(text) && URL.canParse(text)) return new URL(text);
   throw new Error(`"${text}" is not a URL that begins with https:// or http://.`);
 }
@@ -83,9 +83,4 @@ async function bodyOf({ body }: Response): Promise<Buffer> {
     chunks.push(chunk);
   }
   return Buffer.concat(chunks);
-}
-
-/** `fetch` says only "fetch failed", and keeps the reason in its causes. */
-function rootCause(error: unknown): string {
-  return error instanceof Error && error.cause instanceof Error ? rootCause(error.cause) : messageOf(error);
 }

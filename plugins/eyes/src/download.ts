@@ -1,9 +1,8 @@
 import { once } from 'node:events';
 import { get as getPlain, type IncomingMessage } from 'node:http';
 import { get as getSecure } from 'node:https';
-import { admit, pinned } from '@claw/core/lib/network';
+import { admit, destinationOf, pinned } from '@claw/core/lib/network';
 import { getEncoding } from 'encoding-sniffer/sniffer';
-import { destinationOf } from './rights.ts';
 import type { Reach } from './types.ts';
 
 const MAX_BYTES = 5 * 1024 * 1024;

@@ -1,6 +1,6 @@
 import type { Conversation, History, Policy, Rights } from '@claw/core';
 import { hostCovers } from '@claw/core/lib';
-import type { Destination } from '@claw/core/lib/network';
+import { destinationOf } from '@claw/core/lib/network';
 import type { Source, Watch } from './types.ts';
 
 /** Each watch has a conversation of its own with an agent, so that what it sees stays out of the owner's. */
@@ -34,8 +34,4 @@ export function lacking(source: Source, rights: Rights, policy: Policy): string 
   const url = new URL(source.url);
   const { name, port } = destinationOf(url);
   return rights.hosts.some((granted) => hostCovers(granted, `${name}:${port}`)) ? undefined : url.host;
-}
-
-export function destinationOf({ hostname, port, protocol }: URL): Destination {
-  return { name: hostname, port: Number(port) || (protocol === 'https:' ? 443 : 80) };
 }
