@@ -117,8 +117,8 @@ export interface Policy {
   visit(call: Call, url: string): Promise<void>;
   /**
    * Lets `visit` open these absolute URLs, which an outside source put in a result. Pass nothing that the model
-   * could have written. `sent` is the URL that was opened and any text that was typed: a link to a host that the
-   * model named there may be its own words coming back, and does not count.
+   * could have written. `sent` is the URL that was opened, then any text that was typed: a link with another host
+   * that the model named there may be its own words coming back, and does not count.
    */
   showed(call: Call, links: string[], sent?: string[]): Promise<void>;
   /**

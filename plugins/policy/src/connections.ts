@@ -50,12 +50,13 @@ export class Connections {
     const answer = visits?.answers.get(entry);
     if (answer) return answer;
 
-    const place = entry.startsWith(name) ? entry : `${entry} (${name})`;
+    // Only the owner learns what a name on their network stands for.
+    const isOwners = call.turn.conversation.audience === 'private' && !isConfined(call);
+    const place = isOwners && !entry.startsWith(name) ? `${entry} (${name})` : `${name}:${port}`;
     const action = `connect to ${place}, which is on this machine or a private network`;
     const always = { kind: 'host', value: entry } as const;
     if (!call.rights.mayAsk || !visits?.places.has(`${name}:${port}`)) {
-      const grantable = call.turn.conversation.audience === 'private' && !isConfined(call);
-      const hint = grantable ? ` The owner can allow it with: ${grantHint(call, always)}` : '';
+      const hint = isOwners ? ` The owner can allow it with: ${grantHint(call, always)}` : '';
       throw new Error(`You may not ${action}.${hint}`);
     }
     visits.answers.set(entry, this.#policy.approve(call, { action, detail: entry, always }));

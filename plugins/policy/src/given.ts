@@ -1,3 +1,4 @@
+import { domainToUnicode } from 'node:url';
 import type { History, Message } from '@claw/core';
 import { spellingsOf } from './links.ts';
 
@@ -36,9 +37,10 @@ function textsOf(message: Message): string[] {
 
 /** Whether the text holds this whole URL, with or without its scheme. */
 export function holdsUrl(text: string, url: URL): boolean {
-  return text
-    .split(BETWEEN_URLS)
-    .filter((word) => word.includes('.'))
+  const names = [url.hostname, domainToUnicode(url.hostname)];
+  const namesHost = (part: string): boolean => names.some((name) => part.toLowerCase().includes(name));
+  return (namesHost(text) ? text.split(BETWEEN_URLS) : [])
+    .filter(namesHost)
     .flatMap(readingsOf)
     .some((reading) => {
       const found = URL.parse(/^https?:/i.test(reading) ? reading : `${url.protocol}//${reading}`);

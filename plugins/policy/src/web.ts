@@ -1,5 +1,4 @@
 import { unescape } from 'node:querystring';
-import { domainToUnicode } from 'node:url';
 import type { Call, Context, Conversation, Destination, History, Policy } from '@claw/core';
 import { hostCovers, need, splitHost } from '@claw/core/lib';
 import { destinationOf, isInternalName } from '@claw/core/lib/network';
@@ -9,6 +8,8 @@ import { Links } from './links.ts';
 import type manifest from './manifest.ts';
 
 const MAX_URL_LENGTH = 8192;
+const HOST_IN_TEXT =
+  /(?<=:[/\\]{2})[^\s/\\?#&:@]+|(?:[\p{L}\d-]{1,63}\.){1,8}\p{L}[\p{L}\d-]+|\b\d+(?:\.\d+){3}/gu;
 
 export async function openWeb(ctx: Context<typeof manifest>, policy: Policy): Promise<Web> {
   const connections = new Connections(policy, await ctx.find('http'));
@@ -45,10 +46,11 @@ export class Web {
   showed(call: Call, links: string[], sent: string[]): void {
     if (isConfined(call) || sent.some((text) => isServedByCommand(call, text))) return;
     const composed = call.untrusted.context ? sent.filter((text) => !this.#isKnown(call, webUrl(text))) : [];
-    const echoes = composed.map(echoOf);
-    const urls = links
-      .flatMap((link) => webUrl(link) ?? [])
-      .filter((url) => !echoes.some((echo) => echo(url)));
+    const ownHost = webUrl(sent[0] ?? '')?.hostname.replace(/^www\./, '');
+    const named = composed.flatMap(hostsIn).filter((name) => name !== ownHost);
+    // Anywhere in a link, since the next page could turn its query into a link in turn.
+    const isEcho = (link: string): boolean => named.some((name) => link.includes(name));
+    const urls = links.flatMap((link) => webUrl(link) ?? []).filter((url) => !isEcho(decoded(url.href)));
     this.#links.add(this.#lineage(call.turn.conversation).at(-1)!, urls);
   }
 
@@ -96,11 +98,13 @@ function isServedByCommand({ rights }: Call, text: string): boolean {
   return !!url && rights.ports.includes(destinationOf(url).port);
 }
 
-/** Tells the links that lead to another host which the text names, even in percent-encoding. */
-function echoOf(text: string): (link: URL) => boolean {
-  const ownHost = webUrl(text)?.hostname;
-  const words = unescape(unescape(ownHost ? text.replace(ownHost, '') : text)).toLowerCase();
-  return ({ hostname }) =>
-    hostname !== ownHost &&
-    [hostname, domainToUnicode(hostname)].some((name) => words.includes(name.replace(/^www\./, '')));
+/** The hosts that a text names, both as it spells them and as a URL would. */
+function hostsIn(text: string): string[] {
+  return (decoded(text).match(HOST_IN_TEXT) ?? [])
+    .flatMap((name) => [name, URL.parse(`http://${name}`)?.hostname ?? name])
+    .map((name) => name.replace(/^www\./, ''));
+}
+
+function decoded(text: string): string {
+  return unescape(unescape(unescape(text))).toLowerCase();
 }
