@@ -37,7 +37,7 @@ function speaker(standing) {
 }
 
 /** The real plugins on the real kernel, with a model that is scripted apart for the parent and its subagents. */
-export async function startClaw({ plugins = [], config = {}, home } = {}) {
+export async function startClaw({ plugins = [], config = {}, home, secrets } = {}) {
   const [parent, child] = [speaker(lastText), speaker('done')];
   const route = (request) => (request.cacheKey?.startsWith('sub-') ? child : parent).reply(request);
   const model = scriptedModel(...Array.from({ length: 1000 }, () => route));
@@ -45,6 +45,7 @@ export async function startClaw({ plugins = [], config = {}, home } = {}) {
   const started = testKernel([...built, model, ...plugins], {
     config: { model: 'scripted/any', ...config },
     home,
+    secrets,
   });
   const { kernel } = started;
   const [inbox, history, policy, store] = await Promise.all(

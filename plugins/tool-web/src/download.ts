@@ -1,0 +1,114 @@
+import { lookup } from 'node:dns';
+import { once } from 'node:events';
+import type { FileHandle } from 'node:fs/promises';
+import http, { type IncomingMessage } from 'node:http';
+import https from 'node:https';
+import type { LookupFunction } from 'node:net';
+import { PassThrough, pipeline, type Transform } from 'node:stream';
+import { createBrotliDecompress, createUnzip, createZstdDecompress } from 'node:zlib';
+import type { Call, Policy } from '@claw/core';
+import { clip, messageOf } from '@claw/core/lib';
+import { destinationOf, pinned } from '@claw/core/lib/network';
+
+const MAX_BYTES = 20 * 1024 * 1024;
+const TOO_LARGE = 'it is over the limit of 20 MiB';
+const MAX_REDIRECTS = 10;
+const REDIRECTS = [301, 302, 303, 307, 308];
+const STREAMS = /^((audio|video)\/|text\/event-stream|multipart\/x-mixed-replace)/i;
+const HEADERS = {
+  'user-agent': 'Mozilla/5.0 (compatible; claw personal agent)',
+  accept: 'text/html,application/xhtml+xml,*/*;q=0.8',
+  'accept-encoding': 'gzip, br',
+};
+const DECODERS = new Map<string | undefined, () => Transform>([
+  ['gzip', createUnzip],
+  ['x-gzip', createUnzip],
+  ['deflate', createUnzip],
+  ['br', createBrotliDecompress],
+  ['zstd', createZstdDecompress],
+]);
+
+/** A URL that policy has let a call open, and where to connect for it. */
+export interface Target {
+  url: URL;
+  addresses: string[];
+}
+
+export interface Download {
+  /** The URL that was asked for, then each that it redirected to. */
+  route: string[];
+  status: number;
+  /** The Content-Type header. */
+  type: string;
+}
+
+export async function clear(policy: Policy, call: Call, url: URL): Promise<Target> {
+  await policy.visit(call, url.href);
+  return { url, addresses: await policy.reach(call, destinationOf(url)) };
+}
+
+/** Writes the body to `file` as it comes, decompressed, and leaves the file's position at its start. */
+export async function download(
+  policy: Policy,
+  call: Call,
+  first: Target,
+  file: FileHandle,
+): Promise<Download> {
+  const route: string[] = [];
+  for (let target = first; route.push(target.url.href) <= MAX_REDIRECTS + 1;) {
+    const response = await get(target, call.signal);
+    try {
+      const { location, 'content-type': type = '' } = response.headers;
+      const status = response.statusCode!;
+      if (!location || !REDIRECTS.includes(status)) {
+        if (STREAMS.test(type)) throw new Error(`it is ${clip(type, 60)}, which is no document`);
+        await save(response, file);
+        return { route, status, type };
+      }
+      // Node reads a header's bytes as Latin-1, and servers send UTF-8.
+      target = await follow(policy, call, route, Buffer.from(location, 'latin1').toString());
+    } finally {
+      response.destroy();
+    }
+  }
+  throw new Error(`it redirects more than ${MAX_REDIRECTS} times`);
+}
+
+/** A server's choice never brings the owner a question. The model can ask for the new URL itself. */
+async function follow(policy: Policy, call: Call, route: string[], location: string): Promise<Target> {
+  try {
+    const url = new URL(location, route.at(-1));
+    url.hash = '';
+    await policy.showed(call, [url.href], route);
+    return await clear(policy, { ...call, rights: { ...call.rights, mayAsk: false } }, url);
+  } catch (error) {
+    throw new Error(`it redirects to ${clip(location, 500)}. ${messageOf(error)}`, { cause: error });
+  }
+}
+
+async function get({ url, addresses }: Target, signal: AbortSignal): Promise<IncomingMessage> {
+  const client = url.protocol === 'https:' ? https : http;
+  const proxyEnv = process.env.NODE_USE_ENV_PROXY === '1' ? process.env : undefined;
+  // Any other name is the proxy's.
+  const find: LookupFunction = (name, options, done) =>
+    (name === url.hostname ? pinned(addresses) : lookup)(name, options, done);
+  // A shared agent would hand out a connection that was opened under other rights.
+  const agent = new client.Agent({ proxyEnv, lookup: find });
+  const request = client.get(url, { agent, signal, headers: HEADERS, maxHeaderSize: 128 * 1024 });
+  // An error after the response has begun also ends the reading of its body.
+  request.on('error', () => undefined);
+  const [response] = await once(request, 'response', { signal });
+  return response as IncomingMessage;
+}
+
+async function save(response: IncomingMessage, file: FileHandle): Promise<void> {
+  const { 'content-length': length, 'content-encoding': encoding } = response.headers;
+  if (Number(length) > MAX_BYTES) throw new Error(TOO_LARGE);
+  const decoder = DECODERS.get(encoding?.toLowerCase())?.() ?? new PassThrough();
+  let size = 0;
+  for await (const chunk of pipeline(response, decoder, () => undefined) as AsyncIterable<Buffer>) {
+    if (size + chunk.length > MAX_BYTES) throw new Error(TOO_LARGE);
+    await file.write(chunk, 0, chunk.length, size);
+    size += chunk.length;
+  }
+}

@@ -1,0 +1,59 @@
+import { hash } from 'node:crypto';
+import { mkdirSync, readdirSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { type FileHandle, open } from 'node:fs/promises';
+import { join } from 'node:path';
+import { readText } from '@claw/core/lib';
+
+const KEPT_FOR_MS = 3600 * 1000;
+const MOST_KEPT = 32;
+
+export interface Document {
+  /** The URL that was asked for, then each that it redirected to. */
+  route: string[];
+  text: string;
+}
+
+/** The documents read lately, on disk, so that their later parts cost neither a download nor memory. */
+export class Shelf {
+  readonly #dir: string;
+
+  constructor(dir: string) {
+    this.#dir = dir;
+  }
+
+  get(key: string): Document | undefined {
+    const path = this.#pathOf(key);
+    return this.#fresh().includes(path) ? (JSON.parse(readText(path)!) as Document) : undefined;
+  }
+
+  put(key: string, document: Document): void {
+    const path = this.#pathOf(key);
+    writeFileSync(`${path}.part`, JSON.stringify(document));
+    renameSync(`${path}.part`, path);
+    this.#fresh();
+  }
+
+  /** A file with no name, so that nothing is left of it however claw ends. */
+  async scratch(): Promise<FileHandle> {
+    const path = this.#pathOf(crypto.randomUUID());
+    const file = await open(path, 'w+', 0o600);
+    rmSync(path, { force: true });
+    return file;
+  }
+
+  #pathOf(key: string): string {
+    mkdirSync(this.#dir, { recursive: true, mode: 0o700 });
+    return join(this.#dir, `${hash('sha256', key)}.v1.json`);
+  }
+
+  /** Lists the files that are worth keeping, and removes the rest. */
+  #fresh(): string[] {
+    const files = readdirSync(this.#dir)
+      .map((name) => join(this.#dir, name))
+      .map((path) => ({ path, age: Date.now() - statSync(path).mtimeMs }))
+      .toSorted((a, b) => a.age - b.age);
+    const kept = files.filter(({ age }) => age < KEPT_FOR_MS).slice(0, MOST_KEPT);
+    for (const { path } of files.slice(kept.length)) rmSync(path);
+    return kept.map(({ path }) => path);
+  }
+}
