@@ -75,9 +75,9 @@ describe('in the sandbox', () => {
     expect(JSON.parse(home.read('agents/main/feeds.json')).feeds).toHaveLength(1);
   });
 
-  test('the research skill is told which grant it lacks', async () => {
+  test('a script is told which grant it lacks', async () => {
     const [granted, other] = [await startSite({}), await startSite({})];
-    const { reply } = await follow('web-research', granted, `read ${other.url}`);
+    const { reply } = await follow('feeds-digest', granted, `add ${other.url}`);
     expect(reply).toContain(`claw grant add --host`);
     expect(other.requests).toEqual([]);
   });
