@@ -3,6 +3,18 @@ import { basename, join } from 'node:path';
 import type { DeployedAgent, Script } from '@claw/core';
 import { type Command, type Ctx, Shelf, shelves } from './shelf.ts';
 
+export const NONE_DEPLOYED = 'No agent is deployed. `claw agent new NAME --source DIR` makes one to deploy.';
+
+export function deployedShelves(ctx: Ctx): Shelf[] {
+  return shelves(ctx).filter((shelf) => shelf.record());
+}
+
+export function shelfNamed(ctx: Ctx, id: string): Shelf {
+  const shelf = deployedShelves(ctx).find((each) => each.id === id);
+  if (!shelf) throw new Error(`There is no deployed agent "${id}". See \`claw fleet list\`.`);
+  return shelf;
+}
+
 export function deployedAgent(shelf: Shelf): DeployedAgent | undefined {
   const record = shelf.record();
   if (!record) return undefined;

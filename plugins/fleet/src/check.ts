@@ -1,17 +1,15 @@
 import { existsSync } from 'node:fs';
-import type { Check } from '@claw/core';
+import type { Finding } from '@claw/core';
 import { quote } from 'shlex';
 import { isConnected } from './bot.ts';
 import { jobsOutOfStep } from './methods.ts';
 import { type Ctx, type Shelf, shelves } from './shelf.ts';
 
-type Problems = Awaited<ReturnType<Check>>;
-
-export async function check(ctx: Ctx): Promise<Problems> {
+export async function check(ctx: Ctx): Promise<Finding[]> {
   return (await Promise.all(shelves(ctx).map((shelf) => problemsOf(ctx, shelf)))).flat();
 }
 
-async function problemsOf(ctx: Ctx, shelf: Shelf): Promise<Problems> {
+async function problemsOf(ctx: Ctx, shelf: Shelf): Promise<Finding[]> {
   const { id } = shelf;
   const deployment = shelf.record()?.deployment;
   const fix = deployment ? `claw deploy ${quote(deployment.source)}` : `Deploy ${id} again.`;

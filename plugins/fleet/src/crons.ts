@@ -1,6 +1,8 @@
 // The manifest's `crons`, as jobs and as a page.
+import { extname } from 'node:path';
+import { interpreterFor } from '@claw/core/lib';
 import { probeOf } from './declaration.ts';
-import { commandFor, commandIn } from './messages.ts';
+import { commandIn } from './messages.ts';
 import type { Declaration } from './schema.ts';
 import type { Command, Job } from './shelf.ts';
 
@@ -28,10 +30,15 @@ export function jobsOf(declared: Declaration, timeZone: string, ownChannel?: str
   });
 }
 
+/** It gets the interpreter that the jobs give scripts of its kind, such as that of a virtual environment. */
 export function probeCommand(declared: Declaration): Command | undefined {
+  const { crons, scripts, secrets, smoke_test } = declared;
   const path = probeOf(declared);
-  const timeoutSeconds = declared.smoke_test?.max_wait_s ?? 120;
-  return path ? { ...commandFor(path), timeoutSeconds, secrets: declared.secrets } : undefined;
+  if (!path) return undefined;
+  const commands = crons.flatMap(({ message }) => commandIn(message, scripts) ?? []);
+  const alike = commands.find((command) => extname(command.path) === extname(path));
+  const interpreter = alike?.interpreter ?? interpreterFor(path);
+  return { interpreter, path, args: [], timeoutSeconds: smoke_test?.max_wait_s ?? 120, secrets };
 }
 
 export function cronsPage({ crons, scripts, time_zone }: Declaration): string {

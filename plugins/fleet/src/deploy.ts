@@ -5,43 +5,57 @@ import { columns, expandHome, messageOf } from '@claw/core/lib';
 import { MANIFEST, readDeclaration } from './declaration.ts';
 import { bootstrap } from './examples.ts';
 import { install, recover } from './install.ts';
-import { unlock } from './locks.ts';
 import { workspaceOf } from './place.ts';
 import { changesNothing, type Facts, inspect, makePlan, type Plan, type Run } from './plan.ts';
 import { needsConsent, preview } from './preview.ts';
+import type { Declaration } from './schema.ts';
 import { settle } from './settle.ts';
-import { alone, type Ctx, type Job, shelves } from './shelf.ts';
+import { alone, type Ctx, type Job, Shelf } from './shelf.ts';
 import { sourceAt } from './source.ts';
-
-export const CRON_SYNC = 'Its script jobs have changed. Run `claw cron sync` to bring your crontab in step.';
 
 export async function deploy(ctx: Ctx, given: Run): Promise<number> {
   const host = ctx.use('host');
   const run: Run = { ...given, print: (text) => given.print(host.redact(text)) };
   const dirs = sourceFolders(run);
   if (run.options.bootstrapConfigs) return bootstrapAll(run, dirs);
+  if (run.options.all) return deployAll(ctx, run, dirs);
 
-  return alone(ctx, async () => {
-    for (const shelf of shelves(ctx)) {
-      if (!run.options.dryRun) await recover(ctx, run, shelf);
-      else if (shelf.journal())
-        throw new Error(
-          `A deploy of ${shelf.id} was cut off. Deploy without --dry-run, which mends that first.`,
-        );
+  const dir = dirs[0]!;
+  const declared = readDeclaration(ctx, dir);
+  const shelf = new Shelf(ctx, declared.agent_id);
+  if (!shelf.journal()) return alone(ctx, () => deployOne(ctx, run, dir, declared)).then(() => 0);
+  if (run.options.dryRun)
+    throw new Error(
+      `A deploy of ${shelf.id} has not finished. Deploy without --dry-run, which mends that first.`,
+    );
+  await alone(ctx, () => recover(ctx, run, shelf));
+  return deployAfresh(run, dir);
+}
+
+/** As a command of its own, which sees config.yaml as the work so far has left it. */
+function deployAfresh({ options, claw }: Run, dir: string): Promise<number> {
+  const names = Object.keys(options).filter((name) => name !== 'all');
+  return claw('deploy', dir, ...names.map((name) => `--${name.replace(/[A-Z]/, '-$&').toLowerCase()}`));
+}
+
+async function deployAll(ctx: Ctx, run: Run, dirs: string[]): Promise<number> {
+  const folderOf = new Map<string, string>();
+  const failed: string[] = [];
+  for (const dir of dirs) {
+    try {
+      const id = readDeclaration(ctx, dir).agent_id;
+      if (folderOf.has(id))
+        throw new Error(`${dir} has the agent_id ${id}, as ${folderOf.get(id)} does. Change one.`);
+      folderOf.set(id, dir);
+      if ((await deployAfresh(run, dir)) !== 0) failed.push(dir);
+    } catch (error) {
+      run.warn(`claw: ${ctx.use('host').redact(messageOf(error))}`);
+      failed.push(dir);
     }
-    const seen = new Map<string, string>();
-    const failed: string[] = [];
-    for (const dir of dirs) {
-      await deployOne(ctx, run, dir, seen).catch((error: unknown) => {
-        if (!run.options.all) throw error;
-        run.warn(`claw: ${host.redact(messageOf(error))}`);
-        failed.push(dir);
-      });
-      if (run.options.all) run.print('');
-    }
-    if (failed.length > 0) throw new Error(`${failed.length} of ${dirs.length} failed: ${failed.join(', ')}`);
-    return 0;
-  });
+    run.print('');
+  }
+  if (failed.length > 0) throw new Error(`${failed.length} of ${dirs.length} failed: ${failed.join(', ')}`);
+  return 0;
 }
 
 function sourceFolders({ args: [given = '.'], cwd, options: { all } }: Run): string[] {
@@ -72,19 +86,14 @@ function bootstrapAll({ options, print }: Run, dirs: string[]): number {
   return 0;
 }
 
-/** `seen` has the folder of each agent that this command has come to so far. */
-async function deployOne(ctx: Ctx, run: Run, dir: string, seen: Map<string, string>): Promise<void> {
-  const declared = readDeclaration(ctx, dir);
+async function deployOne(ctx: Ctx, run: Run, dir: string, declared: Declaration): Promise<void> {
   const id = declared.agent_id;
-  if (seen.has(id)) throw new Error(`${dir} has the agent_id ${id}, as ${seen.get(id)} does. Change one.`);
-  seen.set(id, dir);
-
   const source = sourceAt(dir);
   const writable = await run.call<string[]>('fleet.writable');
   const facts = { source, declared, writable, status: await inspect(source, writable) };
   run.print(banner(ctx, facts));
   const plan = makePlan(ctx, run, facts);
-  const { shelf, previous, deployment } = plan;
+  const { shelf, deployment } = plan;
   const idle = changesNothing(plan);
   preview(plan).forEach(run.print);
   if (plan.adopts)
@@ -95,17 +104,10 @@ async function deployOne(ctx: Ctx, run: Run, dir: string, seen: Map<string, stri
 
   if (!idle) {
     await obtainConsent(run, plan);
-    for (const path of previous?.deployment.immutable ?? [])
-      if (!deployment.immutable.includes(path)) unlock(join(deployment.workspace, path));
     await install(ctx, run, plan);
   }
   await settle(ctx, run, shelf);
   run.print(idle ? `${id} is up to date.` : `Deployed ${id}.`);
-  if (deployment.bot && deployment.bot.channel !== previous?.deployment.bot?.channel)
-    run.print(
-      `Its bot is the channel ${deployment.bot.channel}. Message it, then run: claw pair approve CODE --owner`,
-    );
-  if (crontabOf(previous?.deployment.jobs) !== crontabOf(deployment.jobs)) run.print(CRON_SYNC);
 }
 
 /** A deploy writes only to the machine that it runs on, which is easy to forget. */
@@ -131,11 +133,4 @@ async function obtainConsent(run: Run, plan: Plan): Promise<void> {
       cause: error,
     });
   });
-}
-
-/** What the crontab holds of these jobs. */
-export function crontabOf(jobs: Job[] = []): string {
-  return jobs
-    .flatMap(({ name, cron, timeZone, command }) => (command ? [name, cron, timeZone] : []))
-    .join('\n');
 }

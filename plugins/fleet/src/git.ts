@@ -45,7 +45,7 @@ export async function statusOf(repository: string, folders: string[]): Promise<S
 async function git(cwd: string, ...args: string[]): Promise<string> {
   // In a git hook, these would point it at the hook's own repository.
   const env = { ...process.env, GIT_DIR: undefined, GIT_WORK_TREE: undefined, GIT_INDEX_FILE: undefined };
-  const all = ['--no-optional-locks', '--literal-pathspecs', ...args];
+  const all = ['--no-optional-locks', '--literal-pathspecs', '-c', 'core.fsmonitor=false', ...args];
   try {
     return (await promisify(execFile)('git', all, { cwd, env, maxBuffer: 64 * 1024 * 1024 })).stdout;
   } catch (error) {

@@ -22,11 +22,15 @@ export default async function start(ctx: Ctx): Promise<void> {
   if (policy) ctx.defer(policy.extend((agent) => ({ folders: readOnly(agent) })));
 
   addMethods(ctx);
+  ctx.add('hostJobs', 'fleet-health', async () => {
+    const cron = ctx.config.fleetHealthCron;
+    return cron ? [await (await import('./health.ts')).healthJob(ctx, cron)] : [];
+  });
   ctx.add('checks', 'fleet', async () => (await import('./check.ts')).check(ctx));
   ctx.add('cli', 'deploy', async (run) => (await import('./deploy.ts')).deploy(ctx, run));
   ctx.add('cli', 'fleet init', async (run) => (await import('./authoring.ts')).init(ctx, run));
   ctx.add('cli', 'fleet crons', async (run) => (await import('./authoring.ts')).printCrons(ctx, run));
   ctx.add('cli', 'fleet list', async (run) => (await import('./commands.ts')).list(ctx, run));
-  ctx.add('cli', 'fleet health', async (run) => (await import('./commands.ts')).health(ctx, run));
+  ctx.add('cli', 'fleet health', async (run) => (await import('./health.ts')).health(ctx, run));
   ctx.add('cli', 'fleet remove', async (run) => (await import('./commands.ts')).remove(ctx, run));
 }

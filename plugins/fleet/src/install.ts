@@ -13,6 +13,7 @@ import { dirname, join } from 'node:path';
 import type { CliRun, ScriptResult } from '@claw/core';
 import { messageOf } from '@claw/core/lib';
 import { scriptOf } from './agents.ts';
+import { unlock } from './locks.ts';
 import { entryOf } from './place.ts';
 import { hashOf, type Plan } from './plan.ts';
 import { lockFiles, settle } from './settle.ts';
@@ -22,6 +23,7 @@ import {
   checkWay,
   dropDraft,
   exists,
+  isFolder,
   missingFolders,
   readIfPlain,
   readLive,
@@ -49,7 +51,9 @@ export async function install(ctx: Ctx, run: Run, plan: Plan): Promise<void> {
     if (journal.folders.includes(journal.workspace))
       rmSync(journal.workspace, { recursive: true, force: true });
     undo(ctx, shelf, journal);
-    throw new Error(`${messageOf(error)}\nThe deploy was rolled back.`, { cause: error });
+    throw new Error(`${messageOf(error)}\nThe deploy was rolled back.${changedState(plan, stamp)}`, {
+      cause: error,
+    });
   }
   const drifted = [...plan.changes, ...plan.codeChanges].flatMap((change) =>
     change.drifted ? change.path : [],
@@ -64,8 +68,9 @@ export async function recover(ctx: Ctx, run: Run, shelf: Shelf): Promise<void> {
   if (!journal) return;
   const counted = shelf.record()?.stamp === journal.stamp;
   run.print(`A deploy of ${shelf.id} was cut off, and is now ${counted ? 'finished' : 'rolled back'}.`);
-  if (counted) await settle(ctx, run, shelf);
-  else undo(ctx, shelf, journal);
+  if (!counted) undo(ctx, shelf, journal);
+  else if (existsSync(ctx.use('host').agentDir(shelf.id))) await settle(ctx, run, shelf);
+  else shelf.saveJournal(undefined);
 }
 
 function journalFor(ctx: Ctx, { shelf, previous, deployment, changes, seeds }: Plan): Journal {
@@ -80,12 +85,9 @@ function journalFor(ctx: Ctx, { shelf, previous, deployment, changes, seeds }: P
     stamp: new Date().toISOString().replaceAll(':', '-'),
     workspace,
     files,
-    // A link to where the workspace was may lie in the way.
-    folders: existsSync(workspace)
-      ? [...new Set(folders.flatMap(missingFolders))]
-      : [...new Set([...missingFolders(dirname(workspace)), workspace, ...folders.flatMap(missingFolders)])],
+    folders: [...new Set(folders.flatMap(missingFolders))],
     links: workspace !== entry && !existsSync(entry),
-    formerBot: previous?.deployment.bot,
+    former: previous && { bot: previous.deployment.bot, jobs: previous.deployment.jobs },
   };
 }
 
@@ -118,7 +120,7 @@ function writeFolder(shelf: Shelf, folder: string, files: Files, mode: number): 
 
 function changeWorkspace(
   ctx: Ctx,
-  { shelf, changes, seeds }: Plan,
+  { shelf, previous, deployment, changes, seeds }: Plan,
   { workspace, folders, links }: Journal,
 ): void {
   const entry = entryOf(ctx, shelf.id);
@@ -127,6 +129,8 @@ function changeWorkspace(
     checkWay(folder, 'folder');
     mkdirSync(folder, { recursive: true, mode: 0o700 });
   }
+  for (const path of previous?.deployment.immutable ?? [])
+    if (!deployment.immutable.includes(path)) unlock(join(workspace, path));
   for (const { path, before, after } of [...changes, ...seeds]) {
     const file = join(workspace, path);
     if (hashOf(readLive(file)) !== hashOf(before))
@@ -148,22 +152,37 @@ async function smokeTest(run: Run, { shelf, deployment: { probe } }: Plan, relea
   run.print(`Smoke test: ${status}${alert && `. ${alert}`}`);
 }
 
+/** State is never overwritten, even with its backup: a job may have written it as well as the smoke test. */
+function changedState({ shelf, deployment, kept }: Plan, stamp: string): string {
+  const backup = join(shelf.backups, stamp);
+  const changed = kept.filter((path) => {
+    const before = readLive(join(backup, path));
+    return before && hashOf(before) !== hashOf(readIfPlain(join(deployment.workspace, path)));
+  });
+  return changed.length > 0
+    ? ` It leaves ${changed.join(', ')}, which changed meanwhile. The earlier state is in ${backup}.`
+    : '';
+}
+
 /** It can be cut off and run again. A file that someone has changed since the deploy wrote it stays. */
 function undo(ctx: Ctx, shelf: Shelf, { stamp, workspace, files, folders, links }: Journal): void {
-  const backup = join(shelf.backups, stamp);
   for (const { path, hash } of files) {
     const file = join(workspace, path);
     dropDraft(file);
-    const before = readLive(join(backup, path));
-    const written = hash ? hashOf(readIfPlain(file)) === hash : before && !exists(file);
+    const before = readLive(join(shelf.backups, stamp, path));
+    const written = hash
+      ? hashOf(readIfPlain(file)) === hash
+      : before && !exists(file) && exists(dirname(file));
     if (written) writeLive(file, before);
   }
-  if (links) rmSync(entryOf(ctx, shelf.id), { force: true });
   for (const folder of folders.toReversed()) {
-    if (existsSync(folder) && readdirSync(folder).length === 0) rmdirSync(folder);
+    if (isFolder(folder) && readdirSync(folder).length === 0) rmdirSync(folder);
   }
+  // A new workspace that has been used since stays the agent's.
+  if (links && !(folders.includes(workspace) && exists(workspace)))
+    rmSync(entryOf(ctx, shelf.id), { force: true });
   rmSync(join(shelf.releases, stamp), { recursive: true, force: true });
-  lockFiles(shelf);
+  lockFiles(ctx, shelf);
   shelf.prune();
   shelf.saveJournal(undefined);
 }

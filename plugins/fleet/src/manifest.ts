@@ -7,13 +7,19 @@ export default defineManifest({
   provides: { fleet: '1.0.0' },
   requires: { host: '^1' },
   optional: { policy: '^1', chat: '^1', errands: '^1', scheduler: '^1' },
-  config: T.Object(perAgent({ timeZone: T.Optional(T.String()) })),
+  config: T.Object({
+    fleetHealthCron: T.Optional(
+      T.String({ description: 'When your crontab probes the deployed agents, such as "*/15 * * * *"' }),
+    ),
+    ...perAgent({ timeZone: T.Optional(T.String()), sandbox: T.Optional(T.String()) }),
+  }),
   contributes: {
     methods: {
       'fleet.writable': { repeatable: true },
       'fleet.jobs': { repeatable: true },
       'fleet.probe': {},
     },
+    hostJobs: { 'fleet-health': {} },
     checks: { fleet: {} },
     cli: {
       deploy: {
@@ -45,7 +51,10 @@ export default defineManifest({
       'fleet health': {
         description: "Run each deployed agent's probe, with no model",
         arguments: '[agents...]',
-        options: T.Object({ json: flag('answer as a script does: one line of JSON, and exit code 0') }),
+        options: T.Object({
+          json: flag('answer as a script does: one line of JSON, and exit code 0'),
+          onceADay: flag('raise no alert for a fault that the last run today raised'),
+        }),
         example: 'claw fleet health',
         local: true,
       },

@@ -6,15 +6,6 @@ import type { Command } from './shelf.ts';
 type Words = Pick<Command, 'interpreter' | 'path' | 'args'>;
 
 const INTERPRETER = /^(\S*\/)?(python[\d.]*|node|tsx|bun|deno|bash|sh|zsh|ruby|perl|php)$/;
-const BY_EXTENSION: Record<string, string[]> = {
-  '.py': ['python3'],
-  '.ts': ['node'],
-  '.mts': ['node'],
-  '.js': ['node'],
-  '.mjs': ['node'],
-  '.cjs': ['node'],
-  '.sh': ['bash'],
-};
 const QUOTED = /'[^']*'|"[^"]*"/g;
 const OPERATOR = /[;|&<>`]+|\$[({?\w]/;
 /** Prose has semicolons and angle brackets too, so in it only what can be nothing but shell is refused. */
@@ -28,28 +19,26 @@ const SHELL_IN_PROSE =
 export function commandIn(message: string, scripts: string[]): Words | undefined {
   const text = message.trim();
   if (!text) throw new Error('its message is empty');
-  const [verb, program = '', ...rest] = text.split(/\s+/);
+  const [verb = '', ...words] = wordsOf(text);
+  const at = words.findIndex((word, index) => index > 0 && !word.startsWith('-'));
+  const [program = '', path] = [words[0], posix.normalize(words[at] ?? '-')];
   const runs =
-    verb!.toLowerCase() === 'run' &&
-    (INTERPRETER.test(program) || /^['"]?(\.\/)?scripts\//.test(rest[0] ?? ''));
-  const [syntax] = (runs && OPERATOR.exec(text.replaceAll(QUOTED, ''))) || SHELL_IN_PROSE.exec(text) || [];
+    verb.toLowerCase() === 'run' &&
+    (path.startsWith('scripts/') || (INTERPRETER.test(program) && /\/|\.\w/.test(path)));
+  const bare = runs ? text.replaceAll(QUOTED, '') : text;
+  const [syntax] = (runs && OPERATOR.exec(bare)) || SHELL_IN_PROSE.exec(bare) || [];
   if (syntax)
     throw new Error(`its message has "${syntax}", and jobs run without a shell. Put that in the script`);
-  if (!runs) return undefined;
 
-  const words = wordsOf(text).slice(1);
-  const at = words.findIndex((word, index) => index > 0 && !word.startsWith('-'));
   const args = words.slice(at + 1);
-  if (at < 0 || (args[0] && !args[0].startsWith('-'))) return undefined;
-  const path = posix.normalize(words[at]!);
+  if (!runs || (args.length > 0 && !args[0]!.startsWith('-'))) return undefined;
   if (!scripts.includes(path))
     throw new Error(`it runs ${JSON.stringify(path)}, which is not listed in scripts`);
+  if (!/^(~?\/.+|\w[\w.+-]*)$/.test(program))
+    throw new Error(
+      `its interpreter, ${JSON.stringify(program)}, must be a program's name or an absolute path`,
+    );
   return { interpreter: words.slice(0, at), path, args };
-}
-
-/** For a script that no message names an interpreter for. */
-export function commandFor(path: string): Words {
-  return { interpreter: BY_EXTENSION[posix.extname(path)] ?? [], path, args: [] };
 }
 
 function wordsOf(text: string): string[] {

@@ -25,7 +25,8 @@ async function writable(ctx: Ctx): Promise<string[]> {
     policy.rights({ conversation, inputs: [], origin: 'owner' }),
   );
   const own = rights.flatMap(({ folders }) => folders.filter(({ write }) => write)).map(({ path }) => path);
-  return [...own, join(ctx.use('host').home, 'shared')];
+  // Guests' folders, attachments, and the sandbox's own /tmp.
+  return [...own, ...['shared', 'files', 'state'].map((name) => join(ctx.use('host').home, name))];
 }
 
 async function probe(ctx: Ctx, agent: string, script: Script, signal: AbortSignal): Promise<ScriptResult> {

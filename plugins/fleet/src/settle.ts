@@ -2,9 +2,10 @@
 import { lstatSync, readlinkSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import type { CliRun } from '@claw/core';
+import { forAgent } from '@claw/core/lib';
 import { connectBot } from './bot.ts';
 import { lock, LOCK } from './locks.ts';
-import type { Ctx, Shelf } from './shelf.ts';
+import type { Ctx, Job, Shelf } from './shelf.ts';
 import { readIfPlain } from './workspace.ts';
 
 type Run = Pick<CliRun, 'print' | 'warn' | 'call'>;
@@ -17,15 +18,27 @@ export async function settle(ctx: Ctx, run: Run, shelf: Shelf): Promise<void> {
     run.warn(
       `The workspace has a scripts/ of its own. Move it away and deploy again, or the agent will not find ${scripts}.`,
     );
-  lockFiles(shelf).forEach(run.print);
+  lockFiles(ctx, shelf).forEach(run.print);
 
-  connectBot(ctx, shelf.id, bot, shelf.journal()?.formerBot);
+  const { former } = shelf.journal() ?? { former: deployment };
+  connectBot(ctx, shelf.id, bot, former?.bot);
   if (bot && !ctx.secrets.get(bot.tokenEnv))
     run.warn(`Its bot has no token yet. Set it with: claw secret set ${bot.tokenEnv}`);
+  if (bot && bot.channel !== former?.bot?.channel)
+    run.print(`Its bot is the channel ${bot.channel}. Message it, then run: claw pair approve CODE --owner`);
   if (await run.call<boolean>('fleet.jobs', { agent: shelf.id, jobs }))
     run.warn('Its agent turns need the gateway. Start it with `claw gateway start`.');
+  remindOfCrontab(run, former?.jobs ?? [], jobs);
   shelf.prune();
   shelf.saveJournal(undefined);
+}
+
+/** The crontab holds only the names and times of script jobs. */
+export function remindOfCrontab(run: Run, before: Job[], after: Job[]): void {
+  const [a, b] = [before, after].map((jobs) =>
+    jobs.flatMap(({ name, cron, timeZone, command }) => (command ? [name, cron, timeZone] : [])).join('\n'),
+  );
+  if (a !== b) run.print('Its script jobs have changed. Run `claw cron sync` to bring your crontab in step.');
 }
 
 /** Points the workspace's `scripts` at a folder, or at none. False if something else has the name. */
@@ -40,13 +53,17 @@ export function linkScripts(workspace: string, target: string | undefined): bool
 }
 
 /** Returns a line for each immutable file, saying which lock holds. */
-export function lockFiles(shelf: Shelf): string[] {
+export function lockFiles(ctx: Ctx, shelf: Shelf): string[] {
   const { workspace = '', immutable = [] } = shelf.record()?.deployment ?? {};
+  const ours =
+    forAgent(ctx.config, shelf.id).sandbox === 'off'
+      ? "claw's file tools, though not its commands, since the sandbox is off"
+      : "claw's sandbox and file tools";
   return immutable.map((path) => {
     const file = join(workspace, path);
     const problem = readIfPlain(file) ? lock(file) : 'it is not a plain file';
     return problem
-      ? `Lock: ${path} is held by claw's sandbox and file rules alone, without ${LOCK} (${problem}).`
-      : `Lock: ${path} is held by ${LOCK}, and by claw's sandbox and file rules.`;
+      ? `Lock: ${path} is held only by ${ours}. ${LOCK} failed (${problem}).`
+      : `Lock: ${path} is held by ${LOCK}.`;
   });
 }

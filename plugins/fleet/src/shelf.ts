@@ -1,5 +1,5 @@
 import { mkdirSync, readdirSync, rmSync } from 'node:fs';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import type { Context, FleetJob } from '@claw/core';
 import { readText, replaceFile, tryLock, unlessMissing } from '@claw/core/lib';
 import type manifest from './manifest.ts';
@@ -67,7 +67,8 @@ export interface Journal {
   folders: string[];
   /** It makes the link from claw's home to the workspace. */
   links: boolean;
-  formerBot?: Bot;
+  /** What the deploy before it had. */
+  former?: Pick<Deployment, 'bot' | 'jobs'>;
 }
 
 /** All that is kept of one deployed agent. No agent can write here. */
@@ -79,7 +80,7 @@ export class Shelf {
 
   constructor(ctx: Ctx, id: string) {
     this.id = id;
-    this.dir = join(ctx.dataDir(), id);
+    this.dir = join(ctx.dataDir(), 'agents', id);
     this.releases = join(this.dir, 'releases');
     this.backups = join(this.dir, 'backups');
   }
@@ -139,11 +140,7 @@ export function ownCode(id: string): string {
 }
 
 export function shelves(ctx: Ctx): Shelf[] {
-  const folders = readdirSync(ctx.dataDir(), { withFileTypes: true }).filter((entry) => entry.isDirectory());
-  return folders
-    .map(({ name }) => name)
-    .toSorted()
-    .map((id) => new Shelf(ctx, id));
+  return entriesOf(join(ctx.dataDir(), 'agents')).map((path) => new Shelf(ctx, basename(path)));
 }
 
 /** Runs `work` as the only process that changes the fleet. */
@@ -153,6 +150,8 @@ export async function alone<Result>(ctx: Ctx, work: () => Promise<Result>): Prom
   return work().finally(unlock);
 }
 
+/** Less what a file manager leaves. */
 function entriesOf(folder: string): string[] {
-  return (unlessMissing(() => readdirSync(folder)) ?? []).toSorted().map((name) => join(folder, name));
+  const names = (unlessMissing(() => readdirSync(folder)) ?? []).filter((name) => !name.startsWith('.'));
+  return names.toSorted().map((name) => join(folder, name));
 }

@@ -2,6 +2,7 @@
 import {
   closeSync,
   constants,
+  existsSync,
   fchmodSync,
   fstatSync,
   fsyncSync,
@@ -20,9 +21,13 @@ export function exists(path: string): boolean {
   return !!lstatSync(path, { throwIfNoEntry: false });
 }
 
+export function isFolder(path: string): boolean {
+  return !!lstatSync(path, { throwIfNoEntry: false })?.isDirectory();
+}
+
 /** The folders that have to be made for this one to exist, outermost first. */
 export function missingFolders(path: string): string[] {
-  return exists(path) ? [] : [...missingFolders(dirname(path)), path];
+  return existsSync(path) ? [] : [...missingFolders(dirname(path)), path];
 }
 
 /** Throws unless each step of a real path that exists is what it should be. */

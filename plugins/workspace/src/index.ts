@@ -52,7 +52,7 @@ export default function start(ctx: Context<typeof manifest>): void {
   );
   // The fleet plugin is started only for an agent that it has deployed.
   ctx.add('sections', 'fleet', async ({ conversation: { agent, audience } }) =>
-    audience === 'private' && existsSync(join(host.home, 'state/plugins/fleet', agent))
+    audience === 'private' && existsSync(join(host.home, 'state/plugins/fleet/agents', agent))
       ? (await ctx.find('fleet'))?.briefing(agent)
       : undefined,
   );
