@@ -1,0 +1,81 @@
+import type { IncomingMessage, RequestListener } from 'node:http';
+import { json } from 'node:stream/consumers';
+import type { AssistantMessage } from '@claw/core';
+import { isModelError, repair } from '@claw/core/lib';
+import { answerToPi, fromPi } from './messages.ts';
+import type { Briefing, Piece, Question } from './protocol.ts';
+import type { Session } from './session.ts';
+import type { Setting } from './setting.ts';
+
+const MAX_BODY_BYTES = 64 * 1024 * 1024;
+const MOST_CALLS = 1000;
+
+/** Lends pi the agent's model for one turn, with claw's retries, fallbacks, caps and masking, and with no key. */
+export class Bridge {
+  /** Why the last call failed. pi is not told, since the cause can name the owner's servers. */
+  failure?: unknown;
+  readonly #setting: Setting;
+  readonly #session: Session;
+  readonly #chain: string[];
+  readonly #briefing: Briefing;
+  #calls = 0;
+
+  constructor(setting: Setting, session: Session, chain: string[], briefing: Briefing) {
+    this.#setting = setting;
+    this.#session = session;
+    this.#chain = chain;
+    this.#briefing = briefing;
+  }
+
+  readonly serve: RequestListener = (request, response) => {
+    if (request.method === 'GET') return void response.end(JSON.stringify(this.#briefing));
+
+    const gone = new AbortController();
+    response.on('close', () => gone.abort(new Error('pi has gone.')));
+    // Encoded, because a line reader also breaks at U+2028.
+    const send = (piece: Piece): void =>
+      void response.write(`${encodeURIComponent(JSON.stringify(piece))}\n`);
+    this.failure = undefined;
+    void this.#complete(request, gone.signal, (delta) => send({ delta }))
+      .then(answerToPi, (error: unknown) => {
+        this.failure = error;
+        // pi compacts on the first of these, and does not retry the second.
+        const overflow = isModelError(error) && error.kind === 'overflow';
+        const errorMessage = overflow ? 'context_length_exceeded' : 'The model gave no answer.';
+        return { stopReason: 'error' as const, errorMessage };
+      })
+      .then((ending) => {
+        send({ ending });
+        response.end();
+      });
+  };
+
+  async #complete(
+    request: IncomingMessage,
+    gone: AbortSignal,
+    onText: (delta: string) => void,
+  ): Promise<AssistantMessage> {
+    const { ctx, turn, signal } = this.#setting;
+    if (this.#chain.length === 0) throw new Error('No model is set up yet. Run `claw onboard` to add one.');
+    if (++this.#calls > MOST_CALLS) throw new Error(`One turn of pi may call the model ${MOST_CALLS} times.`);
+    if (!(Number(request.headers['content-length']) <= MAX_BODY_BYTES))
+      throw new Error("pi's session is over the limit of 64 MiB. /new starts a fresh one.");
+
+    const { system, tools, messages } = (await json(request)) as Question;
+    const redact = (text: string): string => ctx.use('host').redact(text);
+    const reader = { redact, saveImage: this.#session.saveImage };
+    return ctx.use('models').complete(
+      this.#chain,
+      {
+        system: redact(system),
+        messages: repair(messages.flatMap((message) => fromPi(message, reader) ?? [])),
+        tools: tools.map(({ name, description, parameters }) => ({ name, description, parameters })),
+        signal: AbortSignal.any([signal, gone]),
+        turn,
+        cacheKey: turn.conversation.id,
+        onText,
+      },
+      { onDiscard: () => turn.show({ type: 'discard' }) },
+    );
+  }
+}

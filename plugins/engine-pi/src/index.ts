@@ -1,0 +1,23 @@
+import type { Context } from '@claw/core';
+import { forAgent, rotate, underDeadline } from '@claw/core/lib';
+import { checkCommands } from './check.ts';
+import type manifest from './manifest.ts';
+import { Run } from './run.ts';
+import { MIGRATIONS } from './session.ts';
+
+export default function start(ctx: Context<typeof manifest>): void {
+  ctx.use('store').migrate('engine-pi', MIGRATIONS);
+
+  ctx.add('engines', 'pi', async (turn) => {
+    // pi is a shell and more. A turn that may not have one gets claw's own loop, with the tools that it may.
+    const { tools } = ctx.use('policy').rights(turn);
+    if (tools && !tools.includes('shell')) return (await ctx.load('engines', 'agent'))(turn);
+
+    const config = forAgent(ctx.config, turn.conversation.agent);
+    await underDeadline(turn, config, (signal) => {
+      rotate(ctx.use('history'), turn, config);
+      return new Run({ ctx, turn, config, signal }).run();
+    });
+  });
+  ctx.add('checks', 'pi', () => checkCommands(ctx));
+}

@@ -1,0 +1,99 @@
+import type { Input } from '@claw/core';
+import { Bridge } from './bridge.ts';
+import { Dialogue } from './dialogue.ts';
+import { Display } from './display.ts';
+import { Journal } from './journal.ts';
+import { parsed } from './messages.ts';
+import { Pi } from './process.ts';
+import { messageOfInput, notesFor, STOPPED, systemFor } from './prompt.ts';
+import { Session } from './session.ts';
+import type { Setting } from './setting.ts';
+
+/** For an agent with no model of claw's, whose pi brings its own. */
+const UNKNOWN_WINDOW = 128_000;
+
+/** One turn on pi, from storing its inputs to its ending. */
+export class Run {
+  readonly #setting: Setting;
+  readonly #session: Session;
+  readonly #journal: Journal;
+  readonly #display: Display;
+
+  constructor(setting: Setting) {
+    this.#setting = setting;
+    this.#session = new Session(setting.ctx, setting.turn.conversation.id);
+    this.#journal = new Journal(setting, this.#session);
+    this.#display = new Display(setting);
+  }
+
+  async run(): Promise<void> {
+    const { ctx, turn } = this.#setting;
+    const journal = this.#journal;
+    // pi may have done more than it had time to report, so after a crash the user decides.
+    if (journal.hasBegun && this.#session.pausedTurn !== turn.id) return this.#interrupt('I was interrupted');
+    if (turn.shouldPause()) return;
+
+    const system = await systemFor(this.#setting, ctx.use('policy').rights(turn));
+    if (journal.hasBegun) this.#session.markPaused(null);
+    else await this.#admit(turn.inputs.filter(({ text, attachments }) => text !== '' || attachments?.length));
+    if (journal.hasBegun || journal.unanswered) return this.#converse(system);
+    journal.finish({ status: 'answered', text: 'There is nothing to go on with.' });
+  }
+
+  async #admit(inputs: Input[]): Promise<void> {
+    const setting = this.#setting;
+    const { ctx, turn } = setting;
+    const rights = ctx.use('policy').rights(turn);
+    const notes = await Promise.all(inputs.map((input) => notesFor(setting, input, rights)));
+    const left = this.#journal.unanswered;
+    if (left && ctx.use('inbox').receipt(left.turn)?.status === 'stopped') notes[0]?.unshift(STOPPED);
+    ctx.use('store').transaction(() => {
+      inputs.forEach((input, index) => this.#journal.append(messageOfInput(setting, input, notes[index])));
+    });
+  }
+
+  async #converse(system: string): Promise<void> {
+    const [setting, session, journal, display] = [this.#setting, this.#session, this.#journal, this.#display];
+    const { ctx, turn, signal } = setting;
+    const models = ctx.use('models');
+    const chain = models.chain(turn.conversation.agent);
+    const window = chain[0] ? await models.window(chain[0]) : UNKNOWN_WINDOW;
+    const bridge = new Bridge(setting, session, chain, { system, window });
+    const pi = await Pi.start(setting, session, bridge.serve);
+    try {
+      const ending = await new Dialogue({ setting, session, journal, display, bridge, pi }).hold();
+      if (ending === 'paused') return session.markPaused(turn.id);
+      await pi.close();
+      if (ending === 'answered') return;
+
+      signal.throwIfAborted();
+      ctx.signal.throwIfAborted();
+      const why = pi.lastWords((text) => ctx.use('host').redact(text));
+      if (ending === 'unstarted')
+        throw new Error(
+          `pi did not start: ${why || 'it gave no answer in RPC mode'}\n\`claw doctor\` checks its command.`,
+        );
+      ctx.log.warn(`pi ended in the middle of turn ${turn.id}. ${why}`);
+      this.#interrupt('pi ended unexpectedly');
+    } catch (error) {
+      // What a stopping claw cut short is for the next process to report.
+      if (!ctx.signal.aborted) journal.closeCalls();
+      throw error;
+    } finally {
+      pi.kill();
+      display.close();
+    }
+  }
+
+  #interrupt(what: string): void {
+    const cutOff = this.#journal.openCalls.map(
+      (call) => `- ${this.#display.line(call.name, parsed(call.arguments))}`,
+    );
+    const text = [
+      cutOff.length > 0 ? `${what}, and I cannot tell whether this took effect:` : `${what}.`,
+      ...cutOff,
+      '\nNothing has been run again. /retry goes on from there.',
+    ];
+    this.#journal.finish({ status: 'interrupted', text: text.join('\n') });
+  }
+}
