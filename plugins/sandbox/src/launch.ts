@@ -55,7 +55,3 @@ export async function launch(
   await once(child, 'spawn');
   return child;
 }
-
-export function quote(...words: string[]): string {
-  return words.map((word) => `'${word.replaceAll("'", String.raw`'\''`)}'`).join(' ');
-}

@@ -2,9 +2,8 @@ import { closeSync, existsSync, mkdirSync, openSync, writeFileSync } from 'node:
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { hostCovers, readText, splitHost } from '@claw/core/lib';
+import { hostCovers, readText, shellQuote, splitHost } from '@claw/core/lib';
 import { bubblewrapArguments } from './bubblewrap.ts';
-import { quote } from './launch.ts';
 import { pinning } from './links.ts';
 import type { Mount } from './mounts.ts';
 import { cacheVariables, type Cell, type Enclosure, type Platform, proxyVariables } from './platform.ts';
@@ -44,7 +43,7 @@ export class Linux implements Platform {
     const forwarded = this.#forwarded(cell);
     const ports = call.rights.ports.filter((port) => !forwarded.has(port));
     mkdirSync(join(runDir, 'in'));
-    writeFileSync(join(runDir, 'enter'), `read -r target && exec ${quote(socat)} -t 60 - "$target"\n`);
+    writeFileSync(join(runDir, 'enter'), `read -r target && exec ${shellQuote(socat)} -t 60 - "$target"\n`);
     const seen = this.#view.open(cell, bwrap);
     const links = seen.flatMap(({ path, access }) => (access === 'link' ? path : []));
     const shell = [...pinning(links, cell.programs, cell.bash), `${RUN}/seccomp`, cell.bash];
@@ -160,11 +159,11 @@ function startScript(
     ]),
     ...(serves ? [[`UNIX-LISTEN:${RUN}/in/socket,fork,backlog=4096`, `EXEC:/bin/sh ${RUN}/enter`]] : []),
   ];
-  return `${relays.map((ends) => `${quote(socat, '-t', '60', ...ends)} >/dev/null 2>&1 &`).join('\n')}
+  return `${relays.map((ends) => `${shellQuote(socat, '-t', '60', ...ends)} >/dev/null 2>&1 &`).join('\n')}
 until mapfile -t rows </proc/net/tcp; ((\${#rows[@]} > ${forwarded.size + 1}))${serves ? ` && [[ -S ${RUN}/in/socket ]]` : ''}; do
   ((SECONDS < 10)) || { echo "The sandbox's relay did not start."; exit 125; }
   command -p sleep 0.002
 done
-exec ${quote(...shell)} --norc -c -- "$1" bash "\${@:2}"
+exec ${shellQuote(...shell)} --norc -c -- "$1" bash "\${@:2}"
 `;
 }

@@ -3,8 +3,7 @@ import { homedir } from 'node:os';
 import { dirname, join } from 'node:path';
 // The library's manager holds one state for the whole process. This part of it holds none.
 import { wrapCommandWithSandboxMacOS } from '@anthropic-ai/sandbox-runtime/dist/sandbox/macos-sandbox-utils.js';
-import { isInside } from '@claw/core/lib';
-import { quote } from './launch.ts';
+import { isInside, shellQuote } from '@claw/core/lib';
 import { planMounts } from './mounts.ts';
 import { cacheVariables, type Cell, type Enclosure, type Platform, proxyVariables } from './platform.ts';
 
@@ -51,7 +50,7 @@ export class MacOS implements Platform {
       GIT_CONFIG_SYSTEM: join(runDir, 'gitconfig'),
     };
     const line = wrapCommandWithSandboxMacOS({
-      command: `TMPDIR=${quote(scratch.tmp)} exec ${quote(cell.bash, '--norc', '-c', '--', cell.command, 'bash', ...(cell.args ?? []))}`,
+      command: `TMPDIR=${shellQuote(scratch.tmp)} exec ${shellQuote(cell.bash, '--norc', '-c', '--', cell.command, 'bash', ...(cell.args ?? []))}`,
       binShell: cell.bash,
       needsNetworkRestriction: true,
       allowLocalPorts: ports,

@@ -3,11 +3,11 @@ import { statSync } from 'node:fs';
 import { delimiter, join, relative, resolve } from 'node:path';
 import { text } from 'node:stream/consumers';
 import type { Call, Check, CommandSpec, Context, Rights, RunningCommand, Turn } from '@claw/core';
-import { expandHome, isInside, messageOf, oneLine } from '@claw/core/lib';
+import { expandHome, isInside, messageOf, oneLine, shellQuote } from '@claw/core/lib';
 import { serveOnHost } from './caller.ts';
 import { confine, type Order } from './confinement.ts';
 import { scrubbed, secretsNamed } from './environment.ts';
-import { launch, quote } from './launch.ts';
+import { launch } from './launch.ts';
 import type manifest from './manifest.ts';
 import type { Platform } from './platform.ts';
 import { isGranted, offerFor } from './prefix.ts';
@@ -223,7 +223,7 @@ async function onHost(order: Order, PATH: string | undefined): Promise<RunningCo
 
 /** The command with its arguments, as the owner is shown it. */
 function lineOf({ command, args }: CommandSpec): string {
-  return args ? `set -- ${quote(...args)}; ${command}` : command;
+  return args ? `set -- ${shellQuote(...args)}; ${command}` : command;
 }
 
 function existingFolder(path: string): string {
