@@ -33,7 +33,7 @@ import type { Http, Panel, PanelDeclaration, Route, RouteDeclaration } from './h
 import type { Activity, Engine, Inbox, Turn, Voice } from './inbox.ts';
 import type { Inference } from './inference.ts';
 import type { Embeddings, Memory } from './memory.ts';
-import type { Meter, Models, Provider, ProviderDeclaration } from './model.ts';
+import type { Meter, ModelChoices, Models, Provider, ProviderDeclaration } from './model.ts';
 import type { Outbox } from './outbox.ts';
 import type { Shape } from './plugin.ts';
 import type { Policy } from './policy.ts';
@@ -56,6 +56,7 @@ export interface Services {
   sandbox: Sandbox;
   http: Http;
   models: Models;
+  modelChoices: ModelChoices;
   chat: Chat;
   compaction: Compaction;
   subagents: Subagents;

@@ -51,3 +51,40 @@ export function perAgent<const P extends T.TProperties>(properties: P): P & { ag
 }
 
 type Overrides<P extends T.TProperties> = T.TUnsafe<Record<string, Partial<T.Static<T.TObject<P>>>>>;
+
+/** What holds for a turn whichever engine runs it. Give them to `perAgent`. */
+export const turnSettings = {
+  timeZone: T.Optional(
+    T.String({
+      description: "An IANA zone such as Europe/Paris. The default is the machine's",
+      format: 'time-zone',
+    }),
+  ),
+  resetIdleMinutes: T.Optional(
+    T.Number({
+      description: 'Start a fresh context after this long without a message',
+      exclusiveMinimum: 0,
+    }),
+  ),
+  resetDailyAt: T.Optional(
+    T.String({
+      description: 'Start a fresh context each day at this time, as HH:MM',
+      pattern: '^([01]?\\d|2[0-3]):[0-5]\\d$',
+    }),
+  ),
+  timeoutSeconds: T.Number({
+    description: 'The longest that one turn may run',
+    exclusiveMinimum: 0,
+    maximum: 604_800,
+    default: 1800,
+  }),
+  errorMessage: T.String({
+    description: 'What opens the reply when a turn fails',
+    default: 'Something went wrong.',
+  }),
+  sessionIntro: T.Optional(T.String({ description: 'Text for the system prompt of every context' })),
+  toolEmoji: T.Record(T.String(), T.String(), {
+    description: 'Tool name to the emoji of its live line',
+    default: {},
+  }),
+};

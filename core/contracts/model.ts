@@ -1,4 +1,4 @@
-import type { Attachment } from './history.ts';
+import type { Attachment, Conversation } from './history.ts';
 import type { Origin, Turn } from './inbox.ts';
 import type { Schema } from './plugin.ts';
 
@@ -152,6 +152,11 @@ export interface Models {
    * is thrown at once, for the caller to shorten the request.
    */
   complete(chain: string[], request: ModelRequest, progress?: ModelProgress): Promise<AssistantMessage>;
+}
+
+/** The agent's model and reasoning level, or what `/model` and `/think` have put in their place. */
+export interface ModelChoices {
+  of(conversation: Conversation): { chain: string[]; thinking?: Thinking };
 }
 
 export interface ModelProgress {

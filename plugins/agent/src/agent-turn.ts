@@ -7,17 +7,22 @@ import type {
   ToolCall,
   ToolMessage,
 } from '@claw/core';
-import { isModelError, localTime, tokensIn, unlessAborted } from '@claw/core/lib';
+import {
+  isModelError,
+  localTime,
+  messageFor,
+  tokensIn,
+  totalUsage,
+  unknownResult,
+  unlessAborted,
+} from '@claw/core/lib';
 import { Calls } from './calls.ts';
 import { gatherNotes } from './extensions.ts';
-import { messageFor } from './intake.ts';
 import type { Steps } from './loop.ts';
 import { describeChanges } from './prompt.ts';
-import { unknownResult } from './repair.ts';
 import { Room } from './room.ts';
 import type { Setting } from './setting.ts';
 import { thinkingFor } from './thinking.ts';
-import { totalUsage } from './usage.ts';
 
 const MAX_OVERFLOWS = 4;
 const STOPPED = 'Your last turn was stopped. Go on with it only as far as this message asks.';

@@ -6,6 +6,7 @@ import { runAfterHooks } from './extensions.ts';
 import { lookUpTools } from './lookup.ts';
 import { loop } from './loop.ts';
 import type manifest from './manifest.ts';
+import { thinkingFor } from './thinking.ts';
 
 export default function start(ctx: Context<typeof manifest>): void {
   ctx.use('store').migrate('agent', MIGRATIONS);
@@ -20,6 +21,9 @@ export default function start(ctx: Context<typeof manifest>): void {
       if (await steps.prepare()) await loop(steps);
     });
     await runAfterHooks(ctx, turn);
+  });
+  ctx.provide('modelChoices', {
+    of: (conversation) => ({ chain: chainFor(ctx, conversation), thinking: thinkingFor(ctx, conversation) }),
   });
   ctx.add('tools', 'tools', lookUpTools);
   addCommands(ctx);

@@ -1,1 +1,1 @@
-export { isShowable, messageFor } from '@claw/core/lib';
+export { isShowable } from '@claw/core/lib';

@@ -1,1 +1,1 @@
-export { OUTCOME_UNKNOWN, repair, resultsAfter, unknownResult } from '@claw/core/lib';
+export { OUTCOME_UNKNOWN } from '@claw/core/lib';

@@ -1,6 +1,5 @@
 import type { Compaction, ModelRequest, StoredMessage, ToolSpec } from '@claw/core';
-import { messageOf, promptTokens, tokensOf, totalTokens } from '@claw/core/lib';
-import { repair } from './repair.ts';
+import { messageOf, promptTokens, repair, tokensOf, totalTokens } from '@claw/core/lib';
 import { type Setting, WINDOW_SHARE } from './setting.ts';
 import { squeeze } from './size.ts';
 

@@ -1,7 +1,6 @@
 import type { Carry, History, Message, ModelContext, StoredMessage, ToolCall, Turn } from '@claw/core';
-import { tokensOf } from '@claw/core/lib';
+import { resultsAfter, tokensOf } from '@claw/core/lib';
 import type { Sections } from './prompt.ts';
-import { resultsAfter } from './repair.ts';
 
 /** The current context of one conversation, as a turn works on it. Every change is stored at once. */
 export class Transcript {

@@ -1,16 +1,6 @@
-import type { Message, StoredMessage, Usage } from '@claw/core';
-import { columns, fenced, tokensIn, totalTokens } from '@claw/core/lib';
+import type { Message, StoredMessage } from '@claw/core';
+import { columns, fenced, tokensIn, totalTokens, totalUsage } from '@claw/core/lib';
 import type { Setting } from './setting.ts';
-
-export function totalUsage(messages: Message[]): Usage {
-  const total: Usage = { input: 0, cached: 0, output: 0 };
-  for (const message of messages) {
-    if (message.role !== 'assistant' || !message.usage) continue;
-    for (const key of ['input', 'cached', 'output'] as const) total[key] += message.usage[key];
-    if (message.usage.written) total.written = (total.written ?? 0) + message.usage.written;
-  }
-  return total;
-}
 
 /** `/usage`, from a context's messages, newest first. */
 export function describeUsage(stored: StoredMessage[]): string {
