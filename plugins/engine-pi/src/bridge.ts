@@ -16,14 +16,12 @@ export class Bridge {
   failure?: unknown;
   readonly #setting: Setting;
   readonly #session: Session;
-  readonly #chain: string[];
   readonly #briefing: Briefing;
   #calls = 0;
 
-  constructor(setting: Setting, session: Session, chain: string[], briefing: Briefing) {
+  constructor(setting: Setting, session: Session, briefing: Briefing) {
     this.#setting = setting;
     this.#session = session;
-    this.#chain = chain;
     this.#briefing = briefing;
   }
 
@@ -56,7 +54,8 @@ export class Bridge {
     onText: (delta: string) => void,
   ): Promise<AssistantMessage> {
     const { ctx, turn, signal } = this.#setting;
-    if (this.#chain.length === 0) throw new Error('No model is set up yet. Run `claw onboard` to add one.');
+    const { chain, thinking } = ctx.use('modelChoices').of(turn.conversation);
+    if (chain.length === 0) throw new Error('No model is set up yet. Run `claw onboard` to add one.');
     if (++this.#calls > MOST_CALLS) throw new Error(`One turn of pi may call the model ${MOST_CALLS} times.`);
     if (!(Number(request.headers['content-length']) <= MAX_BODY_BYTES))
       throw new Error("pi's session is over the limit of 64 MiB. /new starts a fresh one.");
@@ -65,7 +64,7 @@ export class Bridge {
     const redact = (text: string): string => ctx.use('host').redact(text);
     const reader = { redact, saveImage: this.#session.saveImage };
     return ctx.use('models').complete(
-      this.#chain,
+      chain,
       {
         system: redact(system),
         messages: repair(messages.flatMap((message) => fromPi(message, reader) ?? [])),
@@ -73,6 +72,7 @@ export class Bridge {
         signal: AbortSignal.any([signal, gone]),
         turn,
         cacheKey: turn.conversation.id,
+        thinking,
         onText,
       },
       { onDiscard: () => turn.show({ type: 'discard' }) },

@@ -26,7 +26,7 @@ export default async function claw(pi: ExtensionAPI): Promise<void> {
     models: [
       {
         id: 'agent',
-        name: "The agent's model",
+        name: 'claw',
         reasoning: false,
         input: ['text', 'image'],
         cost: FREE,

@@ -1,6 +1,7 @@
 import type { Context } from '@claw/core';
 import { forAgent, rotate, underDeadline } from '@claw/core/lib';
 import { checkCommands } from './check.ts';
+import { askHooks } from './hooks.ts';
 import type manifest from './manifest.ts';
 import { Run } from './run.ts';
 import { MIGRATIONS } from './session.ts';
@@ -18,6 +19,7 @@ export default function start(ctx: Context<typeof manifest>): void {
       rotate(ctx.use('history'), turn, config);
       return new Run({ ctx, turn, config, signal }).run();
     });
+    await askHooks(ctx, (hook) => hook.after?.(turn));
   });
   ctx.add('checks', 'pi', () => checkCommands(ctx));
 }

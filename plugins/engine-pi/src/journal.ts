@@ -47,8 +47,8 @@ export class Journal {
     const messages: Message[] = [];
     let tokens = 0;
     for (const { turn, message } of this.#recent(fresh ? undefined : this.#session.seen)) {
-      if (turn !== this.#setting.turn.id && (tokens += tokensOf(message)) > MOST_UNSEEN_TOKENS) break;
       messages.push(message);
+      if (turn !== this.#setting.turn.id && (tokens += tokensOf(message)) > MOST_UNSEEN_TOKENS) break;
     }
     return messages.toReversed();
   }

@@ -1,4 +1,4 @@
-import { defineManifest, perAgent, T } from '@claw/core/manifest';
+import { defineManifest, perAgent, T, turnSettings } from '@claw/core/manifest';
 
 export default defineManifest({
   api: '^1.0.0',
@@ -10,6 +10,7 @@ export default defineManifest({
     policy: '^1',
     sandbox: '^1',
     models: '^1',
+    modelChoices: '^1',
   },
   config: T.Object(
     perAgent({
@@ -23,15 +24,9 @@ export default defineManifest({
         description: 'With `engine: pi`, send sessionIntro only with the first message of a session',
         default: false,
       }),
-      // The inbox and agent plugins describe these.
+      // The inbox describes it.
       engine: T.Optional(T.String()),
-      sessionIntro: T.Optional(T.String()),
-      timeoutSeconds: T.Number({ default: 1800 }),
-      errorMessage: T.String({ default: 'Something went wrong.' }),
-      toolEmoji: T.Record(T.String(), T.String(), { default: {} }),
-      timeZone: T.Optional(T.String()),
-      resetIdleMinutes: T.Optional(T.Number()),
-      resetDailyAt: T.Optional(T.String()),
+      ...turnSettings,
     }),
   ),
   contributes: { engines: { pi: {} }, checks: { pi: {} } },

@@ -34,6 +34,7 @@ export function answerFromPi(message: Written, redact: Reader['redact']): Assist
     usage: {
       input: usage.input + usage.cacheRead + usage.cacheWrite,
       cached: usage.cacheRead,
+      written: usage.cacheWrite || undefined,
       output: usage.output,
     },
   };
@@ -51,7 +52,7 @@ export function resultFromPi(message: pi.ToolResultMessage, reader: Reader): Too
 }
 
 export function answerToPi({ text, calls, usage, model, opaque }: AssistantMessage): Partial<Written> {
-  const { input = 0, cached = 0, output = 0 } = usage ?? {};
+  const { input = 0, cached = 0, written = 0, output = 0 } = usage ?? {};
   const cost = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0, total: 0 };
   return {
     content: [
@@ -65,9 +66,9 @@ export function answerToPi({ text, calls, usage, model, opaque }: AssistantMessa
     ],
     stopReason: calls.length > 0 ? 'toolUse' : 'stop',
     usage: {
-      input: input - cached,
+      input: input - cached - written,
       cacheRead: cached,
-      cacheWrite: 0,
+      cacheWrite: written,
       output,
       totalTokens: input + output,
       cost,

@@ -43,11 +43,7 @@ export class Pi {
       BodyStripped: turn.inputs.map(({ text }) => text.trim()).join('\n\n'),
       SessionId: session.id,
     };
-    const paths = {
-      extension: join(extensions, 'claw.ts'),
-      // pi moves away any session file that lies directly in its folder.
-      session: join(session.dir, 'sessions', `${session.id}.jsonl`),
-    };
+    const paths = { extension: join(extensions, 'claw.ts'), session: session.file(rights.workspace) };
     const running = await ctx.use('sandbox').start(call, {
       command: 'exec -- "$@"',
       args: commandLine(config.engineCommand, values, paths),

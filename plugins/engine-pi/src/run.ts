@@ -2,10 +2,11 @@ import type { Input } from '@claw/core';
 import { Bridge } from './bridge.ts';
 import { Dialogue } from './dialogue.ts';
 import { Display } from './display.ts';
+import { notesFor } from './hooks.ts';
 import { Journal } from './journal.ts';
 import { parsed } from './messages.ts';
 import { Pi } from './process.ts';
-import { messageOfInput, notesFor, STOPPED, systemFor } from './prompt.ts';
+import { messageOfInput, STOPPED, systemFor } from './prompt.ts';
 import { Session } from './session.ts';
 import type { Setting } from './setting.ts';
 
@@ -55,10 +56,9 @@ export class Run {
   async #converse(system: string): Promise<void> {
     const [setting, session, journal, display] = [this.#setting, this.#session, this.#journal, this.#display];
     const { ctx, turn, signal } = setting;
-    const models = ctx.use('models');
-    const chain = models.chain(turn.conversation.agent);
-    const window = chain[0] ? await models.window(chain[0]) : UNKNOWN_WINDOW;
-    const bridge = new Bridge(setting, session, chain, { system, window });
+    const [model] = ctx.use('modelChoices').of(turn.conversation).chain;
+    const window = model ? await ctx.use('models').window(model) : UNKNOWN_WINDOW;
+    const bridge = new Bridge(setting, session, { system, window });
     const pi = await Pi.start(setting, session, bridge.serve);
     try {
       const ending = await new Dialogue({ setting, session, journal, display, bridge, pi }).hold();

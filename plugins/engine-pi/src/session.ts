@@ -59,6 +59,11 @@ export class Session {
     mkdirSync(this.dir, { recursive: true, mode: 0o700 });
   }
 
+  /** pi ties a file to its working folder, so a home that has moved gets another. */
+  file(workspace: string): string {
+    return join(this.dir, 'sessions', `${hash('sha256', workspace).slice(0, 16)}.jsonl`);
+  }
+
   markSeen(message: number): void {
     this.#ctx.use('store').run('UPDATE pi_sessions SET seen = ? WHERE id = ?', message, this.id);
   }

@@ -2,7 +2,8 @@
 import { existsSync, globSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { tempDir } from '@claw/core/testing';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
+import { startOpenAI } from '../../../test/fakes/openai.ts';
 import { needsSandbox, put, sleeper } from '../../../test/support/sandbox.ts';
 import { bash, lastText, PNG, startPi, toolsOf, waitFor } from './support.ts';
 
@@ -38,7 +39,10 @@ test('a session goes on until /new, has its introduction once, and hears of what
     1, 1,
   ]);
 
+  await claw.ask('/model scripted/other');
+  await claw.ask('/think high');
   await claw.ask('/new Hello');
+  expect([claw.stored().at(-1).model, claw.requests[3].thinking]).toEqual(['scripted/other', 'high']);
   expect(['Be a lobster.', 'bins'].map((text) => count(claw.requests[3], text))).toEqual([1, 0]);
   expect(globSync('state/engine-pi/secret/*', { cwd: claw.home })).toHaveLength(1);
 });
@@ -121,6 +125,29 @@ test("a model's failure is worded as the settings say and not retried by pi, and
   await claw.ask('/retry');
   expect(claw.texts()[1]).toMatch(/^Today's cap is used up/);
   expect(claw.requests.map((request) => count(request, 'Go.'))).toEqual([1, 1]);
+});
+
+test("a provider of pi's own counts toward usage, and an extension's question goes to the owner", async () => {
+  const model = await startOpenAI();
+  onTestFinished(() => model.close());
+  const claw = await startPi({
+    engineCommand: ['pi', '-e', 'own.ts', '--agent-dir', 'own', '--model', 'own/m'],
+  });
+  const own = { baseUrl: model.url, api: 'openai-completions', apiKey: 'none', models: [{ id: 'm' }] };
+  claw.write('own/models.json', JSON.stringify({ providers: { own } }));
+  claw.write(
+    'own.ts',
+    `export default (pi) => pi.on('tool_call', async (_, { ui }) => ({ block: !(await ui.confirm('Sure?', '')) }));`,
+  );
+  claw.policy.grant('main', { kind: 'host', value: new URL(model.url).host });
+  model.script(bash('echo allowed'), ({ messages }) => messages.at(-1).content);
+
+  await claw.say('Go.');
+  await expect.poll(() => claw.texts()[0]).toContain('Sure?');
+  await claw.ask(/\/approve \w+/.exec(claw.texts()[0])[0]);
+  expect(claw.texts().at(-1)).toContain('allowed');
+  const usage = await claw.cli('usage', [], { days: 1, by: 'model', json: true });
+  expect([JSON.parse(usage), claw.requests]).toMatchObject([[{ model: 'own/m', calls: 2 }], []]);
 });
 
 test('guests get the usual loop, and a job runs on pi in a session of its own', async () => {

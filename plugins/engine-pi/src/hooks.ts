@@ -1,0 +1,27 @@
+import type { Input, Note, Rights, TurnHook } from '@claw/core';
+import { messageOf } from '@claw/core/lib';
+import type { Ctx, Setting } from './setting.ts';
+
+export async function notesFor({ ctx, turn }: Setting, input: Input, rights: Rights): Promise<string[]> {
+  const notes = await askHooks<Note | undefined>(ctx, (hook) => hook.before?.(input, turn, rights));
+  return notes.flatMap((note) =>
+    note ? ctx.use('host').redact(typeof note === 'string' ? note : note.text) : [],
+  );
+}
+
+/** A hook that fails is left out. So is one that waits for a path, since pi lacks its feature's tools. */
+export async function askHooks<Answer>(
+  ctx: Ctx,
+  ask: (hook: TurnHook) => Answer | Promise<Answer>,
+): Promise<Answer[]> {
+  const answers: Answer[] = [];
+  for (const { name, problem, declaration } of ctx.list('turnHooks')) {
+    if (problem || declaration.ifExists) continue;
+    try {
+      answers.push(await ask(await ctx.load('turnHooks', name)));
+    } catch (error) {
+      ctx.log.warn(`The hook "${name}" is left out of pi's turn: ${messageOf(error)}`);
+    }
+  }
+  return answers;
+}
