@@ -15,5 +15,3 @@ export function squeeze(messages: Message[], budget: number): Message[] {
     return blank;
   });
 }
-
-export { cap } from '@claw/core/lib';

@@ -1,1 +1,0 @@
-export { isShowable } from '@claw/core/lib';

@@ -1,1 +1,0 @@
-export { OUTCOME_UNKNOWN } from '@claw/core/lib';
