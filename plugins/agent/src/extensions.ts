@@ -57,7 +57,7 @@ export function allTools(ctx: Ctx, sources: ToolSource[]): KnownTool[] {
 }
 
 function isSetUp(ctx: Ctx, { ifConfigured }: { ifConfigured?: string }): boolean {
-  return !ifConfigured || ctx.use('host').instances(ifConfigured as 'channels').length > 0;
+  return !ifConfigured || ctx.use('host').configured(ifConfigured);
 }
 
 export async function gatherNotes(ctx: Ctx, turn: Turn, rights: Rights, input: Input): Promise<Note[]> {
