@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { Home } from './support/home.ts';
+import { InProcessHome } from './support/in-process.ts';
 
 test.for([
   ['telegram', '@ada', '123456789', 'a number'],
@@ -16,3 +17,17 @@ test.for([
     expect(await home.json('pair', 'list')).toMatchObject([{ id: good, role: 'guest' }]);
   },
 );
+
+test('an owner who is added with their chat gets jobs there before they have written', async () => {
+  const home = new InProcessHome({ channels: { telegram: {} } });
+  await home.run('pair', 'add', 'telegram', '42', '--owner', '--chat', '42');
+  const job = await home.json('job', 'add', 'Stretch', '--every', '1d');
+  expect(job.input.replyTo).toEqual({ channel: 'telegram', chat: '42' });
+});
+
+test('a group is admitted by its id, and never as the owner', async () => {
+  const home = new InProcessHome({ channels: { telegram: {} } });
+  expect((await home.try('pair', 'add', '--group', '--owner', 'telegram', '--', '-100')).code).toBe(1);
+  await home.run('pair', 'add', '--group', 'telegram', '--', '-100');
+  expect(await home.json('pair', 'list')).toMatchObject([{ id: '-100', role: 'group' }]);
+});

@@ -33,9 +33,14 @@ export function addAdminCommands(ctx: Context<typeof manifest>, people: People):
   ctx.add('cli', 'pair list', ({ options, print }) => print(table(options.json)));
   ctx.add('cli', 'pair approve', ({ args: [code], options, print }) => print(approve(code!, options.owner)));
   ctx.add('cli', 'pair revoke', ({ args: [channel, id], print }) => print(revoke(channel!, id!)));
-  ctx.add('cli', 'pair add', ({ args: [channel = '', id = ''], options: { owner }, print }) => {
+  ctx.add('cli', 'pair add', ({ args: [channel = '', id = ''], options: { owner, chat, group }, print }) => {
     if (!(channel in ctx.config.channels))
       throw new Error(`There is no channel "${channel}". See \`claw channel list\`.`);
+    if (group) {
+      if (owner || chat) throw new Error('--group goes with neither --owner nor --chat.');
+      people.admit({ channel, id, role: 'group', name: '', chat: null });
+      return print(`Admitted the group ${id} on ${channel}.`);
+    }
     const expected = expectedSenderId(id, kindOf(channel, ctx.list('channels'))?.declaration);
     if (expected) throw new Error(`An id on ${channel} must be ${expected}.`);
     people.admit({
@@ -44,6 +49,7 @@ export function addAdminCommands(ctx: Context<typeof manifest>, people: People):
       name: '',
       chat: null,
       ...people.get(channel, id),
+      ...(chat && { chat }),
       role: owner ? 'owner' : 'guest',
     });
     print(admitted({ channel, id }, owner));

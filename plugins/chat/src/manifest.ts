@@ -93,9 +93,15 @@ export default defineManifest({
         example: 'claw pair approve K7M2QX4P --owner',
       },
       'pair add': {
-        description: 'Admit a sender by their id on the platform',
+        description: 'Admit a sender or a group by their id on the platform',
         arguments: '<channel> <id>',
-        options: T.Object({ owner }),
+        options: T.Object({
+          owner,
+          chat: T.Optional(T.String({ description: 'the id of their DM, so that claw can write first' })),
+          group: T.Optional(
+            T.Boolean({ description: "the id is a group's: admit its members, as /allow does" }),
+          ),
+        }),
         example: 'claw pair add telegram 123456789',
       },
       'pair revoke': {
