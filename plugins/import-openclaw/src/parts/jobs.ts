@@ -1,0 +1,102 @@
+import type { Clock } from '@claw/core';
+import { messageOf, oneLine } from '@claw/core/lib';
+import { describeClock, parseClock, zoneNamed } from '@claw/core/lib/schedule';
+import type { NewJob } from '../keeper.ts';
+import { digest, type Plan, slug } from '../plan.ts';
+import { type CronJob, jobsOf } from '../source/jobs.ts';
+import { Audience } from './audience.ts';
+import type { Link } from './channels.ts';
+import type { People } from './people.ts';
+
+/** OpenClaw's heartbeat becomes claw's. The others tend parts of OpenClaw. */
+const HOUSEKEEPING = /^(heartbeat|skill-collection-review|memory-core):/;
+const TOOLS: Record<string, string> = {
+  exec: 'shell',
+  ls: 'list',
+  apply_patch: 'edit',
+  cron: 'schedule',
+  automations: 'schedule',
+  memory_search: 'memory',
+  sessions_spawn: 'subagent',
+};
+
+export function planJobs(plan: Plan, people: People, links: Link[]): void {
+  for (const given of jobsOf(plan.source)) {
+    const { id = given.jobId ?? given.name, name = 'job', declarationKey = '' } = given;
+    const key = `job ${id}`;
+    if (HOUSEKEEPING.test(declarationKey) || plan.isDone(key)) continue;
+    try {
+      checkRights(plan, people, given);
+      const job = {
+        ...jobOf(plan, given, links),
+        id: slug(`${slug(name, 30)}-${digest(key).replaceAll(/[\W_]/g, '').slice(0, 4)}`, 40),
+      };
+      const text = `${job.id}: ${describeClock(job.clock)}${job.paused ? ', paused' : ''}, "${oneLine(job.text, 60)}"`;
+      plan.add({ topic: 'Jobs', key, text, take: () => plan.ask('addJob', job) });
+      if (given.payload.model) plan.leave(`The model of the job "${name}"`, "it runs on its agent's.");
+      if (given.delivery?.mode === 'none')
+        plan.advice.add(`The job ${job.id} sent nothing in OpenClaw. In claw you get its answer.`);
+    } catch (error) {
+      plan.leave(`The job "${name}"`, messageOf(error));
+    }
+  }
+}
+
+/** A job runs with the owner's memory and rights, so it must be the owner's and must answer to nobody else. */
+function checkRights(
+  { source }: Plan,
+  people: People,
+  { owner, sessionKey, sessionTarget, payload, delivery }: CronJob,
+): void {
+  const audience = new Audience(people, source.config, []);
+  const keys = [owner?.sessionKey, sessionKey, /^session:(.+)/.exec(sessionTarget ?? '')?.[1]];
+  if (keys.some((key) => key && ['guest', 'group'].includes(audience.seatOf(key).path[0]!)))
+    throw new Error("it belongs to a guest's or a group's chat. Ask for it again there.");
+  if (delivery?.mode === 'webhook') throw new Error('claw posts no results to webhooks.');
+  const { channel, to } = { ...payload, ...delivery };
+  if (
+    to &&
+    delivery?.mode !== 'none' &&
+    !people.isOwner(channel === 'last' ? undefined : channel, String(to))
+  )
+    throw new Error(`it sends to ${to}, and in claw a job that can read your memory sends only to you.`);
+}
+
+function jobOf(
+  plan: Plan,
+  { agentId, enabled, schedule, trigger, payload, delivery }: CronJob,
+  links: Link[],
+): Omit<NewJob, 'id'> {
+  const { source } = plan;
+  const agent = source.agent(agentId);
+  const text = payload.message ?? payload.text;
+  if (!agent) throw new Error(`its agent, ${agentId}, is gone.`);
+  if (trigger || payload.kind === 'command' || payload.kind === 'script')
+    throw new Error('it runs code of its own. Make a script of it, for `claw job add --command`.');
+  if (!text) throw new Error(`claw has no job of the kind ${payload.kind}.`);
+
+  const allowed = payload.toolsAllow ?? ['*'];
+  const timeZone = zoneNamed(
+    schedule.tz ?? (schedule.kind === 'cron' ? undefined : source.config.agents?.defaults?.userTimezone),
+  );
+  return {
+    agent: agent.name,
+    kind: payload.kind === 'systemEvent' ? 'main' : 'isolated',
+    text: plan.redact(text),
+    limits: allowed.includes('*') ? undefined : { tools: allowed.map((tool) => TOOLS[tool] ?? tool) },
+    clock: clockOf(schedule, timeZone),
+    timeZone,
+    paused: enabled === false || source.config.cron?.enabled === false,
+    channel: links.find(({ account, channel }) => channel && account.kind === (delivery ?? payload).channel)
+      ?.channel,
+  };
+}
+
+function clockOf({ kind, at, atMs, everyMs, expr }: CronJob['schedule'], timeZone: string): Clock {
+  if (kind === 'every') return parseClock({ every: `${everyMs! / 1000}s` }, timeZone);
+  // A sixth field, in front, is the second.
+  if (kind === 'cron')
+    return parseClock({ cron: expr?.trim().replace(/^\d+\s+(?=(\S+\s+){4}\S+$)/, '') }, timeZone);
+  if (kind === 'at') return parseClock({ at: at ?? new Date(atMs!).toISOString() }, 'UTC');
+  throw new Error(`claw's jobs follow a clock, and this one is "${kind}".`);
+}

@@ -1,0 +1,126 @@
+import { hash } from 'node:crypto';
+import type { CliRun } from '@claw/core';
+import { oneLine } from '@claw/core/lib';
+import type { Ctx, Keeper } from './keeper.ts';
+import type { Source } from './source/home.ts';
+
+/** In the order in which they are imported, so that nothing refers to what is not there yet. */
+export const TOPICS = [
+  'Secrets',
+  'Workspaces',
+  'Skills',
+  'Settings',
+  'People',
+  'MCP servers',
+  'Jobs',
+  'History',
+] as const;
+export type Topic = (typeof TOPICS)[number];
+
+const PROGRESS_MS = 1000;
+
+export type Run = CliRun<{ dryRun?: boolean; owner?: string[] }>;
+
+export interface Step {
+  topic: Topic;
+  /** Once a step with this key has been taken, no later import takes it again. */
+  key?: string;
+  /** Steps with the same text are shown as one, with their number. */
+  text: string;
+  /** Further lines to show under it. */
+  detail?: string;
+  /** It leaves all or nothing behind, or else can be repeated. */
+  take(): unknown;
+}
+
+/** What an import would do, and what it would not. Making one changes nothing. */
+export class Plan {
+  readonly ctx: Ctx;
+  readonly run: Run;
+  readonly source: Source;
+  readonly steps: Step[] = [];
+  /** What does not come along, and why. */
+  readonly left = new Set<string>();
+  /** What the user has to know or do afterwards. */
+  readonly advice = new Set<string>();
+  /** The marks of earlier imports. */
+  readonly marks = new Set<string>();
+  #shownAt = Date.now();
+
+  constructor(ctx: Ctx, run: Run, source: Source) {
+    this.ctx = ctx;
+    this.run = run;
+    this.source = source;
+  }
+
+  async recall(): Promise<void> {
+    for (
+      let page = await this.ask('marks', '');
+      page.length > 0;
+      page = await this.ask('marks', page.at(-1)!)
+    )
+      for (const mark of page) this.marks.add(mark);
+  }
+
+  /** Calls the keeper, in the process that holds the home. */
+  ask<Name extends keyof Keeper>(
+    name: Name,
+    ...args: Parameters<Keeper[Name]>
+  ): Promise<Awaited<ReturnType<Keeper[Name]>>> {
+    return this.run.call('import.keeper', { name, args });
+  }
+
+  markOf(key: string): string {
+    return digest(`${this.source.dir} ${key}`);
+  }
+
+  isDone(key: string): boolean {
+    return this.marks.has(this.markOf(key));
+  }
+
+  add(step: Step): void {
+    if (step.key === undefined || !this.isDone(step.key)) this.steps.push(step);
+  }
+
+  leave(what: string, why: string): undefined {
+    this.left.add(`${oneLine(what, 500)}: ${oneLine(why, 500)}`);
+  }
+
+  /** Lists the keys of a section of OpenClaw's config that are not among those `known`. */
+  leaveRest(section: string, values: object = {}, known = ''): void {
+    const rest = Object.keys(values).filter((key) => !known.split(/\s+/).includes(key));
+    if (rest.length > 0) this.leave(`The settings ${rest.join(', ')} of ${section}`, 'not carried over.');
+  }
+
+  hasCommand(name: string): boolean {
+    return this.ctx.list('cli').some((command) => command.name === name);
+  }
+
+  async claw(...argv: string[]): Promise<void> {
+    if ((await this.run.claw(...argv)) !== 0) throw new Error(`\`claw ${argv[0]} ${argv[1]}\` failed.`);
+  }
+
+  redact(text: string): string {
+    return this.ctx.use('host').redact(text);
+  }
+
+  /** At most one line a second is shown. */
+  progress(text: string): void {
+    if (Date.now() - this.#shownAt < PROGRESS_MS) return;
+    this.#shownAt = Date.now();
+    this.run.warn(this.redact(oneLine(text, 200)));
+  }
+}
+
+export function digest(text: string): string {
+  return hash('sha256', text, 'base64url').slice(0, 16);
+}
+
+/** Lower-case words with hyphens. */
+export function slug(text: string, length: number): string {
+  return text
+    .toLowerCase()
+    .replaceAll(/[^a-z\d]+/g, '-')
+    .slice(0, length)
+    .replaceAll(/^-|-$/g, '');
+}
