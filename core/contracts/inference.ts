@@ -33,4 +33,6 @@ export interface Inferred {
 export interface Inference {
   /** Throws, in words for a person, unless there is an answer that fits. */
   infer(request: InferenceRequest): Promise<Inferred>;
+  /** Throws what `infer` would for this model or schema, and makes no call. */
+  check(request: Pick<InferenceRequest, 'model' | 'schema'>): Promise<void>;
 }

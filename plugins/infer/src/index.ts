@@ -1,11 +1,16 @@
 import type { Context, Inference } from '@claw/core';
 import { need } from '@claw/core/lib';
 import type { Params } from './command.ts';
-import { infer } from './infer.ts';
+import { infer, prepare } from './infer.ts';
 import type manifest from './manifest.ts';
 
 export default function start(ctx: Context<typeof manifest>): void {
-  const inference: Inference = { infer: (request) => infer(ctx, request) };
+  const inference: Inference = {
+    infer: (request) => infer(ctx, request),
+    async check(request) {
+      await prepare(ctx, request);
+    },
+  };
   ctx.provide('inference', inference);
 
   ctx.add('methods', 'infer', async ({ run, agent, ...request }: Params, { signal }) => {
