@@ -4,6 +4,7 @@ export type * from './command.ts';
 export type * from './compaction.ts';
 export type * from './errands.ts';
 export type * from './fleet.ts';
+export type * from './flows.ts';
 export type * from './history.ts';
 export type * from './host.ts';
 export type * from './http.ts';
@@ -27,6 +28,7 @@ import type { ChatCommand, ChatCommandDeclaration, CliCommand, CliDeclaration, M
 import type { Compaction } from './compaction.ts';
 import type { Errands } from './errands.ts';
 import type { Fleet } from './fleet.ts';
+import type { Flows } from './flows.ts';
 import type { History } from './history.ts';
 import type { Check, Daemon, Host } from './host.ts';
 import type { Http, Panel, PanelDeclaration, Route, RouteDeclaration } from './http.ts';
@@ -69,6 +71,7 @@ export interface Services {
   voice: Voice;
   inference: Inference;
   fleet: Fleet;
+  flows: Flows;
 }
 
 /**

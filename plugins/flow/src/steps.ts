@@ -1,0 +1,55 @@
+// The steps that do something: scripts go to the one runner, and prompts to `inference`.
+import type { Script, ScriptTurn } from '@claw/core';
+import { isModelError, messageOf } from '@claw/core/lib';
+import type { Step } from './format.ts';
+import type { Surroundings } from './load.ts';
+import type { Outcome, Run } from './run.ts';
+
+export function performer(around: Surroundings, turn: ScriptTurn): Run['perform'] {
+  return ({ scripts }, step, given) => {
+    const script = scripts.get(step.id);
+    return script ? runScript(around, turn, script, given) : ask(around, turn, step, given as string);
+  };
+}
+
+async function runScript(
+  { errands }: Surroundings,
+  turn: ScriptTurn,
+  script: Script,
+  input: unknown,
+): Promise<Outcome> {
+  const stdin = `${JSON.stringify(input)}\n`;
+  const { status, alert, output } = await errands.runScript(turn, { ...script, stdin });
+  // Only a script that reports its own error is known to have come to its end.
+  const cutOff = (status === 'error' && output?.status !== 'error') || output?.outcome_unknown === true;
+  const value = status === 'error' ? { ...output, status } : output;
+  return { status, value, alert: alert.replace(`\`${script.name}\` failed: `, ''), cutOff };
+}
+
+async function ask(
+  { inference, agent }: Surroundings,
+  turn: ScriptTurn,
+  { schema, instructions, files: paths, model, timeoutSeconds }: Step,
+  prompt: string,
+): Promise<Outcome> {
+  try {
+    const { text, data } = await inference.infer({
+      agent,
+      prompt,
+      schema,
+      instructions,
+      paths,
+      timeoutSeconds,
+      model: turn.conversation.frozen?.model ?? model,
+      turn,
+      signal: turn.signal,
+    });
+    return { status: 'ok', value: schema ? data : { text } };
+  } catch (error) {
+    return {
+      status: 'error',
+      alert: messageOf(error),
+      final: isModelError(error) && error.kind === 'capped',
+    };
+  }
+}
