@@ -1,10 +1,10 @@
 import type { IncomingMessage, RequestListener } from 'node:http';
-import type { Call, Context, InferenceRequest, Message } from '@claw/core';
+import type { Call, Context, InferenceRequest, Message, Schema } from '@claw/core';
 import { messageOf, need } from '@claw/core/lib';
 import type manifest from './manifest.ts';
 
 const MAX_BODY_BYTES = 1024 * 1024;
-const MOST_CALLS = { model: 200, send: 20 };
+const MOST_CALLS = { model: 200, send: 20, flow: 20 };
 
 type Content = string | { type: 'text'; text: string }[];
 interface ChatRequest {
@@ -46,6 +46,12 @@ const INFER_REQUEST = {
   },
 };
 
+const FLOW_REQUEST = {
+  type: 'object',
+  required: ['file'],
+  properties: { file: { type: 'string', pattern: '^/' }, inputs: { type: 'object' } },
+};
+
 /** What claw does for the code of one command, which shows the token that it was given. */
 export class Services {
   readonly token = crypto.randomUUID();
@@ -85,6 +91,7 @@ export class Services {
     const body = await bodyOf(request);
     if (route === 'POST /v1/chat/completions') return this.#complete(body);
     if (route === 'POST /v1/infer') return this.#infer(body);
+    if (route === 'POST /v1/flow') return this.#flow(body);
     if (route === 'POST /send') return this.#send(body);
     if (route === 'POST /git-credential' && this.#credentials) return this.#credentials(body);
     throw new Error('POST to $CLAW_MODEL_URL/chat/completions or to $CLAW_SEND_URL.');
@@ -100,16 +107,31 @@ export class Services {
   }
 
   async #infer(body: string): Promise<string> {
-    const request: InferenceRequest = JSON.parse(body);
-    const problems = this.#ctx.use('host').validate(INFER_REQUEST, request);
-    if (problems.length > 0)
-      throw new Error(`The sandbox does not take this request: ${problems.join('; ')}`);
-
+    const request = this.#checked(INFER_REQUEST, body) as InferenceRequest;
     this.#spend('model');
     const { signal, turn } = this.#call;
     const { agent, frozen } = turn.conversation;
     const inference = await need(this.#ctx, 'inference');
     return JSON.stringify(await inference.infer({ ...request, agent, model: frozen?.model, turn, signal }));
+  }
+
+  async #flow(body: string): Promise<string> {
+    const { tool, turn, signal } = this.#call;
+    // Only a script has all of its turn's rights, and a result that is always untrusted, as a flow does.
+    if (tool !== 'script') throw new Error('In a turn, the flow tool runs flows.');
+    const { file, inputs } = this.#checked(FLOW_REQUEST, body) as {
+      file: string;
+      inputs?: Record<string, unknown>;
+    };
+    this.#spend('flow');
+    return JSON.stringify(await (await need(this.#ctx, 'flows')).run({ ...turn, signal }, file, inputs));
+  }
+
+  #checked(schema: Schema, body: string): unknown {
+    const request: unknown = JSON.parse(body);
+    const problems = this.#ctx.use('host').validate(schema, request);
+    if (problems.length === 0) return request;
+    throw new Error(`The sandbox does not take this request: ${problems.join('; ')}`);
   }
 
   async #complete(body: string): Promise<string> {
