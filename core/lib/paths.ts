@@ -1,7 +1,8 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { dirname, extname, join, relative, sep } from 'node:path';
+import { basename, dirname, extname, join, relative, sep } from 'node:path';
 import type { Conversation } from '../contracts/index.ts';
+import { unlessMissing } from './errors.ts';
 
 /** Whether `path` is `folder` or lies below it. Both must be absolute and normalised. */
 export function isInside(folder: string, path: string): boolean {
@@ -32,6 +33,11 @@ export function isUntrustedFile({ filesDir, workspace }: Conversation, path: str
   const all = dirname(filesDir);
   const [folder = ''] = relative(all, path).split(sep);
   return isInside(all, path) && isInside(untrustedDir({ filesDir: join(all, folder) }), path);
+}
+
+/** The real path of an absolute one, which need not exist yet. */
+export function resolveLinks(path: string): string {
+  return unlessMissing(() => realpathSync.native(path)) ?? join(resolveLinks(dirname(path)), basename(path));
 }
 
 /** Puts the user's home folder in the place of a leading `~`. */
