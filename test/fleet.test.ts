@@ -145,6 +145,18 @@ test('agent turns follow the manifest, and removing an agent leaves its memory a
   writeFileSync(join(fix.workspace, 'SOUL.md'), 'No longer locked');
 });
 
+test('a backup restored in another home runs its own copy of the scripts, in its own workspace', async () => {
+  const fix = await deployed({ workspace: '~/fix' });
+  const file = join(fix.home.userHome, 'backup.tar.gz');
+  await fix.home.run('backup', file);
+  const home = new InProcessHome();
+  await home.run('restore', file, '--yes');
+  expect(await home.json('fleet', 'list')).toMatchObject([
+    { workspace: join(home.dir, 'agents/fix'), probe: { cwd: expect.stringContaining(home.dir) } },
+  ]);
+  expect(await home.run('fleet', 'health')).toBe('fix  ok');
+});
+
 test('with --all, one agent that fails does not hold up the others, and no id is deployed twice', async () => {
   const { home, fleet, dir } = sourceFolder();
   sourceFolder({ display_name: '' }, home, 'broken');

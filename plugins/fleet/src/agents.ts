@@ -18,13 +18,13 @@ export function shelfNamed(ctx: Ctx, id: string): Shelf {
 export function deployedAgent(shelf: Shelf): DeployedAgent | undefined {
   const record = shelf.record();
   if (!record) return undefined;
-  const { displayName, source, workspace, bot, jobs, probe } = record.deployment;
+  const { displayName, source, bot, jobs, probe } = record.deployment;
   const code = shelf.codeDir(record.release);
   return {
     id: shelf.id,
     displayName,
     source,
-    workspace,
+    workspace: shelf.workspace(),
     channel: bot?.channel,
     jobs: jobs.map(({ command, ...job }) => ({ ...job, script: command && scriptOf(command, code) })),
     probe: probe && scriptOf(probe, code),

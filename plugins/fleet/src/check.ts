@@ -12,7 +12,7 @@ export async function check(ctx: Ctx): Promise<Finding[]> {
 async function problemsOf(ctx: Ctx, shelf: Shelf): Promise<Finding[]> {
   const { id } = shelf;
   const deployment = shelf.record()?.deployment;
-  const fix = deployment ? `claw deploy ${quote(deployment.source)}` : `Deploy ${id} again.`;
+  const fix = deployment ? `Run: claw deploy ${quote(deployment.source)}` : `Deploy ${id} again.`;
   if (shelf.journal()) return [{ problem: `A deploy of ${id} has not finished.`, fix }];
   if (!deployment) return [];
   if (!existsSync(ctx.use('host').agentDir(id)))
@@ -26,7 +26,7 @@ async function problemsOf(ctx: Ctx, shelf: Shelf): Promise<Finding[]> {
     .filter((name) => !ctx.secrets.get(name))
     .map((name) => ({
       problem: `The scripts of ${id} need ${name}, which is not set.`,
-      fix: `claw secret set ${name}`,
+      fix: `Run: claw secret set ${name}`,
     }));
   if (bot && !isConnected(ctx, id, bot))
     problems.push({ problem: `The bot of ${id} is not set up as its manifest says.`, fix });

@@ -45,7 +45,7 @@ export function list(ctx: Ctx, { options: { json }, print }: Run): void {
 export function remove(ctx: Ctx, run: Run): Promise<void> {
   return alone(ctx, async () => {
     const shelf = shelfNamed(ctx, run.args[0]!);
-    const { workspace, immutable, bot, jobs } = shelf.record()!.deployment;
+    const { immutable, bot, jobs } = shelf.record()!.deployment;
     await run.confirm(`This removes the deployed scripts, jobs, bot and locks of ${shelf.id}.`);
 
     const journal = shelf.journal();
@@ -55,8 +55,8 @@ export function remove(ctx: Ctx, run: Run): Promise<void> {
     // The record goes last, so that a removal that is cut off can be run again.
     await run.call('fleet.jobs', { agent: shelf.id, jobs: [] });
     connectBot(ctx, shelf.id, undefined, bot);
-    for (const path of immutable) unlock(join(workspace, path));
-    linkScripts(workspace, undefined);
+    for (const path of immutable) unlock(join(shelf.workspace(), path));
+    linkScripts(shelf.workspace(), undefined);
     shelf.saveJournal(undefined);
     shelf.saveRecord(undefined);
     rmSync(shelf.releases, { recursive: true, force: true });

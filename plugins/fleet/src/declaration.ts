@@ -1,7 +1,7 @@
 // Reads an agent's manifest.json, and holds it to the rules that a schema cannot state.
 import { existsSync, statSync } from 'node:fs';
 import { isAbsolute, join, posix } from 'node:path';
-import { expandHome, messageOf, readText } from '@claw/core/lib';
+import { expandHome, messageOf, oneLine, readText } from '@claw/core/lib';
 import { parseClock } from '@claw/core/lib/schedule';
 import { refuseUnedited, missingSource } from './examples.ts';
 import { commandIn } from './messages.ts';
@@ -33,7 +33,7 @@ export function readDeclaration(ctx: Ctx, dir: string): Declaration {
   try {
     declared = JSON.parse(text);
   } catch (error) {
-    throw new Error(`${heading} ${messageOf(error)}`, { cause: error });
+    throw new Error(`${heading} ${oneLine(messageOf(error), 200)}`, { cause: error });
   }
   refuse(heading, ctx.use('host').validate(SCHEMA, declared));
   tidy(declared);

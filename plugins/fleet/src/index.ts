@@ -15,7 +15,7 @@ export default async function start(ctx: Ctx): Promise<void> {
     const shelf = new Shelf(ctx, agent);
     const deployment = shelf.record()?.deployment;
     if (!deployment) return [];
-    const immutable = deployment.immutable.map((path) => join(deployment.workspace, path));
+    const immutable = deployment.immutable.map((path) => join(shelf.workspace(), path));
     return [shelf.releases, ...immutable].map((path) => ({ path, write: false }));
   }
   const policy = ctx.use('host').role === 'terminal' ? undefined : await ctx.find('policy');

@@ -1,8 +1,8 @@
 // Where an agent's workspace may be. It can write everything there.
-import { existsSync, realpathSync, statSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, delimiter, dirname, isAbsolute, join, resolve } from 'node:path';
-import { expandHome, isInside, RUN_BY_OTHERS, unlessMissing } from '@claw/core/lib';
+import { expandHome, isInside, resolveLinks, RUN_BY_OTHERS } from '@claw/core/lib';
 import type { Declaration } from './schema.ts';
 import type { Ctx } from './shelf.ts';
 import { foldersOf, type Source } from './source.ts';
@@ -21,24 +21,19 @@ const SYSTEM = [
   '/var/spool',
 ];
 
-/** With links resolved, whether or not it exists yet. */
-function realPath(path: string): string {
-  return unlessMissing(() => realpathSync.native(path)) ?? join(realPath(dirname(path)), basename(path));
-}
-
 export function workspaceOf(ctx: Ctx, { agent_id, workspace }: Declaration): string {
-  return realPath(resolve(expandHome(workspace ?? ctx.use('host').agentDir(agent_id))));
+  return resolveLinks(resolve(expandHome(workspace ?? ctx.use('host').agentDir(agent_id))));
 }
 
 /** The agent's folder in claw's home. For a workspace elsewhere, it is a link. */
 export function entryOf(ctx: Ctx, id: string): string {
   const dir = ctx.use('host').agentDir(id);
-  return join(realPath(dirname(dir)), basename(dir));
+  return join(resolveLinks(dirname(dir)), basename(dir));
 }
 
 /** Whether one lies in the other. Some file systems ignore letter case. */
 export function overlap(one: string, other: string): boolean {
-  const [a, b] = [realPath(one).toLowerCase(), realPath(other).toLowerCase()];
+  const [a, b] = [resolveLinks(one).toLowerCase(), resolveLinks(other).toLowerCase()];
   return isInside(a, b) || isInside(b, a);
 }
 
@@ -65,9 +60,9 @@ export function checkWorkspace(
     );
   if (existsSync(workspace) && !statSync(workspace).isDirectory())
     throw new Error(`The workspace cannot be ${workspace}, which is a file.`);
-  if (existsSync(entry) && realPath(entry) !== workspace) {
+  if (existsSync(entry) && resolveLinks(entry) !== workspace) {
     throw new Error(
-      `${id} lives in ${realPath(entry)}, and the manifest says ${workspace}. Move the folder there, or change "workspace" in manifest.json.`,
+      `${id} lives in ${resolveLinks(entry)}, and the manifest says ${workspace}. Move the folder there, or change "workspace" in manifest.json.`,
     );
   }
 }

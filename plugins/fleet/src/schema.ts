@@ -19,7 +19,7 @@ const zone = T.Optional(T.String({ format: 'time-zone' }));
 export const SCHEMA = strict({
   agent_id: T.String(),
   display_name: text(80),
-  description: T.Optional(text(300)),
+  description: T.Optional(T.String({ maxLength: 300 })),
   workspace: T.Optional(path),
   time_zone: zone,
   telegram: T.Optional(strict({ account: T.String(), bot_token_env: secret })),

@@ -12,9 +12,9 @@ type Run = Pick<CliRun, 'print' | 'warn' | 'call'>;
 
 export async function settle(ctx: Ctx, run: Run, shelf: Shelf): Promise<void> {
   const { release, deployment } = shelf.record()!;
-  const { workspace, bot, jobs } = deployment;
+  const { bot, jobs } = deployment;
   const scripts = join(shelf.codeDir(release), 'scripts');
-  if (!linkScripts(workspace, scripts))
+  if (!linkScripts(shelf.workspace(), scripts))
     run.warn(
       `The workspace has a scripts/ of its own. Move it away and deploy again, or the agent will not find ${scripts}.`,
     );
@@ -54,13 +54,13 @@ export function linkScripts(workspace: string, target: string | undefined): bool
 
 /** Returns a line for each immutable file, saying which lock holds. */
 export function lockFiles(ctx: Ctx, shelf: Shelf): string[] {
-  const { workspace = '', immutable = [] } = shelf.record()?.deployment ?? {};
+  const immutable = shelf.record()?.deployment.immutable ?? [];
   const ours =
     forAgent(ctx.config, shelf.id).sandbox === 'off'
       ? "claw's file tools, though not its commands, since the sandbox is off"
       : "claw's sandbox and file tools";
   return immutable.map((path) => {
-    const file = join(workspace, path);
+    const file = join(shelf.workspace(), path);
     const problem = readIfPlain(file) ? lock(file) : 'it is not a plain file';
     return problem
       ? `Lock: ${path} is held only by ${ours}. ${LOCK} failed (${problem}).`

@@ -1,7 +1,7 @@
 import { mkdirSync, readdirSync, rmSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import type { Context, FleetJob } from '@claw/core';
-import { readText, replaceFile, tryLock, unlessMissing } from '@claw/core/lib';
+import { readText, replaceFile, resolveLinks, tryLock, unlessMissing } from '@claw/core/lib';
 import type manifest from './manifest.ts';
 
 export type Ctx = Context<typeof manifest>;
@@ -77,12 +77,19 @@ export class Shelf {
   readonly dir: string;
   readonly releases: string;
   readonly backups: string;
+  readonly #agentDir: string;
 
   constructor(ctx: Ctx, id: string) {
     this.id = id;
     this.dir = join(ctx.dataDir(), 'agents', id);
     this.releases = join(this.dir, 'releases');
     this.backups = join(this.dir, 'backups');
+    this.#agentDir = ctx.use('host').agentDir(id);
+  }
+
+  /** Where it is now, which after a restore is not where it was deployed. */
+  workspace(): string {
+    return resolveLinks(this.#agentDir);
   }
 
   record(): DeployRecord | undefined {
