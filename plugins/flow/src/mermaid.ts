@@ -3,6 +3,8 @@ import { comparisonsOf } from './conditions.ts';
 import { ENDINGS, exitsOf, type Flow, type Route, routesOf, type Step } from './format.ts';
 
 const LONGEST_LABEL = 120;
+/** Even between quotes, Mermaid reads Markdown, HTML, icons, maths, directives and `direction LR`. */
+const SYNTAX = /[^\p{L}\p{M}\p{N} .,()/-]|(?<=direction) /giu;
 
 /** A flowchart in which nothing that the flow's author wrote is syntax. */
 export function mermaid({ steps }: Flow): string {
@@ -44,8 +46,7 @@ function describe(route: Route, hasOthers: boolean): string[] {
   return given.length === 0 && hasOthers ? ['otherwise'] : given;
 }
 
-/** Mermaid reads Markdown, HTML, icons, maths and directives even between quotes, so all else is an entity. */
 function label(text: string): string {
   const line = oneLine(text, LONGEST_LABEL);
-  return `"${line.replaceAll(/[^\p{L}\p{M}\p{N} .,()/-]/gu, (character) => `#${character.codePointAt(0)};`)}"`;
+  return `"${line.replaceAll(SYNTAX, (character) => `#${character.codePointAt(0)};`)}"`;
 }

@@ -96,13 +96,14 @@ test('a file of another version, too deep a one and one that is not JSON are ref
 });
 
 test('the diagram has every route, and the words of the author only as text', () => {
-  const label = 'a"] --> x["<b>`$$y$$`\n%%{init}%% fa:fa-car #9;';
+  const label = 'a"] --> x["<b>`$$y$$`\n%%{init}%% fa:fa-car #9; direction LR';
   const next = [{ if: { 'graph.text': { contains: '|"' } }, to: 'graph', max: 2 }, { to: 'click' }];
   const lines = mermaid(
     parse(flowOf(ask('graph', { label, next, onError: 'fail' }), { id: 'click', script: 'x.py' })),
   ).split('\n  ');
   const decoded = (line) => line.replaceAll(/#(\d+);/g, (_, code) => String.fromCodePoint(code));
   expect(lines[2]).toMatch(/^n0\{\{"([\w ().,/-]|#\d+;)+"\}\}$/);
+  expect(lines[2]).not.toContain('direction LR');
   expect(decoded(lines[2])).toContain(label.replace('\n', ' '));
   expect(lines.slice(3)).toEqual([
     'n1["click (x.py)"]',
