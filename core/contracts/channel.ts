@@ -16,6 +16,8 @@ export interface ChannelDeclaration {
    * connected by `Chat.connect` and not by the gateway.
    */
   local?: boolean;
+  /** A person's DM has their sender id, so claw can write to an owner who has not yet written to it. */
+  dmIsSender?: boolean;
   /** It heeds `ChannelLink.sendOnly`, so its messages need not wait for the gateway. */
   sendsAlone?: boolean;
   /** What a stranger gets unless config says otherwise. The default is `pair`; a personal account wants `ignore`. */

@@ -12,6 +12,7 @@ export default defineManifest({
           '3. For groups only: send /setprivacy and choose Disable, so that the bot can follow the talk.',
         ].join('\n'),
         sendsAlone: true,
+        dmIsSender: true,
         senderId: {
           pattern: String.raw`^\d+$`,
           description: 'a number, and not a username or a phone number',

@@ -1,5 +1,5 @@
 import type { Context } from '@claw/core';
-import { listing, replyAddresses, within } from '@claw/core/lib';
+import { kindOf, listing, replyAddresses, within } from '@claw/core/lib';
 import { Account, type Health } from './account.ts';
 import { addAdminCommands } from './admin-commands.ts';
 import { checkChannels } from './check.ts';
@@ -17,7 +17,8 @@ const CONNECT_WAIT_MS = 2000;
 export default function start(ctx: Context<typeof manifest>): void {
   ctx.use('store').migrate('chat', MIGRATIONS);
   const configured = Object.keys(ctx.config.channels);
-  const people = new People(ctx.use('store'), ctx.use('outbox'), configured);
+  const kinds = new Map(configured.map((name) => [name, kindOf(name, ctx.list('channels'))?.declaration]));
+  const people = new People(ctx.use('store'), ctx.use('outbox'), kinds);
   people.findOwnerChat();
   const intake = new Intake(ctx, people);
   const accounts = new Map<string, Account>();

@@ -1,4 +1,4 @@
-import type { Inbound, Outbox, Store } from '@claw/core';
+import type { ChannelDeclaration, Inbound, Outbox, Store } from '@claw/core';
 import { oneLine } from '@claw/core/lib';
 
 const CODE_MS = 3600 * 1000;
@@ -23,9 +23,10 @@ export interface Waiting extends Omit<Admitted, 'role'> {
 export class People {
   readonly #store: Store;
   readonly #outbox: Outbox;
-  readonly #channels: string[];
+  /** Those that are set up. */
+  readonly #channels: Map<string, ChannelDeclaration | undefined>;
 
-  constructor(store: Store, outbox: Outbox, channels: string[]) {
+  constructor(store: Store, outbox: Outbox, channels: Map<string, ChannelDeclaration | undefined>) {
     this.#store = store;
     this.#outbox = outbox;
     this.#channels = channels;
@@ -70,9 +71,10 @@ export class People {
 
   /** The owner's paired DMs on the channels that are still set up. */
   owners(): (Admitted & { chat: string })[] {
-    return this.list().flatMap(({ chat, ...person }) =>
-      person.role === 'owner' && chat && this.#channels.includes(person.channel) ? { ...person, chat } : [],
-    );
+    return this.list().flatMap((person) => {
+      const chat = person.chat ?? (this.#channels.get(person.channel)?.dmIsSender && person.id);
+      return person.role === 'owner' && chat && this.#channels.has(person.channel) ? { ...person, chat } : [];
+    });
   }
 
   /** Questions and notices go to the first of them. */
