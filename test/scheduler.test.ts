@@ -1,3 +1,5 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { localTime, modelError, notSent } from '@claw/core/lib';
 import { describe, expect, test, vi } from 'vitest';
 import { allText, DAY, freezeTime, HOUR, MINUTE, newest, startGateway, until } from './support/automation.ts';
@@ -53,6 +55,21 @@ describe('the clock', () => {
     await claw.pass(HOUR);
     const at = Date.parse('2030-01-01T08:30+08:00');
     expect(claw.sent).toEqual([{ channel: 'app-work', chat: 'ann', thread: '7', text: '⏰ Stretch', at }]);
+  });
+
+  test('what came due before a backup was restored is not caught up, since it may have run', async () => {
+    freezeTime(START);
+    const first = await startGateway();
+    await first.addJob('once', 'Pay the rent', { at: 'in 10m' });
+    await first.addJob('hourly', 'Stretch', { every: '1h' });
+    await first.kernel.stop();
+    vi.setSystemTime(Date.now() + 65 * MINUTE);
+    writeFileSync(join(first.home, 'state/restored'), new Date().toJSON());
+
+    const claw = await startGateway({ home: first.home });
+    await claw.pass(HOUR, 5 * MINUTE);
+    expect(claw.texts()).toEqual([expect.stringMatching(/Pay the rent.*may have run/), '⏰ Stretch']);
+    expect(await statuses(claw, 'hourly')).toEqual(['answered', 'missed']);
   });
 
   test('after a sleep one run catches up within the grace time, and the rest are recorded as missed', async () => {

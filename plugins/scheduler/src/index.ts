@@ -84,6 +84,13 @@ export default function start(ctx: Context<typeof manifest>): void {
   // A run may have ended while this plugin was not loaded.
   for (const { running } of tables.running()) settle(inbox.receipt(running!.input));
 
+  store.onRestore('scheduler', () => {
+    const now = Date.now();
+    for (const entry of tables.all()) {
+      if (!entry.job.paused && (entry.retryOf ?? entry.dueAt ?? Infinity) <= now) runs.forgo(entry, now);
+    }
+  });
+
   ctx.add('daemons', 'scheduler', () => {
     ticking = true;
     setTimer();

@@ -40,6 +40,21 @@ export class Runs {
     this.#attempt(entry, runAt, false);
   }
 
+  /** For a job whose time came before a backup was restored. It may have run after that backup was made. */
+  forgo(entry: Entry, now: number): void {
+    const { job, dueAt, retryOf } = entry;
+    const passed = dueAt !== undefined && dueAt <= now;
+    this.#tables.addRun(job.id, retryOf ?? dueAt!);
+    const nextAt = passed ? catchUp(job.clock, dueAt, now, 0).nextAt : dueAt;
+    this.#tables.put({ ...entry, dueAt: nextAt, retryOf: undefined });
+    if (nextAt === undefined)
+      this.#tell(
+        job,
+        'restored',
+        'came due after the backup was made. It may have run then, so it is not run now.',
+      );
+  }
+
   /** Without `dueAt` it is a run by hand, which is neither retried nor reported. */
   begin(entry: Entry, dueAt?: number, retry?: boolean): string {
     const { job } = entry;
