@@ -10,7 +10,7 @@ type Ctx = Context<typeof manifest>;
 
 /** A folder whose one program is this very `claw`, however it was installed. */
 export function binWithClaw(ctx: Ctx): string {
-  const bin = join(ctx.dataDir(), 'cache/bin');
+  const bin = join(ctx.dataDir('cache'), 'bin');
   const file = join(bin, 'claw');
   const claw = commandLine([...ctx.use('host').command]);
   const text = `#!/bin/sh\nexec ${claw} \${CLAW_CONFIG:+--config "$CLAW_CONFIG"} "$@"\n`;

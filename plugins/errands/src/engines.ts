@@ -56,14 +56,18 @@ export function addEngines(ctx: Context<typeof manifest>, errands: Errands): voi
   /** Ends the turn and returns nothing, unless the script has something to say. */
   async function runScript(turn: Turn, { data }: Input): Promise<ScriptResult | void> {
     if (turn.resumed) {
-      const text = 'claw stopped while the script was running. It may be partly done, and was not run again.';
+      const { name = 'the script' } = data as Script;
+      const text = `claw stopped while ${name} was running. It may be partly done, and was not run again.`;
       return turn.finish({ status: 'interrupted', text });
     }
     const result = await errands.runScript(turn, data as Script);
     if (result.status === 'degraded') return result;
-    turn.finish(
-      result.status === 'ok' ? { status: 'answered', text: '' } : { status: 'failed', text: result.alert },
-    );
+    if (result.status === 'ok') return turn.finish({ status: 'answered', text: '' });
+    // A run that is interrupted is never tried again.
+    turn.finish({
+      status: result.output?.outcome_unknown === true ? 'interrupted' : 'failed',
+      text: result.alert,
+    });
   }
 
   add('reminder', (turn, { text, untrusted }) => send(turn, `⏰ ${text}`, untrusted));

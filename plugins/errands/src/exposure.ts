@@ -5,20 +5,27 @@ import type { Context, Script } from '@claw/core';
 import { isInside } from '@claw/core/lib';
 import type manifest from './manifest.ts';
 
-/** The folder that an agent or a guest can write, and that the script runs in or names. */
-export function exposure(ctx: Context<typeof manifest>, { argv, cwd = '/' }: Script): string | undefined {
+/** The folders that an agent or a guest can write. */
+export function writable(ctx: Context<typeof manifest>): string[] {
   const host = ctx.use('host');
-  const writable = host.agents().flatMap((agent) => {
+  const agents = host.agents().flatMap((agent) => {
     const conversation = ctx.use('chat').conversation({ agent });
     const { folders } = ctx.use('policy').rights({ conversation, inputs: [], origin: 'owner' });
     return folders.flatMap(({ path, write }) => (write ? path : []));
   });
+  return [...agents, join(host.home, 'shared')];
+}
+
+/** The one of those that the script runs in or names. */
+export function exposure(ctx: Context<typeof manifest>, { argv, cwd = '/' }: Script): string | undefined {
   // A path may be a whole argument, or a part of one, as in `--require=PATH` or `sh -c "python PATH"`.
   const words = [cwd, ...argv, ...argv.flatMap((word) => word.split(/[\s=;&|<>()'"]+/))];
   const paths = words.map((word) => resolve(cwd, fromHome(word.replace(/^\$HOME(?=\/)/, '~'))));
   const places = [...paths, ...paths.map(realPath)];
-  return [...writable, join(host.home, 'shared')].find((folder) =>
-    places.some((path) => isInside(folder, path)),
+  // A grant of a folder around claw's home does not reach into it.
+  const { home } = ctx.use('host');
+  return writable(ctx).find((folder) =>
+    places.some((path) => isInside(folder, path) && (isInside(home, folder) || !isInside(home, path))),
   );
 }
 

@@ -1,15 +1,16 @@
 import type { Context, Errand, Errands, Input, Receipt, Turn } from '@claw/core';
 import { lastingAddress, ownerAddress } from './addresses.ts';
 import { announce, appendAnnouncement, rememberReply } from './announcements.ts';
-import { deliver } from './delivery.ts';
+import { Deliverer } from './delivery.ts';
 import { addEngines } from './engines.ts';
-import { exposure } from './exposure.ts';
+import { exposure, writable } from './exposure.ts';
 import type manifest from './manifest.ts';
 
 export default function start(ctx: Context<typeof manifest>): void {
   const history = ctx.use('history');
   const inbox = ctx.use('inbox');
   const waiters = new Map<string, PromiseWithResolvers<Receipt>>();
+  const deliverer = new Deliverer(ctx);
   const runs = new Map<string, Turn>();
 
   function input({
@@ -58,11 +59,13 @@ export default function start(ctx: Context<typeof manifest>): void {
     input,
     ended,
     turnOf,
-    deliver: (...turns) => deliver(ctx, turns),
+    deliver: (...turns) => deliverer.deliver(turns),
     ownerAddress: (agent, channel) => ownerAddress(ctx, agent, channel),
     lastingAddress: (turn) => lastingAddress(ctx, turn),
     announce: (announcement) => announce(ctx, announcement),
-    runScript: async (turn, script) => (await import('./script.ts')).runScript(ctx, runs, turn, script),
+    runScript: async (turn, script) =>
+      (await import('./script.ts')).runScript(ctx, { runs, deliverer }, turn, script),
+    writable: () => writable(ctx),
     exposure: (script) => exposure(ctx, script),
   };
   ctx.provide('errands', errands);
@@ -76,4 +79,5 @@ export default function start(ctx: Context<typeof manifest>): void {
     }),
   );
   ctx.on('draining', () => waiters.keys().forEach(release));
+  ctx.on('draining', () => deliverer.drain());
 }

@@ -5,6 +5,7 @@ import { clip, fenced, messageOf, oneLine, replyAddresses } from '@claw/core/lib
 import { join as commandLine } from 'shlex';
 import { announce } from './announcements.ts';
 import { binWithClaw, commandFor, homeVariables } from './command.ts';
+import type { Deliverer } from './delivery.ts';
 import { exposure } from './exposure.ts';
 import type manifest from './manifest.ts';
 
@@ -15,6 +16,7 @@ const TIMEOUT_SECONDS = 120;
 const MOST_OUTPUT = 256 * 1024;
 const MOST_ALERT = 8000;
 const MOST_STDERR = 500;
+const MOST_MESSAGES = 20;
 
 interface Ended {
   code: number | null;
@@ -26,7 +28,7 @@ interface Ended {
 /** While the script runs, `runs` has its turn under the value of its `$CLAW_RUN`. */
 export async function runScript(
   ctx: Ctx,
-  runs: Map<string, Turn>,
+  { runs, deliverer }: { runs: Map<string, Turn>; deliverer: Deliverer },
   given: ScriptTurn,
   script: Script,
 ): Promise<ScriptResult> {
@@ -36,7 +38,7 @@ export async function runScript(
   const late = new Error(`it ran past its limit of ${timeoutSeconds} seconds, and was ended`);
   const timer = setTimeout(() => deadline.abort(late), timeoutSeconds * 1000);
   const run = crypto.randomUUID();
-  const turn = turnFor(ctx, given, AbortSignal.any([given.signal, deadline.signal]));
+  const turn = turnFor(ctx, deliverer, given, AbortSignal.any([given.signal, deadline.signal]));
   runs.set(run, turn);
   try {
     return interpret(name, await execute(ctx, turn, { ...script, env: { CLAW_RUN: run, ...script.env } }));
@@ -51,7 +53,13 @@ export async function runScript(
 }
 
 /** The turn as a script has it: it can send to the chat, and neither show progress nor end the turn. */
-function turnFor(ctx: Ctx, { id, conversation, origin, inputs }: ScriptTurn, signal: AbortSignal): Turn {
+function turnFor(
+  ctx: Ctx,
+  deliverer: Deliverer,
+  { id, conversation, origin, inputs }: ScriptTurn,
+  signal: AbortSignal,
+): Turn {
+  let sent = 0;
   const turn: Turn = {
     id,
     conversation,
@@ -64,8 +72,11 @@ function turnFor(ctx: Ctx, { id, conversation, origin, inputs }: ScriptTurn, sig
     show: () => undefined,
     finish: () => undefined,
     say(key, { text }) {
+      if (++sent > MOST_MESSAGES) throw new Error(`One run of a script may send ${MOST_MESSAGES} messages.`);
       for (const [index, to] of replyAddresses(inputs).entries())
         announce(ctx, { id: `${id}#${key}.${index}`, turn, to, text, untrusted: true });
+      // The script goes on meanwhile. How its messages fare is in the turn's deliveries.
+      deliverer.deliver([id]).catch(() => undefined);
     },
   };
   return turn;
@@ -75,6 +86,8 @@ function turnFor(ctx: Ctx, { id, conversation, origin, inputs }: ScriptTurn, sig
 async function execute(ctx: Ctx, turn: Turn, script: Script): Promise<Ended> {
   const sandbox = await ctx.find('sandbox');
   if (!sandbox) throw new Error('the sandbox plugin, which runs scripts, is off');
+  // Once it has started, an agent's rights include its deployed scripts.
+  await ctx.find('fleet').catch(() => undefined);
   const policy = ctx.use('policy');
   const { argv, cwd, stdin, owners, secrets } = script;
   const { signal } = turn;
@@ -141,7 +154,7 @@ function interpret(name: string, { code, stdout, stderr }: Ended): ScriptResult 
     breach: code !== 0 || output?.status !== 'error',
   });
 
-  if (output?.status === 'error') return failure(alert);
+  if (output?.status === 'error') return failure(code ? `${alert} (it exited with ${code})` : alert);
   if (code !== 0) return failure(code === null ? 'it was killed.' : `it exited with ${code}.`);
   if (output?.status === 'ok') return { status: 'ok', alert: '', output };
   if (output?.status === 'degraded')
