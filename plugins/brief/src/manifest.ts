@@ -1,0 +1,40 @@
+import { defineManifest, T } from '@claw/core/manifest';
+
+export default defineManifest({
+  api: '^1.0.0',
+  requires: { host: '^1', store: '^1', history: '^1', outbox: '^1', chat: '^1', errands: '^1' },
+  optional: { fleet: '^1' },
+  config: T.Object({
+    timeZone: T.Optional(T.String()),
+    morningBrief: T.Object(
+      {
+        at: T.Optional(
+          T.String({
+            description: 'The local time at which it is sent, such as 07:00. Without it there is no brief',
+            pattern: '^([01]?\\d|2[0-3]):[0-5]\\d$',
+          }),
+        ),
+        agents: T.Optional(
+          T.Array(T.String(), {
+            description: 'Whose parts it has, in order. The default is every deployed agent',
+            minItems: 1,
+          }),
+        ),
+        channel: T.Optional(T.String({ description: 'The channel of the chat that gets it' })),
+        freshHours: T.Number({ description: 'An older part is stale', exclusiveMinimum: 0, default: 2 }),
+      },
+      { default: {} },
+    ),
+  }),
+  contributes: {
+    engines: { brief: {} },
+    hostJobs: { brief: {} },
+    checks: { brief: {} },
+    cli: {
+      brief: {
+        description: 'Print the morning brief as it would be now, and send nothing',
+        example: 'claw brief',
+      },
+    },
+  },
+});

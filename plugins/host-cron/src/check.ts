@@ -1,0 +1,26 @@
+import type { Check } from '@claw/core';
+import { messageOf, plural, readText } from '@claw/core/lib';
+import { readCrontab, reconcile } from './crontab.ts';
+import { type Ctx, hostJobs } from './jobs.ts';
+import { launcherFile, launchLine, markerOf, withLines } from './launcher.ts';
+
+const SYNC = 'claw cron sync';
+
+export async function check(ctx: Ctx): ReturnType<Check> {
+  const jobs = await hostJobs(ctx);
+  const launcher = readText(launcherFile(ctx));
+  if (jobs.length === 0 && launcher === undefined) return [];
+
+  try {
+    const lines = withLines(ctx, jobs).map(({ line }) => line);
+    const { added, removed } = reconcile(readCrontab(), markerOf(ctx), lines);
+    if (added.length > 0)
+      return [{ problem: `Your crontab lacks ${plural(added.length, 'job')}.`, fix: SYNC }];
+    if (removed.length > 0)
+      return [{ problem: `Your crontab has ${plural(removed.length, 'stale line')}.`, fix: SYNC }];
+  } catch (error) {
+    return [{ problem: messageOf(error), fix: `Put that right, then run: ${SYNC}` }];
+  }
+  if (launcher?.endsWith(launchLine(ctx))) return [];
+  return [{ problem: 'Your crontab starts another copy of claw or Node, or another profile.', fix: SYNC }];
+}
