@@ -1,0 +1,47 @@
+import { mkdirSync, readFileSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { replaceFile } from '@claw/core/lib';
+import type { Ctx, Settings } from './settings.ts';
+
+const FORMAT = 1;
+
+export interface ListedTool {
+  name: string;
+  description: string;
+  inputSchema: unknown;
+  /** The server's own word that it changes nothing. */
+  readOnly: boolean;
+}
+
+/** What a server offered when it last ran. It is kept on disk, so that finding a tool starts no server. */
+export interface Catalogue {
+  tools: ListedTool[];
+  hasResources: boolean;
+}
+
+/** Nothing if there is none, if it is damaged, or if it was made from another command or address. */
+export function readCatalogue(ctx: Ctx, name: string, settings: Settings): Catalogue | undefined {
+  try {
+    const { key, catalogue } = JSON.parse(readFileSync(fileOf(ctx, name), 'utf8'));
+    return key === keyOf(settings) ? catalogue : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+export function saveCatalogue(ctx: Ctx, name: string, settings: Settings, catalogue: Catalogue): void {
+  mkdirSync(join(ctx.dataDir(), 'cache'), { recursive: true });
+  replaceFile(fileOf(ctx, name), JSON.stringify({ key: keyOf(settings), catalogue }));
+}
+
+export function removeCatalogue(ctx: Ctx, name: string): void {
+  rmSync(fileOf(ctx, name), { force: true });
+}
+
+function fileOf(ctx: Ctx, name: string): string {
+  return join(ctx.dataDir(), 'cache', `${name}.json`);
+}
+
+function keyOf({ command, args, cwd, url }: Settings): string {
+  return JSON.stringify([FORMAT, command, args, cwd, url]);
+}

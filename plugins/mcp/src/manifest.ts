@@ -1,0 +1,90 @@
+import { defineManifest, T } from '@claw/core/manifest';
+
+const text = (description: string): T.TOptional<T.TString> => T.Optional(T.String({ description }));
+const flag = (description: string): T.TOptional<T.TBoolean> => T.Optional(T.Boolean({ description }));
+const list = (description: string): T.TOptional<T.TArray<T.TString>> =>
+  T.Optional(T.Array(T.String(), { description }));
+const seconds = (description: string): T.TOptional<T.TNumber> =>
+  T.Optional(T.Number({ description, exclusiveMinimum: 0, maximum: 86_400 }));
+/** YAML reads `8080` and `true` as they look. */
+const word = T.Unsafe<string | number | boolean>({ type: ['string', 'number', 'boolean'] });
+
+const server = T.Object({
+  command: text('The program of a local server'),
+  args: T.Optional(T.Array(word, { description: 'Its arguments' })),
+  env: T.Optional(
+    T.Record(T.String(), word, { description: 'Its environment. ${NAME} stands for a secret' }),
+  ),
+  cwd: text('Its folder. The default is your home folder'),
+  url: text('The address of a remote server'),
+  headers: T.Optional(T.Record(T.String(), word, { description: 'Sent to it. ${NAME} stands for a secret' })),
+  enabled: flag('false keeps the entry and hides its tools'),
+  onlyTools: list('Offer only these of its tools. * matches any text'),
+  exceptTools: list('Never offer these'),
+  timeoutSeconds: seconds('How long it may be silent in a call or a start. The default is 120'),
+  idleSeconds: seconds('It stops after this long without a call. The default is 600'),
+});
+
+export default defineManifest({
+  api: '^1.0.0',
+  requires: { host: '^1' },
+  optional: { history: '^1' },
+  config: T.Object({
+    mcpServers: T.Record(T.String(), server, {
+      description: 'MCP servers by name: lower-case letters, digits and hyphens',
+      propertyNames: { pattern: '^(?=.{1,32}$)[a-z0-9]+(-[a-z0-9]+)*$' },
+      default: {},
+    }),
+  }),
+  contributes: {
+    toolSources: { mcp: { ifConfigured: 'mcpServers' } },
+    checks: { mcp: {} },
+    cli: {
+      'mcp add': {
+        description: 'Add MCP servers from mcpServers JSON (a file, or - for stdin), or one by name',
+        arguments: '<json-or-name> [url-or-command...]',
+        options: T.Object({
+          only: list('of the servers in the JSON, add just this one (repeatable)'),
+          env: list('NAME=VALUE for a local server (repeatable)'),
+          header: list('"Name: value" for a remote server (repeatable)'),
+          tokenEnv: text('the secret that holds the bearer token of a remote server'),
+          skipStart: flag('do not start it now to list its tools'),
+        }),
+        example: 'claw mcp add files -- npx -y @modelcontextprotocol/server-filesystem ~/Documents',
+        local: true,
+      },
+      'mcp list': {
+        description: 'List the MCP servers, or the tools of one',
+        arguments: '[name]',
+        options: T.Object({ json: flag('print JSON') }),
+        example: 'claw mcp list files',
+        local: true,
+      },
+      'mcp refresh': {
+        description: 'Start MCP servers, to test them and to list their tools afresh',
+        arguments: '[names...]',
+        example: 'claw mcp refresh files',
+        local: true,
+      },
+      'mcp login': {
+        description: 'Sign in to a remote MCP server with OAuth',
+        arguments: '<name>',
+        options: T.Object({
+          clientId: text('your own OAuth client, for a server that does not register new ones'),
+          clientSecretEnv: text("the secret that holds that client's secret"),
+          port: T.Optional(
+            T.Integer({ description: 'the port of its redirect', minimum: 1, maximum: 65_535 }),
+          ),
+        }),
+        example: 'claw mcp login linear',
+        local: true,
+      },
+      'mcp remove': {
+        description: 'Remove an MCP server, with its secrets',
+        arguments: '<name>',
+        example: 'claw mcp remove files',
+        local: true,
+      },
+    },
+  },
+});

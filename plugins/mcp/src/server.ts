@@ -1,0 +1,86 @@
+import { backoffMs, messageOf } from '@claw/core/lib';
+import type { Catalogue } from './catalogue.ts';
+import type { Session } from './session.ts';
+import { type Ctx, type Settings, targetOf } from './settings.ts';
+
+const IDLE_SECONDS = 600;
+const FIRST_WAIT_MS = 5000;
+const LONGEST_WAIT_MS = 300_000;
+
+/** One configured server. It starts at first use, starts again after a crash, and stops when idle. */
+export class Server {
+  readonly name: string;
+  readonly settings: Settings;
+  readonly #ctx: Ctx;
+  readonly #onCatalogue: (catalogue: Catalogue) => void;
+  #running?: { session: Promise<Session>; end: AbortController };
+  #users = 0;
+  #idle?: NodeJS.Timeout;
+  /** Crashes and failed starts since the last call that was answered. */
+  #failures?: { count: number; retryAt: number; cause: string };
+
+  constructor(ctx: Ctx, name: string, settings: Settings, onCatalogue: (catalogue: Catalogue) => void) {
+    this.#ctx = ctx;
+    this.name = name;
+    this.settings = settings;
+    this.#onCatalogue = onCatalogue;
+  }
+
+  async use<Result>(signal: AbortSignal, work: (session: Session) => Promise<Result>): Promise<Result> {
+    clearTimeout(this.#idle);
+    this.#users++;
+    const attempt = async (): Promise<Result> => {
+      const session = await (this.#running ??= this.#start()).session;
+      signal.throwIfAborted();
+      return work(session);
+    };
+    try {
+      // A server that has forgotten the session refused the request unread, so this is no second run.
+      const result = await attempt().catch((error: Error) =>
+        error.name === 'SessionExpired' ? attempt() : Promise.reject(error),
+      );
+      this.#failures = undefined;
+      return result;
+    } finally {
+      const idleMs = (this.settings.idleSeconds ?? IDLE_SECONDS) * 1000;
+      if (--this.#users === 0) this.#idle = setTimeout(() => void this.stop(), idleMs).unref();
+    }
+  }
+
+  async stop(): Promise<void> {
+    clearTimeout(this.#idle);
+    const running = this.#running;
+    this.#running = undefined;
+    running?.end.abort();
+    await running?.session.then((session) => session.close()).catch(() => undefined);
+  }
+
+  #start(): { session: Promise<Session>; end: AbortController } {
+    this.#ctx.signal.throwIfAborted();
+    const { count = 0, retryAt = 0, cause } = this.#failures ?? {};
+    const seconds = Math.ceil((retryAt - Date.now()) / 1000);
+    if (seconds > 0)
+      throw new Error(`${cause}\nIt has failed ${count} times, so the next try is in ${seconds} s.`);
+
+    const target = targetOf(this.name, this.settings, this.#ctx.secrets);
+    const end = new AbortController();
+    const onLost = (error?: unknown): void => {
+      if (this.#running?.end !== end) return;
+      this.#running = undefined;
+      if (error) this.#noteFailure(messageOf(error));
+    };
+    const session = import('./session.ts').then(({ Session }) =>
+      Session.open(this.#ctx, this, target, { signal: end.signal, onLost, onCatalogue: this.#onCatalogue }),
+    );
+    session.catch(onLost);
+    return { session, end };
+  }
+
+  /** The first restart is at once. */
+  #noteFailure(cause: string): void {
+    this.#ctx.log.warn(cause);
+    const count = (this.#failures?.count ?? 0) + 1;
+    const wait = count === 1 ? 0 : backoffMs(count - 1, FIRST_WAIT_MS, LONGEST_WAIT_MS);
+    this.#failures = { count, retryAt: Date.now() + wait, cause };
+  }
+}

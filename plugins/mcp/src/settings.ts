@@ -1,0 +1,71 @@
+import { homedir } from 'node:os';
+import { resolve } from 'node:path';
+import type { Context, Secrets } from '@claw/core';
+import { expandHome } from '@claw/core/lib';
+import type manifest from './manifest.ts';
+
+export type Ctx = Context<typeof manifest>;
+/** One server in config.yaml. */
+export type Settings = Ctx['config']['mcpServers'][string];
+
+/** How to reach a server, with the values of its secrets. */
+export type Target =
+  | { command: string; args: string[]; env: Record<string, string>; cwd: string }
+  | { url: URL; headers: Headers };
+
+export const REFERENCE = /\$\{([A-Za-z_]\w*)(?::-([^}]*))?\}/g;
+/** Reading one of these as a secret would mask its value in all output. */
+const NO_SECRET = /^(HOME|USER|LOGNAME|PATH|PWD|SHELL|TMPDIR|LANG|TZ|DISPLAY|XDG_\w+)$/;
+
+/** No confined skill is granted a secret whose name begins with `CLAW_`. */
+export function secretName(server: string, key: string): string {
+  return `CLAW_MCP_${server}__${key}`.toUpperCase().replaceAll(/\W/g, '_');
+}
+
+/** The secrets that it refers to and has no default for. */
+export function neededSecrets(settings: Settings): string[] {
+  const references = [...JSON.stringify(settings).matchAll(REFERENCE)];
+  const names = references.flatMap(([, name, fallback]) => (fallback === undefined ? name! : []));
+  return [...new Set(names)].filter((name) => !NO_SECRET.test(name));
+}
+
+/** What keeps a server from being started at all. */
+export function flawOf(
+  name: string,
+  settings: Settings,
+  secrets: Pick<Secrets, 'get'>,
+): { problem: string; fix: string } | undefined {
+  if (!settings.command === !settings.url) {
+    const fix = `Give mcpServers.${name} one of the two in config.yaml.`;
+    return { problem: `The MCP server ${name} needs either a command or a url.`, fix };
+  }
+  const missing = neededSecrets(settings).find((secret) => !secrets.get(secret));
+  if (!missing) return undefined;
+  return {
+    problem: `The MCP server ${name} needs the secret ${missing}.`,
+    fix: `claw secret set ${missing}`,
+  };
+}
+
+export function targetOf(name: string, settings: Settings, secrets: Pick<Secrets, 'get'>): Target {
+  const flaw = flawOf(name, settings, secrets);
+  if (flaw) throw new Error(`${flaw.problem} To fix it: ${flaw.fix}`);
+
+  const valueOf = (key: string): string | undefined =>
+    NO_SECRET.test(key) ? process.env[key] : secrets.get(key);
+  const fill = (value: unknown): string =>
+    String(value).replaceAll(REFERENCE, (_, key: string, fallback = '') => valueOf(key) ?? fallback);
+  const fillPath = (value: unknown): string => expandHome(fill(value));
+  const fillAll = (values: object = {}): Record<string, string> =>
+    Object.fromEntries(Object.entries(values).map(([key, value]) => [key, fill(value)]));
+
+  const { command, args = [], env, cwd = '.', url, headers } = settings;
+  if (command) {
+    const folder = resolve(homedir(), fillPath(cwd));
+    return { command: fillPath(command), args: args.map(fillPath), env: fillAll(env), cwd: folder };
+  }
+  const address = URL.parse(fill(url));
+  if (!address || !/^https?:$/.test(address.protocol))
+    throw new Error(`The url of the MCP server ${name} must begin with https:// or http://.`);
+  return { url: address, headers: new Headers(fillAll(headers)) };
+}
