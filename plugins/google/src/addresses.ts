@@ -1,0 +1,35 @@
+import addressparser from 'nodemailer/lib/addressparser';
+
+export interface Mailbox {
+  name: string;
+  address: string;
+}
+
+const ADDRESS = /^[\w.!#$%&'*+/=?^`{|}~-]+@[\p{L}\d-]+(\.[\p{L}\d-]+)+$/u;
+
+/** Throws for whatever is not plainly a list of addresses, so that the owner reads the very ones that get the mail. */
+export function mailboxes(entries: string[] = []): Mailbox[] {
+  return entries.flatMap((entry) => {
+    const found = addressparser(singleLine('An address', entry), { flatten: true });
+    if (found.length === 0 || found.some(({ address }) => !ADDRESS.test(address)))
+      throw new Error(
+        `"${entry}" is not an address such as ann@example.com or "Lee, Ann" <ann@example.com>.`,
+      );
+    return found.map(({ name, address }) => ({
+      // A name that looks like an address could pass for the recipient.
+      name: /[@<>"]/.test(name) ? '' : name,
+      // Mail goes to the ASCII form of a domain, which also shows up one that only looks like another.
+      address: address.replace(/(?<=@).+/, (domain) => new URL(`http://${domain}`).hostname),
+    }));
+  });
+}
+
+export function spell(people: Mailbox[]): string {
+  return people.map(({ name, address }) => (name ? `"${name}" <${address}>` : address)).join(', ');
+}
+
+export function singleLine(what: string, text: string): string {
+  if (/[\p{Cc}\u2028\u2029]/u.test(text))
+    throw new Error(`${what} must be one line, with no control characters.`);
+  return text;
+}

@@ -1,0 +1,51 @@
+import type { Call } from '@claw/core';
+import { plural } from '@claw/core/lib';
+import { type Api, GMAIL } from './api.ts';
+import { header, headersOf } from './messages.ts';
+import type { Args, Ctx } from './oauth.ts';
+import { approve } from './outgoing.ts';
+
+export interface Label {
+  id: string;
+  name: string;
+}
+
+/** Gmail deletes what has these after 30 days. */
+const DOOMED = ['TRASH', 'SPAM'];
+
+export async function allLabels(api: Api, signal: AbortSignal): Promise<Label[]> {
+  return (await api.request<{ labels: Label[] }>(`${GMAIL}/labels`, { signal })).labels;
+}
+
+export async function label(
+  ctx: Ctx,
+  api: Api,
+  { ids, add = [], remove = [] }: Args<'gmail_label'>,
+  call: Call,
+): Promise<string> {
+  const { signal } = call;
+  if (add.length + remove.length === 0) throw new Error('Name a label in add or remove.');
+  const labels = await allLabels(api, signal);
+  const find = (wanted: string): string | undefined =>
+    labels.find(({ id, name }) => id === wanted || name.toLowerCase() === wanted.toLowerCase())?.id;
+  const unknown = remove.find((name) => !find(name));
+  if (unknown !== undefined)
+    throw new Error(
+      `There is no label "${unknown}". There are: ${labels.map(({ name }) => name).join(', ')}.`,
+    );
+
+  const doom = add.map(find).find((id) => DOOMED.includes(id!));
+  if (doom) {
+    const lines = (await headersOf(api, ids, signal)).map(
+      (each) => `${header(each, 'From', 80)}: ${header(each, 'Subject', 80)}`,
+    );
+    await approve(ctx, call, `move this mail to ${doom.toLowerCase()}`, lines.join('\n'));
+  }
+  for (const name of add) {
+    if (!find(name))
+      labels.push(await api.request(`${GMAIL}/labels`, { method: 'POST', body: { name }, signal }));
+  }
+  const body = { ids, addLabelIds: add.map(find), removeLabelIds: remove.map(find) };
+  await api.request(`${GMAIL}/messages/batchModify`, { method: 'POST', body, signal });
+  return `Changed the labels of ${plural(ids.length, 'message')}.`;
+}

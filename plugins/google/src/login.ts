@@ -1,0 +1,170 @@
+import { hash, randomBytes } from 'node:crypto';
+import { resolve } from 'node:path';
+import type { CliRun, Shape } from '@claw/core';
+import { askConsent, expandHome, messageOf, oneLine, readText } from '@claw/core/lib';
+import { Api, CALENDARS, GMAIL } from './api.ts';
+import type manifest from './manifest.ts';
+import {
+  type Client,
+  clientOf,
+  credentialsOf,
+  type Ctx,
+  requestTokens,
+  revoke,
+  SEVEN_DAYS,
+  type Tokens,
+  urlAt,
+} from './oauth.ts';
+
+type Run = CliRun<Shape<(typeof manifest.contributes.cli)['auth google'], 'options'>>;
+
+const SERVICES = [
+  {
+    key: 'gmail',
+    name: 'Gmail',
+    scope: 'https://www.googleapis.com/auth/gmail.modify',
+    probe: `${GMAIL}/profile`,
+  },
+  {
+    key: 'calendar',
+    name: 'Calendar',
+    scope: 'https://www.googleapis.com/auth/calendar.events',
+    probe: `${CALENDARS}/primary/events?maxResults=1`,
+  },
+];
+
+const SET_UP = `Google needs an OAuth client of your own. At https://console.cloud.google.com:
+1. Make a project, and enable the Gmail API and the Google Calendar API in it.
+2. Under Google Auth Platform > Audience, add your address as a test user, or choose "Publish app".
+3. Under Clients, create one of the type "Desktop app", and download its JSON.
+Then run: claw auth google PATH/TO/client_secret.json`;
+const TEST_USER = `If Google says "Access blocked" or "access_denied", add your address as a test user at https://console.cloud.google.com/auth/audience`;
+
+/** `claw auth google`. */
+export async function authorise(ctx: Ctx, run: Run): Promise<number | void> {
+  if (run.options.remove) return signOut(ctx, run);
+  const [file] = run.args;
+  const known = file ? readClient(resolve(run.cwd, expandHome(file))) : clientOf(ctx);
+  if (!known) throw new Error(SET_UP);
+  const client = { ...known, apiRoot: run.options.apiRoot ?? ctx.config.google?.apiRoot };
+
+  const wanted = SERVICES.filter(({ key }) => key === (run.options.only ?? key));
+  const tokens = await signIn(client, ['openid', 'email', ...wanted.map(({ scope }) => scope)], run);
+  const granted = wanted.filter(({ scope }) => tokens.scope.split(' ').includes(scope));
+  if (granted.length === 0)
+    throw new Error('Nothing was allowed. Run it again, and tick the boxes on the consent page.');
+  if (!tokens.refresh_token)
+    throw new Error(
+      'Google gave no lasting sign-in. Remove the app at https://myaccount.google.com/connections and try again.',
+    );
+
+  const { clientSecretEnv = 'CLAW_GOOGLE_CLIENT_SECRET', refreshTokenEnv = 'CLAW_GOOGLE_REFRESH_TOKEN' } =
+    ctx.config.google ?? {};
+  // It came straight from Google's token endpoint, so its signature needs no check.
+  const { email: account } = JSON.parse(Buffer.from(tokens.id_token!.split('.')[1]!, 'base64url').toString());
+  const services = Object.fromEntries(granted.map(({ key }) => [key, true]));
+  const google = {
+    account,
+    clientId: client.id,
+    clientSecretEnv,
+    refreshTokenEnv,
+    ...services,
+    apiRoot: client.apiRoot,
+  };
+  ctx.secrets.set(clientSecretEnv, client.secret);
+  ctx.secrets.set(refreshTokenEnv, tokens.refresh_token);
+  ctx.use('host').configure([[['google'], google]]);
+
+  run.print(`Signed in as ${account}, for ${granted.map(({ name }) => name).join(' and ')}.`);
+  for (const { name } of wanted.filter((service) => !granted.includes(service)))
+    run.warn(`${name} was not ticked on the consent page, so its tools are off.`);
+  if (tokens.refresh_token_expires_in) run.warn(SEVEN_DAYS);
+  return probe(new Api({ ...ctx, config: { ...ctx.config, google } }), granted, run, ctx.signal);
+}
+
+async function signIn(client: Client, scopes: string[], run: Run): Promise<Tokens> {
+  const verifier = randomBytes(32).toString('base64url');
+  let redirect = '';
+  const query = await askConsent({
+    say: run.warn,
+    page(redirectUri, state) {
+      redirect = redirectUri;
+      run.warn(`${TEST_USER}\n`);
+      const page = urlAt('https://accounts.google.com/o/oauth2/v2/auth', client.apiRoot);
+      page.search = new URLSearchParams({
+        client_id: client.id,
+        redirect_uri: redirectUri,
+        response_type: 'code',
+        scope: scopes.join(' '),
+        state,
+        code_challenge: hash('sha256', verifier, 'base64url'),
+        code_challenge_method: 'S256',
+        // Without these two, a second sign-in gets no refresh token.
+        access_type: 'offline',
+        prompt: 'consent',
+      }).toString();
+      return page;
+    },
+  });
+  const code = query.get('code');
+  if (!code)
+    throw new Error(
+      `The sign-in was refused (${oneLine(query.get('error') ?? 'no code', 80)}). ${TEST_USER}`,
+    );
+  return requestTokens(client, {
+    grant_type: 'authorization_code',
+    code,
+    code_verifier: verifier,
+    redirect_uri: redirect,
+  });
+}
+
+/** Finds an API that is not enabled now, and not at the agent's first use. Returns the exit code. */
+async function probe(api: Api, services: typeof SERVICES, run: Run, signal: AbortSignal): Promise<number> {
+  let code = 0;
+  for (const { name, probe: address } of services) {
+    await api.request(address, { signal }).catch((error: unknown) => {
+      run.warn(`${name} does not work yet. ${messageOf(error)}`);
+      code = 1;
+    });
+  }
+  return code;
+}
+
+function readClient(file: string): Client {
+  const text = readText(file);
+  if (text === undefined) throw new Error(`There is no file ${file}.`);
+  let parsed:
+    | { installed?: { client_id?: string; client_secret?: string }; web?: object; type?: string }
+    | undefined;
+  try {
+    parsed = JSON.parse(text);
+  } catch {
+    // The parser's own message would quote the secret.
+    throw new Error(`${file} is not JSON. ${SET_UP}`);
+  }
+  const { client_id: id, client_secret: secret } = parsed?.installed ?? {};
+  if (id && secret) return { id, secret };
+  if (parsed?.web)
+    throw new Error(
+      'That client is of the type "Web application", which cannot lead back to claw. Create one of the type "Desktop app".',
+    );
+  const what =
+    parsed?.type === 'service_account' ? "a service account's key" : 'not the JSON of a Desktop OAuth client';
+  throw new Error(`${file} is ${what}. ${SET_UP}`);
+}
+
+async function signOut(ctx: Ctx, run: Run): Promise<void> {
+  const { google } = ctx.config;
+  if (!google) return run.print('Nobody is signed in to Google.');
+  const credentials = credentialsOf(ctx);
+  if (credentials) {
+    await revoke(credentials.client, credentials.refreshToken).catch((error: unknown) =>
+      run.warn(`${messageOf(error)} Take the access back at https://myaccount.google.com/connections`),
+    );
+  }
+  for (const name of [google.clientSecretEnv, google.refreshTokenEnv])
+    if (name) ctx.secrets.set(name, undefined);
+  ctx.use('host').configure([[['google'], undefined]]);
+  run.print('Signed out of Google.');
+}

@@ -1,0 +1,84 @@
+import { localTime } from '@claw/core/lib';
+
+const DAY_MS = 86_400_000;
+const HOUR_MS = 3_600_000;
+const WRITTEN = /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d)(:\d\d)?(?:\.\d+)? ?(Z|[+-]\d\d:\d\d)?)?$/;
+
+/** A start or an end as Calendar writes it. The `date` of an end is the day after the last. */
+export interface Moment {
+  date?: string | null;
+  dateTime?: string | null;
+  timeZone?: string | null;
+}
+
+export interface Span {
+  start: Moment;
+  end: Moment;
+}
+
+/** A day, or a time that has an offset or else is on the clock of `zone`. A day counts from its first moment. */
+export function readTime(text: string, zone: string): { at: number; day?: string } {
+  const [, day, time, seconds = ':00', offset] = WRITTEN.exec(text.trim()) ?? [];
+  const wall = Date.parse(`${day}T${time ?? '00:00'}${seconds}${offset ?? 'Z'}`);
+  if (!day || Number.isNaN(wall) || addDays(day, 0) !== day)
+    throw new Error(`"${text}" is not a day such as 2027-01-31 or a time such as 2027-01-31T09:30.`);
+  if (offset) return { at: wall };
+
+  // The zone's offset may change during that day, so the one before and the one after are both tried.
+  const candidates = [wall - DAY_MS, wall + DAY_MS].map((near) => wall - offsetAt(near, zone));
+  const at = candidates.find((each) => each + offsetAt(each, zone) === wall);
+  if (!time) return { at: at ?? candidates[0]!, day };
+  if (at === undefined)
+    throw new Error(`${text} does not exist in ${zone}, since the clocks go forward then.`);
+  return { at };
+}
+
+/** The first moment after a day, or else the time itself. */
+export function readUntil(text: string, zone: string): number {
+  const { at, day } = readTime(text, zone);
+  return day ? readTime(addDays(day, 1), zone).at : at;
+}
+
+/** With no end it is as long as it was `before`, or else an hour or a day. Null clears the other kind of field. */
+export function spanOf(given: { start?: string; end?: string }, zone: string, before?: Span): Span {
+  const start = readTime(given.start || (before!.start.date ?? before!.start.dateTime!), zone);
+  const end = given.end ? readTime(given.end, zone) : undefined;
+  if (end && !end.day !== !start.day) throw new Error('Give start and end both as days, or both as times.');
+  if (end && end.at < start.at) throw new Error('The end is before the start.');
+  const length = (key: 'date' | 'dateTime', usual: number): number =>
+    before?.start[key] ? Date.parse(before.end[key]!) - Date.parse(before.start[key]) : usual;
+
+  if (start.day) {
+    const onDay = (date: string): Moment => ({ date, dateTime: null, timeZone: null });
+    const after = end ? addDays(end.day!, 1) : addDays(start.day, length('date', DAY_MS) / DAY_MS);
+    return { start: onDay(start.day), end: onDay(after) };
+  }
+  const atTime = (at: number): Moment => ({
+    date: null,
+    dateTime: new Date(at).toISOString(),
+    timeZone: zone,
+  });
+  return { start: atTime(start.at), end: atTime(end?.at ?? start.at + length('dateTime', HOUR_MS)) };
+}
+
+export function describeSpan({ start, end }: Span, zone: string): string {
+  if (start.date) {
+    const named = (day: string): string => `${localTime('UTC', Date.parse(day)).weekday} ${day}`;
+    const last = addDays(end.date!, -1);
+    return `${named(start.date)}${last > start.date ? ` to ${named(last)}` : ''}, all day`;
+  }
+  const [from, to] = [
+    localTime(zone, Date.parse(start.dateTime!)),
+    localTime(zone, Date.parse(end.dateTime!)),
+  ];
+  return `${from.weekday} ${from.day} ${from.time} to ${to.day === from.day ? '' : `${to.day} `}${to.time} ${zone}`;
+}
+
+function addDays(day: string, days: number): string {
+  return new Date(Date.parse(day) + days * DAY_MS).toISOString().slice(0, 10);
+}
+
+function offsetAt(at: number, zone: string): number {
+  const { day, time } = localTime(zone, at);
+  return Date.parse(`${day}T${time}Z`) - Math.floor(at / 60_000) * 60_000;
+}
