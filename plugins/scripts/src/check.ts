@@ -1,4 +1,12 @@
-import { existsSync, mkdirSync, mkdtempDisposableSync, readdirSync, realpathSync, statSync } from 'node:fs';
+import {
+  existsSync,
+  globSync,
+  mkdirSync,
+  mkdtempDisposableSync,
+  readdirSync,
+  realpathSync,
+  statSync,
+} from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join, relative, resolve } from 'node:path';
 import type { CliRun, Context, ScriptResult } from '@claw/core';
@@ -64,7 +72,8 @@ async function attempt(
   // One that the agent could have changed runs in the sandbox, which has a home and a /tmp of its own.
   const place = errands.exposure(script) ? { CLAW_WORKSPACE: '/tmp' } : emptyHome(temp.path, workspace);
   const conversation = chat.conversation({ agent: 'main' });
-  return errands.runScript(
+  // The empty home must outlast the run.
+  return await errands.runScript(
     { id: `check:${crypto.randomUUID()}`, conversation, origin: 'automatic', inputs: [], signal: ctx.signal },
     { ...script, env: { ...place, PYTHONDONTWRITEBYTECODE: '1' } },
   );
@@ -82,11 +91,17 @@ function emptyHome(home: string, workspace: string): Record<string, string> {
   };
 }
 
-/** The file itself, those that the folder's manifest lists, or those in its scripts/ or else in it. */
+/** A file itself. Of a folder, what its manifest or its agents' list, or the programs in its scripts/ or in it. */
 function scriptsAt(given: string): Found[] {
   if (!existsSync(given)) throw new Error(`There is no ${given}.`);
   const cwd = realpathSync(given);
   if (statSync(cwd).isFile()) return [{ file: cwd, cwd: dirname(cwd) }];
+
+  const agents = existsSync(join(cwd, 'manifest.json'))
+    ? []
+    : globSync('*/manifest.json', { cwd }).toSorted();
+  const fleet = agents.map((file) => join(cwd, dirname(file))).filter(listedIn);
+  if (fleet.length > 0) return fleet.flatMap(scriptsAt);
 
   const folder = existsSync(join(cwd, 'scripts')) ? join(cwd, 'scripts') : cwd;
   const files =

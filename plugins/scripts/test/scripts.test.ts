@@ -2,6 +2,8 @@ import { spawnSync } from 'node:child_process';
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
+import { fakeDiscord } from '../../../test/fakes/discord.ts';
+import { fakeSlack } from '../../../test/fakes/slack.ts';
 import { fakeTelegram } from '../../../test/fakes/telegram.ts';
 import { homeWithModel } from '../../../test/support/home.ts';
 import { InProcessHome } from '../../../test/support/in-process.ts';
@@ -68,7 +70,7 @@ test('check runs each script in an empty home, passes a reported error, and name
     'asks.sh': 'claw send Hello; claw infer Hello; exit 0',
     'chatty.sh': `echo '{"status":"ok"}'; echo Done.`,
     'exits.sh': `echo '{"status":"error","error":"No login"}'; exit 3`,
-    'home.sh': `touch ~/litter "$CLAW_WORKSPACE/litter"; echo noise >&2; printf '{"status":"ok"}\\r\\n\\n'`,
+    'home.sh': `set -e; touch ~/litter "$CLAW_WORKSPACE/litter"; echo noise >&2; printf '{"status":"ok"}\\r\\n\\n'`,
     'status.sh': `echo '{"status":"fine"}'`,
     '_library.sh': 'exit 1',
     'notes.txt': '',
@@ -91,7 +93,7 @@ test('check runs each script in an empty home, passes a reported error, and name
   expect(readdirSync(home.userHome, { recursive: true }).join()).not.toContain('litter');
 
   put(join(home.userHome, 'fix/manifest.json'), '\uFEFF{"scripts":["scripts/home.sh","scripts/gone.py"]}');
-  expect(JSON.parse((await home.try('script', 'check', 'fix', '--json')).stdout)).toMatchObject([
+  expect(JSON.parse((await home.try('script', 'check', '.', '--json')).stdout)).toMatchObject([
     { script: 'fix/scripts/home.sh', conforms: true },
     { script: 'fix/scripts/gone.py', conforms: false },
   ]);
@@ -107,4 +109,18 @@ test('send delivers with no gateway, and a message that could not go is kept for
   Object.assign(home.env, { TELEGRAM_BOT_TOKEN });
   expect(await home.run('send', 'Two.')).toBe('');
   expect(ann.texts).toEqual(['One.', 'Two.']);
+});
+
+test('Slack and Discord deliver with no gateway, and open no connection to receive', async () => {
+  const [slack, discord] = await Promise.all([fakeSlack(), fakeDiscord()]);
+  const ann = discord.user('Ann');
+  const home = new InProcessHome({
+    channels: { slack: { apiRoot: slack.url }, discord: { apiRoot: discord.url } },
+  });
+  Object.assign(home.env, slack.secrets, { DISCORD_BOT_TOKEN: discord.token });
+  await home.run('pair', 'add', 'slack', 'UANN', '--owner', '--chat', 'DANN');
+  await home.run('pair', 'add', 'discord', ann.user.id, '--owner', '--chat', ann.id);
+  for (const channel of ['slack', 'discord']) await home.run('send', '--channel', channel, 'Done.');
+  expect([slack.texts(), ann.texts]).toEqual([['Done.'], ['Done.']]);
+  expect([slack.sockets.size, discord.gateway.session]).toEqual([0, undefined]);
 });
