@@ -1,5 +1,6 @@
 // A crontab is bytes in no particular encoding. Here it is latin1 text, which keeps each of them as it is.
 import { spawnSync } from 'node:child_process';
+import { globSync, readFileSync } from 'node:fs';
 import { codeOf, oneLine } from '@claw/core/lib';
 
 /** Debian's cron takes no longer command. */
@@ -24,6 +25,20 @@ export function readCrontab(): string {
 export function writeCrontab(table: string): void {
   const { status, problem } = crontab('-', Buffer.from(table, 'latin1'));
   if (status !== 0) throw new Error(`crontab refused the new table: ${problem}`);
+}
+
+/** Containers and WSL2 often have `crontab` and no daemon. False where the processes cannot be seen. */
+export function isCronStopped(): boolean {
+  const names = globSync('/proc/[0-9]*/comm');
+  const isCron = (file: string): boolean => {
+    try {
+      return /cron/i.test(readFileSync(file, 'utf8'));
+    } catch {
+      // The process has ended.
+      return false;
+    }
+  };
+  return names.includes('/proc/1/comm') && !names.some(isCron);
 }
 
 /** A line that runs `argv`, and ends in a comment. */
