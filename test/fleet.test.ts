@@ -187,11 +187,12 @@ test('a probe knows its workspace, has only the named secrets, and is reported o
     code: 1,
     stdout: expect.stringMatching(/^fix +error .*has expired/),
   });
-  const first = await home.json('fleet', 'health', '--once-a-day');
-  expect(first).toMatchObject({
+  expect(await home.json('fleet', 'health')).toMatchObject({
     status: 'degraded',
     alert: expect.stringMatching(/^fix: (?!.*first-secret)/),
   });
+  home.configure({ fleetHealthCron: '*/15 * * * *' });
+  expect((await home.try('cron', 'run', 'main', 'fleet-health')).stdout).toContain('has expired');
   expect(await home.json('fleet', 'health', '--once-a-day')).toMatchObject({
     status: 'ok',
     agents: [{ status: 'error' }],

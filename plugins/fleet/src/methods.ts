@@ -16,17 +16,9 @@ export function addMethods(ctx: Ctx): void {
 
 /** Every folder in which some agent can write. */
 async function writable(ctx: Ctx): Promise<string[]> {
-  const [chat, policy] = await Promise.all([need(ctx, 'chat'), need(ctx, 'policy')]);
-  const conversations = ctx
-    .use('host')
-    .agents()
-    .map((agent) => chat.conversation({ agent }));
-  const rights = conversations.map((conversation) =>
-    policy.rights({ conversation, inputs: [], origin: 'owner' }),
-  );
-  const own = rights.flatMap(({ folders }) => folders.filter(({ write }) => write)).map(({ path }) => path);
-  // Guests' folders, attachments, and the sandbox's own /tmp.
-  return [...own, ...['shared', 'files', 'state'].map((name) => join(ctx.use('host').home, name))];
+  // Attachments and the sandbox's own /tmp are kept in claw's home.
+  const indirect = ['files', 'state'].map((name) => join(ctx.use('host').home, name));
+  return [...(await need(ctx, 'errands')).writable(), ...indirect];
 }
 
 async function probe(ctx: Ctx, agent: string, script: Script, signal: AbortSignal): Promise<ScriptResult> {
