@@ -70,6 +70,8 @@ test.each(['a first deploy', 'an update'])(
       expect(await outcome(fix), `step ${step}`).toEqual(expected);
     }
   },
+  // It deploys some thirty times.
+  180_000,
 );
 
 test('SIGKILL in the smoke test leaves the old scripts in use, and the rollback spares a later edit', async () => {

@@ -190,7 +190,6 @@ test('a smoke test that reports an error, prints no status or hangs has the back
   fix.declare({
     config_files: [{ src: 'SOUL.md', immutable: true }, { src: 'IDENTITY.md' }],
     state_files: [{ path: 'new/state.json', seed_if_absent: {} }],
-    smoke_test: { max_wait_s: 1 },
     telegram: { account: 'fix', bot_token_env: 'FIX_TOKEN' },
     crons: [cron('later', 'Say hello')],
   });
@@ -201,11 +200,13 @@ test('a smoke test that reports an error, prints no status or hangs has the back
   };
   for (const [cause, script] of Object.entries(failures)) {
     fix.write('scripts/heartbeat.sh', script);
+    fix.declare({ smoke_test: { max_wait_s: cause === 'its limit' ? 1 : 60 } });
     expect(await fix.refused('--yes-updates')).toMatch(new RegExp(`${cause}[^]*rolled back`));
   }
   expect(await fix.home.json('job', 'list')).toEqual([]);
   expect(readdirSync(join(fix.shelf, 'releases'))).toHaveLength(1);
 
+  fix.declare({ smoke_test: undefined });
   fix.write('scripts/heartbeat.sh', saying({ status: 'degraded', alert: 'Low on disk' }));
   expect(await fix.deploy('--yes-updates')).toContain('Smoke test: degraded. Low on disk');
   expect(existsSync(join(fix.workspace, 'TOOLS.md'))).toBe(false);
