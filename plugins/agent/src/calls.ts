@@ -1,5 +1,5 @@
 import type { Rights, ToolCall, ToolMessage, ToolResult } from '@claw/core';
-import { isShowable, messageOf, OUTCOME_UNKNOWN, unlessAborted } from '@claw/core/lib';
+import { escapeNoteTags, isShowable, messageOf, OUTCOME_UNKNOWN, unlessAborted } from '@claw/core/lib';
 import type { Setting } from './setting.ts';
 import type { Toolbox } from './toolbox.ts';
 
@@ -23,11 +23,13 @@ export class Calls {
     setting.turn.show({ ...shown, state: failed ? 'failed' : 'done' });
 
     setting.offer([call.name, ...offers]);
+    const masked = setting.ctx.use('host').redact(text);
     return {
       role: 'tool',
       callId: call.id,
       text:
-        setting.cap(setting.ctx.use('host').redact(text), setting.outputLimit, untrusted) || '(no output)',
+        setting.cap(untrusted ? escapeNoteTags(masked) : masked, setting.outputLimit, untrusted) ||
+        '(no output)',
       images: images?.filter(isShowable),
       failed,
       untrusted,
