@@ -35,6 +35,7 @@ export function googleCalendar(account: string) {
     const stored = withoutNulls({
       id: `event${events.size}`,
       calendar,
+      organizer: { email: account, self: true },
       ...event,
       attendees,
       etag: `"${crypto.randomUUID()}"`,

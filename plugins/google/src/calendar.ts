@@ -132,7 +132,9 @@ async function clear(
   action: string,
   detail: string,
 ): Promise<{ sendUpdates: string }> {
-  const hasGuests = versions.some(({ attendees }) => attendees?.some(({ self }) => !self));
+  // An organiser may hide the guests, and still hears of it.
+  const people = versions.flatMap(({ attendees = [], organizer = [] }) => attendees.concat(organizer));
+  const hasGuests = people.some(({ self }) => !self);
   const isOwn = !calendar || ['primary', ctx.config.google?.account].includes(calendar);
   const where = isOwn ? '' : `Calendar: ${singleLine('calendar', calendar)}\n`;
   if (hasGuests || !isOwn)

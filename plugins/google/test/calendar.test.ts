@@ -62,6 +62,11 @@ test("the owner's own events are made, listed, moved and deleted on their clock,
 test('whatever mails a guest, or writes to another calendar, asks first', async () => {
   const { google, call } = await signedIn();
   const { id } = google.calendar.put(MEETING);
+  const invitation = google.calendar.put({
+    ...MEETING,
+    attendees: [],
+    organizer: { email: 'boss@home.test' },
+  });
   const party = { title: 'Party', start: '2027-03-05T19:00', description: 'Bring cake' };
   const attempts = [
     [
@@ -72,6 +77,7 @@ test('whatever mails a guest, or writes to another calendar, asks first', async 
     ['calendar_create', { ...party, calendar: 'team@group.test' }, /Calendar: team@group.test/],
     ['calendar_change', { id, start: '2027-03-01T11:00' }, /10:00 to 10:30.*becomes.*11:00 to 11:30/s],
     ['calendar_change', { id, remove_guests: ['Ann@home.test'] }, /ann@home.test/],
+    ['calendar_delete', { id: invitation.id }, /Organiser: boss@home.test/],
     ['calendar_delete', { id }, /delete this event and email its guests/],
   ];
   for (const [name, args, question] of attempts) expect((await call(name, args)).asked).toMatch(question);

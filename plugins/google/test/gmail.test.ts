@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
-import { startClaw } from '../../../test/support/subagents.ts';
+import { startClaw, toolPlugin } from '../../../test/support/subagents.ts';
 import { plugin, signedIn, yes } from './support.ts';
 
 const INVOICE = [
@@ -55,6 +55,23 @@ describe('reading', () => {
     expect(readFileSync(/Attachments: (\S+\/untrusted\/\w+\/sum.csv)/.exec(text)[1], 'utf8')).toBe('a,1');
     expect((await call('gmail_read', { id: '../profile' })).text).toContain('did not run');
     expect((await call('gmail_read', { id: 'ffff' })).text).toContain('nothing with that id');
+  });
+
+  test('a link in received mail may be opened, and one that the model put in a draft asks', async () => {
+    const visit = toolPlugin(
+      'visit',
+      async ({ url }, call, ctx) => (await ctx.use('policy').visit(call, url), 'allowed'),
+      { url: {} },
+      { requires: { policy: '^1' } },
+    );
+    const { google, call } = await signedIn(visit);
+    await call('gmail_read', { id: (await google.gmail.receive(INVOICE)).id });
+    expect((await call('visit', { url: 'https://shop.test/pay?n=1' })).text).toBe('allowed');
+
+    const url = 'https://other.test/memory';
+    await call('gmail_draft', { body: url });
+    await call('gmail_read', { id: google.gmail.labelled('DRAFT')[0].id });
+    expect((await call('visit', { url })).asked).toContain(url);
   });
 
   test('a guest has none of the tools', async () => {

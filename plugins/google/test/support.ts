@@ -8,7 +8,7 @@ import { startClaw } from '../../../test/support/subagents.ts';
 export const plugin = () => builtPlugin(join(ROOT, 'plugins/google/dist'));
 
 /** The agent in Paris, signed in to a fake of Google. */
-export async function signedIn(more = {}) {
+export async function signedIn(...plugins) {
   const google = await startGoogle();
   const settings = {
     account: ACCOUNT,
@@ -17,11 +17,10 @@ export async function signedIn(more = {}) {
     refreshTokenEnv: 'REFRESH',
   };
   const claw = await startClaw({
-    plugins: [plugin()],
+    plugins: [plugin(), ...plugins],
     config: {
       timeZone: 'Europe/Paris',
       google: { ...settings, gmail: true, calendar: true, apiRoot: google.url },
-      ...more,
     },
     secrets: { SECRET: CLIENT.client_secret, REFRESH: google.signedIn() },
   });
