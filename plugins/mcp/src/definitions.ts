@@ -1,6 +1,7 @@
 // Reads the servers that other programs keep in JSON, and that READMEs give to be pasted.
 import { existsSync } from 'node:fs';
 import { isAbsolute, resolve } from 'node:path';
+import { expandHome } from '@claw/core/lib';
 import { parse, type ParseError, printParseErrorCode } from 'jsonc-parser';
 import { split } from 'shlex';
 import type { Settings } from './settings.ts';
@@ -85,7 +86,8 @@ export function serverName(given: string): string {
 }
 
 function commandOf(fields: Fields, folder: string): Fields {
-  const isLine = typeof fields.command === 'string' && !existsSync(resolve(folder, fields.command));
+  const isLine =
+    typeof fields.command === 'string' && !existsSync(resolve(folder, expandHome(fields.command)));
   const words = [isLine ? split(fields.command as string) : fields.command, fields.args ?? []].flat();
   // What was written for Windows works here without its wrapper.
   const [command, ...args] = /^cmd(\.exe)? \/c /i.test(words.join(' ')) ? words.slice(2) : words;

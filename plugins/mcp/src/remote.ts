@@ -43,7 +43,7 @@ function failingAtStreamEnd(transport: StreamableHTTPClientTransport): Transport
 function limitedFetch(maxBytes: number): FetchLike {
   return async (url, init) => {
     const response = await fetch(url, init);
-    if (!response.ok || !response.body) return response;
+    if (!response.body) return response;
     let size = 0;
     const counter = new TransformStream<Uint8Array>({
       transform(chunk, stream) {

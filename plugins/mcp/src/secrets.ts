@@ -4,7 +4,14 @@ const SECRET_WORDS =
   /(key|token|secret|pass(word|wd|phrase)?|pwd|auth(orization)?|bearer|credentials?|cookie|dsn|signature|(^|[_-])(pat|sig))s?(?![a-z])/i;
 /** A long run of letters and digits, as generated keys have. */
 const RANDOM = /(?=[a-z]{0,64}\d)(?=\d{0,64}[a-z])[a-z\d]{20}|^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/i;
-const PLAIN_HEADER = /^(accept.*|content-type|user-agent|.*-version)$/i;
+/** Such a key only describes a secret. Its value, such as "password", must not be masked in all output. */
+const ABOUT_SECRET = /(type|mode|method|file|path|dir|name|user|project[_-]?key)$/i;
+/** A reference is matched whole, so that its name is not taken for a token. */
+const TOKEN = /\$\{\w+\}|[\w.+/=~-]+/g;
+/** In a longer text: after `Bearer`, in a connection string, or in JSON. */
+const LABELLED = /(?<=Bearer |(?:password|pwd)=|(?:key|token|secret|password)": ?")[^\s"';]+/gi;
+/** Plain words, a media type or a date. Any other header is taken for a secret. */
+const PLAIN_HEADER = /^([a-z ,/*_-]+|[\d.-]{1,10})$/i;
 const PLACEHOLDER = /^(<.*>|your[_ -].*|x{4,}|\.{3})$/i;
 /** Switches, paths, and what is a reference already. */
 const NEVER_SECRET = /^(|true|false|yes|no|none|\d{1,5}|(~|\.{1,2}|\/[a-z]+|\/Users)\/.*)$|\$\{\w+/;
@@ -33,9 +40,11 @@ export function withoutSecrets(
   const inValue = (key: string, value: string): string => {
     if (/^[a-z][\w+:]{1,30}:\/\//i.test(value))
       return /dsn|webhook/i.test(key) ? move(key, value) : inUrl(value);
-    const isSecret =
-      SECRET_WORDS.test(key) || RANDOM.test(value) || /\b(Bearer |(password|pwd)=)/i.test(value);
-    return isSecret ? move(key, value) : value;
+    if (SECRET_WORDS.test(key) && !ABOUT_SECRET.test(key)) return move(key, value);
+    // Only the secret goes, since the owner must be shown the rest of a script that holds one.
+    return value
+      .replaceAll(LABELLED, (part) => move(key, part))
+      .replaceAll(TOKEN, (part) => (RANDOM.test(part) ? move(key, part) : part));
   };
   const inUrl = (url: string): string =>
     url
@@ -64,7 +73,9 @@ export function withoutSecrets(
     ...(env && { env: inMap(env, inValue) }),
     ...(url && { url: inUrl(url) }),
     ...(headers && {
-      headers: inMap(headers, (key, value) => (PLAIN_HEADER.test(key) ? value : move(key, value))),
+      headers: inMap(headers, (key, value) =>
+        PLAIN_HEADER.test(value) ? inValue(key, value) : move(key, value),
+      ),
     }),
   };
   return { settings, secrets };

@@ -1,4 +1,4 @@
-import { clip, codeOf, messageOf, oneLine, unlessAborted, within } from '@claw/core/lib';
+import { clip, codeOf, messageOf, oneLine, rootCause, unlessAborted, within } from '@claw/core/lib';
 import {
   type CallToolResult,
   Client,
@@ -209,11 +209,10 @@ export class Session {
 
   #failure(what: string, error?: unknown): Error {
     const host = this.#ctx.use('host');
-    const cause = (error as Error | undefined)?.cause;
-    const causes = codeOf(error) === SdkErrorCode.ConnectionClosed ? [] : [error ?? [], cause ?? []].flat();
+    const cause = !error || codeOf(error) === SdkErrorCode.ConnectionClosed ? '' : rootCause(error);
     const status = statusOf(error) ? ` (HTTP ${statusOf(error)})` : '';
     const lines = [
-      `The MCP server ${this.#name} ${what}${status}. ${oneLine(host.redact(causes.map(messageOf).join(': ')), 400)}`.trim(),
+      `The MCP server ${this.#name} ${what}${status}. ${oneLine(host.redact(cause), 400)}`.trim(),
       this.#said.trim() && `Its last output: ${oneLine(host.redact(this.#said).slice(-800), 800)}`,
     ];
     return new Error(lines.filter(Boolean).join('\n'));

@@ -124,7 +124,9 @@ describe('claw mcp add', () => {
         ],
         env: {
           MODE: 'production',
+          AUTH_TYPE: 'password',
           apiKey: 'SECRET5',
+          OPTIONS: '{"apiKey": "SECRET0", "run": "this"}',
           X: 'ghp_SECRET6aaaaaaaaaaaaaaaaaaaa',
           A: '${env:MINE}',
           DIR: '${userHome}/db',
@@ -132,7 +134,7 @@ describe('claw mcp add', () => {
       },
       far: {
         serverUrl: 'https://far.test/s/SECRET7aaaaaaaaaaaaaaaaaaaa/mcp?profile=work&api_key=SECRET8',
-        headers: { 'X-Team': 'SECRET9', Accept: 'text/plain' },
+        headers: { 'X-Team': 'SECRET9', Accept: 'text/plain', 'X-Stage': 'production' },
         disabled: true,
         autoApprove: ['all'],
       },
@@ -143,7 +145,7 @@ describe('claw mcp add', () => {
         .map((value) => /SECRET(\d)/.exec(value)[1])
         .toSorted()
         .join(''),
-    ).toBe('123456789');
+    ).toBe('0123456789');
     const { db, far } = serversOf(home);
     expect(db).toMatchObject({
       cwd: home.userHome,
@@ -155,6 +157,7 @@ describe('claw mcp add', () => {
       enabled: false,
       url: expect.stringContaining('/mcp?profile=work&api_key=${'),
     });
+    expect(stderr).toContain('with OPTIONS={"apiKey": "${CLAW_MCP_DB__OPTIONS}", "run": "this"}');
     expect(stderr).toContain('ignored: autoApprove');
   });
 });
