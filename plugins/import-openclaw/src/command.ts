@@ -12,8 +12,8 @@ import { planSettings } from './parts/settings.ts';
 import { planSkills } from './parts/skills.ts';
 import { Workspace } from './parts/workspace.ts';
 import { Plan, type Run, TOPICS } from './plan.ts';
-import { describeAdvice, describeSteps, printable } from './report.ts';
-import { cacheOf, gatewayOf, STOP_OPENCLAW, watch } from './rivalry.ts';
+import { describePlan, printable } from './report.ts';
+import { cacheOf, warningOf, watch } from './rivalry.ts';
 import { locate, Source } from './source/home.ts';
 import { Target } from './target.ts';
 
@@ -47,16 +47,13 @@ async function importFrom(plan: Plan): Promise<number> {
   const { ctx, run, source } = plan;
   const links = await fill(plan);
   const print = (text: string): void => run.print(printable(plan, text));
-  const channels = links.flatMap(({ channel }) => channel ?? []).join(', ');
-  const pid = gatewayOf(source);
-  const warning =
-    pid &&
-    `Warning: OpenClaw is still running (process ${pid}). While both run, jobs run twice` +
-      `${channels && `, and each takes some of the messages on ${channels}`}. ${STOP_OPENCLAW}`;
+  const warning = warningOf(
+    source,
+    links.flatMap(({ channel }) => channel ?? []),
+  );
 
-  print(describeSteps(plan));
-  if (plan.advice.size > 0) print(describeAdvice(plan));
-  if (warning) run.warn(warning);
+  print(describePlan(plan));
+  if (warning) run.warn(`\n${warning}`);
   if (run.options.dryRun || plan.steps.length === 0) {
     if (plan.steps.length > 0) print('\nNothing was imported. To do so, run this again without --dry-run.');
     return 0;
@@ -69,9 +66,7 @@ async function importFrom(plan: Plan): Promise<number> {
     throw new Error(
       `${plural(failures, 'step')} failed. Put that right and import again, which does only what is missing.`,
     );
-  print(
-    `\nImported. ${pid || !channels ? '' : 'Keep OpenClaw stopped, since it has the same bots. '}Next: ${pid ? '`openclaw gateway stop`, ' : ''}\`claw doctor\`, then \`claw gateway start\`.`,
-  );
+  print('\nImported. With OpenClaw stopped, run `claw doctor` and `claw gateway start`.');
   return 0;
 }
 

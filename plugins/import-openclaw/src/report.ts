@@ -1,15 +1,13 @@
 import { oneLine } from '@claw/core/lib';
 import { type Plan, type Step, TOPICS } from './plan.ts';
 
-export function describeSteps({ source, steps, left }: Plan): string {
+export function describePlan({ source, steps, left, advice }: Plan): string {
   const topics = TOPICS.map((topic) => section(topic, linesOf(steps.filter((step) => step.topic === topic))));
   const opening =
     steps.length > 0 ? `From ${source.dir}, claw will add:` : `There is nothing new in ${source.dir}.`;
-  return [opening, ...topics, section('Does not come along', [...left])].filter(Boolean).join('\n');
-}
-
-export function describeAdvice({ advice }: Plan): string {
-  return section('Good to know', [...advice]);
+  return [opening, ...topics, section('Does not come along', [...left]), section('Good to know', [...advice])]
+    .filter(Boolean)
+    .join('\n');
 }
 
 /** Names and texts are OpenClaw's, so they may hold a secret, or characters that a terminal obeys. */

@@ -9,7 +9,7 @@ import { type Account, accountsOf } from './source/accounts.ts';
 import { namesIn, readJson } from './source/files.ts';
 import { type Place, Source } from './source/home.ts';
 
-export const STOP_OPENCLAW =
+const STOP_OPENCLAW =
   'Run `openclaw gateway stop`, and `openclaw gateway uninstall` so that it does not start again.';
 
 interface Lock {
@@ -19,8 +19,16 @@ interface Lock {
   startTime?: number;
 }
 
+/** Nothing unless OpenClaw is running. `channels` are those that claw has in common with it. */
+export function warningOf(place: Place, channels: string[]): string | undefined {
+  const pid = gatewayOf(place);
+  if (!pid) return undefined;
+  const shared = channels.length > 0 ? `, and each takes some of the messages on ${channels.join(', ')}` : '';
+  return `Warning: OpenClaw is still running (process ${pid}). While both run, jobs run twice${shared}. ${STOP_OPENCLAW}`;
+}
+
 /** The process id of OpenClaw's gateway for this home, if it is running. */
-export function gatewayOf({ dir, configFile }: Place): number | undefined {
+function gatewayOf({ dir, configFile }: Place): number | undefined {
   const locksIn = (parent: string): Lock[] => {
     const folder = join(parent, `openclaw-${process.getuid!()}`);
     const names = namesIn(folder).filter((name) => /^gateway\.\w+\.lock$/.test(name));

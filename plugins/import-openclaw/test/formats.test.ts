@@ -284,6 +284,7 @@ test('a skill with any sign of having been installed is confined and has no gran
       skill(name.replace('pack/', ''), 'metadata: {claw-hosts: tides.example}\n'),
     );
   openclaw.write('workspace/skills/pack/.git/HEAD', '');
+  openclaw.write('skills/broken/skill.md', '---\nname: [\n\t: {');
   openclaw.write('workspace/.clawhub/lock.json', { skills: { locked: {} } });
   for (const path of ['skills/managed', 'elsewhere/linked', 'agents/main/agent/workshop-skills/learned'])
     openclaw.write(`${path}/SKILL.md`, skill(path.split('/').at(-1)));
@@ -294,7 +295,7 @@ test('a skill with any sign of having been installed is confined and has no gran
   expect(skills.filter(({ trusted, problem }) => trusted && !problem).map(({ name }) => name)).toEqual([
     'mine',
   ]);
-  expect(skills.filter(({ trusted }) => !trusted)).toHaveLength(9);
+  expect(skills.filter(({ trusted }) => !trusted)).toHaveLength(10);
   expect(await home.json('skill', 'info', 'hub')).not.toHaveProperty('granted');
 });
 
@@ -315,4 +316,32 @@ test("a workspace that is the user's whole home gives only its standing files", 
   expect(await run()).toContain('it holds a whole home');
   expect(home.read('agents/main/SOUL.md')).toBe('At home.');
   expect(['.ssh', '.openclaw', '.claw'].filter((name) => existsSync(join(home.workspace, name)))).toEqual([]);
+});
+
+test('MCP servers come along with their secrets as references, and none is started', async () => {
+  const started = 'started';
+  const servers = {
+    'My Files': {
+      command: 'touch',
+      args: [`\${HOME}/${started}`, '${DSN}'],
+      env: { FILES_KEY: 'marker-of-files' },
+    },
+    docs: {
+      url: 'http://127.0.0.1:9/mcp',
+      transport: 'sse',
+      enabled: false,
+      headers: { Authorization: 'Bearer ${DOCS_TOKEN}' },
+    },
+  };
+  const { home, openclaw, run } = setUp({ mcp: { servers } });
+  openclaw.write('.env', 'DOCS_TOKEN=marker-of-docs\nDSN=marker-of-dsn\n');
+  expect(await run()).toContain('my-files: runs touch with all your rights');
+  expect(await home.json('config', 'get', 'mcpServers')).toMatchObject({
+    'my-files': { args: [join(home.userHome, started), '${DSN}'] },
+    docs: { enabled: false, headers: { Authorization: 'Bearer ${DOCS_TOKEN}' } },
+  });
+  expect(home.read('config.yaml')).not.toContain('marker-of');
+  expect(home.read('secrets.env').match(/marker-of/g)).toHaveLength(3);
+  expect(existsSync(join(home.userHome, started))).toBe(false);
+  expect(await run()).toMatch(/^There is nothing new in .*\.$/);
 });

@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import { type Plan, slug } from '../plan.ts';
 import type { SecretInput } from '../source/config.ts';
 import { isRecord } from '../source/files.ts';
+import { isSecretName } from '../source/vault.ts';
 import type { Target } from '../target.ts';
 import { write } from './copy.ts';
 
@@ -53,7 +54,10 @@ function withReferences(
 ): unknown {
   const refer = (name: string, secret?: string): string =>
     `\${${secret ? target.secret(name, secret) : name}}`;
-  if (typeof value === 'string') return vault.expand(value, (name) => refer(name, vault.variable(name)));
+  // A path, such as the user's home, is no secret and must not be masked as one.
+  const fill = (name: string, found = vault.variable(name)): string =>
+    found?.startsWith('/') && !isSecretName(name) ? found : refer(name, found);
+  if (typeof value === 'string') return vault.expand(value, fill);
   if (!isRecord(value) || typeof value.source !== 'string' || typeof value.id !== 'string') return value;
   return refer(
     /^\w+$/.test(value.id) ? value.id : `${server}_${slug(value.id, 40)}`.replaceAll('-', '_'),

@@ -27,13 +27,13 @@ const FOLDERS: Record<string, string> = {
 /** The keys that nothing has claimed yet, and all that has no counterpart. */
 export function planRest(plan: Plan, target: Target): void {
   const { dir, config, vault, agents } = plan.source;
-  const stored = vault.stored();
-  const variables = Object.entries({ ...stored, ...vault.variables }).filter(
+
+  const variables = Object.entries({ ...vault.stored(), ...vault.variables }).filter(
     ([name, value]) => value && !name.startsWith('OPENCLAW_'),
   );
   for (const [name, value] of variables) {
     if (target.keeps(name) || isPlaceholder(value)) continue;
-    if (isSecretName(name) || name in stored) target.secret(name, vault.expand(value!));
+    if (isSecretName(name)) target.secret(name, vault.expand(value!));
     else
       plan.leave(
         `The variable ${name}`,

@@ -3,7 +3,9 @@ import { basename, join, relative } from 'node:path';
 import { readText } from '@claw/core/lib';
 import { isMap, readFrontmatter } from '@claw/core/lib/skill';
 import type { Plan } from '../plan.ts';
+import type { SecretInput } from '../source/config.ts';
 import { isFolder, namesIn, readJson } from '../source/files.ts';
+import { isSecretName } from '../source/vault.ts';
 import type { Target } from '../target.ts';
 import { copy, isTaken, sizesAt } from './copy.ts';
 
@@ -109,34 +111,54 @@ function skillsIn(plan: Plan, root: string): Found[] {
 
 /** Keys become secrets, which a skill gets only with its grant. */
 function planEntries(plan: Plan, target: Target, skills: Found[]): void {
-  const { config, vault } = plan.source;
-  const entries = Object.entries(config.skills?.entries ?? {});
+  const entries = Object.entries(plan.source.config.skills?.entries ?? {});
   const described = skills.map(({ folder, file }) => {
-    const { name, metadata } = readFrontmatter(readText(join(folder, file))!).fields;
+    const { name, metadata } = fieldsOf(join(folder, file));
     const extras = Object.values(isMap(metadata) ? metadata : {}).find(isMap) ?? {};
     return { names: [basename(folder), name, extras.skillKey], variable: extras.primaryEnv };
   });
-  for (const [name, { apiKey, env = {}, ...rest }] of entries) {
-    const declared = described.find(({ names }) => names.includes(name))?.variable;
-    const variable = typeof declared === 'string' ? declared : `${name}_API_KEY`;
-    for (const [each, input] of Object.entries({ ...(apiKey && { [variable]: apiKey }), ...env })) {
-      const value = vault.reveal(input);
-      if (value)
-        plan.advice.add(
-          `The skill ${name} gets its secret after \`claw skill grant ${name} --secret ${target.secret(each, value)}\`.`,
-        );
+  const disabled: string[] = [];
+  for (const [name, { apiKey, env = {}, enabled, ...rest }] of entries) {
+    const skill = described.find(({ names }) => names.includes(name));
+    if (skill && enabled === false) disabled.push(name);
+    if (apiKey)
+      planSecret(
+        plan,
+        target,
+        name,
+        typeof skill?.variable === 'string' ? skill.variable : `${name}_API_KEY`,
+        apiKey,
+      );
+    for (const [variable, input] of Object.entries(env)) {
+      // A secret is masked wherever it appears, which would damage notes that name an address or a folder.
+      if (isSecretName(variable)) planSecret(plan, target, name, variable, input);
       else
         plan.leave(
-          `${each} of the skill ${name}`,
-          'its value could not be read. Set it with `claw secret set`.',
+          `${variable} of the skill ${name}`,
+          'it seems to be no secret. `claw secret set` makes it one.',
         );
     }
-    plan.leaveRest(`the skill ${name}`, rest, 'enabled');
+    plan.leaveRest(`the skill ${name}`, rest);
   }
-  target.extend(
-    ['disabledSkills'],
-    entries.flatMap(([name, { enabled }]) =>
-      enabled === false && described.some(({ names }) => names.includes(name)) ? name : [],
-    ),
-  );
+  target.extend(['disabledSkills'], disabled);
+}
+
+/** A skill that cannot be read is copied all the same, and `claw skill list` says what is wrong with it. */
+function fieldsOf(file: string): Record<string, unknown> {
+  try {
+    return readFrontmatter(readText(file)!).fields;
+  } catch {
+    return {};
+  }
+}
+
+function planSecret(plan: Plan, target: Target, skill: string, variable: string, input: SecretInput): void {
+  const value = plan.source.vault.reveal(input);
+  if (!value)
+    return plan.leave(
+      `${variable} of the skill ${skill}`,
+      'its value could not be read. Set it with `claw secret set`.',
+    );
+  const name = target.secret(variable, value);
+  plan.advice.add(`The skill ${skill} gets its secret after \`claw skill grant ${skill} --secret ${name}\`.`);
 }

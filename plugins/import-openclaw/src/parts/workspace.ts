@@ -60,12 +60,16 @@ export class Workspace {
       });
     }
     if (!isFolder(workspace)) this.#plan.leave(`The workspace of ${id}`, `${workspace} is not there.`);
+    else if (isFolder(this.#home) && realpathSync(this.#home) === realpathSync(workspace))
+      throw new Error(
+        `${this.#home} is OpenClaw's own workspace, which an import never changes. Remove the link.`,
+      );
     const checklist = checklistOf(this.#plan.source, id);
     if (checklist) this.#standing('HEARTBEAT.md', Buffer.from(checklist));
 
     for (const entry of namesIn(workspace).filter((each) => !NOT_FILES.test(each))) {
       const path = join(workspace, entry);
-      if (LEFT[entry]) this.#plan.leave(path, LEFT[entry]);
+      if (Object.hasOwn(LEFT, entry)) this.#plan.leave(path, LEFT[entry]!);
       else if (STANDING.test(entry) && existsSync(path))
         this.#standing(`${entry.slice(0, -3).toUpperCase()}.md`, readFileSync(path));
       else if (/^memor(y|ies)$/i.test(entry) && isFolder(path)) this.#memories(realpathSync(path));

@@ -8,7 +8,8 @@ import type { Source } from './home.ts';
 
 /** `$${NAME}` is the escape for the text `${NAME}`. */
 const VARIABLE = /\$(\$?)\{([A-Z_][A-Z\d_]*)\}/g;
-const SECRET_NAME = /(?<!main|session|public)(key|token|secret|password|authorization)$/i;
+const SECRET_NAME =
+  /(?<!main|session|public)(key|token|secret|password|passwd|authorization|cookie|_pass|_pat)$/i;
 
 /** What people give a local server that wants no key. Masking one would damage ordinary text. */
 const PLACEHOLDER = /^((ollama|lm-?studio|vllm|custom)(-local)?|not-needed|placeholder)$/;
