@@ -343,5 +343,7 @@ test('MCP servers come along with their secrets as references, and none is start
   expect(home.read('config.yaml')).not.toContain('marker-of');
   expect(home.read('secrets.env').match(/marker-of/g)).toHaveLength(3);
   expect(existsSync(join(home.userHome, started))).toBe(false);
-  expect(await run()).toMatch(/^There is nothing new in .*\.$/);
+  const again = await run();
+  expect(again).toMatch(/^There is nothing new/);
+  expect(again).not.toMatch(/MCP|DSN/);
 });

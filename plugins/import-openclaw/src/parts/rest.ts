@@ -31,10 +31,12 @@ export function planRest(plan: Plan, target: Target): void {
   const variables = Object.entries({ ...vault.stored(), ...vault.variables }).filter(
     ([name, value]) => value && !name.startsWith('OPENCLAW_'),
   );
+  // A variable that a setting refers to goes with that setting.
+  const settings = JSON.stringify({ ...config, env: undefined });
   for (const [name, value] of variables) {
     if (target.keeps(name) || isPlaceholder(value)) continue;
     if (isSecretName(name)) target.secret(name, vault.expand(value!));
-    else
+    else if (!settings.includes(name))
       plan.leave(
         `The variable ${name}`,
         'commands get none. For a skill that needs it, use `claw secret set`.',
