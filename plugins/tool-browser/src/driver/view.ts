@@ -1,0 +1,69 @@
+import { oneLine } from '@claw/core/lib';
+import type { Action, Outcome } from '../protocol.ts';
+import { inParts, type Line, outline } from './outline.ts';
+import type { Passwords } from './passwords.ts';
+import type { Tab } from './tab.ts';
+import { treeOf } from './tree.ts';
+
+export type View = Pick<Outcome, 'text' | 'links' | 'screenshot'>;
+
+const PART_CHARACTERS = 12_000;
+/** After these the model wants the whole page. After any other, what changed is enough. */
+const WHOLE = new Set<Action['action']>(['open', 'back', 'tab', 'close', 'snapshot']);
+
+/** What the model is shown of a page after an action. */
+export async function view(tab: Tab, action: Action, passwords: Passwords): Promise<View> {
+  const { page } = tab;
+  const mask = (text: string): string => passwords.mask(text);
+  const heading = async (): Promise<string> =>
+    `Page: ${oneLine(mask(await page.title()), 200)} <${oneLine(mask(page.url()), 500)}>`;
+  if (page.url().startsWith('chrome-error:')) return { text: 'The page did not load.', links: [] };
+  if (action.action === 'screenshot') {
+    const screenshot = await page.screenshot({ type: 'jpeg', quality: 75, timeout: 0 });
+    return { text: await heading(), links: [], screenshot };
+  }
+
+  const tree = await treeOf(page);
+  await passwords.hideIn(page, tree);
+  const url = page.url();
+  const lines = outline(tree, { base: url, links: !!action.links, mask });
+  const before = tab.shown?.url === url && !WHOLE.has(action.action) ? tab.shown.lines : undefined;
+  tab.shown = { url, lines };
+
+  const size = Math.min(PART_CHARACTERS, action.outputLimit * 0.7);
+  const body = (before && changes(before, lines, size)) ?? part(lines, action.part ?? 1, size);
+  return {
+    text: [await heading(), ...body.map(({ text }) => text)].join('\n'),
+    links: [mask(url), ...body.flatMap(({ link }) => link ?? [])],
+  };
+}
+
+/** Nothing, if the page itself would be about as short. */
+function changes(before: Line[], after: Line[], size: number): Line[] | undefined {
+  const changed = [...lacking(before, after, '-'), ...lacking(after, before, '+')];
+  if (changed.length === 0) {
+    const isReordered = after.some(({ text }, index) => text !== before[index]!.text);
+    return isReordered ? undefined : [{ text: 'Nothing changed.' }];
+  }
+  const isShort = changed.length < after.length && inParts(changed, size).length === 1;
+  return isShort ? [{ text: 'Changed:' }, ...changed] : undefined;
+}
+
+/** The lines that `others` lacks, or has fewer of. */
+function lacking(lines: Line[], others: Line[], sign: string): Line[] {
+  const left = Map.groupBy(others, ({ text }) => text);
+  return lines
+    .filter(({ text }) => !left.get(text)?.pop())
+    .map((line) => ({ ...line, text: `${sign} ${line.text.trim()}` }));
+}
+
+function part(lines: Line[], wanted: number, size: number): Line[] {
+  if (lines.length === 0) return [{ text: 'The page shows no text. Try "wait" or "screenshot".' }];
+  const parts = inParts(lines, size);
+  const number = Math.min(wanted, parts.length);
+  const more = number < parts.length ? ` For the next, use "snapshot" with part ${number + 1}.` : '';
+  return [
+    ...parts[number - 1]!,
+    ...(parts.length > 1 ? [{ text: `(Part ${number} of ${parts.length}.${more})` }] : []),
+  ];
+}

@@ -1,0 +1,146 @@
+import { stripVTControlCharacters } from 'node:util';
+import { messageOf, oneLine, within } from '@claw/core/lib';
+import type { BrowserContext, Page } from 'playwright-core';
+import type { Action, Outcome, Supervisor } from '../protocol.ts';
+import { perform } from './actions.ts';
+import { Downloads } from './downloads.ts';
+import { Passwords } from './passwords.ts';
+import { Tab } from './tab.ts';
+import { type View, view } from './view.ts';
+
+const MOST_TABS = 10;
+const MOST_NOTES = 10;
+const READING_MS = 20_000;
+const HUNG = 'The page has stopped answering';
+
+/** Gives each conversation that uses a browser its own tabs. */
+export class Windows {
+  readonly #all = new Map<string, Window>();
+  readonly #open: () => Window;
+  #latest?: Window;
+
+  constructor(context: BrowserContext, downloadsDir: string, supervisor: Supervisor) {
+    const passwords = new Passwords();
+    this.#open = () => new Window({ context, downloadsDir, supervisor, passwords });
+    context.on('page', (page) => this.#latest?.adopt(page));
+  }
+
+  act(conversation: string, action: Action): Promise<Outcome> {
+    this.#latest = this.#all.get(conversation) ?? this.#open();
+    this.#all.set(conversation, this.#latest);
+    return this.#latest.act(action);
+  }
+}
+
+interface WindowParts {
+  context: BrowserContext;
+  downloadsDir: string;
+  supervisor: Supervisor;
+  passwords: Passwords;
+}
+
+/** One conversation's tabs. The current one changes only during an action, whose result says so. */
+class Window {
+  readonly #parts: WindowParts;
+  readonly #downloads: Downloads;
+  /** By a number that is never used again. */
+  readonly #tabs = new Map<number, Tab>();
+  /** What has happened since the last result. */
+  readonly #notes = new Set<string>();
+  #opened = 0;
+  #current = 0;
+
+  constructor(parts: WindowParts) {
+    this.#parts = parts;
+    this.#downloads = new Downloads(parts.downloadsDir, (text) => this.#note(text));
+  }
+
+  adopt(page: Page): void {
+    const tab = new Tab(page, (text) => this.#note(text));
+    if (this.#tabs.size >= MOST_TABS)
+      return void tab.close(`A new page is over the limit of ${MOST_TABS} tabs`);
+    const number = ++this.#opened;
+    this.#tabs.set(number, tab);
+    page.on('close', () => this.#tabs.delete(number)).on('download', (each) => this.#downloads.add(each));
+  }
+
+  async act(action: Action): Promise<Outcome> {
+    const failure = await this.#perform(action).then(() => undefined, explain);
+    const downloads = await this.#downloads.take();
+    const seen = await this.#view(action);
+    const lines = [failure, ...this.#notes, this.#listTabs()].filter(Boolean).join('\n');
+    this.#notes.clear();
+    const text = [this.#parts.passwords.mask(lines), seen.text].filter(Boolean).join('\n');
+    return { ...seen, text, downloads, failed: !!failure };
+  }
+
+  async #perform(action: Action): Promise<void> {
+    if (action.action === 'close') return this.#tab(action.tab).page.close();
+    if (action.action === 'open' && (action.newTab || !this.#tabs.has(this.#current))) {
+      await this.#parts.context.newPage();
+      this.#current = this.#opened;
+      await this.#tab().ready;
+    }
+    const tab = this.#tab(action.tab);
+    this.#current = action.tab ?? this.#current;
+    if (['tab', 'snapshot', 'screenshot'].includes(action.action)) return;
+    if (tab.dialog && !['accept', 'dismiss'].includes(action.action))
+      throw new Error('Answer the dialog first.');
+
+    const opened = this.#opened;
+    await tab.attempt(() => perform(tab, action, this.#parts.supervisor));
+    const popup = this.#opened > opened && this.#tabs.get(this.#opened);
+    if (!popup || tab.dialog) return;
+    this.#current = this.#opened;
+    if (!popup.dialog) await popup.unlessAsked(() => popup.settle());
+  }
+
+  #tab(number = this.#current): Tab {
+    const tab = this.#tabs.get(number);
+    if (tab) return tab;
+    throw new Error(this.#tabs.size > 0 ? `Tab ${number} is not open.` : 'Begin with "open".');
+  }
+
+  async #view(action: Action): Promise<View> {
+    if (!this.#tabs.has(this.#current)) this.#current = Math.max(0, ...this.#tabs.keys());
+    const tab = this.#tabs.get(this.#current);
+    if (!tab) return { text: 'No page is open.', links: [] };
+    try {
+      const read = (): Promise<View> =>
+        within(READING_MS, () => view(tab, action, this.#parts.passwords), HUNG);
+      return (tab.dialog ? undefined : await tab.unlessAsked(read)) ?? this.#question(tab);
+    } catch (error) {
+      if (messageOf(error) === HUNG) await tab.close(HUNG);
+      if (tab.page.isClosed()) return this.#view({ ...action, action: 'snapshot' });
+      return { text: `The page could not be read: ${explain(error)} Take a snapshot.`, links: [] };
+    }
+  }
+
+  #question({ dialog }: Tab): View {
+    const message = oneLine(this.#parts.passwords.mask(dialog!.message()), 1000);
+    return { text: `A ${dialog!.type()} dialog is open: ${message}\nUse "accept" or "dismiss".`, links: [] };
+  }
+
+  #listTabs(): string | undefined {
+    if (this.#tabs.size < 2) return undefined;
+    const named = Array.from(this.#tabs, ([number, { page }]) => {
+      return `${number}${number === this.#current ? ' (current)' : ''} ${oneLine(this.#parts.passwords.mask(page.url()), 80)}`;
+    });
+    return `Tabs: ${named.join(', ')}`;
+  }
+
+  #note(text: string): void {
+    if (this.#notes.size < MOST_NOTES) this.#notes.add(text);
+  }
+}
+
+/** Playwright's errors end in a long log, which quotes the page's HTML. Only its verdict is of use. */
+function explain(error: unknown): string {
+  const message = stripVTControlCharacters(messageOf(error));
+  const first = message.split('\n', 1)[0]!.replace(/^\w+\.\w+: (Error: )?/, '');
+  const why = message
+    .match(/intercepts pointer events|element is not \w+|did not find some options/g)
+    ?.at(-1);
+  const reason = why?.replace(/^intercepts.*/, 'something else covers it');
+  return oneLine(reason ? `That could not be done: ${reason}.` : first, 600);
+}
