@@ -4,6 +4,7 @@ import {
   chmodSync,
   existsSync,
   globSync,
+  mkdirSync,
   readFileSync,
   readlinkSync,
   statSync,
@@ -34,7 +35,8 @@ test('a backup opens whole in another home, with its paths moved and no secret',
   home.write('agents/main/noise.bin', noise);
   symlinkSync(join(home.dir, 'secrets.env'), join(home.workspace, 'sneaky'));
   symlinkSync('/usr/bin/env', join(home.workspace, 'outside'));
-  const deployed = tempDir();
+  const deployed = join(tempDir(), 'shop');
+  mkdirSync(deployed);
   writeFileSync(join(deployed, 'MEMORY.md'), 'Likes tea.');
   symlinkSync(deployed, join(home.dir, 'agents/shop'));
   model.script([['attach', { path: 'noise.bin' }]], `It is under "${home.dir}/files".`);
@@ -71,6 +73,13 @@ test('a backup opens whole in another home, with its paths moved and no secret',
   await other.run('restore', file, '--yes');
   expect(readFileSync(moved('state/plugins/tool-browser/secret/cookies'), 'utf8')).toBe('cookie-marker');
   expect(await other.run('ask', 'hi')).toBe('ok');
+
+  writeFileSync(join(deployed, 'MEMORY.md'), 'Likes coffee.');
+  await home.run('restore', file, '--yes');
+  expect(readlinkSync(join(home.dir, 'agents/shop'))).toBe(deployed);
+  const memories = globSync(`${deployed}*/MEMORY.md`).map((path) => readFileSync(path, 'utf8'));
+  expect(memories.toSorted()).toEqual(['Likes coffee.', 'Likes tea.']);
+  expect(home.read('agents/shop/MEMORY.md')).toBe('Likes tea.');
 });
 
 test('what was unfinished when a running gateway was backed up is not done again after a restore', async () => {

@@ -3,6 +3,7 @@ import {
   cpSync,
   existsSync,
   globSync,
+  lstatSync,
   mkdirSync,
   mkdtempSync,
   readdirSync,
@@ -64,13 +65,13 @@ export class Unpacked {
   }
 
   /**
-   * Takes the place of all that the home holds, and returns the folder where that is kept. Hold the home's lock.
+   * Takes the place of all that the home holds, and returns the folders where that is kept. Hold the home's lock.
    * Should this be cut off, doing it again completes it.
    */
-  install(): string {
+  install(): string[] {
     const { home } = this.#paths;
     const fresh = join(this.#dir, HOME);
-    const kept = join(home, `.replaced-${new Date().toISOString().replaceAll(':', '-')}`);
+    const aside = `.replaced-${new Date().toISOString().replaceAll(':', '-')}`;
     if (!this.index.secrets) {
       for (const path of globSync(SECRET_PATHS, { cwd: home }))
         cpSync(join(home, path), join(fresh, path), { recursive: true, verbatimSymlinks: true });
@@ -91,9 +92,30 @@ export class Unpacked {
         renameSync(join(from, path), join(to, path));
       }
     };
-    move(home, kept);
+    const workspaces = this.#refillLinkedWorkspaces(aside);
+    move(home, join(home, aside));
     move(fresh, home);
-    return kept;
+    return [join(home, aside), ...workspaces];
+  }
+
+  /** An agent that lives outside the home goes on living there. Only the home says where, never the backup. */
+  #refillLinkedWorkspaces(aside: string): string[] {
+    const root = join(this.#dir, HOME);
+    return globSync('agents/*', { cwd: root }).flatMap((path) => {
+      const [fresh, entry] = [join(root, path), join(this.#paths.home, path)];
+      if (!lstatSync(fresh).isDirectory() || !existsSync(entry)) return [];
+      const workspace = realpathSync(entry);
+      if (isInside(this.#paths.home, workspace)) return [];
+
+      const draft = `${workspace}.restoring`;
+      rmSync(draft, { recursive: true, force: true });
+      cpSync(fresh, draft, { recursive: true, verbatimSymlinks: true, preserveTimestamps: true });
+      renameSync(workspace, workspace + aside);
+      renameSync(draft, workspace);
+      rmSync(fresh, { recursive: true });
+      symlinkSync(workspace, fresh);
+      return workspace + aside;
+    });
   }
 
   discard(): void {

@@ -44,7 +44,8 @@ export const restore: HostCommand = async (run, session) => {
     if (replaces) await run.confirm(`This stops the gateway, and returns all of ${paths.home} to ${made}.`);
     const kept = await install(unpacked, session);
     run.print(`Restored ${paths.home} as it was on ${made}.`);
-    if (replaces) run.print(`What it replaced is in ${kept}. Delete that once you are content.`);
+    if (replaces)
+      run.print(`What it replaced is in ${kept.join(' and ')}. Delete that once you are content.`);
   } finally {
     unpacked.discard();
   }
@@ -54,7 +55,7 @@ export const restore: HostCommand = async (run, session) => {
   run.print('Next: claw doctor, then claw gateway start');
 };
 
-export async function install(unpacked: Unpacked, session: Session): Promise<string> {
+async function install(unpacked: Unpacked, session: Session): Promise<string[]> {
   await stopGateway(session);
   const unlock = await takeHome(session.profile.paths);
   try {
