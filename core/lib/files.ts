@@ -1,9 +1,11 @@
+import { isUtf8 } from 'node:buffer';
 import { once } from 'node:events';
 import {
   closeSync,
   constants,
   fstatSync,
   openSync,
+  readdirSync,
   readFileSync,
   readlinkSync,
   realpathSync,
@@ -12,6 +14,8 @@ import {
   statSync,
   writeFileSync,
 } from 'node:fs';
+import { join } from 'node:path';
+import type { Finding } from '../contracts/index.ts';
 import { unlessMissing } from './errors.ts';
 import { within } from './time.ts';
 
@@ -20,7 +24,37 @@ const SOCKET_WAIT_MS = 20;
 
 /** A text file as people save it, less any byte-order mark and with LF line ends. Nothing if it is missing. */
 export function readText(path: string | number): string | undefined {
-  return unlessMissing(() => new TextDecoder().decode(readFileSync(path)).replaceAll(/\r\n?/g, '\n'));
+  return unlessMissing(() => decode(readFileSync(path)));
+}
+
+/** The same for a file that people edit, which is refused in any other encoding than UTF-8. */
+export function readUtf8(path: string | number, name = String(path)): string | undefined {
+  const bytes = unlessMissing(() => readFileSync(path));
+  if (!bytes || (isUtf8(bytes) && !bytes.includes(0))) return bytes && decode(bytes);
+  throw new Error(`${name} is not UTF-8 text. Save it as UTF-8 (in PowerShell, with -Encoding utf8).`);
+}
+
+function decode(bytes: Buffer): string {
+  return new TextDecoder().decode(bytes).replaceAll(/\r\n?/g, '\n');
+}
+
+/** The files that seem meant to be one of `names`: in another letter case, as .yml, or with Notepad's .txt. */
+export function misnamed(folder: string, names: readonly string[]): Finding[] {
+  const loosely = (name: string): string =>
+    name
+      .toLowerCase()
+      .replace(/\.txt$/, '')
+      .replace(/\.yml$/, '.yaml');
+  const inode = (name: string): unknown => statSync(join(folder, name), { throwIfNoEntry: false })?.ino;
+  return (unlessMissing(() => readdirSync(folder)) ?? []).flatMap((found) => {
+    const meant = names.find((name) => loosely(name) === loosely(found));
+    // Where the disk ignores letter case, the two names are one file.
+    if (!meant || inode(meant) === inode(found)) return [];
+    return {
+      problem: `${join(folder, found)} is not read.`,
+      fix: `Move what it holds to ${join(folder, meant)}`,
+    };
+  });
 }
 
 /** Reads a whole file, and closes `fd`. */

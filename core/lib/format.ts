@@ -25,6 +25,11 @@ export function withoutComments(text: string): string {
     .replaceAll(/[^\S\n]<!--[^<>\n]*-->[^\S\n]*$/gm, '');
 }
 
+/** Text less the pair of curly quotes around it, which a chat or a phone has made of straight ones. */
+export function withoutCurlyQuotes(text: string): string {
+  return /^(?:[“„][^“”]*[”“]|‘[^‘]*’)$/.test(text) ? text.slice(1, -1) : text;
+}
+
 /** Words as a POSIX shell must be given them to take each as it is. */
 export function shellQuote(...words: string[]): string {
   return words

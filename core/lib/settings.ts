@@ -22,7 +22,10 @@ export function expectedSenderId(id: string, channel?: ChannelDeclaration): stri
 }
 
 export function valueAt(values: object, keys: string[]): unknown {
-  return keys.reduce<unknown>((value, key) => (value as Record<string, unknown> | undefined)?.[key], values);
+  return keys.reduce<unknown>(
+    (value, key) => (Object.hasOwn(value ?? {}, key) ? (value as Record<string, unknown>)[key] : undefined),
+    values,
+  );
 }
 
 /** As `Host.configured`. */
