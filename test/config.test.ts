@@ -53,7 +53,7 @@ describe('config', () => {
     ['model: [oops\n', /config\.yaml: .* at line \d/],
     ['model: a/b\nmodel: c/d\n', /config\.yaml: Map keys must be unique at line 2/],
     [
-      'plugins:\n  tool-shell:\n    enabled: no\n',
+      'plugins:\n  tool-shell:\n    enabled: never\n',
       /config\.yaml: plugins.tool-shell.enabled must be boolean/,
     ],
     ['- a list\n', /config\.yaml: expected lines of "key: value"/],

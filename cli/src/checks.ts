@@ -2,7 +2,7 @@ import { statfsSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Finding } from '@claw/core';
 import type { Kernel } from '@claw/core/kernel';
-import { shellQuote } from '@claw/core/lib';
+import { misnamed, shellQuote } from '@claw/core/lib';
 import type { Duty } from './boot.ts';
 import { lastFailure } from './failures.ts';
 import type { Paths } from './paths.ts';
@@ -14,7 +14,12 @@ const LEAST_FREE_MIB = 200;
 export function checkHome(running: Profile, kernel: Kernel, duty: Duty): Finding[] {
   const { paths } = running;
   const config = checkConfig(new Profile(paths), duty);
-  return [...config, ...checkPlugins(running, kernel), ...checkModes(paths), ...checkDisk(paths)];
+  const files = [
+    ...config,
+    ...checkSecrets(running),
+    ...misnamed(paths.home, ['config.yaml', 'secrets.env']),
+  ];
+  return [...files, ...checkPlugins(running, kernel), ...checkModes(paths), ...checkDisk(paths)];
 }
 
 function checkConfig(profile: Profile, duty: Duty): Finding[] {
@@ -23,6 +28,11 @@ function checkConfig(profile: Profile, duty: Duty): Finding[] {
   const problems = fault ? [fault] : profile.problems().map((problem) => `${config}: ${problem}`);
   const fix = `Correct it in ${config}.${fault ? ' Until then the gateway runs on the last good config.' : ''}`;
   return problems.map((problem) => ({ problem, fix }));
+}
+
+function checkSecrets({ secrets, paths }: Profile): Finding[] {
+  const fix = `Correct it in ${paths.secrets}, or run: claw secret set NAME`;
+  return secrets.problems().map((problem) => ({ problem, fix }));
 }
 
 /** A plugin that is down because of another, or of a setting, is not a problem of its own. */

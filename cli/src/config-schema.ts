@@ -5,7 +5,7 @@ import { settingsSchema } from '@claw/registry/client/declarations';
 import type { Values } from './config-file.ts';
 
 export interface SchemaNode {
-  type?: string;
+  type?: string | string[];
   description?: string;
   default?: unknown;
   enum?: unknown[];

@@ -21,6 +21,7 @@ export class Profile {
   readonly unreadable?: Error;
   /** Set once config or the packages have changed, so that running plugins are out of date. */
   changed = false;
+  #schemas?: SchemaNode[];
 
   /** `values` stand in for the config file. */
   constructor(paths: Paths, values?: Values) {
@@ -29,7 +30,7 @@ export class Profile {
     this.secrets = new SecretFile(paths);
     try {
       this.editedAt = statSync(paths.config, { throwIfNoEntry: false })?.mtimeMs;
-      this.values = values ?? readConfig(paths.config);
+      this.values = values ?? readConfig(paths.config, this.schemas());
     } catch (error) {
       this.unreadable = error as Error;
     }
@@ -44,7 +45,9 @@ export class Profile {
 
   /** A disabled plugin's settings are still known keys. */
   schemas(): SchemaNode[] {
-    return configSchemas(this.packages.map(({ manifest }) => checkManifest(manifest).manifest as Manifest));
+    return (this.#schemas ??= configSchemas(
+      this.packages.map(({ manifest }) => checkManifest(manifest).manifest as Manifest),
+    ));
   }
 
   problems(values: Values = this.values): string[] {
@@ -54,12 +57,12 @@ export class Profile {
 
   /** Refuses changes that add a problem. The problems that the file has already do not block its repair. */
   configure(changes: Change[]): void {
-    const known = new Set(this.problems(readConfig(this.paths.config)));
+    const known = new Set(this.problems(readConfig(this.paths.config, this.schemas())));
     const check = (values: Values): void => {
       const added = this.problems(values).filter((problem) => !known.has(problem));
       if (added.length > 0) throw new Error(`${this.paths.config} was not changed: ${added.join('; ')}`);
     };
-    editAlone(this.paths, () => editConfig(this.paths.config, changes, check));
+    editAlone(this.paths, () => editConfig(this.paths.config, this.schemas(), changes, check));
     this.changed = true;
   }
 }

@@ -1,7 +1,7 @@
 import { statSync } from 'node:fs';
-import { isDeepStrictEqual, parseEnv } from 'node:util';
 import type { Secrets } from '@claw/core';
-import { readText, replaceFile } from '@claw/core/lib';
+import { messageOf, readUtf8, replaceFile } from '@claw/core/lib';
+import { envLine, envLines, envValues } from '@claw/core/lib/env';
 import { editAlone } from './home/lock.ts';
 import type { Paths } from './paths.ts';
 
@@ -15,7 +15,8 @@ export class SecretFile implements Secrets {
   readonly #file: string;
   /** Value to name. A replaced value stays, since it may still be live. */
   readonly #masked = new Map<string, string>();
-  #entries: Record<string, string | undefined> = {};
+  #entries = new Map<string, string>();
+  #problems: string[] = [];
   #stamp = '';
 
   constructor(paths: Paths) {
@@ -24,7 +25,7 @@ export class SecretFile implements Secrets {
   }
 
   get(name: string): string | undefined {
-    const value = process.env[name] || this.#read()[name] || undefined;
+    const value = inEnvironment(name) || this.#read().get(name) || undefined;
     this.mask(name, value);
     return value;
   }
@@ -37,28 +38,25 @@ export class SecretFile implements Secrets {
   }
 
   #write(name: string, value: string | undefined): void {
-    const before = readText(this.#file) ?? HEADER;
-    const entry = new RegExp(
-      `^[ \\t]*(export )?${name}[ \\t]*=[ \\t]*("[^"]*"|'[^']*'|\`[^\`]*\`)?.*\\n?`,
-      'gm',
-    );
-    const others = before.replace(entry, '').replace(/(?<=[^\n])$/, '\n');
-    const { [name]: _, ...kept } = parseEnv(before);
-
-    const wanted = value === undefined ? kept : { ...kept, [name]: value };
-    const spellings =
-      value === undefined ? [''] : ["'", '"', '`', ''].map((mark) => `${name}=${mark}${value}${mark}\n`);
-    const line = spellings.find((candidate) =>
-      isDeepStrictEqual({ ...parseEnv(others + candidate) }, wanted),
-    );
-    if (line === undefined)
+    const others = envLines(readUtf8(this.#file) ?? HEADER)
+      .filter((line) => line.name !== name)
+      .map(({ raw }) => (raw.endsWith('\n') ? raw : `${raw}\n`));
+    const line = value === undefined ? '' : envLine(name, value);
+    const text = [...others, line].join('');
+    // A quote that another line leaves open may swallow the new one.
+    if (line === undefined || envValues(envLines(text)).get(name) !== value)
       throw new Error(`${this.#file} cannot hold that value. Set ${name} in the environment.`);
-
-    replaceFile(this.#file, others + line);
+    replaceFile(this.#file, text);
   }
 
   names(): string[] {
-    return Object.keys(this.#read()).toSorted();
+    return [...this.#read().keys()].toSorted();
+  }
+
+  /** What cannot be read in the file, each with its fix. */
+  problems(): string[] {
+    this.#read();
+    return this.#problems;
   }
 
   /** Masks the secrets that config refers to, whether or not a plugin has asked for them yet. */
@@ -71,7 +69,7 @@ export class SecretFile implements Secrets {
   }
 
   onlyInEnvironment(config: unknown): string[] {
-    return referencesIn(config).filter((name) => process.env[name] && !this.#read()[name]);
+    return referencesIn(config).filter((name) => inEnvironment(name) && !this.#read().get(name));
   }
 
   redact(text: string): string {
@@ -87,16 +85,34 @@ export class SecretFile implements Secrets {
     if (value && value.length >= SHORTEST_MASKED) this.#masked.set(value, name);
   }
 
-  #read(): Record<string, string | undefined> {
+  #read(): Map<string, string> {
     const stats = statSync(this.#file, { throwIfNoEntry: false });
     const stamp = `${stats?.ino} ${stats?.mtimeMs} ${stats?.size}`;
     if (stamp !== this.#stamp) {
       this.#stamp = stamp;
-      this.#entries = parseEnv(readText(this.#file) ?? '');
-      for (const [name, value] of Object.entries(this.#entries)) this.mask(name, value);
+      this.#load();
     }
     return this.#entries;
   }
+
+  /** It never throws, since errors and logs are redacted too. */
+  #load(): void {
+    try {
+      const lines = envLines(readUtf8(this.#file) ?? '');
+      this.#entries = envValues(lines);
+      this.#problems = lines.flatMap(({ number, problem }) =>
+        problem ? `${this.#file}: line ${number} is ignored, since ${problem}.` : [],
+      );
+      for (const [name, value] of this.#entries) this.mask(name, value);
+    } catch (error) {
+      this.#entries = new Map();
+      this.#problems = [messageOf(error)];
+    }
+  }
+}
+
+function inEnvironment(name: string): string | undefined {
+  return Object.hasOwn(process.env, name) ? process.env[name] : undefined;
 }
 
 function referencesIn(config: unknown): string[] {

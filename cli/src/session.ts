@@ -42,7 +42,7 @@ export class Session {
     };
   }
 
-  /** Throws if config.yaml cannot be read, and warns of its unknown keys. */
+  /** Throws if config.yaml cannot be read, and warns of its unknown keys and of faults in secrets.env. */
   checkConfig(): void {
     const { unreadable, values, paths } = this.profile;
     if (unreadable) throw unreadable;
@@ -52,6 +52,7 @@ export class Session {
       throw new Error(`${paths.config}: ${unclear.join('; ')}. Turn a plugin off with "enabled: false".`);
     for (const problem of unknownKeys(this.profile.schemas(), values))
       console.error(`claw: ${paths.config}: ${problem}`);
+    for (const problem of this.profile.secrets.problems()) console.error(`claw: ${problem}`);
   }
 
   async runContributed(name: string, { local }: CliDeclaration, given: Given): Promise<number> {

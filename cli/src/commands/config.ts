@@ -1,6 +1,8 @@
 import { valueAt } from '@claw/core/lib';
-import { parse, stringify } from 'yaml';
+import { stringify } from 'yaml';
+import { readValue } from '../config-file.ts';
 import { type SchemaNode, schemasFor, unknownKeys } from '../config-schema.ts';
+import { allows } from '../config-values.ts';
 import type { Profile } from '../profile.ts';
 import type { HostCommand } from './command.ts';
 
@@ -18,9 +20,9 @@ export const get: HostCommand = ({ args: [key], options, print }, { profile }) =
 
 export const set: HostCommand = ({ args: [key, text], print }, { profile }) => {
   const keys = key!.split('.');
+  const schemas = describe(profile, keys);
   // Text stays text, so a colon or a # in a message is not read as YAML.
-  const isText = describe(profile, keys).some(({ type }) => type === 'string');
-  profile.configure([[keys, isText ? text : parse(text!)]]);
+  profile.configure([[keys, allows(schemas, 'string') ? text : readValue(key!, text!, schemas)]]);
   print(`Set ${key}.`);
 };
 

@@ -21,7 +21,8 @@ export const set: HostCommand = async ({ args: [name], print, warn }, { profile 
     warn(`${name} has another value in the environment, and that one is used.`);
 };
 
-export const list: HostCommand = ({ options, print }, { profile }) => {
+export const list: HostCommand = ({ options, print, warn }, { profile }) => {
+  for (const problem of profile.secrets.problems()) warn(problem);
   const secrets = profile.secrets.names().map((name) => ({ name }));
   const empty = 'No secrets are stored. Add one with `claw secret set NAME`.';
   print(listing(secrets, { json: !!options.json, empty, row: ({ name }) => [name] }));

@@ -2,7 +2,7 @@ import { homedir } from 'node:os';
 import type { Folder, SkillPermissions, SkillRequest } from '@claw/core';
 import { isInside, oneLine, readText } from '@claw/core/lib';
 import { isPermission, PERMISSION_KINDS } from '@claw/core/lib/skill';
-import { parse } from 'yaml';
+import { parseYaml } from '@claw/core/lib/yaml';
 import { realOrGiven, sharedRoot } from './discover.ts';
 import { digestOf, readSkill } from './folder.ts';
 import { infer } from './infer.ts';
@@ -98,7 +98,7 @@ function ownSecrets(ctx: Ctx): Set<string> {
     if (key.endsWith('Env') && typeof name === 'string') names.add(name);
     return value;
   };
-  const config: unknown = parse(readText(ctx.use('host').configFile) ?? '');
+  const config: unknown = parseYaml(readText(ctx.use('host').configFile) ?? '').toJS();
   JSON.stringify([config, ctx.list('providers'), ctx.list('channels')], collect);
   return names;
 }
