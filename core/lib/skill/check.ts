@@ -1,7 +1,7 @@
 import { isMap, isScalar, LineCounter, type Pair, parseDocument } from 'yaml';
 import { isHostEntry } from '../hosts.ts';
 import { PERMISSION_KINDS } from './extensions.ts';
-import { isFence, linesOf, MAX_FRONTMATTER } from './frontmatter.ts';
+import { isCutAtHash, isFence, linesOf, MAX_FRONTMATTER } from './frontmatter.ts';
 import { MAX_NAME, skillName } from './parse.ts';
 
 export interface Finding {
@@ -72,6 +72,11 @@ function checkBlock(block: string, folderName: string): Finding[] {
     if (String(pair.key) === 'metadata') checkMetadata(pair, report);
     else for (const problem of problemsOf(pair, folderName)) report(pair, problem);
   }
+  const description = contents.get('description', true);
+  if (isScalar(description) && isCutAtHash(description, block))
+    findings.push(
+      warning(lineAt(description.range![1]), 'Other clients end the description at #. Quote it.'),
+    );
   return findings;
 }
 

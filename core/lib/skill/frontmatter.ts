@@ -1,9 +1,12 @@
-import { parseDocument } from 'yaml';
+import { type Document, isScalar, type Scalar } from 'yaml';
+import { parseYaml } from '../yaml.ts';
 
 export type Fields = Record<string, unknown>;
 
 /** The time that YAML takes grows faster than its length, so a longer block is not parsed. */
 export const MAX_FRONTMATTER = 64 * 1024;
+/** Phones make a dash of three hyphens. */
+const RULE = /^(-{3,}|[—–]-?)\s*$/;
 const KEY_LINE = /^([A-Za-z_][\w-]*):(?=\s|$)/;
 
 export interface Frontmatter {
@@ -32,7 +35,7 @@ export function isMap(value: unknown): value is Fields {
 export function readFrontmatter(text: string): Frontmatter {
   const all = linesOf(text);
   const lines = all.slice(Math.max(0, all.findIndex(isFilled)));
-  const opened = isFence(lines[0]!);
+  const opened = RULE.test(lines[0]!);
   if (!opened && !/^(name|description):/i.test(lines[0]!)) {
     return {
       block: '',
@@ -44,10 +47,16 @@ export function readFrontmatter(text: string): Frontmatter {
   }
 
   const rest = opened ? lines.slice(1) : lines;
-  const fence = rest.findIndex(isFence);
+  const fence = rest.findIndex(
+    (line) => line.trimEnd() === (opened ? lines[0]!.trimEnd() : '---') || isFence(line),
+  );
   const end = fence === -1 ? [...rest, ''].findIndex((line) => !isFilled(line)) : fence;
-  // Text that is copied from a web page comes with no-break spaces, which YAML takes for letters.
-  const block = rest.slice(0, end).join('\n').replaceAll('\u00A0', ' ');
+  // YAML takes a no-break space for a letter, and refuses a tab as indentation.
+  const block = rest
+    .slice(0, end)
+    .join('\n')
+    .replaceAll('\u00A0', ' ')
+    .replaceAll(/^\t+/gm, (tabs) => '  '.repeat(tabs.length));
   if (block.length > MAX_FRONTMATTER) throw new Error('its frontmatter is over the limit of 64 KiB');
 
   const whole = parseMap(block);
@@ -71,12 +80,27 @@ export function readFrontmatter(text: string): Frontmatter {
 /** Nothing, unless the text is a YAML or JSON mapping. Every scalar stays a string, as `007` should. */
 export function parseMap(text: string): Fields | undefined {
   try {
-    const document = parseDocument(text, { schema: 'failsafe', prettyErrors: false, logLevel: 'silent' });
+    const document = parseBlock(text, 'failsafe');
     const value: unknown = document.errors.length === 0 ? document.toJS({ maxAliasCount: 20 }) : undefined;
     return isMap(value) ? value : undefined;
   } catch {
     return undefined;
   }
+}
+
+/** To YAML, "Posts to #general" ends in a comment. Its author means all of it. */
+export function parseBlock(text: string, schema: 'failsafe' | 'core'): Document {
+  const document = parseYaml(text, { schema, prettyErrors: false, logLevel: 'silent' });
+  const description = document.get('description', true);
+  if (isScalar(description) && isCutAtHash(description, text)) {
+    description.value = `${description.source} #${description.comment!.split('\n', 1)[0]}`;
+    description.comment = undefined;
+  }
+  return document;
+}
+
+export function isCutAtHash({ type, range }: Scalar, text: string): boolean {
+  return type === 'PLAIN' && range![0] < range![1] && /^ #[^\s#]/.test(text.slice(range![1]));
 }
 
 function parseEachKey(block: string): Pick<Frontmatter, 'fields' | 'unread'> {

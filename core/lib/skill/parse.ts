@@ -4,6 +4,8 @@ import { isMap, readFrontmatter } from './frontmatter.ts';
 
 export const MAX_NAME = 64;
 const MAX_DESCRIPTION = 1536;
+/** All but a lone joiner, which Persian, Indic scripts and emoji need. */
+const INVISIBLE = /(?!(?<=[^\p{ASCII}\p{Cf}])[\u200C\u200D][^\p{ASCII}\p{Cf}])\p{Cf}/gu;
 
 export interface ParsedSkill extends Extensions {
   /** Always of the form that `skillName` gives. */
@@ -23,10 +25,12 @@ export function parseSkill(text: string, folderName: string): ParsedSkill {
   if (!stated && description) warnings.push('it states no description, so other text stands in');
   if (unread.includes('metadata'))
     warnings.push('its metadata cannot be read, so its requirements are unknown');
+  if (text.includes('\uFFFD'))
+    warnings.push('some of its letters are not UTF-8 text, and are lost. Save it as UTF-8');
   return {
     ...readExtensions(fields),
     name: skillName(prose(fields.name)) || skillName(folderName) || 'skill',
-    description: oneLine(description.replaceAll(/\p{Cf}/gu, ''), MAX_DESCRIPTION),
+    description: oneLine(description.replaceAll(INVISIBLE, ''), MAX_DESCRIPTION),
     body,
     warnings,
   };

@@ -1,5 +1,6 @@
-import { Document, isMap, parseDocument } from 'yaml';
-import { readFrontmatter } from './frontmatter.ts';
+import { Document, isMap } from 'yaml';
+import { writeYaml } from '../yaml.ts';
+import { parseBlock, readFrontmatter } from './frontmatter.ts';
 
 /** A SKILL.md with this content. The other keys and the comments of the earlier text, if any, are kept. */
 export function reviseSkill(
@@ -7,7 +8,7 @@ export function reviseSkill(
   content: { name: string; description: string; body: string },
 ): string {
   const { block, fields } = readFrontmatter(earlier);
-  const parsed = parseDocument(block);
+  const parsed = parseBlock(block, 'core');
   const document: Document =
     parsed.errors.length === 0 && isMap(parsed.contents) ? parsed : new Document(fields);
   document.set('name', content.name);
@@ -16,5 +17,5 @@ export function reviseSkill(
   const given = readFrontmatter(content.body);
   const body =
     given.fields.name && content.body.trimStart().startsWith('---') ? given.body : content.body.trim();
-  return `---\n${document.toString({ lineWidth: 0 })}---\n\n${body}\n`;
+  return `---\n${writeYaml(document)}---\n\n${body}\n`;
 }

@@ -13,6 +13,8 @@ describe('reading', () => {
     ['no-break spaces', CLEAN.replaceAll(': ', ':\u00A0')],
     ['blank lines first', `\n\n${CLEAN}`],
     ['spaces at the ends of lines', CLEAN.replaceAll('---\n', '---  \n')],
+    ['curly quotes', CLEAN.replace('Keeps notes.', '“Keeps notes.”')],
+    ['dashes for its fences', CLEAN.replaceAll('---', '—')],
     ['capital keys', CLEAN.replace('name:', 'Name:').replace('description:', 'Description:')],
   ])('a file with %s reads like a clean one', (_, text) => {
     expect(parseSkill(text, 'other')).toEqual(parseSkill(CLEAN, 'other'));
@@ -29,6 +31,18 @@ describe('reading', () => {
       body: 'Body',
       warnings: [expect.stringContaining(warning)],
     });
+  });
+
+  test.each(['Posts to #general daily', 'Says می\u200Cخواهم 👨\u200D🔧'])(
+    'the description %j is kept whole',
+    (text) => {
+      expect(parseSkill(`---\ndescription: ${text} \n---\n`, 'x').description).toBe(text);
+    },
+  );
+
+  test('tabs indent as spaces do, and letters that were lost are reported', () => {
+    expect(withFields('metadata:\n\tclaw-hosts: a.example').permissions.hosts).toEqual(['a.example']);
+    expect(withFields('license: caf\uFFFD').warnings).toEqual([expect.stringContaining('Save it as UTF-8')]);
   });
 
   test('without frontmatter, the folder and the first paragraph stand in', () => {

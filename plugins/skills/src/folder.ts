@@ -18,7 +18,7 @@ export function readInside(folder: string, name: string): string {
   if (!stats?.isFile()) throw new Error(`it has no file ${shown}`);
   if (stats.size > MAX_TEXT_BYTES) throw new Error(`${shown} is over the limit of 1 MiB`);
   const text = readText(path!)!;
-  if (text.includes('\0')) throw new Error(`${shown} is not UTF-8 text`);
+  if (text.includes('\0')) throw new Error(`${shown} is not UTF-8 text. Save it as UTF-8`);
   return text;
 }
 

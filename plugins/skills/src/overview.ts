@@ -6,7 +6,7 @@ import { forAgent } from '@claw/core/lib';
 import type { Ctx } from './parts.ts';
 
 /** Raise it when the caches' shape, or what the parser makes of a file, changes. */
-export const CACHE_FORMAT = 1;
+export const CACHE_FORMAT = 2;
 
 /** All that a turn needs to know of an agent's skills. A scan makes it, and it is stored. */
 export interface Overview {
