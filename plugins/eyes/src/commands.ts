@@ -1,6 +1,6 @@
 import { dirname, resolve } from 'node:path';
 import type { CliRun } from '@claw/core';
-import { listing, oneLine, readText } from '@claw/core/lib';
+import { listing, messageOf, oneLine, readUtf8 } from '@claw/core/lib';
 import { parseDefinition } from './definition.ts';
 import type { Definition } from './types.ts';
 import type { Watches } from './watches.ts';
@@ -66,7 +66,11 @@ export const commands = {
 
 function readDefinition({ parts: { host } }: Watches, { args, cwd }: Run, timeZone?: string): Definition {
   const file = resolve(cwd, args[0]!);
-  const json = readText(file);
+  const json = readUtf8(file);
   if (json === undefined) throw new Error(`${file} does not exist.`);
-  return parseDefinition(json, { host, folder: dirname(file), timeZone });
+  try {
+    return parseDefinition(json, { host, folder: dirname(file), timeZone });
+  } catch (error) {
+    throw new Error(`${file}: ${messageOf(error)}`, { cause: error });
+  }
 }

@@ -2,6 +2,7 @@ import { realpathSync, statSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import type { Host, Schema } from '@claw/core';
 import { expandHome, isInside, messageOf } from '@claw/core/lib';
+import { parseJson } from '@claw/core/lib/json';
 import { parseClock, parseDuration, zoneNamed } from '@claw/core/lib/schedule';
 import type { Definition, Detector, Source } from './types.ts';
 
@@ -15,6 +16,7 @@ const DETECTORS: Record<Detector['type'], { source: Source['type']; events: stri
 };
 
 const id = { type: 'string', pattern: String.raw`^[\w-]{1,40}$` };
+const ID_IN_WORDS = 'be up to 40 of a-z, A-Z, digits, - and _';
 const text = (maxLength = 2000): object => ({ type: 'string', minLength: 1, maxLength });
 const list = (items: object): object => ({ type: 'array', items, minItems: 1, maxItems: 20 });
 const object = (required: object, optional = {}): Schema => ({
@@ -61,9 +63,9 @@ export function parseDefinition(json: string, surroundings: Surroundings): Defin
   if (json.length > MAX_CHARACTERS) refuse(['it is longer than 100,000 characters']);
   let definition: Definition;
   try {
-    definition = JSON.parse(json);
+    definition = parseJson(json);
   } catch (error) {
-    refuse([`it is not JSON: ${messageOf(error)}`]);
+    refuse([messageOf(error)]);
   }
 
   const sources: (Source | null)[] = Array.isArray(definition?.sources) ? definition.sources : [];
@@ -75,7 +77,8 @@ export function parseDefinition(json: string, surroundings: Surroundings): Defin
         : [],
     ),
   ];
-  if (shapeProblems.length > 0) refuse(shapeProblems);
+  if (shapeProblems.length > 0)
+    refuse(shapeProblems.map((problem) => problem.replace(`match pattern "${id.pattern}"`, ID_IN_WORDS)));
 
   const problems = [
     ...definition.sources.flatMap((source, index) => settle(source, `sources.${index}`, surroundings)),

@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import type { Context, Receipt } from '@claw/core';
-import { forAgent, localTime, readText, withoutComments } from '@claw/core/lib';
+import { forAgent, localTime, readUtf8 } from '@claw/core/lib';
+import { holdsTasks } from './checklist.ts';
 import type manifest from './manifest.ts';
 
 type Ctx = Context<typeof manifest>;
@@ -25,11 +26,8 @@ export class Heart {
     this.checklist = join(ctx.use('host').agentDir(agent), 'HEARTBEAT.md');
   }
 
-  /** Comments, headings, empty bullets and ticked boxes ask for nothing. */
   hasTasks(): boolean {
-    return withoutComments(readText(this.checklist) ?? '')
-      .split('\n')
-      .some((line) => /\p{L}/u.test(line) && !/^\s*(#+\s|<!--.*-->\s*$|[-*+] \[x\])/i.test(line));
+    return holdsTasks(readUtf8(this.checklist) ?? '');
   }
 
   /** The latest beats, newest first. */
@@ -81,7 +79,7 @@ export class Heart {
     const { heartbeatHours, timeZone } = this.config;
     if (!heartbeatHours) return true;
     const [from = '', until = ''] = heartbeatHours
-      .split('-')
+      .split(/[-–]/)
       .map((each) => (each.includes(':') ? each.trim() : `${each.trim()}:00`).padStart(5, '0'));
     const { time } = localTime(timeZone);
     return from < until ? time >= from && time < until : time >= from || time < until;

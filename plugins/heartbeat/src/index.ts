@@ -1,5 +1,5 @@
 import type { Context } from '@claw/core';
-import { audible, localTime, messageOf } from '@claw/core/lib';
+import { audible, localTime, messageOf, misnamed } from '@claw/core/lib';
 import { Heart } from './heart.ts';
 import type manifest from './manifest.ts';
 
@@ -47,7 +47,11 @@ export default function start(ctx: Context<typeof manifest>): void {
   ctx.add('cli', 'heartbeat run', async ({ options: { agent }, print }) => {
     ctx.use('chat').conversation({ agent });
     const heart = new Heart(ctx, agent);
-    if (!heart.hasTasks()) return print(`There is nothing to check. Add a line to ${heart.checklist}.`);
+    if (!heart.hasTasks()) {
+      const [stray] = misnamed(host.agentDir(agent), ['HEARTBEAT.md']);
+      const advice = stray ? `${stray.problem} ${stray.fix}` : `Add a line to ${heart.checklist}`;
+      return print(`There is nothing to check. ${advice}.`);
+    }
     const { status, reply } = await ctx.use('errands').ended(heart.beat());
     if (status !== 'answered')
       throw new Error(reply ?? 'claw is stopping. The gateway takes this beat up when it starts.');

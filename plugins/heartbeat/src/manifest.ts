@@ -22,7 +22,7 @@ export default defineManifest({
       heartbeatHours: T.Optional(
         T.String({
           description: 'The local hours in which it beats, such as 08:00-22:00',
-          pattern: `^${TIME} ?- ?${TIME}$`,
+          pattern: `^${TIME} ?[-–] ?${TIME}$`,
         }),
       ),
       heartbeatChannel: T.Optional(
