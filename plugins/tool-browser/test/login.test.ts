@@ -80,6 +80,7 @@ test('mistakes in the set-up name their fix', async () => {
   expect(await failure('other.test', '--cookies', file)).toContain('no cookies of other.test');
   home.configure({ browser: { path: '~/chrome' } });
   expect(await failure('--cookies', file)).toContain('browser.path is ~/chrome, which is not a program');
+  expect((await home.try('doctor')).stdout).toContain('claw config set browser.path PROGRAM');
   home.configure({ browser: { proxyEnv: 'PROXY' } });
   expect(await failure('--cookies', file)).toContain('claw secret set PROXY');
 });

@@ -2,6 +2,7 @@ import { createSocket } from 'node:dgram';
 import { once } from 'node:events';
 import { createServer } from 'node:net';
 import { expect, onTestFinished, test } from 'vitest';
+import { WebSocketServer } from 'ws';
 import { listen } from '../../../test/fakes/listen.ts';
 import { resolveTestNames } from '../../../test/support/internet.ts';
 import { html, needsChromium, refOf, startBrowser } from './support.ts';
@@ -46,15 +47,20 @@ const tryEverything = ({ port, udpPort }) => `<img src="http://127.0.0.1:${port}
 test('an ungranted loopback server is refused by address, name, redirect and all that a page can do', async () => {
   resolveTestNames();
   const other = await startUngranted();
+  const live = new WebSocketServer({ host: '127.0.0.1', port: 0 });
+  await once(live, 'listening');
+  onTestFinished(() => live.close());
+  const liveHost = `127.0.0.1:${live.address().port}`;
   const site = await listen(({ url }) => {
     if (url.endsWith('/away')) return Response.redirect(`http://127.0.0.1:${other.port}/`);
-    if (!url.endsWith('/worker.js')) return html(tryEverything(other));
+    if (!url.endsWith('/worker.js'))
+      return html(`${tryEverything(other)}<script>window.kept = new WebSocket('ws://${liveHost}')</script>`);
     const code = `oninstall = (event) => event.waitUntil(fetch('http://127.0.0.1:${other.port}/').catch(() => {}))`;
     return new Response(code, { headers: { 'content-type': 'text/javascript' } });
   });
   const gateway = await listen(() => html('claw'));
   const claw = await startBrowser({ gateway: gateway.url });
-  for (const { url } of [site, gateway]) claw.grant(url);
+  for (const url of [site.url, gateway.url, liveHost]) claw.grant(url);
   const open = (url, input) => claw.browse('open', { url }, input);
 
   expect(await open(`http://127.0.0.1:${other.port}/`)).toContain('The owner said no');
@@ -72,6 +78,14 @@ test('an ungranted loopback server is refused by address, name, redirect and all
   await open(site.url);
   expect(await claw.browse('wait', { text: 'All tried' })).not.toContain('Timeout');
   expect(site.requests.map(({ url }) => url)).toContain(`${site.url}/worker.js`);
+
+  // A connection ends with its grant.
+  await expect.poll(() => live.clients.size).toBe(1);
+  await (
+    await claw.kernel.load('commands', 'grants')
+  )(`revoke host ${liveHost}`, { conversation: { agent: 'main' } });
+  await claw.browse('snapshot');
+  await expect.poll(() => live.clients.size).toBe(0);
 
   expect(other.arrivals).toEqual([]);
   expect(gateway.requests).toEqual([]);

@@ -58,13 +58,13 @@ export async function startShop() {
       return html(`<title>Sign in</title><form method=post><label>User <input name=user></label>
         <label>Password <input name=password type=password></label><button>Sign in</button></form>`);
     }
-    if (pathname === '/receipt') {
-      const headers = { 'content-disposition': 'attachment; filename="receipt.pdf"' };
+    if (pathname === '/receipt.pdf') {
+      const headers = { 'content-type': 'application/pdf' };
       return new Response(Buffer.from('%PDF-1.4 \xff one kettle', 'latin1'), { headers });
     }
     if (pathname === '/order') {
       orders.push({ ...form, note: [form.note.name, form.note.type, await form.note.text()] });
-      return html('<h1>Thank you</h1><a href=/receipt>Receipt</a>');
+      return html('<h1>Thank you</h1><a href=/receipt.pdf>Receipt</a>');
     }
     return html(`<h1>Hello, Ann</h1><form method=post action=/order enctype=multipart/form-data>
       <label>Address <input name=address></label><input type=file name=note aria-label=Note>

@@ -10,7 +10,7 @@ import type { Cookie, Launch, Supervisor } from '../protocol.ts';
 import { BY_HAND, SWITCHES, writePreferences } from './switches.ts';
 
 const WINDOW_CLOSING_MS = 400;
-const ACTION_MS = 5000;
+const ACTION_MS = 10_000;
 const NAVIGATION_MS = 30_000;
 
 /** A running browser, whose only way out is a proxy that has each connection admitted. */

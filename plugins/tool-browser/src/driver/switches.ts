@@ -23,8 +23,10 @@ export const BY_HAND = [
   '--test-type',
 ];
 
-/** Services that call Google, and the password manager, which would keep what the owner types. */
 const PREFERENCES = {
+  // The model cannot read Chromium's viewer, so a PDF is downloaded.
+  plugins: { always_open_pdf_externally: true },
+  // The rest turn off services that call Google, and the password manager, which would keep what is typed.
   alternate_error_pages: { enabled: false },
   autofill: { credit_card_enabled: false, profile_enabled: false },
   browser: { enable_spellchecking: false },

@@ -17,7 +17,8 @@ export async function treeOf(page: Page): Promise<AriaNode[]> {
   // When the time is up, a frame that is still awaited is left out. Only the page's own slowness fails.
   const read = (timeout: number): Promise<AriaNode[]> =>
     page.ariaSnapshotJSON({ mode: 'ai', timeout }) as Promise<AriaNode[]>;
-  const tree = await read(FRAMES_MS).catch(() => read(LARGE_PAGE_MS));
+  const quick = page.frames().length > 1 && (await read(FRAMES_MS).catch(() => undefined));
+  const tree = quick || (await read(LARGE_PAGE_MS));
   if (editors > 0) await addEditorsTexts(page, tree);
   return tree;
 }

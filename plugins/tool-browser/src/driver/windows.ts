@@ -112,7 +112,10 @@ class Window {
     } catch (error) {
       if (messageOf(error) === HUNG) await tab.close(HUNG);
       if (tab.page.isClosed()) return this.#view({ ...action, action: 'snapshot' });
-      return { text: `The page could not be read: ${explain(error)} Take a snapshot.`, links: [] };
+      return {
+        text: `The page could not be read: ${explain(error)} Try a snapshot or a screenshot.`,
+        links: [],
+      };
     }
   }
 
