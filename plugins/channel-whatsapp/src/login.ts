@@ -29,7 +29,7 @@ async function link(
   network: Network,
   restarts = 3,
 ): Promise<void> {
-  const { socket, opened, closed } = dial(network, vault);
+  const { socket, opened, closed } = dial(network, vault, () => false);
   socket.ev.on('connection.update', ({ qr }) => {
     if (!qr) return;
     prompt.say('Scan this in WhatsApp > Settings > Linked devices > Link a device.');

@@ -36,21 +36,27 @@ export class Receiver {
     this.#personal = parts.link.settings.number === 'personal';
   }
 
+  /** For what baileys announces. Most of it is held already, but not what the phone has sent in its place. */
   take(messages: WAMessage[], socket: WASocket): void {
-    const { vault, link } = this.#parts;
-    const fail = (error: unknown): void => link.report(messageOf(error));
     try {
-      for (const message of messages.filter((each) => this.#isForClaw(each, socket.user!))) {
-        const writtenAt = Number(message.messageTimestamp) * 1000;
-        if (writtenAt + 1000 <= vault.linkedAt) continue;
-        if (this.#personal && writtenAt < Date.now() - freshMs) this.#passOver(message, socket).catch(fail);
-        else vault.hold(message);
-      }
+      for (const message of messages) if (this.wants(message, socket)) this.#parts.vault.hold(message);
     } catch (error) {
-      fail(error);
+      this.#fail(error);
     }
-    this.idle = this.idle.then(() => this.#handOver(socket)).catch(fail);
+    this.idle = this.idle.then(() => this.#handOver(socket)).catch(this.#fail);
   }
+
+  /** Whether to hand a message over. The owner is told of backlog that is passed over. */
+  wants(message: WAMessage, socket: WASocket): boolean {
+    const writtenAt = Number(message.messageTimestamp) * 1000;
+    if (!this.#isForClaw(message, socket.user!) || writtenAt + 1000 <= this.#parts.vault.linkedAt)
+      return false;
+    const backlog = this.#personal && writtenAt < Date.now() - freshMs;
+    if (backlog) this.#passOver(message, socket).catch(this.#fail);
+    return !backlog;
+  }
+
+  readonly #fail = (error: unknown): void => this.#parts.link.report(messageOf(error));
 
   #isForClaw({ key, message }: WAMessage, me: Contact): boolean {
     const chat = key.remoteJid ?? '';

@@ -37,7 +37,7 @@ export class Session {
 
   async #connect(): Promise<Closing> {
     const { link, vault, network, signal } = this.#parts;
-    const attempt = dial(network, vault);
+    const attempt: Attempt = dial(network, vault, (message) => this.#receiver.wants(message, attempt.socket));
     const { socket, opened, closed } = attempt;
     const end = (): void => void socket.end(undefined);
     const alive = (): void => {
@@ -53,6 +53,8 @@ export class Session {
       this.current = attempt;
       alive();
       link.ready();
+      // The last connection may have been decrypting a message as it ended.
+      this.#receiver.take([], socket);
     }
     const closing = await closed;
     this.current = undefined;

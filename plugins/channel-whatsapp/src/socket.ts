@@ -1,5 +1,7 @@
 import { messageOf } from '@claw/core/lib';
 import type { downloadContentFromMessage, makeWASocket, UserFacingSocketConfig, WASocket } from 'baileys';
+import type { WAMessage } from 'baileys';
+import { Journal } from './journal.ts';
 import type { Vault } from './vault.ts';
 
 export interface Settings {
@@ -39,10 +41,24 @@ const logger: NonNullable<UserFacingSocketConfig['logger']> = {
   error: ignore,
 };
 
-export function dial(network: Network, vault: Vault): Attempt {
-  const auth = vault.auth();
+/** The messages that are `wanted` are held in the vault before WhatsApp hears that they came. */
+export function dial(network: Network, vault: Vault, wanted: (message: WAMessage) => boolean): Attempt {
+  const { creds, keys } = vault.auth();
+  const journal = new Journal(creds, wanted);
+  /** With the connection gone nothing is acknowledged, so what could not be stored comes again. */
+  const orHangUp = async (write: () => unknown): Promise<void> => {
+    try {
+      await write();
+    } catch (error) {
+      void socket.end(error as Error);
+      throw error;
+    }
+  };
   const socket = network.open({
-    auth,
+    auth: { creds, keys: { ...keys, set: (changes) => orHangUp(() => keys.set(changes)) } },
+    makeSignalRepository: journal.repository,
+    // A later try could overwrite the keys of the next connection.
+    transactionOpts: { maxCommitRetries: 1, delayBetweenTriesMs: 0 },
     logger,
     // A device that is online keeps notifications from the phone.
     markOnlineOnConnect: false,
@@ -51,12 +67,9 @@ export function dial(network: Network, vault: Vault): Attempt {
     getMessage: async ({ id }) => vault.sent(id),
   });
   const [opened, closed] = [Promise.withResolvers<void>(), Promise.withResolvers<Closing>()];
+  socket.ws.prependListener('CB:message', journal.note);
   socket.ev.on('creds.update', (update) => {
-    try {
-      vault.saveCreds(Object.assign(auth.creds, update));
-    } catch (error) {
-      void socket.end(error as Error);
-    }
+    orHangUp(() => vault.saveCreds(Object.assign(creds, update))).catch(ignore);
   });
   socket.ev.on('connection.update', ({ connection, lastDisconnect }) => {
     const error = lastDisconnect?.error;

@@ -7,7 +7,7 @@ import {
   initAuthCreds,
   proto,
 } from 'baileys';
-import type { WAMessage } from 'baileys';
+import type { SignalDataSet, WAMessage } from 'baileys';
 
 /** A device that could not decrypt a message asks for it again, so this many are kept. */
 const mostSent = 500;
@@ -51,11 +51,7 @@ export class Vault {
       creds: this.#get('claw', 'creds') ?? initAuthCreds(),
       keys: {
         get: (kind, ids) => Object.fromEntries(ids.map((id) => [id, read(kind, id) as never])),
-        set: (changes) =>
-          this.#transaction(() => {
-            for (const [kind, values] of Object.entries(changes))
-              for (const [id, value] of Object.entries(values)) this.#set(kind, id, value);
-          }),
+        set: (changes) => this.#apply(changes),
       },
     };
   }
@@ -64,16 +60,9 @@ export class Vault {
     this.#set('claw', 'creds', creds);
   }
 
-  /** baileys acknowledges a message before claw sees it, so it waits here until it is committed. */
+  /** A message that WhatsApp will not deliver again waits here until the inbox has it. */
   hold(message: WAMessage): void {
-    const { key, pushName, messageTimestamp } = message;
-    const held = {
-      key,
-      pushName,
-      messageTimestamp: Number(messageTimestamp),
-      body: encode(message.message!),
-    };
-    this.#set('held', heldId(message), held);
+    this.#apply(holding(message));
   }
 
   oldestHeld(): WAMessage | undefined {
@@ -122,6 +111,13 @@ export class Vault {
     }
   }
 
+  #apply(changes: SignalDataSet): void {
+    this.#transaction(() => {
+      for (const [kind, values] of Object.entries(changes))
+        for (const [id, value] of Object.entries(values)) this.#set(kind, id, value);
+    });
+  }
+
   #transaction(work: () => void): void {
     this.#db.exec('BEGIN');
     try {
@@ -131,6 +127,13 @@ export class Vault {
       if (this.#db.isTransaction) this.#db.exec('ROLLBACK');
     }
   }
+}
+
+/** `Vault.hold` as a change of keys, so that it can share their commit. */
+export function holding(message: WAMessage): SignalDataSet {
+  const { key, pushName, messageTimestamp } = message;
+  const held = { key, pushName, messageTimestamp: Number(messageTimestamp), body: encode(message.message!) };
+  return { held: { [heldId(message)]: held } } as SignalDataSet;
 }
 
 function encode(message: proto.IMessage): Uint8Array {

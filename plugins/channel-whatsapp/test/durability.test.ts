@@ -1,0 +1,52 @@
+import { join } from 'node:path';
+import { DatabaseSync } from 'node:sqlite';
+import { describe, expect, test } from 'vitest';
+import { ANN, fromPhone, TEAM } from './fake.ts';
+import { WhatsAppServer } from './server.ts';
+import { connected } from './support.ts';
+
+const texts = (link) => [...new Set(link.offered.map(({ text }) => text))];
+
+describe("through baileys' own socket and encryption", () => {
+  test.each([
+    ['dedicated', { from: ANN }],
+    ['dedicated', { from: TEAM, participant: ANN }],
+    ['personal', fromPhone()],
+  ])('a %s number keeps a message that is acknowledged and never announced: %j', async (number, attrs) => {
+    const { whatsapp, link, connection, connect } = await connected(number, await WhatsAppServer.start());
+    whatsapp.endsBacklog = false;
+    whatsapp.hangUp();
+    await whatsapp.say('Pay the rent', attrs);
+    await expect.poll(() => whatsapp.queue).toEqual([]);
+    await connection.close();
+    await connect();
+    await expect.poll(() => texts(link)).toEqual(['Pay the rent']);
+    expect(link.offered[0]).toMatchObject({ id: whatsapp.receipts[0], direct: !attrs.participant });
+  });
+
+  test('a message that cannot be stored is not acknowledged, and can be read when it comes again', async () => {
+    const { whatsapp, home, link } = await connected('dedicated', await WhatsAppServer.start());
+    using vault = new DatabaseSync(join(home, 'state/channel-whatsapp/secret/whatsapp.sqlite'));
+    vault.exec(`CREATE TRIGGER full BEFORE INSERT ON entries WHEN new.kind = 'held'
+      BEGIN SELECT raise(ABORT, 'the disk is full'); END`);
+    await whatsapp.say('Pay the rent', { from: ANN });
+    await expect.poll(() => link.reports).toContainEqual(expect.stringContaining('the disk is full'));
+    expect([whatsapp.queue.length, whatsapp.receipts]).toEqual([1, []]);
+
+    vault.exec('DROP TRIGGER full');
+    await expect.poll(() => whatsapp.queue).toEqual([]);
+    await expect.poll(() => texts(link)).toEqual(['Pay the rent']);
+  });
+
+  test('a message whose receipt was lost does not hold up the next', async () => {
+    const { whatsapp, link } = await connected('dedicated', await WhatsAppServer.start());
+    whatsapp.hearsReceipts = false;
+    await whatsapp.say('one', { from: ANN });
+    await expect.poll(() => whatsapp.receipts).toHaveLength(1);
+    whatsapp.hangUp();
+    whatsapp.hearsReceipts = true;
+    await expect.poll(() => whatsapp.queue).toEqual([]);
+    await whatsapp.say('two', { from: ANN });
+    await expect.poll(() => link.offered.map(({ text }) => text)).toEqual(['one', 'two']);
+  });
+});
