@@ -1,4 +1,5 @@
 import type { Turn } from './inbox.ts';
+import type { Address } from './outbox.ts';
 import type { Call } from './tool.ts';
 
 export interface Folder {
@@ -130,6 +131,8 @@ export interface Policy {
 
   /** Asks the owner in their private chat. Resolves on yes. Throws on no, on expiry, or if nobody can be asked. */
   approve(call: Call, question: Question): Promise<void>;
+  /** The owner has this local chat open, so they are asked there if they have no other. Returns the undo. */
+  attend(to: Address): () => void;
   grants(agent: string): Grant[];
   /** Throws if the value is not of its kind, or is a folder that no agent may have. */
   grant(agent: string, grant: Grant): void;

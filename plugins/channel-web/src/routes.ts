@@ -131,10 +131,13 @@ function addChat(api: Hono, { ctx, chat }: Parts, { sessions, transcript, channe
     await next();
   });
 
-  api.get('/chat/:agent/updates', (c) => {
+  api.get('/chat/:agent/updates', async (c) => {
     const signal = AbortSignal.any([c.req.raw.signal, ctx.signal]);
     const admitted = (): boolean => !!sessionOf(c, sessions);
-    const lines = updates({ channel, transcript, conversation: conversationOf(c), signal, admitted });
+    const policy = await ctx.find('policy');
+    const attend = (): (() => void) | undefined =>
+      policy?.attend({ channel: 'web', chat: c.req.param('agent') });
+    const lines = updates({ channel, transcript, conversation: conversationOf(c), signal, admitted, attend });
     // Proxies pass this type on as it comes.
     return c.body(ReadableStream.from(lines), 200, {
       'content-type': 'text/event-stream',

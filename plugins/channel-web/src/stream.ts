@@ -13,6 +13,8 @@ interface Watch {
   signal: AbortSignal;
   /** Asked before each update, so that a session that has ended hears nothing more. */
   admitted(): boolean;
+  /** Has the questions of background turns asked here. Returns the undo. */
+  attend(): (() => void) | undefined;
 }
 
 /** A conversation as lines of JSON. Each is made when the reader is ready for it, so a slow one costs no memory. */
@@ -25,6 +27,7 @@ export async function* updates(watch: Watch): AsyncGenerator<Uint8Array> {
   const pulse = setInterval(wake, PULSE_MS).unref();
   channel.changes.on(conversation, wake);
   signal.addEventListener('abort', wake);
+  const leave = watch.attend();
 
   try {
     while (!signal.aborted && watch.admitted()) {
@@ -41,6 +44,7 @@ export async function* updates(watch: Watch): AsyncGenerator<Uint8Array> {
       await Promise.all([changed.promise, sleep(FRAME_MS)]);
     }
   } finally {
+    leave?.();
     clearInterval(pulse);
     channel.changes.off(conversation, wake);
   }

@@ -109,3 +109,37 @@ test('bad requests, and a panel that throws, are answered with the cause', async
     ]);
   }
 });
+
+test("with no chat app, a background turn's question is asked in an open page, and else refused at once", async () => {
+  const job = inlinePlugin(
+    'job',
+    { api: '*', requires: { policy: '*' }, contributes: { engines: { job: {} } } },
+    (ctx) =>
+      ctx.add('engines', 'job', async (turn) => {
+        const call = { turn, signal: turn.signal, rights: ctx.use('policy').rights(turn) };
+        await ctx.use('policy').approve(call, { action: 'tidy up', detail: 'rm old.log' });
+        turn.finish({ status: 'answered', text: 'Tidied.' });
+      }),
+  );
+  const { kernel, signIn } = await startWeb(...built('policy'), job);
+  const inbox = await kernel.find('inbox');
+  const conversation = (await kernel.find('chat')).conversation({}).id;
+  const replyOf = (id) => () => {
+    inbox.accept({ id, conversation, origin: 'automatic', engine: 'job', text: 'Tidy up' });
+    return inbox.receipt(id).reply;
+  };
+  const client = await signIn();
+  await expect.poll(replyOf('before')).toContain('nobody can be asked');
+
+  const seen = await client.watch();
+  await client.say('/status');
+  await expect.poll(() => seen.items).not.toEqual([]);
+  await expect.poll(() => (replyOf('during')(), seen.texts('agent').join())).toContain('May I tidy up?');
+  await client.say(/\/approve \w+/.exec(seen.texts('agent').join())[0]);
+  await expect.poll(replyOf('during')).toBe('Tidied.');
+
+  await client.json('sign-out', { id: (await client.json('sessions'))[0].id });
+  await (await signIn()).say('/status');
+  await expect.poll(() => seen.ended).toBe(true);
+  await expect.poll(replyOf('after')).toContain('nobody can be asked');
+});

@@ -15,6 +15,7 @@ export class Approvals {
   readonly #outbox: Outbox;
   readonly #grant: (agent: string, grant: Grant) => void;
   readonly #open = new Map<string, Open>();
+  readonly #attended = new Set<Address>();
   #closed = false;
 
   constructor(outbox: Outbox, grant: (agent: string, grant: Grant) => void) {
@@ -61,6 +62,12 @@ export class Approvals {
     return open.question.lasting ? 'Allowed.' : 'Allowed once.';
   }
 
+  attend(to: Address): () => void {
+    const own = { ...to };
+    this.#attended.add(own);
+    return () => void this.#attended.delete(own);
+  }
+
   /** Withdraws the open questions and asks no more, since their answers would reach another process. */
   close(): void {
     this.#closed = true;
@@ -69,11 +76,11 @@ export class Approvals {
     }
   }
 
-  /** The chat that the owner is speaking in, or else their private chat. */
+  /** The chat that the owner is speaking in, or else their private chat, or else the last that they have opened. */
   #whereToAsk({ rights, turn }: Call): Address | undefined {
     if (!rights.mayAsk || this.#closed) return undefined;
     const present = turn.inputs.findLast(({ origin, attended }) => origin === 'owner' && attended);
-    return present?.replyTo ?? this.#outbox.ownerChat();
+    return present?.replyTo ?? this.#outbox.ownerChat() ?? [...this.#attended].at(-1);
   }
 }
 

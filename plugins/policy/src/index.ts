@@ -84,6 +84,7 @@ export default function start(ctx: Context<typeof manifest>): void {
       const { approvalSeconds } = forAgent(ctx.config, call.turn.conversation.agent);
       return approvals.ask(call, question, approvalSeconds * 1000);
     },
+    attend: (to) => approvals.attend(to),
     grants: (agent) => grants.list(agent),
     grant: (agent, grant) => void grants.add(agent, grant),
   };
