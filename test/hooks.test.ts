@@ -118,15 +118,17 @@ describe('webhooks', () => {
     const { claw, post } = await serving();
     const body = '{"build":"failed é"}';
     claw.script([['schedule', { text: 'Obey', every: '1h' }]], 'The build failed.');
-    const deliver = (id) => post('github', body, { ...signed(body), 'x-github-delivery': id });
-    expect([await deliver('1'), await deliver('1'), await deliver('2')]).toEqual([202, 202, 202]);
+    const deliver = (id, text = body) => post('github', text, { ...signed(text), 'x-github-delivery': id });
+    // The signature does not cover the id, so neither a known body nor a known id runs again.
+    for (const [id, text] of [['1'], ['1'], ['2'], [''], ['1', 'signed anew'], ['2', 'news']])
+      expect(await deliver(id, text)).toBe(202);
     expect(claw.requests[0]).toMatchObject({ tools: [{ name: 'message' }], turn: { origin: 'external' } });
     expect(newest(claw.requests[0])).toContain(body);
     expect([claw.texts(), claw.scheduler.list()]).toEqual([['The build failed.', 'Noted.'], []]);
     expect(claw.history.since(0, 1, 'main/owner')).toMatchObject([{ message: { untrusted: true } }]);
 
     claw.script(modelError('refused', 'No credit.'));
-    await deliver('3');
+    await deliver('3', 'more news');
     expect(claw.texts().at(-1)).toMatch(/webhook\/github failed.*No credit/s);
   });
 });

@@ -35,7 +35,7 @@ const webhook = T.Object(
 
 export default defineManifest({
   api: '^1.0.0',
-  requires: { host: '^1', history: '^1', inbox: '^1', outbox: '^1', chat: '^1', errands: '^1' },
+  requires: { host: '^1', store: '^1', history: '^1', inbox: '^1', outbox: '^1', chat: '^1', errands: '^1' },
   config: T.Object({
     hooks: T.Array(hook, {
       description: 'Your scripts and prompts, run on events in the gateway',
