@@ -182,7 +182,7 @@ test('a job in another zone runs at its own hour, once, and every ending but ok 
   expect(
     (await home.json('cron', 'runs', 'fix', 'slow')).concat(await home.json('cron', 'runs', 'fix', 'warm')),
   ).toMatchObject([
-    { status: 'failed', delivery: 'delivered' },
+    { status: 'interrupted', delivery: 'delivered' },
     { status: 'answered', delivery: 'delivered', detail: 'Too warm.' },
   ]);
 });

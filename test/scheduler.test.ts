@@ -1,6 +1,7 @@
-import { writeFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { localTime, modelError, notSent } from '@claw/core/lib';
+import { inlinePlugin } from '@claw/core/testing';
 import { describe, expect, test, vi } from 'vitest';
 import { allText, DAY, freezeTime, HOUR, MINUTE, newest, startGateway, until } from './support/automation.ts';
 
@@ -161,6 +162,52 @@ describe('runs', () => {
     await claw.sleep(DAY);
     expect(claw.texts()).toEqual(['Noted.', 'Logged.', 'Logged again.']);
     expect(JSON.stringify(claw.requests.at(-1).messages)).not.toMatch(/log\.txt|secret plan/);
+  });
+
+  test('a retry still knows what the first attempt did, after an attempt that never reached the agent', async () => {
+    freezeTime(START);
+    const claw = await startGateway();
+    await claw.addJob('log', 'Write the log', { at: 'in 1m', kind: 'isolated' });
+    claw.script([['write', { path: 'log.txt', content: 'x' }]], broken, 'Logged.');
+    await claw.pass(MINUTE);
+    await claw.cli('pair revoke', ['app', 'ann']);
+    await claw.pass(MINUTE / 2);
+    await claw.cli('pair add', ['app', 'ann'], { owner: true });
+    await claw.ask('/status');
+    await claw.pass(2 * MINUTE);
+    expect(JSON.stringify(claw.requests[2].messages)).toContain('log.txt');
+  });
+
+  test('a turn that runs out of time in a tool call is not tried again', async () => {
+    freezeTime(START);
+    let calls = 0;
+    const tools = { pay: { description: 'Pays', parameters: { type: 'object' } } };
+    const bank = inlinePlugin('bank', { api: '*', contributes: { tools } }, (ctx) =>
+      ctx.add('tools', 'pay', () => (calls++, new Promise(() => {}))),
+    );
+    const claw = await startGateway({ config: { timeoutSeconds: 20 }, plugins: [bank] });
+    claw.standing = [['pay', {}]];
+    await claw.addJob('rent', 'Pay the rent', { at: 'in 1m', kind: 'isolated' });
+    vi.advanceTimersByTime(MINUTE);
+    await until(() => calls === 1);
+    await claw.pass(MINUTE / 2);
+    expect(claw.scheduler.list()).toEqual([]);
+    expect(claw.texts()).toEqual([expect.stringMatching(/rent.*partly done.*past its limit/s)]);
+  });
+
+  test.each([
+    ['reports an error', `echo '{"status":"error"}'`, 3],
+    ['reports that it cannot tell', `echo '{"status":"error","outcome_unknown":true}'`, 1],
+    ['prints no status', 'true', 1],
+    ['is killed', 'kill -9 $$', 1],
+  ])('a script that %s runs as often as is safe', async (_, ending, times) => {
+    freezeTime(START);
+    const claw = await startGateway({ config: { sandbox: 'off' } });
+    const script = claw.write('pay.sh', `echo paid >> "$CLAW_WORKSPACE/paid"; ${ending}`);
+    await claw.addJob('rent', '', { at: 'in 1m', command: `sh ${script}` });
+    await claw.pass(5 * MINUTE);
+    expect(readFileSync(join(claw.workspace, 'paid'), 'utf8')).toBe('paid\n'.repeat(times));
+    expect(claw.texts()).toEqual([expect.stringContaining(times > 1 ? 'failed 3 times' : 'partly done')]);
   });
 
   test('a job never overlaps itself, by its clock or by hand', async () => {

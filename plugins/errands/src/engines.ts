@@ -1,5 +1,5 @@
 import type { Context, Errand, ErrandKind, Errands, Input, Script, ScriptResult, Turn } from '@claw/core';
-import { messageOf } from '@claw/core/lib';
+import { messageOf, OUTCOME_UNKNOWN } from '@claw/core/lib';
 import { checkDestination } from './addresses.ts';
 import type manifest from './manifest.ts';
 import { tailOf } from './tail.ts';
@@ -9,6 +9,7 @@ const UNATTENDED =
   'If there is nothing worth sending, reply with just HEARTBEAT_OK: any other words are sent.';
 const RETRY =
   'The last attempt failed part-way. Go on from where it stopped, and repeat nothing that it did.';
+const MOST_ATTEMPTS = 100;
 
 /** An engine for each kind of errand. */
 export function addEngines(ctx: Context<typeof manifest>, errands: Errands): void {
@@ -38,11 +39,22 @@ export function addEngines(ctx: Context<typeof manifest>, errands: Errands): voi
     });
   }
 
-  /** Whether the agent has been at work on this input, in an earlier process or an attempt that failed. */
+  /** Whether the agent has been at work on this input, in an earlier process or any attempt that failed. */
   function hasBegun({ id, conversation, inputs }: Turn): boolean {
     const [newest] = history.recent(conversation.id, 0);
-    const [, previous] = ctx.use('inbox').receipts({ conversation: conversation.id, limit: 2 });
-    return !!newest && (newest.turn === id || (!!inputs[0]!.retry && newest.turn === previous?.turn));
+    if (!newest || newest.turn === id || !inputs[0]!.retry) return newest?.turn === id;
+    const latest = ctx.use('inbox').receipts({ conversation: conversation.id, limit: MOST_ATTEMPTS });
+    const first = latest.find(({ input, turn }) => !input.retry || turn === newest.turn);
+    return first?.turn === newest.turn;
+  }
+
+  /** Whether the turn has given up on a tool call that was under way, as at its time limit. */
+  function leftCallOpen({ id, conversation }: Turn): boolean {
+    for (const { turn, message } of history.recent(conversation.id, 0)) {
+      if (turn !== id || message.role !== 'tool') break;
+      if (message.text === OUTCOME_UNKNOWN) return true;
+    }
+    return false;
   }
 
   async function askAgent(turn: Turn, input: Input): Promise<void> {
@@ -50,7 +62,12 @@ export function addEngines(ctx: Context<typeof manifest>, errands: Errands): voi
       ctx.use('store').transaction(() => history.reset(turn.conversation.id));
     const background = [UNATTENDED, input.retry && RETRY, input.background].filter(Boolean).join('\n');
     const engine = await ctx.load('engines', ctx.use('inbox').engineFor(turn.conversation));
-    await engine(withInput(turn, { ...input, background }));
+    try {
+      await engine(withInput(turn, { ...input, background }));
+    } catch (error) {
+      if (turn.signal.aborted || ctx.signal.aborted || !input.quiet || !leftCallOpen(turn)) throw error;
+      turn.finish({ status: 'interrupted', text: messageOf(error) });
+    }
   }
 
   /** Ends the turn and returns nothing, unless the script has something to say. */
@@ -63,11 +80,9 @@ export function addEngines(ctx: Context<typeof manifest>, errands: Errands): voi
     const result = await errands.runScript(turn, data as Script);
     if (result.status === 'degraded') return result;
     if (result.status === 'ok') return turn.finish({ status: 'answered', text: '' });
-    // A run that is interrupted is never tried again.
-    turn.finish({
-      status: result.output?.outcome_unknown === true ? 'interrupted' : 'failed',
-      text: result.alert,
-    });
+    // Only a script's own word says that its work is not done. A run that is interrupted is never tried again.
+    const failed = result.output?.status === 'error' && result.output.outcome_unknown !== true;
+    turn.finish({ status: failed ? 'failed' : 'interrupted', text: result.alert });
   }
 
   add('reminder', (turn, { text, untrusted }) => send(turn, `⏰ ${text}`, untrusted));

@@ -68,10 +68,7 @@ export class Runs {
   end({ running, ...entry }: Entry, { status, reply = '' }: Receipt): void {
     const { dueAt } = running!;
     if (status === 'failed' && dueAt !== undefined) return this.#fail(entry, dueAt, reply);
-    if (status === 'interrupted') {
-      const text = 'was cut off when claw stopped. It may be partly done, so that run is not repeated.';
-      this.#tell(entry.job, running!.input, text);
-    }
+    if (status === 'interrupted' && dueAt !== undefined) return this.#giveUp(entry, running!.input, reply);
     const recovered = status === 'answered' && { failures: 0, notBefore: undefined, retryOf: undefined };
     this.#tables.put({ ...entry, ...recovered });
   }
@@ -95,6 +92,15 @@ export class Runs {
     const then = entry.dueAt === undefined ? '' : `\n\nIt stays on. \`claw job pause ${job.id}\` stops it.`;
     const text = `has failed ${plural(failures, 'time')} in a row.\n\n${clip(problem, 2000)}${then}`;
     this.#tell(job, `failing ${localTime(job.timeZone).day}`, text);
+  }
+
+  /** For a run that may be partly done. The owner hears of the first in a row, and then of one a day. */
+  #giveUp(entry: Entry, input: string, problem: string): void {
+    const { job, failures } = entry;
+    const notBefore = Date.now() + backoffMs(failures + 1, FIRST_WAIT_MS, LONGEST_WAIT_MS);
+    this.#tables.put({ ...entry, failures: failures + 1, notBefore, retryOf: undefined });
+    const text = `was cut off. It may be partly done, so that run is not repeated.\n\n${clip(problem, 2000)}`;
+    this.#tell(job, failures === 0 ? input : `cut off ${localTime(job.timeZone).day}`, text);
   }
 
   /** A job that repeats will run again, so only the loss of a single run is news. */
