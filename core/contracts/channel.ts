@@ -99,6 +99,11 @@ export interface Inbound {
   addressed?: boolean;
   sender: { id: string; name: string };
   text: string;
+  /**
+   * When it was written, from a channel that reads the platform's history from a cursor. A restored backup
+   * has an old cursor, and what was written before the restore is then passed over.
+   */
+  writtenAt?: number;
   /** It holds words that the sender did not write, as a forwarded message does. */
   untrusted?: boolean;
   /** The message that this one replies to. */

@@ -87,8 +87,9 @@ export async function startGateway({ config = {}, plugins = [], secrets = {}, ho
     addJob: (id, text, options, cwd = '/') => claw.cli('job add', [text], { id, ...options }, cwd),
     runs: async (id) => JSON.parse(await claw.cli('job runs', [id], { json: true })),
 
-    say(text, { on = 'app', from = 'ann', chat = from, thread = '' } = {}) {
-      const message = { id: crypto.randomUUID(), chat, thread: thread || undefined, text, addressed: true };
+    say(text, { on = 'app', from = 'ann', chat = from, thread = '', ...more } = {}) {
+      const id = crypto.randomUUID();
+      const message = { id, chat, thread: thread || undefined, text, addressed: true, ...more };
       return links[on].receive({ ...message, direct: chat === from, sender: { id: from, name: from } });
     },
     async ask(text, where = {}) {

@@ -105,7 +105,8 @@ export class Receiver implements Listener {
     const content = contentOf(message, this.#bot);
     const place = content && (await this.#places.find(message.channel_id));
     signal.throwIfAborted();
-    if (content && place) await link.receive({ ...content, ...place });
+    const writtenAt = Date.parse(message.timestamp);
+    if (content && place) await link.receive({ ...content, ...place, writtenAt });
     this.#places.advance(message.channel_id, message.id);
   }
 

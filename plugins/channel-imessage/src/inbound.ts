@@ -24,6 +24,7 @@ export function inboundOf(message: Message, settings: Settings, journal: Journal
   const called = new RegExp(`(?<![\\p{L}\\p{N}])${name}(?![\\p{L}\\p{N}])`, 'iu').test(text);
   return {
     id: guid,
+    writtenAt: Date.parse(message.created_at),
     chat,
     direct: !message.is_group,
     addressed: called || /^\/\w/.test(text) || journal.wrote(message.thread_originator_guid),

@@ -72,6 +72,7 @@ export class Reader {
       ...place,
       // A mention comes as two events, which share only this.
       id: ts,
+      writtenAt: Number(ts) * 1000,
       addressed,
       sender: { id: user, name },
       text,

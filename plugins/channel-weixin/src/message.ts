@@ -45,6 +45,7 @@ export function toInbound(message: Message & { from_user_id: string }, cdn: Cdn)
     textOf(quoted?.message_item ?? {}) || quoted?.title || '(Weixin did not pass on its text)';
   return {
     id: idOf(message),
+    writtenAt: message.create_time_ms || undefined,
     chat: user,
     direct: true,
     // Weixin tells a bot no names.

@@ -17,6 +17,9 @@ import type { People } from './people.ts';
 import { idOf, routeLocal, routeRemote } from './routes.ts';
 import { Values } from './values.ts';
 
+const RESTORED =
+  'I was restored from a backup, and may have dealt with what you wrote since it was made. Send again what still matters.';
+
 export interface Source {
   account: string;
   kind: string;
@@ -34,6 +37,7 @@ export class Intake {
   readonly #overheard: Overheard;
   readonly #firstIds: Values;
   readonly #modes: Values;
+  readonly #restoredAt: number;
 
   constructor(ctx: Context<typeof manifest>, people: People) {
     this.#ctx = ctx;
@@ -41,6 +45,9 @@ export class Intake {
     this.#overheard = new Overheard(ctx.use('store'), ctx.use('host'));
     this.#firstIds = new Values(ctx.use('store'), 'moved');
     this.#modes = new Values(ctx.use('store'), 'queue');
+    const marks = new Values(ctx.use('store'), 'marks');
+    ctx.use('store').onRestore('chat', () => marks.set('restored', String(Date.now())));
+    this.#restoredAt = Number(marks.get('restored') ?? 0);
   }
 
   async receive(source: Source, message: Inbound): Promise<void> {
@@ -130,7 +137,9 @@ export class Intake {
     const id = inputId(source.account, message);
     const earlier = inbox.receipt(id);
     if (earlier) return void inbox.accept(earlier.input);
-    const { chat, thread, sender, quote, direct, local, files = [] } = message;
+    const { chat, thread, sender, quote, direct, local, writtenAt = Infinity, files = [] } = message;
+    if (writtenAt < this.#restoredAt)
+      return this.#tell(source.account, { ...message, id: `${this.#restoredAt}` }, 'restored', RESTORED);
     if (message.text.trim() === '' && files.length === 0) throw new RangeError('That message is empty.');
 
     const conversation = this.open(spec);

@@ -77,7 +77,7 @@ async function follow(cursor: Cursor, journal: Journal, place: Place): Promise<n
     if (!watch || known === undefined) return Infinity;
 
     const sight = await look(watch, detector, known);
-    if (cursor.failures === 0 && isDeepStrictEqual(sight.state, known)) return everyMs;
+    if (cursor.failures === 0 && !cursor.stale && isDeepStrictEqual(sight.state, known)) return everyMs;
     const observedAt = new Date().toISOString();
     const events = sight.events.map((event) => ({ ...event, detector: detector.id, observedAt }));
     journal.advance(cursor, { ...sight, events }, ({ type }) => {

@@ -29,6 +29,12 @@ export async function open(ctx: Context<typeof manifest>, place: Place): Promise
   };
   const journal = new Journal(place.journal);
   ctx.defer(() => journal.close());
+  (await need(ctx, 'store')).onRestore('eyes', () => {
+    journal.skipToNow();
+    const text =
+      'The watches go on from now. What they saw between the backup and its restore is not reported again.';
+    if (journal.cursors().length > 0) services.outbox.notifyOwner(`eyes:restored:${Date.now()}`, text);
+  });
   const watches = new Watches({ ...services, host, journal, place });
   ctx.defer(services.inbox.onFinish((receipt) => reportUnhandled(services.outbox, receipt)));
 

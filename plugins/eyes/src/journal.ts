@@ -3,7 +3,6 @@ import { DatabaseSync } from 'node:sqlite';
 import type { SqlValue } from '@claw/core';
 import type { Sight, Watch, WatchEvent } from './types.ts';
 
-const VERSION = 1;
 const TABLES = `
   CREATE TABLE IF NOT EXISTS watches (id TEXT PRIMARY KEY, name TEXT NOT NULL UNIQUE, watch TEXT NOT NULL) STRICT;
   -- The daemon's work. An id is never used again, so a look that a pause overtook commits nothing.
@@ -17,8 +16,8 @@ const TABLES = `
     id INTEGER PRIMARY KEY AUTOINCREMENT, watch TEXT NOT NULL REFERENCES watches ON DELETE CASCADE,
     handler TEXT NOT NULL, event TEXT NOT NULL, input TEXT, delivered INTEGER NOT NULL DEFAULT 0
   ) STRICT;
-  CREATE INDEX IF NOT EXISTS events_by_watch ON events (watch, delivered, id);
-  PRAGMA user_version = ${VERSION};`;
+  CREATE INDEX IF NOT EXISTS events_by_watch ON events (watch, delivered, id);`;
+const STEPS = [TABLES, 'ALTER TABLE cursors ADD COLUMN stale INTEGER NOT NULL DEFAULT 0'];
 
 export const INPUT_PREFIX = 'eyes:';
 
@@ -34,6 +33,8 @@ export interface Cursor {
   failures: number;
   problem: string | null;
   failingSince: number | null;
+  /** 1 while it comes from a restored backup. Its next look reports nothing. */
+  stale: number;
 }
 
 /** Events of one handler that go into one input. */
@@ -59,9 +60,12 @@ export class Journal {
     closeSync(openSync(file, 'a', 0o600));
     this.#db = new DatabaseSync(file, { timeout: 5000 });
     this.#db.exec('PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL');
-    const version = this.#db.prepare('PRAGMA user_version').get()!.user_version as number;
-    if (version > VERSION) throw new Error(`${file} was written by a newer claw. Update this one.`);
-    if (version === 0) this.#db.exec(TABLES);
+    this.#transaction(() => {
+      const version = this.#db.prepare('PRAGMA user_version').get()!.user_version as number;
+      if (version > STEPS.length) throw new Error(`${file} was written by a newer claw. Update this one.`);
+      if (version < STEPS.length)
+        this.#db.exec(`${STEPS.slice(version).join(';')}; PRAGMA user_version = ${STEPS.length}`);
+    });
   }
 
   close(): void {
@@ -99,7 +103,7 @@ export class Journal {
 
   cursors(): Cursor[] {
     return this.#all(
-      'SELECT id, watch, detector, failures, problem, failing_since AS failingSince FROM cursors',
+      'SELECT id, watch, detector, failures, problem, failing_since AS failingSince, stale FROM cursors',
     );
   }
 
@@ -115,10 +119,12 @@ export class Journal {
     handlersOf: (event: WatchEvent) => string[],
   ): void {
     this.#transaction(() => {
+      const stale = this.#all('SELECT 1 FROM cursors WHERE id = ? AND stale', id).length > 0;
       const move =
-        'UPDATE cursors SET state = ?, failures = 0, problem = NULL, failing_since = NULL WHERE id = ?';
+        'UPDATE cursors SET state = ?, stale = 0, failures = 0, problem = NULL, failing_since = NULL WHERE id = ?';
       if (this.#run(move, JSON.stringify(state ?? null), id) === 0) return;
       if (state === undefined) this.#run('DELETE FROM cursors WHERE id = ?', id);
+      if (stale) return;
       for (const event of events) for (const handler of handlersOf(event)) this.#add(watch, handler, event);
     });
   }
@@ -158,6 +164,13 @@ export class Journal {
       const old = `SELECT id FROM events WHERE watch = ? AND delivered = 1 ORDER BY id DESC LIMIT -1 OFFSET ?`;
       this.#run(`DELETE FROM events WHERE id IN (${old})`, watch, KEPT_EVENTS);
     });
+  }
+
+  /** Gives up every event that waits, and all that has changed since each cursor's last look. */
+  skipToNow(): void {
+    this.#transaction(() =>
+      this.#db.exec('DELETE FROM events WHERE delivered = 0; UPDATE cursors SET stale = 1'),
+    );
   }
 
   dropWaiting(watch: string): void {

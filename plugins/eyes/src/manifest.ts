@@ -13,7 +13,7 @@ export default defineManifest({
   api: '^1.0.0',
   requires: { host: '^1' },
   // The daemon does not hold the home, so it cannot start these.
-  optional: { history: '^1', inbox: '^1', outbox: '^1', policy: '^1', skills: '^1' },
+  optional: { store: '^1', history: '^1', inbox: '^1', outbox: '^1', policy: '^1', skills: '^1' },
   config: T.Object({ timeZone: T.Optional(T.String()) }),
   contributes: {
     daemons: { eyes: {} },

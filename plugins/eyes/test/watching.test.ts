@@ -153,3 +153,22 @@ test('a definition is checked whole, and each problem names its place', async ()
     'routes.0.handler',
   ]);
 });
+
+test('after a restore, what changed since the backup is not reported again', async () => {
+  const { home, model } = await homeWithModel();
+  const daemon = daemonOf(home);
+  const docs = (name) => join(home.userHome, 'docs', name);
+  put(docs('old.md'), 'old');
+  await home.run('eyes', 'start', save(home, definition('docs', folder('docs'))));
+  put(docs('waiting.md'), 'seen before the backup');
+  using journal = new DatabaseSync(join(home.dir, 'state/plugins/eyes/journal.sqlite'), { timeout: 5000 });
+  await expect.poll(() => journal.prepare('SELECT 1 FROM events').get()).toBeDefined();
+  await daemon.kill();
+  put(docs('since.md'), 'seen after it');
+  put(join(home.dir, 'state/restored'), '1');
+
+  await daemon.startGateway();
+  await expect.poll(() => journal.prepare('SELECT stale FROM cursors').get()).toEqual({ stale: 0 });
+  put(docs('new.md'), 'new');
+  await expect.poll(() => seenBy(model).map(({ path }) => basename(path))).toEqual(['new.md']);
+});

@@ -3,7 +3,7 @@ import type { Input, Receipt } from '@claw/core';
 import { oneLine } from '@claw/core/lib';
 
 /** Each is harder to lift than the one before. */
-const FAULTS = ['failed', 'capped', 'stopped', 'interrupted'] as const;
+const FAULTS = ['failed', 'capped', 'stopped', 'interrupted', 'restored'] as const;
 
 export interface Fault {
   kind: (typeof FAULTS)[number];
@@ -27,6 +27,7 @@ const WAYS_ON: Record<Fault['kind'], string> = {
   capped: 'Any message, or `/goal resume`, lets it go on.',
   stopped: 'Your next message, or `/goal resume`, lets it go on.',
   interrupted: 'Check what took effect, then send `/retry` or `/goal resume`.',
+  restored: 'Check what is done already, then send `/goal resume`.',
 };
 
 /** A `/retry` has the origin and the trust of what it retries, so it needs no rule of its own. */
@@ -50,11 +51,12 @@ export function afterEnding(pace: Pace, { input, status, reply = '' }: Receipt):
     capped: isOwners(input),
     stopped: isOwners(input) || retried,
     interrupted: retried,
+    restored: false,
   };
   const fault = pace.fault && !lifts[pace.fault.kind] ? pace.fault : undefined;
   return { ...seen, fault, turns: isOwners(input) ? 0 : pace.turns };
 }
 
 export function describeFault({ kind, detail }: Fault): string {
-  return `${kind === 'capped' ? '' : `A turn ended as ${kind}: `}${detail}\n${WAYS_ON[kind]}`;
+  return `${kind === 'capped' || kind === 'restored' ? '' : `A turn ended as ${kind}: `}${detail}\n${WAYS_ON[kind]}`;
 }

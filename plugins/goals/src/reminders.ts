@@ -33,6 +33,11 @@ export class Reminders {
         this.#setPace(binding, withFault(binding.pace, { kind: 'stopped', detail: 'You sent /stop.' }));
     });
     for (const binding of this.#remindable()) this.#takeEndings(binding);
+    parts.store.onRestore('goals', () => {
+      const detail = 'claw was restored from a backup, and more may have been done since that was made.';
+      for (const binding of this.#remindable())
+        this.#setPace(binding, withFault(binding.pace, { kind: 'restored', detail }), true);
+    });
   }
 
   /** Only the gateway sends reminders. */
