@@ -13,7 +13,8 @@ describe("through baileys' own socket and encryption", () => {
     ['dedicated', { from: TEAM, participant: ANN }],
     ['personal', fromPhone()],
   ])('a %s number keeps a message that is acknowledged and never announced: %j', async (number, attrs) => {
-    const { whatsapp, link, connection, connect } = await connected(number, await WhatsAppServer.start());
+    const whatsapp = await WhatsAppServer.start();
+    const { link, connection, connect } = await connected(number, whatsapp);
     whatsapp.endsBacklog = false;
     whatsapp.hangUp();
     await whatsapp.say('Pay the rent', attrs);
@@ -25,7 +26,8 @@ describe("through baileys' own socket and encryption", () => {
   });
 
   test('a message that cannot be stored is not acknowledged, and can be read when it comes again', async () => {
-    const { whatsapp, home, link } = await connected('dedicated', await WhatsAppServer.start());
+    const whatsapp = await WhatsAppServer.start();
+    const { home, link } = await connected('dedicated', whatsapp);
     using vault = new DatabaseSync(join(home, 'state/channel-whatsapp/secret/whatsapp.sqlite'));
     vault.exec(`CREATE TRIGGER full BEFORE INSERT ON entries WHEN new.kind = 'held'
       BEGIN SELECT raise(ABORT, 'the disk is full'); END`);
@@ -39,7 +41,8 @@ describe("through baileys' own socket and encryption", () => {
   });
 
   test('a message whose receipt was lost does not hold up the next', async () => {
-    const { whatsapp, link } = await connected('dedicated', await WhatsAppServer.start());
+    const whatsapp = await WhatsAppServer.start();
+    const { link } = await connected('dedicated', whatsapp);
     whatsapp.hearsReceipts = false;
     await whatsapp.say('one', { from: ANN });
     await expect.poll(() => whatsapp.receipts).toHaveLength(1);

@@ -20,7 +20,8 @@ export function linkedPlugin(whatsapp) {
   });
 }
 
-export async function connected(number, whatsapp = new FakeWhatsApp()) {
+export async function connected(number, server?) {
+  const whatsapp = server ?? new FakeWhatsApp();
   const notices = [];
   const outbox = inlinePlugin('outbox', { api: '*', provides: { outbox: '1.0.0' } }, (ctx) =>
     ctx.provide('outbox', { post: (output) => notices.push(output) }),
