@@ -28,7 +28,11 @@ export class Journal {
     const signal = DEFAULT_CONNECTION_CONFIG.makeSignalRepository(auth, ...rest);
     const keys = auth.keys as SignalKeyStoreWithTransaction;
     // baileys' own transaction, under the same lock, joins this one.
-    const held = (lock: string, ciphertext: Uint8Array, decrypt: () => Promise<Uint8Array>) =>
+    const held = (
+      lock: string,
+      ciphertext: Uint8Array,
+      decrypt: () => Promise<Uint8Array>,
+    ): Promise<Uint8Array> =>
       keys.transaction(async () => {
         const plaintext = await decrypt();
         const message = this.#read(this.#stanzas.get(ciphertext)!, plaintext);
