@@ -8,11 +8,11 @@ const PASSING = [
   /^\.re(store|placed)-/,
   /^state\/(lock|edit\.lock|failures|backups|good-config\.json|claw\.log.*|claw\.sqlite\.before-.*)$/,
   /^state\/plugins\/[^/]+\/cache$/,
-  /^(state|registry)\/.*(\.sqlite-(wal|shm|journal)|\.pid)$/,
+  /^(state|registry)\/.*(\.(sqlite|db)-(wal|shm|journal)|\.pid)$/,
 ];
 /** The owner's own links, as to a dotfiles repository or a deployed workspace. An agent can make none of them. */
 const FOLLOWED = /^(config\.yaml|secrets\.env|agents|agents\/[^/]+|shared|files|skills|plugins|state)$/;
-const DATABASE = /^(state|registry)\/.*\.sqlite$/;
+const DATABASE = /^(state\/.*\.sqlite|registry\/registry\.db)$/;
 
 export type Item =
   | { path: string; kind: 'folder' | 'file' | 'database' }
