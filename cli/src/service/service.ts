@@ -12,7 +12,8 @@ import type { Manager } from './manager.ts';
 import { systemd } from './systemd.ts';
 
 /** What a service would otherwise lack of the shell that it was installed from. */
-const CARRIED = /^(PATH|LANG|LC_ALL|TZ|DISPLAY|NODE_USE_ENV_PROXY|NODE_EXTRA_CA_CERTS|(HTTPS?|NO)_PROXY)$/i;
+const CARRIED =
+  /^(PATH|LANG|LC_ALL|TZ|DISPLAY|XAUTHORITY|NODE_USE_ENV_PROXY|NODE_EXTRA_CA_CERTS|(HTTPS?|NO)_PROXY)$/i;
 
 /** A home's gateway as a service of the user's. */
 export class Service {
