@@ -12,10 +12,7 @@ const GZIP_OS_BYTE = 9;
 /** Room for a file's tar headers and padding. */
 const TAR_OVERHEAD = 2048;
 
-/**
- * The same files always give the same tarball. npm wants a plugin's files in the folder `package`, and a
- * well-known index wants a skill's SKILL.md at the top.
- */
+/** The same files always give the same tarball. */
 export async function writeTarball(files: Files, folder = ''): Promise<Buffer> {
   const entryOf = ([path, data]: [string, Buffer]): WriteEntry =>
     new WriteEntry({ path: folder ? `${folder}/${path}` : path, mode: modeOf(data), mtime: MTIME }, data);

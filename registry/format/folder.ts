@@ -2,23 +2,17 @@ import { mkdirSync, readdirSync, readFileSync, readlinkSync, statSync, writeFile
 import { dirname, join, relative, resolve } from 'node:path';
 import { readText } from '@claw/core/lib';
 import ignore from 'ignore';
-import { Collector, type Files, LIMITS, type Limits, modeOf, notAFile } from './files.ts';
+import { Collector, type Files, modeOf, notAFile } from './files.ts';
 
 const NEVER_PACKED = ['.*', 'node_modules', '__pycache__', '/*.tgz'];
-
-export interface FolderOptions {
-  /** Patterns as in .gitignore, in place of the usual ones. */
-  leaveOut?: string[];
-  limits?: Limits;
-}
 
 /**
  * Reads a folder as it would be published: without dot-files, node_modules, earlier tarballs, and what its
  * .clawignore names. A skill with no .clawignore goes by its .gitignore; a plugin's would name its build.
  */
-export async function readFolder(dir: string, options: FolderOptions = {}): Promise<Files> {
-  const leftOut = ignore().add(options.leaveOut ?? [...NEVER_PACKED, ...ownPatterns(dir)]);
-  const collector = new Collector(options.limits ?? LIMITS);
+export async function readFolder(dir: string): Promise<Files> {
+  const leftOut = ignore().add([...NEVER_PACKED, ...ownPatterns(dir)]);
+  const collector = new Collector();
 
   async function walk(prefix: string): Promise<void> {
     for (const entry of readdirSync(join(dir, prefix), { withFileTypes: true })) {

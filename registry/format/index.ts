@@ -4,7 +4,15 @@ export { Collector, digestOf, type Files, LIMITS, type Limits, sha256, SIGNATURE
 export { readFolder, writeFolder } from './folder.ts';
 export { checkPublishable, type Kind, type Metadata, metadataOf, type Permissions } from './metadata.ts';
 export type { PluginMetadata, SkillMetadata } from './metadata.ts';
-export { isPackageName, lookAlike, scopeOf, skeleton } from './names.ts';
-export { openPackage, pack, type Package, packageOf } from './package.ts';
+export { archiveName, isPackageName, lookAlike, scopeOf, skeleton, withoutScope } from './names.ts';
+export {
+  INDEX_SCHEMA,
+  openPackage,
+  pack,
+  type Package,
+  packageOf,
+  packageTarball,
+  scanPackage,
+} from './package.ts';
 export { describeFinding, type Finding, scan, type ScanResult } from './scan.ts';
 export { FORMAT, isPublicKey, newSecretKey, publicKeyOf, type Signature } from './signature.ts';

@@ -10,6 +10,16 @@ export function scopeOf(name: string): string | undefined {
   return /^@[^/]+(?=\/)/.exec(name)?.[0];
 }
 
+/** `tool` for `@acme/tool`. */
+export function withoutScope(name: string): string {
+  return name.slice(name.indexOf('/') + 1);
+}
+
+/** `acme-tool-1.0.0`, to which an archive's extension is added. */
+export function archiveName(name: string, version: string): string {
+  return `${name.replace('@', '').replace('/', '-')}-${version}`;
+}
+
 const READ_AS: Record<string, string> = { 0: 'o', 1: 'l', i: 'l', 3: 'e', 5: 's', rn: 'm', vv: 'w' };
 
 /** A name as a hurried reader sees it. Names with one skeleton look alike, so a registry can index it. */

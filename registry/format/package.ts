@@ -2,7 +2,11 @@ import { readArchive, writeTarball } from './archive.ts';
 import { digestOf, type Files, type Limits, SIGNATURE_FILE } from './files.ts';
 import { readFolder } from './folder.ts';
 import { checkPublishable, type Kind, type Metadata, metadataOf } from './metadata.ts';
+import { scan, type ScanResult } from './scan.ts';
 import { type Signature, signFiles, verifyFiles } from './signature.ts';
+
+/** The version of the Agent Skills discovery index that claw writes. */
+export const INDEX_SCHEMA = 'https://schemas.agentskills.io/discovery/0.2.0/schema.json';
 
 /** A package whose signature, if it has one, holds. */
 export interface Package {
@@ -39,6 +43,15 @@ export async function pack(
   const metadata = metadataOf(unsigned, kind);
   checkPublishable(metadata);
   const files = secretKey ? signFiles(unsigned, secretKey, metadata.maintainers) : unsigned;
-  const tarball = await writeTarball(files, metadata.kind === 'plugin' ? 'package' : '');
-  return { ...packageOf(files, metadata.kind), tarball };
+  return { ...packageOf(files, metadata.kind), tarball: await packageTarball({ files, metadata }) };
+}
+
+/** npm wants a plugin's files in the folder `package`, and a well-known index wants SKILL.md at the top. */
+export function packageTarball({ files, metadata }: Pick<Package, 'files' | 'metadata'>): Promise<Buffer> {
+  return writeTarball(files, metadata.kind === 'plugin' ? 'package' : '');
+}
+
+/** Only a plugin can declare binaries. */
+export function scanPackage({ files, metadata }: Pick<Package, 'files' | 'metadata'>): Promise<ScanResult> {
+  return scan(files, metadata.kind === 'plugin' ? metadata : {});
 }

@@ -27,7 +27,7 @@ export async function publish(
 ): Promise<VersionInfo> {
   const { files, metadata, digest, signature } = await open(upload, settings);
   const { name, version } = metadata;
-  const scan = await format.scan(files, metadata.kind === 'plugin' ? metadata : {});
+  const scan = await format.scanPackage({ files, metadata });
   if (scan.verdict === 'block' && !settings.keepFlagged) {
     const findings = scan.findings.filter(({ severity }) => severity === 'block').map(format.describeFinding);
     refuse(
@@ -37,7 +37,7 @@ export async function publish(
   }
 
   // Packed afresh, so that clients get the files that were scanned and nothing else that the upload held.
-  const tarball = await format.writeTarball(files, metadata.kind === 'plugin' ? 'package' : '');
+  const tarball = await format.packageTarball({ files, metadata });
   const listed = Array.from(files, ([path, data]) => ({
     path,
     size: data.length,

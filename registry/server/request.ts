@@ -5,7 +5,7 @@ import type { Context } from 'hono';
 import ipaddr from 'ipaddr.js';
 import * as T from 'typebox';
 import { readBody } from '../client/body.ts';
-import { type Files, readArchive } from '../format/index.ts';
+import { archiveName, type Files, readArchive } from '../format/index.ts';
 import type { Caller } from './accounts.ts';
 import { countDownload, getPackage, type Item, tarballOf } from './catalogue.ts';
 import type { Database } from './database.ts';
@@ -109,7 +109,7 @@ export async function download(
 ): Promise<Response> {
   if (c.req.raw.method === 'GET' && c.req.query('count') !== 'no')
     await countDownload(c.var.db, item, version);
-  const file = `${item.name.replace('@', '').replace('/', '-')}-${version}.${type === 'zip' ? 'zip' : 'tgz'}`;
+  const file = `${archiveName(item.name, version)}.${type === 'zip' ? 'zip' : 'tgz'}`;
   return c.body(bytes, 200, {
     'content-type': `application/${type}`,
     'content-disposition': `attachment; filename="${file}"`,

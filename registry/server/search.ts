@@ -7,7 +7,7 @@ import type { Kind } from '../format/index.ts';
 import type { Database } from './database.ts';
 import type { Tables } from './schema.ts';
 
-export const SUMMARY = ['name', 'kind', 'description', 'latest', 'downloads', 'created', 'updated'] as const;
+const SUMMARY = ['name', 'kind', 'description', 'latest', 'downloads', 'created', 'updated'] as const;
 
 /** How many hits can be paged through. The terms of a query put forward twice as many packages between them. */
 const DEPTH = 200;

@@ -1,22 +1,15 @@
 import { lstatSync } from 'node:fs';
-import { basename, dirname } from 'node:path';
+import { dirname } from 'node:path';
 import type { CliRun } from '@claw/core';
 import { nearest } from '@claw/core/lib';
 import validVersion from 'semver/functions/valid.js';
-import { lookAlike } from '../../format/index.ts';
+import { lookAlike, scanPackage, withoutScope } from '../../format/index.ts';
 import type { Options } from '../declarations.ts';
 import { releaseOf } from '../sources/index.ts';
 import { boundRegistry } from '../sources/spec.ts';
 import type { Market, Release, Source } from '../sources/types.ts';
 import { installDependencies } from './dependencies.ts';
-import {
-  type Candidate,
-  fetchCandidate,
-  type Inspection,
-  keysToPin,
-  type Proposal,
-  scanOf,
-} from './proposal.ts';
+import { type Candidate, fetchCandidate, type Inspection, keysToPin, type Proposal } from './proposal.ts';
 import { type History, type Install, Shelf } from './shelf.ts';
 
 /** What differs between skills and plugins. */
@@ -80,7 +73,7 @@ export class Installer {
       ...candidate,
       ...inspection,
       release: { ...candidate.release, warnings },
-      scan: await scanOf(candidate),
+      scan: await scanPackage(candidate),
       current,
       currentFolder: current?.seal && this.shelf.folderOf(current),
     };
@@ -152,7 +145,7 @@ export class Installer {
 
   /** Signs that a package passes itself off as another. */
   #doubts(name: string, source: Source, others: string[]): string[] {
-    const plain = this.market.kind === 'skill' ? basename(name) : name;
+    const plain = this.market.kind === 'skill' ? withoutScope(name) : name;
     const twin = lookAlike(name, others) ?? lookAlike(plain, others);
     const bound = boundRegistry(name, this.market);
     const isAstray = bound && (source.type !== 'registry' || source.url !== bound);

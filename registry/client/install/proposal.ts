@@ -1,7 +1,7 @@
 import { realpathSync } from 'node:fs';
 import { basename } from 'node:path';
 import { oneLine } from '@claw/core/lib';
-import { type Package, packageOf, scan, type ScanResult } from '../../format/index.ts';
+import { type Package, packageOf, type ScanResult } from '../../format/index.ts';
 import type { Options } from '../declarations.ts';
 import type { Market, Release } from '../sources/types.ts';
 import type { Abilities, Install } from './shelf.ts';
@@ -54,10 +54,6 @@ export async function fetchCandidate(release: Release, { kind }: Market): Promis
 
 export function pluginId(name: string): string {
   return name.replace(/^@claw\//, '');
-}
-
-export function scanOf({ files, metadata }: Package): Promise<ScanResult> {
-  return scan(files, metadata.kind === 'plugin' ? metadata : {});
 }
 
 /** Why it may not be installed whatever the answer to the question, unless `options` lift that very objection. */

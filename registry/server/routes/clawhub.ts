@@ -2,7 +2,7 @@
 import { zipSync } from 'fflate';
 import { Hono } from 'hono';
 import type { PackageSummary, VersionInfo, VersionSummary } from '../../client/api.ts';
-import { describeFinding, scopeOf, sha256 } from '../../format/index.ts';
+import { describeFinding, scopeOf, sha256, withoutScope } from '../../format/index.ts';
 import { findPackage, type Item, versionInfo, versionsOf } from '../catalogue.ts';
 import { refuse } from '../refusal.ts';
 import { type Call, download, type Env, queryIn, signedIn, unpacked } from '../request.ts';
@@ -130,7 +130,7 @@ function handleOf({ name }: PackageSummary): string | null {
 
 function skillOf({ name, description, latest, downloads, created, updated }: PackageSummary): object {
   return {
-    slug: name.split('/').at(-1),
+    slug: withoutScope(name),
     displayName: name,
     summary: description,
     tags: { latest },

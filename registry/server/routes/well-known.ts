@@ -1,9 +1,9 @@
 // Agent Skills discovery indexes, which `npx skills add URL` reads: one for each skill, and one of the most used.
 import { Hono } from 'hono';
+import { INDEX_SCHEMA, withoutScope } from '../../format/index.ts';
 import { type Call, type Env, PACKAGE } from '../request.ts';
 
 const INDEX = '/.well-known/agent-skills/index.json';
-const SCHEMA = 'https://schemas.agentskills.io/discovery/0.2.0/schema.json';
 /** The format has no paging, and `skills` downloads every entry before it offers a choice. */
 const MAX_ENTRIES = 100;
 
@@ -28,11 +28,11 @@ async function index(c: Call, only?: string): Promise<Response> {
     .limit(MAX_ENTRIES)
     .execute();
   const skills = rows.map(({ name, description, version, sha256 }) => ({
-    name: name.split('/').at(-1),
+    name: withoutScope(name),
     description,
     type: 'archive',
     url: `${c.var.root}/v1/packages/${name}/versions/${version}/tarball${only ? '' : '?count=no'}`,
     digest: `sha256:${sha256}`,
   }));
-  return c.json({ $schema: SCHEMA, skills }, only && skills.length === 0 ? 404 : 200);
+  return c.json({ $schema: INDEX_SCHEMA, skills }, only && skills.length === 0 ? 404 : 200);
 }
