@@ -1,3 +1,5 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+
 /** Rejects with `message` if `work` takes longer than `ms`. The work itself is not stopped. */
 export async function within<Result>(
   ms: number,
@@ -11,6 +13,19 @@ export async function within<Result>(
   } finally {
     clearTimeout(timer);
   }
+}
+
+/** Waits for work that can be done without. Resolves to nothing if it fails or takes longer than `ms`. */
+export function briefly<Result>(
+  ms: number,
+  work: () => Result | Promise<Result>,
+): Promise<Result | undefined> {
+  return within(ms, work, 'It took too long.').catch(() => undefined);
+}
+
+/** Resolves after `ms`, or as soon as the signal is aborted. */
+export function pause(ms: number, signal: AbortSignal): Promise<void> {
+  return sleep(ms, undefined, { signal }).catch(() => undefined);
 }
 
 /** Settles as `work` does, or rejects with the signal's reason as soon as it is aborted. */

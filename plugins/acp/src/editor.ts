@@ -1,7 +1,7 @@
 import { isAbsolute } from 'node:path';
 import { agent, type AgentContext, type NewSessionRequest } from '@agentclientprotocol/sdk';
 import type { CliRun, Host } from '@claw/core';
-import { within } from '@claw/core/lib';
+import { briefly } from '@claw/core/lib';
 import { contentOf } from './content.ts';
 import type { Opening } from './protocol.ts';
 import { Session } from './session.ts';
@@ -62,7 +62,7 @@ export async function serveEditor(run: CliRun<{ agent: string }>, host: Host): P
   const signalled = new Promise((resolve) => process.once('SIGTERM', resolve).once('SIGINT', resolve));
   await Promise.race([closed, signalled]);
   const stopped = Promise.allSettled(Array.from(sessions.values(), (session) => session.cancel()));
-  await within(STOP_WAIT_MS, () => stopped, '').catch(() => undefined);
+  await briefly(STOP_WAIT_MS, () => stopped);
 }
 
 function rethrow(error: unknown): never {

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { ChannelLink } from '@claw/core';
-import { backoffMs } from '@claw/core/lib';
+import { backoffMs, pause } from '@claw/core/lib';
 import type { Update, UserFromGetMe } from 'grammy/types';
 import { type Account, isRefusal, pollSeconds, reasonOf, retryAfterMs } from './account.ts';
 import { Batch, batchSize } from './batch.ts';
@@ -43,9 +43,7 @@ export class Poller {
         if (signal.aborted) return;
         this.#link.report(reasonOf(error));
         waitSeconds = isRefusal(error, 409) ? pollSeconds : 0;
-        await sleep(retryAfterMs(error) ?? backoffMs(++failures, 500, 30_000), undefined, { signal }).catch(
-          () => {},
-        );
+        await pause(retryAfterMs(error) ?? backoffMs(++failures, 500, 30_000), signal);
       }
     }
   }

@@ -1,5 +1,5 @@
 import type { CliRun, Piece } from '@claw/core';
-import { within } from '@claw/core/lib';
+import { briefly } from '@claw/core/lib';
 import {
   type AttachParams,
   newChat,
@@ -77,7 +77,7 @@ export class Session {
   async close(): Promise<void> {
     this.#call('terminal.detach', { chat: this.#seat.chat });
     await this.#calls;
-    await within(DETACH_WAIT_MS, () => this.#attached, '').catch(() => undefined);
+    await briefly(DETACH_WAIT_MS, () => this.#attached);
     this.#detach.abort();
   }
 

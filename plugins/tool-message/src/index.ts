@@ -1,6 +1,6 @@
 import { hash } from 'node:crypto';
 import type { Address, Call, Context } from '@claw/core';
-import { audible, within } from '@claw/core/lib';
+import { audible, briefly } from '@claw/core/lib';
 import type manifest from './manifest.ts';
 
 const MOST_BYTES = 256 * 1024;
@@ -31,7 +31,7 @@ export default function start(ctx: Context<typeof manifest>): void {
     const id = prefix + hash('sha256', JSON.stringify([to, text])).slice(0, 16);
     const othersWords = untrusted.context || turn.conversation.audience === 'shared';
     ctx.use('errands').announce({ id, turn, to, text, untrusted: othersWords });
-    await within(RECEIPT_WAIT_MS, () => outbox.flush(), '').catch(() => undefined);
+    await briefly(RECEIPT_WAIT_MS, () => outbox.flush());
 
     const { status, problem } = outbox.deliveries(turn.id).find((delivery) => delivery.id === id)!;
     const held = status === 'pending' && ctx.use('host').role !== 'gateway';

@@ -1,5 +1,5 @@
 import type { Piece } from '@claw/core';
-import { within } from '@claw/core/lib';
+import { briefly } from '@claw/core/lib';
 import {
   type AutocompleteProvider,
   Container,
@@ -175,7 +175,7 @@ export class Screen {
     if (goesOn) this.#questions.refuseAll();
     else if (busy) {
       this.#session.cancel();
-      await within(STOP_WAIT_MS, () => Promise.all(this.#replies), '').catch(() => undefined);
+      await briefly(STOP_WAIT_MS, () => Promise.all(this.#replies));
     }
     await this.#session.close();
     if (!busy) return;
