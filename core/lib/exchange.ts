@@ -46,7 +46,9 @@ export async function exchange(
       request.on('response', resolve).on('error', reject),
     );
     const [response] = await Promise.all([answered, write(request, body)]);
-    return { status: response.statusCode!, headers: response.headers, bytes: await read(response, maxBytes) };
+    const bytes = await readUpTo(response, maxBytes);
+    if (!bytes) throw new Error(`the answer is over ${Math.round(maxBytes / 2 ** 20)} MiB`);
+    return { status: response.statusCode!, headers: response.headers, bytes };
   } catch (error) {
     request.destroy();
     throw new NetworkError(
@@ -64,12 +66,16 @@ async function write(request: ClientRequest, body: Request['body']): Promise<voi
   request.end();
 }
 
-async function read(response: AsyncIterable<Buffer>, maxBytes: number): Promise<Buffer> {
-  const chunks: Buffer[] = [];
+/** All the bytes of a stream, or nothing as soon as there are more than `maxBytes`. */
+export async function readUpTo(
+  stream: AsyncIterable<Uint8Array> | null,
+  maxBytes: number,
+): Promise<Buffer | undefined> {
+  const chunks: Uint8Array[] = [];
   let size = 0;
-  for await (const chunk of response) {
+  for await (const chunk of stream ?? []) {
     size += chunk.length;
-    if (size > maxBytes) throw new Error(`the answer is over ${Math.round(maxBytes / 2 ** 20)} MiB`);
+    if (size > maxBytes) return undefined;
     chunks.push(chunk);
   }
   return Buffer.concat(chunks);

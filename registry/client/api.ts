@@ -1,8 +1,9 @@
 // The client of a claw registry's HTTP API, and the shapes that the server answers with.
 import { hash } from 'node:crypto';
 import { messageOf, oneLine } from '@claw/core/lib';
+import { readUpTo } from '@claw/core/lib/exchange';
 import type { Kind, Metadata, ScanResult, Signature } from '../format/index.ts';
-import { parseJson, readBody } from './body.ts';
+import { parseJson } from './json.ts';
 
 /** Times are epoch milliseconds. */
 export interface PackageSummary {
@@ -219,7 +220,7 @@ export class RegistryApi {
       redirect: 'manual',
       signal: AbortSignal.timeout(TIMEOUT_MS),
     });
-    const bytes = await readBody(response, MAX_ANSWER_BYTES);
+    const bytes = await readUpTo(response.body, MAX_ANSWER_BYTES);
     if (!bytes) throw new Error('its answer is over 128 MiB');
     return { response, bytes };
   }

@@ -1,10 +1,10 @@
 // What every route needs to know about a request: who sent it, and what it asks for.
 import { validate } from '@claw/core/kernel';
+import { readUpTo } from '@claw/core/lib/exchange';
 import { getConnInfo } from '@hono/node-server/conninfo';
 import type { Context } from 'hono';
 import ipaddr from 'ipaddr.js';
 import * as T from 'typebox';
-import { readBody } from '../client/body.ts';
 import { archiveName, type Files, readArchive } from '../format/index.ts';
 import type { Caller } from './accounts.ts';
 import { countDownload, getPackage, type Item, tarballOf } from './catalogue.ts';
@@ -45,7 +45,8 @@ export function signedIn(c: Call): Caller {
 /** A body that is announced as too large is refused unread, so that the sender still gets the answer. */
 export async function bodyOf(c: Call, limit: number, shown: string): Promise<Buffer> {
   const fits = Number(c.req.header('content-length') ?? 0) <= limit;
-  const body = fits && (await readBody(c.req.raw, limit).catch(() => refuse(400, 'The upload broke off.')));
+  const body =
+    fits && (await readUpTo(c.req.raw.body, limit).catch(() => refuse(400, 'The upload broke off.')));
   return body || refuse(413, `That is over this registry's limit of ${shown}.`);
 }
 

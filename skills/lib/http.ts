@@ -1,4 +1,5 @@
 import { oneLine, rootCause } from '@claw/core/lib';
+import { readUpTo } from '@claw/core/lib/exchange';
 import { getEncoding } from 'encoding-sniffer/sniffer';
 
 const MAX_BYTES = 10 * 1024 * 1024;
@@ -46,7 +47,8 @@ export async function request(url: string, headers: Record<string, string> = {})
     const response = await fetch(target, { headers: { 'user-agent': USER_AGENT, ...headers }, signal });
     const contentType = response.headers.get('content-type')?.toLowerCase() ?? '';
     const charset = /charset="?([\w-]+)/.exec(contentType)?.[1];
-    const bytes = await bodyOf(response);
+    const bytes = await readUpTo(response.body, MAX_BYTES);
+    if (!bytes) throw new Error('it is over the limit of 10 MiB');
     const encoding = getEncoding(bytes, { transportLayerEncodingLabel: charset, defaultEncoding: 'utf-8' });
     return {
       url: response.url,
@@ -72,15 +74,4 @@ export function jsonOf<Body>(page: Page): Body {
   throw new Error(
     `${new URL(page.url).host} answered with ${page.type || 'something else'} in place of JSON.`,
   );
-}
-
-async function bodyOf({ body }: Response): Promise<Buffer> {
-  const chunks: Uint8Array[] = [];
-  let size = 0;
-  for await (const chunk of body ?? []) {
-    size += chunk.length;
-    if (size > MAX_BYTES) throw new Error('it is over the limit of 10 MiB');
-    chunks.push(chunk);
-  }
-  return Buffer.concat(chunks);
 }

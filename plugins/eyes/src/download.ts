@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { get as getPlain, type IncomingMessage } from 'node:http';
 import { get as getSecure } from 'node:https';
+import { readUpTo } from '@claw/core/lib/exchange';
 import { admit, destinationOf, pinned } from '@claw/core/lib/network';
 import { getEncoding } from 'encoding-sniffer/sniffer';
 import type { Reach } from './types.ts';
@@ -38,13 +39,8 @@ export async function download(address: string, { hosts }: Reach): Promise<{ tex
 }
 
 async function read(response: IncomingMessage, address: string): Promise<{ text: string; type: string }> {
-  const chunks: Buffer[] = [];
-  let size = 0;
-  for await (const chunk of response) {
-    chunks.push(chunk);
-    if ((size += chunk.length) > MAX_BYTES) throw new Error(`${address} is larger than 5 MB.`);
-  }
-  const bytes = Buffer.concat(chunks);
+  const bytes = await readUpTo(response, MAX_BYTES);
+  if (!bytes) throw new Error(`${address} is larger than 5 MB.`);
   const type = response.headers['content-type'] ?? 'text/html';
   const transportLayerEncodingLabel = /charset="?([\w-]+)/i.exec(type)?.[1];
   const encoding = getEncoding(bytes, { transportLayerEncodingLabel, defaultEncoding: 'utf-8' });

@@ -1,6 +1,7 @@
 import type { IncomingMessage, RequestListener } from 'node:http';
 import type { Call, Context, InferenceRequest, Message, Schema } from '@claw/core';
 import { messageOf, need } from '@claw/core/lib';
+import { readUpTo } from '@claw/core/lib/exchange';
 import type manifest from './manifest.ts';
 
 const MAX_BODY_BYTES = 1024 * 1024;
@@ -173,13 +174,9 @@ export class Services {
 }
 
 async function bodyOf(request: IncomingMessage): Promise<string> {
-  const chunks: Buffer[] = [];
-  let length = 0;
-  for await (const chunk of request.iterator({ destroyOnReturn: false })) {
-    if ((length += chunk.length) > MAX_BODY_BYTES) throw new Error('The request is over the limit of 1 MiB.');
-    chunks.push(chunk);
-  }
-  return Buffer.concat(chunks).toString();
+  const bytes = await readUpTo(request.iterator({ destroyOnReturn: false }), MAX_BODY_BYTES);
+  if (!bytes) throw new Error('The request is over the limit of 1 MiB.');
+  return bytes.toString();
 }
 
 function completion(model: string, content: string, stream?: boolean): string {

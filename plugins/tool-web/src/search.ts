@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Call, Context, ToolResult } from '@claw/core';
 import { escapeNoteTags, oneLine, rootCause, unescapeHtml } from '@claw/core/lib';
+import { readUpTo } from '@claw/core/lib/exchange';
 import type manifest from './manifest.ts';
 import { type Answer, chooseService, type Hit, type Query, type Service } from './services.ts';
 
@@ -54,13 +55,9 @@ async function ask(service: Service, query: Query, signal: AbortSignal): Promise
 }
 
 async function bodyOf({ body }: Response): Promise<string> {
-  const chunks: Uint8Array[] = [];
-  let size = 0;
-  for await (const chunk of body ?? []) {
-    if ((size += chunk.length) > MAX_ANSWER_BYTES) throw new Error('its answer is over the limit of 2 MiB');
-    chunks.push(chunk);
-  }
-  return Buffer.concat(chunks).toString();
+  const bytes = await readUpTo(body, MAX_ANSWER_BYTES);
+  if (!bytes) throw new Error('its answer is over the limit of 2 MiB');
+  return bytes.toString();
 }
 
 function refusal({ keyName, refused }: Service, status: number, text: string): string {

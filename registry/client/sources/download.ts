@@ -1,6 +1,6 @@
 import { messageOf, oneLine } from '@claw/core/lib';
+import { readUpTo } from '@claw/core/lib/exchange';
 import { LIMITS, sha256 } from '../../format/index.ts';
-import { readBody } from '../body.ts';
 
 const TIMEOUT_MS = 120_000;
 
@@ -36,7 +36,7 @@ export async function download(url: string, init: RequestInit = {}): Promise<Dow
   if (url.startsWith('https:') && !response.url.startsWith('https:')) {
     throw new Error(`${url} redirects to an address that is not https`);
   }
-  const bytes = await readBody(response, LIMITS.bytes);
+  const bytes = await readUpTo(response.body, LIMITS.bytes);
   if (!bytes) throw new Error(`${url} is over ${LIMITS.bytes / 2 ** 20} MiB`);
   if (!response.ok) throw new HttpError(response, bytes.toString('utf8', 0, 10_000));
   return { bytes, type: response.headers.get('content-type') ?? '', url: response.url };

@@ -3,7 +3,7 @@ import { oneLine } from '@claw/core/lib';
 import { Hono, type MiddlewareHandler } from 'hono';
 import * as T from 'typebox';
 import type { Identity, Report } from '../../client/api.ts';
-import { parseJson } from '../../client/body.ts';
+import { parseJson } from '../../client/json.ts';
 import { accountsOf, type Caller, membersOf, requireOwnerOrAdmin, setMember, setOwner } from '../accounts.ts';
 import { getVersion, packageInfo, setStanding, tarballOf, versionInfo } from '../catalogue.ts';
 import { change } from '../database.ts';
