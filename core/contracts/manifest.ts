@@ -10,6 +10,14 @@ export function defineManifest<const M extends Manifest>(manifest: M): M {
   return manifest;
 }
 
+/** An option of a CLI command that is given or not, such as `--dry-run`. */
+export function flag(description: string): T.TOptional<T.TBoolean> {
+  return T.Optional(T.Boolean({ description }));
+}
+
+/** The `--json` of a command that lists things. */
+export const json: T.TOptional<T.TBoolean> = flag('print JSON');
+
 /** A setting that names a secret. By convention its key ends in `Env`. */
 export function secretName(description: string, fallback?: string): T.TString {
   return T.String({ description, default: fallback, pattern: '^[A-Za-z_][A-Za-z0-9_]*$' });

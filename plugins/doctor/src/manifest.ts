@@ -1,4 +1,4 @@
-import { defineManifest, T } from '@claw/core/manifest';
+import { defineManifest, json, T } from '@claw/core/manifest';
 
 export default defineManifest({
   api: '^1.0.0',
@@ -10,7 +10,7 @@ export default defineManifest({
     cli: {
       doctor: {
         description: 'Look for problems in the set-up; exit with 1 if there are any',
-        options: T.Object({ json: T.Optional(T.Boolean({ description: 'print JSON' })) }),
+        options: T.Object({ json }),
         example: 'claw doctor',
       },
     },

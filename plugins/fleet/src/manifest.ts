@@ -1,6 +1,4 @@
-import { defineManifest, perAgent, T } from '@claw/core/manifest';
-
-const flag = (description: string): T.TOptional<T.TBoolean> => T.Optional(T.Boolean({ description }));
+import { defineManifest, flag, json, perAgent, T } from '@claw/core/manifest';
 
 export default defineManifest({
   api: '^1.0.0',
@@ -44,7 +42,7 @@ export default defineManifest({
       },
       'fleet list': {
         description: 'List the deployed agents',
-        options: T.Object({ json: flag('print JSON') }),
+        options: T.Object({ json }),
         example: 'claw fleet list',
         local: true,
       },

@@ -1,7 +1,5 @@
-import { defineManifest, T } from '@claw/core/manifest';
+import { defineManifest, flag, json, T } from '@claw/core/manifest';
 
-const flag = (description: string): T.TOptional<T.TBoolean> => T.Optional(T.Boolean({ description }));
-const json = flag('print JSON');
 const dryRun = flag('show the changes, and make none');
 
 export default defineManifest({

@@ -1,13 +1,13 @@
-import { defineManifest, perAgent, T } from '@claw/core/manifest';
+import { defineManifest, json, perAgent, T } from '@claw/core/manifest';
 
 const agent = T.String({ description: 'the agent', default: 'main' });
-const flag = (description: string): T.TOptional<T.TString> => T.Optional(T.String({ description }));
+const text = (description: string): T.TOptional<T.TString> => T.Optional(T.String({ description }));
 const grantFlags = T.Object({
-  folder: flag('a folder to read and write'),
-  read: flag('a folder only to read'),
-  host: flag('a host to reach: example.com, *.example.com or 127.0.0.1:8080'),
-  port: flag('a loopback port on which commands may serve'),
-  command: flag('the first words of commands that may run outside the sandbox'),
+  folder: text('a folder to read and write'),
+  read: text('a folder only to read'),
+  host: text('a host to reach: example.com, *.example.com or 127.0.0.1:8080'),
+  port: text('a loopback port on which commands may serve'),
+  command: text('the first words of commands that may run outside the sandbox'),
   developer: T.Optional(
     T.Boolean({ description: 'your git identity, git and gh credentials, and package caches' }),
   ),
@@ -64,7 +64,7 @@ export default defineManifest({
       },
       'grant list': {
         description: 'List what an agent was granted',
-        options: T.Object({ agent, json: T.Optional(T.Boolean({ description: 'print JSON' })) }),
+        options: T.Object({ agent, json }),
         example: 'claw grant list --agent work',
       },
     },

@@ -1,4 +1,4 @@
-import { defineManifest, T } from '@claw/core/manifest';
+import { defineManifest, json, T } from '@claw/core/manifest';
 
 const text = (description: string): T.TOptional<T.TString> => T.Optional(T.String({ description }));
 
@@ -30,7 +30,7 @@ export default defineManifest({
         arguments: '<path...>',
         options: T.Object({
           timeout: T.String({ description: 'how long each may run', default: '30s' }),
-          json: T.Optional(T.Boolean({ description: 'print JSON' })),
+          json,
         }),
         example: 'claw script check agents/shopping',
       },

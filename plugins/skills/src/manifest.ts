@@ -1,11 +1,9 @@
-import { defineManifest, perAgent, T } from '@claw/core/manifest';
+import { defineManifest, flag, json, perAgent, T } from '@claw/core/manifest';
 
 const text = (description: string): T.TOptional<T.TString> => T.Optional(T.String({ description }));
-const flag = (description: string): T.TOptional<T.TBoolean> => T.Optional(T.Boolean({ description }));
 const many = (description: string): T.TOptional<T.TArray<T.TString>> =>
   T.Optional(T.Array(T.String(), { description }));
 const agent = T.String({ description: 'the agent', default: 'main' });
-const json = flag('print JSON');
 
 export default defineManifest({
   api: '^1.0.0',

@@ -1,4 +1,4 @@
-import { defineManifest, T } from '@claw/core/manifest';
+import { defineManifest, json, T } from '@claw/core/manifest';
 
 const price = (description: string): T.TNumber => T.Number({ description, minimum: 0 });
 const cap = (description: string, fallback?: number): T.TInteger =>
@@ -45,7 +45,7 @@ export default defineManifest({
             T.String({ description: 'any of day, agent, model and origin, with commas; the default is all' }),
           ),
           days: T.Integer({ description: 'how many days back', minimum: 1, maximum: 36_500, default: 30 }),
-          json: T.Optional(T.Boolean({ description: 'print JSON' })),
+          json,
         }),
         example: 'claw usage --by model --days 7',
       },

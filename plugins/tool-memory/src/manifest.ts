@@ -1,9 +1,9 @@
-import { defineManifest, T } from '@claw/core/manifest';
+import { defineManifest, json, T } from '@claw/core/manifest';
 
 const common = {
   agent: T.String({ description: 'the agent', default: 'main' }),
   conversation: T.Optional(T.String({ description: 'the id of a shared conversation, for its own memory' })),
-  json: T.Optional(T.Boolean({ description: 'print JSON' })),
+  json,
 };
 
 export default defineManifest({

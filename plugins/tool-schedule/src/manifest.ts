@@ -1,7 +1,6 @@
-import { defineManifest, perAgent, T } from '@claw/core/manifest';
+import { defineManifest, json, perAgent, T } from '@claw/core/manifest';
 
 const text = (description: string): T.TOptional<T.TString> => T.Optional(T.String({ description }));
-const json = T.Optional(T.Boolean({ description: 'print JSON' }));
 const kind = (
   description: string,
 ): T.TOptional<T.TEnum<['reminder', 'isolated', 'main', 'script', 'watch']>> =>
