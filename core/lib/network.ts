@@ -8,7 +8,7 @@ const HOST_NAME = /^([\w.-]{1,253}|\[[\da-f:.]+\])$/;
 
 export type { Destination };
 
-export interface Passage {
+export interface Admission {
   /** As in `Rights.hosts`. */
   hosts: string[];
   /**
@@ -23,22 +23,22 @@ export interface Passage {
  * Returns the addresses at which a destination may be reached, or throws. Connect with `pinned`, since
  * the name may resolve differently the next time. A name is not even resolved until it is allowed.
  */
-export async function admit({ name: given, port }: Destination, passage: Passage): Promise<string[]> {
+export async function admit({ name: given, port }: Destination, admission: Admission): Promise<string[]> {
   const { name } = splitHost(`${given}:${port}`);
   if (!HOST_NAME.test(name)) throw new Error(`"${name}" is not the name of a host.`);
   const granted = (host: string): boolean =>
-    passage.hosts.some((entry) => hostCovers(entry, `${host}:${port}`));
+    admission.hosts.some((entry) => hostCovers(entry, `${host}:${port}`));
 
   const literal = addressesIn(name);
-  if (!isInternalName(name) && !granted(name)) await passage.onMissing(name, false);
+  if (!isInternalName(name) && !granted(name)) await admission.onMissing(name, false);
 
-  const addresses = literal ?? (await (passage.resolve ?? resolve)(name));
+  const addresses = literal ?? (await (admission.resolve ?? resolve)(name));
   const allowed = addresses.filter(
     (address) =>
       !isInternal(address) || granted(spell(address)) || (isLoopback(address) && granted('localhost')),
   );
   if (allowed.length > 0) return allowed;
-  await passage.onMissing(`${literal ? name : spell(addresses[0]!)}:${port}`, true);
+  await admission.onMissing(`${literal ? name : spell(addresses[0]!)}:${port}`, true);
   return literal ?? addresses.slice(0, 1);
 }
 

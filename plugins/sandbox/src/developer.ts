@@ -3,7 +3,7 @@ import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import type { Context } from '@claw/core';
-import { hostCovers, readText, splitHost } from '@claw/core/lib';
+import { expandHome, hostCovers, readText, splitHost } from '@claw/core/lib';
 import { scrubbed } from './environment.ts';
 import type manifest from './manifest.ts';
 import type { Programs } from './programs.ts';
@@ -43,7 +43,7 @@ export class Developer {
   /** What the owner has git ignore everywhere, and so what `git add` must leave out here too. */
   ignored(settings: GitSettings): string {
     const usual = join(process.env.XDG_CONFIG_HOME || join(homedir(), '.config'), 'git/ignore');
-    const file = resolve('/', settings['core.excludesfile']?.replace(/^~(?=\/)/, homedir) ?? usual);
+    const file = resolve('/', expandHome(settings['core.excludesfile'] ?? usual));
     return (this.#programs.isOwners(file) && readText(file)) || '';
   }
 

@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { statSync } from 'node:fs';
 import { delimiter, join, relative, resolve } from 'node:path';
 import { text } from 'node:stream/consumers';
-import type { Call, Check, CommandSpec, Context, Rights, RunningCommand, Turn } from '@claw/core';
+import type { Call, CommandSpec, Context, Finding, Rights, RunningCommand, Turn } from '@claw/core';
 import { expandHome, isInside, messageOf, oneLine, shellQuote } from '@claw/core/lib';
 import { serveOnHost } from './caller.ts';
 import { confine, type Order } from './confinement.ts';
@@ -19,8 +19,6 @@ const MAX_COMMAND_BYTES = 100_000;
 /** Outside the sandbox no connection is seen, so the command line has to tell. */
 const FETCHES = /\b(curl|wget|gh)\b/;
 
-type Problem = Awaited<ReturnType<Check>>[number];
-
 /** Decides where each command runs, and ends them all. */
 export class Runner {
   readonly #ctx: Context<typeof manifest>;
@@ -28,7 +26,7 @@ export class Runner {
   readonly #running = new Set<{ conversation: string; kill(): void; gone: Promise<void> }>();
   readonly #platform: Promise<Platform>;
   /** Kept once the sandbox has worked. A failure is tried afresh, so a fix needs no restart. */
-  #trial?: Promise<Problem | undefined>;
+  #trial?: Promise<Finding | undefined>;
 
   constructor(ctx: Context<typeof manifest>) {
     this.#ctx = ctx;
@@ -65,7 +63,7 @@ export class Runner {
     return this.#run(call, { ...spec, cwd }, 'approved');
   }
 
-  async check(): Promise<Problem[]> {
+  async check(): Promise<Finding[]> {
     const host = this.#ctx.use('host');
     const wanted = host.agents().some((agent) => {
       const [workspace, filesDir] = [host.agentDir(agent), host.home];
@@ -175,14 +173,14 @@ export class Runner {
     return new Programs([host.home, ...workspaces, ...granted]);
   }
 
-  async #problem(): Promise<Problem | undefined> {
+  async #problem(): Promise<Finding | undefined> {
     const problem = await (this.#trial ??= this.#try());
     if (problem) this.#trial = undefined;
     return problem;
   }
 
   /** Runs a real command that has no rights at all. */
-  async #try(): Promise<Problem | undefined> {
+  async #try(): Promise<Finding | undefined> {
     const rights: Rights = {
       workspace: '/',
       folders: [],

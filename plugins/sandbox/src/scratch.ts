@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import { globSync, mkdirSync, mkdtempSync, readdirSync, rmSync, statSync, utimesSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
@@ -25,10 +25,7 @@ export class ScratchSpace {
   }
 
   of(conversation: string): Scratch {
-    const folder = join(
-      this.#conversations,
-      createHash('sha256').update(conversation).digest('hex').slice(0, 24),
-    );
+    const folder = join(this.#conversations, hash('sha256', conversation).slice(0, 24));
     const scratch = { tmp: join(folder, 'tmp'), home: join(folder, 'home') };
     for (const path of Object.values(scratch)) mkdirSync(path, { recursive: true, mode: 0o700 });
     utimesSync(folder, new Date(), new Date());

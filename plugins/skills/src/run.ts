@@ -1,7 +1,7 @@
 // What a skill does under its grant: a run in a subagent, or one command with its secrets.
 import { once } from 'node:events';
 import type { Call, CommandSpec, SkillPermissions, SubagentSpec, ToolResult } from '@claw/core';
-import { clip, messageOf } from '@claw/core/lib';
+import { clip, messageOf, need } from '@claw/core/lib';
 import { digestOf, readSkill } from './folder.ts';
 import { isSet } from './gates.ts';
 import type { Entry } from './library.ts';
@@ -21,8 +21,7 @@ export interface Job {
 export async function runApart(parts: Parts, entry: Entry, job: Job, call: Call): Promise<ToolResult> {
   if (call.turn.conversation.frozen)
     throw new Error(`${entry.name} is confined, and a subagent cannot run it.`);
-  const subagents = await parts.ctx.find('subagents');
-  if (!subagents) throw new Error(`${entry.name} runs in a subagent. See \`claw plugin enable subagents\`.`);
+  const subagents = await need(parts.ctx, 'subagents');
 
   const reach = entry.trusted ? {} : confinement(entry, await grantFor(parts, entry, call), job, call);
   const prompt = `Do the task by following this skill.\n${instructions(entry, await readSkill(entry.path), job.task)}`;
@@ -113,8 +112,7 @@ export async function skillShell(
 
 /** Runs a command to its end. Secrets that are not set are left out, since a skill's may be optional. */
 export async function runCommand(ctx: Ctx, call: Call, spec: CommandSpec): Promise<ToolResult> {
-  const sandbox = await ctx.find('sandbox');
-  if (!sandbox) throw new Error('Commands need the sandbox plugin. See `claw plugin enable sandbox`.');
+  const sandbox = await need(ctx, 'sandbox');
   const running = await sandbox.start(call, {
     ...spec,
     secrets: spec.secrets?.filter((name) => isSet(ctx, name)),

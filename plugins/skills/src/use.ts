@@ -94,7 +94,7 @@ export async function listInChat(parts: Parts, query: string, { conversation }: 
 }
 
 /** A subagent starts no other, and a skill with secrets needs `skill_shell`, which a subagent cannot use. */
-export function runsApart({ trusted, parsed }: Entry, turn?: Turn): boolean {
+function runsApart({ trusted, parsed }: Entry, turn?: Turn): boolean {
   return !trusted || (parsed!.fork && !turn?.conversation.frozen && secretsOf(parsed!).length === 0);
 }
 

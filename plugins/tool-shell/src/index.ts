@@ -1,6 +1,6 @@
 import { addAbortListener } from 'node:events';
 import type { Call, Context } from '@claw/core';
-import { columns } from '@claw/core/lib';
+import { columns, need } from '@claw/core/lib';
 import { Background, isAttended } from './background.ts';
 import { Job } from './job.ts';
 import type manifest from './manifest.ts';
@@ -17,8 +17,7 @@ export default function start(ctx: Context<typeof manifest>): void {
   ctx.on('activity', ({ turn, activity }) => activity.type === 'ended' && background.onTurnEnded(turn));
 
   ctx.add('tools', 'shell', async ({ background: asked = false, timeout, ...spec }, call) => {
-    const sandbox = await ctx.find('sandbox');
-    if (!sandbox) throw new Error('Commands need the sandbox plugin: claw plugin enable sandbox');
+    const sandbox = await need(ctx, 'sandbox');
     background.checkRoom(call.turn.conversation.id);
 
     // A command dies with its turn only until it has moved to the background.

@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import { oneLine } from '@claw/core/lib';
 import { type Element, isCDATA, isTag } from 'domhandler';
 import { DomUtils, parseDocument } from 'htmlparser2';
@@ -59,7 +59,7 @@ function itemOf(entry: Element, base: string): Item {
   const summary = lineOf(child(entry, 'description', 'summary', 'content:encoded', 'content'), 300);
   const identity = id || `${link} ${title || summary}`;
   return {
-    key: createHash('sha256').update(identity).digest('base64url').slice(0, 16),
+    key: hash('sha256', identity, 'base64url').slice(0, 16),
     title: title || '(no title)',
     link,
     time: Date.parse(textOf(child(entry, 'pubDate', 'published', 'dc:date', 'updated'))) || undefined,
