@@ -3,14 +3,15 @@ import { exchange } from './exchange.ts';
 
 const LONGEST_ANSWER_MS = 86_400_000;
 
-/** An optional service that the work in hand cannot do without. Throws, naming the fix, if it is off. */
+/** An optional service that the work in hand cannot do without. Throws, naming its `plugin`, if it is off. */
 export async function need<Name extends keyof Services>(
   ctx: { find(name: NoInfer<Name>): Promise<unknown> },
   name: Name,
+  plugin: string = name,
 ): Promise<Services[Name]> {
   const service = await ctx.find(name);
   if (service) return service as Services[Name];
-  throw new Error(`The ${name} plugin is off. Turn it on with \`claw plugin enable ${name}\`.`);
+  throw new Error(`The ${plugin} plugin is off. Turn it on with \`claw plugin enable ${plugin}\`.`);
 }
 
 /** Whether this process is a sandboxed command, which reaches claw only through `askFromSandbox`. */

@@ -112,7 +112,7 @@ export class Services {
     this.#spend('model');
     const { signal, turn } = this.#call;
     const { agent, frozen } = turn.conversation;
-    const inference = await need(this.#ctx, 'inference');
+    const inference = await need(this.#ctx, 'inference', 'infer');
     return JSON.stringify(await inference.infer({ ...request, agent, model: frozen?.model, turn, signal }));
   }
 
@@ -125,7 +125,9 @@ export class Services {
       inputs?: Record<string, unknown>;
     };
     this.#spend('flow');
-    return JSON.stringify(await (await need(this.#ctx, 'flows')).run({ ...turn, signal }, file, inputs));
+    return JSON.stringify(
+      await (await need(this.#ctx, 'flows', 'flow')).run({ ...turn, signal }, file, inputs),
+    );
   }
 
   #checked(schema: Schema, body: string): unknown {
