@@ -7,6 +7,7 @@ import { nextAt, Tables } from './tables.ts';
 
 /** Timers stand still while the machine sleeps, so the wall clock is read at least this often. */
 const LONGEST_SLEEP_MS = 60_000;
+const RETRY_MS = 5000;
 /** So many jobs share a commit, and other work gets its turn before the next. */
 const BATCH = 50;
 
@@ -16,6 +17,7 @@ export default function start(ctx: Context<typeof manifest>): void {
   const tables = new Tables(store);
   const runs = new Runs(ctx, tables);
   let ticking = false;
+  let failing = false;
   let timer: NodeJS.Timeout | undefined;
 
   /** One timer serves every job, and without a job there is none. */
@@ -36,9 +38,11 @@ export default function start(ctx: Context<typeof manifest>): void {
     try {
       const now = Date.now();
       change(() => tables.due(now, BATCH).forEach((entry) => runs.fire(entry, now)));
+      failing = false;
     } catch (error) {
-      ctx.log.error(`Jobs are due and could not be started: ${messageOf(error)}`);
-      timer = setTimeout(tick, LONGEST_SLEEP_MS);
+      if (!failing) ctx.log.error(`Jobs are due and could not be started: ${messageOf(error)}`);
+      failing = true;
+      timer = setTimeout(tick, RETRY_MS);
     }
   }
 
