@@ -187,6 +187,18 @@ test('a job in another zone runs at its own hour, once, and every ending but ok 
   ]);
 });
 
+test('a job that keeps failing is told three times, and then once a day', async () => {
+  const { home, ann, deploy } = await start();
+  await deploy('fix', { mute: 'true' }, { cron: '0 * * * *', time_zone: 'UTC' });
+  const told = [];
+  for (const time of ['04T20', '04T21', '04T22', '04T23', '05T00', '05T01']) {
+    setClock(`2030-03-${time}:00:01Z`);
+    await home.run('cron', 'fire', 'fix', 'mute');
+    told.push(ann.texts.length);
+  }
+  expect(told).toEqual([1, 2, 3, 3, 4, 4]);
+});
+
 test('a job never overlaps itself, and a run that a crash cut off is told and frees the lock', async () => {
   const { home, ann, deploy } = await start();
   const runs = join(home.userHome, 'runs');

@@ -1,12 +1,13 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Delivery, HostJob, Receipt } from '@claw/core';
-import { backoffMs, kindOf, need } from '@claw/core/lib';
+import type { Delivery, HostJob, Inbox, Receipt } from '@claw/core';
+import { backoffMs, kindOf, localTime, need } from '@claw/core/lib';
 import { nextRun } from '@claw/core/lib/schedule';
 import { type Ctx, jobNamed, titleOf } from './jobs.ts';
 import { HOUR, lastDue } from './timing.ts';
 
 /** The messages of so many of a job's runs are tried again, if they are still waiting. */
 const RUNS_RETRIED = 10;
+const FAILURES_TOLD = 3;
 /** With no gateway, nothing else would try a daily job's message again before it expires. */
 const LONGEST_STAY_MS = HOUR;
 
@@ -20,6 +21,14 @@ export interface Fired extends Pick<Receipt, 'reply'> {
   status: Receipt['status'] | 'not due' | 'skipped';
   /** This run's messages. */
   deliveries: Delivery[];
+}
+
+/** A job that fails every minute must not flood the chat, so after a few failures only a day's first is told. */
+function keepsFailing(inbox: Inbox, { timeZone }: HostJob, conversation: string): boolean {
+  const latest = inbox.receipts({ conversation, limit: FAILURES_TOLD });
+  if (latest.filter(({ status }) => status === 'failed' || status === 'interrupted').length < FAILURES_TOLD)
+    return false;
+  return localTime(timeZone, latest[0]!.acceptedAt).day === localTime(timeZone).day;
 }
 
 /** The inbox deduplicates runs by id, records them, and reports one that a crash cut off. */
@@ -38,7 +47,8 @@ export function addFiring(ctx: Ctx): void {
     }
     running.set(title, id);
     try {
-      inbox.accept({ ...job.input(dueAt), id });
+      const input = job.input(dueAt);
+      inbox.accept({ ...input, id, quiet: input.quiet || keepsFailing(inbox, job, input.conversation) });
       while (inbox.receipt(id)!.reply === undefined) await errands.ended(id);
       return inbox.receipt(id);
     } finally {
