@@ -203,6 +203,20 @@ describe('projects', () => {
     expect(await claw.shell(inTree, { cwd: tree })).toBe('commit');
   });
 
+  test('a workspace that is kept in git takes commits, and nothing that the owner would run', async () => {
+    const claw = await startShell();
+    await claw.shell('true');
+    execFileSync('git', ['init', '-q'], { cwd: claw.workspace });
+    const command = attempts({
+      commit: 'touch notes.txt && git add notes.txt && git commit -m notes',
+      hook: 'touch .git/hooks/pre-commit',
+      setting: 'git config core.fsmonitor ./evil',
+      swap: 'mv .git old',
+      below: 'git init own && git -C own remote add origin ../elsewhere',
+    });
+    expect(await claw.shell(command)).toMatch(/^commit\nbelow\b/);
+  });
+
   test("commits leave out what the owner ignores everywhere, and bear the owner's name for that project", async () => {
     const claw = await startShell({ env: () => ({ XDG_CONFIG_HOME: '' }) });
     const cwd = join(claw.userHome, 'work/site');

@@ -5,7 +5,7 @@ import type { Rights } from '@claw/core';
 import { isInside, RUN_BY_OTHERS } from '@claw/core/lib';
 import { isLink, linksOnTheWay } from './links.ts';
 import { realOrNothing, SYSTEM } from './programs.ts';
-import { pointersIn, projectsOf, worktreesBeyond } from './repositories.ts';
+import { guardedFolders, pointersIn, worktreesBeyond } from './repositories.ts';
 
 export interface Mount {
   /** Where the command sees it. */
@@ -42,7 +42,7 @@ export function planMounts(rights: Rights, base: Mount[]): Mount[] {
   }
 
   const theirs = [
-    ...projectsOf(rights).flatMap((path) => [
+    ...guardedFolders(rights).flatMap((path) => [
       ...RUN_BY_OTHERS.map((name) => join(path, name)),
       ...pointersIn(path),
     ]),

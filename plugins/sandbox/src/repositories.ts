@@ -8,11 +8,16 @@ import { realOrNothing } from './programs.ts';
 
 const LONGEST_POINTER = 4096;
 const SETTINGS_KEPT =
-  'In a granted project, .git/config is read-only to commands, so no remote, upstream or setting is saved. `git push` and `git pull REMOTE BRANCH` need no upstream, and `git -c` sets an option for one command. For a lasting change, `edit` that file, which asks the owner.';
+  'At the top of the workspace or a granted project, .git/config is read-only to commands, so no remote, upstream or setting is saved. `git push` and `git pull REMOTE BRANCH` need no upstream, and `git -c` sets an option for one command. For a lasting change, `edit` that file, which asks the owner.';
 
 /** The granted folders that commands can write. */
 export function projectsOf({ folders, workspace }: Rights): string[] {
   return folders.flatMap(({ path, write }) => (write && path !== workspace ? path : []));
+}
+
+/** The folders in which the owner's own programs may run. Many keep the workspace in git too. */
+export function guardedFolders(rights: Rights): string[] {
+  return [...projectsOf(rights), rights.workspace];
 }
 
 /** In a worktree or a submodule, `.git` is a file that can send git to any other settings. */
@@ -41,7 +46,7 @@ export function watchRepositories({
   notes,
   kill,
 }: Pick<Cell, 'call' | 'command' | 'cleanup' | 'notes' | 'kill'>): void {
-  const repositories = projectsOf(call.rights).map((project) => join(project, '.git'));
+  const repositories = guardedFolders(call.rights).map((folder) => join(folder, '.git'));
   for (const git of repositories.filter(isRealFolder)) {
     const pointer = join(git, 'commondir');
     if (existsSync(pointer)) continue;
