@@ -191,6 +191,18 @@ terminalTest('the chat goes on while the gateway starts, is killed in mid-turn a
   expect(['Alone.', 'Cut short', 'Recovered.'].map((text) => count(chat.screen(), text))).toEqual([1, 0, 1]);
 });
 
+terminalTest("with no chat app, a job's question is asked in the open chat", async () => {
+  const { home, model } = await homeWithModel();
+  model.script([['write', { path: 'SOUL.md', content: 'Be brief.' }]], 'Changed.');
+  await home.run('job', 'add', '--id', 'j', '--every', '1d', '--kind', 'isolated', 'Be briefer');
+  const chat = await openChat(home);
+  const run = home.run('job', 'run', 'j');
+  await chat.shows('+Be brief.');
+  chat.press('1');
+  await run;
+  expect(home.read('agents/main/SOUL.md')).toBe('Be brief.');
+});
+
 terminalTest('quitting in mid-turn stops the turn, unless a gateway can go on with it', async () => {
   const { home, model } = await homeWithModel();
   const reply = halting('Working on', ' it, and done.');

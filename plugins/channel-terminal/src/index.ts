@@ -27,9 +27,12 @@ export default function start(ctx: Context<typeof manifest>): void {
   // A reply to a terminal that has gone must not wait for the next one to open.
   ctx.add('daemons', 'terminal', connected);
 
-  ctx.add('methods', 'terminal.attach', (params: AttachParams, caller) => {
+  ctx.add('methods', 'terminal.attach', async ({ stays, ...params }: AttachParams, caller) => {
     caller.emit({ type: 'attached', role: ctx.use('host').role } satisfies TerminalEvent);
-    return channel.attach(params, caller);
+    const attached = channel.attach(params, caller);
+    const policy = stays ? await ctx.find('policy').catch(() => undefined) : undefined;
+    const leave = policy?.attend({ channel: 'terminal', chat: params.chat });
+    return attached.finally(leave);
   });
   ctx.add('methods', 'terminal.detach', ({ chat }: { chat: string }) => channel.detach(chat));
   ctx.add('methods', 'terminal.say', ({ message, ...seat }: SayParams) => channel.say(seat, message));

@@ -55,7 +55,7 @@ async function converse(
   });
 
   let code = 0;
-  session.attach(onEvent, stderrIsDiscarded());
+  session.attach(onEvent, { muted: stderrIsDiscarded() });
   for await (const text of texts) {
     if (text.trim() === '') continue;
     const reply = await Promise.race([session.say(text).reply, session.failed]);

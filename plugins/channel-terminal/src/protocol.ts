@@ -18,6 +18,8 @@ export interface AttachParams extends Seat {
   waiting: Said[];
   /** Nobody reads what it prints beside its reply, so it must not take another terminal's messages. */
   muted?: boolean;
+  /** It is open for longer than one turn, so background turns can put their questions there. */
+  stays?: boolean;
 }
 
 export interface SayParams extends Seat {

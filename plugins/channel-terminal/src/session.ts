@@ -44,11 +44,11 @@ export class Session {
   }
 
   /** Passes each event to `listener` once, until `close`. */
-  attach(listener: (event: TerminalEvent) => void, muted = false): void {
+  attach(listener: (event: TerminalEvent) => void, manner: Pick<AttachParams, 'muted' | 'stays'>): void {
     const waiting = this.#waiting;
     const params: AttachParams = {
       ...this.#seat,
-      muted,
+      ...manner,
       // It is read again whenever the call is repeated for a new holder.
       get waiting() {
         return Array.from(waiting.values(), ({ message }) => message);

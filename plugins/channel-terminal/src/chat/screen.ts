@@ -64,7 +64,7 @@ export class Screen {
   async run(): Promise<void> {
     for (const signal of ['SIGTERM', 'SIGHUP']) process.once(signal, () => this.#quit.resolve());
     this.#tui.start();
-    this.#session.attach((event) => this.#hear(event));
+    this.#session.attach((event) => this.#hear(event), { stays: true });
     this.refresh();
     try {
       await Promise.race([this.#quit.promise, this.#session.failed]);
