@@ -4,6 +4,7 @@ import { messageOf } from '@claw/core/lib';
 import { boot, type Duty } from '../boot.ts';
 import { VERSION } from '../install.ts';
 import type { Profile } from '../profile.ts';
+import { keepHeapSmall, WARM_UP_TURNS } from './heap.ts';
 import { listen, type Request, socketPath } from './socket.ts';
 
 /** What another process may ask of the holder itself. A command gives up the home for any of them. */
@@ -57,9 +58,13 @@ export async function hold(
   onOrder: (order: Order) => void,
 ): Promise<Holder> {
   const turns = new Set<string>();
+  let ended = 0;
+  let unwatchHeap: (() => void) | undefined;
   const kernel = boot(profile, duty, ({ turn, activity }) => {
     if (activity.type === 'started') turns.add(turn.id);
-    if (activity.type === 'ended') turns.delete(turn.id);
+    if (activity.type !== 'ended') return;
+    turns.delete(turn.id);
+    if (++ended === WARM_UP_TURNS && duty.role === 'gateway') unwatchHeap = keepHeapSmall();
   });
   const startedAt = Date.now();
   const unrepeatable = new Set<Promise<unknown>>();
@@ -119,6 +124,7 @@ export async function hold(
     async close() {
       await server.close();
       await kernel.stop();
+      unwatchHeap?.();
     },
   };
 }
