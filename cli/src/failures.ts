@@ -1,6 +1,6 @@
 import { mkdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { readText, replaceFile } from '@claw/core/lib';
+import { isDiskFull, readText, replaceFile } from '@claw/core/lib';
 import { type FoundPackage, folderName } from './packages.ts';
 import type { Paths } from './paths.ts';
 
@@ -16,8 +16,12 @@ export function lastFailure(paths: Paths, plugin: FoundPackage): string | undefi
 /** No `problem` clears the record. */
 export function recordFailure(paths: Paths, plugin: FoundPackage, problem: string | undefined): void {
   if (problem === undefined) return rmSync(fileOf(paths, plugin), { force: true });
-  mkdirSync(join(paths.state, 'failures'), { recursive: true, mode: 0o700 });
-  replaceFile(fileOf(paths, plugin), JSON.stringify({ format: FORMAT, dir: plugin.dir, problem }));
+  try {
+    mkdirSync(join(paths.state, 'failures'), { recursive: true, mode: 0o700 });
+    replaceFile(fileOf(paths, plugin), JSON.stringify({ format: FORMAT, dir: plugin.dir, problem }));
+  } catch (error) {
+    if (!isDiskFull(error)) throw error;
+  }
 }
 
 function fileOf(paths: Paths, { id }: FoundPackage): string {

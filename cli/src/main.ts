@@ -10,6 +10,9 @@ process.stdout.on('error', (error) => {
   if (codeOf(error) !== 'EPIPE') throw error;
 });
 
+// It may go to a file on a full disk, and there is nowhere else to report that.
+process.stderr.on('error', () => undefined);
+
 const code = await runProgram(process.argv.slice(2)).catch((error: unknown) => {
   // The home itself could not be read.
   console.error(`claw: ${messageOf(error)}`);

@@ -47,7 +47,10 @@ export interface Context<M extends Manifest = Manifest> {
 
   /** Runs `undo` when the plugin stops. The last one deferred runs first. */
   defer(undo: Undo): void;
-  /** Runs background work. If it rejects, this plugin fails and the process goes on. */
+  /**
+   * Runs background work. If it rejects, this plugin fails and the process goes on. Work that fails only
+   * because the disk is full is run again until there is room.
+   */
   spawn(name: string, task: () => Promise<unknown>): void;
 
   provide<Name extends Declared<M['provides'], Services>>(name: Name, service: Services[Name]): void;

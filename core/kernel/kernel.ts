@@ -1,5 +1,6 @@
 import type { Events, Points, Services } from '../contracts/index.ts';
 import type { Context, Contribution } from '../contracts/plugin.ts';
+import { isDiskFull, onceThereIsRoom } from '../lib/disk.ts';
 import { messageOf } from '../lib/errors.ts';
 import { within } from '../lib/time.ts';
 import { EventBus } from './events.ts';
@@ -73,13 +74,20 @@ export class Kernel {
   }
 
   async #start(plugin: Plugin): Promise<void> {
-    if (!plugin.problem) await (plugin.started ??= this.#boot(plugin));
+    // A full disk is no fault of the plugin's, so it is started again when it is next needed.
+    const undo = async (error: unknown): Promise<never> => {
+      await this.#stop(plugin);
+      throw error;
+    };
+    if (!plugin.problem) await (plugin.started ??= this.#boot(plugin).catch(undo));
     if (plugin.problem) throw new Error(`Plugin ${plugin.id} is disabled: ${plugin.problem}`);
   }
 
   async #boot(plugin: Plugin): Promise<void> {
     for (const dependency of this.#plan.dependencies(plugin)) {
-      await this.#start(dependency).catch(() => undefined);
+      await this.#start(dependency).catch((error: unknown) => {
+        if (isDiskFull(error)) throw error;
+      });
       if (dependency.problem) plugin.problem ??= blockedBy(dependency);
     }
     if (this.#stopped) throw new Error('claw is stopping.');
@@ -95,6 +103,7 @@ export class Kernel {
       await within(this.#timeoutMs, () => this.#run(plugin, context), 'it did not finish in time');
       this.#options.onChange?.(this.#statusOf(plugin));
     } catch (error) {
+      if (isDiskFull(error)) throw error;
       await this.#fail(plugin, `it failed to start: ${messageOf(error)}`);
     }
   }
@@ -157,7 +166,7 @@ export class Kernel {
 
       defer: (undo) => scope.defer(undo),
       spawn: (name, task) => {
-        Promise.try(task).catch(async (error: unknown) => {
+        onceThereIsRoom(task, scope.signal).catch(async (error: unknown) => {
           if (!scope.signal.aborted)
             await this.#fail(plugin, `its task "${name}" failed: ${messageOf(error)}`);
         });

@@ -4,6 +4,7 @@ export * from './browser.ts';
 export * from './clock.ts';
 export * from './cache.ts';
 export * from './consent.ts';
+export * from './disk.ts';
 export * from './embeddings.ts';
 export * from './errors.ts';
 export * from './external.ts';

@@ -221,3 +221,32 @@ describe('the context', () => {
     expect(logs).toEqual([expect.stringMatching(/^a: A listener for "ping" failed: .*boom/)]);
   });
 });
+
+describe('on a full disk', () => {
+  const noRoom = () => Object.assign(new Error('no space left on device'), { code: 'ENOSPC' });
+
+  test('a plugin that cannot start is undone and not disabled, and starts when it is next needed', async () => {
+    let full = true;
+    const undone = [];
+    const base = provider('base', {}, (ctx) => {
+      ctx.defer(() => void undone.push('base'));
+      if (full) throw noRoom();
+    });
+    const { kernel } = testKernel([base, provider('top', { requires: { base: '*' } })]);
+
+    await expect(kernel.find('top' as never)).rejects.toThrow('no space left');
+    expect([problems(kernel), undone]).toEqual([{}, ['base']]);
+    full = false;
+    expect(await kernel.find('top' as never)).toEqual({ id: 'top' });
+  });
+
+  test('background work is run again, and its plugin goes on', async () => {
+    let tries = 0;
+    const task = async () => (++tries === 1 ? Promise.reject(noRoom()) : undefined);
+    const { kernel } = testKernel([provider('worker', {}, (ctx) => ctx.spawn('save', task))]);
+
+    await kernel.find('worker' as never);
+    await expect.poll(() => tries).toBe(2);
+    expect(problems(kernel)).toEqual({});
+  });
+});

@@ -30,6 +30,8 @@ export class Home {
   readonly dir = join(this.userHome, '.claw');
   readonly workspace = join(this.dir, 'agents/main');
   readonly env: Record<string, string> = { PATH: process.env.PATH!, HOME: this.userHome, LANG: 'C.UTF-8' };
+  /** The command that starts `claw`'s Node, if any does. */
+  launcher: string[] = [];
   readonly #children: Running[] = [];
   #config: Record<string, unknown> = { version: 1, gateway: { port: 0 } };
 
@@ -61,7 +63,8 @@ export class Home {
 
   /** Starts `claw` without waiting for it. */
   start(args: string[], { input, env, cwd = this.userHome }: RunOptions = {}): Running {
-    const child = spawn(process.execPath, [CLAW, ...args], {
+    const [program, ...words] = [...this.launcher, process.execPath, CLAW, ...args];
+    const child = spawn(program!, words, {
       cwd,
       env: { ...this.env, ...env },
       stdio: [input === undefined ? 'ignore' : 'pipe', 'pipe', 'pipe'],

@@ -1,9 +1,9 @@
 import { fork } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdirSync } from 'node:fs';
+import { mkdirSync, statfsSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { CliRun } from '@claw/core';
-import { messageOf } from '@claw/core/lib';
+import { DISK_FULL, messageOf } from '@claw/core/lib';
 import { runGateway } from '../home/gateway.ts';
 import { usable } from '../home/good-config.ts';
 import type { HolderStatus } from '../home/holder.ts';
@@ -90,6 +90,7 @@ export async function startGateway({ print, warn }: CliRun, session: Session, po
   if (!gateway) throw new Error(`The gateway did not start. ${problem}`);
   print(`The gateway is running, ${where(gateway)}.`);
   if (gateway.configFault) warn(onLastGood(gateway));
+  if (statfsSync(session.profile.paths.home).bavail === 0) warn(DISK_FULL);
 }
 
 /** Returns why it did not start, if it did not. */

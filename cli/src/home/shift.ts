@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
 import type { Log } from '@claw/core';
 import type { Kernel } from '@claw/core/kernel';
-import { messageOf, within } from '@claw/core/lib';
+import { DISK_FULL, isDiskFull, messageOf, onceThereIsRoom, within } from '@claw/core/lib';
 import { Profile } from '../profile.ts';
 import { watchConfig } from './config-watch.ts';
 import { keepAsGood, type Reading, usable } from './good-config.ts';
@@ -66,8 +66,9 @@ export async function serve(reading: Reading, shift: Shift): Promise<Ending> {
   }
 
   const warn = (error: unknown): void => log.warn(messageOf(error));
+  const over = new AbortController();
   try {
-    await startDaemons(holder.kernel, log);
+    await startDaemons(holder.kernel, log, over.signal);
     await Promise.try(() => (fault ? reportFault() : keepAsGood(paths, values))).catch(warn);
     ready = true;
     const url = (await holder.kernel.find('http'))?.url();
@@ -78,23 +79,38 @@ export async function serve(reading: Reading, shift: Shift): Promise<Ending> {
     const ending = await shift.ended;
     ready = false;
     unwatch();
+    over.abort();
     await within(DRAIN_MS, () => holder.drain(), 'Some work did not finish in time, and is cut off.').catch(
       warn,
     );
     return ending;
   } finally {
+    over.abort();
     await holder.close();
   }
 }
 
 /** The essential ones go first, so that a gateway that cannot start has received nothing. */
-async function startDaemons(kernel: Kernel, log: Log): Promise<void> {
+async function startDaemons(kernel: Kernel, log: Log, signal: AbortSignal): Promise<void> {
   const daemons = kernel.list('daemons');
   const start = async (name: string): Promise<void> => (await kernel.load('daemons', name))();
   for (const { name } of daemons.filter(({ declaration }) => declaration.essential)) await start(name);
-  for (const { name } of daemons.filter(({ declaration }) => !declaration.essential)) {
-    await within(10_000, () => start(name), 'it took too long').catch((error: unknown) =>
-      log.error(`The daemon "${name}" did not start: ${messageOf(error)}`),
-    );
+
+  const left = daemons.filter(({ declaration }) => !declaration.essential).map(({ name }) => name);
+  async function startRest(): Promise<void> {
+    for (; left.length > 0 && !signal.aborted; left.shift()) {
+      await within(10_000, () => start(left[0]!), 'it took too long').catch((error: unknown) => {
+        if (isDiskFull(error)) throw error;
+        log.error(`The daemon "${left[0]}" did not start: ${messageOf(error)}`);
+      });
+    }
   }
+  // On a full disk the gateway is up meanwhile, to tell each caller why it is refused.
+  await startRest().catch(() => {
+    log.error(DISK_FULL);
+    onceThereIsRoom(startRest, signal).then(
+      () => log.info('The disk has room again.'),
+      () => undefined,
+    );
+  });
 }

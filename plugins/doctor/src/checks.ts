@@ -1,5 +1,5 @@
 import type { Context, Finding } from '@claw/core';
-import { messageOf, within } from '@claw/core/lib';
+import { isDiskFull, messageOf, within } from '@claw/core/lib';
 import type manifest from './manifest.ts';
 
 const PATIENCE_MS = 15_000;
@@ -17,7 +17,8 @@ export async function runChecks(ctx: Context<typeof manifest>): Promise<Finding[
         'it did not finish in time',
       );
     } catch (error) {
-      if (isBroken(name)) return [];
+      // The host's check reports both.
+      if (isBroken(name) || isDiskFull(error)) return [];
       const problem = `The ${name} check could not run: ${messageOf(error)}`;
       return [{ problem, fix: `See what it logged: claw gateway logs --plugin ${plugin}` }];
     }

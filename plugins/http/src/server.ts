@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import type { Server } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import type { Context, Route } from '@claw/core';
-import { codeOf, messageOf, splitHost } from '@claw/core/lib';
+import { codeOf, DISK_FULL, isDiskFull, messageOf, splitHost } from '@claw/core/lib';
 import { createAdaptorServer } from '@hono/node-server';
 import { Hono, type MiddlewareHandler } from 'hono';
 import { cors } from 'hono/cors';
@@ -52,6 +52,7 @@ function createApp(ctx: Ctx, token: () => string): Hono {
   app.notFound((c) => refuse(404, `There is nothing at ${c.req.method} ${c.req.path}.`));
   app.onError((error, c) => {
     ctx.log.error(`${c.req.method} ${c.req.path} failed: ${messageOf(error)}`);
+    if (isDiskFull(error)) return refuse(507, DISK_FULL);
     return refuse(500, 'The request failed. `claw gateway logs` says why.');
   });
   return app;

@@ -18,6 +18,8 @@ export interface SenderParts {
 /** Sends outputs piece by piece, and never repeats a piece that may have arrived. */
 export class Sender {
   readonly #parts: SenderParts;
+  /** How to store what the platform said of a piece, by its output, for as long as the store refuses that. */
+  readonly #unrecorded = new Map<string, () => void>();
 
   constructor(parts: SenderParts) {
     this.#parts = parts;
@@ -38,9 +40,10 @@ export class Sender {
     });
   }
 
-  /** Returns nothing once the output is settled, or else the refusal that holds it back. */
+  /** Returns the refusal that holds the output back, if there is one. */
   async send(output: Output, courier: Courier, signal: AbortSignal): Promise<NotSent | undefined> {
     const { store, journal } = this.#parts;
+    if (this.#unrecorded.has(output.id)) return this.#catchUp(output);
     const stored = journal.pieces(output.id);
     const pieces = stored.length > 0 ? stored : await split(output, courier);
     if (pieces.length === 0) journal.settle(output.id, 'delivered');
@@ -63,12 +66,20 @@ export class Sender {
         store.transaction(() => changed.forEach((each) => journal.savePiece(output.id, each)));
 
       const refusal = await this.#attempt(output, courier, piece, piece === pieces.at(-1));
+      const record = (): void => this.#record(output, pieces, piece);
+      this.#unrecorded.set(output.id, record);
       // Where a repeat is harmless, the record can wait to share a commit.
-      if (courier.deduplicates) await store.batch(() => this.#record(output, pieces, piece));
-      else this.#record(output, pieces, piece);
+      if (courier.deduplicates) await store.batch(record);
+      else record();
+      this.#unrecorded.delete(output.id);
       if (refusal) return refusal;
     }
     return undefined;
+  }
+
+  #catchUp({ id }: Output): undefined {
+    this.#unrecorded.get(id)!();
+    this.#unrecorded.delete(id);
   }
 
   /** Sets the piece's status from what the platform said. */

@@ -1,7 +1,7 @@
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Context } from '@claw/core';
-import { isDamage, messageOf, readText } from '@claw/core/lib';
+import { DISK_FULL, isDamage, isDiskFull, messageOf, readText } from '@claw/core/lib';
 import type manifest from './manifest.ts';
 import { relocate } from './relocate.ts';
 import { SqliteStore } from './store.ts';
@@ -21,6 +21,7 @@ function open(file: string, restoredAt: string | undefined): SqliteStore {
   try {
     return new SqliteStore(file, restoredAt);
   } catch (error) {
+    if (isDiskFull(error)) throw new Error(DISK_FULL, { cause: error });
     const fix = isDamage(error) ? '. Restore a backup, or move it away to start with no history' : '';
     throw new Error(`${file}: ${messageOf(error)}${fix}`, { cause: error });
   }

@@ -1,6 +1,14 @@
 import { closeSync, openSync, rmSync } from 'node:fs';
 import { DatabaseSync, type StatementSync } from 'node:sqlite';
 import type { SqlValue, Store } from '@claw/core';
+import { DISK_FULL, isDiskFull } from '@claw/core/lib';
+
+const SET_UP = `
+  PRAGMA journal_mode = WAL;
+  PRAGMA synchronous = FULL;
+  CREATE TABLE IF NOT EXISTS versions (owner TEXT PRIMARY KEY, version INTEGER NOT NULL) STRICT;
+  CREATE TABLE IF NOT EXISTS marks (name TEXT PRIMARY KEY, value TEXT NOT NULL) STRICT;
+`;
 
 interface Batched {
   run(): void;
@@ -21,12 +29,12 @@ export class SqliteStore implements Store {
     this.#restoredAt = restoredAt;
     createPrivate(file);
     this.#db = new DatabaseSync(file, { timeout: 5000 });
-    this.#db.exec(`
-      PRAGMA journal_mode = WAL;
-      PRAGMA synchronous = FULL;
-      CREATE TABLE IF NOT EXISTS versions (owner TEXT PRIMARY KEY, version INTEGER NOT NULL) STRICT;
-      CREATE TABLE IF NOT EXISTS marks (name TEXT PRIMARY KEY, value TEXT NOT NULL) STRICT;
-    `);
+    try {
+      this.#db.exec(SET_UP);
+    } catch (error) {
+      this.#db.close();
+      throw error;
+    }
   }
 
   migrate(owner: string, steps: readonly string[]): void {
@@ -60,8 +68,12 @@ export class SqliteStore implements Store {
   }
 
   run(sql: string, ...values: SqlValue[]): { changes: number; id: number } {
-    const { changes, lastInsertRowid } = this.#prepare(sql).run(...values);
-    return { changes: Number(changes), id: Number(lastInsertRowid) };
+    try {
+      const { changes, lastInsertRowid } = this.#prepare(sql).run(...values);
+      return { changes: Number(changes), id: Number(lastInsertRowid) };
+    } catch (error) {
+      throw isDiskFull(error) ? new Error(DISK_FULL, { cause: error }) : error;
+    }
   }
 
   get<Row>(sql: string, ...values: SqlValue[]): Row | undefined {
