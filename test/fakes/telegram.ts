@@ -23,8 +23,8 @@ export interface Call {
   status?: number;
 }
 
-/** `hang` never answers. `lose` does what was asked and then drops the connection. */
-export type Fault = 'hang' | 'lose' | { code: number; description: string; parameters?: object };
+/** `hang` never answers. `drop` drops the connection, and `lose` does what was asked and then drops it. */
+export type Fault = 'hang' | 'drop' | 'lose' | { code: number; description: string; parameters?: object };
 
 const MB = 1024 * 1024;
 
@@ -138,6 +138,7 @@ export class FakeTelegram extends EventEmitter<{ call: [Call]; sent: [Sent] }> {
       const index = this.#faults.findIndex(({ method }) => method === call.method);
       const fault = index < 0 ? undefined : this.#faults.splice(index, 1)[0]!.fault;
       if (fault === 'hang') return;
+      if (fault === 'drop') return void response.destroy();
       if (typeof fault === 'object') refuse(fault.code, fault.description, fault.parameters);
 
       const answer = download

@@ -1,0 +1,66 @@
+// CHAOS_KILLS=200 makes a long run, and CHAOS_SEED picks other traffic, faults and points to kill at.
+import { expect, test } from 'vitest';
+import { end } from '../support/telegram.ts';
+import { checkInvariants } from './invariants.ts';
+import { SEED, tallyOf } from './parts.ts';
+import { JOB, makeWorld, noteLog, playRound, type World } from './world.ts';
+
+const KILLS = Number(process.env.CHAOS_KILLS ?? 10);
+const PATIENCE = { interval: 300, timeout: 120_000 + KILLS * 1000 };
+
+test(
+  `nothing is lost or done twice across ${KILLS} kills, with seed ${SEED}`,
+  { timeout: 240_000 + KILLS * 20_000 },
+  async ({ annotate }) => {
+    const world = await makeWorld();
+    for (let round = 0; round < KILLS; round++) await playRound(world, round);
+    await finishInPeace(world);
+    await checkInvariants(world);
+
+    const { counts } = world;
+    const kinds = ['host commands run', 'host commands not run', 'subagents', 'reminders', 'summaries'];
+    expect([...counts.keys()]).toEqual(expect.arrayContaining([...kinds, 'job runs answered', 'reloads']));
+    await annotate(
+      Array.from(counts, ([name, count]) => `${name}: ${count}`)
+        .toSorted()
+        .join('\n'),
+    );
+  },
+);
+
+/** Lets a last gateway finish what is left, and adds any kind of work that the kills have kept from happening. */
+async function finishInPeace(world: World) {
+  const { home, people, telegram, counts, installs } = world;
+  Object.assign(world, { faulty: false, onStep: () => {} });
+  const gateway = await home.gateway();
+  // The plugin goes last, since it makes the gateway reload.
+  for (const each of installs.toReversed()) await each.finish();
+
+  const marked = (pattern) => tallyOf(home).some((mark) => pattern.test(mark));
+  const missing = () =>
+    [
+      !marked(/-host/) && (() => people.orderAsOwner('yes')),
+      !marked(/-chore/) && (() => people.orderAsOwner('subagent')),
+      !people.owners[1].texts.some((text) => text.startsWith('⏰')) &&
+        (() => people.orderAsOwner('reminder')),
+      !counts.has('summaries') && (() => people.orderAsGuest(people.guests[0], 3)),
+    ].filter(Boolean);
+
+  async function unfinished() {
+    if (telegram.updates.length > 0) return telegram.updates;
+    const jobs = (await home.json('job', 'list')).filter(({ id }) => id !== JOB.id);
+    const receipts = await home.json('receipts', '--limit', '1000000');
+    const isOpen = ({ status, to }) => /pending|running/.test(status) && to?.channel !== 'terminal';
+    return [...jobs, ...receipts.filter((receipt) => [receipt, ...receipt.deliveries].some(isOpen))];
+  }
+
+  await expect.poll(() => marked(/^job:/), PATIENCE).toBe(true);
+  await home.run('job', 'remove', JOB.id);
+  for (;;) {
+    await expect.poll(unfinished, PATIENCE).toEqual([]);
+    if (missing().length === 0) break;
+    for (const order of missing()) order();
+  }
+  await end(gateway, 'SIGTERM');
+  noteLog(world, gateway.stderr);
+}
