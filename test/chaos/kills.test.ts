@@ -6,7 +6,9 @@ import { SEED, tallyOf } from './parts.ts';
 import { JOB, makeWorld, noteLog, playRound, type World } from './world.ts';
 
 const KILLS = Number(process.env.CHAOS_KILLS ?? 10);
-const PATIENCE = { interval: 300, timeout: 120_000 + KILLS * 1000 };
+const PATIENCE = { interval: 100, timeout: 120_000 + KILLS * 1000 };
+const UNFINISHED = `SELECT id FROM inbox_inputs WHERE outcome IS NULL UNION ALL SELECT id FROM scheduler_jobs
+  UNION ALL SELECT id FROM outbox_outputs WHERE status = 'pending' AND channel = 'telegram'`;
 
 test(
   `nothing is lost or done twice across ${KILLS} kills, with seed ${SEED}`,
@@ -46,12 +48,9 @@ async function finishInPeace(world: World) {
       !counts.has('summaries') && (() => people.orderAsGuest(people.guests[0], 3)),
     ].filter(Boolean);
 
-  async function unfinished() {
-    if (telegram.updates.length > 0) return telegram.updates;
-    const jobs = (await home.json('job', 'list')).filter(({ id }) => id !== JOB.id);
-    const receipts = await home.json('receipts', '--limit', '1000000');
-    const isOpen = ({ status, to }) => /pending|running/.test(status) && to?.channel !== 'terminal';
-    return [...jobs, ...receipts.filter((receipt) => [receipt, ...receipt.deliveries].some(isOpen))];
+  function unfinished() {
+    using database = world.database();
+    return [...telegram.updates, ...database.prepare(UNFINISHED).all()];
   }
 
   await expect.poll(() => marked(/^job:/), PATIENCE).toBe(true);

@@ -46,8 +46,8 @@ export async function makeWorld() {
     faulty: true,
     /** Hears of each request to either fake. */
     onStep: () => {},
-    /** Only while no gateway runs. */
-    database: () => new DatabaseSync(join(home.dir, 'state/claw.sqlite')),
+    /** Never right after a kill, when opening it would do the next gateway's recovery. */
+    database: () => new DatabaseSync(join(home.dir, 'state/claw.sqlite'), { timeout: 30_000 }),
   };
   const every = ['--every', `${JOB.everyMs / 1000}s`];
   await home.run('job', 'add', JOB_TEXT, '--id', JOB.id, '--kind', 'isolated', ...every);
