@@ -31,12 +31,16 @@ export class Sender {
     const stale = journal.stale(lane);
     if (stale.length === 0) return;
     const problem = 'it could not be sent in time';
+    const { begun = [], unsent = [] } = Object.groupBy(stale, ({ id }) =>
+      journal.pieces(id).some(({ status }) => status !== 'pending') ? 'begun' : 'unsent',
+    );
     store.transaction(() => {
-      for (const { id } of stale) {
-        const begun = journal.pieces(id).some(({ status }) => status !== 'pending');
-        journal.settle(id, begun ? 'unknown' : 'expired', problem);
+      for (const output of begun) {
+        journal.settle(output.id, 'unknown', problem);
+        report([output], { status: 'unknown', problem });
       }
-      report(stale, { status: 'expired', problem });
+      for (const { id } of unsent) journal.settle(id, 'expired', problem);
+      if (unsent.length > 0) report(unsent, { status: 'expired', problem });
     });
   }
 

@@ -101,6 +101,22 @@ test('stale outputs are dropped with one notice, and a fresh one behind them is 
   ]);
 });
 
+test('an output that goes stale after its send was cut off is reported as doubtful, not as undelivered', async () => {
+  const first = await open();
+  const sending = Promise.withResolvers<void>();
+  first.outbox.attach(
+    'test',
+    courier(() => (sending.resolve(), new Promise(() => {}))),
+  );
+  first.outbox.post({ id: 'question', to, text: 'May?' });
+  await sending.promise;
+  (await first.kernel.find('store')).run('UPDATE outbox_outputs SET expires_at = 1');
+  await first.kernel.stop();
+
+  const { outbox } = await open(first.home);
+  expect(await notices(outbox)).toEqual([expect.stringContaining('test chat 1 may not have arrived')]);
+});
+
 test('a chat that is held up does not hold up another', async () => {
   const { outbox } = await open();
   const arrived = [];
