@@ -34,7 +34,8 @@ test('a full disk refuses each new message, loses none, and all goes on once the
   disk.fill();
 
   ann.say('During');
-  telegram.user('Stranger').say('Hello?');
+  const stranger = telegram.user('Stranger');
+  stranger.say('Hello?');
   expect(await home.try('ask', 'At the terminal')).toMatchObject({
     code: 1,
     stderr: expect.stringContaining(FULL),
@@ -50,9 +51,12 @@ test('a full disk refuses each new message, loses none, and all goes on once the
   expect(last.at - before.at).toBeGreaterThan(400);
   expect(telegram.updates).toHaveLength(2);
   expect(model.requests).toHaveLength(1);
+  await expect.poll(() => ann.texts.slice(1)).toEqual([expect.stringContaining('My disk is full')]);
+  expect(stranger.texts).toEqual([]);
 
   disk.makeRoom();
   await expect.poll(() => ann.texts).toContain('You said: During');
+  expect(ann.texts).toHaveLength(3);
   expect((await post(gateway.url, 'After')).body).toContain('You said: After');
   expect(model.requests.map(lastSaid)).toEqual(['Before', 'During', 'After']);
   await expect.poll(() => telegram.updates).toEqual([]);

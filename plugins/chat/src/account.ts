@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { ChannelLink, Context } from '@claw/core';
 import { backoffMs, kindOf, messageOf } from '@claw/core/lib';
 import { sequelId } from './conversation-commands.ts';
+import { FullDiskNotices } from './full-disk.ts';
 import { inputId, type Intake, type Source } from './intake.ts';
 import { Line } from './line.ts';
 import type manifest from './manifest.ts';
@@ -72,12 +73,18 @@ export class Account {
     const { name } = this;
     const ctx = this.#ctx;
     const values = new Values(ctx.use('store'), `channel ${name}`);
+    const notices = new FullDiskNotices(name);
     return {
       name,
       settings,
       commands: ctx.list('commands').map(({ name, declaration: { description } }) => ({ name, description })),
       receive: async (message) => {
-        await this.#intake.receive(source, message);
+        await this.#intake.receive(source, message).catch((error: unknown) => {
+          const isAdmitted = !source.local && this.#intake.admits({ channel: name, chat: message.chat });
+          if (isAdmitted && this.line) notices.refused(message, error, this.line);
+          throw error;
+        });
+        notices.taken(message);
         this.#report();
       },
       cancel: (message) => {
