@@ -48,7 +48,8 @@ export class Reminders {
 
   /** Has every goal looked at soon, once whatever else follows from this moment is in the inbox. */
   look(delayMs = 0): void {
-    if (this.#sending) this.#timer ??= setTimeout(() => this.#sweep(), delayMs);
+    const sweep = (): void => this.#parts.ctx.spawn('reminders', async () => this.#sweep());
+    if (this.#sending) this.#timer ??= setTimeout(sweep, delayMs);
   }
 
   /** The pace of a goal that the owner has just set going. */

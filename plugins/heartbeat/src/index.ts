@@ -30,7 +30,7 @@ export default function start(ctx: Context<typeof manifest>): void {
 
   function tick(mayBeat: boolean): void {
     const waitMs = Math.min(...host.agents().map((agent) => consider(agent, mayBeat)));
-    if (waitMs < Infinity) timer = setTimeout(() => tick(true), waitMs);
+    if (waitMs < Infinity) timer = setTimeout(() => ctx.spawn('beat', async () => tick(true)), waitMs);
   }
 
   ctx.add('daemons', 'heartbeat', () => tick(false));
