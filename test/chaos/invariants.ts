@@ -1,7 +1,8 @@
 // What must hold once the last gateway has finished all that was left.
 import { expect } from 'vitest';
+import { EVERY_MS } from './jobs.ts';
 import { repeatsIn, tallyOf } from './parts.ts';
-import { JOB, type World } from './world.ts';
+import type { World } from './world.ts';
 
 // oxlint-disable-next-line typescript/no-explicit-any -- Columns are whatever the query names.
 type Row = Record<string, any>;
@@ -12,8 +13,9 @@ export async function checkInvariants(world: World) {
   expect(facts.integrity, 'the database is sound').toEqual(['ok']);
   expect(repeatsIn(facts.tally), 'no tool call runs twice').toEqual([]);
   expect(facts.tally, 'no call of a broken stream runs').not.toContain('half');
-  const checks = [intake, answers, deliveries, approvals, subagents, reminders, jobRuns, compaction];
+  const checks = [intake, answers, deliveries, approvals, subagents, reminders, compaction];
   for (const check of checks) check(world, facts);
+  for (const job of world.jobs.ids) jobRuns(world, facts, job);
 }
 
 async function factsOf({ home, people, database }: World) {
@@ -126,25 +128,26 @@ function reminders({ people, counts }: World, facts: Facts) {
 }
 
 /** A record of a missed run stands for all from there to the next record. */
-function jobRuns({ counts }: World, { runs, receipts, tally, toOwner }: Facts) {
-  const own = runs.filter(({ job }) => job === JOB.id);
+function jobRuns({ counts }: World, { runs, receipts, tally, toOwner }: Facts, job: string) {
+  const own = runs.filter((run) => run.job === job);
   const due = own.filter(({ retry }) => !retry);
   for (const [index, { dueAt }] of due.slice(1).entries()) {
     const gap = dueAt - due[index].dueAt;
-    if (due[index].input) expect(gap, 'each due run is made once, or recorded as missed').toBe(JOB.everyMs);
+    if (due[index].input) expect(gap, 'each due run is made once, or recorded as missed').toBe(EVERY_MS);
     else expect(gap, 'a missed run is not also made').toBeGreaterThan(0);
   }
 
-  const made = receipts.filter(({ id }) => id.startsWith(`job:${JOB.id}:`));
+  const made = receipts.filter(({ id }) => id.startsWith(`job:${job}:`));
   const recorded = own.flatMap(({ input }) => input ?? []);
   expect(new Set(made.map(({ id }) => id)), 'each run is on record').toEqual(new Set(recorded));
   for (const { id, status } of made) {
     if (status === 'answered' && !own.find(({ input }) => input === id).retry) expect(tally).toContain(id);
     counts.add(`job runs ${status}`);
   }
-  const cutOff = made.filter(({ status }) => status === 'interrupted').length;
-  const told = toOwner.split('was cut off when claw stopped').length - 1;
-  expect(told, 'the owner hears of each run that was cut off').toBeGreaterThanOrEqual(cutOff);
+  if (made.some(({ status }) => status === 'interrupted'))
+    expect(toOwner, 'the owner hears of a run that was cut off').toMatch(
+      new RegExp(`Job ${job} .* was cut off`),
+    );
   counts.add('job runs recorded as missed', own.length - made.length);
 }
 

@@ -3,11 +3,13 @@ import { expect, test } from 'vitest';
 import { end } from '../support/telegram.ts';
 import { checkInvariants } from './invariants.ts';
 import { SEED, tallyOf } from './parts.ts';
-import { JOB, makeWorld, noteLog, playRound, type World } from './world.ts';
+import { makeWorld, noteLog, playRound, type World } from './world.ts';
 
 const KILLS = Number(process.env.CHAOS_KILLS ?? 10);
 const PATIENCE = { interval: 100, timeout: 120_000 + KILLS * 1000 };
-const UNFINISHED = `SELECT id FROM inbox_inputs WHERE outcome IS NULL UNION ALL SELECT id FROM scheduler_jobs
+const JOB_RUNS = `SELECT id FROM inbox_inputs WHERE id LIKE 'job:count%' AND status = 'answered'`;
+const UNFINISHED = `SELECT id FROM inbox_inputs WHERE outcome IS NULL
+  UNION ALL SELECT id FROM scheduler_jobs WHERE wake_at
   UNION ALL SELECT id FROM outbox_outputs WHERE status = 'pending' AND channel = 'telegram'`;
 
 test(
@@ -32,7 +34,7 @@ test(
 
 /** Lets a last gateway finish what is left, and adds any kind of work that the kills have kept from happening. */
 async function finishInPeace(world: World) {
-  const { home, people, telegram, counts, installs } = world;
+  const { home, people, telegram, counts, installs, jobs } = world;
   Object.assign(world, { faulty: false, onStep: () => {} });
   const gateway = await home.gateway();
   // The plugin goes last, since it makes the gateway reload.
@@ -48,15 +50,16 @@ async function finishInPeace(world: World) {
       !counts.has('summaries') && (() => people.orderAsGuest(people.guests[0], 3)),
     ].filter(Boolean);
 
-  function unfinished() {
+  function rows(sql) {
     using database = world.database();
-    return [...telegram.updates, ...database.prepare(UNFINISHED).all()];
+    return database.prepare(sql).all();
   }
 
-  await expect.poll(() => marked(/^job:/), PATIENCE).toBe(true);
-  await home.run('job', 'remove', JOB.id);
+  if (rows(JOB_RUNS).length === 0) await jobs.replace();
+  await expect.poll(() => rows(JOB_RUNS), PATIENCE).not.toEqual([]);
+  await jobs.pause();
   for (;;) {
-    await expect.poll(unfinished, PATIENCE).toEqual([]);
+    await expect.poll(() => [...telegram.updates, ...rows(UNFINISHED)], PATIENCE).toEqual([]);
     if (missing().length === 0) break;
     for (const order of missing()) order();
   }

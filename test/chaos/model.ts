@@ -1,9 +1,9 @@
 // The model's part. It keeps no count of its own: what it does next follows from the request alone.
 import type { ChatRequest } from '../fakes/openai.ts';
 import { lastSaid } from '../support/telegram.ts';
+import { JOB_TEXT } from './jobs.ts';
 import type { Order } from './people.ts';
 
-export const JOB_TEXT = 'Count this run.';
 const BULK = 'word '.repeat(500);
 const ORDER = /Do order(\d+)\./g;
 

@@ -8,11 +8,12 @@ import type { Running } from '../support/home.ts';
 import { end, homeWithTelegram } from '../support/telegram.ts';
 import { CHANNEL_FAULTS, MODEL_FAULTS, nowAndThen } from './faults.ts';
 import { Installs } from './installs.ts';
-import { answer, JOB_TEXT, orderIn } from './model.ts';
+import { Jobs, KEEP_RUNS } from './jobs.ts';
+import { answer, orderIn } from './model.ts';
 import { Counts, installTally, randomFrom, SEED } from './parts.ts';
 import { People } from './people.ts';
 
-export const JOB = { id: 'count', everyMs: 2000 };
+const ROUNDS_PER_JOB = 10;
 /** A gateway that has too little to do for its kill to come is killed after this long. */
 const QUIET_MS = 1000;
 
@@ -43,19 +44,15 @@ export async function makeWorld() {
     random,
     counts: new Counts(),
     installs: [new Installs(home, 'plugin'), new Installs(home, 'skill')],
+    jobs: new Jobs(home),
     faulty: true,
     /** Hears of each request to either fake. */
     onStep: () => {},
     /** Never right after a kill, when opening it would do the next gateway's recovery. */
     database: () => new DatabaseSync(join(home.dir, 'state/claw.sqlite'), { timeout: 30_000 }),
   };
-  const every = ['--every', `${JOB.everyMs / 1000}s`];
-  await home.run('job', 'add', JOB_TEXT, '--id', JOB.id, '--kind', 'isolated', ...every);
-  // The scheduler keeps only a job's latest runs.
   using database = world.database();
-  database.exec(`CREATE TABLE chaos_runs (job, dueAt, input);
-    CREATE TRIGGER chaos_runs AFTER INSERT ON scheduler_runs
-    BEGIN INSERT INTO chaos_runs VALUES (new.job, new.due_at, new.input); END`);
+  database.exec(KEEP_RUNS);
   mixInFaults(world);
   return world;
 }
@@ -89,6 +86,7 @@ function mixInFaults(world) {
 /** One life of the gateway. Of every five, one is about an install and one about a change of config. */
 export async function playRound(world: World, round: number) {
   const { home, people, random, counts } = world;
+  if (round % ROUNDS_PER_JOB === 0) await world.jobs.replace();
   const gateway = home.start(['gateway', 'start', '--foreground']);
   const kill = () => gateway.process.kill('SIGKILL');
   const ready = Promise.race([gateway.done, readiness(gateway)]);
