@@ -2,6 +2,7 @@
 import { join } from 'node:path';
 import type { CliRun, DeployedAgent, HostJob, ScriptResult } from '@claw/core';
 import { columns, localTime, messageOf, need, oneLine, readText, replaceFile } from '@claw/core/lib';
+import pLimit from 'p-limit';
 import { deployedAgent, deployedShelves, NONE_DEPLOYED, shelfNamed } from './agents.ts';
 import type { Ctx } from './shelf.ts';
 
@@ -22,12 +23,7 @@ const JOB_SECONDS = 3600;
 export async function health(ctx: Ctx, run: Run): Promise<number> {
   const { json, onceADay } = run.options;
   const chosen = run.args.length > 0 ? run.args.map((id) => shelfNamed(ctx, id)) : deployedShelves(ctx);
-  const queue = chosen.map((shelf) => deployedAgent(shelf)!).entries();
-  const agents: Health[] = [];
-  const work = async (): Promise<void> => {
-    for (const [index, agent] of queue) agents[index] = await probe(run, agent);
-  };
-  await Promise.all(Array.from({ length: AT_ONCE }, work));
+  const agents = await pLimit(AT_ONCE).map(chosen, (shelf) => probe(run, deployedAgent(shelf)!));
 
   const unwell = agents.filter(({ status }) => status === 'error' || status === 'degraded');
   const news = onceADay ? untold(ctx, unwell) : unwell;
