@@ -24,17 +24,18 @@ const SOCKET_WAIT_MS = 20;
 
 /** A text file as people save it, less any byte-order mark and with LF line ends. Nothing if it is missing. */
 export function readText(path: string | number): string | undefined {
-  return unlessMissing(() => decode(readFileSync(path)));
+  return unlessMissing(() => decodeText(readFileSync(path)));
 }
 
 /** The same for a file that people edit, which is refused in any other encoding than UTF-8. */
 export function readUtf8(path: string | number, name = String(path)): string | undefined {
   const bytes = unlessMissing(() => readFileSync(path));
-  if (!bytes || (isUtf8(bytes) && !bytes.includes(0))) return bytes && decode(bytes);
+  if (!bytes || (isUtf8(bytes) && !bytes.includes(0))) return bytes && decodeText(bytes);
   throw new Error(`${name} is not UTF-8 text. Save it as UTF-8 (in PowerShell, with -Encoding utf8).`);
 }
 
-function decode(bytes: Buffer): string {
+/** UTF-8 bytes as `readText` gives them. */
+export function decodeText(bytes: Uint8Array): string {
   return new TextDecoder().decode(bytes).replaceAll(/\r\n?/g, '\n');
 }
 
@@ -57,11 +58,12 @@ export function misnamed(folder: string, names: readonly string[]): Finding[] {
   });
 }
 
-/** Reads a whole file, and closes `fd`. */
-export function readBytes(fd: number, maxBytes: number): Buffer {
+/** Reads a whole file, and closes `fd`. `tooLarge` words the refusal of one over `maxBytes`. */
+export function readBytes(fd: number, maxBytes: number, tooLarge?: string): Buffer {
   try {
     const { size } = fstatSync(fd);
-    if (size > maxBytes) throw new Error(`The file has ${size} bytes, and the limit here is ${maxBytes}.`);
+    if (size > maxBytes)
+      throw new Error(tooLarge ?? `The file has ${size} bytes, and the limit here is ${maxBytes}.`);
     return readFileSync(fd);
   } finally {
     closeSync(fd);

@@ -1,7 +1,7 @@
 import { closeSync, fstatSync, readSync, realpathSync } from 'node:fs';
 import { join } from 'node:path';
 import type { DeployedAgent } from '@claw/core';
-import { codeOf, type LocalTime, oneLine, openExactly, plural } from '@claw/core/lib';
+import { codeOf, decodeText, type LocalTime, oneLine, openExactly, plural } from '@claw/core/lib';
 
 export type Contributor = Pick<DeployedAgent, 'displayName' | 'workspace'>;
 
@@ -47,7 +47,7 @@ function textOf(fd: number): Part {
   const bytes = Buffer.alloc(MOST_BYTES + 1);
   const length = readSync(fd, bytes);
   if (length > MOST_BYTES) return { flaw: 'over 16 KiB' };
-  const text = new TextDecoder().decode(bytes.subarray(0, length)).replaceAll(/\r\n?/g, '\n').trim();
+  const text = decodeText(bytes.subarray(0, length)).trim();
   if (text.includes('\0')) return { flaw: 'not UTF-8 text' };
   return text ? { text } : { flaw: 'empty' };
 }

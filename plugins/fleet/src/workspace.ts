@@ -4,16 +4,14 @@ import {
   constants,
   existsSync,
   fchmodSync,
-  fstatSync,
   fsyncSync,
   lstatSync,
-  readFileSync,
   renameSync,
   rmSync,
   writeFileSync,
 } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import { openExactly, unlessMissing } from '@claw/core/lib';
+import { openExactly, readBytes, unlessMissing } from '@claw/core/lib';
 import { unlock } from './locks.ts';
 import { MOST_BYTES } from './source.ts';
 
@@ -41,14 +39,9 @@ export function checkWay(path: string, kind: 'file' | 'folder' = 'file'): void {
 
 export function readLive(path: string): Buffer | undefined {
   checkWay(path);
-  const fd = unlessMissing(() => openExactly(path));
-  if (fd === undefined) return undefined;
-  try {
-    if (fstatSync(fd).size > MOST_BYTES) throw new Error(`${path} is over the limit of 64 MiB.`);
-    return readFileSync(fd);
-  } finally {
-    closeSync(fd);
-  }
+  return unlessMissing(() =>
+    readBytes(openExactly(path), MOST_BYTES, `${path} is over the limit of 64 MiB.`),
+  );
 }
 
 /** Nothing, where `readLive` would refuse. */

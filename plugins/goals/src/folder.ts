@@ -1,7 +1,6 @@
 import {
   closeSync,
   constants,
-  fstatSync,
   lstatSync,
   mkdirSync,
   openSync,
@@ -11,7 +10,7 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import { openExactly, readText, unlessMissing } from '@claw/core/lib';
+import { decodeText, openExactly, readBytes, unlessMissing } from '@claw/core/lib';
 
 /** In the agent's workspace. */
 export const GOALS_DIR = '.goals';
@@ -35,18 +34,12 @@ export class Folder {
 
   read(file: string): string | undefined {
     const fd = unlessMissing(() => openExactly(this.#unlinked(file)));
-    if (fd === undefined) return undefined;
-    try {
-      this.#checkSize(file, fstatSync(fd).size);
-      return readText(fd);
-    } finally {
-      closeSync(fd);
-    }
+    return fd === undefined ? undefined : decodeText(readBytes(fd, MAX_FILE_BYTES, this.#tooLarge(file)));
   }
 
   /** Replaces the file whole, or not at all. */
   write(file: string, text: string): void {
-    this.#checkSize(file, Buffer.byteLength(text));
+    if (Buffer.byteLength(text) > MAX_FILE_BYTES) throw new Error(this.#tooLarge(file));
     this.enter(dirname(file), (folder) => {
       const temporary = join(folder, `.${crypto.randomUUID()}.tmp`);
       writeFileSync(temporary, text, { flag: 'wx', flush: true });
@@ -82,8 +75,7 @@ export class Folder {
     return path;
   }
 
-  #checkSize(file: string, bytes: number): void {
-    if (bytes <= MAX_FILE_BYTES) return;
-    throw new Error(`${join(this.path, file)} may not be over 256 KiB. Shorten it, or move it aside.`);
+  #tooLarge(file: string): string {
+    return `${join(this.path, file)} may not be over 256 KiB. Shorten it, or move it aside.`;
   }
 }

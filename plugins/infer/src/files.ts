@@ -1,7 +1,7 @@
-import { closeSync, fstatSync, realpathSync } from 'node:fs';
+import { realpathSync } from 'node:fs';
 import { resolve } from 'node:path';
 import type { Context, InferenceRequest } from '@claw/core';
-import { expandHome, need, openExactly, readText, unlessMissing } from '@claw/core/lib';
+import { decodeText, expandHome, need, openExactly, readBytes, unlessMissing } from '@claw/core/lib';
 import type manifest from './manifest.ts';
 
 export const MOST_BYTES = 4_000_000;
@@ -15,7 +15,7 @@ export async function readFiles(
   if (names.length === 0) return [];
   const policy = await need(ctx, 'policy');
   const rights = policy.rights(turn);
-  let bytes = 0;
+  let room = MOST_BYTES;
 
   return [...new Set(names)].map((name) => {
     const given = resolve(rights.workspace, expandHome(name));
@@ -24,11 +24,9 @@ export async function readFiles(
       throw new Error(`${name} lies outside what the agent may read. Pipe it in instead.`);
     if (!path) throw new Error(`There is no file ${name} in ${rights.workspace}.`);
 
-    using open = new DisposableStack();
-    const fd = open.adopt(openExactly(path), closeSync);
-    if ((bytes += fstatSync(fd).size) > MOST_BYTES)
-      throw new Error(`With ${name}, the files are over the limit of 4 MB.`);
-    const text = readText(fd)!;
+    const bytes = readBytes(openExactly(path), room, `With ${name}, the files are over the limit of 4 MB.`);
+    room -= bytes.length;
+    const text = decodeText(bytes);
     if (text.includes('\0')) throw new Error(`${name} is not UTF-8 text.`);
     return { name, text };
   });

@@ -5,13 +5,12 @@ import {
   ftruncateSync,
   lstatSync,
   readdirSync,
-  readFileSync,
   realpathSync,
   writeFileSync,
 } from 'node:fs';
 import { join } from 'node:path';
 import type { Conversation } from '@claw/core';
-import { openExactly, unlessMissing, UNTRUSTED_LOGS } from '@claw/core/lib';
+import { openExactly, readBytes, unlessMissing, UNTRUSTED_LOGS } from '@claw/core/lib';
 
 export const LOGS = 'memories';
 
@@ -64,23 +63,18 @@ export function locate({ audience, workspace }: Conversation, name: string): str
 
 /** The text as it is saved. It is empty where there is no regular file. */
 export function readFile(real: string): string {
-  return readBytes(real).toString();
+  return bytesOf(real).toString();
 }
 
 /** Bytes that are not UTF-8 would be lost in writing the text back. */
 export function checkEncoding(path: string, real: string): void {
-  if (!isUtf8(readBytes(real)))
+  if (!isUtf8(bytesOf(real)))
     throw new Error(`${path} is not UTF-8 text, so it was not changed. Save it as UTF-8.`);
 }
 
-function readBytes(real: string): Buffer {
+function bytesOf(real: string): Buffer {
   if (!lstatSync(real, { throwIfNoEntry: false })?.isFile()) return Buffer.alloc(0);
-  const fd = openExactly(real);
-  try {
-    return readFileSync(fd);
-  } finally {
-    closeSync(fd);
-  }
+  return readBytes(openExactly(real), Infinity);
 }
 
 /** Writes in place, since replacing the file would undo the read-only mount that a running command sees. */
