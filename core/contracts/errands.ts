@@ -79,6 +79,8 @@ export interface Errands {
    * wherever they can be reached when there is something to send.
    */
   ownerAddress(agent: string, channel?: string): Address;
+  /** The same, but it gives the default where `ownerAddress` would throw because they have no DM on `channel`. */
+  preferredAddress(agent: string, channel?: string): Address;
   /** Where a later message for the speaker of this turn should go. It outlasts a terminal or a request. */
   lastingAddress(turn: Turn): Address;
   announce(announcement: Announcement): void;

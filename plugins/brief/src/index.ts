@@ -30,7 +30,7 @@ export default function start(ctx: Context<typeof manifest>): void {
         text: NAME,
         data: dueAt,
         // A brief in the owner's usual chat is better than none. `claw doctor` reports the setting.
-        replyTo: errands.ownerAddress(agent, channelProblem() ? undefined : settings.channel),
+        replyTo: errands.preferredAddress(agent, settings.channel),
       };
     };
     return { agent, name: NAME, cron: `${minute} ${hour} * * *`, timeZone: localTime(timeZone).zone, input };

@@ -16,6 +16,14 @@ export function ownerAddress(ctx: Ctx, agent: string, channel?: string): Address
   );
 }
 
+export function preferredAddress(ctx: Ctx, agent: string, channel?: string): Address {
+  const paired = ctx
+    .use('chat')
+    .ownerChats()
+    .some(({ to }) => to.channel === channel);
+  return ownerAddress(ctx, agent, paired || channel === 'terminal' ? channel : undefined);
+}
+
 export function lastingAddress(ctx: Ctx, { inputs, conversation }: Turn): Address {
   const to = inputs.findLast(({ replyTo }) => replyTo)?.replyTo;
   if (to && !isLocal(ctx, to)) return to;

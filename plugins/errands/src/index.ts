@@ -1,5 +1,5 @@
 import type { Context, Errand, Errands, Input, Receipt, Turn } from '@claw/core';
-import { lastingAddress, ownerAddress } from './addresses.ts';
+import { lastingAddress, ownerAddress, preferredAddress } from './addresses.ts';
 import { announce, appendAnnouncement, rememberReply } from './announcements.ts';
 import { Deliverer } from './delivery.ts';
 import { addEngines } from './engines.ts';
@@ -61,6 +61,7 @@ export default function start(ctx: Context<typeof manifest>): void {
     turnOf,
     deliver: (...turns) => deliverer.deliver(turns),
     ownerAddress: (agent, channel) => ownerAddress(ctx, agent, channel),
+    preferredAddress: (agent, channel) => preferredAddress(ctx, agent, channel),
     lastingAddress: (turn) => lastingAddress(ctx, turn),
     announce: (announcement) => announce(ctx, announcement),
     runScript: async (turn, script) =>

@@ -53,13 +53,12 @@ export async function jobsOutOfStep(
   const wanted = declared.flatMap(({ name, cron, timeZone, message, channel, silent }): Job | [] => {
     if (!message) return [];
     const id = prefix + name;
-    const paired = chat.ownerChats().some(({ to }) => to.channel === channel);
     const input = errands.input({
       name: `job/${id}`,
       kind: 'isolated',
       text: message,
       conversation: chat.conversation({ agent }).id,
-      to: silent ? undefined : errands.ownerAddress(agent, paired ? channel : undefined),
+      to: silent ? undefined : errands.preferredAddress(agent, channel),
     });
     const { paused } = saved.find((job) => job.id === id) ?? {};
     return { id, clock: { cron, timeZone }, timeZone, input, paused };

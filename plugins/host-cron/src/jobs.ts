@@ -32,15 +32,14 @@ async function fleetJobs(ctx: Ctx): Promise<HostJob[]> {
   return agents.flatMap(({ id: agent, jobs }) =>
     jobs.flatMap(({ name, cron, timeZone, script, channel, silent }): HostJob[] => {
       if (!script) return [];
-      // An alert must reach the owner even if they have not yet spoken to this agent's own bot.
-      const paired = chat.ownerChats().some(({ to }) => to.channel === channel);
       const input: HostJob['input'] = () =>
         errands.input({
           name: `cron/${name}`,
           kind: 'script',
           text: name,
           conversation: chat.conversation({ agent }).id,
-          to: silent ? undefined : errands.ownerAddress(agent, paired ? channel : undefined),
+          // An alert must reach the owner even if they have not yet spoken to this agent's own bot.
+          to: silent ? undefined : errands.preferredAddress(agent, channel),
           script: { ...script, name: `${agent} ${name}` },
         });
       return [{ agent, name, cron, timeZone, secrets: script.secrets, input }];

@@ -83,8 +83,7 @@ export class Keeper {
     if (scheduler.list().some((job) => job.id === id)) return;
     const chat = await need(this.#ctx, 'chat');
     const errands = await need(this.#ctx, 'errands');
-    const reachable = chat.ownerChats().some(({ to }) => to.channel === channel);
-    const to = errands.ownerAddress(agent, reachable ? channel : undefined);
+    const to = errands.preferredAddress(agent, channel);
     const input = errands.input({
       ...errand,
       name: `job/${id}`,
