@@ -1,4 +1,4 @@
-import type { Address, Input } from '../contracts/index.ts';
+import type { Address, Delivery, Input } from '../contracts/index.ts';
 
 /** Equal for equal addresses. */
 export function addressKey({ channel, chat, thread }: Address): string {
@@ -13,3 +13,8 @@ export function replyAddresses(inputs: readonly Input[]): Address[] {
 
 /** No terminal has this address, so the channel hands it to any that is open, or else to the owner's notices. */
 export const WHEREVER_THE_OWNER_IS: Readonly<Address> = { channel: 'terminal', chat: 'any' };
+
+/** The delivery that speaks for a turn: the last that has not arrived, or else the first. */
+export function worstDelivery(deliveries: Delivery[]): Delivery | undefined {
+  return deliveries.findLast(({ status }) => status !== 'delivered') ?? deliveries[0];
+}

@@ -1,5 +1,5 @@
 import type { CliRun } from '@claw/core';
-import { listing, need, oneLine } from '@claw/core/lib';
+import { listing, need, oneLine, worstDelivery } from '@claw/core/lib';
 import { describeTime } from '@claw/core/lib/schedule';
 import { type Ctx, hostJobs, jobNamed } from './jobs.ts';
 
@@ -21,8 +21,7 @@ export async function printRuns(
     inbox
       .receipts({ conversation: job.input(Date.now()).conversation, limit })
       .map(({ acceptedAt: at, status, turn, reply = '' }) => {
-        const deliveries = turn ? outbox.deliveries(turn) : [];
-        const worst = deliveries.findLast((each) => each.status !== 'delivered') ?? deliveries[0];
+        const worst = worstDelivery(turn ? outbox.deliveries(turn) : []);
         const outcome = { status, delivery: worst?.status ?? 'none', detail: worst?.problem ?? reply };
         return { agent: job.agent, job: job.name, at, timeZone: job.timeZone, ...outcome };
       }),

@@ -1,5 +1,5 @@
-import type { AssistantMessage, Context, InferenceRequest, Inferred, Message, Usage } from '@claw/core';
-import { fenced, need, oneLine } from '@claw/core/lib';
+import type { AssistantMessage, Context, InferenceRequest, Inferred, Message } from '@claw/core';
+import { fenced, need, oneLine, totalUsage } from '@claw/core/lib';
 import { MOST_BYTES, readFiles } from './files.ts';
 import type manifest from './manifest.ts';
 import type { Reading } from './schema.ts';
@@ -47,7 +47,7 @@ export async function infer(ctx: Context<typeof manifest>, request: InferenceReq
     const said = oneLine(answer.text, 200);
     throw new Error(`The model's answer did not fit the schema, twice: ${reading.problem}. It said: ${said}`);
   }
-  return { text: answer.text, data: reading?.data, model: answer.model, usage: usageOf(messages) };
+  return { text: answer.text, data: reading?.data, model: answer.model, usage: totalUsage(messages) };
 }
 
 /** Checks the model and compiles the schema, so that a bad one costs no call. Returns the reader of answers. */
@@ -63,10 +63,4 @@ function promptFor({ files = [], prompt, schema }: InferenceRequest): string {
   const shown = files.map(({ name, text }) => `The file ${name}:\n${fenced(text)}`);
   const shape = schema ? [`Answer with only JSON that fits this schema:\n${JSON.stringify(schema)}`] : [];
   return [...shown, prompt, ...shape].join('\n\n');
-}
-
-function usageOf(messages: Message[]): Usage {
-  const usages = messages.flatMap((message) => (message.role === 'assistant' && message.usage) || []);
-  const sum = (key: keyof Usage): number => usages.reduce((total, usage) => total + (usage[key] ?? 0), 0);
-  return { input: sum('input'), cached: sum('cached'), output: sum('output') };
 }

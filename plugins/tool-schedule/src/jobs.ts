@@ -1,5 +1,5 @@
 import type { Context, Errand, Job, JobRun, Script } from '@claw/core';
-import { forAgent, oneLine } from '@claw/core/lib';
+import { forAgent, oneLine, worstDelivery } from '@claw/core/lib';
 import {
   type ClockText,
   describeClock,
@@ -100,8 +100,7 @@ export function gatewayWarning(ctx: Ctx): string | undefined {
 
 export function reportRun(ctx: Ctx, run: JobRun): RunReport {
   const { turn, reply = '' } = (run.input && ctx.use('inbox').receipt(run.input)) || {};
-  const deliveries = turn ? ctx.use('outbox').deliveries(turn) : [];
-  const worst = deliveries.findLast(({ status }) => status !== 'delivered') ?? deliveries[0];
+  const worst = worstDelivery(turn ? ctx.use('outbox').deliveries(turn) : []);
   const heard = run.status === 'answered' && !worst ? '' : reply;
   return { ...run, delivery: worst?.status ?? 'none', detail: worst?.problem ?? heard };
 }
