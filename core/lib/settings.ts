@@ -21,7 +21,12 @@ export function expectedSenderId(id: string, channel?: ChannelDeclaration): stri
   return form && !new RegExp(form.pattern).test(id) ? form.description : undefined;
 }
 
-export function valueAt(values: object, keys: string[]): unknown {
+/** Whether a value is what JSON calls an object. */
+export function isRecord(value: unknown): value is Record<string, unknown> {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
+}
+
+export function valueAt(values: unknown, keys: string[]): unknown {
   return keys.reduce<unknown>(
     (value, key) => (Object.hasOwn(value ?? {}, key) ? (value as Record<string, unknown>)[key] : undefined),
     values,

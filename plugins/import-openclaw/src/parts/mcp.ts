@@ -1,7 +1,7 @@
 import { join } from 'node:path';
+import { isRecord } from '@claw/core/lib';
 import { type Plan, slug } from '../plan.ts';
 import type { SecretInput } from '../source/config.ts';
-import { isRecord } from '../source/files.ts';
 import { isSecretName } from '../source/vault.ts';
 import type { Target } from '../target.ts';
 import { write } from './copy.ts';

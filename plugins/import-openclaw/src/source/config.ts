@@ -1,8 +1,8 @@
 // openclaw.json, as far as an import reads it.
 import { existsSync, realpathSync } from 'node:fs';
 import { delimiter, dirname, resolve } from 'node:path';
-import { isInside } from '@claw/core/lib';
-import { isRecord, readJson } from './files.ts';
+import { isInside, isRecord } from '@claw/core/lib';
+import { readJson } from './files.ts';
 
 const DEEPEST_INCLUDE = 10;
 

@@ -28,10 +28,6 @@ export function namesIn(folder: string): string[] {
   return isFolder(folder) ? readdirSync(folder).toSorted() : [];
 }
 
-export function isRecord(value: unknown): value is Record<string, unknown> {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
-}
-
 export function valueAt(root: unknown, path: string[]): unknown {
   return path.reduce((value, key) => (value as Record<string, unknown> | undefined)?.[key], root);
 }
