@@ -1,4 +1,5 @@
 import type { ChannelDeclaration } from '../contracts/channel.ts';
+import type { Host } from '../contracts/host.ts';
 
 /** Settings declared with `perAgent`, as they hold for one agent. */
 export function forAgent<Config extends { agents: Record<string, object> }>(
@@ -37,4 +38,10 @@ export function valueAt(values: unknown, keys: string[]): unknown {
 export function isConfigured(values: object, path: string): boolean {
   const value = valueAt(values, path.split('.')) ?? false;
   return typeof value === 'object' ? Object.keys(value).length > 0 : value !== false;
+}
+
+/** Returns the name, or throws if there is no such agent. */
+export function knownAgent(host: Pick<Host, 'agents'>, agent: string): string {
+  if (host.agents().includes(agent)) return agent;
+  throw new Error(`There is no agent "${agent}". See \`claw agent list\`.`);
 }

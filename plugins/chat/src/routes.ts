@@ -1,5 +1,5 @@
 import type { Context, ConversationSpec, Inbound } from '@claw/core';
-import { forAgent } from '@claw/core/lib';
+import { forAgent, ownerConversation } from '@claw/core/lib';
 import type manifest from './manifest.ts';
 
 type Config = Context<typeof manifest>['config'];
@@ -32,7 +32,8 @@ export function routeRemote(config: Config, arrival: Arrival): ConversationSpec 
 }
 
 export function routeLocal({ agent = 'main', conversation }: Inbound['local'] = {}): ConversationSpec {
-  return { id: idOf(agent, 'owner', ...(conversation ? [conversation] : [])), agent, audience: 'private' };
+  const usual = ownerConversation(agent);
+  return conversation ? { ...usual, id: `${usual.id}/${idOf(conversation)}` } : usual;
 }
 
 function matches({ channel, chat, sender }: Config['routes'][number], arrival: Arrival): boolean {

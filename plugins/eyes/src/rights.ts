@@ -1,5 +1,5 @@
 import type { Conversation, History, Policy, Rights } from '@claw/core';
-import { hostCovers } from '@claw/core/lib';
+import { hostCovers, ownerConversation } from '@claw/core/lib';
 import { destinationOf } from '@claw/core/lib/network';
 import type { Source, Watch } from './types.ts';
 
@@ -9,7 +9,7 @@ export function conversationOf(history: History, { id, definition }: Watch, agen
     id: `${agent}/eyes/${definition.name}-${id}`,
     agent,
     audience: 'private',
-    asideOf: `${agent}/owner`,
+    asideOf: ownerConversation(agent).id,
   });
 }
 

@@ -1,3 +1,4 @@
+import { knownAgent } from '@claw/core/lib';
 import { goalCommand } from './cli.ts';
 import { runCommand } from './command.ts';
 import { actorOf, Goals } from './goals.ts';
@@ -22,8 +23,7 @@ export default async function start(ctx: Ctx): Promise<void> {
   ctx.add('commands', 'goal', (words, turn) => runCommand(parts, goals, actorOf(turn), words).text);
 
   function serve({ agent, words }: { agent: string; words: string }): Answer {
-    if (!parts.host.agents().includes(agent)) throw new Error(`There is no agent "${agent}".`);
-    return runCommand(parts, goals, { agent }, parts.host.redact(words));
+    return runCommand(parts, goals, { agent: knownAgent(parts.host, agent) }, parts.host.redact(words));
   }
   ctx.add('methods', 'goals.read', serve);
   ctx.add('methods', 'goals.change', serve);

@@ -1,7 +1,7 @@
 import { rmSync, statSync } from 'node:fs';
 import { resolve } from 'node:path';
 import type { CliRun } from '@claw/core';
-import { expandHome, messageOf, plural, readText } from '@claw/core/lib';
+import { expandHome, knownAgent, messageOf, plural, readText } from '@claw/core/lib';
 import { admit } from '@claw/core/lib/network';
 import { type Child, startChild } from './child.ts';
 import { parseCookies } from './cookies.ts';
@@ -37,7 +37,7 @@ export async function login(ctx: Ctx, run: Run): Promise<number | void> {
 }
 
 export async function logout(ctx: Ctx, run: Run): Promise<void> {
-  const agent = known(ctx, run);
+  const agent = knownAgent(ctx.use('host'), run.options.agent);
   await run.confirm(`This signs ${agent}'s browser out of every site.`);
   await run.call('browser.release', { agent });
   const { profile } = signedIn(ctx, agent);
@@ -92,7 +92,7 @@ async function withProfile<Result>(
   visible: boolean,
   work: (driver: Child['driver']) => Promise<Result>,
 ): Promise<Result> {
-  const agent = known(ctx, run);
+  const agent = knownAgent(ctx.use('host'), run.options.agent);
   const launch = { ...launchOf(ctx, agent), ...signedIn(ctx, agent), visible };
   await run.call('browser.release', { agent });
   const child = startChild(ctx.packageDir, UNSUPERVISED);
@@ -102,9 +102,4 @@ async function withProfile<Result>(
   } finally {
     await child.close();
   }
-}
-
-function known(ctx: Ctx, { options: { agent } }: Run): string {
-  if (ctx.use('host').agents().includes(agent)) return agent;
-  throw new Error(`There is no agent "${agent}". See \`claw agent list\`.`);
 }

@@ -1,5 +1,5 @@
 import type { Context, Conversation, Passage } from '@claw/core';
-import { plural } from '@claw/core/lib';
+import { knownAgent, ownerConversation, plural } from '@claw/core/lib';
 import type manifest from './manifest.ts';
 
 const PASSAGES_FOR_MODEL = 8;
@@ -58,9 +58,7 @@ export default function start(ctx: Context<typeof manifest>): void {
       if (conversation) return conversation;
       throw new Error(`There is no conversation "${id}". See \`claw history list\`.`);
     }
-    if (!host.agents().includes(agent))
-      throw new Error(`There is no agent "${agent}". See \`claw agent list\`.`);
-    return history.open({ id: `${agent}/owner`, agent, audience: 'private' });
+    return history.open(ownerConversation(knownAgent(host, agent)));
   }
 
   function report(passages: Passage[], json: boolean | undefined, empty: string): string {
