@@ -13,7 +13,7 @@ import { planSkills } from './parts/skills.ts';
 import { Workspace } from './parts/workspace.ts';
 import { Plan, type Run, TOPICS } from './plan.ts';
 import { describePlan, printable } from './report.ts';
-import { cacheOf, warningOf, watch } from './rivalry.ts';
+import { warningOf, watch } from './rivalry.ts';
 import { locate, Source } from './source/home.ts';
 import { Target } from './target.ts';
 
@@ -24,11 +24,11 @@ export async function importOpenClaw(ctx: Ctx, run: Run): Promise<number> {
     throw new Error(
       `claw's home is inside ${place.dir}, which an import never changes. Set CLAW_HOME to another folder.`,
     );
-  const release = tryLock(join(cacheOf(ctx), 'lock'));
+  const release = tryLock(join(ctx.dataDir('cache'), 'lock'));
   if (!release) throw new Error('Another import is running. Wait for it to end.');
   try {
     // An import that was killed leaves its copies of the databases.
-    const copies = join(cacheOf(ctx), 'copies');
+    const copies = join(ctx.dataDir('cache'), 'copies');
     rmSync(copies, { recursive: true, force: true });
     using source = new Source(place, copies);
     return await importFrom(new Plan(ctx, run, source));

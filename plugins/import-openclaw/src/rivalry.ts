@@ -63,10 +63,6 @@ export function sameBot(ctx: Ctx, { kind, tokens: [token] }: Account): string | 
     );
 }
 
-export function cacheOf(ctx: Ctx): string {
-  return join(ctx.dataDir(), 'cache');
-}
-
 /** Tells later checks where to look. */
 export function watch(ctx: Ctx, { dir, configFile }: Place): void {
   replaceFile(join(ctx.dataDir(), 'source.json'), JSON.stringify({ format: 1, dir, configFile }));
@@ -75,7 +71,7 @@ export function watch(ctx: Ctx, { dir, configFile }: Place): void {
 export async function check(ctx: Ctx): ReturnType<Check> {
   const place = readJson<Place>(join(ctx.dataDir(), 'source.json'));
   if (!place || !existsSync(place.configFile) || !gatewayOf(place)) return [];
-  using source = new Source(place, cacheOf(ctx));
+  using source = new Source(place, ctx.dataDir('cache'));
   return accountsOf(source)
     .flatMap((account) => (account.enabled && sameBot(ctx, account)) || [])
     .map((name) => ({

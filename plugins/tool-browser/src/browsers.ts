@@ -19,7 +19,7 @@ export class Browsers {
 
   constructor(ctx: Ctx) {
     this.#ctx = ctx;
-    this.#blankDir = join(ctx.dataDir(), 'cache/blank');
+    this.#blankDir = join(ctx.dataDir('cache'), 'blank');
     // What a crash left behind.
     rmSync(this.#blankDir, { recursive: true, force: true, maxRetries: 3 });
   }

@@ -43,7 +43,7 @@ export async function logout(ctx: Ctx, run: Run): Promise<void> {
   const { profile } = signedIn(ctx, agent);
   const unlock = lockProfile(profile);
   try {
-    rmSync(profile, { recursive: true, force: true });
+    rmSync(profile.dir, { recursive: true, force: true });
   } finally {
     unlock();
   }

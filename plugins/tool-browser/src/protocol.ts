@@ -34,12 +34,19 @@ export interface Cookie {
   sameSite?: 'Strict' | 'Lax' | 'None';
 }
 
+export interface Profile {
+  /** The folder that keeps sign-ins. */
+  dir: string;
+  /** The file that its one user locks. It lies outside the folder, which may be deleted under the lock. */
+  lock: string;
+}
+
 export interface Launch {
   program: string;
   /** A folder that is emptied before the launch and removed after it. */
   scratch: string;
-  /** The folder that keeps sign-ins. Without it, the browser starts blank and keeps nothing. */
-  profile?: string;
+  /** Without it, the browser starts blank and keeps nothing. */
+  profile?: Profile;
   upstream?: string;
   /** It has a window on the owner's screen. */
   visible?: boolean;

@@ -3,7 +3,7 @@ import type { Context } from '@claw/core';
 import { expandHome, forAgent, SetupError } from '@claw/core/lib';
 import which from 'which';
 import type manifest from './manifest.ts';
-import type { Launch } from './protocol.ts';
+import type { Launch, Profile } from './protocol.ts';
 
 export type Ctx = Context<typeof manifest>;
 type Settings = Ctx['config']['browser'];
@@ -30,9 +30,10 @@ export function launchOf(ctx: Ctx, agent: string): Pick<Launch, 'program' | 'ups
 }
 
 /** The folders of an agent's signed-in browser. */
-export function signedIn(ctx: Ctx, agent: string): { profile: string; scratch: string } {
-  const data = ctx.dataDir();
-  return { profile: join(data, 'secret', agent), scratch: join(data, 'cache/signed-in', agent) };
+export function signedIn(ctx: Ctx, agent: string): { profile: Profile; scratch: string } {
+  const cache = ctx.dataDir('cache');
+  const profile = { dir: join(ctx.dataDir('secret'), agent), lock: join(cache, 'locks', agent) };
+  return { profile, scratch: join(cache, 'signed-in', agent) };
 }
 
 function programOf({ path }: Settings): string {

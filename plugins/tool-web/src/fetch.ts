@@ -1,4 +1,3 @@
-import { join } from 'node:path';
 import type { Call, Context, ToolResult } from '@claw/core';
 import { clip, codeOf, escapeNoteTags, messageOf, rootCause, unlessAborted } from '@claw/core/lib';
 import pLimit from 'p-limit';
@@ -33,14 +32,13 @@ export class Fetcher {
 
   constructor(ctx: Context<typeof manifest>) {
     this.#ctx = ctx;
-    this.#shelf = new Shelf(join(ctx.dataDir(), 'cache'));
+    this.#shelf = new Shelf(ctx.dataDir('cache'));
   }
 
   async fetch(args: Args, call: Call): Promise<ToolResult> {
     const url = parse(args.url);
     const keyOf = (href: string): string => JSON.stringify([call.turn.conversation.id, href, !!args.full]);
-    const failure = (error: unknown): string =>
-      `Could not read ${clip(url.href, 200)}: ${CAUSES[codeOf(error) ?? ''] ?? (error instanceof AggregateError ? rootCause(error) : messageOf(error))}`;
+    const failure = (error: unknown): string => `Could not read ${clip(url.href, 200)}: ${causeOf(error)}`;
 
     const kept = args.offset || args.find ? this.#shelf.get(keyOf(url.href)) : undefined;
     const source =
@@ -94,6 +92,11 @@ export class Fetcher {
       .saveFile(turn.conversation, new URL(address).pathname, bytes, true);
     return { text: `${address} is an image, saved as ${image.path}`, images: [image], untrusted: true };
   }
+}
+
+function causeOf(error: unknown): string {
+  const known = CAUSES[codeOf(error) ?? ''];
+  return known ?? (error instanceof AggregateError ? rootCause(error) : messageOf(error));
 }
 
 /** A fragment is never sent, so it is no part of what is opened. */

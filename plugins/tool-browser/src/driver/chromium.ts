@@ -30,13 +30,14 @@ export class Chromium {
   }
 
   static async launch(launch: Launch, admit: Supervisor['reach']): Promise<Chromium> {
-    const { program, scratch, profile = scratch, upstream, visible } = launch;
-    const unlock = launch.profile ? lockProfile(profile) : undefined;
+    const { program, scratch, profile, upstream, visible } = launch;
+    const kept = profile?.dir ?? scratch;
+    const unlock = profile && lockProfile(profile);
     const clear = (): void => rmSync(scratch, { recursive: true, force: true, maxRetries: 3 });
     clear();
     process.on('exit', () => (clear(), unlock?.()));
 
-    const [userData, downloadsDir] = [join(profile, 'chromium'), join(scratch, 'downloads')];
+    const [userData, downloadsDir] = [join(kept, 'chromium'), join(scratch, 'downloads')];
     for (const folder of [userData, downloadsDir]) mkdirSync(folder, { recursive: true, mode: 0o700 });
     // Chromium takes a lock that was left under another host name, as in a container, for a live one.
     rmSync(join(userData, 'SingletonLock'), { force: true });
@@ -68,7 +69,7 @@ export class Chromium {
     context.setDefaultTimeout(ACTION_MS);
     context.setDefaultNavigationTimeout(NAVIGATION_MS);
 
-    const started = new Chromium(context, proxy, downloadsDir, join(profile, 'session-cookies.v1.json'));
+    const started = new Chromium(context, proxy, downloadsDir, join(kept, 'session-cookies.v1.json'));
     await started.addCookies(JSON.parse(readText(started.#jar) ?? '[]') as Cookie[]);
     return started;
   }
