@@ -7,7 +7,7 @@ export function clip(text: string, length: number): string {
 }
 
 /** Text on one line, with no control characters, at most `length` units long. */
-export function oneLine(text: string, length: number): string {
+export function oneLine(text: string, length = Infinity): string {
   return clip(text.replaceAll(/[\s\p{Cc}]+/gu, ' ').trim(), length);
 }
 

@@ -48,7 +48,7 @@ function parse(text: string): Report[] | undefined {
 
 function render(reports: Report[]): string {
   const sections = reports.map((report) => {
-    const item = (label: string, text: string): string => `- ${label}: ${oneLine(text, Infinity)}`;
+    const item = (label: string, text: string): string => `- ${label}: ${oneLine(text)}`;
     const lists = Object.entries(LISTS).flatMap(([key, label]) =>
       (report[key as keyof typeof LISTS] ?? []).map((text) => item(label, text)),
     );

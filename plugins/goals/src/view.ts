@@ -21,8 +21,6 @@ interface Status extends Goal {
 export const CLEARED = 'The goal is cleared. Its files and history are kept.';
 const NEEDS_GATEWAY = 'Work goes on unattended only while the gateway runs: `claw gateway start`.';
 
-const line = (text: string): string => oneLine(text, Infinity);
-
 export function nameOf({ agent, goal }: Binding): string {
   return `${agent === 'main' ? 'the' : `${agent}'s`} goal "${oneLine(goal.title, 100)}"`;
 }
@@ -81,15 +79,15 @@ function describeStatus(status: Status): string {
     ['Files', status.folder],
     ...status.problems.map((problem) => ['Error', problem]),
   ];
-  const lines = facts.flatMap(([label, text]) => (text ? `- ${label}: ${line(text)}` : []));
+  const lines = facts.flatMap(([label, text]) => (text ? `- ${label}: ${oneLine(text)}` : []));
   const listed = tasks?.length ? ['', 'Tasks:', ...tasks.map(describeTask)] : [];
-  return [`Goal: ${line(title)}`, ...lines, ...listed].join('\n');
+  return [`Goal: ${oneLine(title)}`, ...lines, ...listed].join('\n');
 }
 
 function describeTask({ id, title, status, worker, version, summary, depends_on }: Task): string {
   const after = depends_on.length > 0 ? `, after ${depends_on.join(' and ')}` : '';
   const result = summary && ` → ${oneLine(summary, 200)}`;
-  return line(`- ${id} (${status}, ${worker}, version ${version}${after}): ${title}${result}`);
+  return oneLine(`- ${id} (${status}, ${worker}, version ${version}${after}): ${title}${result}`);
 }
 
 export function describeHistory(revisions: Revision[]): string {
@@ -113,7 +111,7 @@ export function describeHalt(binding: Binding): string | undefined {
   if (state === 'paused') return `I have paused ${name}. \`/goal resume\` lets it go on.\n\n${reason}`.trim();
   return (
     asked &&
-    `I need your answer for ${name}.\n\n${asked.question}\n\n- Held up: ${line(asked.impact)}\n- Goes on when: ${line(asked.resume_when)}`
+    `I need your answer for ${name}.\n\n${asked.question}\n\n- Held up: ${oneLine(asked.impact)}\n- Goes on when: ${oneLine(asked.resume_when)}`
   );
 }
 

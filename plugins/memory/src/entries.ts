@@ -1,4 +1,4 @@
-import { withoutComments } from '@claw/core/lib';
+import { oneLine, withoutComments } from '@claw/core/lib';
 
 const REST_OF_LINE = String.raw`[^\r\n]*\r?\n?`;
 /** A comment block, or a line with the indented lines that continue it. */
@@ -23,7 +23,7 @@ export interface Entry {
 export function entriesOf(file: string): IteratorObject<Entry> {
   return file.matchAll(ENTRY).map(([raw]) => ({
     raw,
-    text: flatten(visible(raw)),
+    text: oneLine(visible(raw)),
     date: /\s<!--\s(\d{4}-\d\d-\d\d)\s[^<>]*-->\s*$/.exec(raw)?.[1],
   }));
 }
@@ -35,7 +35,7 @@ export function visible(file: string): string {
 
 /** The line for a new entry. Whatever the text holds, it stays one entry and cannot forge or hide a stamp. */
 export function lineFor(text: string, stamp: string): string {
-  return `- ${flatten(text).replace(BULLET, '').replaceAll('<!--', '&lt;!--')} <!-- ${stamp} -->`;
+  return `- ${oneLine(text).replace(BULLET, '').replaceAll('<!--', '&lt;!--')} <!-- ${stamp} -->`;
 }
 
 /** Returns a test for whether a text holds `wanted`, whatever the letter case, width and spacing. */
@@ -52,15 +52,11 @@ export function holdingWords(wanted: string): (text: string) => boolean {
 }
 
 export function comparable(text: string): string {
-  return flatten(text.normalize('NFKC').toLowerCase()).replace(BULLET, '');
+  return oneLine(text.normalize('NFKC').toLowerCase()).replace(BULLET, '');
 }
 
 export function isListItem(text: string): boolean {
   return BULLET.test(text);
-}
-
-export function flatten(text: string): string {
-  return text.replaceAll(/[\s\p{Cc}]+/gu, ' ').trim();
 }
 
 export function lineEndOf(file: string): string {

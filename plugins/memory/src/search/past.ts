@@ -1,7 +1,6 @@
 import { setImmediate } from 'node:timers/promises';
 import type { Conversation, History, Passage, Store, StoredMessage } from '@claw/core';
-import { clip } from '@claw/core/lib';
-import { flatten } from '../entries.ts';
+import { clip, oneLine } from '@claw/core/lib';
 
 // History is append-only, so what is forgotten is marked. The marks outlive any index, and hold no text.
 const MIGRATIONS = ['CREATE TABLE memory_forgotten (message INTEGER PRIMARY KEY) STRICT'];
@@ -51,7 +50,7 @@ export class Past {
 
 export function passageOf({ conversation, message }: Said, date: string): Passage {
   const speaker = message.role === 'user' ? SPEAKERS[message.origin ?? 'owner'] : 'Agent';
-  const text = `${speaker}: ${flatten(clip(message.text, LONGEST_MESSAGE))}`;
+  const text = `${speaker}: ${oneLine(clip(message.text, LONGEST_MESSAGE))}`;
   return { path: `conversation:${conversation}`, date, text };
 }
 

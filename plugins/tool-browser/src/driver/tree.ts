@@ -27,6 +27,6 @@ async function addEditorsTexts(page: Page, tree: AriaNode[]): Promise<void> {
   for (const field of descendants(tree)) {
     if (field.role !== 'textbox' || !field.ref || field.text) continue;
     const text = await page.locator(`aria-ref=${field.ref}`).innerText();
-    if (text) Object.assign(field, { text: oneLine(text, text.length), children: [] });
+    if (text) Object.assign(field, { text: oneLine(text), children: [] });
   }
 }
