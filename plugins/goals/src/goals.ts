@@ -1,7 +1,7 @@
 import type { Limits, Turn } from '@claw/core';
 import { limitsOf } from '@claw/core/lib';
 import { apply, type Change, type Goal, isRemindable, NO_GOAL } from './machine.ts';
-import { isOwners } from './pace.ts';
+import { isOwnersWord } from './pace.ts';
 import { filesOf, type Parts } from './parts.ts';
 import type { Binding } from './records.ts';
 import type { Reminders } from './reminders.ts';
@@ -21,7 +21,7 @@ export function actorOf(turn: Turn): Actor {
 
 /** It comes from the turn's inputs, so nothing that the model says can claim it. */
 export function isOwner({ turn }: Actor): boolean {
-  return turn?.inputs.every(isOwners) ?? true;
+  return turn?.inputs.every(isOwnersWord) ?? true;
 }
 
 /** Stores each change of a goal together with its history. */

@@ -30,8 +30,11 @@ const WAYS_ON: Record<Fault['kind'], string> = {
   restored: 'Check what is done already, then send `/goal resume`.',
 };
 
-/** A `/retry` has the origin and the trust of what it retries, so it needs no rule of its own. */
-export function isOwners({ origin, untrusted }: Input): boolean {
+/**
+ * Whether it is the owner's own words.
+ * A `/retry` has the origin and the trust of what it retries, so it needs no rule of its own.
+ */
+export function isOwnersWord({ origin, untrusted }: Input): boolean {
   return origin === 'owner' && !untrusted;
 }
 
@@ -48,13 +51,13 @@ export function afterEnding(pace: Pace, { input, status, reply = '' }: Receipt):
   const retried = input.text === '' && !input.attachments?.length;
   const lifts = {
     failed: true,
-    capped: isOwners(input),
-    stopped: isOwners(input) || retried,
+    capped: isOwnersWord(input),
+    stopped: isOwnersWord(input) || retried,
     interrupted: retried,
     restored: false,
   };
   const fault = pace.fault && !lifts[pace.fault.kind] ? pace.fault : undefined;
-  return { ...seen, fault, turns: isOwners(input) ? 0 : pace.turns };
+  return { ...seen, fault, turns: isOwnersWord(input) ? 0 : pace.turns };
 }
 
 export function describeFault({ kind, detail }: Fault): string {

@@ -1,4 +1,5 @@
 import type { Context, Services } from '@claw/core';
+import { need } from '@claw/core/lib';
 import { Folder } from './folder.ts';
 import type { Goal } from './machine.ts';
 import type manifest from './manifest.ts';
@@ -7,24 +8,26 @@ import { Tasks } from './tasks.ts';
 
 export type Ctx = Context<typeof manifest>;
 
-const NEEDED = ['store', 'inbox', 'outbox', 'policy', 'chat'] as const;
-
 /** What the plugin works with in the process that holds the home. */
-export interface Parts extends Pick<Services, 'host' | (typeof NEEDED)[number]> {
+export interface Parts extends Pick<Services, 'host' | 'store' | 'inbox' | 'outbox' | 'policy' | 'chat'> {
   ctx: Ctx;
   subagents?: Services['subagents'];
   records: Records;
 }
 
 export async function gatherParts(ctx: Ctx): Promise<Parts> {
-  const found: Partial<Parts> = {};
-  for (const name of NEEDED) {
-    const service = await ctx.find(name);
-    if (!service) throw new Error(`it needs the ${name} plugin. Run \`claw plugin enable ${name}\``);
-    Object.assign(found, { [name]: service });
-  }
-  const subagents = await ctx.find('subagents');
-  return { ...(found as Parts), ctx, host: ctx.use('host'), subagents, records: new Records(found.store!) };
+  const store = await need(ctx, 'store');
+  return {
+    ctx,
+    store,
+    host: ctx.use('host'),
+    inbox: await need(ctx, 'inbox'),
+    outbox: await need(ctx, 'outbox'),
+    policy: await need(ctx, 'policy'),
+    chat: await need(ctx, 'chat'),
+    subagents: await ctx.find('subagents'),
+    records: new Records(store),
+  };
 }
 
 export function filesOf(
