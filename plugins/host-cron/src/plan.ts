@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
 import { isAbsolute, join } from 'node:path';
-import { parseEnv } from 'node:util';
 import type { HostJob } from '@claw/core';
 import { need, readText } from '@claw/core/lib';
+import { envLines, envValues } from '@claw/core/lib/env';
 import { type Ctx, hostJobs } from './jobs.ts';
 
 /** What the holder of the home tells the user's process, which has their crontab and environment. */
@@ -20,11 +20,11 @@ export async function plan(ctx: Ctx, path: string[]): Promise<Plan> {
   const [jobs, errands, chat] = await Promise.all([hostJobs(ctx), need(ctx, 'errands'), need(ctx, 'chat')]);
   const isSafe = (folder: string): boolean =>
     isAbsolute(folder) && existsSync(folder) && !errands.exposure({ argv: [], cwd: folder });
-  const saved = parseEnv(readText(join(ctx.use('host').home, 'secrets.env')) ?? '');
+  const saved = envValues(envLines(readText(join(ctx.use('host').home, 'secrets.env')) ?? ''));
   return {
     jobs,
     path: [...new Set(path)].filter(isSafe),
-    unsaved: [...new Set(await secretsFor(ctx, jobs))].filter((name) => !saved[name]),
+    unsaved: [...new Set(await secretsFor(ctx, jobs))].filter((name) => !saved.get(name)),
     paired: chat.ownerChats().length > 0,
   };
 }
