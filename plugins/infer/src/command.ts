@@ -1,6 +1,7 @@
 import { resolve } from 'node:path';
 import type { CliRun, Context, InferenceRequest, Inferred, Schema, Shape } from '@claw/core';
-import { askFromSandbox, isSandboxed, messageOf, pipedInput, readText } from '@claw/core/lib';
+import { askFromSandbox, isSandboxed, messageOf, pipedInput, readUtf8 } from '@claw/core/lib';
+import { parseJson } from '@claw/core/lib/json';
 import type manifest from './manifest.ts';
 
 type Run = CliRun<Shape<typeof manifest.contributes.cli.infer, 'options'>>;
@@ -47,13 +48,13 @@ async function paramsOf({ args, options, cwd }: Run): Promise<Params> {
 }
 
 function schemaFrom(given: string, cwd: string): Schema {
-  const text = given.trimStart().startsWith('{') ? given : readText(resolve(cwd, given));
+  const text = given.trimStart().startsWith('{') ? given : readUtf8(resolve(cwd, given));
   if (text === undefined)
     throw new Error(`--schema takes a JSON object or a file, and there is no ${given}.`);
   try {
-    return JSON.parse(text);
+    return parseJson(text);
   } catch (error) {
-    throw new Error(`The schema is not JSON: ${messageOf(error)}`, { cause: error });
+    throw new Error(`The schema ${messageOf(error).replace(/^it /, '')}`, { cause: error });
   }
 }
 

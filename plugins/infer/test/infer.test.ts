@@ -64,6 +64,18 @@ test('an answer that does not fit the schema gets one repair, and no second', as
   expect(model.requests).toHaveLength(4);
 });
 
+test('a schema file may have comments and trailing commas, but no key twice', async () => {
+  const { home, model, infer } = await start();
+  put(join(home.userHome, 'yes.json'), '{\n// Urgent or not.\n"type": "boolean",\n}');
+  model.script('true');
+  expect((await infer('Urgent?', '--schema', 'yes.json')).data).toBe(true);
+
+  put(join(home.userHome, 'twice.json'), '{"required": ["a"],\n"required": ["b"]}');
+  expect((await infer('Urgent?', '--schema', 'twice.json')).error).toContain(
+    'The schema has a second "required" on line 2',
+  );
+});
+
 test('both common dialects of JSON Schema are understood, and `false` is an answer', async () => {
   const { model, infer } = await start();
   const tuple = [{ type: 'boolean' }];

@@ -10,7 +10,8 @@ import {
 import { tmpdir } from 'node:os';
 import { dirname, join, relative, resolve } from 'node:path';
 import type { CliRun, Context, ScriptResult } from '@claw/core';
-import { interpreterFor, messageOf, need, oneLine, plural, readText } from '@claw/core/lib';
+import { interpreterFor, messageOf, need, oneLine, plural, readUtf8 } from '@claw/core/lib';
+import { parseJson } from '@claw/core/lib/json';
 import { parseDuration } from '@claw/core/lib/schedule';
 import type manifest from './manifest.ts';
 
@@ -116,7 +117,7 @@ function scriptsAt(given: string): Found[] {
 function listedIn(folder: string): string[] | undefined {
   const file = join(folder, 'manifest.json');
   try {
-    const { scripts } = JSON.parse(readText(file) ?? '{}');
+    const { scripts } = parseJson<{ scripts?: string[] }>(readUtf8(file) ?? '{}');
     return Array.isArray(scripts) ? scripts.map((path) => resolve(folder, path)) : undefined;
   } catch (error) {
     throw new Error(`${file} cannot be read: ${messageOf(error)}`, { cause: error });

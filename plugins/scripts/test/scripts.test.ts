@@ -97,6 +97,12 @@ test('check runs each script in an empty home, passes a reported error, and name
     { script: 'fix/scripts/home.sh', conforms: true },
     { script: 'fix/scripts/gone.py', conforms: false },
   ]);
+
+  // A deploy takes comments and trailing commas too.
+  put(join(home.userHome, 'fix/manifest.json'), '{\n// Mine.\n"scripts": ["scripts/home.sh",],\n}');
+  expect(await home.json('script', 'check', 'fix')).toMatchObject([
+    { script: 'fix/scripts/home.sh', conforms: true },
+  ]);
 });
 
 test('send delivers with no gateway, and a message that could not go is kept for the next', async () => {
