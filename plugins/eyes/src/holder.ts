@@ -1,5 +1,5 @@
 import type { Call, CliRun, Context } from '@claw/core';
-import { need } from '@claw/core/lib';
+import { forAgent, need } from '@claw/core/lib';
 import { commands } from './commands.ts';
 import { attend, reportUnhandled } from './delivery.ts';
 import { Journal } from './journal.ts';
@@ -18,7 +18,6 @@ export interface Holder {
 
 export async function open(ctx: Context<typeof manifest>, place: Place): Promise<Holder> {
   const host = ctx.use('host');
-  const { timeZone } = ctx.config;
   // Skills add to the agent's rights only while their plugin runs.
   await ctx.find('skills').catch(() => undefined);
   const services = {
@@ -45,8 +44,12 @@ export async function open(ctx: Context<typeof manifest>, place: Place): Promise
       attending = true;
       ctx.spawn('deliver', () => attend(watches, ctx).finally(() => (attending = false)));
     },
-    tool: (args, call) => eyesTool(watches, args, call, timeZone).finally(holder.attend),
-    command: (name, run) => Promise.try(() => commands[name](watches, run, timeZone)).finally(holder.attend),
+    tool(args, call) {
+      const { timeZone } = forAgent(ctx.config, call.turn.conversation.agent);
+      return eyesTool(watches, args, call, timeZone).finally(holder.attend);
+    },
+    command: (name, run) =>
+      Promise.try(() => commands[name](watches, run, ctx.config.timeZone)).finally(holder.attend),
   };
   return holder;
 }

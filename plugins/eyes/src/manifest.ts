@@ -1,4 +1,4 @@
-import { defineManifest, T } from '@claw/core/manifest';
+import { defineManifest, perAgent, T } from '@claw/core/manifest';
 
 const json = T.Object({ json: T.Optional(T.Boolean({ description: 'print JSON' })) });
 
@@ -14,7 +14,7 @@ export default defineManifest({
   requires: { host: '^1' },
   // The daemon does not hold the home, so it cannot start these.
   optional: { store: '^1', history: '^1', inbox: '^1', outbox: '^1', policy: '^1', skills: '^1' },
-  config: T.Object({ timeZone: T.Optional(T.String()) }),
+  config: T.Object(perAgent({ timeZone: T.Optional(T.String()) })),
   contributes: {
     daemons: { eyes: {} },
     tools: {

@@ -132,3 +132,19 @@ test("a watch needs approval after untrusted content, and a guest or the agent c
   expect(results()[1]).toContain('There is no tool "eyes"');
   expect(JSON.stringify(model.requests.at(-1))).not.toContain('Tell me in a second.');
 });
+
+test("an agent's schedule follows that agent's own time zone", async () => {
+  const { home, model } = await homeWithModel({
+    timeZone: 'Europe/Paris',
+    agents: { main: { timeZone: 'Asia/Tokyo' } },
+  });
+  daemonOf(home);
+  await callTools(
+    home,
+    model,
+    start(definition('daily', [{ type: 'schedule', cron: '0 9 * * *' }, 'schedule.due'])),
+  );
+  expect(await home.json('eyes', 'list')).toMatchObject([
+    { definition: { sources: [{ timeZone: 'Asia/Tokyo' }] } },
+  ]);
+});
