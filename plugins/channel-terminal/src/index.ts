@@ -22,17 +22,17 @@ export default function start(ctx: Context<typeof manifest>): void {
     models: await need(ctx, 'models'),
     policy: await need(ctx, 'policy'),
   });
+  const attend = async (chat: string): Promise<(() => void) | undefined> =>
+    (await ctx.find('policy').catch(() => undefined))?.attend({ channel: 'terminal', chat });
 
   ctx.add('channels', 'terminal', channel);
   // A reply to a terminal that has gone must not wait for the next one to open.
   ctx.add('daemons', 'terminal', connected);
 
-  ctx.add('methods', 'terminal.attach', async ({ stays, ...params }: AttachParams, caller) => {
+  ctx.add('methods', 'terminal.attach', ({ stays, ...params }: AttachParams, caller) => {
     caller.emit({ type: 'attached', role: ctx.use('host').role } satisfies TerminalEvent);
-    const attached = channel.attach(params, caller);
-    const policy = stays ? await ctx.find('policy').catch(() => undefined) : undefined;
-    const leave = policy?.attend({ channel: 'terminal', chat: params.chat });
-    return attached.finally(leave);
+    const attending = stays ? attend(params.chat) : undefined;
+    return channel.attach(params, caller).finally(async () => (await attending)?.());
   });
   ctx.add('methods', 'terminal.detach', ({ chat }: { chat: string }) => channel.detach(chat));
   ctx.add('methods', 'terminal.say', ({ message, ...seat }: SayParams) => channel.say(seat, message));
