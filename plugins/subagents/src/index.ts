@@ -33,6 +33,12 @@ export default function start(ctx: Context<typeof manifest>): void {
     });
   });
 
+  // The parent may have acted on these results since the backup was made, so they do not wake it.
+  store.onRestore('subagents', () => {
+    for (const { id, debt } of records.parentsOwed().flatMap((parent) => records.owing(parent)))
+      records.setDebt(id, { ...debt!, quiet: true });
+  });
+
   // What an earlier process left is taken up when the gateway starts, or else at the parent's next turn.
   ctx.add('daemons', 'subagents', () => records.parentsOwed().forEach((parent) => results.deliver(parent)));
   ctx.add('turnHooks', 'subagents', {

@@ -24,7 +24,10 @@ export class Background {
 
   constructor(ctx: Context<typeof manifest>) {
     this.#ctx = ctx;
-    ctx.use('store').migrate('shell', MIGRATIONS);
+    const store = ctx.use('store');
+    store.migrate('shell', MIGRATIONS);
+    // These commands may have ended well since the backup was made. A notice would have them run again.
+    store.onRestore('shell', () => store.run('DELETE FROM shell_notices'));
     // What ends from now on is ended by claw. The next gateway tells of it.
     ctx.on('draining', () => (this.#draining = true));
     ctx.defer(() => void (this.#draining = true));
