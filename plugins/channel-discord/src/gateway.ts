@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { backoffMs, unlessAborted } from '@claw/core/lib';
+import { backoffMs, pause, unlessAborted } from '@claw/core/lib';
 import {
   type APIApplication,
   ApplicationFlags,
@@ -64,7 +64,7 @@ export class Gateway {
       if (signal.aborted) return;
       this.#listener.report(end.problem);
       if (end.final) return;
-      await sleep(backoffMs(++this.#failures, 1000, longestWaitMs), undefined, { signal }).catch(() => {});
+      await pause(backoffMs(++this.#failures, 1000, longestWaitMs), signal);
     }
   }
 

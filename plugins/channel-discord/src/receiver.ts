@@ -1,6 +1,5 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { ChannelLink, Log } from '@claw/core';
-import { backoffMs } from '@claw/core/lib';
+import { backoffMs, pause } from '@claw/core/lib';
 import {
   type APIInteraction,
   type APIMessage,
@@ -128,7 +127,7 @@ export class Receiver implements Listener {
         if (signal.aborted || isOutOfReach(error)) break;
         this.#problems.set(channel, reasonOf(error));
         this.report();
-        await sleep(backoffMs(failures, 500, 30_000), undefined, { signal }).catch(() => {});
+        await pause(backoffMs(failures, 500, 30_000), signal);
       }
     }
     this.#problems.delete(channel);

@@ -1,6 +1,5 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { ChannelLink } from '@claw/core';
-import { backoffMs, messageOf, unlessAborted } from '@claw/core/lib';
+import { backoffMs, messageOf, pause, unlessAborted } from '@claw/core/lib';
 import { Imsg, type Message, type Settings } from './imsg.ts';
 import { inboundOf } from './inbound.ts';
 import type { Journal } from './journal.ts';
@@ -34,7 +33,7 @@ export class Watcher {
       } catch (error) {
         if (signal.aborted) return;
         this.#link.report(messageOf(error));
-        await sleep(backoffMs(++this.#failures, 250, 60_000), undefined, { signal }).catch(() => {});
+        await pause(backoffMs(++this.#failures, 250, 60_000), signal);
       }
     }
   }
@@ -58,10 +57,8 @@ export class Watcher {
         await taking;
         over.throwIfAborted();
         this.#link.report();
-        await unlessAborted(
-          over,
-          sleep(probeMs, undefined, { signal: over }).catch(() => {}),
-        );
+        await pause(probeMs, over);
+        over.throwIfAborted();
         this.#failures = 0;
       }
     } finally {

@@ -1,5 +1,5 @@
 import type { ChannelLink, Inbound } from '@claw/core';
-import { unescapeHtml, within } from '@claw/core/lib';
+import { briefly, unescapeHtml } from '@claw/core/lib';
 import type { Account, Upload } from './account.ts';
 
 /** What an event and a message from the history have in common. */
@@ -116,7 +116,7 @@ export class Reader {
   async #nameOf(user: string): Promise<string> {
     const name =
       this.#names.get(user) ??
-      (await briefly(() => this.#account.web.users.info({ user })).then(
+      (await briefly(lookUpMs, () => this.#account.web.users.info({ user })).then(
         (found) => found?.user?.profile?.display_name || found?.user?.real_name,
       ));
     if (this.#names.size >= mostNames) this.#names.clear();
@@ -125,7 +125,9 @@ export class Reader {
   }
 
   async #openingOf(channel: string, ts: string): Promise<Inbound['quote']> {
-    const thread = await briefly(() => this.#account.web.conversations.replies({ channel, ts, limit: 1 }));
+    const thread = await briefly(lookUpMs, () =>
+      this.#account.web.conversations.replies({ channel, ts, limit: 1 }),
+    );
     const { user, text } = thread?.messages?.[0] ?? {};
     if (!text) return undefined;
     const [sender, quoted] = await Promise.all([
@@ -139,8 +141,4 @@ export class Reader {
 /** A DM of several people has the id of a channel. */
 function placeOf(chat: string, thread?: string): Pick<Inbound, 'chat' | 'thread' | 'direct'> {
   return { chat, thread, direct: chat.startsWith('D') };
-}
-
-function briefly<Result>(lookUp: () => Promise<Result>): Promise<Result | undefined> {
-  return within(lookUpMs, lookUp, '').catch(() => undefined);
 }

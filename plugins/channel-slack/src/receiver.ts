@@ -1,6 +1,5 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { ChannelLink, Log } from '@claw/core';
-import { backoffMs, unlessAborted, unescapeHtml, within } from '@claw/core/lib';
+import { backoffMs, pause, unescapeHtml, unlessAborted, within } from '@claw/core/lib';
 import { type Account, reasonOf, refusalOf } from './account.ts';
 import { chatsOf, isLater, missedIn } from './missed.ts';
 import { type Action, type Message, Reader } from './reader.ts';
@@ -170,8 +169,8 @@ export class Receiver {
     if (!this.#signal.aborted) this.#link.report(reasonOf(error));
   }
 
-  async #pause(failures: number): Promise<void> {
-    await sleep(backoffMs(failures, 250, 60_000), undefined, { signal: this.#signal }).catch(() => {});
+  #pause(failures: number): Promise<void> {
+    return pause(backoffMs(failures, 250, 60_000), this.#signal);
   }
 }
 

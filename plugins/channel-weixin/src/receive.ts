@@ -1,5 +1,4 @@
-import { setTimeout as sleep } from 'node:timers/promises';
-import { backoffMs, messageOf } from '@claw/core/lib';
+import { backoffMs, messageOf, pause } from '@claw/core/lib';
 import { isStale, pollMs, staleAdvice } from './api.ts';
 import type { Line } from './line.ts';
 import { isFromPerson, type Message, toInbound } from './message.ts';
@@ -46,7 +45,7 @@ export async function receive(line: Line): Promise<void> {
       failures++;
       gapMs = isStale(error) ? stalePauseMs : backoffMs(failures, 500, 30_000);
     }
-    await sleep(Math.max(0, began + gapMs - performance.now()), undefined, { signal }).catch(() => {});
+    await pause(Math.max(0, began + gapMs - performance.now()), signal);
   }
 }
 

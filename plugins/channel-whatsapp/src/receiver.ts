@@ -1,6 +1,5 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { ChannelLink, Inbound } from '@claw/core';
-import { backoffMs, messageOf } from '@claw/core/lib';
+import { backoffMs, messageOf, pause } from '@claw/core/lib';
 import { type Contact, isJidGroup, isLidUser, isPnUser, jidDecode, jidNormalizedUser } from 'baileys';
 import type { WAMessage, WASocket } from 'baileys';
 import { contextOf, filesOf, mediaOf, textOf } from './content.ts';
@@ -85,7 +84,7 @@ export class Receiver {
         [failures, this.problem] = [0, undefined];
       } catch (error) {
         link.report((this.problem = messageOf(error)));
-        await sleep(backoffMs(++failures, 250, 60_000), undefined, { signal }).catch(() => {});
+        await pause(backoffMs(++failures, 250, 60_000), signal);
       }
     }
   }

@@ -1,5 +1,4 @@
-import { setTimeout as sleep } from 'node:timers/promises';
-import { backoffMs } from '@claw/core/lib';
+import { backoffMs, pause } from '@claw/core/lib';
 import { DisconnectReason } from 'baileys';
 import { type Parts, Receiver } from './receiver.ts';
 import { type Attempt, type Closing, dial } from './socket.ts';
@@ -30,7 +29,7 @@ export class Session {
       link.report(lasting ?? `The connection to WhatsApp ended: ${reason}`);
       if (lasting) break;
       if (Date.now() - startedAt > steadyMs) failures = 1;
-      await sleep(backoffMs(failures, 250, 60_000), undefined, { signal }).catch(() => {});
+      await pause(backoffMs(failures, 250, 60_000), signal);
     }
     await this.#receiver.idle;
   }

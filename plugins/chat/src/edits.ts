@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Address, PreviewMessages } from '@claw/core';
-import { addressKey, backoffMs, isNotSent, within } from '@claw/core/lib';
+import { addressKey, backoffMs, briefly, isNotSent, within } from '@claw/core/lib';
 import type { Values } from './values.ts';
 
 /** A preview outlasts its turn by this long at most, so that the reply can take its place without a gap. */
@@ -71,7 +71,7 @@ export class Edits {
 
   async close(): Promise<void> {
     for (const key of this.#shown.keys()) this.#retire(key);
-    await within(CLOSE_WAIT_MS, () => Promise.all(this.#removals), '').catch(() => undefined);
+    await briefly(CLOSE_WAIT_MS, () => Promise.all(this.#removals));
     this.#closed.abort();
   }
 

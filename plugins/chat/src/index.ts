@@ -1,5 +1,5 @@
 import type { Context } from '@claw/core';
-import { kindOf, listing, replyAddresses, within } from '@claw/core/lib';
+import { briefly, kindOf, listing, replyAddresses } from '@claw/core/lib';
 import { Account, type Health } from './account.ts';
 import { addAdminCommands } from './admin-commands.ts';
 import { checkChannels } from './check.ts';
@@ -39,7 +39,7 @@ export default function start(ctx: Context<typeof manifest>): void {
   ctx.add('daemons', 'channels', async () => {
     const attempts = configured.map((name) => account(name).connect());
     for (const name of configured) ctx.spawn(`connect ${name}`, () => account(name).connectPatiently());
-    await within(CONNECT_WAIT_MS, () => Promise.allSettled(attempts), '').catch(() => undefined);
+    await briefly(CONNECT_WAIT_MS, () => Promise.allSettled(attempts));
   });
 
   ctx.on('activity', ({ turn, activity }) => {

@@ -1,5 +1,5 @@
 import type { Activity, Address, Connection, Content, Courier, Output, Piece } from '@claw/core';
-import { addressKey, isNotSent, within } from '@claw/core/lib';
+import { addressKey, briefly, isNotSent, within } from '@claw/core/lib';
 import { Edits } from './edits.ts';
 import { Pacer } from './pacer.ts';
 import { Preview } from './preview.ts';
@@ -41,7 +41,7 @@ export class Line implements Courier {
 
   async pace(to: Address): Promise<void> {
     const draft = this.#drafting.get(to.chat);
-    if (draft) await within(DRAFT_WAIT_MS, () => draft, '').catch(() => undefined);
+    if (draft) await briefly(DRAFT_WAIT_MS, () => draft);
     await this.#pacer.take(to);
   }
 
