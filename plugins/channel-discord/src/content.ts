@@ -1,8 +1,8 @@
 // What a Discord message says and carries, in words that a model can read.
 import type { Inbound } from '@claw/core';
+import { fileTooLarge, MAX_FILE_BYTES } from '@claw/core/lib/attachments';
 import { type APIAttachment, type APIMessage, type APIUser, MessageFlags, MessageType } from 'discord.js';
 
-const largestFile = 50 * 1024 * 1024;
 const downloadMs = 180_000;
 
 export interface Bot {
@@ -73,7 +73,7 @@ function quoteOf(original: APIMessage): Inbound['quote'] {
 
 /** The address is signed, so the request carries no token. */
 async function download({ url, size }: APIAttachment): Promise<Uint8Array> {
-  if (size > largestFile) throw new Error('it is over the limit of 50 MiB.');
+  if (size > MAX_FILE_BYTES) throw fileTooLarge();
   const response = await fetch(url, { signal: AbortSignal.timeout(downloadMs) });
   if (!response.ok) throw new Error(`Discord answered the download with status ${response.status}.`);
   return response.bytes();

@@ -1,4 +1,3 @@
-import { readFile, stat } from 'node:fs/promises';
 import type {
   Address,
   Attachment,
@@ -8,7 +7,8 @@ import type {
   Piece,
   PreviewMessages,
 } from '@claw/core';
-import { messageOf, notSent, oneLine } from '@claw/core/lib';
+import { notSent, oneLine } from '@claw/core/lib';
+import { readToSend } from '@claw/core/lib/attachments';
 import { type APIMessage, ButtonStyle, ComponentType, MessageFlags, type RawFile, Routes } from 'discord.js';
 import { type Api, idAt, newest, rethrow } from './api.ts';
 import { toDiscord } from './markdown.ts';
@@ -143,12 +143,10 @@ function rowsOf(buttons: Button[]): object[] {
   }));
 }
 
-async function read({ name, mime, path }: Attachment): Promise<RawFile> {
-  try {
-    if ((await stat(path)).size > largestFile)
-      throw new Error('Discord takes no file over 25 MiB from a bot.');
-    return { name, contentType: mime, data: await readFile(path) };
-  } catch (error) {
-    throw notSent('never', `${name} cannot be sent. ${messageOf(error)}`);
-  }
+async function read(file: Attachment): Promise<RawFile> {
+  const data = await readToSend(
+    file,
+    (size) => size > largestFile && 'Discord takes no file over 25 MiB from a bot.',
+  );
+  return { name: file.name, contentType: file.mime, data };
 }

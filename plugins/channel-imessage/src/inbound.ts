@@ -1,13 +1,13 @@
 import { existsSync } from 'node:fs';
 import { readFile, stat } from 'node:fs/promises';
-import { homedir } from 'node:os';
 import { DatabaseSync } from 'node:sqlite';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Inbound } from '@claw/core';
+import { expandHome } from '@claw/core/lib';
+import { fileTooLarge, MAX_FILE_BYTES } from '@claw/core/lib/attachments';
 import { type Attachment, Imsg, type Message, type Settings } from './imsg.ts';
 import { handleOf, type Journal, wordsOf } from './journal.ts';
 
-const mostBytes = 50 * 2 ** 20;
 const downloadMs = 20_000;
 
 /** Nothing for a message that is empty, or that came by SMS or RCS, whose sender anyone can forge. */
@@ -37,7 +37,7 @@ export function inboundOf(message: Message, settings: Settings, journal: Journal
 /** Since macOS 26 one chat holds all services, and imsg does not say which a message came by. */
 function isIMessage({ guid, chat_guid }: Message, { db }: Settings): boolean {
   if (!chat_guid.startsWith('any;')) return chat_guid.startsWith('iMessage');
-  const file = (db ?? '~/Library/Messages/chat.db').replace(/^~(?=\/)/, () => homedir());
+  const file = expandHome(db ?? '~/Library/Messages/chat.db');
   const messages = new DatabaseSync(file, { readOnly: true, timeout: 1000 });
   try {
     return !!messages.prepare("SELECT 1 FROM message WHERE guid = ? AND service LIKE 'iMessage%'").get(guid);
@@ -76,7 +76,7 @@ async function converted(
 
 async function read(path: string): Promise<Uint8Array> {
   await arrival(path);
-  if ((await stat(path)).size > mostBytes) throw new Error('it is over the limit of 50 MiB.');
+  if ((await stat(path)).size > MAX_FILE_BYTES) throw fileTooLarge();
   return readFile(path);
 }
 

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Secrets } from '@claw/core';
 import { codeOf, messageOf, notSent, oneLine, unlessAborted } from '@claw/core/lib';
+import { fileTooLarge, MAX_FILE_BYTES } from '@claw/core/lib/attachments';
 import { SocketModeClient } from '@slack/socket-mode';
 import {
   type Logger,
@@ -29,7 +30,6 @@ export interface Upload {
   is_external?: boolean;
 }
 
-export const largestFile = 50 * 1024 * 1024;
 const callDeadlineMs = 30_000;
 const fileDeadlineMs = 180_000;
 
@@ -116,7 +116,7 @@ export class Account {
     const ours = ['https://files.slack.com', new URL(this.#settings.apiRoot).origin];
     if (is_external || !ours.includes(origin) || !/^\/files(-\w+)?\//.test(pathname))
       throw new Error('Slack does not hold it. Upload the file itself.');
-    if (size > largestFile) throw new Error('it is over the limit of 50 MiB.');
+    if (size > MAX_FILE_BYTES) throw fileTooLarge();
     const response = await transfer(url_private, { headers: { authorization: `Bearer ${this.web.token}` } });
     return response.bytes();
   }

@@ -1,8 +1,8 @@
-import { readFile, stat } from 'node:fs/promises';
 import type { Address, Attachment, Button, ChannelLimits, Piece, PreviewMessages } from '@claw/core';
-import { clip, isNotSent, messageOf, notSent } from '@claw/core/lib';
+import { clip, isNotSent, notSent } from '@claw/core/lib';
+import { MAX_FILE_BYTES, readToSend } from '@claw/core/lib/attachments';
 import type { ActionsBlock, KnownBlock } from '@slack/web-api';
-import { type Account, largestFile, sendError } from './account.ts';
+import { type Account, sendError } from './account.ts';
 import { longestText, measure, toRichText } from './rich-text.ts';
 
 // Slack allows about a message a second in a chat, and about fifty edits a minute.
@@ -58,7 +58,8 @@ export class Sender implements PreviewMessages {
   }
 
   async #sendFile({ chat, thread }: Address, file: Attachment): Promise<void> {
-    const id = await this.#account.upload(file.name, await read(file)).catch((error: unknown) => {
+    const bytes = await readToSend(file, objectionTo);
+    const id = await this.#account.upload(file.name, bytes).catch((error: unknown) => {
       const failure = sendError(error);
       throw isNotSent(failure) ? failure : notSent('later', failure.message);
     });
@@ -94,13 +95,7 @@ function rethrow(error: unknown): never {
   throw sendError(error);
 }
 
-async function read({ name, path }: Attachment): Promise<Uint8Array<ArrayBuffer>> {
-  try {
-    const { size } = await stat(path);
-    if (size === 0) throw new Error('Slack takes no empty file.');
-    if (size > largestFile) throw new Error('It is over the limit of 50 MiB.');
-    return await readFile(path);
-  } catch (error) {
-    throw notSent('never', `${name} cannot be sent. ${messageOf(error)}`);
-  }
+function objectionTo(size: number): string | false {
+  if (size === 0) return 'Slack takes no empty file.';
+  return size > MAX_FILE_BYTES && 'It is over the limit of 50 MiB.';
 }

@@ -1,6 +1,6 @@
-import { readFile, stat } from 'node:fs/promises';
 import type { Address, Attachment, ChannelLimits, ChannelLink, Piece } from '@claw/core';
-import { isNotSent, messageOf, notSent } from '@claw/core/lib';
+import { isNotSent } from '@claw/core/lib';
+import { readToSend } from '@claw/core/lib/attachments';
 import { type Api, InputFile } from 'grammy/web';
 import { isRefusal, sendError } from './account.ts';
 import { longestText, measure, toHtml, visibleText } from './html.ts';
@@ -66,7 +66,10 @@ export class Sender {
   }
 
   async #sendFile(piece: Piece, attachment: Attachment): Promise<void> {
-    const bytes = await read(attachment);
+    const bytes = await readToSend(
+      attachment,
+      (size) => size > largestFile && 'Telegram takes no file over 50 MB from a bot.',
+    );
     // grammy writes the name into a header without quoting it.
     const name = attachment.name.replaceAll(/[;"\\\p{Cc}]/gu, '_');
     const options = { ...optionsOf(piece), caption: piece.text || undefined };
@@ -109,14 +112,4 @@ function methodFor(mime: string): 'sendPhoto' | 'sendVideo' | 'sendAudio' | 'sen
   if (/^image\/(jpeg|png|webp)$/.test(mime)) return 'sendPhoto';
   if (/^audio\/(mpeg|mp4)$/.test(mime)) return 'sendAudio';
   return mime === 'video/mp4' ? 'sendVideo' : 'sendDocument';
-}
-
-async function read({ name, path }: Attachment): Promise<Uint8Array> {
-  try {
-    if ((await stat(path)).size > largestFile)
-      throw new Error('Telegram takes no file over 50 MB from a bot.');
-    return await readFile(path);
-  } catch (error) {
-    throw notSent('never', `${name} cannot be sent. ${messageOf(error)}`);
-  }
 }

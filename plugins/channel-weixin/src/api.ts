@@ -9,7 +9,7 @@ const largestAnswer = 16 * 1024 * 1024;
 /** How long Weixin holds a poll open, unless it says otherwise. */
 export const pollMs = 35_000;
 /** How much longer than that any call may take. */
-export const graceMs = 15_000;
+const graceMs = 15_000;
 
 /** Weixin's own codes, which come with status 200. `throttled` is a rate limit or a spent context token. */
 export const codes = { busy: -1, throttled: -2, stale: -14 };

@@ -1,8 +1,9 @@
 import type { Inbound } from '@claw/core';
+import { fileTooLarge, MAX_FILE_BYTES } from '@claw/core/lib/attachments';
+import { readUpTo } from '@claw/core/lib/exchange';
 import { getContentType, type MediaType, normalizeMessageContent, type proto } from 'baileys';
 import type { Network } from './socket.ts';
 
-const mostBytes = 50 * 2 ** 20;
 const mediaHost = 'mmg.whatsapp.net';
 const mediaTypes = ['image', 'video', 'audio', 'document', 'sticker'] as const;
 
@@ -53,15 +54,7 @@ async function download(
   if (!directPath?.startsWith('/')) throw new Error('it is not on a server of WhatsApp.');
   const stream = await network.download({ directPath, mediaKey }, type, { host: mediaHost });
   const timer = setTimeout(() => stream.destroy(new Error('its download took too long.')), 180_000);
-  const chunks: Buffer[] = [];
-  let size = 0;
-  try {
-    for await (const chunk of stream as AsyncIterable<Buffer>) {
-      if ((size += chunk.length) > mostBytes) throw new Error('it is over the limit of 50 MiB.');
-      chunks.push(chunk);
-    }
-  } finally {
-    clearTimeout(timer);
-  }
-  return Buffer.concat(chunks);
+  const bytes = await readUpTo(stream, MAX_FILE_BYTES).finally(() => clearTimeout(timer));
+  if (!bytes) throw fileTooLarge();
+  return bytes;
 }

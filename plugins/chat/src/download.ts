@@ -1,8 +1,8 @@
 import type { Attachment, Conversation, History, Inbound } from '@claw/core';
 import { messageOf, oneLine } from '@claw/core/lib';
+import { fileTooLarge, MAX_FILE_BYTES } from '@claw/core/lib/attachments';
 
 const MOST_FILES = 20;
-const MAX_FILE_BYTES = 50 * 1024 * 1024;
 
 /** Keeps a message's files. One that cannot be had does not hold back the rest, or the text. */
 export async function download(
@@ -28,6 +28,6 @@ export async function download(
 async function load(file: { load(): Promise<Uint8Array> }, index: number): Promise<Uint8Array> {
   if (index >= MOST_FILES) throw new Error(`one message can bring ${MOST_FILES} files.`);
   const bytes = await file.load();
-  if (bytes.length > MAX_FILE_BYTES) throw new Error('it is over the limit of 50 MiB.');
+  if (bytes.length > MAX_FILE_BYTES) throw fileTooLarge();
   return bytes;
 }

@@ -1,6 +1,5 @@
-import { homedir } from 'node:os';
 import type { Folder, SkillPermissions, SkillRequest } from '@claw/core';
-import { isInside, oneLine, readText } from '@claw/core/lib';
+import { expandHome, isInside, oneLine, readText } from '@claw/core/lib';
 import { isPermission, PERMISSION_KINDS } from '@claw/core/lib/skill';
 import { parseYaml } from '@claw/core/lib/yaml';
 import { realOrGiven, sharedRoot } from './discover.ts';
@@ -66,7 +65,7 @@ export function foldersOf({ folders }: SkillPermissions): Folder[] {
 }
 
 function folderFrom(entry: string): Folder {
-  const path = entry.replace(/:rw$/, '').replace(/^~(?=\/)/, () => homedir());
+  const path = expandHome(entry.replace(/:rw$/, ''));
   return { path: realOrGiven(path), write: entry.endsWith(':rw') };
 }
 

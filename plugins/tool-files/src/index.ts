@@ -1,10 +1,9 @@
 import type { Context } from '@claw/core';
 import { isUntrustedFile, openExactly, plural, readBytes } from '@claw/core/lib';
+import { MAX_FILE_BYTES } from '@claw/core/lib/attachments';
 import { replace } from './edit.ts';
 import type manifest from './manifest.ts';
 import { readFile } from './read.ts';
-
-const MAX_ATTACHMENT_BYTES = 50 * 1024 * 1024;
 
 export default function start(ctx: Context<typeof manifest>): void {
   const policy = ctx.use('policy');
@@ -38,7 +37,7 @@ export default function start(ctx: Context<typeof manifest>): void {
     if (!inputs.some(({ replyTo }) => replyTo))
       throw new Error('This turn has no chat. Give the path in your answer.');
     // A copy is sent, so that later changes to the file cannot change what was checked.
-    const bytes = readBytes(await policy.open(call, path), MAX_ATTACHMENT_BYTES);
+    const bytes = readBytes(await policy.open(call, path), MAX_FILE_BYTES);
     const file = history.saveFile(conversation, path, bytes);
     call.turn.say(call.id, { text: caption, files: [file] });
     return `${file.name} is on its way to the chat.`;
