@@ -22,11 +22,11 @@ interface Line {
   end: number;
 }
 
-const deepestEmphasis = 12;
-const fenceLine = /^([ \t>]*(?:(?:[-+*]|\d{1,9}[.)]) +)?)(`{3,}(?=[^`]*$)|~{3,})(.*)/;
-const tableRule = /^[\s>|:]*-[-\s|:]*$/;
-const blockStart = /^[\s>]*(?:$|\||(?:[-+*]|#{1,6}|\d{1,9}[.)])\s)/;
-const inline = new RegExp(
+const DEEPEST_EMPHASIS = 12;
+const FENCE_LINE = /^([ \t>]*(?:(?:[-+*]|\d{1,9}[.)]) +)?)(`{3,}(?=[^`]*$)|~{3,})(.*)/;
+const TABLE_RULE = /^[\s>|:]*-[-\s|:]*$/;
+const BLOCK_START = /^[\s>]*(?:$|\||(?:[-+*]|#{1,6}|\d{1,9}[.)])\s)/;
+const INLINE = new RegExp(
   [
     /(?<!`)(?<ticks>`{1,3})(?!`).+?(?<!`)\k<ticks>(?!`)/,
     /(?<label>!?\[)[^[\]]*(?:\[[^[\]]*\][^[\]]*)?(?<target>\]\([^()]*(?:\([^()]*\)[^()]*)?\))/,
@@ -72,7 +72,7 @@ function findSpans(text: string): Span[] {
     const inBlock = line.start <= blockEnd;
     const quoted = /^\s*>/.test(line.text);
     if (line.text && (inBlock || quoted)) spans.push(lineSpan(line));
-    if (inBlock || quoted || blockStart.test(line.text)) openers = [];
+    if (inBlock || quoted || BLOCK_START.test(line.text)) openers = [];
     if (!inFence) addInlineSpans(text, line, openers, spans);
     if (quoted) openers = [];
   }
@@ -93,12 +93,12 @@ function lineSpan({ text, start, end }: Line): Span {
 
 function fenceAt(text: string, lines: Line[], index: number): Span | undefined {
   const first = lines[index]!;
-  const [, prefix, fence, info] = fenceLine.exec(first.text) ?? [];
+  const [, prefix, fence, info] = FENCE_LINE.exec(first.text) ?? [];
   if (prefix === undefined || !fence) return undefined;
 
   const margin = prefix.replaceAll(/[^>\t]/g, ' ');
   const closes = (line: Line): boolean => {
-    const [, before, marks, rest] = fenceLine.exec(line.text) ?? [];
+    const [, before, marks, rest] = FENCE_LINE.exec(line.text) ?? [];
     if (before === undefined || before.length > margin.length + 3) return false;
     return before.trim() === margin.trim() && marks!.startsWith(fence) && !rest!.trim();
   };
@@ -119,7 +119,7 @@ function fenceAt(text: string, lines: Line[], index: number): Span | undefined {
 
 function tableAt(lines: Line[], index: number): Span | undefined {
   const isRow = (at: number): boolean => lines[at]?.text.includes('|') === true;
-  if (!isRow(index) || !isRow(index + 1) || !tableRule.test(lines[index + 1]!.text)) return undefined;
+  if (!isRow(index) || !isRow(index + 1) || !TABLE_RULE.test(lines[index + 1]!.text)) return undefined;
   let last = index + 1;
   while (isRow(last + 1)) last++;
   const [header, rule, { end }] = [lines[index]!, lines[index + 1]!, lines[last]!];
@@ -135,7 +135,7 @@ function tableAt(lines: Line[], index: number): Span | undefined {
 
 /** `openers` holds the places of the emphasis marks that the paragraph has yet to close. */
 function addInlineSpans(text: string, line: Line, openers: number[], spans: Span[]): void {
-  for (const match of line.text.matchAll(inline)) {
+  for (const match of line.text.matchAll(INLINE)) {
     const { ticks, label, target, run } = match.groups!;
     const start = line.start + match.index;
     const end = start + match[0].length;
@@ -159,7 +159,7 @@ function pairEmphasis(text: string, start: number, end: number, openers: number[
     spans.push(between(openers.splice(opener)[0]!, place + 1, mark, mark));
   }
   for (; place < end && flanks(after, before); place++) {
-    if (openers.push(place) > deepestEmphasis) openers.shift();
+    if (openers.push(place) > DEEPEST_EMPHASIS) openers.shift();
   }
 }
 

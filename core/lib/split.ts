@@ -10,9 +10,9 @@ interface Job {
 }
 
 /** A piece of source is at most this many times the limit, however little of it the platform counts. */
-const reach = 2;
+const REACH = 2;
 /** The harm of a cut through a marker or an address. It outweighs any number of cuts that can be mended. */
-const torn = 100;
+const TORN = 100;
 
 /**
  * Splits Markdown into pieces that each measure at most `limit`, none of them blank. Only white space at
@@ -22,7 +22,7 @@ const torn = 100;
 export function splitMarkdown(text: string, limit: number, measure: Measure = (t) => t.length): string[] {
   const source = text.replaceAll('\r\n', '\n').trimEnd();
   if (!source) return [];
-  if (source.length <= limit * reach && measure(source) <= limit) return [source];
+  if (source.length <= limit * REACH && measure(source) <= limit) return [source];
 
   const job = { text: source, limit, measure, spans: spansAround(source) };
   const pieces: string[] = [];
@@ -38,11 +38,11 @@ export function splitMarkdown(text: string, limit: number, measure: Measure = (t
 /** Tries the best cut within ever less room, until the piece fits. */
 function nextCut(job: Job, start: number, make: typeof bare): { end: number; piece: string } | undefined {
   const { limit, measure, spans } = job;
-  const furthest = start + limit * reach;
-  for (let room = limit * reach; room >= 1;) {
+  const furthest = start + limit * REACH;
+  for (let room = limit * REACH; room >= 1;) {
     const end = wholeCharacter(job.text, start, bestEnd(job, start, room));
     // A link counts for less than its source on most platforms, so it may fit although it passes the room.
-    const spanEnd = harm(job, end) >= torn ? spans[end]!.end : Infinity;
+    const spanEnd = harm(job, end) >= TORN ? spans[end]!.end : Infinity;
     let size = 0;
     for (const candidate of spanEnd <= furthest ? [spanEnd, end] : [end]) {
       const piece = make(job, start, candidate);
@@ -79,9 +79,9 @@ function breakStrength(text: string, place: number): number {
 function harm({ spans, limit }: Job, place: number): number {
   let total = 0;
   for (let span = spans[place]; span; span = span.parent) {
-    if (!inContent(span, place)) total += torn;
+    if (!inContent(span, place)) total += TORN;
     else if (span.end - span.start <= limit) total += 1;
-    else if (span.close.startsWith(']')) total += torn;
+    else if (span.close.startsWith(']')) total += TORN;
   }
   return total;
 }
@@ -130,7 +130,7 @@ function divided({ spans, limit }: Job, place: number): Span[] {
 
 /** Whether the last line before `place` with no indentation is a list item, or is too far back to tell. */
 function inList({ text, limit }: Job, place: number): boolean {
-  const from = Math.max(place - limit * reach, 0);
+  const from = Math.max(place - limit * REACH, 0);
   const lines = text
     .slice(from, place)
     .split('\n')

@@ -2,7 +2,7 @@ import { eastAsianWidth } from 'get-east-asian-width';
 import type { Tokens } from 'marked';
 
 /** A longer cell sticks out of its column, so that it does not widen every other row. */
-const widestColumn = 40;
+const WIDEST_COLUMN = 40;
 
 /** A table as lines for a fixed-width font. */
 export function alignedTable(table: Tokens.Table, textOf: (cell: Tokens.TableCell) => string): string {
@@ -14,7 +14,7 @@ export function alignedTable(table: Tokens.Table, textOf: (cell: Tokens.TableCel
     }),
   );
   const widths = table.header.map((_, column) =>
-    Math.min(Math.max(...rows.map((row) => row[column]!.width)), widestColumn),
+    Math.min(Math.max(...rows.map((row) => row[column]!.width)), WIDEST_COLUMN),
   );
 
   const lines = rows.map((row) =>

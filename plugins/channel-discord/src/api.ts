@@ -9,11 +9,11 @@ import {
   SnowflakeUtil,
 } from 'discord.js';
 
-const pageSize = 100;
+const PAGE_SIZE = 100;
 /** It allows for an upload. */
-const requestMs = 120_000;
+const REQUEST_MS = 120_000;
 
-export const refusedToken =
+export const REFUSED_TOKEN =
   'Discord refused the bot token. Reset it under Bot in the developer portal, and store it with `claw secret set`.';
 
 /** One bot's requests. */
@@ -29,7 +29,7 @@ export class Api {
     this.#rest = new REST({
       api: this.root,
       retries: 0,
-      timeout: requestMs,
+      timeout: REQUEST_MS,
       rejectOnRateLimit: ({ method }) => method.toUpperCase() !== 'GET',
     });
   }
@@ -46,13 +46,13 @@ export class Api {
   /** A channel's messages after an id, oldest first. */
   async *messagesAfter(channel: string, after: string, signal?: AbortSignal): AsyncGenerator<APIMessage> {
     for (let full = true; full;) {
-      const query = new URLSearchParams({ after, limit: String(pageSize) });
+      const query = new URLSearchParams({ after, limit: String(PAGE_SIZE) });
       const page = (await this.rest.get(Routes.channelMessages(channel), {
         query,
         signal: ownSignal(signal),
       })) as APIMessage[];
       yield* page.toReversed();
-      full = page.length === pageSize;
+      full = page.length === PAGE_SIZE;
       after = page[0]?.id ?? after;
     }
   }
@@ -82,7 +82,7 @@ export function reasonOf(error: unknown): string {
   if (error instanceof RateLimitError) return 'Discord asked the bot to slow down.';
   if (!(error instanceof DiscordAPIError)) return messageOf(error) || `The request failed: ${codeOf(error)}`;
   return error.status === 401
-    ? refusedToken
+    ? REFUSED_TOKEN
     : `Discord answered with ${error.code ?? error.status}: ${error.message}`;
 }
 

@@ -3,7 +3,7 @@ import type { Inbound } from '@claw/core';
 import { fileTooLarge, MAX_FILE_BYTES } from '@claw/core/lib/attachments';
 import { type APIAttachment, type APIMessage, type APIUser, MessageFlags, MessageType } from 'discord.js';
 
-const downloadMs = 180_000;
+const DOWNLOAD_MS = 180_000;
 
 export interface Bot {
   id: string;
@@ -74,7 +74,7 @@ function quoteOf(original: APIMessage): Inbound['quote'] {
 /** The address is signed, so the request carries no token. */
 async function download({ url, size }: APIAttachment): Promise<Uint8Array> {
   if (size > MAX_FILE_BYTES) throw fileTooLarge();
-  const response = await fetch(url, { signal: AbortSignal.timeout(downloadMs) });
+  const response = await fetch(url, { signal: AbortSignal.timeout(DOWNLOAD_MS) });
   if (!response.ok) throw new Error(`Discord answered the download with status ${response.status}.`);
   return response.bytes();
 }

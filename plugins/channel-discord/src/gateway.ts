@@ -13,11 +13,11 @@ import {
   Routes,
   SimpleShardingStrategy,
 } from 'discord.js';
-import { type Api, ownSignal, reasonOf, refusedToken } from './api.ts';
+import { type Api, ownSignal, reasonOf, REFUSED_TOKEN } from './api.ts';
 
 /** Discord resets the token of a bot that starts 1,000 sessions in a day. This allows 720. */
-const longestWaitMs = 120_000;
-const readyMs = 60_000;
+const LONGEST_WAIT_MS = 120_000;
+const READY_MS = 60_000;
 
 /** Events are read as they come from the wire, so nothing that grows with the talk needs keeping. */
 const makeCache = Options.cacheWithLimits({
@@ -64,7 +64,7 @@ export class Gateway {
       if (signal.aborted) return;
       this.#listener.report(end.problem);
       if (end.final) return;
-      await pause(backoffMs(++this.#failures, 1000, longestWaitMs), signal);
+      await pause(backoffMs(++this.#failures, 1000, LONGEST_WAIT_MS), signal);
     }
   }
 
@@ -74,8 +74,8 @@ export class Gateway {
     let state: 'starting' | 'live' | 'resuming' | 'over' = 'starting';
     const giveUp = (why: End): void => ((state = 'over'), end(why));
     const deadline = setTimeout(() => {
-      if (state !== 'live') giveUp({ problem: `Discord gave no session in ${readyMs / 1000} s.` });
-    }, readyMs);
+      if (state !== 'live') giveUp({ problem: `Discord gave no session in ${READY_MS / 1000} s.` });
+    }, READY_MS);
 
     const { client, destroy } = newClient(this.#api, intents, {
       heartbeat: () => state === 'live' && this.#listener.report(),
@@ -176,7 +176,7 @@ function newClient(
 function closedFor(code: GatewayCloseCodes): string {
   const problem =
     code === GatewayCloseCodes.AuthenticationFailed
-      ? refusedToken
+      ? REFUSED_TOKEN
       : `Discord refused the connection with ${code} (${GatewayCloseCodes[code]}). Check the bot in the developer portal.`;
   return `${problem} Then run \`claw gateway restart\`.`;
 }

@@ -17,7 +17,7 @@ import type { Api } from './api.ts';
 import { senderOf } from './content.ts';
 import { placeOf } from './places.ts';
 
-const rest = {
+const TEXT_OPTION = {
   type: ApplicationCommandOptionType.String,
   name: 'text',
   description: 'What follows the command',
@@ -33,7 +33,7 @@ export async function publishCommands(
     .map(({ name, description }) => ({
       name,
       description: oneLine(description, 99) || name,
-      options: [rest],
+      options: [TEXT_OPTION],
       integration_types: [ApplicationIntegrationType.GuildInstall],
       contexts: [InteractionContextType.Guild, InteractionContextType.BotDM],
     }));

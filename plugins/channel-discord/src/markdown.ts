@@ -4,7 +4,7 @@ import { renderMarkdown, shownBlocks } from '@claw/core/lib/markdown';
 import { alignedTable } from '@claw/core/lib/table';
 import type { MarkedToken, Token, Tokens } from 'marked';
 
-const fence = '```';
+const FENCE = '```';
 
 /** Text that renders as nothing, or is nested too deeply to parse, is shown as it was written. */
 export function toDiscord(markdown: string): string {
@@ -54,7 +54,7 @@ function listItem(item: Tokens.ListItem, { ordered, start }: Tokens.List, index:
 }
 
 function code(text: string, language = ''): string {
-  return `${fence}${language}\n${unfenced(text)}\n${fence}`;
+  return `${FENCE}${language}\n${unfenced(text)}\n${FENCE}`;
 }
 
 /** Three backticks end code anywhere, and there is no longer fence. A zero-width space parts them. */

@@ -4,9 +4,9 @@ import { type Api, idAt, newest } from './api.ts';
 
 export type Place = Pick<Inbound, 'chat' | 'thread' | 'direct'>;
 
-const mostDms = 200;
-const catchUpMs = 7 * 24 * 3600 * 1000;
-const threads = [ChannelType.PublicThread, ChannelType.PrivateThread, ChannelType.AnnouncementThread];
+const MOST_DMS = 200;
+const CATCH_UP_MS = 7 * 24 * 3600 * 1000;
+const THREADS = [ChannelType.PublicThread, ChannelType.PrivateThread, ChannelType.AnnouncementThread];
 
 /** A thread belongs to its parent's chat, so that admitting a channel admits its threads. */
 export function placeOf({
@@ -18,7 +18,7 @@ export function placeOf({
   type: ChannelType;
   parent_id?: string | null;
 }): Place {
-  if (threads.includes(type) && parent_id) return { chat: parent_id, thread: id, direct: false };
+  if (THREADS.includes(type) && parent_id) return { chat: parent_id, thread: id, direct: false };
   return { chat: id, direct: type === ChannelType.DM };
 }
 
@@ -53,13 +53,13 @@ export class Places {
   noteDm(channel: string): boolean {
     const dms = this.dms();
     if (dms[0] === channel) return false;
-    this.#link.remember('1/dms', JSON.stringify([...new Set([channel, ...dms])].slice(0, mostDms)));
+    this.#link.remember('1/dms', JSON.stringify([...new Set([channel, ...dms])].slice(0, MOST_DMS)));
     return !dms.includes(channel);
   }
 
   /** The id after which a channel's messages are still to be handed over. */
   cursor(channel: string): string {
-    return newest(this.#link.recall(`1/after/${channel}`) ?? this.#since, idAt(Date.now() - catchUpMs));
+    return newest(this.#link.recall(`1/after/${channel}`) ?? this.#since, idAt(Date.now() - CATCH_UP_MS));
   }
 
   advance(channel: string, id: string): void {

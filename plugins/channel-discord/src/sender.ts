@@ -14,9 +14,9 @@ import { type Api, idAt, newest, rethrow } from './api.ts';
 import { toDiscord } from './markdown.ts';
 
 /** No request may be larger. Most servers take less, and say so. */
-const largestFile = 25 * 1024 * 1024;
-const clockErrorMs = 10 * 60_000;
-const buttonsInRow = 5;
+const LARGEST_FILE = 25 * 1024 * 1024;
+const CLOCK_ERROR_MS = 10 * 60_000;
+const BUTTONS_IN_ROW = 5;
 
 export const limits: ChannelLimits = {
   length: 2000,
@@ -78,7 +78,7 @@ export class Sender {
     const uploads = await Promise.all(files.map(read));
     const attempt = repeat
       ? last
-      : { nonce, after: newest(last?.id, last?.after, idAt(Date.now() - clockErrorMs)) };
+      : { nonce, after: newest(last?.id, last?.after, idAt(Date.now() - CLOCK_ERROR_MS)) };
     if (!repeat) this.#link.remember(key, JSON.stringify(attempt));
 
     const arrived = repeat
@@ -131,7 +131,7 @@ function bodyOf(text: string, flags = 0): { content: string; flags: number; allo
 }
 
 function rowsOf(buttons: Button[]): object[] {
-  const rows = Map.groupBy(buttons, (_, index) => Math.floor(index / buttonsInRow));
+  const rows = Map.groupBy(buttons, (_, index) => Math.floor(index / BUTTONS_IN_ROW));
   return Array.from(rows.values(), (row) => ({
     type: ComponentType.ActionRow,
     components: row.map(({ label, reply }) => ({
@@ -146,7 +146,7 @@ function rowsOf(buttons: Button[]): object[] {
 async function read(file: Attachment): Promise<RawFile> {
   const data = await readToSend(
     file,
-    (size) => size > largestFile && 'Discord takes no file over 25 MiB from a bot.',
+    (size) => size > LARGEST_FILE && 'Discord takes no file over 25 MiB from a bot.',
   );
   return { name: file.name, contentType: file.mime, data };
 }

@@ -8,7 +8,7 @@ import { fileTooLarge, MAX_FILE_BYTES } from '@claw/core/lib/attachments';
 import { type Attachment, Imsg, type Message, type Settings } from './imsg.ts';
 import { handleOf, type Journal, wordsOf } from './journal.ts';
 
-const downloadMs = 20_000;
+const DOWNLOAD_MS = 20_000;
 
 /** Nothing for a message that is empty, or that came by SMS or RCS, whose sender anyone can forge. */
 export function inboundOf(message: Message, settings: Settings, journal: Journal): Inbound | undefined {
@@ -82,7 +82,7 @@ async function read(path: string): Promise<Uint8Array> {
 
 /** A message is listed before its files have been downloaded. */
 async function arrival(path: string): Promise<void> {
-  for (const deadline = Date.now() + downloadMs; !existsSync(path); await sleep(200)) {
+  for (const deadline = Date.now() + DOWNLOAD_MS; !existsSync(path); await sleep(200)) {
     if (!path || Date.now() > deadline) throw new Error('Messages has not downloaded it. Send it again.');
   }
 }

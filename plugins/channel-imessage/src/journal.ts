@@ -23,9 +23,9 @@ interface Stored {
   sent: Sent[];
 }
 
-const mostSent = 200;
-const echoMs = 10 * 60_000;
-const clockSkewMs = 60_000;
+const MOST_SENT = 200;
+const ECHO_MS = 10 * 60_000;
+const CLOCK_SKEW_MS = 60_000;
 
 /** What an account keeps across restarts: how far it has read, and what it has written. */
 export class Journal {
@@ -51,7 +51,7 @@ export class Journal {
   /** Notes a text or a file's name before it is sent, since its echo may come before the answer does. */
   sending(chat: string, content: { text: string; file?: string }): (guid?: string) => void {
     const sent: Sent = { chat, digest: digestOf(content.text, content.file), at: Date.now() };
-    this.#stored.sent = [...this.#stored.sent, sent].slice(-mostSent);
+    this.#stored.sent = [...this.#stored.sent, sent].slice(-MOST_SENT);
     this.#save();
     return (guid) => {
       sent.guid = guid;
@@ -69,7 +69,7 @@ export class Journal {
     const address = handleOf(message.destination_caller_id ?? '');
     if (address && !own.includes(address)) own.push(address);
     return (
-      !message.is_from_me && Date.parse(message.created_at) > since - clockSkewMs && !this.#isEcho(message)
+      !message.is_from_me && Date.parse(message.created_at) > since - CLOCK_SKEW_MS && !this.#isEcho(message)
     );
   }
 
@@ -83,7 +83,7 @@ export class Journal {
         each.digest === digest &&
         (each.echo ?? guid) === guid &&
         own.includes(handleOf(each.chat.split(';').at(-1)!)) &&
-        Math.abs(Date.parse(created_at) - each.at) < echoMs,
+        Math.abs(Date.parse(created_at) - each.at) < ECHO_MS,
     );
     if (original) original.echo = guid;
     return !!original;

@@ -8,8 +8,8 @@ import { Imsg, RpcError, type Settings } from './imsg.ts';
 import type { Journal } from './journal.ts';
 
 /** It allows for macOS asking whether Messages may be controlled. */
-const sendMs = 180_000;
-const internalError = -32603;
+const SEND_MS = 180_000;
+const INTERNAL_ERROR = -32603;
 
 export const limits: ChannelLimits = { length: 4000, measure: (markdown) => plainText(markdown).length };
 
@@ -44,7 +44,7 @@ function deliver(
     const sent = journal.sending(chat, content);
     // By default imsg tries a second transport when the first fails, which could deliver twice.
     const request = { ...content, chat_guid: chat, transport: 'applescript' };
-    const { guid } = await imsg.call<{ guid?: string }>('send', request, sendMs).catch((error: unknown) => {
+    const { guid } = await imsg.call<{ guid?: string }>('send', request, SEND_MS).catch((error: unknown) => {
       throw sendError(error);
     });
     sent(guid);
@@ -62,5 +62,5 @@ function sendError(error: unknown): unknown {
     );
   }
   const impossible = /Attachment not found|get chat id|only supported on macOS/.test(message);
-  return impossible || code !== internalError ? notSent('never', message) : error;
+  return impossible || code !== INTERNAL_ERROR ? notSent('never', message) : error;
 }

@@ -4,7 +4,7 @@ import { Imsg, type Message, type Settings } from './imsg.ts';
 import { inboundOf } from './inbound.ts';
 import type { Journal } from './journal.ts';
 
-const probeMs = 30_000;
+const PROBE_MS = 30_000;
 
 /** Hands over each new message in order. After any failure it starts imsg again, from the last row handled. */
 export class Watcher {
@@ -57,7 +57,7 @@ export class Watcher {
         await taking;
         over.throwIfAborted();
         this.#link.report();
-        await pause(probeMs, over);
+        await pause(PROBE_MS, over);
         over.throwIfAborted();
         this.#failures = 0;
       }

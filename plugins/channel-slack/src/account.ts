@@ -12,7 +12,7 @@ import {
   WebClient,
   type WebClientOptions,
 } from '@slack/web-api';
-import { appManifest } from './app.ts';
+import { APP_MANIFEST } from './app.ts';
 
 export type Settings = { tokenEnv: string; appTokenEnv: string; apiRoot: string };
 
@@ -30,13 +30,13 @@ export interface Upload {
   is_external?: boolean;
 }
 
-const callDeadlineMs = 30_000;
-const fileDeadlineMs = 180_000;
+const CALL_DEADLINE_MS = 30_000;
+const FILE_DEADLINE_MS = 180_000;
 
-const badToken = /^(invalid_auth|not_authed|account_inactive|token_revoked|token_expired)$/;
+const BAD_TOKEN = /^(invalid_auth|not_authed|account_inactive|token_revoked|token_expired)$/;
 /** Slack says that the call may have taken effect before one of these. */
-const doubtful = /^(internal_error|fatal_error|request_timeout|service_unavailable)$/;
-const unreached = [
+const DOUBTFUL = /^(internal_error|fatal_error|request_timeout|service_unavailable)$/;
+const UNREACHED = [
   'ECONNREFUSED',
   'ENOTFOUND',
   'EAI_AGAIN',
@@ -73,7 +73,7 @@ export class Account {
       slackApiUrl: settings.apiRoot,
       retryConfig: { retries: 0 },
       rejectRateLimitedCalls: true,
-      timeout: callDeadlineMs,
+      timeout: CALL_DEADLINE_MS,
       logger,
     };
     this.web = new WebClient(token, this.#options);
@@ -84,7 +84,7 @@ export class Account {
     const { user_id, user, team, response_metadata } = await this.web.auth.test().catch((error: unknown) => {
       throw new Error(`${this.#settings.tokenEnv}: ${reasonOf(error)}`);
     });
-    const missing = appManifest.oauth_config.scopes.bot.filter(
+    const missing = APP_MANIFEST.oauth_config.scopes.bot.filter(
       (scope) => response_metadata?.scopes?.includes(scope) === false,
     );
     if (missing.length === 0) return { id: user_id!, name: `@${user} in ${team}` };
@@ -146,7 +146,7 @@ async function transfer(url: string, init: RequestInit): Promise<Response> {
   const response = await fetch(url, {
     ...init,
     redirect: 'manual',
-    signal: AbortSignal.timeout(fileDeadlineMs),
+    signal: AbortSignal.timeout(FILE_DEADLINE_MS),
   });
   if (response.ok) return response;
   await response.body?.cancel();
@@ -168,7 +168,7 @@ export async function patiently<Result>(call: () => Promise<Result>, signal: Abo
 /** Slack's word for why it did nothing. The SDK puts a whole page there when the answer was not JSON. */
 export function refusalOf(error: unknown): string | undefined {
   const word = error instanceof WebAPIPlatformError ? error.data.error : '';
-  return /^\w+$/.test(word) && !doubtful.test(word) ? word : undefined;
+  return /^\w+$/.test(word) && !DOUBTFUL.test(word) ? word : undefined;
 }
 
 /** What went wrong, for a person. */
@@ -177,7 +177,7 @@ export function reasonOf(error: unknown): string {
     return `The connection to Slack failed: ${messageOf(error.original.cause ?? error.original)}`;
   if (!(error instanceof WebAPIPlatformError)) return messageOf(error);
   const word = oneLine(error.data.error, 80);
-  if (badToken.test(word)) return `Slack refused the token (${word}). Copy it again from the app's pages.`;
+  if (BAD_TOKEN.test(word)) return `Slack refused the token (${word}). Copy it again from the app's pages.`;
   if (word === 'not_in_channel') return 'The bot is not in that Slack channel. Add it with /invite.';
   return `Slack answered: ${word}`;
 }
@@ -192,7 +192,7 @@ export function sendError(error: unknown): Error {
   if (!refusal) return new Error(reason);
   // A token or a scope can be put right while the message waits.
   return notSent(
-    badToken.test(refusal) || /^(rate_?limited|missing_scope)$/.test(refusal) ? 'later' : 'never',
+    BAD_TOKEN.test(refusal) || /^(rate_?limited|missing_scope)$/.test(refusal) ? 'later' : 'never',
     reason,
   );
 }
@@ -200,5 +200,5 @@ export function sendError(error: unknown): Error {
 /** A route can also be lost under an open connection, after the request has gone. */
 function neverConnected(cause: unknown): boolean {
   const { syscall = '' } = (cause ?? {}) as { syscall?: string };
-  return unreached.includes(codeOf(cause) ?? '') && !['read', 'write'].includes(syscall);
+  return UNREACHED.includes(codeOf(cause) ?? '') && !['read', 'write'].includes(syscall);
 }

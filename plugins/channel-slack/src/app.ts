@@ -1,5 +1,5 @@
 /** The Slack app that claw needs. docs/slack.md holds the same, to paste. */
-export const appManifest = {
+export const APP_MANIFEST = {
   display_information: { name: 'claw' },
   features: {
     app_home: { messages_tab_enabled: true, messages_tab_read_only_enabled: false },

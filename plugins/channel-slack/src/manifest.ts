@@ -1,5 +1,5 @@
 import { defineManifest, secretName, T } from '@claw/core/manifest';
-import { appManifest } from './app.ts';
+import { APP_MANIFEST } from './app.ts';
 
 export default defineManifest({
   api: '^1.0.0',
@@ -9,7 +9,7 @@ export default defineManifest({
         description: 'A Slack app',
         guide: [
           '1. Open this link, pick your workspace, and create the app that it describes:',
-          `https://api.slack.com/apps?new_app=1&manifest_json=${encodeURIComponent(JSON.stringify(appManifest))}`,
+          `https://api.slack.com/apps?new_app=1&manifest_json=${encodeURIComponent(JSON.stringify(APP_MANIFEST))}`,
           '2. Under Install App, install it. That gives the bot token (xoxb-).',
           '3. Under Basic Information, generate an app-level token (xapp-) with the scope connections:write.',
         ].join('\n'),

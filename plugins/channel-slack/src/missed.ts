@@ -3,9 +3,9 @@ import type { WebClient } from '@slack/web-api';
 import { patiently } from './account.ts';
 import type { Message } from './reader.ts';
 
-const limit = 200;
+const PAGE_SIZE = 200;
 /** For each list: of chats, of a chat's messages and of a thread's replies. */
-const mostPages = 5;
+const MOST_PAGES = 5;
 
 interface Page {
   response_metadata?: { next_cursor?: string };
@@ -17,7 +17,7 @@ export function isLater(ts: string, than: string): boolean {
 }
 
 export async function chatsOf(web: WebClient, signal: AbortSignal): Promise<string[]> {
-  const query = { types: 'im,mpim,private_channel,public_channel', exclude_archived: true, limit };
+  const query = { types: 'im,mpim,private_channel,public_channel', exclude_archived: true, limit: PAGE_SIZE };
   const all = await Array.fromAsync(pages((cursor) => web.users.conversations({ ...query, cursor }), signal));
   return all.flatMap(({ channels = [] }) => channels.map(({ id }) => id!));
 }
@@ -30,12 +30,15 @@ export async function missedIn(
   signal: AbortSignal,
 ): Promise<Message[]> {
   const found: Message[] = [];
-  for await (const page of pages((cursor) => web.conversations.history({ channel, limit, cursor }), signal)) {
+  for await (const page of pages(
+    (cursor) => web.conversations.history({ channel, limit: PAGE_SIZE, cursor }),
+    signal,
+  )) {
     found.push(...(page.messages as Message[]));
     if (!isLater(found.at(-1)?.ts ?? '', since)) break;
   }
   for (const { ts } of found.filter(({ latest_reply = '' }) => isLater(latest_reply, since))) {
-    const query = { channel, ts, oldest: since, limit };
+    const query = { channel, ts, oldest: since, limit: PAGE_SIZE };
     for await (const page of pages((cursor) => web.conversations.replies({ ...query, cursor }), signal)) {
       found.push(...(page.messages as Message[]));
     }
@@ -49,7 +52,7 @@ async function* pages<P extends Page>(
   signal: AbortSignal,
 ): AsyncGenerator<P> {
   let cursor: string | undefined;
-  for (let count = 0; count === 0 || (cursor && count < mostPages); count++) {
+  for (let count = 0; count === 0 || (cursor && count < MOST_PAGES); count++) {
     const page = await patiently(() => read(cursor), signal);
     yield page;
     cursor = page.response_metadata?.next_cursor;

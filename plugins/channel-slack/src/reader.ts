@@ -26,11 +26,11 @@ export interface Action {
 }
 
 /** The other subtypes are notices, such as of an edit or a new member. */
-const spoken = [undefined, 'file_share', 'thread_broadcast', 'me_message'];
+const SPOKEN = [undefined, 'file_share', 'thread_broadcast', 'me_message'];
 /** Slack wants its acknowledgement within 3 s, so a name or a quote is not waited for long. */
-const lookUpMs = 1000;
-const mostNames = 5000;
-const control = /<([^<>|]+)(?:\|([^<>]*))?>/g;
+const LOOK_UP_MS = 1000;
+const MOST_NAMES = 5000;
+const CONTROL = /<([^<>|]+)(?:\|([^<>]*))?>/g;
 
 /** Turns Slack's messages into claw's. */
 export class Reader {
@@ -48,7 +48,7 @@ export class Reader {
   async message(chat: string, message: Message): Promise<Inbound | undefined> {
     const { ts, user, thread_ts, text: written = '', files = [], attachments = [] } = message;
     // Two bots that answer each other would never stop.
-    if (!user || user === this.#bot || message.bot_id || !spoken.includes(message.subtype)) return undefined;
+    if (!user || user === this.#bot || message.bot_id || !SPOKEN.includes(message.subtype)) return undefined;
 
     const mention = `<@${this.#bot}>`;
     const own = written.startsWith(mention) ? written.slice(mention.length).trimStart() : written;
@@ -101,7 +101,7 @@ export class Reader {
   async #markdownOf(text: string): Promise<string> {
     const people = new Set(Array.from(text.matchAll(/<@(\w+)/g), ([, id]) => id!));
     await Promise.all([...people].slice(0, 20).map((id) => this.#nameOf(id)));
-    const marked = text.replaceAll(control, (_, target: string, label?: string) => {
+    const marked = text.replaceAll(CONTROL, (_, target: string, label?: string) => {
       const id = target.slice(1);
       if (target.startsWith('@')) return `@${this.#names.get(id) ?? label ?? id}`;
       if (target.startsWith('#')) return `#${label || id}`;
@@ -116,16 +116,16 @@ export class Reader {
   async #nameOf(user: string): Promise<string> {
     const name =
       this.#names.get(user) ??
-      (await briefly(lookUpMs, () => this.#account.web.users.info({ user })).then(
+      (await briefly(LOOK_UP_MS, () => this.#account.web.users.info({ user })).then(
         (found) => found?.user?.profile?.display_name || found?.user?.real_name,
       ));
-    if (this.#names.size >= mostNames) this.#names.clear();
+    if (this.#names.size >= MOST_NAMES) this.#names.clear();
     if (name) this.#names.set(user, name);
     return name ?? user;
   }
 
   async #openingOf(channel: string, ts: string): Promise<Inbound['quote']> {
-    const thread = await briefly(lookUpMs, () =>
+    const thread = await briefly(LOOK_UP_MS, () =>
       this.#account.web.conversations.replies({ channel, ts, limit: 1 }),
     );
     const { user, text } = thread?.messages?.[0] ?? {};

@@ -23,9 +23,9 @@ type Envelope = { ack(answer?: { text: string }): Promise<void> } & (
     }
 );
 
-const connectMs = 45_000;
+const CONNECT_MS = 45_000;
 /** A connection that lasted this long has not failed: Slack replaces each one after some hours. */
-const steadyMs = 10_000;
+const STEADY_MS = 10_000;
 
 /** Keeps a socket open, and hands over each chat's messages in order, missed ones first. */
 export class Receiver {
@@ -58,7 +58,7 @@ export class Receiver {
     for (let failures = 1; !this.#signal.aborted; failures++) {
       const began = Date.now();
       await this.#listen().catch((error: unknown) => this.#report(error));
-      if (Date.now() - began > steadyMs) failures = 1;
+      if (Date.now() - began > STEADY_MS) failures = 1;
       await this.#pause(failures);
     }
     await Promise.all(this.#lanes.values());
@@ -77,7 +77,7 @@ export class Receiver {
       const opening = socket.start().catch((error: unknown) => {
         throw error ?? new Error('The socket to Slack could not be opened.');
       });
-      await within(connectMs, () => unlessAborted(this.#signal, opening), 'Slack did not open its socket.');
+      await within(CONNECT_MS, () => unlessAborted(this.#signal, opening), 'Slack did not open its socket.');
       const since = this.#since;
       for (const chat of await chatsOf(this.#account.web, this.#signal))
         this.#enqueue(chat, () => this.#catchUp(chat, since));

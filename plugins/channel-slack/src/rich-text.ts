@@ -5,10 +5,10 @@ import { alignedTable } from '@claw/core/lib/table';
 import type { RichTextBlock } from '@slack/web-api';
 import type { MarkedToken, Token, Tokens } from 'marked';
 
-export const longestText = 3000;
+export const LONGEST_TEXT = 3000;
 /** Slack refuses a message whose blocks come to much more than this. */
-const longestJson = 12_000;
-const longestUrl = 2000;
+const LONGEST_JSON = 12_000;
+const LONGEST_URL = 2000;
 
 type Style = Partial<Record<'bold' | 'italic' | 'strike' | 'code', true>>;
 type Span = { text: string; style?: Style } & ({ type: 'text' } | { type: 'link'; url: string });
@@ -19,7 +19,7 @@ interface Part {
   elements: Span[];
 }
 
-const styles = { strong: 'bold', em: 'italic', del: 'strike' } as const;
+const STYLES = { strong: 'bold', em: 'italic', del: 'strike' } as const;
 
 export function toRichText(markdown: string, { links = true } = {}): { block: RichTextBlock; text: string } {
   const parts = parse(markdown.toWellFormed());
@@ -33,8 +33,8 @@ export function toRichText(markdown: string, { links = true } = {}): { block: Ri
 /** The nearer of a message's two limits, on the scale of its length. */
 export function measure(markdown: string): number {
   const { block, text } = toRichText(markdown);
-  const share = Buffer.byteLength(JSON.stringify(block)) / longestJson;
-  return Math.max(text.length, Math.ceil(share * longestText));
+  const share = Buffer.byteLength(JSON.stringify(block)) / LONGEST_JSON;
+  return Math.max(text.length, Math.ceil(share * LONGEST_TEXT));
 }
 
 /** Text that renders as nothing, or is nested too deeply to parse, is shown as it was written. */
@@ -122,14 +122,14 @@ function inline(tokens: Token[], style?: Style): Span[] {
       case 'strong':
       case 'em':
       case 'del':
-        return inline(token.tokens, { ...style, [styles[token.type]]: true });
+        return inline(token.tokens, { ...style, [STYLES[token.type]]: true });
       case 'codespan':
         return { ...plain(token.text), style: { ...style, code: true } };
       case 'link':
       case 'image': {
         const url = unescapeHtml(token.href);
         const link: Span = { type: 'link', url, text: textOf(inline(token.tokens)) || url, style };
-        const opens = /^https?:\/\/\S+$/i.test(url) && URL.canParse(url) && url.length <= longestUrl;
+        const opens = /^https?:\/\/\S+$/i.test(url) && URL.canParse(url) && url.length <= LONGEST_URL;
         return opens ? link : { ...plain(spelledOut(link)), style };
       }
       case 'text':

@@ -3,13 +3,13 @@ import { clip, isNotSent, notSent } from '@claw/core/lib';
 import { MAX_FILE_BYTES, readToSend } from '@claw/core/lib/attachments';
 import type { ActionsBlock, KnownBlock } from '@slack/web-api';
 import { type Account, sendError } from './account.ts';
-import { longestText, measure, toRichText } from './rich-text.ts';
+import { LONGEST_TEXT, measure, toRichText } from './rich-text.ts';
 
 // Slack allows about a message a second in a chat, and about fifty edits a minute.
-export const limits: ChannelLimits = { length: longestText, measure, intervalMs: () => 1200 };
+export const limits: ChannelLimits = { length: LONGEST_TEXT, measure, intervalMs: () => 1200 };
 
-const previewMark = 'claw-preview';
-const longestNotification = 700;
+const PREVIEW_MARK = 'claw-preview';
+const LONGEST_NOTIFICATION = 700;
 
 export class Sender implements PreviewMessages {
   readonly #account: Account;
@@ -24,7 +24,7 @@ export class Sender implements PreviewMessages {
     if (file) return this.#sendFile(to, file);
     const rich = toRichText(text);
     const blocks = buttons.length > 0 ? [rich.block, actionsOf(buttons)] : [rich.block];
-    await this.#post(to, { blocks, text: escape(clip(rich.text, longestNotification)) });
+    await this.#post(to, { blocks, text: escape(clip(rich.text, LONGEST_NOTIFICATION)) });
   }
 
   create(to: Address, text: string): Promise<string> {
@@ -46,7 +46,7 @@ export class Sender implements PreviewMessages {
       : conversations.history({ channel, limit: 50 });
     const { messages = [] } = await asked.catch(rethrow);
     return messages.flatMap(({ ts, user, blocks }) =>
-      user === this.#bot && blocks?.[0]?.block_id === previewMark ? ts! : [],
+      user === this.#bot && blocks?.[0]?.block_id === PREVIEW_MARK ? ts! : [],
     );
   }
 
@@ -72,7 +72,7 @@ export class Sender implements PreviewMessages {
 /** An edit cannot turn unfurling off, so a preview has no links. */
 function previewOf(markdown: string): { text: string; blocks: KnownBlock[] } {
   const { block } = toRichText(markdown, { links: false });
-  return { text: 'Writing…', blocks: [{ ...block, block_id: previewMark }] };
+  return { text: 'Writing…', blocks: [{ ...block, block_id: PREVIEW_MARK }] };
 }
 
 function actionsOf(buttons: Button[]): ActionsBlock {

@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { listen } from '../../../test/fakes/listen.ts';
-import { appManifest } from '../src/app.ts';
+import { APP_MANIFEST } from '../src/app.ts';
 import { connected, setUp } from './support.ts';
 
 const texts = (messages) => messages.map(({ text }) => text);
@@ -152,5 +152,5 @@ test('two accounts cannot share an app', async () => {
 
 test("the manual's app manifest is the one that set-up links to", () => {
   const manual = readFileSync(join(import.meta.dirname, '../../../docs/slack.md'), 'utf8');
-  expect(JSON.parse(/```json\n(.*?)```/s.exec(manual)[1])).toEqual(appManifest);
+  expect(JSON.parse(/```json\n(.*?)```/s.exec(manual)[1])).toEqual(APP_MANIFEST);
 });

@@ -5,10 +5,10 @@ import { exchange, NetworkError, type Request } from '@claw/core/lib/exchange';
 import { Api, GrammyError, HttpError } from 'grammy/web';
 
 /** How long Telegram may hold a poll open. Any call that takes 15 s more is taken for dead. */
-export const pollSeconds = 25;
-const callDeadlineMs = (pollSeconds + 15) * 1000;
-const fileDeadlineMs = 180_000;
-const downloadAttempts = 3;
+export const POLL_SECONDS = 25;
+const CALL_DEADLINE_MS = (POLL_SECONDS + 15) * 1000;
+const FILE_DEADLINE_MS = 180_000;
+const DOWNLOAD_ATTEMPTS = 3;
 
 /** One bot on one Bot API server. */
 export class Account {
@@ -30,12 +30,12 @@ export class Account {
   async download(fileId: string, attempt = 1): Promise<Uint8Array> {
     try {
       const { file_path } = await this.api.getFile(fileId);
-      const { status, bytes } = await exchange(new URL(this.#filesUrl + file_path), {}, fileDeadlineMs);
+      const { status, bytes } = await exchange(new URL(this.#filesUrl + file_path), {}, FILE_DEADLINE_MS);
       if (status !== 200) throw new Error(`Telegram answered the download with status ${status}.`);
       return bytes;
     } catch (error) {
       if (isRefusal(error, 400, /too big/)) throw new Error('Telegram gives bots no file over 20 MB.');
-      if (isRefusal(error, 400) || attempt === downloadAttempts) throw new Error(reasonOf(error));
+      if (isRefusal(error, 400) || attempt === DOWNLOAD_ATTEMPTS) throw new Error(reasonOf(error));
       await sleep(retryAfterMs(error) ?? attempt * 250);
       return this.download(fileId, attempt + 1);
     }
@@ -45,7 +45,7 @@ export class Account {
 async function fetchJson(address: string, request: Request): Promise<{ json(): unknown }> {
   const url = new URL(address);
   const upload = typeof request.body === 'object';
-  const { status, bytes } = await exchange(url, request, upload ? fileDeadlineMs : callDeadlineMs);
+  const { status, bytes } = await exchange(url, request, upload ? FILE_DEADLINE_MS : CALL_DEADLINE_MS);
   return {
     json() {
       try {

@@ -4,7 +4,7 @@ import { fenced } from '@claw/core/lib';
 import type { Chat, Message, MessageEntity, MessageOrigin, User } from 'grammy/types';
 
 /** The name for each kind of file that comes without one. An animation is also marked as a document. */
-const fileNames = {
+const FILE_NAMES = {
   animation: 'animation.mp4',
   document: 'document',
   video: 'video.mp4',
@@ -13,7 +13,7 @@ const fileNames = {
   audio: 'audio.mp3',
 } as const;
 
-const unreadable = [
+const UNREADABLE = [
   'story',
   'game',
   'checklist',
@@ -43,8 +43,9 @@ export function fileOf(message: Message): { id: string; name: string; voice?: bo
   // Sizes of a photo come smallest first.
   const photo = message.photo?.at(-1);
   if (photo) return { id: photo.file_id, name: `photo-${message.message_id}.jpg` };
-  for (const [kind, fallback] of Object.entries(fileNames)) {
-    const file: { file_id: string; file_name?: string } | undefined = message[kind as keyof typeof fileNames];
+  for (const [kind, fallback] of Object.entries(FILE_NAMES)) {
+    const file: { file_id: string; file_name?: string } | undefined =
+      message[kind as keyof typeof FILE_NAMES];
     if (file)
       return { id: file.file_id, name: file.file_name ?? fallback, voice: kind === 'voice' || undefined };
   }
@@ -75,7 +76,7 @@ function describe(message: Message): string | undefined {
     return `Contact: ${[contact.first_name, contact.last_name, contact.phone_number].filter(Boolean).join(' ')}`;
   if (poll) return `Poll: ${poll.question} ${poll.options.map(({ text }) => text).join(' / ')}`;
   if (dice) return `${dice.emoji} came up ${dice.value}`;
-  const kind = unreadable.find((key) => key in message);
+  const kind = UNREADABLE.find((key) => key in message);
   return kind && `A Telegram ${kind.replace('_', ' ')}, which cannot be shown here`;
 }
 

@@ -4,10 +4,10 @@ import { renderMarkdown, shownBlocks } from '@claw/core/lib/markdown';
 import { alignedTable } from '@claw/core/lib/table';
 import type { MarkedToken, Token, Tokens } from 'marked';
 
-export const longestText = 4096;
-const mostBytes = 32_768;
+export const LONGEST_TEXT = 4096;
+const MOST_BYTES = 32_768;
 /** Formatting past this many entities is dropped, and with it the addresses of links. */
-const mostEntities = 100;
+const MOST_ENTITIES = 100;
 
 /** Text that renders as nothing, or is nested too deeply to parse, is shown as it was written. */
 export function toHtml(markdown: string): string {
@@ -23,9 +23,9 @@ export function visibleText(html: string): string {
 export function measure(markdown: string): number {
   const html = toHtml(markdown);
   const tags = html.split('</').length - 1;
-  const share = Math.max(Buffer.byteLength(html) / mostBytes, tags / mostEntities);
+  const share = Math.max(Buffer.byteLength(html) / MOST_BYTES, tags / MOST_ENTITIES);
   // The shares count only once exceeded, so that the measure of ordinary text is its length.
-  return Math.max(visibleText(html).length, share > 1 ? Math.ceil(share * longestText) : 0);
+  return Math.max(visibleText(html).length, share > 1 ? Math.ceil(share * LONGEST_TEXT) : 0);
 }
 
 function blocks(tokens: Token[], gap: string): string {

@@ -2,13 +2,13 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { ChannelLink } from '@claw/core';
 import { backoffMs, pause } from '@claw/core/lib';
 import type { Update, UserFromGetMe } from 'grammy/types';
-import { type Account, isRefusal, pollSeconds, reasonOf, retryAfterMs } from './account.ts';
-import { Batch, batchSize } from './batch.ts';
+import { type Account, isRefusal, POLL_SECONDS, reasonOf, retryAfterMs } from './account.ts';
+import { Batch, BATCH_SIZE } from './batch.ts';
 import type { Cursor } from './cursor.ts';
 import type { Receiver } from './receiver.ts';
 
 /** The time between polls that Telegram does not hold open. */
-const pollGapMs = 250;
+const POLL_GAP_MS = 250;
 
 /** Long polling. A poll's offset acknowledges what came before, so it moves only past what is committed. */
 export class Poller {
@@ -38,11 +38,11 @@ export class Poller {
         await this.#receive(waitSeconds, me, signal);
         this.#link.report();
         failures = 0;
-        waitSeconds = pollSeconds;
+        waitSeconds = POLL_SECONDS;
       } catch (error) {
         if (signal.aborted) return;
         this.#link.report(reasonOf(error));
-        waitSeconds = isRefusal(error, 409) ? pollSeconds : 0;
+        waitSeconds = isRefusal(error, 409) ? POLL_SECONDS : 0;
         await pause(retryAfterMs(error) ?? backoffMs(++failures, 500, 30_000), signal);
       }
     }
@@ -52,14 +52,14 @@ export class Poller {
   async #receive(waitSeconds: number, me: UserFromGetMe, signal: AbortSignal): Promise<void> {
     const { offset } = this.#cursor.place;
     const batch = new Batch(this.#cursor, (parts) => this.#receiver.take(parts, me), signal);
-    const soonest = sleep(pollGapMs);
+    const soonest = sleep(POLL_GAP_MS);
     const updates = await this.#poll(offset, waitSeconds, signal);
     // Some servers answer at once, however long they were allowed to wait.
     if (updates.length === 0 && waitSeconds > 0) return soonest;
 
     batch.add(updates);
     try {
-      while (!(await Promise.race([batch.settled(), sleep(pollGapMs)])))
+      while (!(await Promise.race([batch.settled(), sleep(POLL_GAP_MS)])))
         batch.add(await this.#poll(offset, 0, signal));
     } finally {
       await batch.settled();
@@ -71,7 +71,7 @@ export class Poller {
     const { api } = this.#account;
     const allowed_updates = ['message', 'callback_query'] as const;
     const poll = (): Promise<Update[]> =>
-      api.getUpdates({ offset, timeout, limit: batchSize, allowed_updates }, signal as never);
+      api.getUpdates({ offset, timeout, limit: BATCH_SIZE, allowed_updates }, signal as never);
     try {
       return await poll();
     } catch (error) {

@@ -3,9 +3,9 @@ import { oneLine } from '@claw/core/lib';
 import type { CallbackQuery, Message, Update, UserFromGetMe } from 'grammy/types';
 import { type Account, reasonOf } from './account.ts';
 import { fileOf, nameOf, quoteOf, textOf } from './content.ts';
-import { generalTopic } from './sender.ts';
+import { GENERAL_TOPIC } from './sender.ts';
 
-const command = /^\/(\w+)(?:@(\w+))?(?=\s|$)/;
+const COMMAND = /^\/(\w+)(?:@(\w+))?(?=\s|$)/;
 
 /** Turns Telegram's updates into claw's inbound messages. */
 export class Receiver {
@@ -58,7 +58,7 @@ export class Receiver {
     const repliedTo = first.reply_to_message?.forum_topic_created ? undefined : first.reply_to_message;
     const text = parts.map(textOf).filter(Boolean).join('\n\n');
 
-    const [written, name, bot = me.username] = command.exec(text) ?? [];
+    const [written, name, bot = me.username] = COMMAND.exec(text) ?? [];
     const ours = bot.toLowerCase() === me.username.toLowerCase();
     const spokenTo = repliedTo?.from?.id === me.id || parts.some((part) => mentions(part, me));
     return {
@@ -107,7 +107,7 @@ function placeOf(
   message: Pick<Message, 'chat' | 'is_topic_message' | 'message_thread_id'>,
 ): Pick<Inbound, 'chat' | 'thread' | 'direct'> {
   const { chat, is_topic_message, message_thread_id } = message;
-  const general = chat.is_forum ? generalTopic : undefined;
+  const general = chat.is_forum ? GENERAL_TOPIC : undefined;
   const thread = is_topic_message ? message_thread_id?.toString() : general;
   return { chat: String(chat.id), thread, direct: chat.type === 'private' };
 }

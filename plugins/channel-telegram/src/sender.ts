@@ -3,14 +3,14 @@ import { isNotSent } from '@claw/core/lib';
 import { readToSend } from '@claw/core/lib/attachments';
 import { type Api, InputFile } from 'grammy/web';
 import { isRefusal, sendError } from './account.ts';
-import { longestText, measure, toHtml, visibleText } from './html.ts';
+import { LONGEST_TEXT, measure, toHtml, visibleText } from './html.ts';
 
 /** A forum's first topic. Typing needs this id, and a message is refused with it. */
-export const generalTopic = '1';
-const largestFile = 50 * 1024 * 1024;
+export const GENERAL_TOPIC = '1';
+const LARGEST_FILE = 50 * 1024 * 1024;
 
 export const limits: ChannelLimits = {
-  length: longestText,
+  length: LONGEST_TEXT,
   measure,
   // Telegram asks for at most a message a second in a chat, and twenty a minute in a group.
   intervalMs: (to) => (isGroup(to) ? 3000 : 1000),
@@ -61,14 +61,14 @@ export class Sender {
       await this.#api.sendMessage(to.chat, html, { ...options, parse_mode: 'HTML' });
     } catch (error) {
       if (!isRefusal(error, 400, /entit|text is empty|non-empty/i)) throw error;
-      await this.#api.sendMessage(to.chat, text.length <= longestText ? text : visibleText(html), options);
+      await this.#api.sendMessage(to.chat, text.length <= LONGEST_TEXT ? text : visibleText(html), options);
     }
   }
 
   async #sendFile(piece: Piece, attachment: Attachment): Promise<void> {
     const bytes = await readToSend(
       attachment,
-      (size) => size > largestFile && 'Telegram takes no file over 50 MB from a bot.',
+      (size) => size > LARGEST_FILE && 'Telegram takes no file over 50 MB from a bot.',
     );
     // grammy writes the name into a header without quoting it.
     const name = attachment.name.replaceAll(/[;"\\\p{Cc}]/gu, '_');
@@ -96,7 +96,7 @@ function isGroup({ chat }: Address): boolean {
 }
 
 function threadOf(to: Address): { message_thread_id?: number } {
-  return !to.thread || (to.thread === generalTopic && isGroup(to))
+  return !to.thread || (to.thread === GENERAL_TOPIC && isGroup(to))
     ? {}
     : { message_thread_id: Number(to.thread) };
 }

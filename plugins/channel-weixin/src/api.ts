@@ -3,16 +3,16 @@ import { oneLine } from '@claw/core/lib';
 import { exchange } from '@claw/core/lib/exchange';
 
 /** The version of Tencent's client whose protocol this speaks, as text and with a byte for each part. */
-const protocol = { text: '2.4.9', packed: 0x02_04_09 };
-const largestAnswer = 16 * 1024 * 1024;
+const PROTOCOL = { text: '2.4.9', packed: 0x02_04_09 };
+const LARGEST_ANSWER = 16 * 1024 * 1024;
 
 /** How long Weixin holds a poll open, unless it says otherwise. */
-export const pollMs = 35_000;
+export const POLL_MS = 35_000;
 /** How much longer than that any call may take. */
-const graceMs = 15_000;
+const GRACE_MS = 15_000;
 
 /** Weixin's own codes, which come with status 200. `throttled` is a rate limit or a spent context token. */
-export const codes = { busy: -1, throttled: -2, stale: -14 };
+export const CODES = { busy: -1, throttled: -2, stale: -14 };
 
 /** The server answered no. `code` is one of Weixin's own, or else the HTTP status. */
 export class Refusal extends Error {
@@ -30,7 +30,7 @@ export function isRefusal(error: unknown, ...among: number[]): boolean {
 
 /** Only a new login helps. */
 export function isStale(error: unknown): boolean {
-  return isRefusal(error, codes.stale, 401);
+  return isRefusal(error, CODES.stale, 401);
 }
 
 export function staleAdvice(account: string): string {
@@ -64,7 +64,7 @@ export class Api {
       'X-WECHAT-UIN': btoa(String(randomInt(2 ** 32))),
       ...(this.#token && { Authorization: `Bearer ${this.#token}` }),
     };
-    const base_info = this.#token && { channel_version: protocol.text, bot_agent: 'claw/1' };
+    const base_info = this.#token && { channel_version: PROTOCOL.text, bot_agent: 'claw/1' };
     return this.#call(
       path,
       { method: 'POST', headers, body: JSON.stringify({ ...fields, base_info }) },
@@ -80,14 +80,14 @@ export class Api {
     const url = new URL(`${this.root}/ilink/bot/${path}`);
     const headers = {
       'iLink-App-Id': 'bot',
-      'iLink-App-ClientVersion': `${protocol.packed}`,
+      'iLink-App-ClientVersion': `${PROTOCOL.packed}`,
       ...request.headers,
     };
     const { status, bytes } = await exchange(
       url,
       { ...request, headers, signal },
-      holdMs + graceMs,
-      largestAnswer,
+      holdMs + GRACE_MS,
+      LARGEST_ANSWER,
     );
 
     const what = path.split('?')[0]!;

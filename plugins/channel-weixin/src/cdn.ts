@@ -3,11 +3,11 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { exchange, NetworkError } from '@claw/core/lib/exchange';
 import { type Api, Refusal } from './api.ts';
 
-export const largestFile = 50 * 1024 * 1024;
-const blockBytes = 16;
-const cipher = 'aes-128-ecb';
-const deadlineMs = 120_000;
-const downloadAttempts = 3;
+export const LARGEST_FILE = 50 * 1024 * 1024;
+const BLOCK_BYTES = 16;
+const CIPHER = 'aes-128-ecb';
+const DEADLINE_MS = 120_000;
+const DOWNLOAD_ATTEMPTS = 3;
 
 /** Where an encrypted file lies, and its key. */
 export interface Media {
@@ -33,7 +33,7 @@ export class Cdn {
     if (!hexKey && !media.aes_key) return bytes;
     try {
       const decipher = createDecipheriv(
-        cipher,
+        CIPHER,
         hexKey ? Buffer.from(hexKey, 'hex') : keyOf(media.aes_key!),
         null,
       );
@@ -45,8 +45,8 @@ export class Cdn {
 
   /** `size` is that of the encrypted file. */
   async upload(bytes: Buffer, mediaType: number, user: string): Promise<{ media: Media; size: number }> {
-    const key = randomBytes(blockBytes);
-    const encipher = createCipheriv(cipher, key, null);
+    const key = randomBytes(BLOCK_BYTES);
+    const encipher = createCipheriv(CIPHER, key, null);
     const body = Buffer.concat([encipher.update(bytes), encipher.final()]);
     const [aeskey, filekey] = [key.toString('hex'), randomBytes(16).toString('hex')];
 
@@ -62,7 +62,7 @@ export class Cdn {
     });
     const url = this.#address(slot.upload_full_url, 'upload', slot.upload_param, { filekey });
     const request = { method: 'POST', headers: { 'Content-Type': 'application/octet-stream' }, body };
-    const { status, headers } = await exchange(url, request, deadlineMs, largestFile);
+    const { status, headers } = await exchange(url, request, DEADLINE_MS, LARGEST_FILE);
     const param = headers['x-encrypted-param'];
     if (status !== 200 || typeof param !== 'string') throw new Refusal('the upload', status);
     return {
@@ -73,12 +73,12 @@ export class Cdn {
 
   async #fetch(url: URL, attempt = 1): Promise<Buffer> {
     try {
-      const { status, bytes } = await exchange(url, {}, deadlineMs, largestFile + blockBytes);
+      const { status, bytes } = await exchange(url, {}, DEADLINE_MS, LARGEST_FILE + BLOCK_BYTES);
       if (status !== 200) throw new Refusal('the download', status);
       return bytes;
     } catch (error) {
       const passing = error instanceof NetworkError || (error instanceof Refusal && error.code >= 500);
-      if (!passing || attempt === downloadAttempts) throw error;
+      if (!passing || attempt === DOWNLOAD_ATTEMPTS) throw error;
       await sleep(attempt * 250);
       return this.#fetch(url, attempt + 1);
     }
@@ -99,5 +99,5 @@ export class Cdn {
 /** The key is Base64 of its bytes, or of their hexadecimal digits. */
 function keyOf(base64: string): Buffer {
   const decoded = Buffer.from(base64, 'base64');
-  return decoded.length === blockBytes ? decoded : Buffer.from(decoded.toString(), 'hex');
+  return decoded.length === BLOCK_BYTES ? decoded : Buffer.from(decoded.toString(), 'hex');
 }

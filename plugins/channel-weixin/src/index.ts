@@ -9,7 +9,7 @@ import { limits, Sender } from './sender.ts';
 import { State } from './state.ts';
 import { Typing } from './typing.ts';
 
-const goodbyeMs = 1000;
+const GOODBYE_MS = 1000;
 
 export default function start(ctx: Context<typeof manifest>): void {
   /** The account that polls for each bot. Two would take each other's messages. */
@@ -84,7 +84,7 @@ async function stayOnline(line: Line): Promise<void> {
   const notify = (what: string, signal: AbortSignal): Promise<unknown> =>
     line.api.post(`msg/${what}`, {}, { signal }).catch(() => {});
   await Promise.all([notify('notifystart', line.signal), receive(line)]);
-  await notify('notifystop', AbortSignal.timeout(goodbyeMs));
+  await notify('notifystop', AbortSignal.timeout(GOODBYE_MS));
 }
 
 /** Tries the token without receiving. Any refusal but that of the token itself shows that it is known. */

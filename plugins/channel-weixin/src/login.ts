@@ -1,13 +1,13 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { LoginPrompt } from '@claw/core';
 import { messageOf } from '@claw/core/lib';
-import { Api, pollMs } from './api.ts';
+import { Api, POLL_MS } from './api.ts';
 import type { Binding, Settings } from './credentials.ts';
 
-const mostCodes = 3;
-const patienceMs = 8 * 60_000;
-const pauseMs = 1000;
-const briefPauseMs = 100;
+const MOST_CODES = 3;
+const PATIENCE_MS = 8 * 60_000;
+const PAUSE_MS = 1000;
+const BRIEF_PAUSE_MS = 100;
 
 interface Status {
   status?: string;
@@ -26,8 +26,8 @@ type Outcome = { token: string; binding: Binding } | 'unchanged';
 /** Shows QR codes until one is scanned and confirmed. */
 export async function scan(prompt: LoginPrompt<Settings>, workingToken?: string): Promise<Outcome> {
   const api = new Api(prompt.settings.apiRoot);
-  const deadline = Date.now() + patienceMs;
-  for (let codes = 0; codes < mostCodes; codes++) {
+  const deadline = Date.now() + PATIENCE_MS;
+  for (let codes = 0; codes < MOST_CODES; codes++) {
     const { qrcode, qrcode_img_content: address } = await api.post<Record<string, string | undefined>>(
       'get_bot_qrcode?bot_type=3',
       { local_token_list: workingToken ? [workingToken] : [] },
@@ -38,7 +38,7 @@ export async function scan(prompt: LoginPrompt<Settings>, workingToken?: string)
     const outcome = await follow(prompt, api, qrcode, deadline);
     if (outcome) return outcome;
   }
-  throw new Error(`None of ${mostCodes} QR codes was confirmed. Run the command again.`);
+  throw new Error(`None of ${MOST_CODES} QR codes was confirmed. Run the command again.`);
 }
 
 /** Follows one code. Nothing means that it is spent. */
@@ -52,7 +52,7 @@ async function follow(
   let before: Status = { status: 'wait' };
   while (Date.now() < deadline) {
     const now = await api
-      .get<Status>(`get_qrcode_status?${query.toString()}`, { holdMs: pollMs })
+      .get<Status>(`get_qrcode_status?${query.toString()}`, { holdMs: POLL_MS })
       .catch((error: unknown): Status => ({ status: 'failed', problem: messageOf(error) }));
     const changed = now.status !== before.status;
     before = now;
@@ -82,9 +82,9 @@ async function follow(
       case 'failed':
         if (changed) prompt.say(`${now.problem} Trying again.`);
     }
-    await sleep(changed ? briefPauseMs : pauseMs);
+    await sleep(changed ? BRIEF_PAUSE_MS : PAUSE_MS);
   }
-  throw new Error(`No QR code was confirmed in ${patienceMs / 60_000} minutes. Run the command again.`);
+  throw new Error(`No QR code was confirmed in ${PATIENCE_MS / 60_000} minutes. Run the command again.`);
 }
 
 function confirmed(

@@ -24,7 +24,7 @@ export interface Message {
   context_token?: string;
 }
 
-const voiceFormats: Record<number, string> = { 5: 'amr', 7: 'mp3', 8: 'ogg' };
+const VOICE_FORMATS: Record<number, string> = { 5: 'amr', 7: 'mp3', 8: 'ogg' };
 
 /** A bot cannot answer in a group, and its own messages may come back to it. */
 export function isFromPerson(message: Message): message is Message & { from_user_id: string } {
@@ -72,7 +72,7 @@ function fileOf(item: Item, cdn: Cdn): NonNullable<Inbound['files']>[number] | u
   if (video?.media) return { name: 'video.mp4', load: load(video.media) };
   if (!voice?.media || voice.text) return undefined;
   return {
-    name: `voice.${voiceFormats[voice.encode_type ?? 0] ?? 'silk'}`,
+    name: `voice.${VOICE_FORMATS[voice.encode_type ?? 0] ?? 'silk'}`,
     voice: true,
     load: load(voice.media),
   };

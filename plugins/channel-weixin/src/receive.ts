@@ -1,13 +1,13 @@
 import { backoffMs, messageOf, pause } from '@claw/core/lib';
-import { isStale, pollMs, staleAdvice } from './api.ts';
+import { isStale, POLL_MS, staleAdvice } from './api.ts';
 import type { Line } from './line.ts';
 import { isFromPerson, type Message, toInbound } from './message.ts';
 
 /** Weixin wants an expired login left alone. A new login connects afresh, and does not wait for this. */
-const stalePauseMs = 60 * 60_000;
+const STALE_PAUSE_MS = 60 * 60_000;
 /** Keeps a server that answers at once with nothing from being asked without end. */
-const idleGapMs = 250;
-const longestHoldMs = 5 * 60_000;
+const IDLE_GAP_MS = 250;
+const LONGEST_HOLD_MS = 5 * 60_000;
 
 interface Updates {
   msgs?: Message[];
@@ -18,7 +18,7 @@ interface Updates {
 /** Long polling, until the line closes. The cursor moves only past what is committed. */
 export async function receive(line: Line): Promise<void> {
   const { api, link, state, signal } = line;
-  let holdMs = pollMs;
+  let holdMs = POLL_MS;
   let failures = 0;
 
   while (!signal.aborted) {
@@ -37,13 +37,13 @@ export async function receive(line: Line): Promise<void> {
       // Output may have been held for a login that works after all.
       if (failures > 0) link.ready();
       failures = 0;
-      holdMs = Math.min(Math.max(updates.longpolling_timeout_ms ?? 0, pollMs), longestHoldMs);
-      gapMs = updates.msgs?.length ? 0 : idleGapMs;
+      holdMs = Math.min(Math.max(updates.longpolling_timeout_ms ?? 0, POLL_MS), LONGEST_HOLD_MS);
+      gapMs = updates.msgs?.length ? 0 : IDLE_GAP_MS;
     } catch (error) {
       if (signal.aborted) return;
       link.report(isStale(error) ? staleAdvice(link.name) : messageOf(error));
       failures++;
-      gapMs = isStale(error) ? stalePauseMs : backoffMs(failures, 500, 30_000);
+      gapMs = isStale(error) ? STALE_PAUSE_MS : backoffMs(failures, 500, 30_000);
     }
     await pause(Math.max(0, began + gapMs - performance.now()), signal);
   }

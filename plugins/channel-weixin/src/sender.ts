@@ -4,15 +4,15 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Attachment, ChannelLimits, Piece } from '@claw/core';
 import { messageOf, notSent } from '@claw/core/lib';
 import { NetworkError } from '@claw/core/lib/exchange';
-import { codes, isRefusal, isStale, Refusal, staleAdvice } from './api.ts';
-import { largestFile } from './cdn.ts';
+import { CODES, isRefusal, isStale, Refusal, staleAdvice } from './api.ts';
+import { LARGEST_FILE } from './cdn.ts';
 import type { Line } from './line.ts';
 import { forWeixin } from './markdown.ts';
 
 export const limits: ChannelLimits = { length: 4000, intervalMs: () => 1000 };
 
 /** The waits before a throttled send is tried again with the same context token. */
-const throttleWaitsMs = [2000, 15_000, 60_000];
+const THROTTLE_WAITS_MS = [2000, 15_000, 60_000];
 
 export class Sender {
   readonly #line: Line;
@@ -42,7 +42,7 @@ export class Sender {
       await this.#line.api.post('sendmessage', { msg });
       this.#throttled.delete(user);
     } catch (error) {
-      if (isRefusal(error, codes.throttled)) throw this.#hold(user, token);
+      if (isRefusal(error, CODES.throttled)) throw this.#hold(user, token);
       if (isStale(error)) throw notSent('when-ready', staleAdvice(this.#line.link.name));
       throw classify(error, item !== undefined);
     }
@@ -69,7 +69,7 @@ export class Sender {
     const before = this.#throttled.get(user);
     const times = before?.token === token ? before.times : 0;
     this.#throttled.set(user, { token, times: times + 1 });
-    const waitMs = throttleWaitsMs[times];
+    const waitMs = THROTTLE_WAITS_MS[times];
     if (waitMs)
       sleep(waitMs, undefined, { signal }).then(
         () => link.ready(),
@@ -82,7 +82,7 @@ export class Sender {
 /** Weixin is not known to drop a repeat. Once a message is `posted`, only a clear no makes it not sent. */
 function classify(error: unknown, posted: boolean): unknown {
   const reason = messageOf(error);
-  if (isRefusal(error, codes.busy, 403, 404, 429)) return notSent('later', reason);
+  if (isRefusal(error, CODES.busy, 403, 404, 429)) return notSent('later', reason);
   if (error instanceof Refusal && error.code < 500) return notSent('never', reason);
   if (error instanceof NetworkError && !error.reached) return notSent('later', reason);
   if (posted) return error;
@@ -90,6 +90,6 @@ function classify(error: unknown, posted: boolean): unknown {
 }
 
 async function read({ name, path }: Attachment): Promise<Buffer> {
-  if ((await stat(path)).size > largestFile) throw new Error(`${name} is over the limit of 50 MiB.`);
+  if ((await stat(path)).size > LARGEST_FILE) throw new Error(`${name} is over the limit of 50 MiB.`);
   return readFile(path);
 }

@@ -1,8 +1,8 @@
 import type { Line } from './line.ts';
 
 /** claw renews "typing" sooner than this for as long as it works. */
-const lapseMs = 6000;
-const statuses = { typing: 1, stopped: 2 };
+const LAPSE_MS = 6000;
+const STATUSES = { typing: 1, stopped: 2 };
 
 /** "Typing" needs a ticket for each person, and is taken back by hand. */
 export class Typing {
@@ -17,7 +17,7 @@ export class Typing {
 
   async start(user: string): Promise<void> {
     clearTimeout(this.#lapses.get(user));
-    this.#lapses.set(user, setTimeout(() => this.stop(user), lapseMs).unref());
+    this.#lapses.set(user, setTimeout(() => this.stop(user), LAPSE_MS).unref());
     await this.#tell(user);
   }
 
@@ -31,7 +31,7 @@ export class Typing {
     const { api, signal } = this.#line;
     const ticket = this.#tickets.get(user) ?? (await this.#newTicket(user));
     if (!ticket) return;
-    const status = this.#lapses.has(user) ? statuses.typing : statuses.stopped;
+    const status = this.#lapses.has(user) ? STATUSES.typing : STATUSES.stopped;
     try {
       await api.post('sendtyping', { ilink_user_id: user, typing_ticket: ticket, status }, { signal });
       this.#tickets.set(user, ticket);

@@ -7,7 +7,7 @@ import { notLinked, Session } from './session.ts';
 import { hideSessions, type Network, type Settings } from './socket.ts';
 import { Vault } from './vault.ts';
 
-const backlogNotice =
+const BACKLOG_NOTICE =
   'I was not connected when you wrote earlier, and I do not act on old messages. Send again what still matters.';
 
 export function whatsappChannel(ctx: Context<typeof manifest>, network: Network): Channel<Settings> {
@@ -26,7 +26,7 @@ export function whatsappChannel(ctx: Context<typeof manifest>, network: Network)
       }
       async function tellOfBacklog(chat: string, id: string): Promise<void> {
         const to = { channel: link.name, chat };
-        (await ctx.find('outbox'))?.post({ id: `backlog:${link.name}:${id}`, to, text: backlogNotice });
+        (await ctx.find('outbox'))?.post({ id: `backlog:${link.name}:${id}`, to, text: BACKLOG_NOTICE });
       }
 
       const stop = new AbortController();

@@ -4,8 +4,8 @@ import { readUpTo } from '@claw/core/lib/exchange';
 import { getContentType, type MediaType, normalizeMessageContent, type proto } from 'baileys';
 import type { Network } from './socket.ts';
 
-const mediaHost = 'mmg.whatsapp.net';
-const mediaTypes = ['image', 'video', 'audio', 'document', 'sticker'] as const;
+const MEDIA_HOST = 'mmg.whatsapp.net';
+const MEDIA_TYPES = ['image', 'video', 'audio', 'document', 'sticker'] as const;
 
 type Media = proto.Message.IDocumentMessage & Pick<proto.Message.IAudioMessage, 'ptt'>;
 type Message = proto.IMessage | null | undefined;
@@ -33,7 +33,7 @@ export function contextOf(message: Message): proto.IContextInfo {
 
 export function mediaOf(message: Message): { type: MediaType; media: Media } | undefined {
   const content = normalizeMessageContent(message) ?? {};
-  const type = mediaTypes.find((each) => content[`${each}Message`]);
+  const type = MEDIA_TYPES.find((each) => content[`${each}Message`]);
   return type && { type, media: content[`${type}Message`]! };
 }
 
@@ -52,7 +52,7 @@ async function download(
   network: Network,
 ): Promise<Uint8Array> {
   if (!directPath?.startsWith('/')) throw new Error('it is not on a server of WhatsApp.');
-  const stream = await network.download({ directPath, mediaKey }, type, { host: mediaHost });
+  const stream = await network.download({ directPath, mediaKey }, type, { host: MEDIA_HOST });
   const timer = setTimeout(() => stream.destroy(new Error('its download took too long.')), 180_000);
   const bytes = await readUpTo(stream, MAX_FILE_BYTES).finally(() => clearTimeout(timer));
   if (!bytes) throw fileTooLarge();

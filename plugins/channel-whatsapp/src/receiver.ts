@@ -4,12 +4,12 @@ import { type Contact, isJidGroup, isLidUser, isPnUser, jidDecode, jidNormalized
 import type { WAMessage, WASocket } from 'baileys';
 import { contextOf, filesOf, mediaOf, textOf } from './content.ts';
 import { byPhone, isMe, personId } from './ids.ts';
-import { signature } from './markup.ts';
+import { SIGNATURE } from './markup.ts';
 import type { Network, Settings } from './socket.ts';
 import type { Vault } from './vault.ts';
 
 /** On a personal number an older message is backlog. A newer one has only waited out a reconnect. */
-const freshMs = 5 * 60_000;
+const FRESH_MS = 5 * 60_000;
 
 export interface Parts {
   link: ChannelLink<Settings>;
@@ -50,7 +50,7 @@ export class Receiver {
     const writtenAt = Number(message.messageTimestamp) * 1000;
     if (!this.#isForClaw(message, socket.user!) || writtenAt + 1000 <= this.#parts.vault.linkedAt)
       return false;
-    const backlog = this.#personal && writtenAt < Date.now() - freshMs;
+    const backlog = this.#personal && writtenAt < Date.now() - FRESH_MS;
     if (backlog) this.#passOver(message, socket).catch(this.#fail);
     return !backlog;
   }
@@ -63,7 +63,7 @@ export class Receiver {
     if (!key.id || (!text && !mediaOf(message))) return false;
     if (!this.#personal) return !key.fromMe && !!(isJidGroup(chat) || isPnUser(chat) || isLidUser(chat));
     // `remoteJidAlt` is no help: on whatever the owner writes, to anyone, it can be the owner's own address.
-    return !!key.fromMe && isMe(chat, me) && !text.startsWith(signature) && !this.#parts.vault.sent(key.id);
+    return !!key.fromMe && isMe(chat, me) && !text.startsWith(SIGNATURE) && !this.#parts.vault.sent(key.id);
   }
 
   async #passOver({ key }: WAMessage, socket: WASocket): Promise<void> {

@@ -4,15 +4,15 @@ import type { ChannelLimits, Piece } from '@claw/core';
 import { messageOf, notSent, unlessAborted, within } from '@claw/core/lib';
 import { type AnyMessageContent, type BinaryNode, DisconnectReason } from 'baileys';
 import { isMe } from './ids.ts';
-import { signature, toMarkup } from './markup.ts';
+import { SIGNATURE, toMarkup } from './markup.ts';
 import { type Attempt, type Settings, statusOf } from './socket.ts';
 import type { Vault } from './vault.ts';
 
-const ackMs = 60_000;
+const ACK_MS = 60_000;
 
 export const limits: ChannelLimits = {
   length: 4000,
-  measure: (markdown) => signature.length + toMarkup(markdown).length,
+  measure: (markdown) => SIGNATURE.length + toMarkup(markdown).length,
   intervalMs: () => 1000,
 };
 
@@ -28,7 +28,7 @@ export async function send(
   if (personal && !isMe(piece.to.chat, socket.user!))
     throw notSent('never', 'On a personal number, claw writes only in your chat with yourself.');
 
-  const content = await contentOf(piece, personal ? signature : '');
+  const content = await contentOf(piece, personal ? SIGNATURE : '');
   const messageId = `3EB0${hash('sha256', piece.id).slice(0, 18).toUpperCase()}`;
   // `sendMessage` resolves once it has written to the socket, even a dead one. Only the ack shows arrival.
   const ack = Promise.withResolvers<BinaryNode>();
@@ -39,7 +39,7 @@ export async function send(
     });
     vault.keepSent(messageId, sent!.message!);
     const { attrs } = await within(
-      ackMs,
+      ACK_MS,
       () => unlessAborted(ended, ack.promise),
       'WhatsApp did not acknowledge it.',
     );

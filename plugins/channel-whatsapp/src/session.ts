@@ -4,7 +4,7 @@ import { type Parts, Receiver } from './receiver.ts';
 import { type Attempt, type Closing, dial } from './socket.ts';
 
 /** A connection that lasts this long has worked, and the back-off begins afresh. */
-const steadyMs = 60_000;
+const STEADY_MS = 60_000;
 
 /** Keeps one account connected until it is stopped, or until trying again could only do harm. */
 export class Session {
@@ -28,7 +28,7 @@ export class Session {
       const lasting = lastingProblem(code, link.name);
       link.report(lasting ?? `The connection to WhatsApp ended: ${reason}`);
       if (lasting) break;
-      if (Date.now() - startedAt > steadyMs) failures = 1;
+      if (Date.now() - startedAt > STEADY_MS) failures = 1;
       await pause(backoffMs(failures, 250, 60_000), signal);
     }
     await this.#receiver.idle;

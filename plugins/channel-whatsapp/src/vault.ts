@@ -10,7 +10,7 @@ import {
 import type { SignalDataSet, WAMessage } from 'baileys';
 
 /** A device that could not decrypt a message asks for it again, so this many are kept. */
-const mostSent = 500;
+const MOST_SENT = 500;
 
 /** One linked device's keys, and the messages that it must not forget, in a SQLite file of mode 0600. */
 export class Vault {
@@ -79,7 +79,7 @@ export class Vault {
     const stale = "SELECT rowid FROM entries WHERE kind = 'sent' ORDER BY rowid DESC LIMIT -1 OFFSET ?";
     this.#transaction(() => {
       this.#set('sent', id, encode(message));
-      this.#db.prepare(`DELETE FROM entries WHERE rowid IN (${stale})`).run(mostSent);
+      this.#db.prepare(`DELETE FROM entries WHERE rowid IN (${stale})`).run(MOST_SENT);
     });
   }
 
