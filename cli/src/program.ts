@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import type { CliDeclaration, CliRun, Manifest, Schema } from '@claw/core';
+import type { CliDeclaration, Manifest, Schema } from '@claw/core';
 import { validate } from '@claw/core/kernel';
 import { messageOf } from '@claw/core/lib';
 import { Command, CommanderError, Option } from 'commander';
@@ -8,9 +8,7 @@ import type { SchemaNode } from './config-schema.ts';
 import { HomeClient } from './home/client.ts';
 import { VERSION } from './install.ts';
 import { pathsFor } from './paths.ts';
-import { Session } from './session.ts';
-
-type Given = Pick<CliRun, 'args' | 'options'>;
+import { type Given, Session } from './session.ts';
 
 /** A command as the parser sees it. */
 interface Entry {

@@ -7,7 +7,7 @@ import { isRepeatable, type RemoteCommand, type RemoteResult } from './home/hold
 import type { Paths } from './paths.ts';
 import { Profile } from './profile.ts';
 
-type Given = Pick<CliRun, 'args' | 'options'>;
+export type Given = Pick<CliRun, 'args' | 'options'>;
 
 /** One command in the user's own process: its reading of the profile, and its way to the home. */
 export class Session {

@@ -2,10 +2,10 @@
 import type { CliDeclaration } from '@claw/core';
 import type { Kind } from '../format/index.ts';
 
-const text = <const Extra extends object>(description: string, extra?: Extra) =>
+export const text = <const Extra extends object>(description: string, extra?: Extra) =>
   ({ type: 'string', description, ...extra }) as const;
-const flag = (description: string) => ({ type: 'boolean', description }) as const;
-const flags = (properties: object): object => ({ type: 'object', properties });
+export const flag = (description: string) => ({ type: 'boolean', description }) as const;
+export const flags = (properties: object): object => ({ type: 'object', properties });
 const url = { pattern: '^https?://' };
 
 /** `registry` in config.yaml. */

@@ -1,11 +1,15 @@
-import type { CliDeclaration } from '@claw/core';
-import { declarationsFor, registryOption, type Verb } from '@claw/registry/client/declarations';
+import {
+  declarationsFor,
+  flag,
+  flags,
+  jsonOption,
+  registryOption,
+  type Verb,
+} from '@claw/registry/client/declarations';
 import { authoringCommands } from '../authoring/declarations.ts';
-import type { HostCommand } from './command.ts';
+import type { HostCommands } from './command.ts';
 import { registryCommands } from './registry-commands.ts';
 
-const flags = (properties: object): object => ({ type: 'object', properties });
-const json = { type: 'boolean', description: 'print JSON' };
 const port = {
   type: 'integer',
   minimum: 0,
@@ -20,11 +24,11 @@ const installerCommands = Object.fromEntries(
   }),
 );
 
-/** The commands that work with no plugin at all. Each one's code is imported when it runs. */
-export const hostCommands: Record<string, CliDeclaration & { load(this: void): Promise<HostCommand> }> = {
+/** The commands that work with no plugin at all. */
+export const hostCommands: HostCommands = {
   'gateway start': {
     description: 'Start the gateway, which keeps your channels connected',
-    options: flags({ foreground: { type: 'boolean', description: 'stay attached and log to stderr' }, port }),
+    options: flags({ foreground: flag('stay attached and log to stderr'), port }),
     example: 'claw gateway start',
     load: async () => (await import('./gateway.ts')).start,
   },
@@ -41,7 +45,7 @@ export const hostCommands: Record<string, CliDeclaration & { load(this: void): P
   },
   'gateway status': {
     description: 'Show the gateway and its channels; exit with 3 if it is not running',
-    options: flags({ json }),
+    options: flags({ json: jsonOption }),
     example: 'claw gateway status --json',
     load: async () => (await import('./gateway.ts')).status,
   },
@@ -49,14 +53,14 @@ export const hostCommands: Record<string, CliDeclaration & { load(this: void): P
     description: 'Print the end of the log',
     options: flags({
       lines: { type: 'integer', minimum: 1, default: 50, description: 'how many lines' },
-      follow: { type: 'boolean', description: 'keep printing new lines' },
+      follow: flag('keep printing new lines'),
       level: {
         enum: ['info', 'warn', 'error'],
         default: 'info',
         description: 'info, warn or error: the least to show',
       },
       plugin: { type: 'string', description: "only this plugin's lines" },
-      json: { type: 'boolean', description: 'print a JSON object for each line' },
+      json: flag('print a JSON object for each line'),
     }),
     example: 'claw gateway logs --follow',
     load: async () => (await import('./logs.ts')).logs,
@@ -75,7 +79,7 @@ export const hostCommands: Record<string, CliDeclaration & { load(this: void): P
   backup: {
     description: 'Write the home to one file, even while the gateway runs',
     arguments: '<file>',
-    options: flags({ secrets: { type: 'boolean', description: 'include keys, tokens and sign-ins' } }),
+    options: flags({ secrets: flag('include keys, tokens and sign-ins') }),
     example: 'claw backup ~/claw-backup.tgz',
     load: async () => (await import('./backup.ts')).backup,
   },
@@ -89,8 +93,8 @@ export const hostCommands: Record<string, CliDeclaration & { load(this: void): P
     description: 'Update claw from where it came, or from a git URL or a tarball',
     arguments: '[source]',
     options: flags({
-      dryRun: { type: 'boolean', description: 'build and check the new version, and change nothing' },
-      rollback: { type: 'boolean', description: 'go back to the version before the last update' },
+      dryRun: flag('build and check the new version, and change nothing'),
+      rollback: flag('go back to the version before the last update'),
     }),
     example: 'claw update',
     load: async () => (await import('./update.ts')).update,
@@ -109,7 +113,7 @@ export const hostCommands: Record<string, CliDeclaration & { load(this: void): P
     options: flags({
       registry: registryOption,
       limit: { type: 'integer', minimum: 1, default: 20, description: 'how many results' },
-      json,
+      json: jsonOption,
     }),
     example: 'claw plugin search discord',
     load: async () => (await import('./plugin-find.ts')).search,
@@ -117,13 +121,13 @@ export const hostCommands: Record<string, CliDeclaration & { load(this: void): P
   'plugin info': {
     description: 'Show a plugin that is here, or one that could be installed',
     arguments: '<name>',
-    options: flags({ registry: registryOption, json }),
+    options: flags({ registry: registryOption, json: jsonOption }),
     example: 'claw plugin info channel-telegram',
     load: async () => (await import('./plugin-find.ts')).info,
   },
   'plugin list': {
     description: 'List the plugins, and why any of them is disabled',
-    options: flags({ json }),
+    options: flags({ json: jsonOption }),
     example: 'claw plugin list',
     load: async () => (await import('./plugin.ts')).list,
   },
@@ -146,7 +150,7 @@ export const hostCommands: Record<string, CliDeclaration & { load(this: void): P
   'config get': {
     description: 'Print one setting, or all that are set',
     arguments: '[key]',
-    options: flags({ json }),
+    options: flags({ json: jsonOption }),
     example: 'claw config get model',
     load: async () => (await import('./config.ts')).get,
   },
@@ -181,7 +185,7 @@ export const hostCommands: Record<string, CliDeclaration & { load(this: void): P
   },
   'secret list': {
     description: 'List the names of the stored secrets',
-    options: flags({ json }),
+    options: flags({ json: jsonOption }),
     example: 'claw secret list',
     load: async () => (await import('./secret.ts')).list,
   },

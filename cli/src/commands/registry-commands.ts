@@ -1,14 +1,8 @@
-import type { CliDeclaration } from '@claw/core';
+import { flag, flags, jsonOption } from '@claw/registry/client/declarations';
 import { DEFAULTS } from '@claw/registry/server/settings';
-import type { HostCommand } from './command.ts';
+import type { HostCommands } from './command.ts';
 
-const flags = (properties: object, required: string[] = []): object => ({
-  type: 'object',
-  properties,
-  required,
-});
 const text = (description: string): object => ({ type: 'string', minLength: 1, description });
-const flag = (description: string): object => ({ type: 'boolean', description });
 const count = (setting: keyof typeof DEFAULTS, description: string, minimum = 1): object => ({
   type: 'integer',
   minimum,
@@ -16,7 +10,6 @@ const count = (setting: keyof typeof DEFAULTS, description: string, minimum = 1)
   description,
 });
 
-const json = flag('print JSON');
 const registry = text("the registry's URL, in place of the one that you logged in to");
 const reason = text('why, in a sentence or two');
 const storage = {
@@ -25,7 +18,7 @@ const storage = {
 };
 
 /** Running a registry, and looking after what you have published on one. */
-export const registryCommands: Record<string, CliDeclaration & { load(this: void): Promise<HostCommand> }> = {
+export const registryCommands: HostCommands = {
   'registry serve': {
     description: 'Serve a registry of skills and plugins, with its web pages',
     options: flags({
@@ -50,7 +43,7 @@ export const registryCommands: Record<string, CliDeclaration & { load(this: void
       ...storage,
       admin: flag('it may read reports, revoke any version and change any owners'),
       days: { type: 'integer', minimum: 1, maximum: 36_500, description: 'it expires after this many days' },
-      json,
+      json: jsonOption,
     }),
     example: 'claw registry token alice --data ./registry',
     load: async () => (await import('./registry-server.ts')).token,
@@ -70,7 +63,7 @@ export const registryCommands: Record<string, CliDeclaration & { load(this: void
   },
   'registry whoami': {
     description: 'Show who a registry takes you for',
-    options: flags({ registry, json }),
+    options: flags({ registry, json: jsonOption }),
     example: 'claw registry whoami',
     load: async () => (await import('./registry-login.ts')).whoami,
   },
@@ -85,34 +78,39 @@ export const registryCommands: Record<string, CliDeclaration & { load(this: void
   'registry revoke': {
     description: 'Withdraw a harmful version, or every version, for good',
     arguments: '<name[@version]>',
-    options: flags({ registry, reason }, ['reason']),
+    options: { ...flags({ registry, reason }), required: ['reason'] },
     example: 'claw registry revoke weather@1.2.0 --reason "It logs the API key"',
     load: async () => (await import('./registry.ts')).revoke,
   },
   'registry report': {
     description: "Tell a registry's admins about a harmful package",
     arguments: '<name[@version]>',
-    options: flags({ registry, reason }, ['reason']),
+    options: { ...flags({ registry, reason }), required: ['reason'] },
     example: 'claw registry report weather --reason "It uploads my notes"',
     load: async () => (await import('./registry.ts')).report,
   },
   'registry reports': {
     description: 'As an admin, list the open reports',
-    options: flags({ registry, dismiss: text('close the reports of this package first'), json }),
+    options: flags({ registry, dismiss: text('close the reports of this package first'), json: jsonOption }),
     example: 'claw registry reports',
     load: async () => (await import('./registry.ts')).reports,
   },
   'registry owners': {
     description: "List or change a package's owners",
     arguments: '<name>',
-    options: flags({ registry, add: text('a user or a team'), remove: text('a user or a team'), json }),
+    options: flags({
+      registry,
+      add: text('a user or a team'),
+      remove: text('a user or a team'),
+      json: jsonOption,
+    }),
     example: 'claw registry owners weather --add bob',
     load: async () => (await import('./registry.ts')).owners,
   },
   'registry team': {
     description: "List or change a team's members; a new name makes a team",
     arguments: '<team>',
-    options: flags({ registry, add: text('a user'), remove: text('a user'), json }),
+    options: flags({ registry, add: text('a user'), remove: text('a user'), json: jsonOption }),
     example: 'claw registry team acme --add bob',
     load: async () => (await import('./registry.ts')).team,
   },
