@@ -1,7 +1,7 @@
-import { existsSync, realpathSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { basename, dirname, join, resolve } from 'node:path';
-import { unlessMissing } from '@claw/core/lib';
+import { join, resolve } from 'node:path';
+import { resolveLinks } from '@claw/core/lib';
 
 export interface Paths {
   home: string;
@@ -29,9 +29,4 @@ export function pathsFor(configFile?: string): Paths {
 /** What `claw` is given to be the gateway of this profile, once `CLAW_HOME` is set. */
 export function gatewayArguments({ config }: Paths): string[] {
   return ['gateway', 'start', '--foreground', ...(existsSync(config) ? ['--config', config] : [])];
-}
-
-/** Works for a path that does not exist yet. */
-export function resolveLinks(path: string): string {
-  return unlessMissing(() => realpathSync(path)) ?? join(resolveLinks(dirname(path)), basename(path));
 }

@@ -2,7 +2,7 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import type { CliRun } from '@claw/core';
 import { columns, messageOf, plural } from '@claw/core/lib';
-import { type Kind, scopeOf, type Signature } from '@claw/registry/client';
+import { archiveName, type Kind, scopeOf, type Signature } from '@claw/registry/client';
 import { about, confirm } from '@claw/registry/client/install';
 import type { HostCommand } from '../commands/command.ts';
 import { settingsOf } from '../commands/plugin-keeper.ts';
@@ -39,7 +39,7 @@ export function pack(kind: Kind): HostCommand {
         .catch((error: unknown) => run.warn(`warning: ${messageOf(error)}`));
     }
     const { name, version } = packed.metadata;
-    const file = join(resolve(out), `${name.replace('@', '').replace('/', '-')}-${version}.tgz`);
+    const file = join(resolve(out), `${archiveName(name, version)}.tgz`);
     mkdirSync(out, { recursive: true });
     writeFileSync(file, packed.tarball);
     run.print(`${summary(packed)}\n${file}`);

@@ -35,7 +35,7 @@ export async function prepare(
     if (metadata.kind === 'plugin') refuseBadManifest(metadata);
     else warnOfLint(files, folder, run);
     refuseLeaks(files, folder, run, profile);
-    refuseBlocked(await format.scan(files, metadata.kind === 'plugin' ? metadata : {}), run);
+    refuseBlocked(await format.scanPackage({ files, metadata }), run);
 
     const secretKey = run.options.dryRun ? profile.secrets.get(SIGNING_KEY) : signingKey(profile, run);
     return format.pack(files, { kind, secretKey });

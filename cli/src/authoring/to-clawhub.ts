@@ -1,7 +1,6 @@
-import { basename } from 'node:path';
 import type { CliRun, Secrets } from '@claw/core';
 import { oneLine } from '@claw/core/lib';
-import { registryUrl } from '@claw/registry/client';
+import { registryUrl, withoutScope } from '@claw/registry/client';
 import { confirm, download, HttpError, jsonOf } from '@claw/registry/client/install';
 import type { Destination } from './destination.ts';
 import type { Packed } from './prepare.ts';
@@ -41,7 +40,7 @@ export function toClawHub(address: string, run: CliRun<ClawHubFlags>, secrets: S
   return {
     name: url,
     async check(packed) {
-      if (!/^(?=.{3,96}$)[a-z\d]+(-[a-z\d]+)*$/.test(slugOf(packed)))
+      if (!/^(?=.{3,96}$)[a-z\d]+(-[a-z\d]+)*$/.test(withoutScope(packed.metadata.name)))
         throw new Error('On ClawHub a name is 3 to 96 lower-case letters, digits and single hyphens.');
       return undefined;
     },
@@ -55,7 +54,7 @@ export function toClawHub(address: string, run: CliRun<ClawHubFlags>, secrets: S
       );
       const when =
         answer.publicationStatus === 'pending' ? "Once ClawHub's scan has passed, install" : 'Install';
-      return `${when} it with: claw skill install clawhub:@${oneLine(owner, 100)}/${slugOf(packed)}`;
+      return `${when} it with: claw skill install clawhub:@${oneLine(owner, 100)}/${withoutScope(packed.metadata.name)}`;
     },
   };
 }
@@ -76,12 +75,8 @@ async function agreeToLicence(
   await confirm('Release it under MIT-0?');
 }
 
-function slugOf({ metadata }: Packed): string {
-  return basename(metadata.name);
-}
-
 function formOf(packed: Packed, ownerHandle: string, { changelog = '' }: ClawHubFlags): FormData {
-  const [slug, { version }] = [slugOf(packed), packed.metadata];
+  const [slug, { version }] = [withoutScope(packed.metadata.name), packed.metadata];
   const payload = { slug, displayName: slug, ownerHandle, version, changelog, tags: ['latest'] };
   const form = new FormData();
   form.set('payload', JSON.stringify({ ...payload, acceptLicenseTerms: true }));

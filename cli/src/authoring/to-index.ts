@@ -2,8 +2,7 @@
 import { mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
 import { clip, isInside, readText, unlessMissing } from '@claw/core/lib';
-import { openPackage, type Package, sha256 } from '@claw/registry/client';
-import { INDEX_SCHEMA } from '@claw/registry/client/install';
+import { INDEX_SCHEMA, openPackage, type Package, sha256, withoutScope } from '@claw/registry/client';
 import isLower from 'semver/functions/lt.js';
 import { alreadyIn, type Destination } from './destination.ts';
 import type { Packed } from './prepare.ts';
@@ -24,7 +23,7 @@ export function toIndex(given: string, source: string): Destination {
     throw new Error(`${site} is inside the skill, so it would be packed with it. Name a folder outside.`);
 
   async function listed(packed: Packed): Promise<Package | undefined> {
-    const entry = readIndex(indexFile).skills.find(({ name }) => name === shortName(packed));
+    const entry = readIndex(indexFile).skills.find(({ name }) => name === withoutScope(packed.metadata.name));
     const archive =
       entry?.type === 'archive' && unlessMissing(() => readFileSync(join(folder, basename(entry.url))));
     return archive ? openPackage(archive) : undefined;
@@ -51,7 +50,7 @@ export function toIndex(given: string, source: string): Destination {
     async send(packed) {
       const index = readIndex(indexFile);
       const entry = {
-        name: shortName(packed),
+        name: withoutScope(packed.metadata.name),
         description: clip(packed.metadata.description, MAX_DESCRIPTION),
         type: 'archive',
         url: fileName(packed),
@@ -68,12 +67,8 @@ export function toIndex(given: string, source: string): Destination {
   };
 }
 
-function shortName({ metadata }: Packed): string {
-  return basename(metadata.name);
-}
-
 function fileName(packed: Packed): string {
-  return `${shortName(packed)}-${packed.metadata.version}.tar.gz`;
+  return `${withoutScope(packed.metadata.name)}-${packed.metadata.version}.tar.gz`;
 }
 
 function readIndex(file: string): Index {

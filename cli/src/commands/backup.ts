@@ -1,11 +1,10 @@
 import { existsSync, statSync } from 'node:fs';
 import { resolve } from 'node:path';
 import type { CliRun } from '@claw/core';
-import { isInside, plural } from '@claw/core/lib';
+import { isInside, plural, resolveLinks } from '@claw/core/lib';
 import { createBackup } from '../backup/create.ts';
 import { isInUse, Unpacked } from '../backup/restore.ts';
 import { takeHome } from '../home/gateway.ts';
-import { resolveLinks } from '../paths.ts';
 import { Profile } from '../profile.ts';
 import type { Session } from '../session.ts';
 import type { HostCommand } from './command.ts';

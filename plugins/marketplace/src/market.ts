@@ -1,6 +1,6 @@
-import { basename, join } from 'node:path';
+import { join } from 'node:path';
 import type { CliRun, Context, SkillRequest } from '@claw/core';
-import { writeFolder } from '@claw/registry/client';
+import { withoutScope, writeFolder } from '@claw/registry/client';
 import type { Verb } from '@claw/registry/client/declarations';
 import { type Candidate, commands, type Hit, type Inspection } from '@claw/registry/client/install';
 import { Installer, inTempDir, type Market, parseName, preview, search } from '@claw/registry/client/install';
@@ -51,8 +51,8 @@ async function inspect(ctx: Ctx, ask: Ledger, candidate: Candidate): Promise<Ins
   const { source, account } = release;
   const requested = (folder: string): Promise<SkillRequest> => ask({ action: 'inspect', folder });
   const fromCopy = (dir: string): Promise<SkillRequest> => {
-    writeFolder(join(dir, basename(name)), files);
-    return requested(join(dir, basename(name)));
+    writeFolder(join(dir, withoutScope(name)), files);
+    return requested(join(dir, withoutScope(name)));
   };
   const accepted = await (source.type === 'link'
     ? requested(source.path)

@@ -4,7 +4,6 @@ export { type Hit, search } from '../sources/index.ts';
 export { inTempDir } from '../sources/programs.ts';
 export { boundRegistry, describeSource, parseName, parseSpec } from '../sources/spec.ts';
 export type { Market, Source } from '../sources/types.ts';
-export { INDEX_SCHEMA } from '../sources/well-known.ts';
 export { about, commands, confirm, preview } from './commands.ts';
 export { Installer, type Keeper } from './installer.ts';
 export { type Candidate, type Inspection, objection, pluginId, type Proposal } from './proposal.ts';
