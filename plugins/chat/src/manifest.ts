@@ -1,7 +1,6 @@
-import { defineManifest, perAgent, T } from '@claw/core/manifest';
+import { defineManifest, json, perAgent, T } from '@claw/core/manifest';
 
 const id = T.Unsafe<string | number>({ type: ['string', 'integer'] });
-const json = T.Optional(T.Boolean({ description: 'print JSON' }));
 const owner = T.Optional(T.Boolean({ description: 'this account is yours, with all your rights' }));
 
 const account = T.Object({
