@@ -123,7 +123,10 @@ export async function remove(ctx: Ctx, api: Api, args: Args<'calendar_delete'>, 
   return `Deleted the event of ${describeSpan(event, zone)}${event.recurrence ? ', and every repeat of it' : ''}.`;
 }
 
-/** Asks the owner where other people will hear of it or see it. Returns the query that says whether to mail them. */
+/**
+ * Asks the owner where other people will hear of it or see it, and where a stranger's words may be about to cost
+ * them an event. Returns the query that says whether to mail the guests.
+ */
 async function clear(
   ctx: Ctx,
   call: Call,
@@ -137,7 +140,8 @@ async function clear(
   const hasGuests = people.some(({ self }) => !self);
   const isOwn = !calendar || ['primary', ctx.config.google?.account].includes(calendar);
   const where = isOwn ? '' : `Calendar: ${singleLine('calendar', calendar)}\n`;
-  if (hasGuests || !isOwn)
+  const mayBeMisled = call.untrusted.turn && versions.some(({ id }) => id);
+  if (hasGuests || !isOwn || mayBeMisled)
     await approve(ctx, call, hasGuests ? `${action} and email its guests` : action, where + detail);
   return { sendUpdates: hasGuests ? 'all' : 'none' };
 }
