@@ -22,6 +22,20 @@ const lastMessage = (model) => model.requests.at(-1).messages.at(-1).content;
 const tokensOf = ({ messages, tools }) => encode(JSON.stringify([messages, tools])).length;
 
 describe('discovery', () => {
+  test("a skill may require an MCP server's tool, and a tool that is not set up does not count", async () => {
+    const home = new Home({ mcpServers: { tides: { command: 'true' } } });
+    const needs = {
+      served: { requires_tools: ['mcp__tides__forecast'] },
+      unserved: { requires_tools: ['mcp__winds__forecast'] },
+      mail: { requires_tools: ['gmail_send'] },
+      'stand-in': { fallback_for_tools: ['gmail_send'] },
+    };
+    for (const [name, hermes] of Object.entries(needs))
+      addSkill(home, `${WORKSPACE}/${name}`, { metadata: { hermes } });
+    const usable = Object.values(await listed(home)).filter(({ problem }) => !problem);
+    expect(usable.map(({ name }) => name)).toEqual(['served', 'stand-in']);
+  });
+
   test('the earliest source keeps a name, and every other skill of that name loads by its qualified one', async () => {
     const { home, model } = await homeWithModel();
     for (const root of [WORKSPACE, INSTALLED, SHARED]) addSkill(home, `${root}/notes`);

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Context, Contribution, Input, Note, Points, Rights, ToolSource, Turn } from '@claw/core';
-import { forAgent, messageOf } from '@claw/core/lib';
+import { forAgent, isAvailable, messageOf } from '@claw/core/lib';
 import type manifest from './manifest.ts';
 import { BASE_PROMPT, moreTools, type Sections } from './prompt.ts';
 import type { KnownTool } from './toolbox.ts';
@@ -39,7 +39,7 @@ export async function gatherSections(
 }
 
 export async function gatherToolSources(ctx: Ctx): Promise<ToolSource[]> {
-  const sources = ctx.list('toolSources').filter(({ declaration }) => isSetUp(ctx, declaration));
+  const sources = ctx.list('toolSources').filter((source) => isAvailable(ctx.use('host'), source));
   // Asking once shows whether it works.
   return Object.values(await gather(ctx, 'toolSources', sources, (source) => source() && source));
 }
@@ -48,16 +48,12 @@ export async function gatherToolSources(ctx: Ctx): Promise<ToolSource[]> {
 export function allTools(ctx: Ctx, sources: ToolSource[]): KnownTool[] {
   const declared = ctx
     .list('tools')
-    .filter(({ problem, declaration }) => !problem && isSetUp(ctx, declaration))
+    .filter((tool) => isAvailable(ctx.use('host'), tool))
     .map(({ name, declaration }) => ({ ...declaration, name }));
   const tools = [...declared, ...sources.flatMap((source) => source())];
   return Array.from(Map.groupBy(tools, ({ name }) => name).values(), ([first]) => first!).filter(({ name }) =>
     /^[\w-]{1,64}$/.test(name),
   );
-}
-
-function isSetUp(ctx: Ctx, { ifConfigured }: { ifConfigured?: string }): boolean {
-  return !ifConfigured || ctx.use('host').configured(ifConfigured);
 }
 
 export async function gatherNotes(ctx: Ctx, turn: Turn, rights: Rights, input: Input): Promise<Note[]> {

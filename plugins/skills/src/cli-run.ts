@@ -8,6 +8,7 @@ import { folderOf, type Run } from './cli-find.ts';
 import { confirm, named } from './cli-trust.ts';
 import { realOrGiven } from './discover.ts';
 import { ownFiles } from './folder.ts';
+import { toolsOf } from './gates.ts';
 import type { Ctx, Parts } from './parts.ts';
 import { foldersOf, reachesOut, requestOf } from './permissions.ts';
 import { runApart, runCommand } from './run.ts';
@@ -53,7 +54,7 @@ export async function runSkill(parts: Parts, run: Run<{ file?: string[] }>): Pro
     return report(run, reply, status !== 'answered');
   }
   const job = { task: task || 'Do what the skill is for.', files: attachments.map(({ path }) => path) };
-  const { text, failed } = await runApart(parts, entry, job, callIn(ctx, conversation));
+  const { text, failed } = await runApart(parts, entry, job, await callIn(ctx, conversation));
   const [heading, ...rest] = text.split('\n\n');
   if (failed) run.warn(heading!);
   return report(run, rest.join('\n\n'), failed);
@@ -83,7 +84,7 @@ export async function test(parts: Parts, run: Run): Promise<number> {
   const limits = { folders, hosts: permissions.hosts, sandbox: 'on' as const };
   const frozen = { parent: '', system: '', workspace, tools: [], limits };
   const id = `skill-test:${crypto.randomUUID()}`;
-  const call = callIn(ctx, {
+  const call = await callIn(ctx, {
     id,
     agent: run.options.agent,
     audience: 'private',
@@ -129,7 +130,7 @@ async function turnOn(ctx: Ctx, input: Input): Promise<Receipt> {
 }
 
 /** A call that the owner makes from the command line. No model made it, and it has no chat to speak in. */
-function callIn(ctx: Ctx, conversation: Conversation): Call {
+async function callIn(ctx: Ctx, conversation: Conversation): Promise<Call> {
   const { id } = conversation;
   const nothing = (): void => undefined;
   const turn: Turn = {
@@ -151,10 +152,7 @@ function callIn(ctx: Ctx, conversation: Conversation): Call {
     turn,
     signal: ctx.signal,
     rights: ctx.use('policy').rights(turn),
-    tools: ctx
-      .list('tools')
-      .filter(({ problem }) => !problem)
-      .map(({ name, declaration: { description, parameters } }) => ({ name, description, parameters })),
+    tools: await toolsOf(ctx),
     outputLimit: Infinity,
     untrusted: { turn: false, context: false },
   };

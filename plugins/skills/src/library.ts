@@ -29,6 +29,8 @@ export async function scan(parts: Parts, agent: string): Promise<Entry[]> {
   const always = [
     ...roots.map(({ path }) => path),
     join(ctx.use('host').home, 'secrets.env'),
+    // It decides which tools there are.
+    ctx.use('host').configFile,
     ...programFolders(),
   ];
   const stamps = new Map(always.map((path) => [path, stampOf(statOf(path))]));
@@ -43,7 +45,7 @@ export async function scan(parts: Parts, agent: string): Promise<Entry[]> {
   const known = records.all();
   // Another skill may move into the place of one that has gone.
   for (const { path, trusted } of known.values()) if (trusted && !statOf(path)) records.trust(path, false);
-  const lacking = gatekeeper(ctx);
+  const lacking = await gatekeeper(ctx);
   const trustedRoots = trustedRootsAmong(read.map(([found]) => found));
   const disabled = forAgent(ctx.config, agent).disabledSkills;
   const byFolder = new Map<string, Entry>();
