@@ -1,5 +1,5 @@
 // What every engine that answers for an agent does alike.
-import type { Message, Turn, Usage } from '../contracts/index.ts';
+import type { Call, Guard, Message, Turn, Usage } from '../contracts/index.ts';
 import { isModelError, messageOf } from './errors.ts';
 
 export interface TurnSettings {
@@ -42,4 +42,13 @@ export function totalUsage(messages: Message[]): Usage {
     if (message.usage.written) total.written = (total.written ?? 0) + message.usage.written;
   }
   return total;
+}
+
+/** Resolves once every guard has let the call pass. One that cannot be loaded denies it. */
+export async function passGuards(
+  ctx: { list(point: 'guards'): { name: string }[]; load(point: 'guards', name: string): Promise<Guard> },
+  args: Record<string, unknown>,
+  call: Call,
+): Promise<void> {
+  for (const { name } of ctx.list('guards')) await (await ctx.load('guards', name))(args, call);
 }

@@ -9,7 +9,7 @@ import type {
   ToolSpec,
   Turn,
 } from '@claw/core';
-import { coversTool, messageOf, nearest, oneLine } from '@claw/core/lib';
+import { coversTool, messageOf, nearest, oneLine, passGuards } from '@claw/core/lib';
 import type manifest from './manifest.ts';
 
 type Args = Record<string, unknown>;
@@ -70,7 +70,7 @@ export class Toolbox {
       throw new Error(`There is no tool "${given.name}" here.${hint ? ` The nearest is "${hint}".` : ''}`);
     }
     const args = this.#checked(tool, given.arguments);
-    for (const { name } of this.#ctx.list('guards')) await (await this.#ctx.load('guards', name))(args, call);
+    await passGuards(this.#ctx, args, call);
 
     const run = tool.run ?? (await this.#ctx.load('tools', tool.name));
     call.signal.throwIfAborted();

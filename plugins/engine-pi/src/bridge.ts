@@ -2,15 +2,19 @@ import type { IncomingMessage, RequestListener } from 'node:http';
 import { json } from 'node:stream/consumers';
 import type { AssistantMessage } from '@claw/core';
 import { isModelError, repair } from '@claw/core/lib';
+import { judge } from './guards.ts';
 import { answerToPi, fromPi } from './messages.ts';
-import type { Briefing, Piece, Question } from './protocol.ts';
+import type { Briefing, Intent, Piece, Question } from './protocol.ts';
 import type { Session } from './session.ts';
 import type { Setting } from './setting.ts';
 
 const MAX_BODY_BYTES = 64 * 1024 * 1024;
 const MOST_CALLS = 1000;
 
-/** Lends pi the agent's model for one turn, with claw's retries, fallbacks, caps and masking, and with no key. */
+/**
+ * Lends pi the agent's model for one turn, with claw's retries, fallbacks, caps and masking, and with no key.
+ * It also shows pi's calls to the guards.
+ */
 export class Bridge {
   /** Why the last call failed. pi is not told, since the cause can name the owner's servers. */
   failure?: unknown;
@@ -27,6 +31,11 @@ export class Bridge {
 
   readonly serve: RequestListener = (request, response) => {
     if (request.method === 'GET') return void response.end(JSON.stringify(this.#briefing));
+    if (request.method === 'PUT') {
+      return void bodyOf<Intent>(request)
+        .then(async (intent) => response.end(JSON.stringify(await judge(this.#setting, intent))))
+        .catch(() => response.destroy());
+    }
 
     const gone = new AbortController();
     response.on('close', () => gone.abort(new Error('pi has gone.')));
@@ -57,10 +66,8 @@ export class Bridge {
     const { chain, thinking } = ctx.use('modelChoices').of(turn.conversation);
     if (chain.length === 0) throw new Error('No model is set up yet. Run `claw onboard` to add one.');
     if (++this.#calls > MOST_CALLS) throw new Error(`One turn of pi may call the model ${MOST_CALLS} times.`);
-    if (!(Number(request.headers['content-length']) <= MAX_BODY_BYTES))
-      throw new Error("pi's session is over the limit of 64 MiB. /new starts a fresh one.");
 
-    const { system, tools, messages } = (await json(request)) as Question;
+    const { system, tools, messages } = await bodyOf<Question>(request);
     const redact = (text: string): string => ctx.use('host').redact(text);
     const reader = { redact, saveImage: this.#session.saveImage };
     return ctx.use('models').complete(
@@ -78,4 +85,10 @@ export class Bridge {
       { onDiscard: () => turn.show({ type: 'discard' }) },
     );
   }
+}
+
+async function bodyOf<Body>(request: IncomingMessage): Promise<Body> {
+  if (!(Number(request.headers['content-length']) <= MAX_BODY_BYTES))
+    throw new Error("pi's session is over the limit of 64 MiB. /new starts a fresh one.");
+  return (await json(request)) as Body;
 }

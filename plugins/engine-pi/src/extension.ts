@@ -11,14 +11,14 @@ import {
   type Message,
 } from '@earendil-works/pi-ai';
 import type { ExtensionAPI } from '@earendil-works/pi-coding-agent';
-import type { Briefing, Piece, Question, Written } from './protocol.ts';
+import type { Briefing, Intent, Piece, Question, Verdict, Written } from './protocol.ts';
 
 const FREE = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 };
 /** pi gives each command a process group of its own, which would outlive pi outside the sandbox. */
 const LIFELINE = '({ while kill -0 $PPID; do sleep 1; done; kill -KILL 0; } </dev/null >/dev/null 2>&1 &); ';
 
 export default async function claw(pi: ExtensionAPI): Promise<void> {
-  const { system, window } = (await json(await ask())) as Briefing;
+  const { system, window } = (await json(await ask('GET'))) as Briefing;
   pi.registerProvider('claw', {
     api: 'claw',
     baseUrl: process.env.CLAW_CALLER_URL,
@@ -42,8 +42,11 @@ export default async function claw(pi: ExtensionAPI): Promise<void> {
   });
 
   pi.on('before_agent_start', ({ systemPrompt }) => ({ systemPrompt: `${systemPrompt}\n\n${system}` }));
-  pi.on('tool_call', ({ toolName, input }) => {
+  // pi also blocks a call when this throws.
+  pi.on('tool_call', async ({ toolName, input }) => {
+    const verdict = (await json(await ask('PUT', { tool: toolName, args: { ...input } }))) as Verdict;
     if (toolName === 'bash') Object.assign(input, { command: LIFELINE + String(input.command) });
+    return verdict;
   });
   // pi waits here before each further model call, while claw steers it, pauses it or checks the caps.
   pi.on('turn_end', async ({ toolResults }, { ui }) => {
@@ -51,14 +54,14 @@ export default async function claw(pi: ExtensionAPI): Promise<void> {
   });
 }
 
-async function ask(question?: Question, signal?: AbortSignal): Promise<IncomingMessage> {
+async function ask(method: string, body?: Question | Intent, signal?: AbortSignal): Promise<IncomingMessage> {
   const asking = request(process.env.CLAW_CALLER_URL!, {
-    method: question ? 'POST' : 'GET',
+    method,
     headers: { authorization: `Bearer ${process.env.CLAW_RUN_TOKEN}` },
     agent: false,
     signal,
   });
-  const [response] = await once(asking.end(JSON.stringify(question)), 'response');
+  const [response] = await once(asking.end(JSON.stringify(body)), 'response');
   return response;
 }
 
@@ -81,7 +84,7 @@ async function relay(
   let ending: Partial<Written> = { stopReason: 'error', errorMessage: 'claw gave no answer.' };
   try {
     const question = { system: getCurrentSystemPrompt(messages), tools: getCurrentTools(messages), messages };
-    const input = await ask(question, signal);
+    const input = await ask('POST', question, signal);
     stream.push({ type: 'start', partial });
     stream.push({ type: 'text_start', contentIndex: 0, partial });
     for await (const line of createInterface({ input })) {

@@ -39,6 +39,18 @@ export interface Briefing {
   window: number;
 }
 
+/** The body of a PUT: a call that pi is about to make. */
+export interface Intent {
+  tool: string;
+  args: Record<string, unknown>;
+}
+
+/** The answer to a PUT. */
+export interface Verdict {
+  block?: boolean;
+  reason?: string;
+}
+
 /** The body of a POST. */
 export interface Question {
   system: string;

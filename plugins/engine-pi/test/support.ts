@@ -20,7 +20,7 @@ export const toolsOf = ({ tools }) => tools.map(({ name }) => name);
 export const lastText = ({ messages }) => messages.at(-1).text;
 
 /** The real plugins in this process, with `main` on pi. */
-export async function startPi(config = {}, { home = '' } = {}) {
+export async function startPi(config = {}, { home = '', plugins = [] } = {}) {
   vi.stubEnv('PATH', PATH).stubEnv('HOME', tempDir());
   onTestFinished(() => void vi.unstubAllEnvs());
   const activities = [];
@@ -32,7 +32,7 @@ export async function startPi(config = {}, { home = '' } = {}) {
   );
   const claw = await startGateway({
     config: { engine: 'pi', ...config },
-    plugins: [...built, watcher],
+    plugins: [...built, watcher, ...plugins],
     home,
   });
   return Object.assign(claw, {

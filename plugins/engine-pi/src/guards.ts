@@ -1,0 +1,26 @@
+import { messageOf, passGuards } from '@claw/core/lib';
+import type { Intent, Verdict } from './protocol.ts';
+import { callOf, type Setting } from './setting.ts';
+
+/** Guards are written for claw's tools, so they see pi's under those names. */
+const NAMES = new Map([
+  ['bash', 'shell'],
+  ['ls', 'list'],
+  ['find', 'list'],
+  ['grep', 'search'],
+]);
+
+export async function judge({ ctx, turn, signal }: Setting, { tool, args }: Intent): Promise<Verdict> {
+  const call = callOf(turn, ctx.use('policy').rights(turn), signal);
+  try {
+    for (const each of tool === 'edit' ? editsIn(args) : [args])
+      await passGuards(ctx, each, { ...call, id: crypto.randomUUID(), tool: NAMES.get(tool) ?? tool });
+    return {};
+  } catch (error) {
+    return { block: true, reason: ctx.use('host').redact(messageOf(error)) };
+  }
+}
+
+function editsIn({ path, edits }: Intent['args']): Intent['args'][] {
+  return (edits as Intent['args'][]).map(({ oldText, newText }) => ({ path, old: oldText, new: newText }));
+}
