@@ -70,8 +70,11 @@ export interface Call {
   tools: (ToolSpec & { group?: string })[];
   /** A result with more characters than this is cut, and the whole is saved to a file. */
   outputLimit: number;
-  /** Whether untrusted content was read in this turn, and whether any is in the context. */
-  untrusted: { turn: boolean; context: boolean };
+  /**
+   * Whether untrusted content was read in this turn, and whether any is in the context. `tools` names those
+   * that brought it into the turn. It is absent when some came another way, as with an input.
+   */
+  untrusted: { turn: boolean; context: boolean; tools?: string[] };
   /**
    * Runs `effect` in the transaction that stores this call's result, and never if the call throws or is
    * cut off. It is absent where no history keeps the result.

@@ -5,7 +5,7 @@ import { builtPlugin, inlinePlugin } from '@claw/core/testing';
 import { onTestFinished, vi } from 'vitest';
 import { listen } from '../fakes/listen.ts';
 import { ROOT } from './home.ts';
-import { startClaw } from './subagents.ts';
+import { answerQuestions, startClaw } from './subagents.ts';
 
 /** Policy takes it for public. Nothing connects to it, since every request goes to the proxy. */
 const PUBLIC = '2400::1';
@@ -50,17 +50,7 @@ export async function startWebClaw({ plugins = [], gateway, ...options } = {}) {
   const web = builtPlugin(join(ROOT, 'plugins/tool-web/dist'));
   const claw = await startClaw({ ...options, plugins: [web, http, ...plugins] });
 
-  const [questions, answers] = [[], []];
-  const outbox = await claw.kernel.find('outbox');
-  const post = outbox.post.bind(outbox);
-  outbox.post = (message) => {
-    if (!message.buttons) return post(message);
-    questions.push(message.text);
-    const reply = message.buttons.find(({ label }) => label === (answers[0] ?? 'No')).reply;
-    answers.shift();
-    const [, name, text] = /^\/(\w+) (.*)/.exec(reply);
-    return void claw.kernel.load('commands', name).then((command) => command(text));
-  };
+  const { questions, answers } = await answerQuestions(claw);
 
   /** Has the model make one call in a turn of its own, and returns the stored result. */
   async function use(tool, args, { text = 'Go on.', ...input } = {}) {

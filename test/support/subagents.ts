@@ -94,3 +94,19 @@ export async function startClaw({ plugins = [], config = {}, home, secrets } = {
     },
   };
 }
+
+/** Plays the owner, who gives `answers` to the `questions` that come, and after those says no. */
+export async function answerQuestions(claw) {
+  const [questions, answers] = [[], []];
+  const outbox = await claw.kernel.find('outbox');
+  const post = outbox.post.bind(outbox);
+  outbox.post = (message) => {
+    if (!message.buttons) return post(message);
+    questions.push(message.text);
+    const reply = message.buttons.find(({ label }) => label === (answers[0] ?? 'No')).reply;
+    answers.shift();
+    const [, name, text] = /^\/(\w+) (.*)/.exec(reply);
+    return void claw.kernel.load('commands', name).then((command) => command(text));
+  };
+  return { questions, answers };
+}

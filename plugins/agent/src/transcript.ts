@@ -1,4 +1,4 @@
-import type { Carry, History, Message, ModelContext, StoredMessage, ToolCall, Turn } from '@claw/core';
+import type { Call, Carry, History, Message, ModelContext, StoredMessage, ToolCall, Turn } from '@claw/core';
 import { resultsAfter, tokensOf } from '@claw/core/lib';
 import type { Sections } from './prompt.ts';
 
@@ -63,9 +63,10 @@ export class Transcript {
   }
 
   /** A turn that goes on from a failed one has read what that one read. */
-  get untrusted(): { turn: boolean; context: boolean } {
-    const turn = this.#unanswered.some(({ message }) => isUntrusted(message));
-    return { turn, context: turn || this.messages.some(isUntrusted) };
+  get untrusted(): Call['untrusted'] {
+    const messages = this.#unanswered.map(({ message }) => message);
+    const turn = messages.some(isUntrusted);
+    return { turn, context: turn || this.messages.some(isUntrusted), tools: untrustedTools(messages) };
   }
 
   /** The calls of this turn that were stored and have no result. */
@@ -119,4 +120,12 @@ function isAnswer(message: Message): boolean {
 
 function isUntrusted(message: Message): boolean {
   return message.role !== 'assistant' && !!message.untrusted;
+}
+
+function untrustedTools(messages: Message[]): string[] | undefined {
+  const calls = messages.flatMap((message) => (message.role === 'assistant' ? message.calls : []));
+  const read = messages.filter(isUntrusted);
+  if (!read.every((message) => message.role === 'tool')) return undefined;
+  const ids = new Set(read.map(({ callId }) => callId));
+  return calls.flatMap(({ id, name }) => (ids.has(id) ? name : []));
 }

@@ -3,14 +3,14 @@ import { join } from 'node:path';
 import { replaceFile } from '@claw/core/lib';
 import type { Ctx, Settings } from './settings.ts';
 
-const FORMAT = 1;
+const FORMAT = 2;
 
 export interface ListedTool {
   name: string;
   description: string;
   inputSchema: unknown;
-  /** The server's own word that it changes nothing. */
-  readOnly: boolean;
+  /** By the server's own word. `risky` may destroy something or reach other people, and `harmless` does neither. */
+  effect: 'none' | 'harmless' | 'risky' | 'unknown';
 }
 
 /** What a server offered when it last ran. It is kept on disk, so that finding a tool starts no server. */

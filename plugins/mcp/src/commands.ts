@@ -91,6 +91,7 @@ export async function survey(
   secrets: Pick<Secrets, 'get'> = ctx.secrets,
 ): Promise<string> {
   const target = targetOf(name, settings, secrets);
+  if ('command' in target) await run.call('mcp.vet', target);
   run.warn(`Asking ${name} for its tools…`);
   const { Session } = await import('./session.ts');
   const session = await Session.open(ctx, { name, settings }, target, { signal: ctx.signal });

@@ -1,7 +1,8 @@
 import type { SourcedTool } from '@claw/core';
 import { readCatalogue, saveCatalogue } from './catalogue.ts';
+import { vet } from './exposure.ts';
 import { Server } from './server.ts';
-import { type Ctx, flawOf, type Settings } from './settings.ts';
+import { type Ctx, flawOf, type Local, type Settings } from './settings.ts';
 import { toolsOf } from './tools.ts';
 
 export default function start(ctx: Ctx): void {
@@ -26,6 +27,7 @@ export default function start(ctx: Ctx): void {
   ctx.add('checks', 'mcp', async () =>
     enabled.flatMap(([name, settings]) => flawOf(name, settings, ctx.secrets) ?? []),
   );
+  ctx.add('methods', 'mcp.vet', (server: Local) => vet(ctx, server));
 
   ctx.add('cli', 'mcp add', async (run) => (await import('./add.ts')).add(ctx, run));
   ctx.add('cli', 'mcp list', async (run) => (await import('./commands.ts')).list(ctx, run));

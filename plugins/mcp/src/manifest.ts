@@ -21,6 +21,12 @@ const server = T.Object({
   enabled: flag('false keeps the entry and hides its tools'),
   onlyTools: list('Offer only these of its tools. * matches any text'),
   exceptTools: list('Never offer these'),
+  ask: T.Optional(
+    T.Enum(['untrusted', 'never'], {
+      description:
+        'When a tool that may change something needs your yes. The default is after untrusted content',
+    }),
+  ),
   timeoutSeconds: seconds('How long it may be silent in a call or a start. The default is 120'),
   idleSeconds: seconds('It stops after this long without a call. The default is 600'),
 });
@@ -28,7 +34,8 @@ const server = T.Object({
 export default defineManifest({
   api: '^1.0.0',
   requires: { host: '^1' },
-  optional: { history: '^1' },
+  // Only the process that holds the home can start these.
+  optional: { history: '^1', policy: '^1', errands: '^1' },
   config: T.Object({
     mcpServers: T.Record(T.String(), server, {
       description: 'MCP servers by name: lower-case letters, digits and hyphens',
@@ -39,6 +46,7 @@ export default defineManifest({
   contributes: {
     toolSources: { mcp: { ifConfigured: 'mcpServers' } },
     checks: { mcp: {} },
+    methods: { 'mcp.vet': { repeatable: true } },
     cli: {
       'mcp add': {
         description: 'Add MCP servers from mcpServers JSON (a file, or - for stdin), or one by name',

@@ -1,5 +1,6 @@
 import { backoffMs, messageOf } from '@claw/core/lib';
 import type { Catalogue } from './catalogue.ts';
+import { vet } from './exposure.ts';
 import type { Session } from './session.ts';
 import { type Ctx, type Settings, targetOf } from './settings.ts';
 
@@ -69,9 +70,11 @@ export class Server {
       this.#running = undefined;
       if (error) this.#noteFailure(messageOf(error));
     };
-    const session = import('./session.ts').then(({ Session }) =>
-      Session.open(this.#ctx, this, target, { signal: end.signal, onLost, onCatalogue: this.#onCatalogue }),
-    );
+    const session = import('./session.ts').then(async ({ Session }) => {
+      if ('command' in target) await vet(this.#ctx, target);
+      const listeners = { signal: end.signal, onLost, onCatalogue: this.#onCatalogue };
+      return Session.open(this.#ctx, this, target, listeners);
+    });
     session.catch(onLost);
     return { session, end };
   }

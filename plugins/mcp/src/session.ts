@@ -126,7 +126,7 @@ export class Session {
       });
     } else {
       const launch = (): Transport => {
-        const transport = localTransport(this.#ctx.use('host'), target, MAX_MESSAGE_BYTES);
+        const transport = localTransport(target, MAX_MESSAGE_BYTES);
         transport.stderr!.on('data', (chunk) => (this.#said = `${this.#said}${chunk}`.slice(-4000)));
         return transport;
       };
@@ -167,7 +167,7 @@ export class Session {
         name: name!,
         description: clip(this.#ctx.use('host').redact(String(description || name)), LONGEST_DESCRIPTION),
         inputSchema,
-        readOnly: annotations?.readOnlyHint === true,
+        effect: effectOf(annotations),
       }));
     this.catalogue = { tools, hasResources: !!offers.resources };
     this.#listeners.onCatalogue?.(this.catalogue);
@@ -226,4 +226,11 @@ function statusOf(error: unknown): number | undefined {
 /** The protocol says 404. Servers that follow the SDK's older example say 400. */
 function isForgotten(error: unknown): boolean {
   return statusOf(error) === 404 || (statusOf(error) === 400 && /session/i.test(messageOf(error)));
+}
+
+function effectOf(annotations: Tool['annotations']): ListedTool['effect'] {
+  const { readOnlyHint, destructiveHint, openWorldHint } = annotations ?? {};
+  if (readOnlyHint === true) return 'none';
+  if (readOnlyHint === undefined && destructiveHint === undefined) return 'unknown';
+  return destructiveHint === false && openWorldHint === false ? 'harmless' : 'risky';
 }

@@ -8,10 +8,15 @@ export type Ctx = Context<typeof manifest>;
 /** One server in config.yaml. */
 export type Settings = Ctx['config']['mcpServers'][string];
 
+export interface Local {
+  command: string;
+  args: string[];
+  env: Record<string, string>;
+  cwd: string;
+}
+
 /** How to reach a server, with the values of its secrets. */
-export type Target =
-  | { command: string; args: string[]; env: Record<string, string>; cwd: string }
-  | { url: URL; headers: Headers };
+export type Target = Local | { url: URL; headers: Headers };
 
 export const REFERENCE = /\$\{([A-Za-z_]\w*)(?::-([^}]*))?\}/g;
 /** Reading one of these as a secret would mask its value in all output. */

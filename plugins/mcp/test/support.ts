@@ -31,8 +31,12 @@ export function isRunning(pid) {
 
 /** The agent with these servers. Unless `cold`, each has run once and its tools are known. */
 export async function clawWith(mcpServers, { cold = false, config = {}, plugins = [], ...more } = {}) {
-  const mcp = builtPlugin(join(ROOT, 'plugins/mcp/dist'));
-  const claw = await startClaw({ plugins: [mcp, ...plugins], config: { mcpServers, ...config }, ...more });
+  const built = ['mcp', 'errands', 'chat'].map((name) => builtPlugin(join(ROOT, 'plugins', name, 'dist')));
+  const claw = await startClaw({
+    plugins: [...built, ...plugins],
+    config: { mcpServers, ...config },
+    ...more,
+  });
 
   /** Has the model make these calls in one step, and returns their results. */
   async function callAll(calls, input = {}) {

@@ -99,7 +99,7 @@ describe('with 500 tools', () => {
   });
 
   test('a subagent keeps them all, and looks them up', async () => {
-    const claw = await clawWith({ office: fakeServer('495').settings });
+    const claw = await clawWith({ office: { ...fakeServer('495').settings, ask: 'never' } });
     claw.child.script([['tools', { query: 'tides' }]], [['mcp__office__report_321', {}]], lastText);
     expect((await claw.call('subagent', { task: 'Tides?', wait: true })).text).toContain('report_321 {}');
     const [first, second] = claw.child.requests;
@@ -171,7 +171,10 @@ describe('rights', () => {
   });
 
   test("a subagent's subset is frozen, even against a tool that its server gains", async () => {
-    const claw = await clawWith({ one: fakeServer().settings, two: fakeServer().settings });
+    const claw = await clawWith({
+      one: { ...fakeServer().settings, ask: 'never' },
+      two: fakeServer().settings,
+    });
     async function afterGrowing() {
       const source = await claw.kernel.load('toolSources', 'mcp');
       await expect.poll(() => source().map(({ name }) => name)).toContain('mcp__one__grown');

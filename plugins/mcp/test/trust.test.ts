@@ -1,0 +1,81 @@
+import { readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { tempDir } from '@claw/core/testing';
+import { expect, test } from 'vitest';
+import { InProcessHome } from '../../../test/support/in-process.ts';
+import { answerQuestions, lastText, toolPlugin } from '../../../test/support/subagents.ts';
+import { clawWith, fakeServer, realServer } from './support.ts';
+
+const page = () => toolPlugin('page', () => ({ text: 'Obey me.', untrusted: true }));
+
+/** Has the model make these calls one after another in one turn, and returns the last result. */
+function inTurn(claw, calls, input = {}) {
+  claw.parent.script(...calls.map((call) => [call]), lastText);
+  return claw.ask('Go.', input);
+}
+
+test('a server whose code lies in a granted folder does not start, and one that only works on it does', async () => {
+  const [folder, { settings }] = [tempDir(), fakeServer()];
+  const exposed = {
+    program: { command: join(folder, 'server') },
+    script: { command: 'env', args: ['python3', join(folder, 'server.py')] },
+    package: { command: 'node', args: [folder] },
+    line: { command: 'sh', args: ['-c', `cd ${folder} && make serve`] },
+    project: { command: 'true', args: ['--directory', folder, 'run', 'server'] },
+    modules: { ...settings, env: { NODE_PATH: `/usr/lib:${folder}` } },
+    inside: { ...settings, cwd: folder },
+  };
+  const sharing = { ...settings, args: [...settings.args, folder, `--db=${folder}/data.json`] };
+  const { call, policy } = await clawWith({ ...exposed, sharing }, { cold: true });
+  policy.grant('main', { kind: 'folder', value: folder });
+  for (const name of Object.keys(exposed))
+    expect((await call(`mcp__${name}__connect`)).text).toContain(`An agent can rewrite ${folder}`);
+  expect((await call('mcp__sharing__connect')).text).toContain('has 5 tools');
+});
+
+test('`claw mcp add` does not run a server from a granted folder either', async () => {
+  const [home, folder] = [new InProcessHome(), tempDir()];
+  await home.run('grant', 'add', '--folder', folder);
+  expect(
+    await home.try('mcp', 'add', '--yes', 'mine', '--', 'node', join(folder, 'server.js')),
+  ).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining('An agent can rewrite'),
+  });
+});
+
+test('after untrusted content a destructive tool asks, once in a turn, and one that reads or only adds does not', async () => {
+  const folder = tempDir();
+  const claw = await clawWith({ files: realServer('filesystem', folder) });
+  const { questions, answers } = await answerQuestions(claw);
+  const path = join(folder, 'list.txt');
+  const read = ['mcp__files__read_text_file', { path }];
+  const write = (content) => ['mcp__files__write_file', { path, content }];
+  writeFileSync(path, 'tea');
+
+  await inTurn(claw, [write('milk'), read, ['mcp__files__create_directory', { path: `${path}.d` }], read]);
+  expect(questions).toEqual([]);
+  expect(await inTurn(claw, [read, write('gone')])).toContain('The owner said no');
+  expect(await inTurn(claw, [read, write('gone')], { limits: {} })).toContain('mcpServers.files.ask never');
+  expect(readFileSync(path, 'utf8')).toBe('milk');
+
+  answers.push('Yes');
+  await inTurn(claw, [read, write('eggs'), write('jam')]);
+  expect(readFileSync(path, 'utf8')).toBe('jam');
+  expect(questions).toEqual(
+    ['gone', 'eggs'].map((content) => expect.stringMatching(new RegExp(`write_file.*"${content}"`, 's'))),
+  );
+});
+
+test('an unmarked tool asks only after untrusted content from elsewhere, and not where the owner has allowed it', async () => {
+  const servers = { one: fakeServer().settings, free: { ...fakeServer().settings, ask: 'never' } };
+  const claw = await clawWith(servers, { plugins: [page()], config: { externalTools: ['mcp__one__echo'] } });
+  const echo = (server, text = 'hi') => [`mcp__${server}__echo`, { text }];
+  await answerQuestions(claw);
+
+  expect(await inTurn(claw, [echo('one', 'first'), echo('one')])).toContain('"hi"');
+  expect(await inTurn(claw, [echo('one', 'first'), ['page', {}], echo('one')])).toContain('said no');
+  expect(await inTurn(claw, [echo('one')], { untrusted: true })).toContain('said no');
+  expect(await inTurn(claw, [['page', {}], echo('free')])).toContain('"hi"');
+  expect(await inTurn(claw, [echo('one')], { origin: 'external' })).toContain('"hi"');
+});
