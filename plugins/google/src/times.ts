@@ -2,7 +2,7 @@ import { localTime } from '@claw/core/lib';
 
 const DAY_MS = 86_400_000;
 const HOUR_MS = 3_600_000;
-const WRITTEN = /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d)(:\d\d)?(?:\.\d+)? ?(Z|[+-]\d\d:\d\d)?)?$/;
+const WRITTEN = /^([1-9]\d{3}-\d\d-\d\d)(?:[T ](\d\d:\d\d)(:\d\d)?(?:\.\d+)? ?(Z|[+-]\d\d:\d\d)?)?$/;
 
 /** A start or an end as Calendar writes it. The `date` of an end is the day after the last. */
 export interface Moment {
