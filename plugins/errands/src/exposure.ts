@@ -1,6 +1,6 @@
-import { realpathSync } from 'node:fs';
+import { existsSync, realpathSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { join, resolve } from 'node:path';
+import { delimiter, join, resolve } from 'node:path';
 import type { Context, Script } from '@claw/core';
 import { isInside } from '@claw/core/lib';
 import type manifest from './manifest.ts';
@@ -19,7 +19,12 @@ export function writable(ctx: Context<typeof manifest>): string[] {
 /** The one of those that the script runs in or names. */
 export function exposure(ctx: Context<typeof manifest>, { argv, cwd = '/' }: Script): string | undefined {
   // A path may be a whole argument, or a part of one, as in `--require=PATH` or `sh -c "python PATH"`.
-  const words = [cwd, ...argv, ...argv.flatMap((word) => word.split(/[\s=;&|<>()'"]+/))];
+  const words = [
+    cwd,
+    ...onPath(argv[0] ?? ''),
+    ...argv,
+    ...argv.flatMap((word) => word.split(/[\s=;&|<>()'"]+/)),
+  ];
   const paths = words.map((word) => resolve(cwd, fromHome(word.replace(/^\$HOME(?=\/)/, '~'))));
   const places = [...paths, ...paths.map(realPath)];
   // A grant of a folder around claw's home does not reach into it.
@@ -27,6 +32,15 @@ export function exposure(ctx: Context<typeof manifest>, { argv, cwd = '/' }: Scr
   return writable(ctx).find((folder) =>
     places.some((path) => isInside(folder, path) && (isInside(home, folder) || !isInside(home, path))),
   );
+}
+
+/** Where a program that is given by its name alone is found. */
+function onPath(program: string): string[] {
+  const folders = program.includes('/') ? [] : (process.env.PATH?.split(delimiter) ?? []);
+  return folders
+    .map((folder) => join(folder, program))
+    .filter((path) => existsSync(path))
+    .slice(0, 1);
 }
 
 export function fromHome(word: string): string {

@@ -1,7 +1,7 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { tempDir } from '@claw/core/testing';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { InProcessHome } from '../../../test/support/in-process.ts';
 import { answerQuestions, lastText, toolPlugin } from '../../../test/support/subagents.ts';
 import { clawWith, fakeServer, realServer } from './support.ts';
@@ -16,7 +16,11 @@ function inTurn(claw, calls, input = {}) {
 
 test('a server whose code lies in a granted folder does not start, and one that only works on it does', async () => {
   const [folder, { settings }] = [tempDir(), fakeServer()];
+  writeFileSync(join(folder, 'my-server'), '');
+  vi.stubEnv('PATH', `${process.env.PATH}:${folder}`);
+  onTestFinished(() => void vi.unstubAllEnvs());
   const exposed = {
+    found: { command: 'my-server' },
     program: { command: join(folder, 'server') },
     script: { command: 'env', args: ['python3', join(folder, 'server.py')] },
     package: { command: 'node', args: [folder] },
