@@ -109,6 +109,7 @@ function createHost(profile: Profile, kernel: Kernel, duty: Duty): Host {
     agentDir: (agent) => join(paths.agents, agent),
     validate,
     redact: (text) => secrets.redact(text),
+    redactSoFar: (text) => secrets.redactSoFar(text),
     mask: (name, value) => secrets.mask(name, value),
     configured: (path) => isConfigured(profile.values, path),
     instances: (point) => Object.keys(section(point)),

@@ -3,18 +3,16 @@ import type { Secrets } from '@claw/core';
 import { messageOf, readUtf8, replaceFile } from '@claw/core/lib';
 import { envLine, envLines, envValues } from '@claw/core/lib/env';
 import { editAlone } from './home/lock.ts';
+import { Mask } from './mask.ts';
 import type { Paths } from './paths.ts';
 
 const HEADER = '# claw secrets, format 1: NAME=value lines. Change them with `claw secret`.\n';
-/** Masking a shorter value, such as "ollama", would damage ordinary text. */
-const SHORTEST_MASKED = 8;
 
 /** secrets.env and the environment, and the mask for every value that either has given out. */
 export class SecretFile implements Secrets {
   readonly #paths: Paths;
   readonly #file: string;
-  /** Value to name. A replaced value stays, since it may still be live. */
-  readonly #masked = new Map<string, string>();
+  readonly #mask = new Mask();
   #entries = new Map<string, string>();
   #problems: string[] = [];
   #stamp = '';
@@ -74,15 +72,16 @@ export class SecretFile implements Secrets {
 
   redact(text: string): string {
     this.#read();
-    const longestFirst = [...this.#masked].toSorted(([a], [b]) => b.length - a.length);
-    return longestFirst.reduce(
-      (result, [value, name]) => result.replaceAll(value, () => `[secret ${name}]`),
-      text,
-    );
+    return this.#mask.apply(text);
+  }
+
+  redactSoFar(text: string): ReturnType<Mask['applySoFar']> {
+    this.#read();
+    return this.#mask.applySoFar(text);
   }
 
   mask(name: string, value: string | undefined): void {
-    if (value && value.length >= SHORTEST_MASKED) this.#masked.set(value, name);
+    if (value) this.#mask.add(name, value);
   }
 
   #read(): Map<string, string> {

@@ -28,8 +28,10 @@ export interface Host {
 
   /** Lists what is wrong with `value`, and fills in the schema's defaults. */
   validate(schema: Schema, value: unknown): string[];
-  /** Masks every known secret. */
+  /** Masks every known secret, also as JSON or a URL spells it, and where a `…` has cut it. */
   redact(text: string): string;
+  /** Masks text that is still arriving. `held` may be the start of a secret: put it before the next piece. */
+  redactSoFar(text: string): { shown: string; held: string };
   /** Makes known a secret that came from elsewhere, such as another program's keychain. */
   mask(name: string, value: string): void;
 

@@ -95,6 +95,7 @@ function testHost(kernel: Kernel, home: string, config: Record<string, unknown>)
     agentDir: (agent) => join(home, 'agents', agent),
     validate,
     redact: (text) => text,
+    redactSoFar: (shown) => ({ shown, held: '' }),
     mask: () => undefined,
     configured: (path) => isConfigured(config, path),
     instances: (point) => Object.keys(section(point)),

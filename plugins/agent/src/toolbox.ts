@@ -87,7 +87,10 @@ export class Toolbox {
     const values =
       args instanceof Error ? [] : Object.keys(tool?.parameters.properties ?? {}).map((key) => args[key]);
     const subject = values.find((value) => typeof value === 'string') ?? '';
-    return oneLine(`${emojis[name] ?? tool?.emoji ?? '🛠️'} ${name} ${subject}`, 120);
+    return oneLine(
+      `${emojis[name] ?? tool?.emoji ?? '🛠️'} ${name} ${this.#ctx.use('host').redact(subject)}`,
+      120,
+    );
   }
 
   #checked({ parameters }: KnownTool, text: string): Args {

@@ -10,7 +10,7 @@ const COMPACTION = 'compaction';
 export class Display {
   readonly #setting: Setting;
   readonly #running = new Map<string, string>();
-  /** The last word so far, which may be the start of a secret. */
+  /** What may be the start of a secret. */
   #held = '';
 
   constructor(setting: Setting) {
@@ -24,7 +24,7 @@ export class Display {
           this.#write(event.assistantMessageEvent.delta!);
         return;
       case 'message_end':
-        return this.#release(this.#held.length);
+        return this.#release(this.#redact(this.#held), '');
       case 'tool_execution_start':
         return this.#begin(event.toolCallId, this.line(event.toolName, event.args));
       case 'tool_execution_end':
@@ -58,14 +58,13 @@ export class Display {
   }
 
   #write(delta: string): void {
-    const gap = delta.split('').findLastIndex((unit) => unit <= ' ' || unit > '~');
-    this.#held += delta;
-    if (gap !== -1) this.#release(this.#held.length - delta.length + gap + 1);
+    const { shown, held } = this.#setting.ctx.use('host').redactSoFar(this.#held + delta);
+    this.#release(shown, held);
   }
 
-  #release(length: number): void {
-    if (length > 0) this.#show({ type: 'text', delta: this.#redact(this.#held.slice(0, length)) });
-    this.#held = this.#held.slice(length);
+  #release(delta: string, held: string): void {
+    if (delta) this.#show({ type: 'text', delta });
+    this.#held = held;
   }
 
   #begin(id: string, line: string): void {

@@ -134,9 +134,13 @@ async function execute(ctx: Ctx, turn: Turn, script: Script): Promise<Ended> {
   return { code, stdout, stderr: [stderr.trim(), ...running.refusals()].join('\n').trim() };
 }
 
+/** The `…` marks the cut, so that the rest of a secret is masked there too. */
 async function endOf(stream: Readable, length: number): Promise<string> {
   let text = '';
-  for await (const chunk of stream.setEncoding('utf8')) text = (text + chunk).slice(-length);
+  for await (const chunk of stream.setEncoding('utf8')) {
+    text += chunk;
+    if (text.length > length) text = `…${text.slice(1 - length)}`;
+  }
   return text.toWellFormed();
 }
 

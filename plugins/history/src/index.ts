@@ -10,6 +10,7 @@ import type {
 import type { Archive } from './archive.ts';
 import { saveFile } from './files.ts';
 import type manifest from './manifest.ts';
+import { masked } from './masked.ts';
 import { trimNowAndThen } from './retention.ts';
 
 type Row = Omit<StoredMessage, 'message'> & { message: string };
@@ -118,7 +119,8 @@ export default function start(ctx: Context<typeof manifest>): void {
         .map((row) => ({ ...row, message: JSON.parse(row.message) }));
     },
 
-    append(id, turn, message, at = Date.now()) {
+    append(id, turn, given, at = Date.now()) {
+      const message = masked(host, given);
       const sql = `INSERT INTO ${tableOf(id)} (conversation, turn, at, message) VALUES (?, ?, ?, ?)`;
       return { id: store.run(sql, id, turn, at, JSON.stringify(message)).id, turn, at, message };
     },

@@ -4,18 +4,17 @@ import { backoffMs, isModelError, messageOf, modelError, plural } from '@claw/co
 import { CoolDowns } from './cool-downs.ts';
 import type { Directory } from './directory.ts';
 import { imagePaths, type RejectedImages, withoutImages } from './images.ts';
-import { type Patience, Watch } from './watch.ts';
+import { Watch, type WatchParts } from './watch.ts';
 
 const TRIES = 3;
 const FIRST_WAIT_MS = 250;
 /** All the waits between the attempts at one request. It keeps a failure within ten seconds. */
 const WAIT_BUDGET_MS = 6000;
 
-interface Parts extends Patience {
+interface Parts extends WatchParts {
   directory: Directory;
   images: RejectedImages;
   log: Log;
-  redact(text: string): string;
 }
 
 /** One request on its way along the chain. */
@@ -95,7 +94,7 @@ export class ChainWalker {
       } catch (error) {
         const left = messages.map(imagePaths).filter((paths) => paths.length > 0);
         if (!isModelError(error) || error.kind !== 'image' || left.length === 0) throw error;
-        reason = this.#parts.redact(error.message);
+        reason = this.#parts.host.redact(error.message);
         dropped.push(...(dropped.length === 0 ? left.at(-1)! : left.flat()));
         messages = withoutImages(messages, dropped);
       }
@@ -126,6 +125,10 @@ export class ChainWalker {
     const when = retryAfterMs
       ? ` (It asks for a wait of ${plural(Math.ceil(retryAfterMs / 1000), 'second')}.)`
       : '';
-    return modelError(kind, this.#parts.redact(`${model} failed. ${messageOf(error)}${when}`), retryAfterMs);
+    return modelError(
+      kind,
+      this.#parts.host.redact(`${model} failed. ${messageOf(error)}${when}`),
+      retryAfterMs,
+    );
   }
 }

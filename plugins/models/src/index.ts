@@ -13,7 +13,7 @@ export default function start(ctx: Context<typeof manifest>): void {
     directory,
     images: new RejectedImages(() => ctx.dataDir()),
     log: ctx.log,
-    redact: (text) => host.redact(text),
+    host,
     noticeMs: ctx.config.modelNoticeSeconds * 1000,
     idleMs: ctx.config.modelIdleSeconds * 1000,
   });

@@ -1,24 +1,27 @@
-import type { AssistantMessage, ModelProgress, ModelRequest } from '@claw/core';
+import type { AssistantMessage, Host, ModelProgress, ModelRequest } from '@claw/core';
 import { modelError, plural, unlessAborted } from '@claw/core/lib';
 
-export interface Patience {
+export interface WatchParts {
+  host: Host;
   noticeMs: number;
   idleMs: number;
 }
 
-/** Watches all the attempts at one request, so that the user is never left waiting without a word. */
+/** Watches all the attempts at one request, so that the user is never left waiting without a word, and masks the answer. */
 export class Watch {
   /** What the user is told if the silence goes on. */
   status = '';
   readonly #request: ModelRequest;
   readonly #progress: ModelProgress;
+  readonly #host: Host;
   readonly #idleMs: number;
   readonly #notice: NodeJS.Timeout;
   #streamed = false;
 
-  constructor(request: ModelRequest, progress: ModelProgress, { noticeMs, idleMs }: Patience) {
+  constructor(request: ModelRequest, progress: ModelProgress, { host, noticeMs, idleMs }: WatchParts) {
     this.#request = request;
     this.#progress = progress;
+    this.#host = host;
     this.#idleMs = idleMs;
     this.#notice = setTimeout(() => {
       this.stop();
@@ -48,14 +51,22 @@ export class Watch {
     };
     // Reasoning may show no sign for minutes, which is no news. It must still end within the limit.
     const onThinking = (): void => this.stop();
+    let held = '';
     const onText = (delta: string): void => {
       if (signal.aborted) return;
       onAlive();
       this.#streamed = true;
-      this.#request.onText?.(delta);
+      const masked = this.#host.redactSoFar(held + delta);
+      held = masked.held;
+      if (masked.shown) this.#request.onText?.(masked.shown);
     };
     try {
-      return await unlessAborted(signal, send({ ...this.#request, signal, onAlive, onThinking, onText }));
+      const answer = await unlessAborted(
+        signal,
+        send({ ...this.#request, signal, onAlive, onThinking, onText }),
+      );
+      if (held) this.#request.onText?.(this.#host.redact(held));
+      return { ...answer, text: this.#host.redact(answer.text) };
     } finally {
       clearTimeout(idle);
     }

@@ -10,8 +10,11 @@ interface Page {
 
 /** Room for the line that says how to go on. */
 const FOOTER_LENGTH = 100;
-/** A line past 2,000 characters counts as several, so that a minified file can be paged like any other. */
-const LINE = /[^\n]{0,2000}\n|[^\n]{1,2000}/gu;
+/**
+ * A line past 2,000 characters counts as several, so that a minified file can be paged like any other. They end
+ * between words where they can, since two halves of a secret would not be masked.
+ */
+const LINE = /[^\n]{0,2000}\n|(?=[^\n]{2001})[^\n]{1000,1999}[ \t",;>]|[^\n]{1,2000}/gu;
 
 /** Reads a page of text or an image, and closes `fd`. */
 export async function readFile(
