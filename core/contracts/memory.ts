@@ -14,6 +14,15 @@ export interface Passage {
 /** `user` and `memory` hold lasting facts, about the owner and about the rest. `log` holds what happened. */
 export type MemoryPlace = 'user' | 'memory' | 'log';
 
+/** How much a file of lasting facts may hold. */
+export interface MemoryBudget {
+  /** Such as `USER.md`. */
+  file: string;
+  characters: number;
+  /** The key that changes it, at the top of config.yaml or under `agents.NAME`. */
+  setting: string;
+}
+
 /**
  * What an agent remembers. The `memory` tool and `claw memory` work with whichever plugin provides it.
  * An agent's private conversations have one memory between them, and each shared conversation has its own.
@@ -33,6 +42,8 @@ export interface Memory {
    * than `most`, it throws and removes nothing.
    */
   forget(conversation: Conversation, text: string, most: number): Promise<Passage[]>;
+  /** Those of an agent's private memory, if it has any. An import raises them to fit what it brings. */
+  budgets?(agent: string): MemoryBudget[];
 }
 
 /** Ranks texts by meaning. Each `collection` keeps the vectors of the texts that it last ranked. */

@@ -87,7 +87,7 @@ async function fill(plan: Plan): Promise<Link[]> {
   for (const agent of plan.source.agents) {
     const past = new Past(plan, people, agent);
     await past.plan();
-    new Workspace(plan, target, agent, past).plan();
+    await new Workspace(plan, target, agent, past).plan();
   }
   return links;
 }

@@ -1,5 +1,14 @@
 // The part of an import that runs in the process that holds the home. Every operation can be repeated.
-import type { Address, Clock, Context, ConversationSpec, Errand, Message, Store } from '@claw/core';
+import type {
+  Address,
+  Clock,
+  Context,
+  ConversationSpec,
+  Errand,
+  MemoryBudget,
+  Message,
+  Store,
+} from '@claw/core';
 import { messageOf, need } from '@claw/core/lib';
 import type manifest from './manifest.ts';
 
@@ -91,6 +100,10 @@ export class Keeper {
       to,
     });
     scheduler.save({ id, clock, timeZone, paused, input });
+  }
+
+  async budgets(agent: string): Promise<MemoryBudget[]> {
+    return (await this.#ctx.find('memory'))?.budgets?.(agent) ?? [];
   }
 
   /** What the skill in a folder asks for, or why claw will not run it. */

@@ -4,7 +4,15 @@ export default defineManifest({
   api: '^1.0.0',
   requires: { host: '^1' },
   // The command runs in the user's terminal, and only its method reaches these.
-  optional: { store: '^1', history: '^1', chat: '^1', errands: '^1', scheduler: '^1', skills: '^1' },
+  optional: {
+    store: '^1',
+    history: '^1',
+    chat: '^1',
+    errands: '^1',
+    scheduler: '^1',
+    skills: '^1',
+    memory: '^1',
+  },
   contributes: {
     methods: { 'import.keeper': { repeatable: true } },
     checks: { openclaw: {} },

@@ -309,6 +309,14 @@ test('a memory budget is raised only when the file would leave no room', async (
   expect(home.read('agents/main/MEMORY.md')).toHaveLength(25_000);
 });
 
+test('no budget is raised when no memory plugin has one', async () => {
+  const { home, openclaw, run } = setUp();
+  await home.run('plugin', 'disable', 'memory');
+  openclaw.write('workspace/MEMORY.md', 'm'.repeat(5000));
+  expect(await run()).not.toContain('memoryBudget');
+  expect(home.read('agents/main/MEMORY.md')).toHaveLength(5000);
+});
+
 test("a workspace that is the user's whole home gives only its standing files", async () => {
   const { home, openclaw, run } = setUp({ agents: { defaults: { workspace: '~' } } });
   openclaw.write('../SOUL.md', 'At home.');

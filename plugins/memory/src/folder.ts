@@ -26,7 +26,7 @@ export interface MemoryFile {
 }
 
 /** The files of lasting facts. */
-export function notesOf({ audience }: Conversation): string[] {
+export function notesOf({ audience }: Pick<Conversation, 'audience'>): string[] {
   return audience === 'private' ? ['USER.md', 'MEMORY.md'] : ['NOTES.md'];
 }
 

@@ -4,7 +4,7 @@ import { visible } from './entries.ts';
 import { locate, notesOf, readFile } from './folder.ts';
 import type manifest from './manifest.ts';
 import { guidance, recentLogs } from './prompt.ts';
-import { checkChange } from './rules.ts';
+import { budgetOf, checkChange } from './rules.ts';
 import type { Library } from './search/library.ts';
 import { Writer } from './writer.ts';
 
@@ -47,6 +47,8 @@ export default function start(ctx: Context<typeof manifest>): void {
     replace: async (call, old, text) => writer(call).replace(old, text),
     search: async (conversation, query, limit) => (await library()).search(own(conversation), query, limit),
     forget: async (conversation, text, most) => (await library()).forget(own(conversation), text, most),
+    budgets: (agent) =>
+      notesOf({ audience: 'private' }).map((file) => budgetOf(file, forAgent(ctx.config, agent))),
     async show(conversation) {
       const notes = notesOf(own(conversation)).map((path) => ({
         path,

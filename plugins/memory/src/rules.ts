@@ -1,12 +1,19 @@
-import type { Call, FileChange } from '@claw/core';
+import type { Call, FileChange, MemoryBudget } from '@claw/core';
 import { visible } from './entries.ts';
 import { locate, notesOf } from './folder.ts';
+
+type Settings = Record<'userBudget' | 'memoryBudget', number>;
+
+export function budgetOf(file: string, settings: Settings): MemoryBudget {
+  const setting = file === 'USER.md' ? 'userBudget' : 'memoryBudget';
+  return { file, setting, characters: settings[setting] };
+}
 
 /** Refuses, by throwing, a change to a file of lasting facts that breaks its rules, whichever tool makes it. */
 export function checkChange(
   { turn: { conversation }, untrusted }: Call,
   { path, before = '', after }: FileChange,
-  budgets: { userBudget: number; memoryBudget: number },
+  settings: Settings,
 ): undefined {
   const name = notesOf(conversation).find(
     (each) => locate(conversation, each).toLowerCase() === path.toLowerCase(),
@@ -19,12 +26,12 @@ export function checkChange(
     );
   }
 
-  const setting = name === 'USER.md' ? 'userBudget' : 'memoryBudget';
+  const { setting, characters } = budgetOf(name, settings);
   const size = sizeOf(after);
   // A file that was made too long by hand may always get shorter.
-  if (size <= budgets[setting] || size <= sizeOf(before)) return;
+  if (size <= characters || size <= sizeOf(before)) return;
   throw new Error(
-    `${name} would have ${size} characters, and its budget is ${budgets[setting]} (${setting}). Nothing was saved. ` +
+    `${name} would have ${size} characters, and its budget is ${characters} (${setting}). Nothing was saved. ` +
       `Make room with \`memory\`: replace entries with shorter ones, or remove some, which moves them to the log. ` +
       `It now holds:\n${visible(before) || '(nothing)'}`,
   );

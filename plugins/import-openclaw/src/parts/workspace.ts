@@ -3,6 +3,7 @@ import { existsSync, lstatSync, readFileSync, realpathSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
+import type { MemoryBudget } from '@claw/core';
 import { isInside, plural, readText, unlessMissing, withoutComments } from '@claw/core/lib';
 import { digest, type Plan } from '../plan.ts';
 import { isFolder, namesIn } from '../source/files.ts';
@@ -22,11 +23,8 @@ const LEFT: Record<string, string> = {
   'BOOTSTRAP.md': "it is OpenClaw's first-run ritual.",
   'BOOT.md': 'claw runs nothing at start.',
 };
-/** The setting that limits each file, and its default. */
-const BUDGETS: Record<string, [string, number]> = {
-  'MEMORY.md': ['memoryBudget', 2200],
-  'USER.md': ['userBudget', 1375],
-};
+/** A version of these that is put aside goes among the memories, where a search finds it. */
+const NOTES = ['USER.md', 'MEMORY.md'];
 const MOST_IN_PROMPT = 20_000;
 /** How the notes that OpenClaw writes at /new name their session. */
 const SUMMARY = /^# Session:.*\s+- \*\*Session Key\*\*: (\S+)\s+- \*\*Session ID\*\*: (\S+)/;
@@ -39,6 +37,7 @@ export class Workspace {
   readonly #past: Past;
   readonly #home: string;
   readonly #planned = new Set<string>();
+  #budgets: MemoryBudget[] = [];
 
   constructor(plan: Plan, target: Target, agent: Agent, past: Past) {
     this.#plan = plan;
@@ -48,8 +47,9 @@ export class Workspace {
     this.#home = plan.ctx.use('host').agentDir(agent.name);
   }
 
-  plan(): void {
+  async plan(): Promise<void> {
     const { id, name, workspace } = this.#agent;
+    this.#budgets = await this.#plan.ask('budgets', name);
     if (!existsSync(this.#home)) {
       const text = `${name}: a new agent${id === name ? '' : `, which OpenClaw calls ${id}`}`;
       this.#plan.add({
@@ -78,8 +78,7 @@ export class Workspace {
   }
 
   #standing(name: string, bytes: Buffer): void {
-    const budget = BUDGETS[name];
-    const aside = budget ? `memories/${ASIDE}/${name}` : `${ASIDE}/${name}`;
+    const aside = NOTES.includes(name) ? `memories/${ASIDE}/${name}` : `${ASIDE}/${name}`;
     if (this.#note(name, aside, bytes, name) !== name) return;
 
     const size = Array.from(withoutComments(bytes.toString())).length;
@@ -88,13 +87,11 @@ export class Workspace {
         `The prompt takes the first ${MOST_IN_PROMPT} of the ${size} characters of ${join(this.#home, name)}. Shorten it.`,
       );
     }
-    if (!budget) return;
-    const [setting, usual] = budget;
-    const path = ['agents', this.#agent.name, setting];
+    const budget = this.#budgets.find(({ file }) => file === name);
     // A quarter more leaves room for new facts.
     const wanted = Math.min(Math.ceil((size * 1.25) / 100) * 100, MOST_IN_PROMPT);
-    if (wanted > (this.#target.get<number>(...path) ?? this.#target.get<number>(setting) ?? usual))
-      this.#target.set(path, wanted);
+    if (budget && wanted > budget.characters)
+      this.#target.set(['agents', this.#agent.name, budget.setting], wanted);
   }
 
   #memories(folder: string): void {
