@@ -15,6 +15,11 @@ export function flag(description: string): T.TOptional<T.TBoolean> {
   return T.Optional(T.Boolean({ description }));
 }
 
+/** An option, argument or setting that is any text, and may be left out. */
+export function text(description: string): T.TOptional<T.TString> {
+  return T.Optional(T.String({ description }));
+}
+
 /** The `--json` of a command that lists things. */
 export const json: T.TOptional<T.TBoolean> = flag('print JSON');
 

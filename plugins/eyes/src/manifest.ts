@@ -1,6 +1,4 @@
-import { defineManifest, perAgent, T } from '@claw/core/manifest';
-
-const json = T.Object({ json: T.Optional(T.Boolean({ description: 'print JSON' })) });
+import { defineManifest, json, perAgent, T } from '@claw/core/manifest';
 
 const FORMAT = `{"version":1,"name":"news",
 "sources":[{"id":"s","type":"http","url":"https://example.com/feed.xml","every":"15m"}],
@@ -41,11 +39,15 @@ export default defineManifest({
         arguments: '<file>',
         example: 'claw eyes validate invoices.json',
       },
-      'eyes list': { description: 'List the watches', options: json, example: 'claw eyes list' },
+      'eyes list': {
+        description: 'List the watches',
+        options: T.Object({ json }),
+        example: 'claw eyes list',
+      },
       'eyes events': {
         description: "Show a watch's latest events, and whether each was delivered",
         arguments: '<name>',
-        options: json,
+        options: T.Object({ json }),
         example: 'claw eyes events invoices',
       },
       'eyes pause': {
@@ -65,7 +67,7 @@ export default defineManifest({
       },
       'eyes status': {
         description: 'Say whether the daemon runs',
-        options: json,
+        options: T.Object({ json }),
         example: 'claw eyes status',
       },
       'eyes daemon': {

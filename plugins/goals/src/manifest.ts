@@ -1,9 +1,8 @@
-import { defineManifest, perAgent, T } from '@claw/core/manifest';
+import { defineManifest, json, perAgent, T, text } from '@claw/core/manifest';
 import { GOALS_DIR } from './folder.ts';
 import { PROGRESS } from './progress.ts';
 import { TASK_STATUSES } from './tasks.ts';
 
-const text = (description: string): T.TOptional<T.TString> => T.Optional(T.String({ description }));
 const list = (description: string): T.TOptional<T.TArray<T.TString>> =>
   T.Optional(T.Array(T.String(), { description, maxItems: 128 }));
 
@@ -41,7 +40,7 @@ export default defineManifest({
         arguments: '[action] [text...]',
         options: T.Object({
           agent: T.String({ description: 'whose goal', default: 'main' }),
-          json: T.Optional(T.Boolean({ description: 'print JSON' })),
+          json,
         }),
         example: 'claw goal create "Move my blog to the new server"',
         local: true,

@@ -1,6 +1,4 @@
-import { defineManifest, json, T } from '@claw/core/manifest';
-
-const text = (description: string): T.TOptional<T.TString> => T.Optional(T.String({ description }));
+import { defineManifest, json, T, text } from '@claw/core/manifest';
 
 export default defineManifest({
   api: '^1.0.0',

@@ -1,6 +1,5 @@
-import { defineManifest, json, perAgent, T } from '@claw/core/manifest';
+import { defineManifest, json, perAgent, T, text } from '@claw/core/manifest';
 
-const text = (description: string): T.TOptional<T.TString> => T.Optional(T.String({ description }));
 const kind = (
   description: string,
 ): T.TOptional<T.TEnum<['reminder', 'isolated', 'main', 'script', 'watch']>> =>
