@@ -72,7 +72,7 @@ export function parseDefinition(json: string, surroundings: Surroundings): Defin
   const shapeProblems = [
     ...host.validate(DEFINITION, definition),
     ...sources.flatMap((source, index) =>
-      source && Object.hasOwn(SOURCES, source.type)
+      typeof source?.type === 'string' && Object.hasOwn(SOURCES, source.type)
         ? host.validate(SOURCES[source.type], source).map((problem) => `sources.${index}.${problem}`)
         : [],
     ),

@@ -1,7 +1,8 @@
 // Reads an agent's manifest.json, and holds it to the rules that a schema cannot state.
 import { existsSync, statSync } from 'node:fs';
 import { isAbsolute, join, posix } from 'node:path';
-import { expandHome, messageOf, oneLine, readText } from '@claw/core/lib';
+import { expandHome, messageOf, readUtf8 } from '@claw/core/lib';
+import { parseJson } from '@claw/core/lib/json';
 import { parseClock } from '@claw/core/lib/schedule';
 import { refuseUnedited, missingSource } from './examples.ts';
 import { commandIn } from './messages.ts';
@@ -25,15 +26,15 @@ export function readDeclaration(ctx: Ctx, dir: string): Declaration {
   const file = join(dir, MANIFEST);
   if (!existsSync(file)) throw new Error(missingSource(dir, MANIFEST));
   if (statSync(file).size > MOST_BYTES) throw new Error(`${file} is over the limit of 1 MiB.`);
-  const text = readText(file)!;
+  const text = readUtf8(file)!;
   refuseUnedited([[file, text]]);
 
   const heading = `${file} is not valid:`;
   let declared: Declaration;
   try {
-    declared = JSON.parse(text);
+    declared = parseJson(text);
   } catch (error) {
-    throw new Error(`${heading} ${oneLine(messageOf(error), 200)}`, { cause: error });
+    throw new Error(`${heading} ${messageOf(error)}`, { cause: error });
   }
   refuse(heading, ctx.use('host').validate(SCHEMA, declared));
   tidy(declared);

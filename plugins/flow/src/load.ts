@@ -2,7 +2,7 @@
 import { accessSync, closeSync, constants, fstatSync, realpathSync, statSync } from 'node:fs';
 import { basename, dirname, resolve } from 'node:path';
 import type { Errands, Host, Inference, Script } from '@claw/core';
-import { expandHome, interpreterFor, messageOf, oneLine, openExactly, readText } from '@claw/core/lib';
+import { expandHome, interpreterFor, messageOf, oneLine, openExactly, readUtf8 } from '@claw/core/lib';
 import { type Flow, LIMITS, type Step } from './format.ts';
 import { nameProblems } from './inputs.ts';
 import { parseFlow } from './parse.ts';
@@ -134,9 +134,7 @@ function textOf(file: string): string {
   const fd = open.adopt(openExactly(file), closeSync);
   if (fstatSync(fd).size > LIMITS.fileBytes)
     throw new Error(`${file} is over the limit of ${LIMITS.fileBytes / 1024} KiB.`);
-  const text = readText(fd)!;
-  if (text.includes('\0')) throw new Error(`${file} is not UTF-8 text. Save it as UTF-8.`);
-  return text;
+  return readUtf8(fd, file)!;
 }
 
 function realFile(path: string): string | undefined {

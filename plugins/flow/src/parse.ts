@@ -1,6 +1,7 @@
 // All that can be known of a flow from its text alone.
 import type { Host } from '@claw/core';
-import { messageOf, oneLine } from '@claw/core/lib';
+import { messageOf } from '@claw/core/lib';
+import { parseJson } from '@claw/core/lib/json';
 import { conditionProblems } from './conditions.ts';
 import { ENDINGS, exitsOf, type Flow, isObject, KINDS, LIMITS, routesOf } from './format.ts';
 import { type Shape, SHAPES, type Step, typeOf } from './format.ts';
@@ -18,9 +19,9 @@ const NAME_RULE = 'is up to 64 letters, digits, _ and -.';
 export function parseFlow(host: Validator, text: string, heading: string): Flow {
   let flow: Flow;
   try {
-    flow = JSON.parse(text);
+    flow = parseJson(text, LIMITS.jsonDepth);
   } catch (error) {
-    throw new Error(`${heading} It is not JSON: ${oneLine(messageOf(error), 200)}`, { cause: error });
+    throw new Error(`${heading}\n- ${messageOf(error)}`, { cause: error });
   }
   // Each stage relies on those before it.
   refuse(heading, fileProblems(host, flow));
@@ -33,15 +34,8 @@ export function parseFlow(host: Validator, text: string, heading: string): Flow 
 }
 
 function* fileProblems(host: Validator, file: unknown): Generator<string> {
-  if (isDeeper(file, LIMITS.jsonDepth)) yield `It is nested more than ${LIMITS.jsonDepth} deep.`;
-  else if (isObject(file) && file.version !== 1)
-    yield 'It must have "version": 1, which is what this claw reads.';
+  if (isObject(file) && file.version !== 1) yield 'It must have "version": 1, which is what this claw reads.';
   else yield* shapeProblems(host, SHAPES.file, file);
-}
-
-function isDeeper(value: unknown, levels: number): boolean {
-  if (typeof value !== 'object' || !value) return false;
-  return levels === 0 || Object.values(value).some((each) => isDeeper(each, levels - 1));
 }
 
 function* shapeProblems(host: Validator, shape: Shape, value: unknown): Generator<string> {

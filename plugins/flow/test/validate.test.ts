@@ -92,7 +92,7 @@ test('a file of another version, too deep a one and one that is not JSON are ref
   expect(() => parse({ ...flowOf(ask('a')), version: 2 })).toThrow('"version": 1');
   const deep = `${'['.repeat(100_000)}${']'.repeat(100_000)}`;
   expect(() => parseFlow({ validate }, deep, HEADING)).toThrow('more than 32 deep');
-  expect(() => parseFlow({ validate }, '{\n"steps": [],\n}', HEADING)).toThrow(/not JSON.*line 3/);
+  expect(() => parseFlow({ validate }, '{\n"steps": []\n"name"}', HEADING)).toThrow(/not JSON.*line 3/);
 });
 
 test('the diagram has every route, and the words of the author only as text', () => {
