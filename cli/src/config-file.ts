@@ -101,14 +101,9 @@ function parse(text: string): Document {
 
   const anchors = new Set<string | undefined>();
   visit(document, {
-    Collection: (_, { anchor }) => void anchors.add(anchor),
+    Value: (_, { anchor }) => void anchors.add(anchor),
     Alias(_, { source, range }) {
       if (!anchors.has(source)) refuse('A value begins with *', range![0], QUOTE_IT);
-    },
-    Scalar(_, node) {
-      anchors.add(node.anchor);
-      // A Discord id is too long for a number, and a phone number would lose its + or its zeros.
-      if (/^[+-]?\d+$/.test(node.source!) && String(node.value) !== node.source) node.value = node.source;
     },
   });
   return document;

@@ -93,7 +93,7 @@ export function parseBlock(text: string, schema: 'failsafe' | 'core'): Document 
   const document = parseYaml(text, { schema, prettyErrors: false, logLevel: 'silent' });
   const description = document.get('description', true);
   if (isScalar(description) && isCutAtHash(description, text)) {
-    description.value = `${description.source} #${description.comment!.split('\n', 1)[0]}`;
+    description.value = description.source + text.slice(description.range![1]).split('\n', 1)[0]!;
     description.comment = undefined;
   }
   return document;

@@ -11,8 +11,9 @@ export function reviseSkill(
   const parsed = parseBlock(block, 'core');
   const document: Document =
     parsed.errors.length === 0 && isMap(parsed.contents) ? parsed : new Document(fields);
-  document.set('name', content.name);
-  document.set('description', content.description);
+  // New nodes, since the old ones may have a tag or a comment that would change the text.
+  document.set('name', document.createNode(content.name));
+  document.set('description', document.createNode(content.description));
   // Models often send a whole file where only the instructions were asked for.
   const given = readFrontmatter(content.body);
   const body =

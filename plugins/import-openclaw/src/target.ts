@@ -1,7 +1,8 @@
 import { join } from 'node:path';
-import { isDeepStrictEqual, parseEnv } from 'node:util';
+import { isDeepStrictEqual } from 'node:util';
 import { readText } from '@claw/core/lib';
-import { parse } from 'yaml';
+import { envLines, envValues } from '@claw/core/lib/env';
+import { parseYaml } from '@claw/core/lib/yaml';
 import type { Plan } from './plan.ts';
 import { valueAt } from './source/files.ts';
 
@@ -16,8 +17,8 @@ export class Target {
   constructor(plan: Plan) {
     const { configFile, home } = plan.ctx.use('host');
     this.#plan = plan;
-    this.#config = parse(readText(configFile) ?? '', { merge: true });
-    this.#secrets = parseEnv(readText(join(home, 'secrets.env')) ?? '');
+    this.#config = parseYaml(readText(configFile) ?? '', { merge: true }).toJS();
+    this.#secrets = Object.fromEntries(envValues(envLines(readText(join(home, 'secrets.env')) ?? '')));
   }
 
   /** What config.yaml itself says, without defaults. */
