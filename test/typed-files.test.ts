@@ -1,4 +1,5 @@
 // Files as people really write and save them.
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { Profile } from '../cli/src/profile.ts';
@@ -29,6 +30,7 @@ describe('config.yaml', () => {
     ['resetDailyAt: 08:30', { resetDailyAt: '08:30' }],
     ['model: “a/b”\nfallbacks: [‘c/d’,]', { model: 'a/b', fallbacks: ['c/d'] }],
     ['errorMessage: “Oh”, not “that”', { errorMessage: '“Oh”, not “that”' }],
+    ['errorMessage: Attention:\u00A0ici', { errorMessage: 'Attention:\u00A0ici' }],
     ['gateway:\n\u00A0\u00A0port:\u00A080', { gateway: { port: 80 } }],
     [
       'agents: {a: &a {sandbox: on}, b: {<<: *a}}',
@@ -98,12 +100,17 @@ describe('secrets.env', () => {
   });
 });
 
-test('a file under nearly the right name is pointed out', async () => {
+test('a file under nearly the right name, or in another encoding, is pointed out', async () => {
   const { home } = withFile('secrets.env.txt', 'A=1');
   home.write('Config.yml', 'model: a/b');
+  home.write('agents/main/heartbeat.md', '- Check the disk');
+  home.write('agents/main/SOUL.md', utf16('Be kind.'));
   const { stdout } = await home.try('doctor');
   expect(stdout).toMatch(/Config\.yml is not read.*Move what it holds to \S+config\.yaml/s);
   expect(stdout).toContain('secrets.env.txt is not read');
+  expect(stdout).toContain('SOUL.md is not UTF-8');
+  // A disk that ignores letter case reads it.
+  expect(stdout.includes('heartbeat.md is not read')).toBe(!existsSync(join(home.workspace, 'HEARTBEAT.md')));
 });
 
 test.each([

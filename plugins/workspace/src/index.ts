@@ -3,6 +3,7 @@ import { join, resolve } from 'node:path';
 import type { Context, Conversation } from '@claw/core';
 import { expandHome, listing } from '@claw/core/lib';
 import type manifest from './manifest.ts';
+import { checkFiles } from './check.ts';
 import { describeWorkspace, renderFile } from './sections.ts';
 
 /** The agent is the same character to everyone. */
@@ -55,6 +56,10 @@ export default function start(ctx: Context<typeof manifest>): void {
     audience === 'private' && existsSync(join(host.home, 'state/plugins/fleet/agents', agent))
       ? (await ctx.find('fleet'))?.briefing(agent)
       : undefined,
+  );
+
+  ctx.add('checks', 'standing-files', () =>
+    host.agents().flatMap((agent) => checkFiles(host.agentDir(agent), [...PUBLIC_FILES, ...PRIVATE_FILES])),
   );
 
   /** The standing files of a source folder. The fleet plugin adds the rest. */

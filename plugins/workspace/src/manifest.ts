@@ -18,6 +18,7 @@ export default defineManifest({
       'NOTES.md': { order: 28 },
       fleet: { order: 29 },
     },
+    checks: { 'standing-files': {} },
     cli: {
       'agent new': {
         description: 'Create an agent, with its standing files',

@@ -21,6 +21,8 @@ export function renderFile(path: string, flags = 0): string | undefined {
   if (fd === undefined) return undefined;
   try {
     const text = withoutComments(readText(fd)!).trim();
+    if (text.includes('\0'))
+      return `# ${basename(path)}\n[It cannot be read. Ask your owner to save it as UTF-8.]`;
     const cut = text.length > MAX_CHARACTERS ? '\n[The file is cut here. Read it for the rest.]' : '';
     return text ? `# ${basename(path)}\n${clip(text, MAX_CHARACTERS)}${cut}` : undefined;
   } finally {
