@@ -207,11 +207,13 @@ describe('outside the workspace', () => {
       ['read', { path: '~/.claw/secrets.env' }],
       ['write', { path: '~/.bashrc', content: 'x' }],
       ['write', { path: '~/site/.git/hooks/pre-commit', content: 'x' }],
+      ['write', { path: '~/site/.git/modules/a\nb/config', content: 'x' }],
     );
     expect(results).toEqual([
       `${home.userHome}/diary.txt:1: marker`,
       containing('Wrote'),
       containing('cannot be granted'),
+      containing('a file that other programs run'),
       containing('a file that other programs run'),
       containing('a file that other programs run'),
     ]);

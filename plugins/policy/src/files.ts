@@ -9,7 +9,7 @@ import { IDENTITY_FILES } from './rights.ts';
 /** Claw's own environment, with its keys, is a file under /proc. */
 const NOT_FILES = ['/proc', '/sys', '/dev'];
 /** A `.git` file names another repository, and submodules and work trees have hooks and config further down. */
-const GIT_INTERNALS = /\/\.git(\/.+\/(hooks\/.+|config(\.worktree)?|commondir))?$/i;
+const GIT_INTERNALS = /\/\.git(\/.+\/(hooks\/.+|config(\.worktree)?|commondir))?$/is;
 /** The name of an earlier version: its file's, then the time. */
 const STAMPED = /^(.+)\.\d{4}-[\d-]+T[\d.-]+Z-\w{4}$/;
 const MOST_VERSIONS = 100;
