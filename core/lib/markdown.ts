@@ -1,5 +1,27 @@
 // What every platform's renderer of Markdown needs.
-import { Lexer, type MarkedToken, type Token } from 'marked';
+import { Lexer, type MarkedToken, type Token, type TokensList } from 'marked';
+
+/** The parser's time grows with the square of a paragraph's marks, and of the depth of lists and quotes. */
+const MOST_MARKS = 1000;
+const DEEPEST = 32;
+
+/** Leaves a paragraph that is too tangled as it was written. */
+class BoundedLexer extends Lexer {
+  #depth = 0;
+
+  override blockTokens(text: string, tokens?: Token[], clipped?: boolean): TokensList {
+    if (++this.#depth > DEEPEST) throw new RangeError('The text is nested too deeply.');
+    const found = super.blockTokens(text, tokens as TokensList, clipped);
+    this.#depth--;
+    return found;
+  }
+
+  override inlineTokens(text: string, tokens: Token[] = []): Token[] {
+    if (text.replaceAll(/[^*_~[]+/g, '').length <= MOST_MARKS) return super.inlineTokens(text, tokens);
+    tokens.push({ type: 'text', raw: text, text });
+    return tokens;
+  }
+}
 
 /** Gives nothing for text that is nested too deeply to parse or to render. */
 export function renderMarkdown<Result>(
@@ -7,7 +29,7 @@ export function renderMarkdown<Result>(
   render: (tokens: Token[]) => Result,
 ): Result | undefined {
   try {
-    return render(new Lexer({ gfm: true }).lex(markdown));
+    return render(new BoundedLexer({ gfm: true }).lex(markdown));
   } catch (error) {
     if (!(error instanceof RangeError)) throw error;
     return undefined;

@@ -141,7 +141,8 @@ function pluginMetadata(files: Files): PluginMetadata {
   if (typeof version !== 'string' || validVersion(version) !== version) {
     throw new Error('its package.json needs a "version" such as 1.0.0');
   }
-  const entry = String(main).replace(/^\.\//, '');
+  if (typeof main !== 'string') throw new Error('its package.json needs a "main" such as index.js');
+  const entry = main.replace(/^\.\//, '');
   if (!files.has(entry))
     throw new Error(
       `its entry point, ${oneLine(entry, 200)}, is missing. Build it, or name that file in "main"`,

@@ -10,7 +10,7 @@ const MOST_CHARACTERS = 100_000;
 /** A `pattern` or a nest of references can take for ever, and would hold up all of claw. */
 const LONGEST_CHECK_MS = 2000;
 const MOST_PROBLEM = 1000;
-const CODE_BLOCK = /```(?:json)?[ \t]*\r?\n([^]*)\n[ \t]*```/i;
+const CODE_BLOCK = /```(?:json)?[ \t]*\r?\n(?:([^]*)\n[ \t]*```)?/i;
 
 /** The data, or what is wrong with the answer. */
 export interface Reading {

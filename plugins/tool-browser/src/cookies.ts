@@ -2,12 +2,12 @@ import type { Cookie } from './protocol.ts';
 
 const FORMATS = 'Export a cookies.txt, or JSON from a cookie editor or from Playwright.';
 const HTTP_ONLY = '#HttpOnly_';
-const SAME_SITE: Record<string, Cookie['sameSite']> = {
-  strict: 'Strict',
-  lax: 'Lax',
-  none: 'None',
-  no_restriction: 'None',
-};
+const SAME_SITE = new Map<unknown, Cookie['sameSite']>([
+  ['strict', 'Strict'],
+  ['lax', 'Lax'],
+  ['none', 'None'],
+  ['no_restriction', 'None'],
+]);
 
 /** Reads Netscape's cookies.txt, or the JSON of browser extensions, Playwright, Puppeteer and Selenium. */
 export function parseCookies(text: string): Cookie[] {
@@ -58,7 +58,7 @@ function fromEntry(entry: Record<string, unknown> | null, index: number): Cookie
     throw new Error(`Entry ${index + 1} lacks a name, a value or a domain. ${FORMATS}`);
   }
   const secure = rest.secure === true;
-  const policy = SAME_SITE[String(sameSite).toLowerCase()];
+  const policy = SAME_SITE.get(typeof sameSite === 'string' && sameSite.toLowerCase());
   return {
     name,
     value,
@@ -78,6 +78,7 @@ function scoped(domain: string, coversBelow: boolean): string {
 
 /** Most exporters give seconds, and some milliseconds or a date. */
 function expiry(given: unknown): number {
+  if (typeof given !== 'number' && typeof given !== 'string') return -1;
   const number = Number(given);
   const time = Number.isNaN(number) ? Date.parse(String(given)) : number;
   if (!(time > 0)) return -1;

@@ -1,11 +1,13 @@
 import { existsSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
+import { unescape } from 'node:querystring';
 import { expandHome, oneLine } from '@claw/core/lib';
 import validRange from 'semver/ranges/valid.js';
 import { isPackageName, scopeOf } from '../../format/index.ts';
 import { registryUrl } from '../api.ts';
 import type { Market, Source } from './types.ts';
 
+const LONGEST = 2000;
 const ARCHIVE = /\.(tgz|tar\.gz|zip)$/i;
 const GIT_URL = /^(git\+|git:\/\/|ssh:\/\/|file:\/\/|[\w.-]+@[\w.-]+:)|\.git\/?(#|$)/;
 const GIT_HOSTS = ['github.com', 'gitlab.com', 'codeberg.org', 'bitbucket.org'];
@@ -13,6 +15,8 @@ const GIT_HOSTS = ['github.com', 'gitlab.com', 'codeberg.org', 'bitbucket.org'];
 /** Reads what the user typed after `install`. `registry` is the `--registry` flag. */
 export function parseSpec(given: string, market: Market, where: { cwd: string; registry?: string }): Source {
   const spec = given.trim();
+  if (spec.length > LONGEST)
+    throw new Error(`That is over ${LONGEST} characters, too long for a name or an address.`);
   const path = resolve(where.cwd, expandHome(spec));
   const holdsPackage = ['SKILL.md', 'skill.md', 'package.json'].some((file) => existsSync(join(path, file)));
   if (/^[./~].*\.git\/?(#|$)/.test(spec) && !holdsPackage) return gitSource(`file://${path}`);
@@ -87,7 +91,7 @@ function webSource(url: URL): Source {
   const [, repo, ref, path] =
     /^(\/.+?\/.+?)(?:\/-)?\/(?:tree|blob)\/([^/]+)\/?(.*)$/.exec(url.pathname) ?? [];
   if (repo) {
-    const folder = decodeURIComponent(path!).replace(/(^|\/)skill\.md$/i, '');
+    const folder = unescape(path!).replace(/(^|\/)skill\.md$/i, '');
     return { type: 'git', url: url.origin + repo, ref, path: folder || undefined };
   }
   if (GIT_HOSTS.includes(url.host)) return gitSource(url.href);

@@ -27,11 +27,14 @@ export async function fromIndex(source: SourceOf<'index'>, market: Market): Prom
   const { index, url } = await findIndex(source.url, market);
   if (index.$schema !== undefined && index.$schema !== INDEX_SCHEMA) {
     throw new Error(
-      `its index has a schema that this claw does not know: ${oneLine(String(index.$schema), 200)}`,
+      `its index has a schema that this claw does not know: ${isText(index.$schema) ? oneLine(index.$schema, 200) : 'it is not a URL'}`,
     );
   }
   const isKnown = (entry?: Entry): boolean =>
-    index.$schema ? ['archive', 'skill-md'].includes(entry?.type ?? '') : Array.isArray(entry?.files);
+    isText(entry?.name) &&
+    (index.$schema
+      ? ['archive', 'skill-md'].includes(entry.type ?? '')
+      : Array.isArray(entry.files) && entry.files.every(isText));
   const entries = index.skills.filter(isKnown);
   const [entry, second] = entries.filter(({ name }) => !source.pick || name === source.pick);
   if (!entry || (second && !source.pick)) {
@@ -45,6 +48,10 @@ export async function fromIndex(source: SourceOf<'index'>, market: Market): Prom
     warnings: index.$schema ? [] : ['its index is of an old kind, with no hashes to check the files against'],
     load: () => (index.$schema ? loadArtifact(entry, url, market) : loadFiles(entry, url, market)),
   };
+}
+
+function isText(value: unknown): value is string {
+  return typeof value === 'string' && value.isWellFormed();
 }
 
 /** Only below the given address: the index at the top of a shared host may be someone else's. */
@@ -64,7 +71,7 @@ async function findIndex(base: string, { signal }: Market): Promise<{ index: Ind
 }
 
 async function loadArtifact({ type, url, digest }: Entry, base: string, { signal }: Market): Promise<Files> {
-  if (!url || !digest?.startsWith('sha256:'))
+  if (!isText(url) || !isText(digest) || !digest.startsWith('sha256:'))
     throw new Error('its entry in the index lacks a url or a digest');
   const { bytes } = await download(linkedUrl(url, base), { signal });
   checkHash(bytes, digest.slice('sha256:'.length), 'the download');

@@ -21,6 +21,8 @@ const REWORDINGS: [RegExp, string][] = [
 /** The parser takes these for dates, but a question about the past rarely means them so. */
 const NOT_DATES =
   /^(?:now|(?:on )?(?:sun|sat|wed)|(?:for|in|within) .*(?:second|minute|hour|day|week|month|year)s?)$/i;
+/** The parser's time grows with the square of the length of its text. */
+const LONGEST_QUERY = 1000;
 /** A date that lacks its year may lie in any of this many. */
 const YEARS_BACK = 12;
 // How soon a date stops counting. People write of a thing after it more than before it.
@@ -29,7 +31,10 @@ const DAYS_AFTER = 10;
 
 /** The stretches of time that a query names. */
 export function periodsIn(query: string, today: string): Period[] {
-  const text = REWORDINGS.reduce((each, [pattern, words]) => each.replace(pattern, words), query);
+  const text = REWORDINGS.reduce(
+    (each, [pattern, words]) => each.replace(pattern, words),
+    query.slice(0, LONGEST_QUERY),
+  );
   const parsers = /\p{scx=Han}/u.test(text) ? [english, chinese, japanese] : [english];
   const named = parsers
     .flatMap(({ casual }) => casual.parse(text, new Date(`${today}T12:00`)))
