@@ -58,7 +58,7 @@ export default function start(ctx: Context<typeof manifest>): void {
       : undefined,
   );
 
-  ctx.add('checks', 'standing-files', () =>
+  ctx.add('checks', 'standing-files', async () =>
     host.agents().flatMap((agent) => checkFiles(host.agentDir(agent), [...PUBLIC_FILES, ...PRIVATE_FILES])),
   );
 
