@@ -11,7 +11,7 @@ class BoundedLexer extends Lexer {
 
   override blockTokens(text: string, tokens?: Token[], clipped?: boolean): TokensList {
     if (++this.#depth > DEEPEST) throw new RangeError('The text is nested too deeply.');
-    const found = super.blockTokens(text, tokens as TokensList, clipped);
+    const found = super.blockTokens(text, tokens, clipped) as TokensList;
     this.#depth--;
     return found;
   }
