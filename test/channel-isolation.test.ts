@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { Home } from './support/home.ts';
 import { homeWithTelegram, lastSaid } from './support/telegram.ts';
 
 const faults = {
@@ -6,6 +7,8 @@ const faults = {
   throwing: 'throw new Error("It cannot connect.");',
   crashing: `ctx.spawn('receiving', async () => { throw new Error('It crashed.'); });
     void Promise.reject(new Error('Nobody caught this.'));
+    return { limits: {}, send: async () => {}, close: async () => {} };`,
+  exploding: `setInterval(() => { throw new Error('It exploded.'); }, 50).unref();
     return { limits: {}, send: async () => {}, close: async () => {} };`,
   // It takes a message of the owner's, and never finishes sending the reply.
   stuck: `await link.receive({ id: '1', chat: 'c', direct: true, sender: { id: 'ann', name: 'Ann' }, text: 'first' });
@@ -32,6 +35,7 @@ test('channels that hang or crash hold up no other, not even in the same convers
 
   const gateway = await home.gateway();
   await expect.poll(() => gateway.stderr).toContain('It is stuck.');
+  await expect.poll(() => ann.texts).toEqual([expect.stringMatching(/plugin exploding is off.*It exploded/)]);
   expect((await ann.ask('second')).text).toBe('Heard second');
   const health = await home.json('channel', 'list');
   expect(Object.fromEntries(health.map(({ name, state }) => [name, state]))).toMatchObject({
@@ -40,6 +44,7 @@ test('channels that hang or crash hold up no other, not even in the same convers
     telegram: 'receiving',
   });
   expect(gateway.stderr).toContain('It crashed.');
+  expect(await home.run('plugin', 'list')).toContain('it crashed: It exploded.');
 });
 
 test('the gateway never imports the code of a channel that is not configured', async () => {
@@ -57,4 +62,17 @@ test('the gateway never imports the code of a channel that is not configured', a
   const imported = gateway.stderr.match(/(?<=^Imported .*\/channel-)\w+/gm);
   const needNoConfig = new Set(['api', 'terminal', 'web']);
   expect(new Set(imported).difference(needNoConfig)).toEqual(new Set(['telegram']));
+});
+
+test('an exception that leads to no plugin ends the gateway, so that a fresh one can recover', async () => {
+  const home = new Home();
+  const code = `export default (ctx) => void ctx.add('daemons', 'vague', () =>
+    void process.on('SIGUSR2', () => { throw 'No stack.'; }));`;
+  await home.install('vague', { contributes: { daemons: { vague: {} } } }, code);
+  const gateway = await home.gateway();
+  gateway.process.kill('SIGUSR2');
+  expect(await gateway.done).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining('Crashed: No stack.'),
+  });
 });

@@ -67,6 +67,13 @@ export class Kernel {
     return this.#plan.plugins.map((plugin) => this.#statusOf(plugin));
   }
 
+  /** Stops a plugin and its dependents, for a fault that the host has seen. Returns whether it was running. */
+  async disable(id: string, problem: string): Promise<boolean> {
+    const plugin = [...this.#running].find((each) => each.id === id && !each.problem);
+    if (plugin) await this.#fail(plugin, problem);
+    return !!plugin;
+  }
+
   /** Stops every plugin, dependents first. Nothing starts afterwards. */
   async stop(): Promise<void> {
     this.#stopped = true;

@@ -4,6 +4,7 @@ import { logFor } from '../boot.ts';
 import type { Paths } from '../paths.ts';
 import { Profile } from '../profile.ts';
 import { HomeClient } from './client.ts';
+import { Crashes } from './crashes.ts';
 import { inPlaceOf, type Reading, usable } from './good-config.ts';
 import { tryLock } from './lock.ts';
 import { type Ending, serve, type Shift } from './shift.ts';
@@ -13,7 +14,7 @@ export async function runGateway(first: Reading, options: Pick<Shift, 'port' | '
   const unlock = await takeHome(first.profile.paths);
   const log = logFor(first.profile, { role: 'gateway' }, 'gateway');
   process.on('unhandledRejection', (error) => log.error(`Unhandled: ${messageOf(error)}`));
-  process.on('uncaughtExceptionMonitor', (error) => log.error(`Crashed: ${error.stack}`));
+  const crashes = new Crashes(log);
 
   let next = Promise.withResolvers<Ending>();
   let stopping = false;
@@ -26,7 +27,7 @@ export async function runGateway(first: Reading, options: Pick<Shift, 'port' | '
   let reading = first;
   let ending: Ending = 'reload';
   while (ending === 'reload' && !stopping) {
-    const shift = { ...options, log, end, ended: next.promise };
+    const shift = { ...options, log, crashes, end, ended: next.promise };
     ending = await serve(reading, shift).catch((error: unknown) => {
       // A valid setting can fail too, as a port that is taken does.
       const earlier = !reading.fault && inPlaceOf(new Profile(first.profile.paths), messageOf(error));

@@ -5,6 +5,7 @@ import type { Kernel } from '@claw/core/kernel';
 import { DISK_FULL, isDiskFull, messageOf, onceThereIsRoom, within } from '@claw/core/lib';
 import { Profile } from '../profile.ts';
 import { watchConfig } from './config-watch.ts';
+import type { Crashes } from './crashes.ts';
 import { keepAsGood, type Reading, usable } from './good-config.ts';
 import { hold, type Order } from './holder.ts';
 
@@ -18,6 +19,7 @@ export type Ending = 'stop' | 'reload' | 'restart';
 export interface Shift {
   port?: number;
   log: Log;
+  crashes: Crashes;
   onReady(): void;
   end(ending: Ending): void;
   ended: Promise<Ending>;
@@ -45,6 +47,7 @@ export async function serve(reading: Reading, shift: Shift): Promise<Ending> {
     restart: () => shift.end('restart'),
   } as const;
   const holder = await hold(profile, duty, onOrder);
+  shift.crashes.follow(holder.kernel, profile.packages);
 
   async function reportFault(): Promise<void> {
     const text = `The gateway runs on the last good config until this is put right. ${fault}`;
