@@ -24,7 +24,7 @@ export function mailboxes(entries: string[] = []): Mailbox[] {
   });
 }
 
-export function spell(people: Mailbox[]): string {
+export function spell(people: Partial<Mailbox>[]): string {
   return people.map(({ name, address }) => (name ? `"${name}" <${address}>` : address)).join(', ');
 }
 

@@ -174,10 +174,10 @@ function describe(event: Event, zone: string): string {
   const answered = ({ email, responseStatus = 'needsAction' }: Guest): string =>
     responseStatus === 'needsAction' ? email : `${email} (${responseStatus})`;
   return fields({
-    Title: oneLine(summary, Infinity) || '(none)',
+    Title: oneLine(summary) || '(none)',
     When: describeSpan(event, zone),
     Repeats: event.recurrence?.join(' '),
-    Where: oneLine(location, Infinity),
+    Where: oneLine(location),
     Call: event.hangoutLink,
     Organiser: !organizer?.self && organizer?.email,
     Guests: attendees.map(answered).join(', '),

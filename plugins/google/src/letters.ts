@@ -1,7 +1,6 @@
-import { closeSync, fstatSync, readFileSync } from 'node:fs';
 import { basename } from 'node:path';
 import type { Call, ToolResult } from '@claw/core';
-import { need, plural } from '@claw/core/lib';
+import { need, plural, readBytes } from '@claw/core/lib';
 import MailComposer from 'nodemailer/lib/mail-composer';
 import { type Mailbox, mailboxes, singleLine, spell } from './addresses.ts';
 import { type Api, GMAIL_UPLOAD } from './api.ts';
@@ -87,17 +86,13 @@ function replyAddresses(message: Message): Mailbox[] {
 async function readFiles(ctx: Ctx, paths: string[], call: Call): Promise<Letter['files']> {
   const policy = await need(ctx, 'policy');
   const files: Letter['files'] = [];
-  let bytes = 0;
+  let room = MAX_ATTACHED_BYTES;
   for (const path of paths) {
     const fd = await policy.open(call, singleLine('A path', path));
-    try {
-      if ((bytes += fstatSync(fd).size) > MAX_ATTACHED_BYTES)
-        throw new Error('Gmail takes at most 25 MB of attachments.');
-      files.push({ path, content: readFileSync(fd) });
-    } finally {
-      closeSync(fd);
-    }
-    refuseSecrets(ctx, path, files.at(-1)!.content.toString());
+    const content = readBytes(fd, room, 'Gmail takes at most 25 MB of attachments.');
+    room -= content.length;
+    refuseSecrets(ctx, path, content.toString());
+    files.push({ path, content });
   }
   return files;
 }

@@ -2,6 +2,7 @@ import type { Call, ToolResult } from '@claw/core';
 import { need, oneLine, plural } from '@claw/core/lib';
 import { convert } from 'html-to-text';
 import PostalMime, { type Address, type Attachment } from 'postal-mime';
+import { spell } from './addresses.ts';
 import { type Api, GMAIL } from './api.ts';
 import { allLabels } from './labels.ts';
 import { header, HEADERS_ONLY, headersOf, type Message } from './messages.ts';
@@ -103,9 +104,5 @@ export async function read(ctx: Ctx, api: Api, args: Args<'gmail_read'>, call: C
 }
 
 function people(addresses: Address[] = []): string {
-  const each = addresses.flatMap((address) => address.group ?? address);
-  return oneLine(
-    each.map(({ name, address }) => (name ? `"${name}" <${address}>` : address)).join(', '),
-    4000,
-  );
+  return oneLine(spell(addresses.flatMap((address) => address.group ?? address)), 4000);
 }

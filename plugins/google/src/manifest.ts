@@ -1,7 +1,5 @@
-import { defineManifest, perAgent, secretName, T } from '@claw/core/manifest';
+import { defineManifest, flag, perAgent, secretName, T, text } from '@claw/core/manifest';
 
-const text = (description: string): T.TOptional<T.TString> => T.Optional(T.String({ description }));
-const flag = (description: string): T.TOptional<T.TBoolean> => T.Optional(T.Boolean({ description }));
 const list = (description: string): T.TOptional<T.TArray<T.TString>> =>
   T.Optional(T.Array(T.String(), { description, maxItems: 100 }));
 const limit = (fallback: number, maximum: number): T.TInteger =>

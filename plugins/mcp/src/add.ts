@@ -116,8 +116,8 @@ function summary(ctx: Ctx, { name, settings, secrets, ignored }: Entry): string[
     ignored.length > 0 && `ignored: ${ignored.join(', ')}`,
     Object.hasOwn(ctx.config.mcpServers, name) && 'replaces the server of that name',
   ];
-  const shown = details.flatMap((line) => (line ? `  ${oneLine(line, Infinity)}` : []));
-  return [`${name}: ${oneLine(describe(settings), Infinity)}`, ...shown];
+  const shown = details.flatMap((line) => (line ? `  ${oneLine(line)}` : []));
+  return [`${name}: ${oneLine(describe(settings))}`, ...shown];
 }
 
 /** Returns the rest of the sentence "Added NAME". A server that only lacks a secret or a sign-in is added too. */

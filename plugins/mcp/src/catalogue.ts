@@ -1,4 +1,4 @@
-import { mkdirSync, readFileSync, rmSync } from 'node:fs';
+import { readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { replaceFile } from '@claw/core/lib';
 import type { Ctx, Settings } from './settings.ts';
@@ -30,7 +30,6 @@ export function readCatalogue(ctx: Ctx, name: string, settings: Settings): Catal
 }
 
 export function saveCatalogue(ctx: Ctx, name: string, settings: Settings, catalogue: Catalogue): void {
-  mkdirSync(join(ctx.dataDir(), 'cache'), { recursive: true });
   replaceFile(fileOf(ctx, name), JSON.stringify({ key: keyOf(settings), catalogue }));
 }
 
@@ -39,7 +38,7 @@ export function removeCatalogue(ctx: Ctx, name: string): void {
 }
 
 function fileOf(ctx: Ctx, name: string): string {
-  return join(ctx.dataDir(), 'cache', `${name}.json`);
+  return join(ctx.dataDir('cache'), `${name}.json`);
 }
 
 function keyOf({ command, args, cwd, url }: Settings): string {

@@ -1,7 +1,7 @@
 // Reads the servers that other programs keep in JSON, and that READMEs give to be pasted.
 import { existsSync } from 'node:fs';
 import { isAbsolute, resolve } from 'node:path';
-import { expandHome } from '@claw/core/lib';
+import { expandHome, isRecord } from '@claw/core/lib';
 import { parse, type ParseError, printParseErrorCode } from 'jsonc-parser';
 import { split } from 'shlex';
 import type { Settings } from './settings.ts';
@@ -43,9 +43,9 @@ export function readServers(given: string): [string, Fields][] {
 
 function serversIn(value: unknown): [string, Fields][] {
   const fields = normalised(value);
-  const container = CONTAINERS.find((key) => isFields(fields[key]) && !isServer(fields[key]));
+  const container = CONTAINERS.find((key) => isRecord(fields[key]) && !isServer(fields[key]));
   if (container) return serversIn(fields[container]);
-  const entries = Object.entries(isFields(value) ? value : {}).filter(([, each]) => isFields(each));
+  const entries = Object.entries(isRecord(value) ? value : {}).filter(([, each]) => isRecord(each));
   return entries.some(([, each]) => isServer(each)) ? (entries as [string, Fields][]) : [];
 }
 
@@ -120,19 +120,15 @@ function withReferences(fields: Fields, folder: string): Fields {
 
 function isServer(value: unknown): boolean {
   const { command, url, serverurl, httpurl } = normalised(value);
-  return [command, url, serverurl, httpurl].some((each) => each && !isFields(each));
+  return [command, url, serverurl, httpurl].some((each) => each && !isRecord(each));
 }
 
 function normalised(value: unknown): Fields {
   return Object.fromEntries(
-    Object.entries(isFields(value) ? value : {}).map(([key, each]) => [plainKey(key), each]),
+    Object.entries(isRecord(value) ? value : {}).map(([key, each]) => [plainKey(key), each]),
   );
 }
 
 function plainKey(key: string): string {
   return key.toLowerCase().replaceAll(/[_-]/g, '');
-}
-
-function isFields(value: unknown): value is Fields {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
 }

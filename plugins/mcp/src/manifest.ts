@@ -1,7 +1,5 @@
-import { defineManifest, T } from '@claw/core/manifest';
+import { defineManifest, flag, json, T, text } from '@claw/core/manifest';
 
-const text = (description: string): T.TOptional<T.TString> => T.Optional(T.String({ description }));
-const flag = (description: string): T.TOptional<T.TBoolean> => T.Optional(T.Boolean({ description }));
 const list = (description: string): T.TOptional<T.TArray<T.TString>> =>
   T.Optional(T.Array(T.String(), { description }));
 const seconds = (description: string): T.TOptional<T.TNumber> =>
@@ -64,7 +62,7 @@ export default defineManifest({
       'mcp list': {
         description: 'List the MCP servers, or the tools of one',
         arguments: '[name]',
-        options: T.Object({ json: flag('print JSON') }),
+        options: T.Object({ json }),
         example: 'claw mcp list files',
         local: true,
       },

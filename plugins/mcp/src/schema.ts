@@ -1,7 +1,7 @@
 // Servers write their schemas in any draft, and with mistakes. claw checks arguments by draft 7, and providers
 // refuse references and unions at the top. So each schema is rebuilt from the keywords that mean the same
 // everywhere. The result never refuses a value that the original accepts, and the server checks the rest.
-import { clip } from '@claw/core/lib';
+import { clip, isRecord } from '@claw/core/lib';
 
 type Node = Record<string, unknown>;
 
@@ -19,7 +19,7 @@ export function portableSchema(root: unknown): Node {
   let parts = 0;
 
   function rebuild(node: unknown, outer: unknown[]): Node {
-    if (!isNode(node) || outer.includes(node) || outer.length > DEEPEST || ++parts > MOST_PARTS) return {};
+    if (!isRecord(node) || outer.includes(node) || outer.length > DEEPEST || ++parts > MOST_PARTS) return {};
     const inner = (child: unknown): Node => rebuild(child, [...outer, node]);
     const union = listOf(node.anyOf ?? node.oneOf).map(inner);
     const all = [...listOf(node.allOf), ...(node.$ref ? [pointedAt(root, node.$ref)] : [])].map(inner);
@@ -61,13 +61,13 @@ function members(node: Node, inner: (child: unknown) => Node): Node {
   const rest = prefixItems ? items : node.additionalItems;
   const kinds = rest === false || node.maxItems === tuple.length ? tuple : [...tuple, rest];
   return {
-    ...(isNode(properties) && {
+    ...(isRecord(properties) && {
       properties: Object.fromEntries(Object.entries(properties).map(([name, each]) => [name, inner(each)])),
     }),
     ...(required.length > 0 && { required }),
     ...(typeof additional === 'boolean' && { additionalProperties: additional }),
-    ...(isNode(additional) && { additionalProperties: inner(additional) }),
-    ...(isNode(items) && { items: inner(items) }),
+    ...(isRecord(additional) && { additionalProperties: inner(additional) }),
+    ...(isRecord(items) && { items: inner(items) }),
     ...(tuple.length > 0 && { items: { anyOf: kinds.map(inner) } }),
   };
 }
@@ -108,10 +108,6 @@ function pointedAt(root: unknown, reference: unknown): unknown {
     (node, step) => (node as Node | undefined)?.[step.replaceAll('~1', '/').replaceAll('~0', '~')],
     root,
   );
-}
-
-function isNode(value: unknown): value is Node {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
 
 function listOf(value: unknown): unknown[] {

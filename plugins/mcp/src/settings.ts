@@ -18,7 +18,7 @@ export interface Local {
 /** How to reach a server, with the values of its secrets. */
 export type Target = Local | { url: URL; headers: Headers };
 
-export const REFERENCE = /\$\{([A-Za-z_]\w*)(?::-([^}]*))?\}/g;
+const REFERENCE = /\$\{([A-Za-z_]\w*)(?::-([^}]*))?\}/g;
 /** Reading one of these as a secret would mask its value in all output. */
 const NO_SECRET = /^(HOME|USER|LOGNAME|PATH|PWD|SHELL|TMPDIR|LANG|TZ|DISPLAY|XDG_\w+)$/;
 
