@@ -1,7 +1,8 @@
 import { setTimeout } from 'node:timers/promises';
 import { backoffMs, oneLine } from '@claw/core/lib';
 import { exchange, NetworkError } from '@claw/core/lib/exchange';
-import { credentialsOf, type Ctx, requestTokens, urlAt } from './oauth.ts';
+import { credentialsOf, requestTokens, urlAt } from './oauth.ts';
+import type { Ctx } from './types.ts';
 
 export const GMAIL = 'https://gmail.googleapis.com/gmail/v1/users/me';
 export const GMAIL_UPLOAD = 'https://gmail.googleapis.com/upload/gmail/v1/users/me';

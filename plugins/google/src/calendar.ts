@@ -2,9 +2,9 @@ import type { Call, ToolResult } from '@claw/core';
 import { forAgent, isTimeZone, localTime, oneLine } from '@claw/core/lib';
 import { mailboxes, singleLine } from './addresses.ts';
 import { type Api, CALENDARS } from './api.ts';
-import type { Args, Ctx } from './oauth.ts';
 import { approve, fields } from './outgoing.ts';
 import { describeSpan, readTime, readUntil, type Span, spanOf } from './times.ts';
+import type { Args, Ctx } from './types.ts';
 
 const WEEK_MS = 7 * 86_400_000;
 const YEAR_MS = 366 * 86_400_000;

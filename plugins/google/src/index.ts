@@ -1,5 +1,6 @@
 import { Api } from './api.ts';
-import { credentialsOf, type Ctx } from './oauth.ts';
+import { credentialsOf } from './oauth.ts';
+import type { Ctx } from './types.ts';
 
 export default function start(ctx: Ctx): void {
   const api = new Api(ctx);

@@ -2,8 +2,8 @@ import type { Call } from '@claw/core';
 import { plural } from '@claw/core/lib';
 import { type Api, GMAIL } from './api.ts';
 import { header, headersOf } from './messages.ts';
-import type { Args, Ctx } from './oauth.ts';
 import { approve } from './outgoing.ts';
+import type { Args, Ctx } from './types.ts';
 
 export interface Label {
   id: string;

@@ -5,8 +5,8 @@ import MailComposer from 'nodemailer/lib/mail-composer';
 import { type Mailbox, mailboxes, singleLine, spell } from './addresses.ts';
 import { type Api, GMAIL_UPLOAD } from './api.ts';
 import { header, headersOf, type Message } from './messages.ts';
-import type { Args, Ctx } from './oauth.ts';
 import { approve, fields, refuseSecrets } from './outgoing.ts';
+import type { Args, Ctx } from './types.ts';
 
 const MAX_ATTACHED_BYTES = 25_000_000;
 

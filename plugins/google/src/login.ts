@@ -8,13 +8,13 @@ import {
   type Client,
   clientOf,
   credentialsOf,
-  type Ctx,
   requestTokens,
   revoke,
   SEVEN_DAYS,
   type Tokens,
   urlAt,
 } from './oauth.ts';
+import type { Ctx } from './types.ts';
 
 type Run = CliRun<Shape<(typeof manifest.contributes.cli)['auth google'], 'options'>>;
 

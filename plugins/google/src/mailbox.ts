@@ -6,8 +6,8 @@ import { spell } from './addresses.ts';
 import { type Api, GMAIL } from './api.ts';
 import { allLabels } from './labels.ts';
 import { header, HEADERS_ONLY, headersOf, type Message } from './messages.ts';
-import type { Args, Ctx } from './oauth.ts';
 import { fields } from './outgoing.ts';
+import type { Args, Ctx } from './types.ts';
 
 const MOST_ATTACHMENTS = 50;
 const LINK = /https?:\/\/[^\s<>"[\]]*[^\s<>"[\].,;:!?)]/g;

@@ -1,11 +1,6 @@
-import type { Context, Shape } from '@claw/core';
 import { oneLine } from '@claw/core/lib';
 import { exchange } from '@claw/core/lib/exchange';
-import type manifest from './manifest.ts';
-
-export type Ctx = Context<typeof manifest>;
-type Tools = typeof manifest.contributes.tools;
-export type Args<Name extends keyof Tools> = Shape<Tools[Name], 'parameters'>;
+import type { Ctx } from './types.ts';
 
 /** The owner's own Desktop OAuth client. */
 export interface Client {

@@ -1,6 +1,6 @@
 import type { Call } from '@claw/core';
 import { need } from '@claw/core/lib';
-import type { Ctx } from './oauth.ts';
+import type { Ctx } from './types.ts';
 
 /** A question shows a secret masked, so the owner would approve something other than what goes out. */
 export function refuseSecrets(ctx: Ctx, what: string, text: string): void {
