@@ -1,8 +1,8 @@
 // Reads the servers that other programs keep in JSON, and that READMEs give to be pasted.
 import { existsSync } from 'node:fs';
 import { isAbsolute, resolve } from 'node:path';
-import { expandHome, isRecord } from '@claw/core/lib';
-import { parse, type ParseError, printParseErrorCode } from 'jsonc-parser';
+import { expandHome, isRecord, messageOf } from '@claw/core/lib';
+import { parseJson } from '@claw/core/lib/json';
 import { split } from 'shlex';
 import type { Settings } from './settings.ts';
 
@@ -28,17 +28,19 @@ export function readServers(given: string): [string, Fields][] {
   const bare = given.trim().replaceAll(/^```.*|```$/g, '');
   // A README often shows only the entry that goes inside `mcpServers`.
   const text = /^\s*"/.test(bare) ? `{${bare}\n}` : bare;
-  const errors: ParseError[] = [];
-  const value: unknown = parse(text, errors, { allowTrailingComma: true });
-  if (errors[0]) {
-    const line = text.slice(0, errors[0].offset).split('\n').length;
-    throw new Error(`That is not JSON: ${printParseErrorCode(errors[0].error)} on line ${line}.`);
-  }
-  const servers = serversIn(value);
+  const servers = serversIn(read(text));
   if (servers.length > 0) return servers;
   throw new Error(
     'There is no server in that JSON. It should look like {"mcpServers": {"NAME": {"command": …}}}.',
   );
+}
+
+function read(text: string): unknown {
+  try {
+    return parseJson(text);
+  } catch (error) {
+    throw new Error(`That cannot be added: ${messageOf(error)}`, { cause: error });
+  }
 }
 
 function serversIn(value: unknown): [string, Fields][] {

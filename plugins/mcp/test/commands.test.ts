@@ -83,12 +83,20 @@ describe('claw mcp add', () => {
     expect(serversOf(home)).toEqual({ notes: { command: 'npx', args: ['-y', 'notes'] } });
   });
 
+  test('takes JSON that a web page has indented with no-break spaces', async () => {
+    const home = new InProcessHome();
+    expect((await addJson(home, '{\n\u00A0\u00A0"notes":\u00A0{"command": "npx"}\n}')).code).toBe(0);
+    expect(serversOf(home)).toEqual({ notes: { command: 'npx' } });
+  });
+
   test('names what is wrong with a file, without quoting it', async () => {
     const home = new InProcessHome();
     const problem = async (json, ...flags) => (await addJson(home, json, ...flags)).stderr;
     expect(await problem('{\n"a": {"command": secret-value}}')).toBe(
-      'claw: That is not JSON: InvalidSymbol on line 2.\n',
+      'claw: That cannot be added: it is not JSON: on line 2, column 18, invalid symbol.\n',
     );
+    const pastedTwice = '{"mcpServers": {"a": {"command": "x"}},\n"mcpServers": {"b": {"command": "y"}}}';
+    expect(await problem(pastedTwice)).toContain('a second "mcpServers" on line 2');
     expect(await problem({ theme: {} })).toContain('There is no server in that JSON');
     expect(await problem({ a: { command: 'x', url: 'y' } })).toContain('either a command or a url');
     expect(await problem({ a: { command: 'x', env: ['A=1'] } })).toContain(
