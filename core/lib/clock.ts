@@ -7,6 +7,8 @@ export interface LocalTime {
   zone: string;
 }
 
+export const DAY_MS = 86_400_000;
+
 const WEEKDAYS = ['Sunday', 'Monday', 'Tuesday', 'Wednesday', 'Thursday', 'Friday', 'Saturday'];
 
 /** Making a format is slow, and one never changes. */
@@ -19,6 +21,17 @@ export function localTime(timeZone: string | undefined, at = Date.now()): LocalT
   const [day = '', time = ''] = format.format(at).split(' ');
   const zone = timeZone ?? format.resolvedOptions().timeZone;
   return { day, time, weekday: WEEKDAYS[new Date(day).getUTCDay()]!, zone };
+}
+
+/** How far a zone's clock is ahead of UTC at a moment. */
+export function offsetMs(timeZone: string, at: number): number {
+  const { day, time } = localTime(timeZone, at);
+  return Date.parse(`${day}T${time}Z`) - Math.floor(at / 60_000) * 60_000;
+}
+
+/** Days are written as `2027-01-02`. */
+export function addDays(day: string, days: number): string {
+  return new Date(Date.parse(day) + days * DAY_MS).toISOString().slice(0, 10);
 }
 
 export function isTimeZone(name: string): boolean {

@@ -1,7 +1,7 @@
 // When things are due. A time of day follows the wall clock of its zone, and an interval is elapsed time.
 import { Cron } from 'croner';
 import type { Clock } from '../contracts/index.ts';
-import { localTime } from './clock.ts';
+import { addDays, localTime } from './clock.ts';
 import { messageOf } from './errors.ts';
 
 const UNITS = { w: 604_800_000, d: 86_400_000, h: 3_600_000, m: 60_000, s: 1000 };
@@ -116,7 +116,7 @@ function parseMoment(text: string, timeZone: string, now: number): number {
 
   const [, date, hour, minute, second = '00', offset] = WALL_TIME.exec(plain) ?? [];
   const today = localTime(timeZone, now).day;
-  const tomorrow = new Date(Date.parse(today) + UNITS.d).toISOString().slice(0, 10);
+  const tomorrow = addDays(today, 1);
   const day = { today, tomorrow }[date ?? 'today'] ?? date!;
   if (!hour || !new Date(day).toJSON()?.startsWith(day)) {
     throw new Error(

@@ -1,13 +1,13 @@
 import type { Call, ToolResult } from '@claw/core';
-import { forAgent, isTimeZone, localTime, oneLine } from '@claw/core/lib';
+import { DAY_MS, forAgent, isTimeZone, localTime, oneLine } from '@claw/core/lib';
 import { mailboxes, singleLine } from './addresses.ts';
 import { type Api, CALENDARS } from './api.ts';
 import { approve, fields } from './outgoing.ts';
 import { describeSpan, readTime, readUntil, type Span, spanOf } from './times.ts';
 import type { Args, Ctx } from './types.ts';
 
-const WEEK_MS = 7 * 86_400_000;
-const YEAR_MS = 366 * 86_400_000;
+const WEEK_MS = 7 * DAY_MS;
+const YEAR_MS = 366 * DAY_MS;
 const MOST_PAGES = 10;
 
 interface Guest {

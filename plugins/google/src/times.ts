@@ -1,6 +1,5 @@
-import { localTime } from '@claw/core/lib';
+import { addDays, DAY_MS, localTime, offsetMs } from '@claw/core/lib';
 
-const DAY_MS = 86_400_000;
 const HOUR_MS = 3_600_000;
 const WRITTEN = /^([1-9]\d{3}-\d\d-\d\d)(?:[T ](\d\d:\d\d)(:\d\d)?(?:\.\d+)? ?(Z|[+-]\d\d:\d\d)?)?$/;
 
@@ -25,8 +24,8 @@ export function readTime(text: string, zone: string): { at: number; day?: string
   if (offset) return { at: wall };
 
   // The zone's offset may change during that day, so the one before and the one after are both tried.
-  const candidates = [wall - DAY_MS, wall + DAY_MS].map((near) => wall - offsetAt(near, zone));
-  const at = candidates.find((each) => each + offsetAt(each, zone) === wall);
+  const candidates = [wall - DAY_MS, wall + DAY_MS].map((near) => wall - offsetMs(zone, near));
+  const at = candidates.find((each) => each + offsetMs(zone, each) === wall);
   if (!time) return { at: at ?? candidates[0]!, day };
   if (at === undefined)
     throw new Error(`${text} does not exist in ${zone}, since the clocks go forward then.`);
@@ -72,13 +71,4 @@ export function describeSpan({ start, end }: Span, zone: string): string {
     localTime(zone, Date.parse(end.dateTime!)),
   ];
   return `${from.weekday} ${from.day} ${from.time} to ${to.day === from.day ? '' : `${to.day} `}${to.time} ${zone}`;
-}
-
-function addDays(day: string, days: number): string {
-  return new Date(Date.parse(day) + days * DAY_MS).toISOString().slice(0, 10);
-}
-
-function offsetAt(at: number, zone: string): number {
-  const { day, time } = localTime(zone, at);
-  return Date.parse(`${day}T${time}Z`) - Math.floor(at / 60_000) * 60_000;
 }

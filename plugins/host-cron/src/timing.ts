@@ -1,7 +1,7 @@
 // Debian's cron reads every line in the machine's zone. Where that would be wrong for a job, its line fires
 // every hour, and claw decides whether the job is due.
 import type { HostJob } from '@claw/core';
-import { localTime } from '@claw/core/lib';
+import { offsetMs } from '@claw/core/lib';
 import { nextRun } from '@claw/core/lib/schedule';
 
 export type Timing = Pick<HostJob, 'cron' | 'timeZone'>;
@@ -21,8 +21,8 @@ export function scheduleFor(
   now = Date.now(),
 ): { fields: string; ifDue: boolean } {
   const year = Array.from({ length: 53 }, (_, week) => now + week * WEEK);
-  const shifts = new Set(year.map((at) => offsetOf(machineZone, at) - offsetOf(job.timeZone, at)));
-  const clocksChange = new Set(year.map((at) => offsetOf(machineZone, at))).size > 1;
+  const shifts = new Set(year.map((at) => (offsetMs(machineZone, at) - offsetMs(job.timeZone, at)) / MINUTE));
+  const clocksChange = new Set(year.map((at) => offsetMs(machineZone, at))).size > 1;
   const fields = job.cron.trim().split(/\s+/);
   const inStep = shifts.size === 1 && shifts.has(0);
   if (inStep && isPlain(fields) && !(clocksChange && isAtNight(fields)))
@@ -46,12 +46,6 @@ export function lastDue(job: Timing, now: number): number | undefined {
     else late = middle;
   }
   return nextRun(job, early);
-}
-
-/** In minutes. */
-function offsetOf(timeZone: string, at: number): number {
-  const { day, time } = localTime(timeZone, at);
-  return Date.parse(`${day}T${time}Z`) / MINUTE - Math.floor(at / MINUTE);
 }
 
 /** Crons differ on a pattern that names both a day of the month and a day of the week. */
