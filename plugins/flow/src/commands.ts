@@ -1,9 +1,8 @@
 // The commands run in the user's process, and the `flow` method does their work in the one that holds the home.
 import { resolve } from 'node:path';
 import type { Caller, CliRun, FlowResult, ScriptTurn } from '@claw/core';
-import { askFromSandbox, isSandboxed, messageOf, need, pipedInput } from '@claw/core/lib';
+import { askFromSandbox, isRecord, isSandboxed, messageOf, need, pipedInput } from '@claw/core/lib';
 import type { Ctx, Launcher } from './launcher.ts';
-import { isObject } from './format.ts';
 import { quoted } from './words.ts';
 
 type Run = CliRun<{ agent?: string; input?: string[] }>;
@@ -67,7 +66,7 @@ async function inputsOf({ options: { input = [] } }: Run): Promise<Record<string
 function objectIn(text: string): Record<string, unknown> {
   try {
     const piped: unknown = JSON.parse(text);
-    if (isObject(piped)) return piped;
+    if (isRecord(piped)) return piped;
     throw new Error('it is another kind of value');
   } catch (error) {
     throw new Error(`What is piped in must be a JSON object of inputs: ${messageOf(error)}`, {

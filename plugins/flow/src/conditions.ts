@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
-import { isObject, LIMITS, type Operator, OPERATORS, type Route, typeOf } from './format.ts';
+import { isRecord } from '@claw/core/lib';
+import { LIMITS, type Operator, OPERATORS, type Route, typeOf } from './format.ts';
 import { fill, isPlaceholder, lookUp, type Values } from './values.ts';
 import { quoted, suggestion } from './words.ts';
 
@@ -18,7 +19,7 @@ const ORDERS: Partial<Record<Operator, (value: number, operand: number) => boole
 
 export function comparisonsOf(route: Route): Comparison[] {
   return Object.entries(route.if ?? {}).flatMap(([reference, test]) =>
-    Object.entries(isObject(test) ? test : { equals: test }).map(([operator, operand]) => ({
+    Object.entries(isRecord(test) ? test : { equals: test }).map(([operator, operand]) => ({
       // Braces are needless here, and easily written from habit.
       reference: isPlaceholder(reference) ? reference.slice(2, -2) : reference,
       operator: operator as Operator,
@@ -29,7 +30,7 @@ export function comparisonsOf(route: Route): Comparison[] {
 
 export function* conditionProblems(route: Route): Generator<string> {
   for (const [reference, test] of Object.entries(route.if ?? {})) {
-    if (isObject(test) && Object.keys(test).length === 0)
+    if (isRecord(test) && Object.keys(test).length === 0)
       yield `${quoted(reference)} is compared with nothing. Use ${OPERATORS.join(', ')}.`;
   }
   for (const { operator, operand } of comparisonsOf(route)) {

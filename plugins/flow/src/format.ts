@@ -132,10 +132,6 @@ export const SHAPES = {
   flow: shape(['id'], { ...everyStep, flow: text, input: object, safeToRepeat }),
 };
 
-export function isObject(value: unknown): value is Record<string, unknown> {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
-}
-
 /** The JSON type of a value. */
 export function typeOf(value: unknown): string {
   if (value === null) return 'null';

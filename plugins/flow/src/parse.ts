@@ -1,10 +1,20 @@
 // All that can be known of a flow from its text alone.
 import type { Host } from '@claw/core';
-import { messageOf } from '@claw/core/lib';
+import { isRecord, messageOf } from '@claw/core/lib';
 import { parseJson } from '@claw/core/lib/json';
 import { conditionProblems } from './conditions.ts';
-import { ENDINGS, exitsOf, type Flow, isObject, KINDS, LIMITS, routesOf } from './format.ts';
-import { type Shape, SHAPES, type Step, typeOf } from './format.ts';
+import {
+  ENDINGS,
+  exitsOf,
+  type Flow,
+  KINDS,
+  LIMITS,
+  routesOf,
+  type Shape,
+  SHAPES,
+  type Step,
+  typeOf,
+} from './format.ts';
 import { Graph } from './graph.ts';
 import { referenceProblems } from './references.ts';
 import { isName, placeholdersIn } from './values.ts';
@@ -34,12 +44,12 @@ export function parseFlow(host: Validator, text: string, heading: string): Flow 
 }
 
 function* fileProblems(host: Validator, file: unknown): Generator<string> {
-  if (isObject(file) && file.version !== 1) yield 'It must have "version": 1, which is what this claw reads.';
+  if (isRecord(file) && file.version !== 1) yield 'It must have "version": 1, which is what this claw reads.';
   else yield* shapeProblems(host, SHAPES.file, file);
 }
 
 function* shapeProblems(host: Validator, shape: Shape, value: unknown): Generator<string> {
-  if (!isObject(value)) return yield `it must be a JSON object with ${quoted(shape.required[0]!)}.`;
+  if (!isRecord(value)) return yield `it must be a JSON object with ${quoted(shape.required[0]!)}.`;
   const known = Object.keys(shape.properties);
   for (const key of Object.keys(value)) {
     if (!known.includes(key)) yield `${quoted(key)} is not known here.${suggestion(key, known)}`;
@@ -62,7 +72,7 @@ function* partProblems(host: Validator, { inputs = {}, steps }: Flow): Generator
 }
 
 function* stepProblems(host: Validator, step: Step): Generator<string> {
-  const [kind, second] = KINDS.filter((each) => isObject(step) && each in step);
+  const [kind, second] = KINDS.filter((each) => isRecord(step) && each in step);
   if (!kind || second) return yield 'it must have exactly one of "script", "prompt" and "flow".';
   yield* shapeProblems(host, SHAPES[kind], step);
   for (const key of ['next', 'onError'] as const) {

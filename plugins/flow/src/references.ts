@@ -1,6 +1,7 @@
 // Whether each reference in a flow will have something to refer to.
+import { isRecord } from '@claw/core/lib';
 import { comparisonsOf } from './conditions.ts';
-import { exitsOf, type Flow, isObject, LIMITS, type Step } from './format.ts';
+import { exitsOf, type Flow, LIMITS, type Step } from './format.ts';
 import type { Graph } from './graph.ts';
 import { parseReference, placeholdersIn } from './values.ts';
 import { at, quoted, suggestion } from './words.ts';
@@ -44,7 +45,7 @@ function fieldsOf({ prompt, schema, onError }: Step): string[] | undefined {
   const failure = onError ? ['error'] : [];
   if (!schema) return ['text', ...failure];
   const { properties, additionalProperties } = schema as Record<string, unknown>;
-  return isObject(properties) && !additionalProperties ? [...Object.keys(properties), ...failure] : undefined;
+  return isRecord(properties) && !additionalProperties ? [...Object.keys(properties), ...failure] : undefined;
 }
 
 function problemsOf(

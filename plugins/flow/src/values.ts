@@ -1,5 +1,5 @@
 // References such as `{{fetch.items.0.title}}`. They are looked up, and never evaluated.
-import { isObject } from './format.ts';
+import { isRecord } from '@claw/core/lib';
 import { quoted } from './words.ts';
 
 const PLACEHOLDER = /\{\{([^{}]*)\}\}/g;
@@ -45,7 +45,7 @@ export function lookUp(text: string, values: Values): unknown {
   if (value !== undefined || optional || found.includes(null)) return value ?? null;
   const [source] = paths[0]!;
   const whole = values.get(source);
-  const fields = isObject(whole) ? ` ${quoted(source)} has ${quoted(Object.keys(whole).join(', '))}.` : '';
+  const fields = isRecord(whole) ? ` ${quoted(source)} has ${quoted(Object.keys(whole).join(', '))}.` : '';
   throw new Error(`${quoted(text)} has no value.${fields} End it with ? if it may be missing.`);
 }
 
@@ -68,7 +68,7 @@ export function fill(template: unknown, values: Values, mostBytes: number): unkn
   }
   function filled(part: unknown): unknown {
     if (Array.isArray(part)) return part.map(filled);
-    if (isObject(part))
+    if (isRecord(part))
       return Object.fromEntries(Object.entries(part).map(([key, each]) => [key, filled(each)]));
     if (typeof part !== 'string') return part;
     if (isPlaceholder(part)) return take(part.slice(2, -2));

@@ -1,10 +1,9 @@
 import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
-import { readText } from '@claw/core/lib';
+import { readText, valueAt } from '@claw/core/lib';
 import { envLines, envValues } from '@claw/core/lib/env';
 import { parseYaml } from '@claw/core/lib/yaml';
 import type { Plan } from './plan.ts';
-import { valueAt } from './source/files.ts';
 
 /** claw's own config and secrets. It plans additions to them, and keeps whatever is there. */
 export class Target {

@@ -1,7 +1,6 @@
 import { join } from 'node:path';
 import type { Conversation, Passage } from '@claw/core';
-import { clip } from '@claw/core/lib';
-import { addDays } from './calendar.ts';
+import { addDays, clip } from '@claw/core/lib';
 import { entriesOf } from './entries.ts';
 import { locate, LOGS, readFile } from './folder.ts';
 

@@ -27,7 +27,3 @@ export function isFolder(path: string): boolean {
 export function namesIn(folder: string): string[] {
   return isFolder(folder) ? readdirSync(folder).toSorted() : [];
 }
-
-export function valueAt(root: unknown, path: string[]): unknown {
-  return path.reduce((value, key) => (value as Record<string, unknown> | undefined)?.[key], root);
-}

@@ -1,9 +1,9 @@
 import { join } from 'node:path';
 import { parseEnv } from 'node:util';
-import { isRecord, readText } from '@claw/core/lib';
+import { isRecord, readText, valueAt } from '@claw/core/lib';
 import JSON5 from 'json5';
 import type { SecretInput } from './config.ts';
-import { readJson, valueAt } from './files.ts';
+import { readJson } from './files.ts';
 import type { Source } from './home.ts';
 
 /** `$${NAME}` is the escape for the text `${NAME}`. */

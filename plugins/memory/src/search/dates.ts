@@ -1,8 +1,8 @@
+import { addDays, DAY_MS } from '@claw/core/lib';
 import type { ParsedComponents, ParsedResult } from 'chrono-node';
 import * as english from 'chrono-node/en';
 import * as japanese from 'chrono-node/ja';
 import * as chinese from 'chrono-node/zh';
-import { addDays, DAY_MS } from '../calendar.ts';
 
 /** Its first and last days, as `YYYY-MM-DD`. */
 export type Period = [from: string, to: string];
