@@ -80,7 +80,7 @@ export class Launcher {
     const ctx = this.#ctx;
     const [errands, inference, policy] = await Promise.all([
       need(ctx, 'errands'),
-      need(ctx, 'inference'),
+      need(ctx, 'inference', 'infer'),
       need(ctx, 'policy'),
       // It adds the deployed scripts to an agent's rights.
       ctx.find('fleet').catch(() => undefined),

@@ -224,3 +224,9 @@ test('a job that runs a flow reports its failure, and a killed command takes its
   running.process.kill('SIGINT');
   await expect.poll(sleep.count).toBe(0);
 });
+
+test('with the infer plugin off, a flow names the command that turns it on', async () => {
+  const { home, flow, run } = await start();
+  await home.run('plugin', 'disable', 'infer');
+  expect((await run(flow([{ id: 'a', prompt: 'Hi' }]))).error).toContain('`claw plugin enable infer`');
+});
