@@ -175,4 +175,14 @@ export interface Chat {
   ownerChats(): { to: Address; conversation: ConversationSpec }[];
   /** Whether a guest may speak in this chat now. */
   admits(to: Address): boolean;
+  /** Of each channel that is set up. */
+  health(): ChannelHealth[];
+}
+
+export interface ChannelHealth {
+  name: string;
+  /** `receiving` means that the last attempt to receive completed. Sending says nothing about it. */
+  state: 'stopped' | 'connecting' | 'receiving' | 'failing';
+  lastReceiveAt?: string;
+  problem?: string;
 }

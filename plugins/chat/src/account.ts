@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { ChannelLink, Context } from '@claw/core';
+import type { ChannelHealth, ChannelLink, Context } from '@claw/core';
 import { backoffMs, kindOf, messageOf } from '@claw/core/lib';
 import { sequelId } from './conversation-commands.ts';
 import { FullDiskNotices } from './full-disk.ts';
@@ -7,14 +7,6 @@ import { inputId, type Intake, type Source } from './intake.ts';
 import { Line } from './line.ts';
 import type manifest from './manifest.ts';
 import { Values } from './values.ts';
-
-export interface Health {
-  name: string;
-  /** `receiving` means that the last attempt to receive completed. Sending says nothing about it. */
-  state: 'stopped' | 'connecting' | 'receiving' | 'failing';
-  lastReceiveAt?: string;
-  problem?: string;
-}
 
 /** One configured account of a channel, and its connection. */
 export class Account {
@@ -48,7 +40,7 @@ export class Account {
     }
   }
 
-  health(): Health {
+  health(): ChannelHealth {
     const problem = kindOf(this.name, this.#ctx.list('channels'))?.problem ?? this.#problem;
     const working = this.#lastReceiveAt ? 'receiving' : this.#connecting ? 'connecting' : 'stopped';
     const lastReceiveAt = this.#lastReceiveAt ? new Date(this.#lastReceiveAt).toISOString() : undefined;

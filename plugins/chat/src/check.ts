@@ -1,10 +1,9 @@
-import type { Context, Finding } from '@claw/core';
+import type { ChannelHealth, Context, Finding } from '@claw/core';
 import { messageOf } from '@claw/core/lib';
-import type { Health } from './account.ts';
 import type manifest from './manifest.ts';
 
 /** It connects nothing, since a second poller would disturb a gateway. */
-export function checkChannels(ctx: Context<typeof manifest>, channels: Health[]): Finding[] {
+export function checkChannels(ctx: Context<typeof manifest>, channels: ChannelHealth[]): Finding[] {
   const findings = channels.flatMap((channel) => checkChannel(ctx, channel) ?? []);
   const stopped = channels.filter(({ state }) => state === 'stopped').map(({ name }) => name);
   if (stopped.length === 0) return findings;
@@ -12,7 +11,7 @@ export function checkChannels(ctx: Context<typeof manifest>, channels: Health[])
   return [...findings, { problem, fix: 'Run: claw gateway start. To keep it running: claw gateway install' }];
 }
 
-function checkChannel(ctx: Context<typeof manifest>, { name, problem }: Health): Finding | undefined {
+function checkChannel(ctx: Context<typeof manifest>, { name, problem }: ChannelHealth): Finding | undefined {
   const host = ctx.use('host');
   try {
     const { settings } = host.instance('channels', name);

@@ -1,6 +1,6 @@
-import type { Context } from '@claw/core';
+import type { ChannelHealth, Context } from '@claw/core';
 import { briefly, kindOf, listing, replyAddresses } from '@claw/core/lib';
-import { Account, type Health } from './account.ts';
+import { Account } from './account.ts';
 import { addAdminCommands } from './admin-commands.ts';
 import { checkChannels } from './check.ts';
 import { commandEngine } from './command-engine.ts';
@@ -27,13 +27,14 @@ export default function start(ctx: Context<typeof manifest>): void {
     if (!accounts.has(name)) accounts.set(name, new Account(ctx, intake, name));
     return accounts.get(name)!;
   }
-  const health = (): Health[] => configured.map((name) => account(name).health());
+  const health = (): ChannelHealth[] => configured.map((name) => account(name).health());
 
   ctx.provide('chat', {
     connect: (name) => account(name).connect(ctx.use('host').role !== 'gateway'),
     conversation: (local) => intake.open(routeLocal(local)),
     ownerChats: () => intake.ownerChats(),
     admits: (to) => intake.admits(to),
+    health,
   });
 
   ctx.add('daemons', 'channels', async () => {

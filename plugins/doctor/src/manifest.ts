@@ -3,6 +3,7 @@ import { defineManifest, json, T } from '@claw/core/manifest';
 export default defineManifest({
   api: '^1.0.0',
   requires: { host: '^1' },
+  optional: { chat: '^1' },
   contributes: {
     methods: { 'doctor.checks': { repeatable: true } },
     panels: { health: { title: 'Health', order: 80 } },

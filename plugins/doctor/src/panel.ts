@@ -4,14 +4,6 @@ import type manifest from './manifest.ts';
 
 type Ctx = Context<typeof manifest>;
 
-/** As `claw channel list --json` prints it. */
-interface ChannelHealth {
-  name: string;
-  state: string;
-  lastReceiveAt?: string;
-  problem?: string;
-}
-
 export async function panel(ctx: Ctx): Promise<PanelBlock[]> {
   const figures = [
     { label: 'Version', value: ctx.use('host').version },
@@ -32,11 +24,7 @@ export async function panel(ctx: Ctx): Promise<PanelBlock[]> {
 }
 
 async function channels(ctx: Ctx): Promise<PanelRow[]> {
-  const method = await ctx.load('methods', 'chat.channels');
-  const all = (await method(undefined as never, {
-    emit: () => undefined,
-    signal: ctx.signal,
-  })) as ChannelHealth[];
+  const all = (await ctx.find('chat'))?.health() ?? [];
   return all.map(({ name, state, lastReceiveAt, problem }) => ({
     title: name,
     text: problem,
