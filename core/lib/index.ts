@@ -10,6 +10,7 @@ export * from './errors.ts';
 export * from './external.ts';
 export * from './files.ts';
 export * from './format.ts';
+export * from './grants.ts';
 export * from './hosts.ts';
 export * from './images.ts';
 export * from './intake.ts';

@@ -1,5 +1,5 @@
 import type { Address, Call, Content, Grant, Outbox, Question } from '@claw/core';
-import { fenced, unlessAborted, within } from '@claw/core/lib';
+import { fenced, grantCommand, unlessAborted, within } from '@claw/core/lib';
 import { describeGrant } from './grants.ts';
 
 export type Answer = 'once' | 'always' | 'no';
@@ -108,12 +108,5 @@ function unasked(call: Call, { action, always }: Question): string {
   if (!call.rights.mayAsk) return `You may not ${action}: that is outside this conversation's rights.`;
   const refusal = `You may not ${action} without the owner's approval, and nobody can be asked now.`;
   if (!always) return `${refusal} They can approve it in \`claw chat\`.`;
-  return `${refusal} They can allow it with: ${grantHint(call, always)}`;
-}
-
-/** The command with which the owner would grant this. */
-export function grantHint({ turn }: Call, grant: Grant): string {
-  const { agent } = turn.conversation;
-  const value = grant.kind === 'developer' ? '' : ` '${grant.value.replaceAll("'", String.raw`'\''`)}'`;
-  return `claw grant add --${grant.kind}${value}${agent === 'main' ? '' : ` --agent ${agent}`}`;
+  return `${refusal} They can allow it with: ${grantCommand(call.turn.conversation.agent, always)}`;
 }

@@ -1,8 +1,7 @@
 import { networkInterfaces } from 'node:os';
 import type { Call, Destination, Http, Policy, Turn } from '@claw/core';
-import { splitHost } from '@claw/core/lib';
+import { grantCommand, splitHost } from '@claw/core/lib';
 import { admit, destinationOf, isLoopback } from '@claw/core/lib/network';
-import { grantHint } from './approvals.ts';
 
 interface Visits {
   /** Each `name:port` at which the turn has opened a URL. */
@@ -56,7 +55,9 @@ export class Connections {
     const action = `connect to ${place}, which is on this machine or a private network`;
     const always = { kind: 'host', value: entry } as const;
     if (!call.rights.mayAsk || !visits?.places.has(`${name}:${port}`)) {
-      const hint = isOwners ? ` The owner can allow it with: ${grantHint(call, always)}` : '';
+      const hint = isOwners
+        ? ` The owner can allow it with: ${grantCommand(call.turn.conversation.agent, always)}`
+        : '';
       throw new Error(`You may not ${action}.${hint}`);
     }
     visits.answers.set(entry, this.#policy.approve(call, { action, detail: entry, always }));

@@ -1,12 +1,12 @@
 import { rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Call, CommandSpec, Context, RunningCommand } from '@claw/core';
-import { messageOf } from '@claw/core/lib';
+import { grantCommand, messageOf } from '@claw/core/lib';
 import { GuardedProxy } from '@claw/core/lib/proxy';
 import { CALLER_PATH, withCaller } from './caller.ts';
 import { Developer, gitConfig } from './developer.ts';
 import { scrubbed } from './environment.ts';
-import { Gate, grantCommand } from './gate.ts';
+import { Gate } from './gate.ts';
 import { type Environment, launch } from './launch.ts';
 import type manifest from './manifest.ts';
 import type { Platform } from './platform.ts';
@@ -112,7 +112,7 @@ export async function confine(
         .slice(0, 3)
         .map(
           (port) =>
-            `Only this command can reach its port ${port}. To let later commands and the owner in, start it again after: ${grantCommand(call, `--port ${port}`)}`,
+            `Only this command can reach its port ${port}. To let later commands and the owner in, start it again after: ${grantCommand(turn.conversation.agent, { kind: 'port', value: String(port) })}`,
         ),
     ],
   };

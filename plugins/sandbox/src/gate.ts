@@ -1,5 +1,5 @@
 import type { Call, Policy } from '@claw/core';
-import { messageOf } from '@claw/core/lib';
+import { grantCommand, messageOf } from '@claw/core/lib';
 import { admit, type Destination, isLoopback } from '@claw/core/lib/network';
 
 const MOST_MISSING = 5;
@@ -48,18 +48,19 @@ export class Gate {
   }
 
   async #ask(entry: string, place: string): Promise<void> {
+    const always = { kind: 'host', value: entry } as const;
     const waiting = `The owner has been asked about connecting to ${place}, and has not answered.`;
     this.refusals.add(waiting);
     try {
       if (!this.#call.rights.mayAsk) {
         throw new Error(
-          `You may not connect to ${place}: that is outside this conversation's rights. The owner can allow it in their own conversations with: ${grantCommand(this.#call, `--host '${entry}'`)}`,
+          `You may not connect to ${place}: that is outside this conversation's rights. The owner can allow it in their own conversations with: ${grantCommand(this.#call.turn.conversation.agent, always)}`,
         );
       }
       await this.#policy.approve(this.#call, {
         action: `let a command connect to ${place}`,
         detail: entry,
-        always: { kind: 'host', value: entry },
+        always,
       });
     } catch (error) {
       if (!this.#call.signal.aborted) this.refusals.add(messageOf(error));
@@ -73,9 +74,4 @@ export class Gate {
 /** Whether a connection may put a stranger's words before the model. Installs and git transfers do not. */
 export function bringsContent(name: string, addresses: string[], client: string): boolean {
   return !addresses.every(isLoopback) && !REGISTRIES.test(name) && !client.startsWith('git/');
-}
-
-export function grantCommand({ turn }: Call, flags: string): string {
-  const { agent } = turn.conversation;
-  return `claw grant add ${flags}${agent === 'main' ? '' : ` --agent ${agent}`}`;
 }
