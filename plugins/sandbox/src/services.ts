@@ -1,37 +1,12 @@
 import type { IncomingMessage, RequestListener } from 'node:http';
-import type { Call, Context, InferenceRequest, Message, Schema } from '@claw/core';
+import type { Call, Context, InferenceRequest, Schema } from '@claw/core';
 import { messageOf, need } from '@claw/core/lib';
 import { readUpTo } from '@claw/core/lib/exchange';
+import { completion, readChat } from './completions.ts';
 import type manifest from './manifest.ts';
 
 const MAX_BODY_BYTES = 1024 * 1024;
 const MOST_CALLS = { model: 200, send: 20, flow: 20 };
-
-type Content = string | { type: 'text'; text: string }[];
-interface ChatRequest {
-  stream?: boolean;
-  messages: { role: 'system' | 'developer' | 'user' | 'assistant'; content: Content }[];
-}
-
-const TEXT_PART = { type: 'object', required: ['text'], properties: { text: { type: 'string' } } };
-const CHAT_REQUEST = {
-  type: 'object',
-  required: ['messages'],
-  properties: {
-    tools: { type: 'array', maxItems: 0 },
-    messages: {
-      type: 'array',
-      items: {
-        type: 'object',
-        required: ['role', 'content'],
-        properties: {
-          role: { enum: ['system', 'developer', 'user', 'assistant'] },
-          content: { anyOf: [{ type: 'string' }, { type: 'array', items: TEXT_PART }] },
-        },
-      },
-    },
-  },
-};
 
 const INFER_REQUEST = {
   type: 'object',
@@ -138,36 +113,15 @@ export class Services {
   }
 
   async #complete(body: string): Promise<string> {
-    const host = this.#ctx.use('host');
-    const request: ChatRequest = JSON.parse(body);
-    const problems = host.validate(CHAT_REQUEST, request);
-    if (problems.length > 0) throw new Error(`Only text messages are taken: ${problems.join('; ')}`);
-
-    const system: string[] = [];
-    const messages: Message[] = [];
-    for (const { role, content } of request.messages) {
-      const text = host.redact(
-        typeof content === 'string' ? content : content.map((part) => part.text).join('\n'),
-      );
-      if (role === 'user') messages.push({ role, text });
-      else if (role === 'assistant') messages.push({ role, text, calls: [], model: '' });
-      else system.push(text);
-    }
-    if (messages[0]?.role !== 'user') throw new Error('The messages must begin with one from the user.');
+    const { stream, ...prompt } = readChat(body, this.#ctx.use('host'));
 
     this.#spend('model');
     const models = await this.#ctx.find('models');
     if (!models) throw new Error('No model is set up.');
     const { signal, turn } = this.#call;
     const chain = models.chain(turn.conversation.agent, turn.conversation.frozen?.model);
-    const answer = await models.complete(chain, {
-      system: system.join('\n\n'),
-      messages,
-      tools: [],
-      signal,
-      turn,
-    });
-    return completion(answer.model, answer.text, request.stream);
+    const answer = await models.complete(chain, { ...prompt, tools: [], signal, turn });
+    return completion(answer.model, answer.text, stream);
   }
 
   #spend(kind: keyof typeof MOST_CALLS): void {
@@ -179,17 +133,4 @@ async function bodyOf(request: IncomingMessage): Promise<string> {
   const bytes = await readUpTo(request.iterator({ destroyOnReturn: false }), MAX_BODY_BYTES);
   if (!bytes) throw new Error('The request is over the limit of 1 MiB.');
   return bytes.toString();
-}
-
-function completion(model: string, content: string, stream?: boolean): string {
-  const json = JSON.stringify({
-    id: `chatcmpl-${crypto.randomUUID()}`,
-    object: stream ? 'chat.completion.chunk' : 'chat.completion',
-    created: Math.floor(Date.now() / 1000),
-    model,
-    choices: [
-      { index: 0, [stream ? 'delta' : 'message']: { role: 'assistant', content }, finish_reason: 'stop' },
-    ],
-  });
-  return stream ? `data: ${json}\n\ndata: [DONE]\n\n` : json;
 }
