@@ -7,6 +7,7 @@ import { recordFailure } from './failures.ts';
 import { CLAW_COMMAND, INSTALL_DIR, VERSION } from './install.ts';
 import { openLog } from './log.ts';
 import { folderName } from './packages.ts';
+import type { Paths } from './paths.ts';
 import type { Profile } from './profile.ts';
 
 /** What differs between the gateway and a command. */
@@ -45,7 +46,7 @@ export function boot(profile: Profile, duty: Duty, onActivity?: (event: Events['
     secrets,
     log: (plugin) => logFor(profile, duty, plugin),
     dataDir: (plugin, part) => {
-      const dir = join(paths.state, 'plugins', folderName(plugin), part);
+      const dir = join(dataDirOf(paths, plugin), part);
       mkdirSync(dir, { recursive: true, mode: 0o700 });
       return dir;
     },
@@ -63,6 +64,10 @@ export function logFor({ paths, secrets }: Profile, { role }: Pick<Duty, 'role'>
     redact: (text) => secrets.redact(text),
     echo: role === 'gateway',
   });
+}
+
+function dataDirOf({ state }: Paths, plugin: string): string {
+  return join(state, 'plugins', folderName(plugin));
 }
 
 function createHost(profile: Profile, kernel: Kernel, duty: Duty): Host {
@@ -107,6 +112,7 @@ function createHost(profile: Profile, kernel: Kernel, duty: Duty): Host {
     command: CLAW_COMMAND,
     agents,
     agentDir: (agent) => join(paths.agents, agent),
+    dataDirOf: (plugin) => dataDirOf(paths, plugin),
     validate,
     redact: (text) => secrets.redact(text),
     redactSoFar: (text) => secrets.redactSoFar(text),

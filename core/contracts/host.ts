@@ -25,6 +25,8 @@ export interface Host {
   /** `main`, and every agent with a folder. */
   agents(): string[];
   agentDir(agent: string): string;
+  /** What a plugin's `dataDir()` returns. It may not exist. */
+  dataDirOf(plugin: string): string;
 
   /** Lists what is wrong with `value`, and fills in the schema's defaults. */
   validate(schema: Schema, value: unknown): string[];

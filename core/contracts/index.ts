@@ -2,6 +2,7 @@
 export type * from './channel.ts';
 export type * from './command.ts';
 export type * from './compaction.ts';
+export type * from './conditions.ts';
 export type * from './errands.ts';
 export type * from './fleet.ts';
 export type * from './flows.ts';
@@ -26,6 +27,7 @@ export type * from './tool.ts';
 import type { Channel, ChannelDeclaration, Chat } from './channel.ts';
 import type { ChatCommand, ChatCommandDeclaration, CliCommand, CliDeclaration, Method } from './command.ts';
 import type { Compaction } from './compaction.ts';
+import type { Conditions } from './conditions.ts';
 import type { Errands } from './errands.ts';
 import type { Fleet } from './fleet.ts';
 import type { Flows } from './flows.ts';
@@ -82,14 +84,12 @@ export interface Points<D = unknown> {
   channels: { declaration: ChannelDeclaration; value: Channel<Shape<D, 'settings'>> };
   providers: { declaration: ProviderDeclaration; value: Provider<Shape<D, 'settings'>> };
   tools: { declaration: ToolDeclaration; value: Tool<Shape<D, 'parameters'>> };
-  /** A source is left out, and its plugin is not started, unless config.yaml sets the path `ifConfigured`. */
-  toolSources: { declaration: Pick<ToolDeclaration, 'ifConfigured'>; value: ToolSource };
+  toolSources: { declaration: Conditions; value: ToolSource };
   guards: { declaration: object; value: Guard };
   meters: { declaration: object; value: Meter };
   /** Parts of the system prompt, lowest `order` first. A `snapshot` is asked only when a context begins. */
-  sections: { declaration: { order: number; snapshot?: boolean }; value: Section };
-  /** A hook with `ifExists` is left out, and its plugin is not started, unless the workspace has that path. */
-  turnHooks: { declaration: { ifExists?: string }; value: TurnHook };
+  sections: { declaration: Conditions & { order: number; snapshot?: boolean }; value: Section };
+  turnHooks: { declaration: Conditions; value: TurnHook };
   engines: { declaration: object; value: Engine };
   commands: { declaration: ChatCommandDeclaration; value: ChatCommand };
   cli: { declaration: CliDeclaration; value: CliCommand<Shape<D, 'options'>> };

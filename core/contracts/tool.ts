@@ -1,3 +1,4 @@
+import type { Conditions } from './conditions.ts';
 import type { Attachment } from './history.ts';
 import type { Turn } from './inbox.ts';
 import type { ToolSpec } from './model.ts';
@@ -5,7 +6,7 @@ import type { Schema } from './plugin.ts';
 import type { Rights } from './policy.ts';
 
 /** A tool's name is at most 64 letters, digits, `_` and `-`. */
-export interface ToolDeclaration {
+export interface ToolDeclaration extends Conditions {
   description: string;
   /** Keep it flat and plain, for small models. Arguments that it does not name are refused. */
   parameters: Schema;
@@ -19,8 +20,6 @@ export interface ToolDeclaration {
   shared?: boolean;
   /** For its live line. The `toolEmoji` setting overrides it. */
   emoji?: string;
-  /** It does not exist for the model unless config.yaml sets this dotted path, such as `google.gmail`. */
-  ifConfigured?: string;
 }
 
 /**

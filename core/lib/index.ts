@@ -3,6 +3,7 @@ export * from './addresses.ts';
 export * from './browser.ts';
 export * from './clock.ts';
 export * from './cache.ts';
+export * from './conditions.ts';
 export * from './consent.ts';
 export * from './disk.ts';
 export * from './embeddings.ts';

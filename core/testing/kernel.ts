@@ -93,6 +93,7 @@ function testHost(kernel: Kernel, home: string, config: Record<string, unknown>)
     configure: unavailable,
     agents: () => ['main'],
     agentDir: (agent) => join(home, 'agents', agent),
+    dataDirOf: (plugin) => join(home, 'state', plugin),
     validate,
     redact: (text) => text,
     redactSoFar: (shown) => ({ shown, held: '' }),

@@ -1,5 +1,3 @@
-import { existsSync } from 'node:fs';
-import { join } from 'node:path';
 import type { Context, Contribution, Input, Note, Points, Rights, ToolSource, Turn } from '@claw/core';
 import { forAgent, isAvailable, messageOf } from '@claw/core/lib';
 import type manifest from './manifest.ts';
@@ -23,9 +21,11 @@ export async function gatherSections(
   const more = moreTools(tools.filter(({ core }) => !core));
   if (frozen) return { base: frozen.system, ...(more && { tools: more }) };
 
-  const inOrder = ctx.list('sections').toSorted((a, b) => a.declaration.order - b.declaration.order);
-  const kept = inOrder.filter(({ declaration }) => told && declaration.snapshot);
-  const asked = inOrder.filter((section) => !kept.includes(section));
+  const inOrder = available(ctx, 'sections', turn).toSorted(
+    (a, b) => a.declaration.order - b.declaration.order,
+  );
+  const kept = ctx.list('sections').filter(({ declaration }) => told && declaration.snapshot);
+  const asked = inOrder.filter(({ declaration }) => !(told && declaration.snapshot));
   const sections = Object.entries({
     base: BASE_PROMPT,
     tools: more,
@@ -38,18 +38,15 @@ export async function gatherSections(
   );
 }
 
-export async function gatherToolSources(ctx: Ctx): Promise<ToolSource[]> {
-  const sources = ctx.list('toolSources').filter((source) => isAvailable(ctx.use('host'), source));
+export async function gatherToolSources(ctx: Ctx, turn: Turn): Promise<ToolSource[]> {
+  const sources = available(ctx, 'toolSources', turn);
   // Asking once shows whether it works.
   return Object.values(await gather(ctx, 'toolSources', sources, (source) => source() && source));
 }
 
 /** Every tool that exists now. A name that is taken stays with the first, so no source replaces a declared tool. */
-export function allTools(ctx: Ctx, sources: ToolSource[]): KnownTool[] {
-  const declared = ctx
-    .list('tools')
-    .filter((tool) => isAvailable(ctx.use('host'), tool))
-    .map(({ name, declaration }) => ({ ...declaration, name }));
+export function allTools(ctx: Ctx, turn: Turn, sources: ToolSource[]): KnownTool[] {
+  const declared = available(ctx, 'tools', turn).map(({ name, declaration }) => ({ ...declaration, name }));
   const tools = [...declared, ...sources.flatMap((source) => source())];
   return Array.from(Map.groupBy(tools, ({ name }) => name).values(), ([first]) => first!).filter(({ name }) =>
     /^[\w-]{1,64}$/.test(name),
@@ -70,19 +67,26 @@ export async function runAfterHooks(ctx: Ctx, turn: Turn): Promise<void> {
   await gather(ctx, 'turnHooks', hooksFor(ctx, turn), (hook) => hook.after?.(turn));
 }
 
-function hooksFor(ctx: Ctx, { conversation: { frozen, workspace } }: Turn): Contribution[] {
-  const hooks = frozen ? [] : ctx.list('turnHooks');
-  return hooks.filter(({ declaration: { ifExists } }) => !ifExists || existsSync(join(workspace, ifExists)));
+function hooksFor(ctx: Ctx, turn: Turn): Contribution[] {
+  return turn.conversation.frozen ? [] : available(ctx, 'turnHooks', turn);
+}
+
+function available<P extends 'tools' | 'toolSources' | 'sections' | 'turnHooks'>(
+  ctx: Ctx,
+  point: P,
+  { conversation }: Turn,
+): Contribution<Points[P]['declaration']>[] {
+  return ctx.list(point).filter((each) => isAvailable(ctx.use('host'), each, conversation));
 }
 
 async function gather<P extends 'sections' | 'turnHooks' | 'toolSources', Answer>(
   ctx: Ctx,
   point: P,
-  contributions: { name: string; problem?: string }[],
+  contributions: Contribution[],
   ask: (value: Points[P]['value']) => Answer,
 ): Promise<Record<string, Awaited<Answer>>> {
   const answers: Record<string, Awaited<Answer>> = {};
-  for (const { name } of contributions.filter(({ problem }) => !problem)) {
+  for (const { name } of contributions) {
     try {
       answers[name] = await ask(await ctx.load(point, name));
     } catch (error) {

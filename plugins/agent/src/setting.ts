@@ -48,12 +48,12 @@ export class Setting {
   }
 
   toolbox(rights = this.rights()): Toolbox {
-    return new Toolbox(this.ctx, allTools(this.ctx, this.#sources), this.turn, rights);
+    return new Toolbox(this.ctx, allTools(this.ctx, this.turn, this.#sources), this.turn, rights);
   }
 
   /** Until this is done, the toolbox holds only the tools that manifests declare. */
   async loadToolSources(): Promise<void> {
-    this.#sources = await gatherToolSources(this.ctx);
+    this.#sources = await gatherToolSources(this.ctx, this.turn);
   }
 
   /** Appends to the tools on offer. When grouped ones grow too many, the older half must be looked up again. */

@@ -1,9 +1,9 @@
 import type { Input, Note, Rights, TurnHook } from '@claw/core';
-import { messageOf } from '@claw/core/lib';
-import type { Ctx, Setting } from './setting.ts';
+import { isAvailable, messageOf } from '@claw/core/lib';
+import type { Setting } from './setting.ts';
 
 export async function notesFor({ ctx, turn }: Setting, input: Input, rights: Rights): Promise<string[]> {
-  const notes = await askHooks<Note | undefined>(ctx, (hook) => hook.before?.(input, turn, rights));
+  const notes = await askHooks<Note | undefined>({ ctx, turn }, (hook) => hook.before?.(input, turn, rights));
   return notes.flatMap((note) =>
     note ? ctx.use('host').redact(typeof note === 'string' ? note : note.text) : [],
   );
@@ -11,12 +11,13 @@ export async function notesFor({ ctx, turn }: Setting, input: Input, rights: Rig
 
 /** A hook that fails is left out. So is one that waits for a path, since pi lacks its feature's tools. */
 export async function askHooks<Answer>(
-  ctx: Ctx,
+  { ctx, turn }: Pick<Setting, 'ctx' | 'turn'>,
   ask: (hook: TurnHook) => Answer | Promise<Answer>,
 ): Promise<Answer[]> {
   const answers: Answer[] = [];
-  for (const { name, problem, declaration } of ctx.list('turnHooks')) {
-    if (problem || declaration.ifExists) continue;
+  const hooks = ctx.list('turnHooks').filter((hook) => isAvailable(ctx.use('host'), hook, turn.conversation));
+  for (const { name, declaration } of hooks) {
+    if (declaration.ifExists) continue;
     try {
       answers.push(await ask(await ctx.load('turnHooks', name)));
     } catch (error) {

@@ -19,7 +19,7 @@ export default function start(ctx: Context<typeof manifest>): void {
       rotate(ctx.use('history'), turn, config);
       return new Run({ ctx, turn, config, signal }).run();
     });
-    await askHooks(ctx, (hook) => hook.after?.(turn));
+    await askHooks({ ctx, turn }, (hook) => hook.after?.(turn));
   });
   ctx.add('checks', 'pi', () => checkCommands(ctx));
 }
