@@ -1,5 +1,6 @@
 import { statSync } from 'node:fs';
 import type { Attachment, Input, Note, UserMessage } from '../contracts/index.ts';
+import { localTime } from './clock.ts';
 import { clip, escapeNoteTags } from './format.ts';
 import { isModelImage, MAX_IMAGE_BYTES } from './images.ts';
 
@@ -11,8 +12,7 @@ const ORIGINS = {
 };
 
 export interface IntakeParts {
-  /** The time, as the user would say it. */
-  now: string;
+  timeZone?: string;
   notes: Note[];
   cap(text: string, untrusted?: boolean): string;
 }
@@ -21,8 +21,9 @@ export interface IntakeParts {
 export function messageFor(input: Input, parts: IntakeParts): UserMessage {
   const { origin, sender, background, attachments = [] } = input;
   const untrusted = input.untrusted || origin === 'external' || undefined;
+  const { weekday, day, time, zone } = localTime(parts.timeZone);
   const note = [
-    parts.now,
+    `${weekday} ${day} ${time} ${zone}`,
     sender && `From ${escapeNoteTags(sender)}${origin === 'owner' ? ', your owner' : ''}.`,
     ORIGINS[origin],
     background && escapeNoteTags(parts.cap(background)),

@@ -1,4 +1,4 @@
-import type { Message, ToolMessage, UserMessage } from '../contracts/index.ts';
+import type { Message, ToolCall, ToolMessage, UserMessage } from '../contracts/index.ts';
 
 export const OUTCOME_UNKNOWN =
   'Outcome unknown: this call was cut off, and it may or may not have taken effect. Check before you repeat it.';
@@ -25,8 +25,17 @@ export function unknownResult(callId: string): ToolMessage {
   return { role: 'tool', callId, text: OUTCOME_UNKNOWN, failed: true };
 }
 
+/** The calls of the newest answer that have no result, if only results follow it. */
+export function openCalls(messages: readonly Message[]): ToolCall[] {
+  const index = messages.findLastIndex(({ role }) => role !== 'tool');
+  const answer = messages[index];
+  if (answer?.role !== 'assistant') return [];
+  const results = resultsAfter(messages, index);
+  return answer.calls.filter(({ id }) => !results.has(id));
+}
+
 /** The results that follow the message at `index`, by call id. */
-export function resultsAfter(stored: readonly Message[], index: number): Map<string, ToolMessage> {
+function resultsAfter(stored: readonly Message[], index: number): Map<string, ToolMessage> {
   const results = new Map<string, ToolMessage>();
   for (let next = stored[++index]; next?.role === 'tool'; next = stored[++index])
     results.set(next.callId, next);

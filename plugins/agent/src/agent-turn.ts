@@ -7,15 +7,7 @@ import type {
   ToolCall,
   ToolMessage,
 } from '@claw/core';
-import {
-  isModelError,
-  localTime,
-  messageFor,
-  tokensIn,
-  totalUsage,
-  unknownResult,
-  unlessAborted,
-} from '@claw/core/lib';
+import { isModelError, messageFor, tokensIn, totalUsage, unknownResult, unlessAborted } from '@claw/core/lib';
 import { Calls } from './calls.ts';
 import { gatherNotes } from './extensions.ts';
 import type { Steps } from './loop.ts';
@@ -163,7 +155,7 @@ export class AgentTurn implements Steps {
 
   #appendInput(input: Input, notes: Note[]): void {
     const setting = this.#setting;
-    const { weekday, day, time, zone } = localTime(setting.config.timeZone);
+
     // A third of the window, in as many characters as that takes in the text's own script.
     const cap = (text: string, untrusted?: boolean): string =>
       setting.cap(
@@ -171,7 +163,7 @@ export class AgentTurn implements Steps {
         Math.floor((text.length / Math.max(1, tokensIn(text))) * (setting.model.window / 3)),
         untrusted,
       );
-    setting.transcript.append(messageFor(input, { now: `${weekday} ${day} ${time} ${zone}`, notes, cap }));
+    setting.transcript.append(messageFor(input, { timeZone: setting.config.timeZone, notes, cap }));
   }
 
   #end(outcome: Outcome): void {

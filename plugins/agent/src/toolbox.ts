@@ -9,7 +9,7 @@ import type {
   ToolSpec,
   Turn,
 } from '@claw/core';
-import { coversTool, messageOf, nearest, oneLine, passGuards } from '@claw/core/lib';
+import { coversTool, isRecord, messageOf, nearest, oneLine, passGuards } from '@claw/core/lib';
 import type manifest from './manifest.ts';
 
 type Args = Record<string, unknown>;
@@ -120,8 +120,7 @@ function isNullable({ type, anyOf = [] }: { type?: unknown; anyOf?: object[] } =
 function parseArguments(text: string): Args | Error {
   try {
     const value: unknown = JSON.parse(text.trim() || '{}');
-    const isObject = typeof value === 'object' && value !== null && !Array.isArray(value);
-    return isObject ? (value as Args) : new Error('expected an object');
+    return isRecord(value) ? value : new Error('expected an object');
   } catch (error) {
     return new Error(messageOf(error));
   }

@@ -1,5 +1,5 @@
 import type { Call, Carry, History, Message, ModelContext, StoredMessage, ToolCall, Turn } from '@claw/core';
-import { resultsAfter, tokensOf } from '@claw/core/lib';
+import { openCalls, tokensOf } from '@claw/core/lib';
 import type { Sections } from './prompt.ts';
 
 /** The current context of one conversation, as a turn works on it. Every change is stored at once. */
@@ -71,12 +71,7 @@ export class Transcript {
 
   /** The calls of this turn that were stored and have no result. */
   get openCalls(): ToolCall[] {
-    const messages = this.ofThisTurn;
-    const index = messages.findLastIndex(({ role }) => role !== 'tool');
-    const last = messages[index];
-    if (last?.role !== 'assistant') return [];
-    const results = resultsAfter(messages, index);
-    return last.calls.filter(({ id }) => !results.has(id));
+    return openCalls(this.ofThisTurn);
   }
 
   get ofThisTurn(): Message[] {

@@ -2,19 +2,17 @@ import { once } from 'node:events';
 import { existsSync } from 'node:fs';
 import { basename, dirname, isAbsolute, resolve } from 'node:path';
 import { text } from 'node:stream/consumers';
-import type { Check, Rights, Turn } from '@claw/core';
+import type { Finding, Rights, Turn } from '@claw/core';
 import { expandHome, forAgent, oneLine } from '@claw/core/lib';
 import { hasPlaceholder } from './command.ts';
 import { OFFLINE } from './process.ts';
 import { callOf, type Ctx } from './setting.ts';
 
-type Problem = Awaited<ReturnType<Check>>[number];
-
 const INSTALL = 'npm install -g @earendil-works/pi-coding-agent';
 const FIND_PROGRAM = 'type -P -- "$1"';
 const LIST_MISSING = 'for path; do [[ -e $path ]] || echo "$path"; done';
 
-export async function checkCommands(ctx: Ctx): Promise<Problem[]> {
+export async function checkCommands(ctx: Ctx): Promise<Finding[]> {
   const problems = await Promise.all(
     ctx
       .use('host')
@@ -24,7 +22,7 @@ export async function checkCommands(ctx: Ctx): Promise<Problem[]> {
   return problems.flatMap((problem) => problem ?? []);
 }
 
-async function problemOf(ctx: Ctx, agent: string): Promise<Problem | undefined> {
+async function problemOf(ctx: Ctx, agent: string): Promise<Finding | undefined> {
   const host = ctx.use('host');
   const { engine, engineCommand } = forAgent(ctx.config, agent);
   if (engine !== 'pi') return undefined;

@@ -1,5 +1,5 @@
 import type { Message, Outcome, StoredMessage, ToolCall } from '@claw/core';
-import { resultsAfter, tokensOf, totalUsage, unknownResult } from '@claw/core/lib';
+import { openCalls, tokensOf, totalUsage, unknownResult } from '@claw/core/lib';
 import type { Session } from './session.ts';
 import type { Setting } from './setting.ts';
 
@@ -36,10 +36,7 @@ export class Journal {
 
   /** The calls that have no result. */
   get openCalls(): ToolCall[] {
-    const index = this.#messages.findLastIndex(({ role }) => role !== 'tool');
-    const asked = this.#messages[index];
-    const results = resultsAfter(this.#messages, index);
-    return asked?.role === 'assistant' ? asked.calls.filter(({ id }) => !results.has(id)) : [];
+    return openCalls(this.#messages);
   }
 
   /** What pi has not had, oldest first. For a `fresh` session, that is the whole context. */

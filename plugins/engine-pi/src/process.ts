@@ -3,7 +3,7 @@ import { realpathSync } from 'node:fs';
 import type { RequestListener } from 'node:http';
 import { join } from 'node:path';
 import type { Call, RunningCommand } from '@claw/core';
-import { oneLine, within } from '@claw/core/lib';
+import { briefly, oneLine } from '@claw/core/lib';
 import split from 'split2';
 import { commandLine } from './command.ts';
 import type { PiEvent } from './protocol.ts';
@@ -74,7 +74,7 @@ export class Pi {
   /** Lets it exit by itself, for a moment. */
   async close(): Promise<void> {
     this.running.process.stdin.end();
-    await within(EXIT_MS, () => this.#closed, 'pi is slow to exit.').catch(() => undefined);
+    await briefly(EXIT_MS, () => this.#closed);
   }
 
   /** The end of what it wrote to stderr, once it has closed. */

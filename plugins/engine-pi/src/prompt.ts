@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import type { Input, Message, Note, Rights, UserMessage } from '@claw/core';
-import { cap, escapeNoteTags, isShowable, localTime, messageFor, oneLine, repair } from '@claw/core/lib';
+import { cap, escapeNoteTags, isShowable, messageFor, oneLine, repair } from '@claw/core/lib';
 import type { ImageContent } from '@earendil-works/pi-ai';
 import { MOST_CHARACTERS, type Setting } from './setting.ts';
 
@@ -38,9 +38,8 @@ export function messageOfInput(
   input: Input,
   notes: Note[] = [],
 ): UserMessage {
-  const { weekday, day, time, zone } = localTime(config.timeZone);
   return messageFor(input, {
-    now: `${weekday} ${day} ${time} ${zone}`,
+    timeZone: config.timeZone,
     notes,
     cap: (text, untrusted) =>
       cap(text, MOST_CHARACTERS, (whole) =>

@@ -1,6 +1,5 @@
-import { defineManifest, T } from '@claw/core/manifest';
+import { defineManifest, json, T } from '@claw/core/manifest';
 
-const json = T.Optional(T.Boolean({ description: 'print JSON' }));
 const conversation = T.Optional(T.String({ description: 'only this conversation, such as main/owner' }));
 const limit = (fallback: number): T.TInteger =>
   T.Integer({ description: 'how many messages', minimum: 1, default: fallback });

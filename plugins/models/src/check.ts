@@ -1,4 +1,4 @@
-import type { Check, Models, Secrets } from '@claw/core';
+import type { Finding, Models, Secrets } from '@claw/core';
 import { messageOf } from '@claw/core/lib';
 import type { Directory } from './directory.ts';
 
@@ -11,11 +11,11 @@ export async function checkModels(
   agents: string[],
   directory: Directory,
   secrets: Secrets,
-): ReturnType<Check> {
+): Promise<Finding[]> {
   const named = new Set(agents.flatMap((agent) => models.chain(agent)));
   if (named.size === 0) return [{ problem: 'No model is set up.', fix: 'Run: claw onboard' }];
 
-  async function check(model: string): ReturnType<Check> {
+  async function check(model: string): Promise<Finding[]> {
     const { apiKeyEnv } = directory.resolve(model).settings;
     if (typeof apiKeyEnv === 'string' && !secrets.get(apiKeyEnv)) {
       return [

@@ -1,5 +1,5 @@
 import type { Context, Grant } from '@claw/core';
-import { fenced, listing } from '@claw/core/lib';
+import { fenced, knownAgent, listing } from '@claw/core/lib';
 import type { Approvals } from './approvals.ts';
 import { describeGrant, type Grants } from './grants.ts';
 import type manifest from './manifest.ts';
@@ -15,10 +15,7 @@ export function addCommands(ctx: Context<typeof manifest>, grants: Grants, appro
       row: ({ kind, value }) => [kind, value],
     });
 
-  function known(agent: string): string {
-    if (ctx.use('host').agents().includes(agent)) return agent;
-    throw new Error(`There is no agent "${agent}". See \`claw agent list\`.`);
-  }
+  const known = (agent: string): string => knownAgent(ctx.use('host'), agent);
 
   ctx.add('commands', 'approve', (text) => {
     const [, code, how = 'once'] = /^(\w+)(?:\s+(once|always))?$/.exec(text.toLowerCase()) ?? [];

@@ -1,6 +1,6 @@
 import { dirname, resolve as resolvePath } from 'node:path';
 import type { CliRun, Skill } from '@claw/core';
-import { embeddingsOf, listing, oneLine } from '@claw/core/lib';
+import { embeddingsOf, knownAgent, listing, oneLine } from '@claw/core/lib';
 import { realOrGiven } from './discover.ts';
 import { type Entry, publicly, resolve, scan, search } from './library.ts';
 import { statOf } from './overview.ts';
@@ -9,8 +9,7 @@ import type { Parts } from './parts.ts';
 export type Run<Options = object> = CliRun<{ agent: string; json?: boolean } & Options>;
 
 export function skillsOf(parts: Parts, { options: { agent } }: Run): Promise<Entry[]> {
-  if (parts.ctx.use('host').agents().includes(agent)) return scan(parts, agent);
-  throw new Error(`There is no agent "${agent}". See \`claw agent list\`.`);
+  return scan(parts, knownAgent(parts.ctx.use('host'), agent));
 }
 
 /** The real folder that the first argument means: a path, or else the name of an installed skill. */

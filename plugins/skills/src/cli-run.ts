@@ -2,8 +2,7 @@ import { mkdtempSync, readFileSync, realpathSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { basename, extname, join, resolve } from 'node:path';
 import type { Call, Conversation, Input, Receipt, Turn } from '@claw/core';
-import { isInside, plural, unlessAborted } from '@claw/core/lib';
-import { quote } from 'shlex';
+import { isInside, plural, shellQuote, unlessAborted } from '@claw/core/lib';
 import { folderOf, type Run } from './cli-find.ts';
 import { confirm, named } from './cli-trust.ts';
 import { realOrGiven } from './discover.ts';
@@ -96,7 +95,7 @@ export async function test(parts: Parts, run: Run): Promise<number> {
   let failures = 0;
   try {
     for (const file of files) {
-      const command = `${RUNNERS.get(extname(file))} ${quote(join(folder, file))}`;
+      const command = `${RUNNERS.get(extname(file))} ${shellQuote(join(folder, file))}`;
       const { text, failed } = await runCommand(ctx, call, {
         command,
         cwd: folder,
