@@ -9,34 +9,34 @@ import type {
 } from '@claw/core';
 import { isModelError, messageFor, tokensIn, totalUsage, unknownResult, unlessAborted } from '@claw/core/lib';
 import { Calls } from './calls.ts';
+import { thinkingFor } from './choices.ts';
 import { gatherNotes } from './extensions.ts';
 import type { Steps } from './loop.ts';
 import { describeChanges } from './prompt.ts';
 import { Room } from './room.ts';
-import type { Setting } from './setting.ts';
-import { thinkingFor } from './thinking.ts';
+import type { TurnScope } from './scope.ts';
 
 const MAX_OVERFLOWS = 4;
 const STOPPED = 'Your last turn was stopped. Go on with it only as far as this message asks.';
 
 /** Binds the loop to one turn's history, model and tools. */
 export class AgentTurn implements Steps {
-  readonly #setting: Setting;
+  readonly #scope: TurnScope;
   readonly #room: Room;
   readonly #calls: Calls;
 
-  constructor(setting: Setting) {
-    this.#setting = setting;
-    this.#room = new Room(setting);
-    this.#calls = new Calls(setting);
+  constructor(scope: TurnScope) {
+    this.#scope = scope;
+    this.#room = new Room(scope);
+    this.#calls = new Calls(scope);
   }
 
   /** Stores the inputs, or picks up where an earlier process stopped. Returns false if the turn has ended. */
   async prepare(): Promise<boolean> {
-    const { transcript } = this.#setting;
+    const { transcript } = this.#scope;
     if (transcript.hasThisTurn) {
       // The plugins behind the sections also shape the rights, so they must be running before any call.
-      await this.#setting.sections();
+      await this.#scope.sections();
       return this.#recover();
     }
     await this.#admit();
@@ -46,18 +46,18 @@ export class AgentTurn implements Steps {
   }
 
   shouldPause(): boolean {
-    this.#setting.signal.throwIfAborted();
-    return this.#setting.turn.shouldPause();
+    this.#scope.signal.throwIfAborted();
+    return this.#scope.turn.shouldPause();
   }
 
   async ask(): Promise<AssistantMessage> {
-    const { ctx, turn, signal, model } = this.#setting;
+    const { ctx, turn, signal, model } = this.#scope;
     this.#commit(() => turn.takeSteering().forEach((input) => this.#appendInput(input, [])));
 
     const onText = (delta: string): void => turn.show({ type: 'text', delta });
     const progress: ModelProgress = {
       onDiscard: () => turn.show({ type: 'discard' }),
-      onNotice: (text) => this.#setting.notify(text),
+      onNotice: (text) => this.#scope.notify(text),
     };
     for (let attempt = 1; ; attempt++) {
       const request = {
@@ -79,7 +79,7 @@ export class AgentTurn implements Steps {
   }
 
   ordered(calls: ToolCall[]): boolean {
-    const toolbox = this.#setting.toolbox();
+    const toolbox = this.#scope.toolbox();
     return calls.some(({ name }) => toolbox.get(name)?.ordered);
   }
 
@@ -88,7 +88,7 @@ export class AgentTurn implements Steps {
   }
 
   store(message: AssistantMessage | ToolMessage): void {
-    const { ctx, turn, transcript } = this.#setting;
+    const { ctx, turn, transcript } = this.#scope;
     // What a stopping claw cut short is no result. Leaving the call open lets the next process say so.
     ctx.signal.throwIfAborted();
     this.#commit(() => {
@@ -99,7 +99,7 @@ export class AgentTurn implements Steps {
   }
 
   finish(outcome: Outcome, answer?: AssistantMessage): Promise<void> {
-    const { ctx, transcript } = this.#setting;
+    const { ctx, transcript } = this.#scope;
     return ctx.use('store').batch(() => {
       if (answer) transcript.append(answer);
       this.#end(outcome);
@@ -107,11 +107,11 @@ export class AgentTurn implements Steps {
   }
 
   async #admit(): Promise<void> {
-    const setting = this.#setting;
-    const { ctx, turn, transcript } = setting;
-    const rights = setting.rights();
+    const scope = this.#scope;
+    const { ctx, turn, transcript } = scope;
+    const rights = scope.rights();
     const told = transcript.context?.sections;
-    const sections = await setting.sections(rights, told);
+    const sections = await scope.sections(rights, told);
     const changes = told && (await describeChanges(told, sections));
     const inputs = turn.inputs.filter(({ text, attachments }) => text !== '' || attachments?.length);
     const notes = await Promise.all(inputs.map((input) => gatherNotes(ctx, turn, rights, input)));
@@ -121,14 +121,14 @@ export class AgentTurn implements Steps {
     await ctx.use('store').batch(() => {
       if (!told) transcript.begin(sections);
       else if (changes && inputs.length > 0) transcript.update({ sections });
-      transcript.offer(setting.toolbox(rights).tools.flatMap(({ name, core }) => (core ? name : [])));
+      transcript.offer(scope.toolbox(rights).tools.flatMap(({ name, core }) => (core ? name : [])));
       inputs.forEach((input, index) => this.#appendInput(input, notes[index]!));
     });
   }
 
   /** A stopped request stays in the history unanswered, where the model would take it for one that still holds. */
   async #followsStop(): Promise<boolean> {
-    const { ctx, transcript } = this.#setting;
+    const { ctx, transcript } = this.#scope;
     if (!transcript.awaitsAnswer) return false;
     const inbox = await ctx.find('inbox');
     return transcript.unansweredTurns.some((turn) => inbox?.receipt(turn)?.status === 'stopped');
@@ -136,8 +136,8 @@ export class AgentTurn implements Steps {
 
   /** A call that was in flight is never run again. If it could have changed something, the user decides. */
   #recover(): boolean {
-    const { transcript, config } = this.#setting;
-    const toolbox = this.#setting.toolbox();
+    const { transcript, config } = this.#scope;
+    const toolbox = this.#scope.toolbox();
     const open = transcript.openCalls;
     const risky = open.filter(({ name }) => !toolbox.get(name)?.readOnly);
     this.#commit(() => {
@@ -154,24 +154,24 @@ export class AgentTurn implements Steps {
   }
 
   #appendInput(input: Input, notes: Note[]): void {
-    const setting = this.#setting;
+    const scope = this.#scope;
 
     // A third of the window, in as many characters as that takes in the text's own script.
     const cap = (text: string, untrusted?: boolean): string =>
-      setting.cap(
+      scope.cap(
         text,
-        Math.floor((text.length / Math.max(1, tokensIn(text))) * (setting.model.window / 3)),
+        Math.floor((text.length / Math.max(1, tokensIn(text))) * (scope.model.window / 3)),
         untrusted,
       );
-    setting.transcript.append(messageFor(input, { timeZone: setting.config.timeZone, notes, cap }));
+    scope.transcript.append(messageFor(input, { timeZone: scope.config.timeZone, notes, cap }));
   }
 
   #end(outcome: Outcome): void {
-    const { turn, transcript } = this.#setting;
+    const { turn, transcript } = this.#scope;
     turn.finish({ ...outcome, usage: totalUsage(transcript.ofThisTurn) });
   }
 
   #commit(work: () => void): void {
-    this.#setting.ctx.use('store').transaction(work);
+    this.#scope.ctx.use('store').transaction(work);
   }
 }

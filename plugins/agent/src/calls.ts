@@ -1,35 +1,34 @@
 import type { Rights, ToolCall, ToolMessage, ToolResult } from '@claw/core';
 import { escapeNoteTags, isShowable, messageOf, OUTCOME_UNKNOWN, unlessAborted } from '@claw/core/lib';
-import type { Setting } from './setting.ts';
+import type { TurnScope } from './scope.ts';
 import type { Toolbox } from './toolbox.ts';
 
 /** Runs a turn's tool calls, and turns whatever happens into a result. */
 export class Calls {
-  readonly #setting: Setting;
+  readonly #scope: TurnScope;
   /** What commits together with the result of a call, by the call's id. */
   readonly #effects = new Map<string, (() => void)[]>();
 
-  constructor(setting: Setting) {
-    this.#setting = setting;
+  constructor(scope: TurnScope) {
+    this.#scope = scope;
   }
 
   async run(call: ToolCall): Promise<ToolMessage> {
-    const setting = this.#setting;
-    const rights = setting.rights();
-    const toolbox = setting.toolbox(rights);
-    const shown = { type: 'tool', id: call.id, line: toolbox.line(call, setting.config.toolEmoji) } as const;
-    setting.turn.show({ ...shown, state: 'running' });
+    const scope = this.#scope;
+    const rights = scope.rights();
+    const toolbox = scope.toolbox(rights);
+    const shown = { type: 'tool', id: call.id, line: toolbox.line(call, scope.config.toolEmoji) } as const;
+    scope.turn.show({ ...shown, state: 'running' });
     const { text, images, failed, untrusted, keep, offers = [] } = await this.#attempt(call, toolbox, rights);
-    setting.turn.show({ ...shown, state: failed ? 'failed' : 'done' });
+    scope.turn.show({ ...shown, state: failed ? 'failed' : 'done' });
 
-    setting.offer([call.name, ...offers]);
-    const masked = setting.ctx.use('host').redact(text);
+    scope.offer([call.name, ...offers]);
+    const masked = scope.ctx.use('host').redact(text);
     return {
       role: 'tool',
       callId: call.id,
       text:
-        setting.cap(untrusted ? escapeNoteTags(masked) : masked, setting.outputLimit, untrusted) ||
-        '(no output)',
+        scope.cap(untrusted ? escapeNoteTags(masked) : masked, scope.outputLimit, untrusted) || '(no output)',
       images: images?.filter(isShowable),
       failed,
       untrusted,
@@ -44,12 +43,12 @@ export class Calls {
   }
 
   async #attempt(call: ToolCall, toolbox: Toolbox, rights: Rights): Promise<ToolResult> {
-    const { signal } = this.#setting;
+    const { signal } = this.#scope;
     if (signal.aborted) return { text: 'The turn was stopped, so this call did not run.', failed: true };
     const effects: (() => void)[] = [];
     try {
       const onStored = (effect: () => void): void => void effects.push(effect);
-      const running = toolbox.run(call, { ...this.#setting.call(call.name, rights), onStored });
+      const running = toolbox.run(call, { ...this.#scope.call(call.name, rights), onStored });
       const result = await unlessAborted(signal, running);
       this.#effects.set(call.id, effects);
       return result;

@@ -1,12 +1,13 @@
 import type { Context } from '@claw/core';
 import { forAgent, rotate, underDeadline } from '@claw/core/lib';
 import { AgentTurn } from './agent-turn.ts';
-import { addCommands, chainFor, MIGRATIONS, NO_MODEL, settingFor } from './commands.ts';
+import { chainFor, MIGRATIONS, NO_MODEL, thinkingFor } from './choices.ts';
+import { addCommands } from './commands.ts';
 import { runAfterHooks } from './extensions.ts';
 import { lookUpTools } from './lookup.ts';
 import { loop } from './loop.ts';
 import type manifest from './manifest.ts';
-import { thinkingFor } from './thinking.ts';
+import { scopeFor } from './scope.ts';
 
 export default function start(ctx: Context<typeof manifest>): void {
   ctx.use('store').migrate('agent', MIGRATIONS);
@@ -17,7 +18,7 @@ export default function start(ctx: Context<typeof manifest>): void {
     const config = forAgent(ctx.config, turn.conversation.agent);
     await underDeadline(turn, config, async (signal) => {
       rotate(ctx.use('history'), turn, config);
-      const steps = new AgentTurn(await settingFor(ctx, turn, signal));
+      const steps = new AgentTurn(await scopeFor(ctx, turn, signal));
       if (await steps.prepare()) await loop(steps);
     });
     await runAfterHooks(ctx, turn);

@@ -1,5 +1,5 @@
 import { defineManifest, perAgent, T, turnSettings } from '@claw/core/manifest';
-import { LEVELS } from './thinking.ts';
+import { LEVELS } from './choices.ts';
 
 export default defineManifest({
   api: '^1.0.0',

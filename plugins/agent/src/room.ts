@@ -1,7 +1,7 @@
 import type { Compaction, ModelRequest, StoredMessage, ToolSpec } from '@claw/core';
 import { messageOf, promptTokens, repair, tokensOf, totalTokens } from '@claw/core/lib';
-import { type Setting, WINDOW_SHARE } from './setting.ts';
-import { squeeze } from './size.ts';
+import { type TurnScope, WINDOW_SHARE } from './scope.ts';
+import { squeeze } from './squeeze.ts';
 
 // Shares of the tokens that the system prompt and the tools leave for messages.
 const COMPACT_AT = 0.9;
@@ -12,18 +12,18 @@ const LONG_TURN = 0.6;
 
 /** Makes each request fit the model's window, by beginning a new context when the old one is full. */
 export class Room {
-  readonly #setting: Setting;
+  readonly #scope: TurnScope;
   #tokens: number;
   #summaryFailed = false;
 
-  constructor(setting: Setting) {
-    this.#setting = setting;
-    this.#tokens = setting.model.window * WINDOW_SHARE;
+  constructor(scope: TurnScope) {
+    this.#scope = scope;
+    this.#tokens = scope.model.window * WINDOW_SHARE;
   }
 
   async request(): Promise<Pick<ModelRequest, 'system' | 'messages' | 'tools'>> {
-    const { transcript } = this.#setting;
-    const tools = this.#setting.toolbox().specs(transcript.context!.tools);
+    const { transcript } = this.#scope;
+    const tools = this.#scope.toolbox().specs(transcript.context!.tools);
     const budget = this.#budget(tools);
     const used = totalTokens(transcript.messages);
     if (used > budget * (this.#summaryFailed ? 1 : COMPACT_AT)) await this.#makeRoom(budget, used > budget);
@@ -39,7 +39,7 @@ export class Room {
 
   /** `/compact`. Returns what to tell the user. */
   async compactNow(): Promise<string> {
-    const { transcript, ctx } = this.#setting;
+    const { transcript, ctx } = this.#scope;
     const compaction = await ctx.find('compaction');
     if (!compaction) throw new Error('The compaction plugin is off. /new starts afresh with no summary.');
     const first = transcript.stored.findLastIndex(isUser);
@@ -48,37 +48,37 @@ export class Room {
     const before = totalTokens(transcript.messages);
     const { carry, problem } = await this.#compact(compaction, first);
     if (problem) {
-      const why = this.#setting.turn.conversation.audience === 'private' ? ` ${problem}` : '';
+      const why = this.#scope.turn.conversation.audience === 'private' ? ` ${problem}` : '';
       throw new Error(`The summary failed, so nothing was changed.${why}`);
     }
-    transcript.begin(await this.#setting.sections(), first, carry);
+    transcript.begin(await this.#scope.sections(), first, carry);
     return `Compacted from about ${before} tokens to ${totalTokens(transcript.messages)}.`;
   }
 
   /** Unless the context is `full`, a failed summary changes nothing. */
   async #makeRoom(budget: number, full: boolean): Promise<void> {
-    const setting = this.#setting;
-    const { transcript, ctx } = setting;
+    const scope = this.#scope;
+    const { transcript, ctx } = scope;
     const compaction = await ctx.find('compaction').catch((error: unknown) => ctx.log.warn(messageOf(error)));
     const first = firstToKeep(transcript.stored, budget, !!compaction);
     if (first === 0 || !(compaction || full)) return;
 
     const result = compaction ? await this.#compact(compaction, first) : undefined;
     this.#summaryFailed = !!result?.problem;
-    if (result?.problem) setting.notify(`I could not summarise the earlier messages yet. ${result.problem}`);
+    if (result?.problem) scope.notify(`I could not summarise the earlier messages yet. ${result.problem}`);
     if (result?.problem && !full) return;
 
-    if (!result) setting.notify('The oldest messages no longer fit the model, so I have set them aside.');
-    transcript.begin(await setting.sections(), first, result?.carry);
+    if (!result) scope.notify('The oldest messages no longer fit the model, so I have set them aside.');
+    transcript.begin(await scope.sections(), first, result?.carry);
   }
 
   async #compact(compaction: Compaction, first: number): ReturnType<Compaction['compact']> {
-    const { turn, model, transcript } = this.#setting;
+    const { turn, model, transcript } = this.#scope;
     const { after, carry: earlier } = transcript.context!;
     const line = { type: 'tool', id: `compact-${after}`, line: '🗜️ summarising earlier messages' } as const;
     turn.show({ ...line, state: 'running' });
     const result = await compaction.compact({
-      call: this.#setting.call('compaction'),
+      call: this.#scope.call('compaction'),
       chain: model.chain,
       window: Math.floor(this.#tokens / WINDOW_SHARE),
       after,
@@ -90,7 +90,7 @@ export class Room {
   }
 
   #budget(tools: ToolSpec[]): number {
-    return this.#tokens - promptTokens({ system: this.#setting.transcript.context!.system, tools });
+    return this.#tokens - promptTokens({ system: this.#scope.transcript.context!.system, tools });
   }
 }
 

@@ -1,6 +1,6 @@
 import type { Message, StoredMessage } from '@claw/core';
 import { columns, fenced, tokensIn, totalTokens, totalUsage } from '@claw/core/lib';
-import type { Setting } from './setting.ts';
+import type { TurnScope } from './scope.ts';
 
 /** `/usage`, from a context's messages, newest first. */
 export function describeUsage(stored: StoredMessage[]): string {
@@ -16,9 +16,9 @@ export function describeUsage(stored: StoredMessage[]): string {
 }
 
 /** `/context`: what the next request is made of. */
-export async function describeContext(setting: Setting): Promise<string> {
-  await setting.loadToolSources();
-  const { context, stored } = setting.transcript;
+export async function describeContext(scope: TurnScope): Promise<string> {
+  await scope.loadToolSources();
+  const { context, stored } = scope.transcript;
   if (!context) return 'This context is empty. Its prompt is made with your next message.';
 
   const ofRole = (role: Message['role']): number =>
@@ -30,7 +30,7 @@ export async function describeContext(setting: Setting): Promise<string> {
     ]),
     [
       `schemas of ${context.tools.length} tools`,
-      tokensIn(JSON.stringify(setting.toolbox().specs(context.tools))),
+      tokensIn(JSON.stringify(scope.toolbox().specs(context.tools))),
     ],
     ['summary of earlier messages', tokensIn(context.carry?.note ?? '')],
     ['your messages', ofRole('user')],
@@ -41,7 +41,7 @@ export async function describeContext(setting: Setting): Promise<string> {
   const rows = parts
     .filter(([, tokens]) => tokens > 0)
     .map(([name, tokens]) => [count(tokens).padStart(7), name]);
-  return `About ${count(total)} of ${count(setting.model.window)} tokens, by a high estimate:\n${fenced(columns(rows))}`;
+  return `About ${count(total)} of ${count(scope.model.window)} tokens, by a high estimate:\n${fenced(columns(rows))}`;
 }
 
 function count(tokens: number): string {

@@ -1,7 +1,7 @@
 import { cap, repair } from '@claw/core/lib';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { squeeze } from '../src/size.ts';
+import { squeeze } from '../src/squeeze.ts';
 
 const text = fc.constantFrom('', ' ', 'a', 'some words '.repeat(40));
 const id = fc.constantFrom('1', '2', '3');

@@ -5,8 +5,8 @@ import { isModelError, repair } from '@claw/core/lib';
 import { judge } from './guards.ts';
 import { answerToPi, fromPi } from './messages.ts';
 import type { Briefing, Intent, Piece, Question } from './protocol.ts';
+import type { TurnScope } from './scope.ts';
 import type { Session } from './session.ts';
-import type { Setting } from './setting.ts';
 
 const MAX_BODY_BYTES = 64 * 1024 * 1024;
 const MOST_CALLS = 1000;
@@ -18,13 +18,13 @@ const MOST_CALLS = 1000;
 export class Bridge {
   /** Why the last call failed. pi is not told, since the cause can name the owner's servers. */
   failure?: unknown;
-  readonly #setting: Setting;
+  readonly #scope: TurnScope;
   readonly #session: Session;
   readonly #briefing: Briefing;
   #calls = 0;
 
-  constructor(setting: Setting, session: Session, briefing: Briefing) {
-    this.#setting = setting;
+  constructor(scope: TurnScope, session: Session, briefing: Briefing) {
+    this.#scope = scope;
     this.#session = session;
     this.#briefing = briefing;
   }
@@ -33,7 +33,7 @@ export class Bridge {
     if (request.method === 'GET') return void response.end(JSON.stringify(this.#briefing));
     if (request.method === 'PUT') {
       return void bodyOf<Intent>(request)
-        .then(async (intent) => response.end(JSON.stringify(await judge(this.#setting, intent))))
+        .then(async (intent) => response.end(JSON.stringify(await judge(this.#scope, intent))))
         .catch(() => response.destroy());
     }
 
@@ -62,7 +62,7 @@ export class Bridge {
     gone: AbortSignal,
     onText: (delta: string) => void,
   ): Promise<AssistantMessage> {
-    const { ctx, turn, signal } = this.#setting;
+    const { ctx, turn, signal } = this.#scope;
     const { chain, thinking } = ctx.use('modelChoices').of(turn.conversation);
     if (chain.length === 0) throw new Error('No model is set up yet. Run `claw onboard` to add one.');
     if (++this.#calls > MOST_CALLS) throw new Error(`One turn of pi may call the model ${MOST_CALLS} times.`);

@@ -6,7 +6,7 @@ import type { Finding, Rights, Turn } from '@claw/core';
 import { expandHome, forAgent, oneLine } from '@claw/core/lib';
 import { hasPlaceholder } from './command.ts';
 import { OFFLINE } from './process.ts';
-import { callOf, type Ctx } from './setting.ts';
+import { callOf, type Ctx } from './scope.ts';
 
 const INSTALL = 'npm install -g @earendil-works/pi-coding-agent';
 const FIND_PROGRAM = 'type -P -- "$1"';

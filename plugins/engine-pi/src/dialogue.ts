@@ -8,8 +8,8 @@ import { answerFromPi, resultFromPi } from './messages.ts';
 import type { Pi } from './process.ts';
 import { messageOfInput, promptFor } from './prompt.ts';
 import type { Dialog, PiEvent, Reply, Written } from './protocol.ts';
+import { MOST_CHARACTERS, type TurnScope } from './scope.ts';
 import type { Session } from './session.ts';
-import { MOST_CHARACTERS, type Setting } from './setting.ts';
 
 /** The title of the dialog with which the extension waits between two steps. */
 const STEP = 'claw:step';
@@ -19,7 +19,7 @@ const START_MS = 60_000;
 type Ending = 'answered' | 'paused' | 'unstarted' | 'died';
 
 export interface Parts {
-  setting: Setting;
+  scope: TurnScope;
   session: Session;
   journal: Journal;
   display: Display;
@@ -41,8 +41,8 @@ export class Dialogue {
   }
 
   async hold(): Promise<Ending> {
-    const { pi, display, setting } = this.#parts;
-    const { ctx, signal } = setting;
+    const { pi, display, scope } = this.#parts;
+    const { ctx, signal } = scope;
     this.#meters = await Promise.all(ctx.list('meters').map(({ name }) => ctx.load('meters', name)));
     const silence = setTimeout(() => this.#prompted || pi.running.kill(), START_MS);
     try {
@@ -79,8 +79,8 @@ export class Dialogue {
   }
 
   #prompt(fresh: boolean): void {
-    const { pi, journal, setting } = this.#parts;
-    const { ctx, turn, config } = setting;
+    const { pi, journal, scope } = this.#parts;
+    const { ctx, turn, config } = scope;
     const intro = (fresh || !config.sendSystemOnce) && config.sessionIntro;
     const carried = fresh && ctx.use('history').context(turn.conversation.id)?.carry?.note;
     this.#checkCaps();
@@ -115,10 +115,10 @@ export class Dialogue {
   }
 
   #onResult(message: ToolResultMessage): void {
-    const { journal, pi, setting } = this.#parts;
+    const { journal, pi, scope } = this.#parts;
     const untrusted = pi.running.untrusted() || undefined;
     const save = (name: string, content: Uint8Array | string): Attachment =>
-      setting.ctx.use('history').saveFile(setting.turn.conversation, name, content, untrusted);
+      scope.ctx.use('history').saveFile(scope.turn.conversation, name, content, untrusted);
     const result = resultFromPi(message, {
       redact: this.#redact,
       saveImage: (bytes, mime) => save(mime.replace('/', '.'), bytes),
@@ -129,8 +129,8 @@ export class Dialogue {
 
   /** All results are in, and pi waits to call the model again. */
   #step({ id }: Dialog): Ending | void {
-    const { journal, pi, setting } = this.#parts;
-    const { ctx, turn } = setting;
+    const { journal, pi, scope } = this.#parts;
+    const { ctx, turn } = scope;
     if (turn.shouldPause()) return 'paused';
     this.#checkCaps();
     // A running pi cannot have its rights narrowed, so an input that would narrow them waits for its own turn.
@@ -142,7 +142,7 @@ export class Dialogue {
           status === 'pending' && input.mode === 'steer' && (input.limits || input.origin === 'external'),
       );
     const steering = ctx.use('store').transaction(() => {
-      const messages = (narrows ? [] : turn.takeSteering()).map((input) => messageOfInput(setting, input));
+      const messages = (narrows ? [] : turn.takeSteering()).map((input) => messageOfInput(scope, input));
       for (const message of messages) journal.append(message);
       return messages;
     });
@@ -156,7 +156,7 @@ export class Dialogue {
 
   /** The owner answers an extension's yes-or-no question. Any other dialog is cancelled, so that it cannot hang. */
   async #onDialog({ id, method, title = '', message = '' }: Dialog): Promise<void> {
-    const { pi, setting } = this.#parts;
+    const { pi, scope } = this.#parts;
     if (['select', 'input', 'editor'].includes(method))
       pi.send({ type: 'extension_ui_response', id, cancelled: true });
     if (method !== 'confirm') return;
@@ -164,7 +164,7 @@ export class Dialogue {
       action: 'say yes to this question from pi',
       detail: this.#redact(`${title}\n${message}`),
     };
-    const confirmed = await setting.ctx
+    const confirmed = await scope.ctx
       .use('policy')
       .approve(pi.call, question)
       .then(
@@ -186,9 +186,9 @@ export class Dialogue {
   }
 
   #request(): ModelRequest {
-    const { turn, signal } = this.#parts.setting;
+    const { turn, signal } = this.#parts.scope;
     return { system: '', messages: [], tools: [], turn, signal };
   }
 
-  readonly #redact = (text: string): string => this.#parts.setting.ctx.use('host').redact(text);
+  readonly #redact = (text: string): string => this.#parts.scope.ctx.use('host').redact(text);
 }

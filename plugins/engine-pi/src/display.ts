@@ -1,20 +1,20 @@
 import type { Activity } from '@claw/core';
 import { oneLine } from '@claw/core/lib';
 import type { PiEvent } from './protocol.ts';
-import type { Setting } from './setting.ts';
+import type { TurnScope } from './scope.ts';
 
 const EMOJI: Record<string, string> = { bash: '💻', read: '📄', write: '✍️', edit: '📝', attach: '📎' };
 const COMPACTION = 'compaction';
 
 /** Shows pi's text and tool lines live, with secrets masked. */
 export class Display {
-  readonly #setting: Setting;
+  readonly #scope: TurnScope;
   readonly #running = new Map<string, string>();
   /** What may be the start of a secret. */
   #held = '';
 
-  constructor(setting: Setting) {
-    this.#setting = setting;
+  constructor(scope: TurnScope) {
+    this.#scope = scope;
   }
 
   follow(event: PiEvent): void {
@@ -48,7 +48,7 @@ export class Display {
     const subject = [args.command, args.path, ...Object.values(args)].find(
       (value) => typeof value === 'string',
     );
-    const emoji = { ...EMOJI, ...this.#setting.config.toolEmoji }[tool] ?? '🛠️';
+    const emoji = { ...EMOJI, ...this.#scope.config.toolEmoji }[tool] ?? '🛠️';
     return oneLine(this.#redact(`${emoji} ${tool} ${subject ?? ''}`), 120);
   }
 
@@ -58,7 +58,7 @@ export class Display {
   }
 
   #write(delta: string): void {
-    const { shown, held } = this.#setting.ctx.use('host').redactSoFar(this.#held + delta);
+    const { shown, held } = this.#scope.ctx.use('host').redactSoFar(this.#held + delta);
     this.#release(shown, held);
   }
 
@@ -79,10 +79,10 @@ export class Display {
   }
 
   #show(activity: Activity): void {
-    this.#setting.turn.show(activity);
+    this.#scope.turn.show(activity);
   }
 
   #redact(text: string): string {
-    return this.#setting.ctx.use('host').redact(text);
+    return this.#scope.ctx.use('host').redact(text);
   }
 }

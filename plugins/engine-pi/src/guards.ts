@@ -1,6 +1,6 @@
 import { messageOf, passGuards } from '@claw/core/lib';
 import type { Intent, Verdict } from './protocol.ts';
-import { callOf, type Setting } from './setting.ts';
+import { callOf, type TurnScope } from './scope.ts';
 
 /** Guards are written for claw's tools, so they see pi's under those names. */
 const NAMES = new Map([
@@ -10,7 +10,7 @@ const NAMES = new Map([
   ['grep', 'search'],
 ]);
 
-export async function judge({ ctx, turn, signal }: Setting, { tool, args }: Intent): Promise<Verdict> {
+export async function judge({ ctx, turn, signal }: TurnScope, { tool, args }: Intent): Promise<Verdict> {
   const call = callOf(turn, ctx.use('policy').rights(turn), signal);
   try {
     for (const each of tool === 'edit' ? editsIn(args) : [args])

@@ -1,8 +1,8 @@
 import type { Input, Note, Rights, TurnHook } from '@claw/core';
 import { isAvailable, messageOf } from '@claw/core/lib';
-import type { Setting } from './setting.ts';
+import type { TurnScope } from './scope.ts';
 
-export async function notesFor({ ctx, turn }: Setting, input: Input, rights: Rights): Promise<string[]> {
+export async function notesFor({ ctx, turn }: TurnScope, input: Input, rights: Rights): Promise<string[]> {
   const notes = await askHooks<Note | undefined>({ ctx, turn }, (hook) => hook.before?.(input, turn, rights));
   return notes.flatMap((note) =>
     note ? ctx.use('host').redact(typeof note === 'string' ? note : note.text) : [],
@@ -11,7 +11,7 @@ export async function notesFor({ ctx, turn }: Setting, input: Input, rights: Rig
 
 /** A hook that fails is left out. So is one that waits for a path, since pi lacks its feature's tools. */
 export async function askHooks<Answer>(
-  { ctx, turn }: Pick<Setting, 'ctx' | 'turn'>,
+  { ctx, turn }: Pick<TurnScope, 'ctx' | 'turn'>,
   ask: (hook: TurnHook) => Answer | Promise<Answer>,
 ): Promise<Answer[]> {
   const answers: Answer[] = [];

@@ -1,23 +1,23 @@
 import type { Message, Outcome, StoredMessage, ToolCall } from '@claw/core';
 import { openCalls, tokensOf, totalUsage, unknownResult } from '@claw/core/lib';
+import type { TurnScope } from './scope.ts';
 import type { Session } from './session.ts';
-import type { Setting } from './setting.ts';
 
 /** How far back pi is told of what it missed. */
 const MOST_UNSEEN_TOKENS = 30_000;
 
 /** Keeps what pi does in claw's history, in the form that claw's own loop writes. */
 export class Journal {
-  readonly #setting: Setting;
+  readonly #scope: TurnScope;
   readonly #session: Session;
   /** This turn's messages, with those of an earlier process. */
   readonly #messages: Message[] = [];
 
-  constructor(setting: Setting, session: Session) {
-    this.#setting = setting;
+  constructor(scope: TurnScope, session: Session) {
+    this.#scope = scope;
     this.#session = session;
     for (const { turn, message } of this.#recent()) {
-      if (turn !== setting.turn.id) break;
+      if (turn !== scope.turn.id) break;
       this.#messages.unshift(message);
     }
   }
@@ -45,20 +45,20 @@ export class Journal {
     let tokens = 0;
     for (const { turn, message } of this.#recent(fresh ? undefined : this.#session.seen)) {
       messages.push(message);
-      if (turn !== this.#setting.turn.id && (tokens += tokensOf(message)) > MOST_UNSEEN_TOKENS) break;
+      if (turn !== this.#scope.turn.id && (tokens += tokensOf(message)) > MOST_UNSEEN_TOKENS) break;
     }
     return messages.toReversed();
   }
 
   append(message: Message): void {
-    const { ctx, turn } = this.#setting;
+    const { ctx, turn } = this.#scope;
     ctx.use('history').append(turn.conversation.id, turn.id, message);
     ctx.use('store').afterCommit(() => this.#messages.push(message));
   }
 
   /** Stores a message that came from pi, if any, and that pi has had all up to here. */
   record(message?: Message): void {
-    this.#setting.ctx.use('store').transaction(() => {
+    this.#scope.ctx.use('store').transaction(() => {
       if (message) this.append(message);
       const [newest] = this.#recent();
       this.#session.markSeen(newest!.id);
@@ -72,7 +72,7 @@ export class Journal {
 
   /** Commits the ending, together with pi's answer if there is one. */
   finish(outcome: Outcome, answer?: Message): void {
-    const { ctx, turn } = this.#setting;
+    const { ctx, turn } = this.#scope;
     const usage = totalUsage([...this.#messages, ...(answer ? [answer] : [])]);
     ctx.use('store').transaction(() => {
       this.closeCalls();
@@ -82,8 +82,8 @@ export class Journal {
   }
 
   #recent(after?: number): Iterable<StoredMessage> {
-    const history = this.#setting.ctx.use('history');
-    const { id } = this.#setting.turn.conversation;
+    const history = this.#scope.ctx.use('history');
+    const { id } = this.#scope.turn.conversation;
     return history.recent(id, after ?? history.start(id));
   }
 }

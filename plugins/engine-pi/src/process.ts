@@ -7,8 +7,8 @@ import { briefly, oneLine } from '@claw/core/lib';
 import split from 'split2';
 import { commandLine } from './command.ts';
 import type { PiEvent } from './protocol.ts';
+import { callOf, type TurnScope } from './scope.ts';
 import type { Session } from './session.ts';
-import { callOf, type Setting } from './setting.ts';
 
 const LINES = { maxLength: 64 * 1024 * 1024, skipOverflow: true };
 const MOST_STDERR = 600;
@@ -26,7 +26,7 @@ export class Pi {
   #stderr = '';
 
   static async start(
-    { ctx, turn, config, signal }: Setting,
+    { ctx, turn, config, signal }: TurnScope,
     session: Session,
     serve: RequestListener,
   ): Promise<Pi> {

@@ -7,34 +7,34 @@ import { Journal } from './journal.ts';
 import { parsed } from './messages.ts';
 import { Pi } from './process.ts';
 import { messageOfInput, STOPPED, systemFor } from './prompt.ts';
+import type { TurnScope } from './scope.ts';
 import { Session } from './session.ts';
-import type { Setting } from './setting.ts';
 
 /** For an agent with no model of claw's, whose pi brings its own. */
 const UNKNOWN_WINDOW = 128_000;
 
 /** One turn on pi, from storing its inputs to its ending. */
 export class Run {
-  readonly #setting: Setting;
+  readonly #scope: TurnScope;
   readonly #session: Session;
   readonly #journal: Journal;
   readonly #display: Display;
 
-  constructor(setting: Setting) {
-    this.#setting = setting;
-    this.#session = new Session(setting.ctx, setting.turn.conversation.id);
-    this.#journal = new Journal(setting, this.#session);
-    this.#display = new Display(setting);
+  constructor(scope: TurnScope) {
+    this.#scope = scope;
+    this.#session = new Session(scope.ctx, scope.turn.conversation.id);
+    this.#journal = new Journal(scope, this.#session);
+    this.#display = new Display(scope);
   }
 
   async run(): Promise<void> {
-    const { ctx, turn } = this.#setting;
+    const { ctx, turn } = this.#scope;
     const journal = this.#journal;
     // pi may have done more than it had time to report, so after a crash the user decides.
     if (journal.hasBegun && this.#session.pausedTurn !== turn.id) return this.#interrupt('I was interrupted');
     if (turn.shouldPause()) return;
 
-    const system = await systemFor(this.#setting, ctx.use('policy').rights(turn));
+    const system = await systemFor(this.#scope, ctx.use('policy').rights(turn));
     if (journal.hasBegun) this.#session.markPaused(null);
     else await this.#admit(turn.inputs.filter(({ text, attachments }) => text !== '' || attachments?.length));
     if (journal.hasBegun || journal.unanswered) return this.#converse(system);
@@ -42,26 +42,26 @@ export class Run {
   }
 
   async #admit(inputs: Input[]): Promise<void> {
-    const setting = this.#setting;
-    const { ctx, turn } = setting;
+    const scope = this.#scope;
+    const { ctx, turn } = scope;
     const rights = ctx.use('policy').rights(turn);
-    const notes = await Promise.all(inputs.map((input) => notesFor(setting, input, rights)));
+    const notes = await Promise.all(inputs.map((input) => notesFor(scope, input, rights)));
     const left = this.#journal.unanswered;
     if (left && ctx.use('inbox').receipt(left.turn)?.status === 'stopped') notes[0]?.unshift(STOPPED);
     ctx.use('store').transaction(() => {
-      inputs.forEach((input, index) => this.#journal.append(messageOfInput(setting, input, notes[index])));
+      inputs.forEach((input, index) => this.#journal.append(messageOfInput(scope, input, notes[index])));
     });
   }
 
   async #converse(system: string): Promise<void> {
-    const [setting, session, journal, display] = [this.#setting, this.#session, this.#journal, this.#display];
-    const { ctx, turn, signal } = setting;
+    const [scope, session, journal, display] = [this.#scope, this.#session, this.#journal, this.#display];
+    const { ctx, turn, signal } = scope;
     const [model] = ctx.use('modelChoices').of(turn.conversation).chain;
     const window = model ? await ctx.use('models').window(model) : UNKNOWN_WINDOW;
-    const bridge = new Bridge(setting, session, { system, window });
-    const pi = await Pi.start(setting, session, bridge.serve);
+    const bridge = new Bridge(scope, session, { system, window });
+    const pi = await Pi.start(scope, session, bridge.serve);
     try {
-      const ending = await new Dialogue({ setting, session, journal, display, bridge, pi }).hold();
+      const ending = await new Dialogue({ scope, session, journal, display, bridge, pi }).hold();
       if (ending === 'paused') return session.markPaused(turn.id);
       await pi.close();
       if (ending === 'answered') return;

@@ -2,7 +2,7 @@ import { hash } from 'node:crypto';
 import { existsSync, mkdirSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Attachment } from '@claw/core';
-import type { Ctx } from './setting.ts';
+import type { Ctx } from './scope.ts';
 
 export const MIGRATIONS = [
   `CREATE TABLE pi_sessions (

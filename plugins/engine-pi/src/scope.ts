@@ -7,7 +7,7 @@ export type Ctx = Context<typeof manifest>;
 export const MOST_CHARACTERS = 60_000;
 
 /** All that one turn works with. */
-export interface Setting {
+export interface TurnScope {
   ctx: Ctx;
   turn: Turn;
   /** As it holds for the turn's agent. */

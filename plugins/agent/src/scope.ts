@@ -1,5 +1,6 @@
 import type { Call, Context, Rights, ToolSource, Turn } from '@claw/core';
 import { cap, forAgent } from '@claw/core/lib';
+import { chainFor, NO_MODEL } from './choices.ts';
 import { allTools, gatherSections, gatherToolSources } from './extensions.ts';
 import type manifest from './manifest.ts';
 import type { Sections } from './prompt.ts';
@@ -20,7 +21,7 @@ export interface Model {
 }
 
 /** All that one turn works with. */
-export class Setting {
+export class TurnScope {
   readonly ctx: Context<typeof manifest>;
   readonly turn: Turn;
   /** The turn's own signal, or its time running out. */
@@ -104,4 +105,14 @@ export class Setting {
     if (this.turn.inputs.every(({ quiet }) => quiet)) return;
     this.turn.say(`notice-${this.#said.add(text).size}`, { text });
   }
+}
+
+export async function scopeFor(
+  ctx: Context<typeof manifest>,
+  turn: Turn,
+  signal = turn.signal,
+): Promise<TurnScope> {
+  const chain = chainFor(ctx, turn.conversation);
+  if (!chain[0]) throw new Error(NO_MODEL);
+  return new TurnScope(ctx, turn, signal, { chain, window: await ctx.use('models').window(chain[0]) });
 }
