@@ -1,4 +1,5 @@
-import type { Services } from '../contracts/index.ts';
+import type { Embeddings, Log, Services } from '../contracts/index.ts';
+import { messageOf } from './errors.ts';
 import { exchange } from './exchange.ts';
 
 const LONGEST_ANSWER_MS = 86_400_000;
@@ -29,4 +30,17 @@ export async function askFromSandbox(url: string, body: string): Promise<string>
   );
   if (status !== 200) throw new Error(JSON.parse(bytes.toString()).error.message);
   return bytes.toString();
+}
+
+/** The `embeddings` service, if there is one. A broken one is logged, since keywords can do without it. */
+export async function embeddingsOf(ctx: {
+  log: Log;
+  find(name: 'embeddings'): Promise<Embeddings | undefined>;
+}): Promise<Embeddings | undefined> {
+  try {
+    return await ctx.find('embeddings');
+  } catch (error) {
+    ctx.log.warn(`Searching by keywords alone: ${messageOf(error)}`);
+    return undefined;
+  }
 }

@@ -1,4 +1,4 @@
-import type { Message, ModelRequest } from '../contracts/index.ts';
+import type { Message, ModelRequest, Usage } from '../contracts/index.ts';
 
 const TOKENS_PER_IMAGE = 1200;
 
@@ -20,4 +20,14 @@ export function totalTokens(messages: Message[]): number {
 
 export function promptTokens({ system, tools }: Pick<ModelRequest, 'system' | 'tools'>): number {
   return tokensIn(system) + tokensIn(JSON.stringify(tools));
+}
+
+export function totalUsage(messages: Message[]): Usage {
+  const total: Usage = { input: 0, cached: 0, output: 0 };
+  for (const message of messages) {
+    if (message.role !== 'assistant' || !message.usage) continue;
+    for (const key of ['input', 'cached', 'output'] as const) total[key] += message.usage[key];
+    if (message.usage.written) total.written = (total.written ?? 0) + message.usage.written;
+  }
+  return total;
 }

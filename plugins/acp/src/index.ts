@@ -1,7 +1,8 @@
 import { createServer, type Socket } from 'node:net';
 import { join } from 'node:path';
 import type { Caller, ChannelLink, Context } from '@claw/core';
-import { listenPrivately, messageOf, need, RequestChannel, socketIn } from '@claw/core/lib';
+import { listenPrivately, messageOf, need, socketIn } from '@claw/core/lib';
+import { RequestChannel } from '@claw/core/lib/requests';
 import type manifest from './manifest.ts';
 import { type Opening, type Prompt, type PromptResult, type Seat, withFiles } from './protocol.ts';
 

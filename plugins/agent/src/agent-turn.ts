@@ -7,7 +7,8 @@ import type {
   ToolCall,
   ToolMessage,
 } from '@claw/core';
-import { isModelError, messageFor, tokensIn, totalUsage, unknownResult, unlessAborted } from '@claw/core/lib';
+import { isModelError, tokensIn, totalUsage, unlessAborted } from '@claw/core/lib';
+import { messageFor, unknownResult } from '@claw/core/lib/engine';
 import { Calls } from './calls.ts';
 import { thinkingFor } from './choices.ts';
 import { gatherNotes } from './extensions.ts';

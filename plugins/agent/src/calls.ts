@@ -1,5 +1,6 @@
 import type { Rights, ToolCall, ToolMessage, ToolResult } from '@claw/core';
-import { escapeNoteTags, isShowable, messageOf, OUTCOME_UNKNOWN, unlessAborted } from '@claw/core/lib';
+import { escapeNoteTags, messageOf, unlessAborted } from '@claw/core/lib';
+import { isShowable, OUTCOME_UNKNOWN } from '@claw/core/lib/engine';
 import type { TurnScope } from './scope.ts';
 import type { Toolbox } from './toolbox.ts';
 

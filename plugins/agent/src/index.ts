@@ -1,5 +1,6 @@
 import type { Context } from '@claw/core';
-import { forAgent, rotate, underDeadline } from '@claw/core/lib';
+import { forAgent } from '@claw/core/lib';
+import { rotate, underDeadline } from '@claw/core/lib/engine';
 import { AgentTurn } from './agent-turn.ts';
 import { chainFor, MIGRATIONS, NO_MODEL, thinkingFor } from './choices.ts';
 import { addCommands } from './commands.ts';

@@ -1,5 +1,6 @@
 import type { Compaction, ModelRequest, StoredMessage, ToolSpec } from '@claw/core';
-import { messageOf, promptTokens, repair, tokensOf, totalTokens } from '@claw/core/lib';
+import { messageOf, promptTokens, tokensOf, totalTokens } from '@claw/core/lib';
+import { repair } from '@claw/core/lib/engine';
 import { type TurnScope, WINDOW_SHARE } from './scope.ts';
 import { squeeze } from './squeeze.ts';
 

@@ -1,5 +1,6 @@
 import type { Call, Context, Rights, ToolSource, Turn } from '@claw/core';
-import { cap, forAgent } from '@claw/core/lib';
+import { forAgent } from '@claw/core/lib';
+import { cap } from '@claw/core/lib/engine';
 import { chainFor, NO_MODEL } from './choices.ts';
 import { allTools, gatherSections, gatherToolSources } from './extensions.ts';
 import type manifest from './manifest.ts';

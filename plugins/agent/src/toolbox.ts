@@ -9,7 +9,8 @@ import type {
   ToolSpec,
   Turn,
 } from '@claw/core';
-import { coversTool, isRecord, messageOf, nearest, oneLine, passGuards } from '@claw/core/lib';
+import { coversTool, isRecord, messageOf, nearest, oneLine } from '@claw/core/lib';
+import { passGuards } from '@claw/core/lib/engine';
 import type manifest from './manifest.ts';
 
 type Args = Record<string, unknown>;

@@ -1,5 +1,6 @@
 import type { Call, Carry, History, Message, ModelContext, StoredMessage, ToolCall, Turn } from '@claw/core';
-import { openCalls, tokensOf } from '@claw/core/lib';
+import { tokensOf } from '@claw/core/lib';
+import { openCalls } from '@claw/core/lib/engine';
 import type { Sections } from './prompt.ts';
 
 /** The current context of one conversation, as a turn works on it. Every change is stored at once. */

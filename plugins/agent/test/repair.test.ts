@@ -1,4 +1,4 @@
-import { cap, repair } from '@claw/core/lib';
+import { cap, repair } from '@claw/core/lib/engine';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { squeeze } from '../src/squeeze.ts';

@@ -1,6 +1,6 @@
 import { setImmediate as nextTick } from 'node:timers/promises';
 import type { Activity, Context, Piece } from '@claw/core';
-import { RequestChannel } from '@claw/core/lib';
+import { RequestChannel } from '@claw/core/lib/requests';
 import { ApiError, invalid, unanswered } from './errors.ts';
 import type manifest from './manifest.ts';
 import { type ChatRequest, readRequest } from './request.ts';

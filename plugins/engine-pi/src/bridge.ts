@@ -1,7 +1,8 @@
 import type { IncomingMessage, RequestListener } from 'node:http';
 import { json } from 'node:stream/consumers';
 import type { AssistantMessage } from '@claw/core';
-import { isModelError, repair } from '@claw/core/lib';
+import { isModelError } from '@claw/core/lib';
+import { repair } from '@claw/core/lib/engine';
 import { judge } from './guards.ts';
 import { answerToPi, fromPi } from './messages.ts';
 import type { Briefing, Intent, Piece, Question } from './protocol.ts';

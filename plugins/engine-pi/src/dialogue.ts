@@ -1,5 +1,5 @@
 import type { AssistantMessage, Attachment, Meter, ModelRequest } from '@claw/core';
-import { cap } from '@claw/core/lib';
+import { cap } from '@claw/core/lib/engine';
 import type { Message, ToolResultMessage } from '@earendil-works/pi-ai';
 import type { Bridge } from './bridge.ts';
 import type { Display } from './display.ts';

@@ -1,4 +1,5 @@
-import { messageOf, passGuards } from '@claw/core/lib';
+import { messageOf } from '@claw/core/lib';
+import { passGuards } from '@claw/core/lib/engine';
 import type { Intent, Verdict } from './protocol.ts';
 import { callOf, type TurnScope } from './scope.ts';
 

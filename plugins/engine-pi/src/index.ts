@@ -1,5 +1,6 @@
 import type { Context } from '@claw/core';
-import { forAgent, rotate, underDeadline } from '@claw/core/lib';
+import { forAgent } from '@claw/core/lib';
+import { rotate, underDeadline } from '@claw/core/lib/engine';
 import { checkCommands } from './check.ts';
 import { askHooks } from './hooks.ts';
 import type manifest from './manifest.ts';

@@ -1,5 +1,6 @@
 import type { Message, Outcome, StoredMessage, ToolCall } from '@claw/core';
-import { openCalls, tokensOf, totalUsage, unknownResult } from '@claw/core/lib';
+import { tokensOf, totalUsage } from '@claw/core/lib';
+import { openCalls, unknownResult } from '@claw/core/lib/engine';
 import type { TurnScope } from './scope.ts';
 import type { Session } from './session.ts';
 

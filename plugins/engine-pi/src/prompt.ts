@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import type { Input, Message, Note, Rights, UserMessage } from '@claw/core';
-import { cap, escapeNoteTags, isShowable, messageFor, oneLine, repair } from '@claw/core/lib';
+import { escapeNoteTags, oneLine } from '@claw/core/lib';
+import { cap, isShowable, messageFor, repair } from '@claw/core/lib/engine';
 import type { ImageContent } from '@earendil-works/pi-ai';
 import { MOST_CHARACTERS, type TurnScope } from './scope.ts';
 

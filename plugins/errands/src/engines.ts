@@ -1,5 +1,6 @@
 import type { Context, Errand, ErrandKind, Errands, Input, Script, ScriptResult, Turn } from '@claw/core';
-import { messageOf, OUTCOME_UNKNOWN } from '@claw/core/lib';
+import { messageOf } from '@claw/core/lib';
+import { OUTCOME_UNKNOWN } from '@claw/core/lib/engine';
 import { checkDestination } from './addresses.ts';
 import type manifest from './manifest.ts';
 import { tailOf } from './tail.ts';

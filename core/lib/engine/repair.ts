@@ -1,4 +1,4 @@
-import type { Message, ToolCall, ToolMessage, UserMessage } from '../contracts/index.ts';
+import type { Message, ToolCall, ToolMessage, UserMessage } from '../../contracts/index.ts';
 
 export const OUTCOME_UNKNOWN =
   'Outcome unknown: this call was cut off, and it may or may not have taken effect. Check before you repeat it.';

@@ -1,8 +1,8 @@
 import { statSync } from 'node:fs';
-import type { Attachment, Input, Note, UserMessage } from '../contracts/index.ts';
-import { localTime } from './clock.ts';
-import { clip, escapeNoteTags } from './format.ts';
-import { isModelImage, MAX_IMAGE_BYTES } from './images.ts';
+import type { Attachment, Input, Note, UserMessage } from '../../contracts/index.ts';
+import { localTime } from '../clock.ts';
+import { clip, escapeNoteTags } from '../format.ts';
+import { isModelImage, MAX_IMAGE_BYTES } from '../images.ts';
 
 const ORIGINS = {
   owner: undefined,

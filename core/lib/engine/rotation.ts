@@ -1,5 +1,5 @@
-import type { History, Origin, StoredMessage, Turn } from '../contracts/index.ts';
-import { localTime } from './clock.ts';
+import type { History, Origin, StoredMessage, Turn } from '../../contracts/index.ts';
+import { localTime } from '../clock.ts';
 
 export interface Rotation {
   timeZone?: string;

@@ -1,6 +1,5 @@
-// What every engine that answers for an agent does alike.
-import type { Call, Guard, Message, Turn, Usage } from '../contracts/index.ts';
-import { isModelError, messageOf } from './errors.ts';
+import type { Turn } from '../../contracts/index.ts';
+import { isModelError, messageOf } from '../errors.ts';
 
 export interface TurnSettings {
   timeoutSeconds: number;
@@ -32,23 +31,4 @@ function describeFailure({ conversation }: Turn, opening: string, error: unknown
   // The cause can name the owner's paths and servers, so other people are not told it.
   const why = conversation.audience === 'private' ? [messageOf(error)] : [];
   return [opening, ...why, 'The conversation is kept, and /retry tries again.'].join('\n\n');
-}
-
-export function totalUsage(messages: Message[]): Usage {
-  const total: Usage = { input: 0, cached: 0, output: 0 };
-  for (const message of messages) {
-    if (message.role !== 'assistant' || !message.usage) continue;
-    for (const key of ['input', 'cached', 'output'] as const) total[key] += message.usage[key];
-    if (message.usage.written) total.written = (total.written ?? 0) + message.usage.written;
-  }
-  return total;
-}
-
-/** Resolves once every guard has let the call pass. One that cannot be loaded denies it. */
-export async function passGuards(
-  ctx: { list(point: 'guards'): { name: string }[]; load(point: 'guards', name: string): Promise<Guard> },
-  args: Record<string, unknown>,
-  call: Call,
-): Promise<void> {
-  for (const { name } of ctx.list('guards')) await (await ctx.load('guards', name))(args, call);
 }
