@@ -35,6 +35,4 @@ export interface DeployedAgent {
 export interface Fleet {
   /** In the order of their ids. */
   agents(): DeployedAgent[];
-  /** What a deployed agent is told of its scripts and of the others. */
-  briefing(agent: string): string | undefined;
 }

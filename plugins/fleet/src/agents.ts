@@ -37,6 +37,7 @@ export function scriptOf({ interpreter, path, args, ...limits }: Command, code: 
   return { argv: [...interpreter, join(code, path), ...args], name, cwd: code, owners: true, ...limits };
 }
 
+/** What a deployed agent is told of its scripts and of the others. */
 export function briefing(ctx: Ctx, agent: string): string | undefined {
   if (!new Shelf(ctx, agent).record()) return undefined;
   const roster = shelves(ctx).flatMap((shelf) => {

@@ -5,10 +5,10 @@ import { addMethods } from './methods.ts';
 import { type Ctx, Shelf, shelves } from './shelf.ts';
 
 export default async function start(ctx: Ctx): Promise<void> {
-  ctx.provide('fleet', {
-    agents: () => shelves(ctx).flatMap((shelf) => deployedAgent(shelf) ?? []),
-    briefing: (agent) => briefing(ctx, agent),
-  });
+  ctx.provide('fleet', { agents: () => shelves(ctx).flatMap((shelf) => deployedAgent(shelf) ?? []) });
+  ctx.add('sections', 'fleet', ({ conversation: { agent, audience } }) =>
+    audience === 'private' ? briefing(ctx, agent) : undefined,
+  );
 
   /** An agent can read its deployed code and its immutable files, and change neither. */
   function readOnly(agent: string): Folder[] {

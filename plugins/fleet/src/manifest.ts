@@ -17,6 +17,8 @@ export default defineManifest({
       'fleet.jobs': { repeatable: true },
       'fleet.probe': {},
     },
+    // Each deployed agent has its shelf there.
+    sections: { fleet: { order: 29, ifStored: 'agents/{agent}' } },
     hostJobs: { 'fleet-health': {} },
     checks: { fleet: {} },
     cli: {

@@ -51,12 +51,6 @@ export default function start(ctx: Context<typeof manifest>): void {
   ctx.add('sections', 'NOTES.md', ({ conversation: { audience, workspace } }) =>
     audience === 'shared' ? renderFile(join(workspace, 'NOTES.md'), constants.O_NOFOLLOW) : undefined,
   );
-  // The fleet plugin is started only for an agent that it has deployed.
-  ctx.add('sections', 'fleet', async ({ conversation: { agent, audience } }) =>
-    audience === 'private' && existsSync(join(host.home, 'state/plugins/fleet/agents', agent))
-      ? (await ctx.find('fleet'))?.briefing(agent)
-      : undefined,
-  );
 
   ctx.add('checks', 'standing-files', async () =>
     host.agents().flatMap((agent) => checkFiles(host.agentDir(agent), [...PUBLIC_FILES, ...PRIVATE_FILES])),

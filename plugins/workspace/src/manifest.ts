@@ -1,9 +1,8 @@
-import { defineManifest, T } from '@claw/core/manifest';
+import { defineManifest, json, T } from '@claw/core/manifest';
 
 export default defineManifest({
   api: '^1.0.0',
   requires: { host: '^1' },
-  optional: { fleet: '^1' },
   contributes: {
     sections: {
       workspace: { order: 10 },
@@ -16,7 +15,6 @@ export default defineManifest({
       'USER.md': { order: 26 },
       'MEMORY.md': { order: 27 },
       'NOTES.md': { order: 28 },
-      fleet: { order: 29 },
     },
     checks: { 'standing-files': {} },
     cli: {
@@ -34,7 +32,7 @@ export default defineManifest({
       },
       'agent list': {
         description: 'List the agents and their folders',
-        options: T.Object({ json: T.Optional(T.Boolean({ description: 'print JSON' })) }),
+        options: T.Object({ json }),
         example: 'claw agent list',
         local: true,
       },
