@@ -1,5 +1,5 @@
 // What every platform's renderer of Markdown needs.
-import { Lexer, type MarkedToken, type Token, type TokensList } from 'marked';
+import { Lexer, type MarkedToken, type Token, type Tokens, type TokensList } from 'marked';
 
 /** The parser's time grows with the square of a paragraph's marks, and of the depth of lists and quotes. */
 const MOST_MARKS = 1000;
@@ -39,4 +39,10 @@ export function renderMarkdown<Result>(
 /** Leaves out blank lines, and a task's box, which belongs to its list marker. */
 export function shownBlocks(tokens: Token[]): MarkedToken[] {
   return (tokens as MarkedToken[]).filter(({ type }) => type !== 'space' && type !== 'checkbox');
+}
+
+/** What begins a list's item where it is shown as plain text: its number or a task's box, or else a bullet. */
+export function listMarker(item: Tokens.ListItem, { ordered, start }: Tokens.List, index: number): string {
+  const box = item.checked ? '☑' : '☐';
+  return [ordered && `${Number(start) + index}.`, item.task && box].filter(Boolean).join(' ') || '•';
 }

@@ -1,7 +1,7 @@
 // Markdown for platforms that show plain text, or plain text with a few marks of their own.
 import type { MarkedToken, Token, Tokens } from 'marked';
 import { unescapeHtml } from './format.ts';
-import { renderMarkdown, shownBlocks } from './markdown.ts';
+import { listMarker, renderMarkdown, shownBlocks } from './markdown.ts';
 import { alignedTable } from './table.ts';
 
 export type Style = 'strong' | 'em' | 'del' | 'codespan';
@@ -43,18 +43,13 @@ function block(token: MarkedToken, marks: Marks): string {
       return blocks(token.tokens, '\n\n', marks).replaceAll(/^/gm, '> ');
     case 'list':
       return token.items
-        .map((item, index) => `${marker(item, token, index)} ${itemBody(item, marks)}`)
+        .map((item, index) => `${listMarker(item, token, index)} ${itemBody(item, marks)}`)
         .join(token.loose ? '\n\n' : '\n');
     case 'hr':
       return '⸻';
     default:
       return token.raw.trim();
   }
-}
-
-function marker(item: Tokens.ListItem, { ordered, start }: Tokens.List, index: number): string {
-  const box = item.checked ? '☑' : '☐';
-  return [ordered && `${Number(start) + index}.`, item.task && box].filter(Boolean).join(' ') || '•';
 }
 
 /** Code keeps its own indentation, since people copy it. */

@@ -47,7 +47,7 @@ export function parseDuration(text: string): number {
   throw new Error(`"${text}" is not a length of time such as 90s, 30m, 1h30m or 2d (1 second to 100 years).`);
 }
 
-export function describeDuration(ms: number): string {
+function describeDuration(ms: number): string {
   const [unit, size] = Object.entries(UNITS).find(([, each]) => ms % each === 0) ?? ['s', UNITS.s];
   return `${ms / size}${unit}`;
 }

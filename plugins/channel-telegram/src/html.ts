@@ -1,6 +1,6 @@
 // Markdown as Telegram's HTML, which has inline styles, code and quotes, and no headings, lists or tables.
 import { unescapeHtml } from '@claw/core/lib';
-import { renderMarkdown, shownBlocks } from '@claw/core/lib/markdown';
+import { listMarker, renderMarkdown, shownBlocks } from '@claw/core/lib/markdown';
 import { alignedTable } from '@claw/core/lib/table';
 import type { MarkedToken, Token, Tokens } from 'marked';
 
@@ -55,15 +55,12 @@ function block(token: MarkedToken): string {
   }
 }
 
-function listItem(item: Tokens.ListItem, { ordered, start }: Tokens.List, index: number): string {
-  const box = item.checked ? '☑' : '☐';
-  const number = ordered && `${Number(start) + index}.`;
-  const marker = [number, item.task && box].filter(Boolean).join(' ') || '•';
+function listItem(item: Tokens.ListItem, list: Tokens.List, index: number): string {
   // Code keeps its own indentation, since people copy it.
   const body = blocks(item.tokens, '\n').replaceAll(/<pre>.*?<\/pre>|\n(?!<pre>)/gs, (match) =>
     match === '\n' ? '\n   ' : match,
   );
-  return `${marker} ${body}`;
+  return `${listMarker(item, list, index)} ${body}`;
 }
 
 function code(text: string, info = ''): string {

@@ -1,4 +1,4 @@
-const pattern = new RegExp(
+const PATTERN = new RegExp(
   [
     /^[ \t>]*(?:(?:[-+*]|\d+[.)]) +)?(?<fence>`{3,}(?=[^`\n]*$)|~{3,}(?!~)).*(?:[^]*?^[ \t>]*\k<fence>[`~]*[ \t]*$|[^]*)/,
     /(?<!`)(?<ticks>`+)(?!`).+?(?<!`)\k<ticks>(?!`)/,
@@ -16,7 +16,7 @@ const pattern = new RegExp(
  * fourth-level headings. Code stays as it is, and the text never grows.
  */
 export function forWeixin(markdown: string): string {
-  return markdown.replaceAll(pattern, (found, _fence, _ticks, image?: string, heading?: string) => {
+  return markdown.replaceAll(PATTERN, (found, _fence, _ticks, image?: string, heading?: string) => {
     if (image) return '';
     return heading ? '####' : found;
   });

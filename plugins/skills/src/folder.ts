@@ -40,7 +40,7 @@ export interface Member {
 }
 
 /** Every file and link, each folder's own before those below it. Stop early, and the rest is not read. */
-export function* membersOf(folder: string, skip: (name: string) => boolean = () => false): Iterable<Member> {
+function* membersOf(folder: string, skip: (name: string) => boolean = () => false): Iterable<Member> {
   const folders = [''];
   for (const prefix of folders) {
     for (const entry of readdirSync(join(folder, prefix), { withFileTypes: true })) {

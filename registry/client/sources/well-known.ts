@@ -1,11 +1,10 @@
 import { oneLine } from '@claw/core/lib';
 import { Collector, type Files } from '../../format/files.ts';
-import { readArchive } from '../../format/index.ts';
+import { INDEX_SCHEMA, readArchive } from '../../format/index.ts';
 import { some } from './choose.ts';
 import { checkHash, download, HttpError, jsonOf, linkedUrl } from './download.ts';
 import type { Market, Release, SourceOf } from './types.ts';
 
-export const INDEX_SCHEMA = 'https://schemas.agentskills.io/discovery/0.2.0/schema.json';
 const INDEX_PATHS = ['.well-known/agent-skills/index.json', '.well-known/skills/index.json'];
 
 interface Index {
