@@ -18,7 +18,6 @@ export * from './sockets.ts';
 
 // Plugins, their settings and their set-up
 export * from './conditions.ts';
-export * from './consent.ts';
 export * from './services.ts';
 export * from './settings.ts';
 export * from './setup.ts';

@@ -1,7 +1,8 @@
 import { hash, randomBytes } from 'node:crypto';
 import { resolve } from 'node:path';
 import type { CliRun, Shape } from '@claw/core';
-import { askConsent, expandHome, messageOf, oneLine, readText } from '@claw/core/lib';
+import { expandHome, messageOf, oneLine, readText } from '@claw/core/lib';
+import { askConsent } from '@claw/core/lib/consent';
 import { Api, CALENDARS, GMAIL } from './api.ts';
 import type manifest from './manifest.ts';
 import {

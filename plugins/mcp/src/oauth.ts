@@ -1,5 +1,6 @@
 import type { CliRun } from '@claw/core';
-import { askConsent, oneLine } from '@claw/core/lib';
+import { oneLine } from '@claw/core/lib';
+import { askConsent } from '@claw/core/lib/consent';
 import {
   auth,
   type AuthProvider,
