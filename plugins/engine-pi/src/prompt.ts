@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import type { Input, Message, Note, Rights, UserMessage } from '@claw/core';
-import { escapeNoteTags, oneLine } from '@claw/core/lib';
+import { escapeNoteTags, isAvailable, oneLine } from '@claw/core/lib';
 import { cap, isShowable, messageFor, repair } from '@claw/core/lib/engine';
 import type { ImageContent } from '@earendil-works/pi-ai';
 import { MOST_CHARACTERS, type TurnScope } from './scope.ts';
@@ -22,12 +22,18 @@ export interface Prompt {
 /** What claw adds to pi's system prompt: the standing files that this conversation may see. */
 export async function systemFor({ ctx, turn }: TurnScope, rights: Rights): Promise<string> {
   const texts = [BASE];
-  for (const { name, problem } of ctx
+  const sections = ctx
     .list('sections')
-    .toSorted((a, b) => a.declaration.order - b.declaration.order)) {
+    .filter((section) => isAvailable(ctx.use('host'), section, turn.conversation))
+    .toSorted((a, b) => a.declaration.order - b.declaration.order);
+  for (const { name } of sections) {
     // pi reads AGENTS.md itself. `workspace` makes the files, and its text is about claw's own tools.
     const isFile = name.endsWith('.md') && name !== 'AGENTS.md';
-    if (problem || !(isFile || name === 'workspace')) continue;
+    if (!isFile && name !== 'workspace') {
+      // Its plugin must run all the same, since it may shape the rights. The kernel logs one that cannot.
+      await ctx.load('sections', name).catch(() => undefined);
+      continue;
+    }
     const text = await (await ctx.load('sections', name))(turn, rights);
     if (text && isFile) texts.push(text);
   }

@@ -1,4 +1,4 @@
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { inlinePlugin } from '@claw/core/testing';
 import { expect, test } from 'vitest';
@@ -28,4 +28,26 @@ test("guards see pi's calls as they would claw's, and what one refuses does not 
   expect(claw.requests.slice(2).map(lastText)).toEqual(['No mess here.', 'No mess here.']);
   expect(readFileSync(join(claw.workspace, 'list'), 'utf8')).toBe('tea\n');
   expect(existsSync(join(claw.workspace, 'mess'))).toBe(false);
+});
+
+test("the plugin behind a section shapes pi's rights, though pi is not given its text", async () => {
+  const manifest = {
+    api: '*',
+    requires: { policy: '*' },
+    contributes: { sections: { locks: { order: 29 } } },
+  };
+  const locks = inlinePlugin('locks', manifest, (ctx) => {
+    ctx.use('policy').extend(() => ({ folders: [{ path: locked, write: false }] }));
+    ctx.add('sections', 'locks', () => 'Some files are locked.');
+  });
+  const claw = await startPi({}, { plugins: [locks] });
+  const locked = join(claw.workspace, 'locked');
+  mkdirSync(claw.workspace, { recursive: true });
+  writeFileSync(locked, 'as deployed');
+  claw.script(bash('echo changed > locked; echo changed > free'), 'Done.');
+  await claw.ask('Go.');
+
+  expect(readFileSync(join(claw.workspace, 'free'), 'utf8')).toBe('changed\n');
+  expect(readFileSync(locked, 'utf8')).toBe('as deployed');
+  expect(claw.requests[0].system).not.toContain('Some files are locked.');
 });
