@@ -30,6 +30,16 @@ test('what a cut leaves of a secret is masked, and a start that many keys share 
   expect(mask.apply('Keys look like sk-proj-… here')).toBe('Keys look like sk-proj-… here');
 });
 
+test('a part of a key is masked wherever it stands, and words that a secret shares with other text are not', () => {
+  const key = 'ghp_r8Kd2LqZx7VbN4mWc9TyH3sJ6fPa1GeU5oXi';
+  const hook = 'https://hooks.example.com/services/workflows/T04Zq81LbX7c';
+  const mask = maskOf(key, hook, 'claude-sonnet-4-5-20250929', '/home/ann/projects/WebSite2');
+  expect(mask.apply(`${key.slice(0, 22)}\n${key.slice(22)}`)).toBe('[secret KEY0]\n[secret KEY0]');
+  const ordinary =
+    'https://hooks.example.com/services/workflows/ claude-sonnet-4-6 /home/ann/projects/WebSite3';
+  expect(mask.apply(ordinary)).toBe(ordinary);
+});
+
 test('a stream is masked as its whole text is, wherever its pieces end', () => {
   const mask = maskOf(KEY, `${KEY}-and-more`, 'abababab');
   const words = fc.constantFrom(KEY, '-and-more', 'ab', 'abababab', 's', ' ', KEY.slice(0, 9));

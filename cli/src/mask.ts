@@ -5,8 +5,16 @@ import { oneLine } from '@claw/core/lib';
 const SHORTEST_MASKED = 8;
 /** Where claw shortens a text, it leaves this. */
 const CUT = '…';
-/** Beside a cut, half of a secret is masked, or this much of a long one. Less may be a common start, like `sk-proj-`. */
-const SHORTEST_PART = { least: 6, most: 12 };
+/** A shorter part of a secret may be a start that many share, such as `sk-proj-`. */
+const SHORTEST_PART = 12;
+/** Each part holds a whole block, so only those are looked for. */
+const BLOCK = SHORTEST_PART / 2;
+const LONGEST_KEY = 128;
+/** Letters and digits that are mixed as no name or date mixes them. */
+const GENERATED =
+  /[a-zA-Z]\d{1,8}[a-zA-Z]{1,8}\d|\d[a-zA-Z]{1,8}\d{1,8}[a-zA-Z]|(?:[a-z][A-Z\d]{1,4}[a-z]?){3}/;
+
+type Span = [start: number, end: number];
 
 /** Hides secrets in text. A replaced value stays known, since it may still be live. */
 export class Mask {
@@ -26,7 +34,15 @@ export class Mask {
       (result, [spelling, label]) => result.replaceAll(spelling, () => label),
       text,
     );
-    return masked.includes(CUT) ? this.#entries.reduce(withoutParts, masked) : masked;
+    const parts = this.#entries.flatMap(([spelling, label]) =>
+      partsIn(masked, spelling).map(([start, end]) => ({ start, end, label })),
+    );
+    let [result, done] = ['', 0];
+    for (const { start, end, label } of parts.toSorted((a, b) => a.start - b.start)) {
+      if (start >= done) result += masked.slice(done, start) + label;
+      done = Math.max(done, end);
+    }
+    return result + masked.slice(done);
   }
 
   applySoFar(text: string): ReturnType<Host['redactSoFar']> {
@@ -38,28 +54,49 @@ export class Mask {
   }
 }
 
-/** As it is, and as it comes out in JSON, in a URL and on one line. */
+/** As it is, and as it comes out in JSON, a URL or Markdown, and on one line. */
 function spellingsOf(value: string): string[] {
-  const encoded = [JSON.stringify(value).slice(1, -1), encodeURIComponent(value.toWellFormed())];
+  const encoded = [
+    JSON.stringify(value).slice(1, -1),
+    encodeURIComponent(value.toWellFormed()),
+    value.replaceAll(/[\\*_`[\]]/g, '\\$&'),
+  ];
   return [...new Set([value, ...encoded, oneLine(value, Infinity)])].filter(
     ({ length }) => length >= SHORTEST_MASKED,
   );
 }
 
-/** Masks the start of a secret before a cut, and its end after one. */
-function withoutParts(text: string, [spelling, label]: [string, string]): string {
-  const shortest = Math.max(
-    SHORTEST_PART.least,
-    Math.min(SHORTEST_PART.most, Math.ceil(spelling.length / 2)),
-  );
-  if (!text.includes(spelling.slice(0, shortest)) && !text.includes(spelling.slice(-shortest))) return text;
-  const pieces = text.split(CUT).map((piece, index, { length }) => {
-    const tail = index > 0 ? overlap(spelling, piece) : 0;
-    const rest = tail >= shortest ? label + piece.slice(tail) : piece;
-    const head = index < length - 1 ? overlap(rest, spelling) : 0;
-    return head >= shortest ? rest.slice(0, -head) + label : rest;
+/** The long parts of a secret that stand beside a cut, or that no other text would hold by chance. */
+function partsIn(text: string, secret: string): Span[] {
+  // Long secrets, such as signed tokens and PEM keys, share whole lines with their like.
+  const isLong = secret.length > LONGEST_KEY;
+  return sharedRuns(text, secret, isLong).filter(([start, end]) => {
+    if (end - start < SHORTEST_PART) return false;
+    return (
+      text[start - 1] === CUT || text[end] === CUT || (!isLong && GENERATED.test(text.slice(start, end)))
+    );
   });
-  return pieces.join(CUT);
+}
+
+/** Each stretch of `text` that holds a whole block of the secret and goes on like it. */
+function sharedRuns(text: string, secret: string, onlyEnds: boolean): Span[] {
+  const last = secret.length - BLOCK;
+  const blocks = onlyEnds
+    ? [0]
+    : Array.from({ length: Math.ceil(last / BLOCK) }, (_, index) => index * BLOCK);
+  const runs: Span[] = [];
+  for (const offset of [...blocks, last]) {
+    const block = secret.slice(offset, offset + BLOCK);
+    for (let at = text.indexOf(block); at >= 0;) {
+      const shift = offset - at;
+      let [start, end] = [at, at + BLOCK];
+      while (start > 0 && text[start - 1] === secret[start - 1 + shift]) start--;
+      while (end < text.length && text[end] === secret[end + shift]) end++;
+      runs.push([start, end]);
+      at = text.indexOf(block, end);
+    }
+  }
+  return runs;
 }
 
 /** The length of the longest text with which `first` ends and `second` begins. */
