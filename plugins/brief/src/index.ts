@@ -59,7 +59,7 @@ export default function start(ctx: Context<typeof manifest>): void {
   ctx.add('hostJobs', 'brief', () => (settings.at ? [job(settings.at)] : []));
   ctx.add('engines', 'brief', send);
   ctx.add('cli', 'brief', async ({ print, warn }) => {
-    print(compose(localTime(timeZone), await contributors(), settings.freshHours));
+    print(host.redact(compose(localTime(timeZone), await contributors(), settings.freshHours)));
     if (!settings.at) warn('To have it sent: claw config set morningBrief.at 07:00 && claw cron sync');
   });
 

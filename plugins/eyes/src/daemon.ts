@@ -76,7 +76,7 @@ async function follow(cursor: Cursor, journal: Journal, place: Place): Promise<n
     const known = journal.state(cursor.id);
     if (!watch || known === undefined) return Infinity;
 
-    const sight = await look(watch, detector, known);
+    const sight = await look(place, watch, detector, known);
     if (cursor.failures === 0 && !cursor.stale && isDeepStrictEqual(sight.state, known)) return everyMs;
     const observedAt = new Date().toISOString();
     const events = sight.events.map((event) => ({ ...event, detector: detector.id, observedAt }));

@@ -1,7 +1,9 @@
 import type { Clock } from '@claw/core';
 import { catchUp, describeTime, nextRun, parseClock } from '@claw/core/lib/schedule';
 import { sourceOf } from './definition.ts';
+import { download } from './download.ts';
 import { lookAtFiles } from './files.ts';
+import type { Place } from './place.ts';
 import type { Detector, ScheduleSource, Sight, Watch } from './types.ts';
 import { lookAtFeed, lookAtPage } from './web.ts';
 
@@ -12,6 +14,7 @@ interface Timer {
 
 /** Looks at a detector's source. `known` is the state of its last sight, and absent for the first. */
 export async function look(
+  place: Place,
   { definition, reach }: Watch,
   detector: Detector,
   known?: unknown,
@@ -19,8 +22,11 @@ export async function look(
   const source = sourceOf(definition, detector);
   if (source.type === 'file') return lookAtFiles(source, reach, known as never);
   if (source.type === 'schedule') return lookAtClock(source, known as never);
-  if (detector.type === 'feed.entry') return lookAtFeed(source.url, reach, known as never);
-  return lookAtPage(source.url, detector.selector, reach, known as never);
+  const page = await download(source.url, reach);
+  // The journal keeps what was seen.
+  const text = place.redact(page.text);
+  if (detector.type === 'feed.entry') return lookAtFeed(source.url, text, known as never);
+  return lookAtPage(source.url, detector.selector, { ...page, text }, known as never);
 }
 
 /** However many ticks were missed, they are one event. */

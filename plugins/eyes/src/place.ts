@@ -30,6 +30,10 @@ export class Place {
     return unlock ? { running: false } : { running: true, pid: Number(readText(this.pidFile)) || undefined };
   }
 
+  redact(text: string): string {
+    return this.#host.redact(text);
+  }
+
   /** It changes whenever the config does. */
   configStamp(): number | undefined {
     return statSync(this.#host.configFile, { throwIfNoEntry: false })?.ctimeMs;

@@ -125,7 +125,7 @@ export class Watches {
     const { look } = await import('./look.ts');
     const states = new Map<string, unknown>();
     for (const [index, detector] of watch.definition.detectors.entries()) {
-      const { state } = await look(watch, detector).catch((error: unknown) => {
+      const { state } = await look(this.parts.place, watch, detector).catch((error: unknown) => {
         throw new Error(`detectors.${index} cannot begin: ${messageOf(error)}`);
       });
       states.set(detector.id, state);

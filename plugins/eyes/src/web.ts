@@ -1,8 +1,7 @@
 import { clip, oneLine } from '@claw/core/lib';
 import { convert } from 'html-to-text';
 import { parseFeed, Parser } from 'htmlparser2';
-import { download } from './download.ts';
-import type { Reach, Sight } from './types.ts';
+import type { Sight } from './types.ts';
 
 const SHOWN_CHARACTERS = 2000;
 const MAX_DEPTH = 512;
@@ -10,13 +9,12 @@ const MAX_DEPTH = 512;
 const REMEMBERED_ENTRIES = 5000;
 
 /** Compares the lines that a reader sees, so markup, scripts and the order of lines change nothing. */
-export async function lookAtPage(
+export function lookAtPage(
   url: string,
   selector: string | undefined,
-  reach: Reach,
+  { text, type }: { text: string; type: string },
   known?: string[],
-): Promise<Sight<string[]>> {
-  const { text, type } = await download(url, reach);
+): Sight<string[]> {
   const visible = /html/i.test(type) ? textOf(text, selector) : text;
   const lines = new Set(visible.split(/[\r\n]+/).flatMap((line) => line.trim() || []));
   if (!known && selector && lines.size === 0) throw new Error(`"${selector}" matches no text in ${url}.`);
@@ -31,8 +29,8 @@ export async function lookAtPage(
 }
 
 /** Finds the entries of an RSS or Atom feed that it has not seen, oldest first. */
-export async function lookAtFeed(url: string, reach: Reach, known?: string[]): Promise<Sight<string[]>> {
-  const feed = parseFeed(shallow((await download(url, reach)).text, true));
+export function lookAtFeed(url: string, text: string, known?: string[]): Sight<string[]> {
+  const feed = parseFeed(shallow(text, true));
   if (!feed) throw new Error(`${url} is not an RSS or Atom feed. For a page, use the detector page.change.`);
 
   const entries = new Map(

@@ -161,12 +161,14 @@ export class Session {
       found.push(...tools);
       cursor = nextCursor;
     }
+    const masked = (_: string, value: unknown): unknown =>
+      typeof value === 'string' ? this.#ctx.use('host').redact(value) : value;
     const tools = found
       .filter((tool) => typeof tool?.name === 'string' && tool.execution?.taskSupport !== 'required')
       .map(({ name, title, description = title, inputSchema = {}, annotations }) => ({
         name: name!,
         description: clip(this.#ctx.use('host').redact(String(description || name)), LONGEST_DESCRIPTION),
-        inputSchema,
+        inputSchema: JSON.parse(JSON.stringify(inputSchema), masked),
         effect: effectOf(annotations),
       }));
     this.catalogue = { tools, hasResources: !!offers.resources };

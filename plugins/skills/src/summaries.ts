@@ -30,7 +30,7 @@ export async function summarise(ctx: Ctx, root: Root, found: Found[]): Promise<S
         store.run('DELETE FROM skills_parsed WHERE root = ? AND file = ?', root.path, file);
       for (const each of stale) {
         const { file } = each;
-        const summary = JSON.stringify(read(each, parseSkill));
+        const summary = JSON.stringify(read(ctx, each, parseSkill));
         store.run(
           'INSERT OR REPLACE INTO skills_parsed VALUES (?, ?, ?, ?)',
           root.path,
@@ -45,10 +45,16 @@ export async function summarise(ctx: Ctx, root: Root, found: Found[]): Promise<S
   return found.map(({ file, problem }) => (problem ? { problem } : JSON.parse(cached.get(file)!.summary)));
 }
 
-function read({ folder, file }: Found, parse: (text: string, folderName: string) => ParsedSkill): Summary {
+function read(
+  ctx: Ctx,
+  { folder, file }: Found,
+  parse: (text: string, folderName: string) => ParsedSkill,
+): Summary {
   try {
     const parsed = parse(readInside(folder, basename(file)), basename(folder));
-    return { parsed: { ...parsed, body: clip(parsed.body, OPENING) } };
+    const host = ctx.use('host');
+    const [description, body] = [host.redact(parsed.description), host.redact(clip(parsed.body, OPENING))];
+    return { parsed: { ...parsed, description, body } };
   } catch (error) {
     return { problem: messageOf(error) };
   }

@@ -1,3 +1,4 @@
+import { isUtf8 } from 'node:buffer';
 import type { Context } from '@claw/core';
 import { isUntrustedFile, openExactly, plural, readBytes } from '@claw/core/lib';
 import { MAX_FILE_BYTES } from '@claw/core/lib/attachments';
@@ -38,8 +39,10 @@ export default function start(ctx: Context<typeof manifest>): void {
       throw new Error('This turn has no chat. Give the path in your answer.');
     // A copy is sent, so that later changes to the file cannot change what was checked.
     const bytes = readBytes(await policy.open(call, path), MAX_FILE_BYTES);
-    const file = history.saveFile(conversation, path, bytes);
+    const text = isUtf8(bytes) && !bytes.includes(0) ? bytes.toString() : '';
+    const masked = ctx.use('host').redact(text);
+    const file = history.saveFile(conversation, path, masked === text ? bytes : masked);
     call.turn.say(call.id, { text: caption, files: [file] });
-    return `${file.name} is on its way to the chat.`;
+    return `${file.name} is on its way to the chat${masked === text ? '' : ', with the secrets in it masked'}.`;
   });
 }

@@ -4,7 +4,7 @@ const path = T.String();
 
 export default defineManifest({
   api: '^1.0.0',
-  requires: { policy: '^1', history: '^1' },
+  requires: { host: '^1', policy: '^1', history: '^1' },
   contributes: {
     tools: {
       read: {
