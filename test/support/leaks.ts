@@ -38,7 +38,9 @@ export async function plantedHome() {
   /** Wherever this is cut, the cut goes through a secret. */
   const dense = (length) => `${inFile.PLAIN} `.repeat(Math.ceil(length / 41));
 
+  let edition = 0;
   const site = await listen(({ url }) => {
+    if (url.endsWith('/news')) return new Response(`Edition ${Math.min(edition++, 1)}: ${all}`);
     const [status, headers] = [url.endsWith('/broken') ? 500 : 200, { 'content-type': 'text/html' }];
     return new Response(`<title>${dense(400)}</title><p>${all}<p>${dense(40_000)}`, { status, headers });
   });
@@ -62,7 +64,7 @@ export async function plantedHome() {
     providers: { custom: { baseUrl: model.url, apiKeyEnv: 'MODEL_KEY' } },
     channels: { telegram: { apiRoot: telegram.url } },
     agents: { coder: { engine: 'pi' } },
-    webSearch: { baseUrl: search.url },
+    webSearch: { provider: 'brave', baseUrl: search.url },
     google: {
       account: ACCOUNT,
       clientId: CLIENT.client_id,
@@ -73,7 +75,11 @@ export async function plantedHome() {
       apiRoot: google.url,
     },
     mcpServers: {
-      one: { command: process.execPath, args: [join(ROOT, 'test/fakes/mcp-stdio.js'), '/dev/null'], ask: 'never' },
+      one: {
+        command: process.execPath,
+        args: [join(ROOT, 'test/fakes/mcp-stdio.js'), '/dev/null'],
+        ask: 'never',
+      },
       broken: { command: 'sh', args: ['-c', 'env >&2'], env: { TOKEN: '${MCP_TOKEN}' } },
     },
     hooks: [{ on: 'new', command: `sh ${scriptFile}`, secrets: ['SCRIPT_KEY'] }],
