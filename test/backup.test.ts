@@ -116,6 +116,24 @@ test('what was unfinished when a running gateway was backed up is not done again
   expect([model.requests.length, slowRuns(home)]).toEqual([3, 1]);
 });
 
+test('an awkward name comes along, and what cannot is named', async () => {
+  const home = new InProcessHome();
+  home.write('agents/main/a\\..\\b', 'From Windows.');
+  home.write(`agents/main/${'d/'.repeat(120)}deep`, '');
+  home.write(`agents/main/${`${'n'.repeat(200)}/`.repeat(16)}long`, '');
+  writeFileSync(Buffer.from(`${home.workspace}/caf\xE9`, 'latin1'), '');
+  const file = backupFile();
+  const { code, stderr } = await home.try('backup', file);
+  expect([code, stderr.match(/folders deep|3000 bytes|not UTF-8/g).toSorted()]).toEqual([
+    1,
+    ['3000 bytes', 'folders deep', 'not UTF-8'],
+  ]);
+
+  const other = new InProcessHome();
+  await other.run('restore', file, '--yes');
+  expect(other.read('agents/main/a\\..\\b')).toBe('From Windows.');
+});
+
 test('a backup that is cut short, foreign or newer is refused, and the home is untouched', async () => {
   const home = new InProcessHome();
   home.write('agents/main/noise.bin', randomBytes(100_000));
@@ -135,6 +153,7 @@ test('a backup that is cut short, foreign or newer is refused, and the home is u
     [whole.subarray(0, whole.length / 2), /cannot be restored/],
     [Buffer.from('Not a backup. '.repeat(100)), /cannot be restored/],
     [tarOf(undefined), /not a whole backup/],
+    [execFileSync('tar', ['-czPf', '-', `--transform=s,.*,${outside}/planted,`, file]), /not a whole backup/],
     [tarOf({ format: 2, claw: '9.0.0' }), /claw 9.0.0 made it/],
     [tarOf({ format: 1, home: '/h', links: { out: outside, 'out/in': '/' } }), /lies outside the home/],
   ];

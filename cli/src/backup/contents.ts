@@ -1,6 +1,6 @@
-import { type Dirent, existsSync, globSync, readdirSync, readlinkSync, statSync } from 'node:fs';
+import { type Dirent, existsSync, globSync, lstatSync, readdirSync, readlinkSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { messageOf, unlessMissing } from '@claw/core/lib';
+import { clip, messageOf, unlessMissing } from '@claw/core/lib';
 import { SECRET_PATHS } from './format.ts';
 
 /** What can be made again, or belongs to a running process or to an earlier backup. */
@@ -13,6 +13,10 @@ const PASSING = [
 /** The owner's own links, as to a dotfiles repository or a deployed workspace. An agent can make none of them. */
 const FOLLOWED = /^(config\.yaml|secrets\.env|agents|agents\/[^/]+|shared|files|skills|plugins|state)$/;
 const DATABASE = /^(state\/.*\.sqlite|registry\/registry\.db)$/;
+
+/** Both leave room to unpack it below another home. */
+const DEEPEST = 100;
+const LONGEST_PATH = 3000;
 
 export type Item =
   | { path: string; kind: 'folder' | 'file' | 'database' }
@@ -42,7 +46,9 @@ export function* contentsOf(
     for (const entry of entriesOf(folder)) {
       const path = join(folder, entry.name);
       if (PASSING.some((rule) => rule.test(path)) || withheld.includes(path)) continue;
-      const item = itemFor(home, path, entry);
+      const obstacle = obstacleTo(home, path);
+      if (obstacle) onUnreadable(`${clip(path, 200)}: ${obstacle}`);
+      const item = obstacle ? undefined : itemFor(home, path, entry);
       if (item) yield item;
       if (item?.kind === 'folder') yield* walk(path);
     }
@@ -50,6 +56,13 @@ export function* contentsOf(
 
   for (const item of [...walk('state'), ...walk('registry')]) if (item.kind === 'database') yield item;
   for (const item of walk('')) if (item.kind !== 'database') yield item;
+}
+
+function obstacleTo(home: string, path: string): string | undefined {
+  if (path.split('/').length > DEEPEST) return `it is over ${DEEPEST} folders deep`;
+  if (Buffer.byteLength(path) > LONGEST_PATH) return `its path is over ${LONGEST_PATH} bytes`;
+  const isGarbled = path.includes('\uFFFD') && !lstatSync(join(home, path), { throwIfNoEntry: false });
+  return isGarbled ? 'its name is not UTF-8' : undefined;
 }
 
 function itemFor(home: string, path: string, entry: Dirent): Item | undefined {

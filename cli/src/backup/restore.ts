@@ -12,7 +12,7 @@ import {
   rmSync,
   symlinkSync,
 } from 'node:fs';
-import { dirname, join, relative } from 'node:path';
+import { dirname, join, relative, resolve } from 'node:path';
 import { isInside, messageOf, readText, replaceFile } from '@claw/core/lib';
 import { extract } from 'tar';
 import type { Paths } from '../paths.ts';
@@ -40,7 +40,10 @@ export class Unpacked {
         strict: true,
         preserveOwner: false,
         maxDecompressionRatio: Infinity,
-        filter: (_, entry) => 'type' in entry && ['File', 'Directory'].includes(entry.type),
+        // The library's own check of paths takes a backslash for a separator, and would refuse a good backup.
+        preservePaths: true,
+        filter: (path, entry) =>
+          isInside(dir, resolve(dir, path)) && 'type' in entry && ['File', 'Directory'].includes(entry.type),
         onReadEntry: ({ size }) => onProgress((bytes += size)),
       });
       return new Unpacked(paths, dir);

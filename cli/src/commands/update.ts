@@ -35,7 +35,9 @@ export const update: HostCommand = async (run, session) => {
     await run.confirm(offer);
 
     run.warn(`Backing up to ${backupOf(paths)}…`);
-    await createBackup(paths, backupOf(paths), { secrets: false, onProgress: progress(run, 'Read') });
+    const options = { secrets: false, onProgress: progress(run, 'Read') };
+    const { skipped } = await createBackup(paths, backupOf(paths), options);
+    for (const problem of skipped) run.warn(`Left out: ${problem}`);
     const gateway = await stopGateway(session);
     try {
       run.warn('Switching over…');
