@@ -3,7 +3,7 @@ import { hash } from 'node:crypto';
 import { messageOf, oneLine } from '@claw/core/lib';
 import { readUpTo } from '@claw/core/lib/exchange';
 import type { Kind, Metadata, ScanResult, Signature } from '../format/index.ts';
-import { parseJson } from './json.ts';
+import { jsonOrNothing } from './json.ts';
 
 /** Times are epoch milliseconds. */
 export interface PackageSummary {
@@ -177,7 +177,7 @@ export class RegistryApi {
   }
 
   async #json<Answer>(method: string, path: string, body?: object): Promise<Answer> {
-    const answer = parseJson(await this.#request(method, path, body));
+    const answer = jsonOrNothing(await this.#request(method, path, body));
     if (!answer) throw new Error(`${this.url} is not a claw registry. Check the URL.`);
     return answer as Answer;
   }
@@ -190,7 +190,7 @@ export class RegistryApi {
     if (response.ok) return bytes;
 
     const { status } = response;
-    const { error } = (parseJson(bytes) ?? {}) as { error?: unknown };
+    const { error } = (jsonOrNothing(bytes) ?? {}) as { error?: unknown };
     if (typeof error !== 'string') {
       const moved = response.headers.get('location');
       const hint = moved

@@ -1,5 +1,4 @@
-/** Nothing if it is not JSON. */
-export function parseJson(body: Buffer | string): unknown {
+export function jsonOrNothing(body: Buffer | string): unknown {
   try {
     return JSON.parse(body.toString());
   } catch {

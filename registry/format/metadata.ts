@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import type { SkillPermissions } from '@claw/core';
-import { messageOf, oneLine } from '@claw/core/lib';
-import { isMap, parseSkill, readFrontmatter } from '@claw/core/lib/skill';
+import { isRecord, messageOf, oneLine } from '@claw/core/lib';
+import { parseSkill, readFrontmatter } from '@claw/core/lib/skill';
 import validVersion from 'semver/functions/valid.js';
 import validRange from 'semver/ranges/valid.js';
 import type { Files } from './files.ts';
@@ -104,7 +104,7 @@ function skillMetadata(files: Files, fallbackName: string): SkillMetadata {
   const text = textOf(files, path)!;
   const { name, description, permissions } = parseSkill(text, fallbackName);
   const { fields } = readFrontmatter(text);
-  const extra = isMap(fields.metadata) ? fields.metadata : {};
+  const extra = isRecord(fields.metadata) ? fields.metadata : {};
   const words = (value: unknown): string[] =>
     [value].flat().flatMap((entry) => stringOf(entry)?.match(/[^\s,]+/g) ?? []);
   const [scope] = words(extra['claw-scope']).map((word) => word.replace(/^@?/, '@'));

@@ -4,7 +4,7 @@ import { commandDuty } from '../boot.ts';
 import type { Paths } from '../paths.ts';
 import { Profile } from '../profile.ts';
 import { hold, type Holder, type HolderStatus, type Order } from './holder.ts';
-import { tryLock } from './lock.ts';
+import { tryHomeLock } from './lock.ts';
 import { request, type Response, socketPath } from './socket.ts';
 
 /** Longer than the gateway's longest drain. */
@@ -49,7 +49,7 @@ export class HomeClient {
     for (const deadline = Date.now() + PATIENCE_MS; Date.now() < deadline; await sleep(10)) {
       const response = await this.#send('status', {});
       if (typeof response === 'object') return response.result as HolderStatus;
-      const unlock = this.#holding ? undefined : tryLock(this.#paths);
+      const unlock = this.#holding ? undefined : tryHomeLock(this.#paths);
       unlock?.();
       if (unlock) return undefined;
     }
@@ -93,7 +93,7 @@ export class HomeClient {
 
   async #holdIfFree(): Promise<void> {
     if (this.#closed) throw new Error('The command has ended.');
-    const unlock = this.#holding ? undefined : tryLock(this.#paths);
+    const unlock = this.#holding ? undefined : tryHomeLock(this.#paths);
     if (unlock) this.#holding = this.#hold(unlock);
     await this.#holding;
   }

@@ -6,7 +6,7 @@ import { Profile } from '../profile.ts';
 import { HomeClient } from './client.ts';
 import { Crashes } from './crashes.ts';
 import { inPlaceOf, type Reading, usable } from './good-config.ts';
-import { tryLock } from './lock.ts';
+import { tryHomeLock } from './lock.ts';
 import { type Ending, serve, type Shift } from './shift.ts';
 
 /** Holds the home and runs its daemons until it is told to stop. */
@@ -48,7 +48,7 @@ export async function runGateway(first: Reading, options: Pick<Shift, 'port' | '
 export async function takeHome(paths: Paths): Promise<() => void> {
   const client = new HomeClient(paths);
   for (; ; await sleep(2)) {
-    const unlock = tryLock(paths);
+    const unlock = tryHomeLock(paths);
     if (unlock) return unlock;
     const holder = await client.status();
     if (holder?.role === 'gateway')

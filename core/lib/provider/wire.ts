@@ -2,6 +2,7 @@
 import { readFile, stat } from 'node:fs/promises';
 import type { Attachment, ToolCall } from '../../contracts/index.ts';
 import { imageType, isModelImage } from '../images.ts';
+import { isRecord } from '../settings.ts';
 
 export const NO_ANSWER = '(no answer)';
 export const NO_OUTPUT = '(no output)';
@@ -57,7 +58,7 @@ export async function readImage(
 export function jsonObject(text: string): Record<string, unknown> | undefined {
   try {
     const value = JSON.parse(text);
-    return value && typeof value === 'object' && !Array.isArray(value) ? value : undefined;
+    return isRecord(value) ? value : undefined;
   } catch {
     return undefined;
   }

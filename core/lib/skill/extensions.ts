@@ -1,6 +1,7 @@
 // What OpenClaw, Claude Code and Hermes add to the frontmatter, in claw's terms.
 import type { SkillPermissions } from '../../contracts/index.ts';
-import { type Fields, isMap, parseMap } from './frontmatter.ts';
+import { isRecord } from '../settings.ts';
+import { type Fields, parseMap } from './frontmatter.ts';
 
 const OPENCLAW_KEYS = ['openclaw', 'clawdbot', 'clawdis', 'moltbot'];
 export const PERMISSION_KINDS = ['tools', 'hosts', 'secrets', 'folders'] as const;
@@ -119,7 +120,7 @@ function translate(names: Map<string, string>, name: string): string {
 
 /** A mapping is often written as a string of JSON. */
 function mapOf(value: unknown): Fields {
-  return (typeof value === 'string' ? parseMap(value) : isMap(value) ? value : undefined) ?? {};
+  return (typeof value === 'string' ? parseMap(value) : isRecord(value) ? value : undefined) ?? {};
 }
 
 function flag(value: unknown): boolean | undefined {
@@ -130,7 +131,7 @@ function flag(value: unknown): boolean | undefined {
 export function strings(value: unknown): string[] {
   return [value]
     .flat(3)
-    .map((entry) => (isMap(entry) ? entry.name : entry))
+    .map((entry) => (isRecord(entry) ? entry.name : entry))
     .filter((entry) => typeof entry === 'string');
 }
 

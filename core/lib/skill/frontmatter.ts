@@ -1,4 +1,5 @@
 import { type Document, isScalar, type Scalar } from 'yaml';
+import { isRecord } from '../settings.ts';
 import { parseYaml } from '../yaml.ts';
 
 export type Fields = Record<string, unknown>;
@@ -25,10 +26,6 @@ export function linesOf(text: string): string[] {
 
 export function isFence(line: string): boolean {
   return line.trimEnd() === '---';
-}
-
-export function isMap(value: unknown): value is Fields {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
 
 /** Splits a SKILL.md, and makes what it can of a block that is badly fenced or is not valid YAML. */
@@ -82,7 +79,7 @@ export function parseMap(text: string): Fields | undefined {
   try {
     const document = parseBlock(text, 'failsafe');
     const value: unknown = document.errors.length === 0 ? document.toJS({ maxAliasCount: 20 }) : undefined;
-    return isMap(value) ? value : undefined;
+    return isRecord(value) ? value : undefined;
   } catch {
     return undefined;
   }

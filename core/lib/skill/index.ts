@@ -2,6 +2,6 @@
 export { checkSkill, type Finding, isPermission } from './check.ts';
 export { expandSkill } from './expand.ts';
 export { PERMISSION_KINDS, type Requirements } from './extensions.ts';
-export { isMap, readFrontmatter } from './frontmatter.ts';
+export { readFrontmatter } from './frontmatter.ts';
 export { type ParsedSkill, parseSkill, skillName } from './parse.ts';
 export { reviseSkill } from './revise.ts';

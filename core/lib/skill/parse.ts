@@ -1,6 +1,7 @@
 import { oneLine } from '../format.ts';
+import { isRecord } from '../settings.ts';
 import { type Extensions, readExtensions, strings } from './extensions.ts';
-import { isMap, readFrontmatter } from './frontmatter.ts';
+import { readFrontmatter } from './frontmatter.ts';
 
 export const MAX_NAME = 64;
 const MAX_DESCRIPTION = 1536;
@@ -48,7 +49,7 @@ export function skillName(text: string): string {
 
 /** YAML takes `[draft] text` for a list, and an indented `Use when: text` for a mapping. */
 function prose(value: unknown): string {
-  if (!isMap(value)) return strings(value).join(', ');
+  if (!isRecord(value)) return strings(value).join(', ');
   return Object.entries(value)
     .map(([key, text]) => `${key}: ${strings(text).join(', ')}`)
     .join(' ');

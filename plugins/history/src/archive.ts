@@ -1,9 +1,11 @@
 import { setImmediate as breathe } from 'node:timers/promises';
 import type { CliRun, History, Message, Store, StoredMessage } from '@claw/core';
-import { fenced, listing, nearest, oneLine } from '@claw/core/lib';
+import { fenced, listing, nearest, oneLine, ownerConversation } from '@claw/core/lib';
 
 const EXPORT_FORMAT = 1;
 const PAGE = 1000;
+/** The conversation that is meant when none is named. */
+const USUAL = ownerConversation('main').id;
 
 type Found = StoredMessage & { conversation: string };
 
@@ -140,7 +142,7 @@ export class Archive {
   }
 
   #known(id: string): string {
-    if (id === 'main/owner' || this.#history.conversation(id)) return id;
+    if (id === USUAL || this.#history.conversation(id)) return id;
     const hint = nearest(id, this.#ids());
     throw new Error(`There is no conversation "${id}".${hint ? ` The nearest is "${hint}".` : ''}`);
   }
@@ -157,7 +159,7 @@ export class Archive {
     }));
   }
 
-  #span(id = 'main/owner', context?: number): Omit<Span, 'context'> {
+  #span(id = USUAL, context?: number): Omit<Span, 'context'> {
     const conversation = this.#known(id);
     if (context === undefined) return { conversation, after: 0, until: Infinity };
     const span = this.#spans(conversation)[context - 1];

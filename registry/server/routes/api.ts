@@ -3,7 +3,7 @@ import { oneLine } from '@claw/core/lib';
 import { Hono, type MiddlewareHandler } from 'hono';
 import * as T from 'typebox';
 import type { Identity, Report } from '../../client/api.ts';
-import { parseJson } from '../../client/json.ts';
+import { jsonOrNothing } from '../../client/json.ts';
 import { accountsOf, type Caller, membersOf, requireOwnerOrAdmin, setMember, setOwner } from '../accounts.ts';
 import { getVersion, packageInfo, setStanding, tarballOf, versionInfo } from '../catalogue.ts';
 import { change } from '../database.ts';
@@ -135,6 +135,6 @@ function requireAdmin({ admin }: Caller): void {
 }
 
 async function reasonIn(c: Call): Promise<T.Static<typeof REASON>> {
-  const body = checked(REASON, parseJson(await textOf(c)));
+  const body = checked(REASON, jsonOrNothing(await textOf(c)));
   return { ...body, reason: oneLine(body.reason, MAX_REASON_LENGTH) || refuse(400, 'Give a reason.') };
 }

@@ -1,7 +1,7 @@
 import { existsSync, lstatSync, realpathSync } from 'node:fs';
 import { basename, join, relative } from 'node:path';
-import { readText } from '@claw/core/lib';
-import { isMap, readFrontmatter } from '@claw/core/lib/skill';
+import { isRecord, readText } from '@claw/core/lib';
+import { readFrontmatter } from '@claw/core/lib/skill';
 import type { Plan } from '../plan.ts';
 import type { SecretInput } from '../source/config.ts';
 import { isFolder, namesIn, readJson } from '../source/files.ts';
@@ -114,7 +114,7 @@ function planEntries(plan: Plan, target: Target, skills: Found[]): void {
   const entries = Object.entries(plan.source.config.skills?.entries ?? {});
   const described = skills.map(({ folder, file }) => {
     const { name, metadata } = fieldsOf(join(folder, file));
-    const extras = Object.values(isMap(metadata) ? metadata : {}).find(isMap) ?? {};
+    const extras = Object.values(isRecord(metadata) ? metadata : {}).find(isRecord) ?? {};
     return { names: [basename(folder), name, extras.skillKey], variable: extras.primaryEnv };
   });
   const disabled: string[] = [];
