@@ -7,6 +7,7 @@ import type { Options, Verb } from '../declarations.ts';
 import { advisoryFor, releaseOf } from '../sources/index.ts';
 import { boundRegistry, parseSpec } from '../sources/spec.ts';
 import type { Source } from '../sources/types.ts';
+import { about, confirm } from './dialog.ts';
 import type { Installer } from './installer.ts';
 import { fetchCandidate, objection, type Proposal } from './proposal.ts';
 import { changeLines, diffOf, needsAsking, review, titleOf } from './review.ts';
@@ -122,13 +123,6 @@ export async function preview(
   return json ? JSON.stringify(facts, undefined, 2) : review(proposal);
 }
 
-/** Throws unless the user says yes. */
-export async function confirm(message: string): Promise<void> {
-  if (!process.stdin.isTTY) throw new Error('there is no terminal to confirm in. Add --yes');
-  const prompts = await import('@clack/prompts');
-  if ((await prompts.confirm({ message, initialValue: false })) !== true) throw new Error('you said no');
-}
-
 async function rollback(run: Run, installer: Installer): Promise<void> {
   const [name, [, previous]] = installer.find(run.args[0]!);
   if (previous) await refuseRevoked(name, previous, run, installer);
@@ -222,19 +216,6 @@ function sourceOf({ source }: Install, { options }: Run, { market }: Installer):
 
 function isBefore(version: string, other: string | undefined): boolean {
   return !!validVersion(version) && !!validVersion(other) && isLower(version, other!);
-}
-
-/** Gives the clauses that the format and the sources throw their subject. */
-export async function about<Result>(
-  subject: string,
-  verb: string,
-  work: () => Promise<Result>,
-): Promise<Result> {
-  try {
-    return await work();
-  } catch (error) {
-    throw new Error(`${subject} was not ${verb}: ${messageOf(error)}`, { cause: error });
-  }
 }
 
 export const commands: Record<Verb, Command> = { install, update, rollback, remove, outdated, audit };
