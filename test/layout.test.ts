@@ -57,3 +57,13 @@ test('the kernel stays under 800 lines and knows nothing of agents', () => {
   expect(text.split('\n').length).toBeLessThan(800);
   expect(text).not.toMatch(/\b(agent|model|channel|tool|conversation|skill)s?\b/i);
 });
+
+test("no plugin names another's data folder", () => {
+  expect(sources('plugins/*/src/**/*.ts').filter((file) => /state\W+plugins/.test(read(file)))).toEqual([]);
+});
+
+test('no source file is over 300 lines', () => {
+  const files = sources('{core,cli/src,registry,plugins/*/src,skills/*/src}/**/*.ts');
+  expect(files.length).toBeGreaterThan(500);
+  expect(files.filter((file) => read(file).split('\n').length > 300)).toEqual([]);
+});
