@@ -38,7 +38,10 @@ export async function readArchive(
   const read = { '1f8b': readTarball, '504b': readZip }[data.toString('hex', 0, 2)];
   if (!read) throw new Error('it is neither a gzipped tarball nor a zip');
   const collector = new Collector(limits);
-  await read(data, collector, wanted, limits);
+  await read(data, collector, wanted, limits).catch((error: unknown) => {
+    if (codeOf(error)?.startsWith('TAR_')) damaged(error);
+    throw error;
+  });
 
   const files = await collector.finish();
   const [top = ''] = [...files.keys()][0]?.split('/') ?? [];

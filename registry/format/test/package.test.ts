@@ -1,7 +1,7 @@
 import { mkdirSync, symlinkSync, utimesSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
-import { gzipSync } from 'node:zlib';
+import { gunzipSync, gzipSync } from 'node:zlib';
 import { tempDir } from '@claw/core/testing';
 import fc from 'fast-check';
 import { zipSync } from 'fflate';
@@ -223,6 +223,8 @@ describe('an archive is refused', () => {
     const tarball = await writeTarball(plugin());
     await expect(readArchive(gzipSync(tarball))).rejects.toThrow('is not a tarball');
     await expect(readArchive(tarball.subarray(0, -9))).rejects.toThrow('damaged');
+    const garbled = gunzipSync(tarball).fill('x', 0, 4);
+    await expect(readArchive(gzipSync(garbled))).rejects.toThrow('the archive is damaged');
     await expect(readArchive(Buffer.from('<html>'))).rejects.toThrow('neither');
   });
 });
