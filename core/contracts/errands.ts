@@ -96,7 +96,7 @@ export interface Errands {
   runScript(turn: ScriptTurn, script: Script): Promise<ScriptResult>;
   /** The turn of the running script that has this in `$CLAW_RUN`. What it `say`s is an announcement. */
   turnOf(run: string): Turn;
-  /** The folders that an agent or a guest can write. */
+  /** The folders that an agent, a guest or a skill can write. */
   writable(): string[];
   /** The folder that an agent can write and that this script names, if there is one. */
   exposure(script: Script): string | undefined;

@@ -50,6 +50,8 @@ export interface Skills {
   describe(request: SkillRequest): Promise<string>;
   /** What the owner last accepted for a folder. It holds only while the folder has that digest. */
   accepted(folder: string): Pick<SkillRequest, 'digest' | 'permissions'> | undefined;
+  /** The folders that the owner has let any skill write. */
+  writable(): string[];
   /** Call it only with what the owner has seen and agreed to. */
   accept(folder: string, grant: Pick<SkillRequest, 'digest' | 'permissions'>): void;
   /** Records who published these very files. A change of publisher takes back the folder's trust. */

@@ -16,8 +16,8 @@ export function writable(ctx: Context<typeof manifest>): string[] {
   return [...agents, join(host.home, 'shared')];
 }
 
-/** The one of those that the script runs in or names. */
-export function exposure(ctx: Context<typeof manifest>, { argv, cwd = '/' }: Script): string | undefined {
+/** The one of these folders that the script runs in or names. */
+export function exposure(home: string, folders: string[], { argv, cwd = '/' }: Script): string | undefined {
   // A path may be a whole argument, or a part of one, as in `--require=PATH` or `sh -c "python PATH"`.
   const words = [
     cwd,
@@ -28,8 +28,7 @@ export function exposure(ctx: Context<typeof manifest>, { argv, cwd = '/' }: Scr
   const paths = words.map((word) => resolve(cwd, fromHome(word.replace(/^\$HOME(?=\/)/, '~'))));
   const places = [...paths, ...paths.map(realPath)];
   // A grant of a folder around claw's home does not reach into it.
-  const { home } = ctx.use('host');
-  return writable(ctx).find((folder) =>
+  return folders.find((folder) =>
     places.some((path) => isInside(folder, path) && (isInside(home, folder) || !isInside(home, path))),
   );
 }

@@ -6,7 +6,9 @@ import { addEngines } from './engines.ts';
 import { exposure, writable } from './exposure.ts';
 import type manifest from './manifest.ts';
 
-export default function start(ctx: Context<typeof manifest>): void {
+export default async function start(ctx: Context<typeof manifest>): Promise<void> {
+  // Where that plugin is broken, no skill runs.
+  const skills = await ctx.find('skills').catch(() => undefined);
   const history = ctx.use('history');
   const inbox = ctx.use('inbox');
   const waiters = new Map<string, PromiseWithResolvers<Receipt>>();
@@ -65,9 +67,9 @@ export default function start(ctx: Context<typeof manifest>): void {
     lastingAddress: (turn) => lastingAddress(ctx, turn),
     announce: (announcement) => announce(ctx, announcement),
     runScript: async (turn, script) =>
-      (await import('./script.ts')).runScript(ctx, { runs, deliverer }, turn, script),
-    writable: () => writable(ctx),
-    exposure: (script) => exposure(ctx, script),
+      (await import('./script.ts')).runScript(ctx, { runs, deliverer, errands }, turn, script),
+    writable: () => [...writable(ctx), ...(skills?.writable() ?? [])],
+    exposure: (script) => exposure(ctx.use('host').home, errands.writable(), script),
   };
   ctx.provide('errands', errands);
   addEngines(ctx, errands);

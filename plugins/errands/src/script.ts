@@ -1,12 +1,11 @@
 import { once } from 'node:events';
 import type { Readable } from 'node:stream';
-import type { Call, Context, Script, ScriptResult, ScriptTurn, Turn } from '@claw/core';
+import type { Call, Context, Errands, Script, ScriptResult, ScriptTurn, Turn } from '@claw/core';
 import { clip, fenced, messageOf, oneLine, replyAddresses } from '@claw/core/lib';
 import { join as commandLine } from 'shlex';
 import { announce } from './announcements.ts';
 import { binWithClaw, commandFor, homeVariables } from './command.ts';
 import type { Deliverer } from './delivery.ts';
-import { exposure } from './exposure.ts';
 import type manifest from './manifest.ts';
 
 type Ctx = Context<typeof manifest>;
@@ -28,7 +27,7 @@ interface Ended {
 /** While the script runs, `runs` has its turn under the value of its `$CLAW_RUN`. */
 export async function runScript(
   ctx: Ctx,
-  { runs, deliverer }: { runs: Map<string, Turn>; deliverer: Deliverer },
+  { runs, deliverer, errands }: { runs: Map<string, Turn>; deliverer: Deliverer; errands: Errands },
   given: ScriptTurn,
   script: Script,
 ): Promise<ScriptResult> {
@@ -41,7 +40,10 @@ export async function runScript(
   const turn = turnFor(ctx, deliverer, given, AbortSignal.any([given.signal, deadline.signal]));
   runs.set(run, turn);
   try {
-    return interpret(name, await execute(ctx, turn, { ...script, env: { CLAW_RUN: run, ...script.env } }));
+    return interpret(
+      name,
+      await execute(ctx, errands, turn, { ...script, env: { CLAW_RUN: run, ...script.env } }),
+    );
   } catch (error) {
     given.signal.throwIfAborted();
     ctx.signal.throwIfAborted();
@@ -83,7 +85,7 @@ function turnFor(
 }
 
 /** Resolves only once the script and all that it started have gone. */
-async function execute(ctx: Ctx, turn: Turn, script: Script): Promise<Ended> {
+async function execute(ctx: Ctx, errands: Errands, turn: Turn, script: Script): Promise<Ended> {
   const sandbox = await ctx.find('sandbox');
   if (!sandbox) throw new Error('the sandbox plugin, which runs scripts, is off');
   // Once it has started, an agent's rights include its deployed scripts.
@@ -92,7 +94,7 @@ async function execute(ctx: Ctx, turn: Turn, script: Script): Promise<Ended> {
   const { argv, cwd, stdin, owners, secrets } = script;
   const { signal } = turn;
   const given = policy.rights(turn);
-  const onHost = !!owners && !exposure(ctx, { argv, cwd: cwd ?? given.workspace });
+  const onHost = !!owners && !errands.exposure({ argv, cwd: cwd ?? given.workspace });
   const confined = !onHost && given.sandbox !== 'off';
   // The sandbox cannot start in a folder that it may not see.
   const seen = onHost || (cwd && policy.readable(given, cwd));

@@ -14,7 +14,7 @@ export async function vet(ctx: Ctx, server: Local): Promise<void> {
   if (!folder) return;
   throw new Error(
     `An agent can rewrite ${folder}, and this MCP server runs code from there or has it as its cwd. ` +
-      'Move the server out of it, or take the grant back with `claw grant revoke`.',
+      "Move the server out of it, or take back the agent's or the skill's grant.",
   );
 }
 

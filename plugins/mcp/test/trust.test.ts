@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { tempDir } from '@claw/core/testing';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { InProcessHome } from '../../../test/support/in-process.ts';
+import { addSkill, INSTALLED } from '../../../test/support/skills.ts';
 import { answerQuestions, lastText, toolPlugin } from '../../../test/support/subagents.ts';
 import { clawWith, fakeServer, realServer } from './support.ts';
 
@@ -46,6 +47,14 @@ test('`claw mcp add` does not run a server from a granted folder either', async 
     code: 1,
     stderr: expect.stringContaining('An agent can rewrite'),
   });
+});
+
+test('a folder that only a skill may write counts too', async () => {
+  const [home, folder] = [new InProcessHome(), tempDir()];
+  addSkill(home, `${INSTALLED}/tidy`);
+  await home.run('skill', 'grant', 'tidy', '--folder', `${folder}:rw`, '--yes');
+  const { stderr } = await home.try('mcp', 'add', '--yes', 'mine', '--', join(folder, 'server'));
+  expect(stderr).toContain(`An agent can rewrite ${folder}`);
 });
 
 test('after untrusted content a destructive tool asks, once in a turn, and one that reads or only adds does not', async () => {

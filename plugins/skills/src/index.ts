@@ -59,6 +59,7 @@ export default function start(ctx: Context<typeof manifest>): void {
     requested: async (folder) => (await import('./permissions.ts')).requestOf(ctx, realOrGiven(folder)),
     describe: async (request) => (await import('./permissions.ts')).describe(request),
     accepted: (folder) => records.accepted(realOrGiven(folder)),
+    writable: () => records.writable(),
     accept: (folder, grant) => records.accept(realOrGiven(folder), grant),
     recordPublisher: (folder, { publisher, digest }) =>
       records.recordPublisher(realOrGiven(folder), publisher, digest),

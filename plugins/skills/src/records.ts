@@ -53,6 +53,12 @@ export class Records {
     return row && JSON.parse(row.accepted);
   }
 
+  /** The folders that any accepted grant lets its skill write. */
+  writable(): string[] {
+    const sql = `SELECT value FROM skills_folders, json_each(accepted, '$.permissions.folders') WHERE value GLOB '*:rw'`;
+    return this.#store.all<{ value: string }>(sql).map(({ value }) => value.replace(/:rw$/, ''));
+  }
+
   accept(path: string, grant: Accepted | undefined): void {
     const kept = grant ? JSON.stringify({ digest: grant.digest, permissions: grant.permissions }) : null;
     this.#update(path, 'accepted = ?', kept);
