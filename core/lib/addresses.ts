@@ -11,6 +11,9 @@ export function replyAddresses(inputs: readonly Input[]): Address[] {
   return [...new Map(addresses.map((address) => [addressKey(address), address])).values()];
 }
 
+/** The outbox holds notices at this address until the owner next opens a terminal. */
+export const NEXT_TERMINAL: Readonly<Address> = { channel: 'terminal', chat: 'owner' };
+
 /** No terminal has this address, so the channel hands it to any that is open, or else to the owner's notices. */
 export const WHEREVER_THE_OWNER_IS: Readonly<Address> = { channel: 'terminal', chat: 'any' };
 

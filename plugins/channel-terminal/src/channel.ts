@@ -1,9 +1,7 @@
 import type { Activity, Caller, ChannelLink, Connection, Piece } from '@claw/core';
-import { notSent, unlessAborted, WHEREVER_THE_OWNER_IS } from '@claw/core/lib';
+import { NEXT_TERMINAL, notSent, unlessAborted, WHEREVER_THE_OWNER_IS } from '@claw/core/lib';
 import type { AttachParams, Said, Seat, TerminalEvent } from './protocol.ts';
 
-/** The address at which the outbox keeps notices for whichever terminal opens next. */
-const ANY_TERMINAL = 'owner';
 /** How long a process may live on after it has detached. */
 const LINGER_MS = 60_000;
 
@@ -111,7 +109,7 @@ export class TerminalChannel {
     const other = others.findLast(({ attended }) => attended) ?? others.at(-1);
     const missed = chat !== WHEREVER_THE_OWNER_IS.chat;
     if (other) return other.emit({ type: 'piece', piece, missed, messages: [] });
-    if (chat === ANY_TERMINAL) throw notSent('when-ready', 'no terminal is open');
+    if (chat === NEXT_TERMINAL.chat) throw notSent('when-ready', 'no terminal is open');
     await this.#parts.forward(piece);
   }
 

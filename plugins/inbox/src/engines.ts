@@ -1,9 +1,8 @@
-import type { Check, Context, Conversation } from '@claw/core';
+import type { Context, Conversation, Finding } from '@claw/core';
 import { forAgent } from '@claw/core/lib';
 import type manifest from './manifest.ts';
 
 type Ctx = Context<typeof manifest>;
-type Problems = Awaited<ReturnType<Check>>;
 
 /** A subagent's frozen tools are claw's, so only claw's own loop can run it. */
 export function engineFor(ctx: Ctx, { agent, frozen }: Conversation): string {
@@ -13,14 +12,14 @@ export function engineFor(ctx: Ctx, { agent, frozen }: Conversation): string {
   return forAgent(ctx.config, agent).engine;
 }
 
-export function checkEngines(ctx: Ctx): Problems {
+export function checkEngines(ctx: Ctx): Finding[] {
   return ctx
     .use('host')
     .agents()
     .flatMap((agent) => problemsOf(ctx, agent));
 }
 
-function problemsOf(ctx: Ctx, agent: string): Problems {
+function problemsOf(ctx: Ctx, agent: string): Finding[] {
   const { engine } = forAgent(ctx.config, agent);
   if (engine === 'agent' || ctx.list('engines').some(({ name }) => name === engine)) return [];
   return [

@@ -1,13 +1,11 @@
 import type { Address, Context, Output } from '@claw/core';
-import { addressKey, fenced, oneLine, plural } from '@claw/core/lib';
+import { addressKey, fenced, NEXT_TERMINAL, oneLine, plural } from '@claw/core/lib';
 import { Journal } from './journal.ts';
 import { Lanes } from './lanes.ts';
 import type manifest from './manifest.ts';
 import { Sender, type Trouble } from './sender.ts';
 import { checkStuck } from './stuck.ts';
 
-/** Held until the owner next opens a terminal. */
-const NEXT_TERMINAL: Address = { channel: 'terminal', chat: 'owner' };
 const NOTICE = 'notice:';
 const SWEEP_MS = 60_000;
 
