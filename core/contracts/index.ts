@@ -41,7 +41,7 @@ import type { Meter, ModelChoices, Models, Provider, ProviderDeclaration } from 
 import type { Outbox } from './outbox.ts';
 import type { Shape } from './plugin.ts';
 import type { Policy } from './policy.ts';
-import type { Section, TurnHook } from './prompt.ts';
+import type { Section, SectionDeclaration, TurnHook } from './prompt.ts';
 import type { Sandbox } from './sandbox.ts';
 import type { HostJob, Scheduler } from './scheduler.ts';
 import type { SkillMarket, Skills } from './skills.ts';
@@ -87,8 +87,8 @@ export interface Points<D = unknown> {
   toolSources: { declaration: Conditions; value: ToolSource };
   guards: { declaration: object; value: Guard };
   meters: { declaration: object; value: Meter };
-  /** Parts of the system prompt, lowest `order` first. A `snapshot` is asked only when a context begins. */
-  sections: { declaration: Conditions & { order: number; snapshot?: boolean }; value: Section };
+  /** Parts of the system prompt. */
+  sections: { declaration: SectionDeclaration; value: Section };
   turnHooks: { declaration: Conditions; value: TurnHook };
   engines: { declaration: object; value: Engine };
   commands: { declaration: ChatCommandDeclaration; value: ChatCommand };

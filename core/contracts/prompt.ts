@@ -1,5 +1,15 @@
+import type { Conditions } from './conditions.ts';
 import type { Input, Turn } from './inbox.ts';
 import type { Rights } from './policy.ts';
+
+export interface SectionDeclaration extends Conditions {
+  /** The lowest comes first. */
+  order: number;
+  /** It is asked only when a context begins. */
+  snapshot?: boolean;
+  /** For a section that shows the agent's file of its name: the file in the package that it starts as. */
+  template?: string;
+}
 
 /**
  * Returns a part of the system prompt, or nothing. It is asked at every turn, so it must be quick. The

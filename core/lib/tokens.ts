@@ -1,5 +1,7 @@
 import type { Message, ModelRequest, Usage } from '../contracts/index.ts';
 
+/** So much of one standing file goes into the prompt. */
+export const MOST_FILE_CHARACTERS = 20_000;
 const TOKENS_PER_IMAGE = 1200;
 
 /** A high estimate for English, and a fair one for code and for Chinese or Japanese. */

@@ -1,7 +1,8 @@
+import { MOST_FILE_CHARACTERS } from '@claw/core/lib';
 import { defineManifest, perAgent, T } from '@claw/core/manifest';
 
 const characters = (description: string, fallback: number): T.TInteger =>
-  T.Integer({ description, minimum: 0, maximum: 20_000, default: fallback });
+  T.Integer({ description, minimum: 0, maximum: MOST_FILE_CHARACTERS, default: fallback });
 
 export default defineManifest({
   api: '^1.0.0',

@@ -1,9 +1,7 @@
 import { closeSync, constants, openSync } from 'node:fs';
 import { basename } from 'node:path';
 import type { Conversation, Rights } from '@claw/core';
-import { clip, readText, unlessMissing, withoutComments } from '@claw/core/lib';
-
-const MAX_CHARACTERS = 20_000;
+import { clip, MOST_FILE_CHARACTERS, readText, unlessMissing, withoutComments } from '@claw/core/lib';
 
 export function describeWorkspace({ audience }: Conversation, { workspace }: Rights): string {
   if (audience === 'shared') {
@@ -23,8 +21,8 @@ export function renderFile(path: string, flags = 0): string | undefined {
     const text = withoutComments(readText(fd)!).trim();
     if (text.includes('\0'))
       return `# ${basename(path)}\n[It cannot be read. Ask your owner to save it as UTF-8.]`;
-    const cut = text.length > MAX_CHARACTERS ? '\n[The file is cut here. Read it for the rest.]' : '';
-    return text ? `# ${basename(path)}\n${clip(text, MAX_CHARACTERS)}${cut}` : undefined;
+    const cut = text.length > MOST_FILE_CHARACTERS ? '\n[The file is cut here. Read it for the rest.]' : '';
+    return text ? `# ${basename(path)}\n${clip(text, MOST_FILE_CHARACTERS)}${cut}` : undefined;
   } finally {
     closeSync(fd);
   }

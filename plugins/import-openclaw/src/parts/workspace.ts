@@ -4,7 +4,14 @@ import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import type { MemoryBudget } from '@claw/core';
-import { isInside, plural, readText, unlessMissing, withoutComments } from '@claw/core/lib';
+import {
+  isInside,
+  MOST_FILE_CHARACTERS,
+  plural,
+  readText,
+  unlessMissing,
+  withoutComments,
+} from '@claw/core/lib';
 import { digest, type Plan } from '../plan.ts';
 import { isFolder, namesIn } from '../source/files.ts';
 import type { Agent } from '../source/home.ts';
@@ -25,7 +32,6 @@ const LEFT: Record<string, string> = {
 };
 /** A version of these that is put aside goes among the memories, where a search finds it. */
 const NOTES = ['USER.md', 'MEMORY.md'];
-const MOST_IN_PROMPT = 20_000;
 /** How the notes that OpenClaw writes at /new name their session. */
 const SUMMARY = /^# Session:.*\s+- \*\*Session Key\*\*: (\S+)\s+- \*\*Session ID\*\*: (\S+)/;
 
@@ -82,14 +88,14 @@ export class Workspace {
     if (this.#note(name, aside, bytes, name) !== name) return;
 
     const size = Array.from(withoutComments(bytes.toString())).length;
-    if (size > MOST_IN_PROMPT) {
+    if (size > MOST_FILE_CHARACTERS) {
       this.#plan.advice.add(
-        `The prompt takes the first ${MOST_IN_PROMPT} of the ${size} characters of ${join(this.#home, name)}. Shorten it.`,
+        `The prompt takes the first ${MOST_FILE_CHARACTERS} of the ${size} characters of ${join(this.#home, name)}. Shorten it.`,
       );
     }
     const budget = this.#budgets.find(({ file }) => file === name);
     // A quarter more leaves room for new facts.
-    const wanted = Math.min(Math.ceil((size * 1.25) / 100) * 100, MOST_IN_PROMPT);
+    const wanted = Math.min(Math.ceil((size * 1.25) / 100) * 100, MOST_FILE_CHARACTERS);
     if (budget && wanted > budget.characters)
       this.#target.set(['agents', this.#agent.name, budget.setting], wanted);
   }
@@ -201,10 +207,8 @@ export class Workspace {
     const path = join(this.#home, place);
     if (!isTaken(path)) return true;
     const section = this.#plan.ctx.list('sections').find(({ name }) => name === place);
-    return (
-      !!section &&
-      lstatSync(path).isFile() &&
-      readText(path) === readText(join(section.packageDir, 'templates', place))
-    );
+    const template = section?.declaration.template;
+    if (!template || !lstatSync(path).isFile()) return false;
+    return readText(path) === readText(join(section.packageDir, template));
   }
 }
