@@ -8,9 +8,7 @@ export interface InferenceRequest extends Pick<ModelRequest, 'signal' | 'turn'> 
   prompt: string;
   /** In place of the short default system prompt. */
   instructions?: string;
-  /** Shown ahead of the prompt. The caller has checked that they may be read. */
-  files?: { name: string; text: string }[];
-  /** More files to show, named from the workspace. They are read under the turn's rights. */
+  /** Files to show ahead of the prompt, named from the workspace. They are read under the turn's rights. */
   paths?: string[];
   /** The answer must be JSON that fits it. One that does not gets one chance to be repaired. */
   schema?: Schema;

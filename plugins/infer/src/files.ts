@@ -6,12 +6,17 @@ import type manifest from './manifest.ts';
 
 export const MOST_BYTES = 4_000_000;
 
+export interface TextFile {
+  name: string;
+  text: string;
+}
+
 /** An agent can plant a link in its workspace, so even the owner's script gets only what the agent may read. */
 export async function readFiles(
   ctx: Context<typeof manifest>,
   turn: NonNullable<InferenceRequest['turn']>,
   names: string[],
-): Promise<NonNullable<InferenceRequest['files']>> {
+): Promise<TextFile[]> {
   if (names.length === 0) return [];
   const policy = await need(ctx, 'policy');
   const rights = policy.rights(turn);

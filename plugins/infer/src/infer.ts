@@ -1,6 +1,6 @@
 import type { AssistantMessage, Context, InferenceRequest, Inferred, Message } from '@claw/core';
 import { fenced, need, oneLine, totalUsage } from '@claw/core/lib';
-import { MOST_BYTES, readFiles } from './files.ts';
+import { MOST_BYTES, readFiles, type TextFile } from './files.ts';
 import type manifest from './manifest.ts';
 import type { Reading } from './schema.ts';
 
@@ -17,8 +17,8 @@ export async function infer(ctx: Context<typeof manifest>, request: InferenceReq
   const read = await prepare(ctx, request);
   const turn = request.turn ?? { conversation: chat.conversation({ agent }), origin: 'owner', inputs: [] };
 
-  const files = [...(request.files ?? []), ...(await readFiles(ctx, turn, request.paths ?? []))];
-  const text = promptFor({ ...request, files });
+  const files = await readFiles(ctx, turn, request.paths ?? []);
+  const text = promptFor(request, files);
   if (Buffer.byteLength(text) > MOST_BYTES)
     throw new Error('The prompt and its files are over the limit of 4 MB. Ask about a part at a time.');
 
@@ -59,7 +59,7 @@ export async function prepare(
   return schema === undefined ? undefined : (await import('./schema.ts')).readerFor(schema);
 }
 
-function promptFor({ files = [], prompt, schema }: InferenceRequest): string {
+function promptFor({ prompt, schema }: InferenceRequest, files: TextFile[]): string {
   const shown = files.map(({ name, text }) => `The file ${name}:\n${fenced(text)}`);
   const shape = schema ? [`Answer with only JSON that fits this schema:\n${JSON.stringify(schema)}`] : [];
   return [...shown, prompt, ...shape].join('\n\n');
