@@ -45,3 +45,13 @@ export async function unlessAborted<Result>(signal: AbortSignal, work: Promise<R
 export function backoffMs(failures: number, firstMs: number, longestMs: number): number {
   return Math.min(firstMs * 2 ** (failures - 1), longestMs);
 }
+
+/** Passes on at most one report a second, and none in the first, so that quick work shows no progress. */
+export function eachSecond<Report>(show: (report: Report) => void): (report: Report) => void {
+  let shownAt = Date.now();
+  return (report) => {
+    if (Date.now() - shownAt < 1000) return;
+    shownAt = Date.now();
+    show(report);
+  };
+}

@@ -1,7 +1,7 @@
 import { existsSync, statSync } from 'node:fs';
 import { resolve } from 'node:path';
 import type { CliRun } from '@claw/core';
-import { isInside, plural, resolveLinks } from '@claw/core/lib';
+import { eachSecond, isInside, plural, resolveLinks } from '@claw/core/lib';
 import { createBackup } from '../backup/create.ts';
 import { isInUse, Unpacked } from '../backup/restore.ts';
 import { takeHome } from '../home/gateway.ts';
@@ -9,8 +9,6 @@ import { Profile } from '../profile.ts';
 import type { Session } from '../session.ts';
 import type { HostCommand } from './command.ts';
 import { stopGateway } from './gateway.ts';
-
-const PROGRESS_MS = 1000;
 
 export const backup: HostCommand = async (run, { profile: { paths } }) => {
   const file = resolveLinks(resolve(run.args[0]!));
@@ -65,12 +63,7 @@ async function install(unpacked: Unpacked, session: Session): Promise<string[]> 
 }
 
 export function progress({ warn }: CliRun, verb: string): (bytes: number) => void {
-  let shownAt = Date.now();
-  return (bytes) => {
-    if (Date.now() - shownAt < PROGRESS_MS) return;
-    shownAt = Date.now();
-    warn(`${verb} ${mib(bytes)}…`);
-  };
+  return eachSecond((bytes) => warn(`${verb} ${mib(bytes)}…`));
 }
 
 function mib(bytes: number): string {

@@ -1,6 +1,6 @@
 import { hash } from 'node:crypto';
 import type { CliRun } from '@claw/core';
-import { oneLine } from '@claw/core/lib';
+import { eachSecond, oneLine } from '@claw/core/lib';
 import type { Ctx, Keeper } from './keeper.ts';
 import type { Source } from './source/home.ts';
 
@@ -16,8 +16,6 @@ export const TOPICS = [
   'History',
 ] as const;
 export type Topic = (typeof TOPICS)[number];
-
-const PROGRESS_MS = 1000;
 
 export type Run = CliRun<{ dryRun?: boolean; owner?: string[] }>;
 
@@ -45,7 +43,7 @@ export class Plan {
   readonly advice = new Set<string>();
   /** The marks of earlier imports. */
   readonly marks = new Set<string>();
-  #shownAt = Date.now();
+  readonly progress = eachSecond((text: string) => this.run.warn(this.redact(oneLine(text, 200))));
 
   constructor(ctx: Ctx, run: Run, source: Source) {
     this.ctx = ctx;
@@ -102,13 +100,6 @@ export class Plan {
 
   redact(text: string): string {
     return this.ctx.use('host').redact(text);
-  }
-
-  /** At most one line a second is shown. */
-  progress(text: string): void {
-    if (Date.now() - this.#shownAt < PROGRESS_MS) return;
-    this.#shownAt = Date.now();
-    this.run.warn(this.redact(oneLine(text, 200)));
   }
 }
 
