@@ -7,6 +7,7 @@ const LINGER_MS = 60_000;
 
 interface Terminal {
   leave(): void;
+  hasDied(): boolean;
   emit(event: TerminalEvent): void;
   attended?: boolean;
   muted?: boolean;
@@ -53,8 +54,11 @@ export class TerminalChannel {
   /** Streams a terminal's events to it for as long as it stays. */
   async attach({ waiting, muted, ...seat }: AttachParams, caller: Caller): Promise<void> {
     const { promise: left, resolve: leave } = Promise.withResolvers<void>();
+    // A process in another container cannot be seen at all.
+    const visible = isAlive(seat.chat);
     const terminal = {
       leave,
+      hasDied: () => visible && !isAlive(seat.chat),
       emit: (event: TerminalEvent) => caller.emit(event),
       attended: seat.local.attended,
       muted,
@@ -97,6 +101,8 @@ export class TerminalChannel {
   /** A piece waits for its own terminal while that process lives. Then it goes wherever the owner is. */
   async #send(piece: Piece): Promise<void> {
     const { chat } = piece.to;
+    // The socket of a killed terminal takes a moment to close, and what is written to it meanwhile is lost.
+    for (const [each, terminal] of this.#attached) if (terminal.hasDied()) this.#attached.delete(each);
     const own = this.#attached.get(chat);
     if (!own && !this.#left.has(chat) && isAlive(chat))
       throw notSent('when-ready', 'its terminal is not attached');
