@@ -18,7 +18,7 @@ function pinnedNode() {
   try {
     return createRequire(import.meta.url).resolve(`${name}/bin/node`);
   } catch {
-    console.error(`claw needs Node 24 or newer. This is ${process.version}, and ${name} is not installed.`);
+    console.error(`claw needs Node 24.4 or newer. This is ${process.version}, and ${name} is not installed.`);
     process.exit(1);
   }
 }
