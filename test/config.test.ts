@@ -2,6 +2,7 @@ import { globSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { Home, homeWithModel } from './support/home.ts';
+import { InProcessHome } from './support/in-process.ts';
 import { callTools } from './support/script.ts';
 
 describe('config', () => {
@@ -153,7 +154,7 @@ describe('secrets', () => {
 });
 
 test('every command has help with an example', async () => {
-  const home = new Home();
+  const home = new InProcessHome();
   const visit = async (words) => {
     const help = await home.run(...words, '--help');
     expect(help, words.join(' ')).toMatch(/\nExample:\n {2}.*claw/);

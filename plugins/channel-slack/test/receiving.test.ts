@@ -124,13 +124,13 @@ test('what was said while claw was down comes first and in order, threads too, d
     slack.say(`m${index}`, index === 9 ? { thread_ts: old.ts } : {}),
   );
   slack.failNext('conversations.history', 429);
-  link.reports.length = 0;
+  link.reports.length = link.offered.length = 0;
   await channel.connect(link);
   await expect.poll(() => link.reports).toContain(undefined);
   slack.say('Live');
   await heard(252);
   expect(texts(link.committed)).toEqual(['Old', ...texts(missed), 'Live']);
-  expect(texts(link.offered).lastIndexOf('Old')).toBe(0);
+  expect(texts(link.offered)).not.toContain('Old');
 });
 
 test('verify names the bot without listening, and says which token or scope is wrong', async () => {
