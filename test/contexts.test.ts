@@ -190,6 +190,10 @@ test('old contexts can be listed, shown, searched and exported', async () => {
   ]);
   for (const word of ['ZÜRICH', '100%', '世界'])
     expect(await home.json('history', 'search', word)).toHaveLength(1);
+  expect(await home.json('history', 'search', 'o', '--limit', '2')).toMatchObject([
+    { text: 'ok' },
+    { text: 'Booked for Zürich.' },
+  ]);
 
   const lines = (await home.run('history', 'export')).split('\n').map((line) => JSON.parse(line));
   expect(lines.map(({ role }) => role)).toEqual([

@@ -65,9 +65,7 @@ export class Archive {
 
   show({ args, options, print }: CliRun<{ context?: number; limit: number; json?: boolean }>): void {
     const { conversation, after, until } = this.#span(args[0], options.context);
-    const newestFirst = Iterator.from(this.#history.recent(conversation, after)).filter(
-      ({ id }) => id <= until,
-    );
+    const newestFirst = Iterator.from(this.#history.recent(conversation, after, until + 1));
     const messages = newestFirst.take(options.limit).toArray().toReversed();
     if (options.json)
       return print(
@@ -89,10 +87,10 @@ export class Archive {
   async find(query: string, limit: number, conversation?: string): Promise<Found[]> {
     const words = wordsOf(query);
     const hits: Found[] = [];
-    for await (const page of this.#pages(0, Infinity, conversation && this.#known(conversation))) {
+    for await (const page of this.#pagesBack(conversation && this.#known(conversation))) {
       for (const found of page) {
         const text = fold(textOf(found.message));
-        if (words.every((word) => text.includes(word)) && hits.unshift(found) > limit) hits.pop();
+        if (words.every((word) => text.includes(word)) && hits.push(found) === limit) return hits;
       }
     }
     return hits;
@@ -130,6 +128,18 @@ export class Archive {
       if (page.length === 0) return;
       yield page;
       after = page.at(-1)!.id;
+    }
+  }
+
+  /** The same newest first, of one conversation or of them all. */
+  async *#pagesBack(conversation?: string): AsyncIterable<Found[]> {
+    const [only, values] = conversation ? ['conversation = ? AND', [conversation]] : ['', []];
+    const sql = `SELECT * FROM history_messages WHERE ${only} id < ? ORDER BY id DESC LIMIT ${PAGE}`;
+    for (let before = Infinity; ; await breathe()) {
+      const rows = this.#store.all<Omit<Found, 'message'> & { message: string }>(sql, ...values, before);
+      if (rows.length === 0) return;
+      yield rows.map((row) => ({ ...row, message: JSON.parse(row.message) }));
+      before = rows.at(-1)!.id;
     }
   }
 
