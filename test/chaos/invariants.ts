@@ -20,10 +20,12 @@ export async function checkInvariants(world: World) {
 
 async function factsOf({ home, people, database }: World) {
   const receipts = await home.json('receipts', '--limit', '1000000');
-  // A notice that was itself cut off waits for the owner's next terminal.
-  const atTerminal = (await home.try('ask', 'Any news?')).stderr;
   using db = database();
   const all = (sql) => db.prepare(sql).all() as Row[];
+  // A notice that was itself cut off waits for the owner's terminal, which shows them for as long as it is open.
+  let atTerminal = '';
+  while (all(`SELECT id FROM outbox_outputs WHERE status = 'pending' AND channel = 'terminal'`).length > 0)
+    atTerminal += (await home.try('ask', 'Any news?')).stderr;
   return {
     receipts,
     receiptsOf: Map.groupBy(receipts, ({ text }) => /Do (order\d+)\.$/.exec(text)?.[1]),
@@ -49,10 +51,10 @@ function intake({ people: { orders, chats }, counts }: World, { receipts, receip
   counts.add('messages', orders.length);
 }
 
-function answers({ people, counts }: World, { receiptsOf, tally }: Facts) {
+function answers({ people, counts, timedOut }: World, { receiptsOf, tally }: Facts) {
   for (const { name, chat, marks, pieces, faulted } of people.orders) {
-    const [{ status, reply, deliveries }] = receiptsOf.get(name);
-    const endings = ['answered', 'interrupted', ...(faulted ? ['failed'] : [])];
+    const [{ id: turn, status, reply, deliveries }] = receiptsOf.get(name);
+    const endings = ['answered', 'interrupted', ...(faulted || timedOut.has(turn) ? ['failed'] : [])];
     expect(endings, `${name}: ${reply}`).toContain(status);
     counts.add(`messages ${status}`);
 

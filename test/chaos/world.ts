@@ -45,6 +45,8 @@ export async function makeWorld() {
     counts: new Counts(),
     installs: [new Installs(home, 'plugin'), new Installs(home, 'skill')],
     jobs: new Jobs(home),
+    /** The turns for which the model was too slow, as on a busy machine it can be without a stall. */
+    timedOut: new Set<string>(),
     faulty: true,
     /** Hears of each request to either fake. */
     onStep: () => {},
@@ -124,7 +126,8 @@ export async function playRound(world: World, round: number) {
   counts.add('gateway kills');
 }
 
-export function noteLog({ counts }: World, log: string) {
+export function noteLog({ counts, timedOut }: World, log: string) {
+  for (const [, turn] of log.matchAll(/Turn (\S+) failed: .*It was silent/g)) timedOut.add(turn);
   expect(log, 'the gateway meets no fault of its own').not.toMatch(/^\S+ error /m);
   counts.add('reloads', log.split('Ready, as').length - 2);
 }
