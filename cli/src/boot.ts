@@ -1,4 +1,4 @@
-import { mkdirSync, readdirSync, statSync } from 'node:fs';
+import { mkdirSync, type Dirent, readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Events, Host, Instance, Log, Schema } from '@claw/core';
 import { Kernel, type PluginPackage, validate } from '@claw/core/kernel';
@@ -97,10 +97,14 @@ function createHost(profile: Profile, kernel: Kernel, duty: Duty): Host {
   }
 
   function agents(): string[] {
-    const names = unlessMissing(() => readdirSync(paths.agents)) ?? [];
-    const isAgent = (name: string): boolean =>
-      !name.startsWith('.') && !!statSync(join(paths.agents, name), { throwIfNoEntry: false })?.isDirectory();
-    return [...new Set(['main', ...names.filter(isAgent).toSorted()])];
+    const entries = unlessMissing(() => readdirSync(paths.agents, { withFileTypes: true })) ?? [];
+    const isFolder = (entry: Dirent): boolean =>
+      entry.isDirectory() ||
+      !!statSync(join(paths.agents, entry.name), { throwIfNoEntry: false })?.isDirectory();
+    const names = entries.flatMap((entry) =>
+      !entry.name.startsWith('.') && isFolder(entry) ? entry.name : [],
+    );
+    return [...new Set(['main', ...names.toSorted()])];
   }
 
   return {

@@ -98,6 +98,9 @@ export interface Errands {
   turnOf(run: string): Turn;
   /** The folders that an agent, a guest or a skill can write. */
   writable(): string[];
-  /** The folder that an agent can write and that this script names, if there is one. */
-  exposure(script: Script): string | undefined;
+  /**
+   * The folder that an agent can write and that this script names, if there is one. To judge many scripts at once,
+   * give `writable()` as `among`.
+   */
+  exposure(script: Script, among?: string[]): string | undefined;
 }

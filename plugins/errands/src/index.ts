@@ -69,7 +69,7 @@ export default async function start(ctx: Context<typeof manifest>): Promise<void
     runScript: async (turn, script) =>
       (await import('./script.ts')).runScript(ctx, { runs, deliverer, errands }, turn, script),
     writable: () => [...writable(ctx), ...(skills?.writable() ?? [])],
-    exposure: (script) => exposure(ctx.use('host').home, errands.writable(), script),
+    exposure: (script, among = errands.writable()) => exposure(ctx.use('host').home, among, script),
   };
   ctx.provide('errands', errands);
   addEngines(ctx, errands);

@@ -36,6 +36,7 @@ export class Loader {
   readonly #around: Surroundings;
   readonly #plans = new Map<string, Plan>();
   readonly #open = new Set<string>();
+  #writable?: string[];
 
   constructor(around: Surroundings) {
     this.#around = around;
@@ -43,7 +44,7 @@ export class Loader {
 
   /** `byOwner` means that no agent had a say in the choice of this file. */
   async load(given: string, byOwner: boolean): Promise<Plan> {
-    const owners = byOwner && !this.#around.errands.exposure({ argv: [given] });
+    const owners = byOwner && !this.#exposure({ argv: [given] });
     const file = this.#locate(given, owners);
     const key = `${owners} ${file}`;
     if (this.#open.has(file)) throw new Error(`${basename(file)} would run inside itself.`);
@@ -61,7 +62,7 @@ export class Loader {
 
   async #plan(file: string, byOwner: boolean): Promise<Plan> {
     // A link may have been swapped since the given path was judged, so the file that is read is judged too.
-    const owners = byOwner && !this.#around.errands.exposure({ argv: [file] });
+    const owners = byOwner && !this.#exposure({ argv: [file] });
     const heading = `${oneLine(basename(file), 120)} is not a valid flow.`;
     const flow = parseFlow(this.#around.host, textOf(file), heading);
     const name = oneLine(flow.name ?? basename(file), 120);
@@ -87,7 +88,7 @@ export class Loader {
     if (!this.#around.hasShell) throw new Error('a script needs the shell tool, which this turn lacks.');
     const file = resolve(cwd, expandHome(script!));
     const interpreter = interpreterFor(file);
-    const exposed = byOwner && this.#around.errands.exposure({ argv: [file, ...args], cwd });
+    const exposed = byOwner && this.#exposure({ argv: [file, ...args], cwd });
     const owners = byOwner && !exposed;
     const why = exposed
       ? ` It names a file in ${exposed}, which an agent can write. Give such a path in "input".`
@@ -99,6 +100,12 @@ export class Loader {
       throw new Error(`${quoted(script!)} is not executable, and does not end in .py, .js, .ts or .sh.`);
     if (secrets?.length && !owners) throw new Error(`it runs in the sandbox, so it gets no "secrets".${why}`);
     return { name: id, argv, cwd, owners, secrets, timeoutSeconds };
+  }
+
+  /** The folders are looked up once for all steps. Each script is judged again as it starts. */
+  #exposure(script: Script): string | undefined {
+    const { errands } = this.#around;
+    return errands.exposure(script, (this.#writable ??= errands.writable()));
   }
 
   async #nest(plan: Plan, { id, flow, input = {} }: Step, folder: string, owners: boolean): Promise<void> {

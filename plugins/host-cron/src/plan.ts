@@ -18,8 +18,9 @@ export interface Plan {
 
 export async function plan(ctx: Ctx, path: string[]): Promise<Plan> {
   const [jobs, errands, chat] = await Promise.all([hostJobs(ctx), need(ctx, 'errands'), need(ctx, 'chat')]);
+  const writable = errands.writable();
   const isSafe = (folder: string): boolean =>
-    isAbsolute(folder) && existsSync(folder) && !errands.exposure({ argv: [], cwd: folder });
+    isAbsolute(folder) && existsSync(folder) && !errands.exposure({ argv: [], cwd: folder }, writable);
   const saved = envValues(envLines(readText(join(ctx.use('host').home, 'secrets.env')) ?? ''));
   return {
     jobs,

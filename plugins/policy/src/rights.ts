@@ -1,3 +1,4 @@
+import { lstatSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Conversation, Folder, Grant, Host, Policy, Rights } from '@claw/core';
 import { isInside } from '@claw/core/lib';
@@ -62,7 +63,7 @@ function conversationRights(conversation: Conversation, sources: Sources): Right
     workspace,
     folders: [{ path: workspace, write: true }],
     hidden: [host.home, realPath('/', host.configFile), realPath(host.home, 'secrets.env'), ...withheld],
-    standing: [...new Set(standing.flatMap((name) => [join(agentDir, name), realPath(agentDir, name)]))],
+    standing: [...new Set(standing.flatMap((name) => namesOf(agentDir, name)))],
     hosts: [],
     ports: [],
     developer: false,
@@ -87,6 +88,12 @@ function conversationRights(conversation: Conversation, sources: Sources): Right
   }
   if (audience === 'shared') return { ...least, skills: [], tools: sources.sharedTools };
   return withGrants(least, extras, sources);
+}
+
+/** An entry of a real folder, and what it leads to. Many are missing, and resolving those is slow. */
+function namesOf(folder: string, name: string): string[] {
+  const entry = join(folder, name);
+  return lstatSync(entry, { throwIfNoEntry: false }) ? [entry, realPath(folder, name)] : [entry];
 }
 
 function withGrants(least: Rights, extras: ReturnType<Extension>[], sources: Sources): Rights {
