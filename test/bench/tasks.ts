@@ -112,7 +112,7 @@ export async function serve(home: Year, time: Time): Promise<void> {
     async (_, response) => void response.setHeader('content-type', 'text/html').end(page),
     () => {},
   );
-  const turn = (title: string, tool: string, args: object, expected: RegExp) =>
+  const turn = (title: string, tool: string, args: object, expected: RegExp, once = false) =>
     time(
       `A turn with ${title}`,
       async () => {
@@ -121,7 +121,7 @@ export async function serve(home: Year, time: Time): Promise<void> {
         );
         assert.match(await home.say('Use the tool.'), expected);
       },
-      { prepare: () => home.say('/new') },
+      { prepare: () => home.say('/new'), once },
     );
 
   try {
@@ -141,7 +141,9 @@ export async function serve(home: Year, time: Time): Promise<void> {
     await turn('a `memory` search', 'memory', { action: 'search', text: 'w900 w15 w3' }, /w900/);
     await turn('an MCP tool', 'mcp__office__report_7', { year: 2026 }, /report_7 .*2026/);
     await turn('`web_fetch` of a 30 kB article', 'web_fetch', { url: site.origin }, /Tides/);
-    await turn('`browser`, opening that article', 'browser', { action: 'open', url: site.origin }, /Tides/);
+    const open = { action: 'open', url: site.origin };
+    await turn('`browser`, starting Chromium for it', 'browser', open, /Tides/, true);
+    await turn('`browser`, once that runs', 'browser', open, /Tides/);
     await time('A turn on pi', async () => assert.equal(await home.say('hi', { model: 'coder' }), 'ok'));
     let link: string;
     await time("The web app's first page, without drawing", () => openWebApp(link), {
