@@ -1,3 +1,4 @@
+import { once } from 'node:events';
 import type { CallOptions, CliDeclaration, CliRun } from '@claw/core';
 import type { Kernel } from '@claw/core/kernel';
 import { boot, commandDuty } from './boot.ts';
@@ -29,6 +30,9 @@ export class Session {
       ...given,
       cwd: process.cwd(),
       print: (text) => void process.stdout.write(`${text}\n`),
+      async drained() {
+        if (process.stdout.writableNeedDrain) await once(process.stdout, 'drain');
+      },
       warn: (text) => void process.stderr.write(`${text}\n`),
       async confirm(text) {
         process.stderr.write(`${text}\n`);

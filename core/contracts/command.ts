@@ -47,6 +47,11 @@ export interface CliRun<Options = Record<string, unknown>> {
   cwd: string;
   /** Writes a line to stdout. */
   print(this: void, text: string): void;
+  /**
+   * Await this between the parts of a long output, so that it does not pile up in the gateway. It rejects when
+   * nobody reads any more.
+   */
+  drained(this: void): Promise<void>;
   /** Writes a line to stderr. */
   warn(this: void, text: string): void;
   /**

@@ -5,7 +5,7 @@ import { boot, type Duty } from '../boot.ts';
 import { VERSION } from '../install.ts';
 import type { Profile } from '../profile.ts';
 import { keepHeapSmall, WARM_UP_TURNS } from './heap.ts';
-import { listen, type Request, socketPath } from './socket.ts';
+import { listen, type Request, type SocketCaller, socketPath } from './socket.ts';
 
 /** What another process may ask of the holder itself. A command gives up the home for any of them. */
 export type Order = 'stop' | 'reload' | 'handover';
@@ -68,6 +68,7 @@ export async function hold(
   });
   const startedAt = Date.now();
   const unrepeatable = new Set<Promise<unknown>>();
+  const draining = new AbortController();
 
   async function status(): Promise<HolderStatus> {
     const http = duty.role === 'gateway' ? await kernel.find('http').catch(() => undefined) : undefined;
@@ -85,7 +86,7 @@ export async function hold(
     };
   }
 
-  async function dispatch({ method, params, config }: Request, caller: Caller): Promise<unknown> {
+  async function dispatch({ method, params, config }: Request, caller: SocketCaller): Promise<unknown> {
     if (method === 'status') return status();
     if (method === 'order') {
       onOrder((params as { order: Order }).order);
@@ -100,7 +101,7 @@ export async function hold(
     }
     const work =
       method === 'cli'
-        ? runCommand(profile, kernel, params as RemoteCommand, caller)
+        ? runCommand(profile, kernel, params as RemoteCommand, caller, draining.signal)
         : callMethod(kernel, method, params, caller);
     if (!isRepeatable(kernel, method)) unrepeatable.add(work);
     return work.finally(() => unrepeatable.delete(work));
@@ -116,6 +117,8 @@ export async function hold(
     kernel,
     isBusy: () => turns.size + unrepeatable.size > 0,
     async drain() {
+      // A suspended caller must not hold up the end.
+      draining.abort();
       await kernel.emit('draining', undefined);
       while (unrepeatable.size > 0) await Promise.allSettled(unrepeatable);
       // Lets the last results reach their sockets.
@@ -142,12 +145,14 @@ async function runCommand(
   profile: Profile,
   kernel: Kernel,
   { name, confirmed, ...given }: RemoteCommand,
-  caller: Caller,
+  caller: SocketCaller,
+  draining: AbortSignal,
 ): Promise<RemoteResult> {
   const command = await kernel.load('cli', name);
   const run: CliRun = {
     ...given,
     print: (text) => caller.emit({ print: text }),
+    drained: () => caller.drained(draining),
     warn: (text) => caller.emit({ warn: text }),
     async confirm(text) {
       if (given.options.yes) caller.emit({ warn: text });

@@ -24,6 +24,11 @@ export function socketPath(paths: Paths): string {
   return socketIn(paths.state, 'claw');
 }
 
+export interface SocketCaller extends Caller {
+  /** Resolves when the events so far have left this process, or at `impatient`. Rejects if the caller has gone. */
+  drained(impatient: AbortSignal): Promise<void>;
+}
+
 export interface SocketServer {
   /** Stops listening and cuts off the calls that are still open. */
   close(): Promise<void>;
@@ -32,7 +37,7 @@ export interface SocketServer {
 /** Call this only while holding the lock, since it removes the socket that a dead holder left. */
 export async function listen(
   path: string,
-  handle: (request: Request, caller: Caller) => Promise<unknown>,
+  handle: (request: Request, caller: SocketCaller) => Promise<unknown>,
 ): Promise<SocketServer> {
   const sockets = new Set<Socket>();
   const server = createServer((socket) => {
@@ -54,17 +59,22 @@ export async function listen(
   };
 }
 
-async function answer(socket: Socket, run: (caller: Caller) => Promise<unknown>): Promise<void> {
+async function answer(socket: Socket, run: (caller: SocketCaller) => Promise<unknown>): Promise<void> {
   const gone = new AbortController();
   socket.on('close', () => gone.abort());
   const send = (frame: Frame): void => {
     if (socket.writable) socket.write(`${JSON.stringify(frame)}\n`);
   };
+  async function drained(impatient: AbortSignal): Promise<void> {
+    const signal = AbortSignal.any([gone.signal, impatient]);
+    if (socket.writableNeedDrain) await once(socket, 'drain', { signal }).catch(() => undefined);
+    if (!socket.writable) throw new Error('The caller has gone.');
+  }
   if (!socket.writable) return;
 
   send({ begun: true });
   try {
-    send({ result: (await run({ emit: (event) => send({ event }), signal: gone.signal })) ?? null });
+    send({ result: (await run({ emit: (event) => send({ event }), signal: gone.signal, drained })) ?? null });
   } catch (error) {
     send({ error: messageOf(error) });
   }

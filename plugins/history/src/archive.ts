@@ -112,12 +112,18 @@ export class Archive {
     );
   }
 
-  async export({ args, options, print }: CliRun<{ context?: number; format: string }>): Promise<void> {
+  async export({
+    args,
+    options,
+    print,
+    drained,
+  }: CliRun<{ context?: number; format: string }>): Promise<void> {
     const { conversation, after, until } = this.#span(args[0], options.context);
     const markdown = options.format === 'markdown';
     if (markdown) print(`# ${conversation}\n`);
     for await (const page of this.#pages(after, until, conversation)) {
       print(page.map((found) => (markdown ? toMarkdown(found) : JSON.stringify(toRecord(found)))).join('\n'));
+      await drained();
     }
   }
 
