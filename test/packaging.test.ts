@@ -1,6 +1,15 @@
 // claw as users get it: packed by npm, put outside the checkout, and started by the machine's own Node.
 import { execFile } from 'node:child_process';
-import { cpSync, existsSync, globSync, mkdirSync, readFileSync, statSync, symlinkSync } from 'node:fs';
+import {
+  cpSync,
+  existsSync,
+  globSync,
+  mkdirSync,
+  readFileSync,
+  statSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { promisify } from 'node:util';
 import { tempDir } from '@claw/core/testing';
@@ -28,6 +37,10 @@ async function repository() {
   for (const file of files.split('\0').filter((each) => each && existsSync(join(ROOT, each)))) {
     cpSync(join(ROOT, file), join(dir, file));
   }
+  return committed(dir);
+}
+
+async function committed(dir) {
   await run(dir, 'git', ['init', '-q']);
   await run(dir, 'git', ['add', '.']);
   const settings = ['user.name=test', 'user.email=test@example.com', 'commit.gpgsign=false'];
@@ -78,6 +91,28 @@ test('from `npm pack`, claw answers with a tool, packs a plugin and is under 64 
 
   const sizes = globSync('**', { cwd: installed }).map((file) => statSync(join(installed, file)).size);
   expect(sizes.reduce((sum, size) => sum + size)).toBeLessThan(64 * 2 ** 20);
+});
+
+test('packed from a git URL, claw is built once and remembers where it came from', LIMIT, async () => {
+  const [source, out] = [tempDir(), tempDir()];
+  const build = `rm -rf cli/dist && mkdir cli/dist && printf . >> '${out}/builds'`;
+  const scripts = { prepare: 'node cli/scripts/prepare.js', build };
+  const manifest = { name: 'claw', version: '1.0.0', type: 'module', scripts };
+  writeFileSync(join(source, 'package.json'), JSON.stringify(manifest));
+  writeFileSync(
+    join(source, 'package-lock.json'),
+    JSON.stringify({ lockfileVersion: 3, packages: { '': manifest } }),
+  );
+  cpSync(join(ROOT, 'cli/scripts/prepare.js'), join(source, 'cli/scripts/prepare.js'));
+  const url = `git+file://${await committed(source)}`;
+
+  const tarball = await run(out, 'npm', ['pack', '-s', url], { ...npmEnv, npm_config_cache: tempDir() });
+  expect(JSON.parse(await run(out, 'tar', ['-xzOf', tarball, 'package/cli/dist/origin.json']))).toEqual({
+    format: 1,
+    source: url,
+    commit: await run(source, 'git', ['rev-parse', 'HEAD']),
+  });
+  expect(readFileSync(join(out, 'builds'), 'utf8')).toBe('.');
 });
 
 test('what a bundled plugin leaves unbundled is installed with claw', () => {

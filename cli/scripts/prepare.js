@@ -4,6 +4,8 @@ import { execSync } from 'node:child_process';
 import { cpSync, existsSync, lstatSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 
+const ORIGIN = 'cli/dist/origin.json';
+
 const env = { ...process.env, npm_config_global: 'false', npm_config_location: 'project' };
 delete env.npm_config_prefix;
 const run = (command) => execSync(command, { env, stdio: ['ignore', 2, 2] });
@@ -12,8 +14,8 @@ const run = (command) => execSync(command, { env, stdio: ['ignore', 2, 2] });
 // one under way. That leaves a link to the clone, which is then deleted, and loses the dependencies. Both are
 // put right here.
 const { npm_config_global: global, npm_config_global_prefix: prefix } = process.env;
-const isGlobalFromGit = global === 'true' && process.cwd().includes('/_cacache/tmp/');
-const installed = isGlobalFromGit && join(prefix, 'lib/node_modules/claw');
+const isFromGit = process.cwd().includes('/_cacache/tmp/');
+const installed = isFromGit && global === 'true' && join(prefix, 'lib/node_modules/claw');
 
 if (installed && lstatSync(installed, { throwIfNoEntry: false })?.isSymbolicLink()) {
   rmSync(installed);
@@ -21,7 +23,8 @@ if (installed && lstatSync(installed, { throwIfNoEntry: false })?.isSymbolicLink
 }
 
 if (!existsSync('node_modules/typescript')) run('npm ci --include=dev --ignore-scripts');
-run('npm run -s build');
+// npm prepares its clone twice, and names the URL only the first time. A second build would wipe that out.
+if (!isFromGit || !existsSync(ORIGIN)) run('npm run -s build');
 
 // npm names the git URL that it is packing, and `claw update` goes back there. A password in it is left out.
 const resolved = process.env._PACOTE_NO_PREPARE_?.split('\n').at(-1);
@@ -29,7 +32,7 @@ const packing = URL.canParse(resolved) && new URL(resolved);
 if (packing) {
   const commit = packing.hash.slice(1);
   Object.assign(packing, { hash: '', password: '' }, packing.protocol !== 'git+ssh:' && { username: '' });
-  writeFileSync('cli/dist/origin.json', JSON.stringify({ format: 1, source: packing.href, commit }));
+  writeFileSync(ORIGIN, JSON.stringify({ format: 1, source: packing.href, commit }));
 }
 
 if (installed) {
