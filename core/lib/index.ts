@@ -15,6 +15,7 @@ export * from './files.ts';
 export * from './lock.ts';
 export * from './paths.ts';
 export * from './sockets.ts';
+export * from './user.ts';
 
 // Plugins, their settings and their set-up
 export * from './conditions.ts';

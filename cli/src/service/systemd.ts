@@ -1,6 +1,6 @@
-import { homedir, userInfo } from 'node:os';
+import { homedir } from 'node:os';
 import { join } from 'node:path';
-import { messageOf } from '@claw/core/lib';
+import { messageOf, userName } from '@claw/core/lib';
 import { runTool } from '../run-tool.ts';
 import type { Definition, Manager } from './manager.ts';
 
@@ -11,7 +11,7 @@ export function systemd(name: string): Manager {
     file: join(process.env.XDG_CONFIG_HOME || join(homedir(), '.config'), 'systemd/user', unit),
     render,
     async enable() {
-      const { username } = userInfo();
+      const username = userName();
       // Lingering goes first, since it also starts the manager of a user who has no login session.
       const notes = await runTool('loginctl', ['enable-linger', username]).then(
         () => [],

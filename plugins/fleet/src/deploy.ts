@@ -1,7 +1,7 @@
 import { existsSync, globSync, realpathSync } from 'node:fs';
-import { hostname, userInfo } from 'node:os';
+import { hostname } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
-import { columns, expandHome, messageOf } from '@claw/core/lib';
+import { columns, expandHome, messageOf, userName } from '@claw/core/lib';
 import { MANIFEST, readDeclaration } from './declaration.ts';
 import { bootstrap } from './examples.ts';
 import { install, recover } from './install.ts';
@@ -115,7 +115,7 @@ function banner(ctx: Ctx, { declared, source: { dir, library }, status }: Facts)
   const rows = [
     ['source', `${dir} (${status?.commit ?? 'not in git, so it is not checked for stray changes'})`],
     ...(library ? [['library', library]] : []),
-    ['host', `${userInfo().username}@${hostname()}, this machine`],
+    ['host', `${userName()}@${hostname()}, this machine`],
     ['target', workspaceOf(ctx, declared)],
   ];
   const lines = rows.map(([label, value]) => `  ${label!.padEnd(7)} ${value}`);
