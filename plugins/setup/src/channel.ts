@@ -155,7 +155,7 @@ async function signIn(
       if (!again && ctx.secrets.get(secret)) continue;
       if (!dialog.live)
         throw new Error(`${secret} is not set. Export it, or store it with: claw secret set ${secret}`);
-      typed[secret] = await askHidden(`${account.fields[key]?.description ?? key} (${secret})`, true);
+      typed[secret] = await askHidden(questionFor(secret, account.fields[key]), true);
     }
     try {
       const verify = async (): Promise<string | undefined> => channel.verify?.(account.settings);
@@ -169,6 +169,12 @@ async function signIn(
       if (!(await askYes('Try again?'))) throw new Error('Nothing was changed.', { cause: error });
     }
   }
+}
+
+/** The setting is the secret's name, and its description says so, but here the user gives the value. */
+function questionFor(secret: string, field: Field | undefined): string {
+  const what = field?.description?.replace(/^The (?:(?:name of the )?secret that holds the )?/i, 'the ');
+  return what ? `Paste ${what} (kept as ${secret})` : `Paste the value of ${secret}`;
 }
 
 async function isOwner(user: string, dialog: Dialog): Promise<boolean> {

@@ -61,9 +61,9 @@ test('a second account has its own secret and agent, and each is changed and rem
 terminalTest('the guide is shown, and the token is asked for, hidden, until it works', async () => {
   const { home, telegram, command } = await setUp();
   const terminal = inTerminal(home, command);
-  await terminal.answer('The secret that holds', '1:not-the-token');
+  await terminal.answer('Paste the token from @BotFather', '1:not-the-token');
   await terminal.answer('Try again?');
-  await terminal.answer('The secret that holds', telegram.token);
+  await terminal.answer('Paste the token from @BotFather', telegram.token);
   await terminal.shows('[exit 0]');
   expect(terminal.screen()).toMatch(/\/newbot[^]*claw gateway start[^]*claw pair approve/);
   expect(terminal.screen()).not.toContain(telegram.token);
