@@ -55,3 +55,17 @@ export function eachSecond<Report>(show: (report: Report) => void): (report: Rep
     show(report);
   };
 }
+
+/** Says `doing` once `work` has taken a second, so that quick work shows no progress. */
+export async function ifSlow<Result>(
+  say: (text: string) => void,
+  doing: string,
+  work: () => Promise<Result>,
+): Promise<Result> {
+  const timer = setTimeout(() => say(`${doing}…`), 1000);
+  try {
+    return await work();
+  } finally {
+    clearTimeout(timer);
+  }
+}

@@ -1,7 +1,7 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import type { CliRun } from '@claw/core';
-import { columns, messageOf, plural } from '@claw/core/lib';
+import { columns, ifSlow, messageOf, plural } from '@claw/core/lib';
 import { archiveName, type Kind, scopeOf, type Signature } from '@claw/registry/client';
 import { about, confirm } from '@claw/registry/client/install';
 import type { HostCommand } from '../commands/command.ts';
@@ -56,11 +56,15 @@ export function publish(kind: Kind): HostCommand {
 
     await about(title, 'published', async () => {
       const destination = destinationOf(packed, run, profile);
-      const current = await destination?.check(packed);
+      const current =
+        destination &&
+        (await ifSlow(run.warn, `Asking ${destination.name}`, async () => destination.check(packed)));
       if (current) await confirmKey(current, packed, run);
       if (dryRun) return run.print('Nothing was published: this was a dry run.');
       if (!destination) throw nowhere(kind);
-      const next = await destination.send(packed);
+      const next = await ifSlow(run.warn, `Sending it to ${destination.name}`, async () =>
+        destination.send(packed),
+      );
       run.print(`Published ${title} to ${destination.name}.\n${next}`);
     });
   };

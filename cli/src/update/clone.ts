@@ -37,7 +37,7 @@ export function clone(dir: string): Installation {
           `${dir} has commits of its own. Merge the new ones with git, then run \`npm ci\` there.`,
         );
 
-      say('Building the new version…');
+      say('Building the new version, which can take a few minutes…');
       await git('clone', '--quiet', '--shared', '--no-checkout', '.', scratch);
       await git('-C', scratch, 'checkout', '--quiet', commit);
       await build(scratch);

@@ -37,7 +37,11 @@ export function npmPackage(dir: string): Installation {
           'This claw came from a tarball. Name a newer one, or its repository: claw update FILE_OR_URL',
         );
 
-      say(`Fetching ${source}…`);
+      say(
+        source.startsWith('git+')
+          ? `Fetching and building ${source}, which can take a few minutes…`
+          : `Fetching ${source}…`,
+      );
       await runTool('npm', ['pack', '--', source], { cwd: scratch });
       const tarball = join(scratch, globSync('*.tgz', { cwd: scratch })[0]!);
       const digest = hash('sha256', readFileSync(tarball));

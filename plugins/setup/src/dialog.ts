@@ -1,9 +1,7 @@
 import { isatty } from 'node:tty';
 import * as prompts from '@clack/prompts';
 import type { CliRun, Host } from '@claw/core';
-import { messageOf } from '@claw/core/lib';
-
-const SLOW_MS = 7000;
+import { ifSlow, messageOf } from '@claw/core/lib';
 
 /** How a command talks to the user: as a wizard on a terminal, and in plain lines otherwise. */
 export class Dialog {
@@ -51,8 +49,7 @@ export class Dialog {
         process.off('exit', interrupted);
       });
     }
-    const slow = setTimeout(() => this.warn(`${what}: there is no answer yet.`), SLOW_MS);
-    return work().finally(() => clearTimeout(slow));
+    return ifSlow((text) => this.warn(text), what, work);
   }
 }
 

@@ -1,5 +1,5 @@
 import type { Context, Conversation, Passage } from '@claw/core';
-import { knownAgent, ownerConversation, plural } from '@claw/core/lib';
+import { ifSlow, knownAgent, ownerConversation, plural } from '@claw/core/lib';
 import type manifest from './manifest.ts';
 
 const PASSAGES_FOR_MODEL = 8;
@@ -67,8 +67,10 @@ export default function start(ctx: Context<typeof manifest>): void {
   }
 
   ctx.add('panels', 'memory', async (request) => (await import('./panel.ts')).panel(memory, request));
-  ctx.add('cli', 'memory search', async ({ args, options, print }) => {
-    const found = await memory.search(chosen(options), args.join(' '), options.limit);
+  ctx.add('cli', 'memory search', async ({ args, options, print, warn }) => {
+    const found = await ifSlow(warn, 'Indexing what is new', () =>
+      memory.search(chosen(options), args.join(' '), options.limit),
+    );
     print(report(found, options.json, 'Nothing found.'));
   });
   ctx.add('cli', 'memory show', async ({ options, print }) => {

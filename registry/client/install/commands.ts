@@ -1,5 +1,5 @@
 import type { CliRun } from '@claw/core';
-import { listing, messageOf, oneLine } from '@claw/core/lib';
+import { ifSlow, listing, messageOf, oneLine } from '@claw/core/lib';
 import isLower from 'semver/functions/lt.js';
 import validVersion from 'semver/functions/valid.js';
 import { registryUrl } from '../api.ts';
@@ -24,8 +24,8 @@ async function install(run: Run, installer: Installer): Promise<void> {
     ...options,
   });
   await about(spec, 'installed', async () => {
-    const proposal = await installer.propose(
-      options.link && source.type === 'file' ? { ...source, type: 'link' } : source,
+    const proposal = await ifSlow(run.warn, 'Fetching and checking it', () =>
+      installer.propose(options.link && source.type === 'file' ? { ...source, type: 'link' } : source),
     );
     if (!options.dryRun && installer.isInstalled(proposal, proposal.current)) {
       return run.print(`${titleOf(proposal.name, proposal.version)} is installed already.`);
@@ -52,7 +52,9 @@ async function updateOne(run: Run, installer: Installer, name: string): Promise<
   const [, [current]] = installer.find(name);
   await installer.rebuild(current.source, run);
   if (current.source.type === 'link') return run.print(`${name} is a link, so it is always up to date.`);
-  const release = await releaseOf(sourceOf(current, run, installer), installer.market);
+  const release = await ifSlow(run.warn, `Looking up ${name}`, () =>
+    releaseOf(sourceOf(current, run, installer), installer.market),
+  );
   const { version, latest } = release;
   const beyond = isBefore(current.version, latest)
     ? ` ${latest} is outside its range: install it by name.`
@@ -63,7 +65,7 @@ async function updateOne(run: Run, installer: Installer, name: string): Promise<
     return run.print(upToDate);
   }
 
-  const proposal = await installer.propose(release);
+  const proposal = await ifSlow(run.warn, `Fetching and checking ${name}`, () => installer.propose(release));
   if (proposal.name !== name)
     throw new Error(`its source now holds ${proposal.name}. Install that by itself`);
   if (proposal.digest === current.digest && !version) return run.print(upToDate);
@@ -83,7 +85,7 @@ async function offer(
   asks: (one: Proposal) => boolean,
 ): Promise<void> {
   const { options, print } = run;
-  const proposals = await installer.plan(root);
+  const proposals = await ifSlow(run.warn, 'Fetching what it needs', () => installer.plan(root));
   for (const proposal of proposals) {
     print(review(proposal));
     if (options.diff) print(diffOf(proposal));
@@ -96,7 +98,7 @@ async function offer(
   if (!options.yes && proposals.some(asks))
     await confirm(proposals.length > 1 ? 'Install them?' : 'Install it?');
 
-  const notes = await installer.install(proposals);
+  const notes = await ifSlow(run.warn, 'Installing', () => installer.install(proposals));
   for (const { name, version } of proposals) print(`Installed ${titleOf(name, version)}.`);
   notes.forEach((note) => run.warn(note));
 }
