@@ -8,7 +8,7 @@ export default function start(ctx: Ctx): void {
   ctx.add('cli', 'auth google', async (run) => (await import('./login.ts')).authorise(ctx, run));
   ctx.add('checks', 'google', async () => {
     if (!ctx.config.google || credentialsOf(ctx)) return [];
-    return [{ problem: 'Google is set up, but its sign-in is missing.', fix: 'claw auth google' }];
+    return [{ problem: 'Google is set up, but its sign-in is missing.', fix: 'Run: claw auth google' }];
   });
 
   ctx.add('tools', 'gmail_search', async (args, call) =>

@@ -15,12 +15,14 @@ export async function check(ctx: Ctx): ReturnType<Check> {
     const lines = withLines(ctx, jobs).map(({ line }) => line);
     const { added, removed } = reconcile(readCrontab(), markerOf(ctx), lines);
     if (added.length > 0)
-      return [{ problem: `Your crontab lacks ${plural(added.length, 'job')}.`, fix: SYNC }];
+      return [{ problem: `Your crontab lacks ${plural(added.length, 'job')}.`, fix: `Run: ${SYNC}` }];
     if (removed.length > 0)
-      return [{ problem: `Your crontab has ${plural(removed.length, 'stale line')}.`, fix: SYNC }];
+      return [{ problem: `Your crontab has ${plural(removed.length, 'stale line')}.`, fix: `Run: ${SYNC}` }];
   } catch (error) {
     return [{ problem: messageOf(error), fix: `Put that right, then run: ${SYNC}` }];
   }
   if (launcher?.endsWith(launchLine(ctx))) return [];
-  return [{ problem: 'Your crontab starts another copy of claw or Node, or another profile.', fix: SYNC }];
+  return [
+    { problem: 'Your crontab starts another copy of claw or Node, or another profile.', fix: `Run: ${SYNC}` },
+  ];
 }

@@ -66,7 +66,7 @@ async function importFrom(plan: Plan): Promise<number> {
     throw new Error(
       `${plural(failures, 'step')} failed. Put that right and import again, which does only what is missing.`,
     );
-  print('\nImported. With OpenClaw stopped, run `claw doctor` and `claw gateway start`.');
+  print('\nImported. With OpenClaw stopped, run `claw gateway start`, then `claw doctor`.');
   return 0;
 }
 

@@ -126,7 +126,7 @@ async function tryOut(ctx: Ctx, run: Run, { name, settings, secrets: moved }: En
   const secrets = { get: (secret: string) => moved.get(secret) ?? ctx.secrets.get(secret) };
   if (settings.enabled === false) return ', turned off.';
   const flaw = flawOf(name, settings, secrets);
-  if (flaw) return `. ${flaw.problem} Run: ${flaw.fix}`;
+  if (flaw) return `. ${flaw.problem} ${flaw.fix}`;
   if (run.options.skipStart) return '.';
   try {
     return `, with ${await survey(ctx, run, name, settings, secrets)}.`;

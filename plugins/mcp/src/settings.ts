@@ -48,13 +48,13 @@ export function flawOf(
   if (!missing) return undefined;
   return {
     problem: `The MCP server ${name} needs the secret ${missing}.`,
-    fix: `claw secret set ${missing}`,
+    fix: `Run: claw secret set ${missing}`,
   };
 }
 
 export function targetOf(name: string, settings: Settings, secrets: Pick<Secrets, 'get'>): Target {
   const flaw = flawOf(name, settings, secrets);
-  if (flaw) throw new Error(`${flaw.problem} To fix it: ${flaw.fix}`);
+  if (flaw) throw new Error(`${flaw.problem} ${flaw.fix}`);
 
   const valueOf = (key: string): string | undefined =>
     NO_SECRET.test(key) ? process.env[key] : secrets.get(key);
