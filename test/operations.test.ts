@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { appendFileSync, chmodSync, existsSync, globSync, utimesSync } from 'node:fs';
+import { appendFileSync, chmodSync, existsSync, globSync, rmSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import { DatabaseSync } from 'node:sqlite';
 import { shellQuote } from '@claw/core/lib';
@@ -44,6 +44,19 @@ describe('claw doctor', () => {
       expect.stringMatching(/without TLS.*claw config unset gateway.bind/),
       expect.stringMatching(/could not yet be sent.*claw gateway start/),
     ]);
+  });
+
+  test('names a linked plugin whose folder is gone, and is quiet after its fix', async () => {
+    const { home } = await homeWithModel({ sandbox: 'ask' }, {}, InProcessHome);
+    chmodSync(home.dir, 0o700);
+    const folder = home.plugin('mine', {}, 'export default () => {};');
+    await home.run('plugin', 'install', '--link', folder, '--yes');
+    rmSync(folder, { recursive: true });
+    expect((await home.try('doctor')).stdout).toMatch(
+      /mine is disabled: its folder is gone[^]*plugin remove mine/,
+    );
+    await home.run('plugin', 'remove', 'mine', '--yes');
+    expect(await home.run('doctor')).toBe('All is well.');
   });
 });
 

@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, realpathSync } from 'node:fs';
+import { existsSync, lstatSync, readdirSync, realpathSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import type { PluginPackage } from '@claw/core/kernel';
@@ -33,7 +33,8 @@ export function findPackages(installedDir: string): Record<'packages' | 'optiona
   const found = new Map<string, FoundPackage>();
   const optional: FoundPackage[] = [];
   for (const { id, dir, bundled: isBundled } of [...bundled, ...installed]) {
-    if (!existsSync(join(dir, 'package.json'))) continue;
+    const isInstall = !isBundled && lstatSync(dir, { throwIfNoEntry: false })?.isSymbolicLink();
+    if (!isInstall && !existsSync(join(dir, 'package.json'))) continue;
     const plugin = { ...readOrBlank(dir), id, bundled: isBundled };
     if (isBundled && plugin.notice) optional.push(plugin);
     else found.set(id, plugin);
@@ -44,7 +45,8 @@ export function findPackages(installedDir: string): Record<'packages' | 'optiona
 /** Reads a package's package.json, and none of its code. */
 export function readPackage(folder: string): FoundPackage {
   // Each install has a real path of its own, so Node's module cache never serves an older version.
-  const dir = realpathSync(folder);
+  const dir = unlessMissing(() => realpathSync(folder));
+  if (!dir) throw new Error('its folder is gone');
   const {
     name = '',
     version,
