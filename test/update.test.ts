@@ -31,12 +31,12 @@ function machine() {
 }
 
 /** `NOTE` tells releases apart. */
-function release(dir, note, plugins = PLUGINS) {
+function release(dir, note, plugins = PLUGINS, scripts = {}) {
   rmSync(join(dir, 'plugins'), { recursive: true, force: true });
   for (const path of ['cli/bin', 'cli/dist', ...plugins.map((name) => `plugins/${name}/dist`)])
     cpSync(join(ROOT, path), join(dir, path), { recursive: true, filter: (from) => !from.endsWith('/kit') });
   const claw = { name: 'claw', version: '0.1.0' };
-  writeFileSync(join(dir, 'package.json'), JSON.stringify({ ...claw, type: 'module' }));
+  writeFileSync(join(dir, 'package.json'), JSON.stringify({ ...claw, type: 'module', scripts }));
   writeFileSync(
     join(dir, 'package-lock.json'),
     JSON.stringify({ ...claw, lockfileVersion: 3, packages: { '': claw } }),
@@ -76,12 +76,13 @@ test('a package is updated once its plugins fit, goes back by itself when the ga
   expect(noteIn(installed)).toBe('one');
 }, 120_000);
 
-test('a clone follows its upstream, and keeps changes that are not committed', async () => {
-  const { exec, clawAt } = machine();
+test('a clone follows its upstream with one build, and keeps changes that are not committed', async () => {
+  const { home, exec, clawAt } = machine();
   const [upstream, installed] = [tempDir(), join(tempDir(), 'my claw')];
+  const prepare = 'mkdir -p core/dist && cp NOTE core/dist && cat NOTE >> ~/builds';
   const commit = async (note) => {
     await exec(
-      release(upstream, note),
+      release(upstream, note, PLUGINS, { prepare }),
       'sh',
       '-c',
       `git init -q && git add . && git commit -qm "Say ${note}"`,
@@ -98,7 +99,9 @@ test('a clone follows its upstream, and keeps changes that are not committed', a
   expect(await claw('update', '--yes')).toContain('not committed');
   writeFileSync(join(installed, 'NOTE'), 'one');
   expect(await claw('update', '--yes')).toContain('Updated');
-  expect(noteIn(installed)).toBe('two');
+  const notes = () => [noteIn(installed), noteIn(join(installed, 'core/dist'))];
+  expect(notes()).toEqual(['two', 'two']);
+  expect(readFileSync(join(home.userHome, 'builds'), 'utf8')).toBe('two');
   await claw('update', '--rollback', '--yes');
-  expect(noteIn(installed)).toBe('one');
+  expect(notes()).toEqual(['one', 'one']);
 }, 120_000);

@@ -45,7 +45,7 @@ export const update: HostCommand = async (run, session) => {
       await resume(session, gateway);
     } catch (error) {
       run.warn(`${messageOf(error)}\nGoing back to ${VERSION}…`);
-      await goBack(session, installation, gateway);
+      await goBack(run, session, installation, gateway);
       throw new Error(`The update failed, and claw ${VERSION} is back.`, { cause: error });
     }
     run.print(`Updated to claw ${version}. \`claw update --rollback\` goes back.`);
@@ -57,14 +57,19 @@ async function rollBack(run: CliRun, session: Session, installation: Installatio
   await run.confirm(
     `This goes back from claw ${VERSION} to the version before it. Your data stays as it is.`,
   );
-  await goBack(session, installation, await stopGateway(session));
+  await goBack(run, session, installation, await stopGateway(session));
   run.print(`Went back to claw ${await clawIn(INSTALL_DIR, session.profile.paths, '--version')}.`);
 }
 
 /** The data is not put back unasked, since messages may have arrived since the backup. */
-async function goBack(session: Session, installation: Installation, gateway?: HolderStatus): Promise<void> {
+async function goBack(
+  run: CliRun,
+  session: Session,
+  installation: Installation,
+  gateway?: HolderStatus,
+): Promise<void> {
   await stopGateway(session);
-  await installation.rollBack();
+  await installation.rollBack(run.warn);
   await resume(session, gateway).catch((error: unknown) => {
     const restore = shellQuote('claw', 'restore', backupOf(session.profile.paths));
     const fix = `If the newer version changed a stored format, put your data back with: ${restore}`;

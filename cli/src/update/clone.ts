@@ -1,8 +1,11 @@
-import { tmpdir } from 'node:os';
+import { globSync, mkdirSync, renameSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
 import { runTool } from '../run-tool.ts';
 import type { Installation } from './installation.ts';
 
 const PREVIOUS = 'refs/claw/previous';
+/** All that `npm ci` makes. */
+const BUILT = '{.,core,cli,registry,plugins/*,skills/*}/{node_modules,dist}';
 
 /** A git clone, which follows its upstream branch. */
 export function clone(dir: string): Installation {
@@ -17,11 +20,19 @@ export function clone(dir: string): Installation {
   async function moveTo(commit: string): Promise<void> {
     await git('update-ref', PREVIOUS, 'HEAD');
     await git('reset', '--keep', commit);
-    await build(dir);
+  }
+
+  /** The gateway is down meanwhile, so the build that was checked is moved in, and not made again. */
+  function takeBuild(from: string): void {
+    for (const path of globSync(BUILT, { cwd: dir })) rmSync(join(dir, path), { recursive: true });
+    for (const path of globSync(BUILT, { cwd: from })) {
+      mkdirSync(join(dir, path, '..'), { recursive: true });
+      renameSync(join(from, path), join(dir, path));
+    }
   }
 
   return {
-    scratchIn: tmpdir(),
+    scratchIn: dir,
     async prepare(scratch, source, say) {
       if (await git('status', '--porcelain', '--untracked-files=no'))
         throw new Error(`${dir} has changes that are not committed. Commit or stash them first.`);
@@ -45,10 +56,14 @@ export function clone(dir: string): Installation {
       return {
         dir: scratch,
         description: `Its latest commits:\n  ${description}`,
-        apply: () => moveTo(commit),
+        apply: () => moveTo(commit).then(() => takeBuild(scratch)),
       };
     },
     canRollBack: () => succeeds('rev-parse', '--verify', PREVIOUS),
-    rollBack: async () => moveTo(await git('rev-parse', PREVIOUS)),
+    async rollBack(say) {
+      await moveTo(await git('rev-parse', PREVIOUS));
+      say('Building the earlier version, which can take a few minutes…');
+      await build(dir);
+    },
   };
 }
