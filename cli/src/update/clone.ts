@@ -1,4 +1,4 @@
-import { globSync, mkdirSync, renameSync, rmSync } from 'node:fs';
+import { globSync, mkdirSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
 import { runTool } from '../run-tool.ts';
 import type { Installation } from './installation.ts';
@@ -20,15 +20,6 @@ export function clone(dir: string): Installation {
   async function moveTo(commit: string): Promise<void> {
     await git('update-ref', PREVIOUS, 'HEAD');
     await git('reset', '--keep', commit);
-  }
-
-  /** The gateway is down meanwhile, so the build that was checked is moved in, and not made again. */
-  function takeBuild(from: string): void {
-    for (const path of globSync(BUILT, { cwd: dir })) rmSync(join(dir, path), { recursive: true });
-    for (const path of globSync(BUILT, { cwd: from })) {
-      mkdirSync(join(dir, path, '..'), { recursive: true });
-      renameSync(join(from, path), join(dir, path));
-    }
   }
 
   return {
@@ -56,7 +47,12 @@ export function clone(dir: string): Installation {
       return {
         dir: scratch,
         description: `Its latest commits:\n  ${description}`,
-        apply: () => moveTo(commit).then(() => takeBuild(scratch)),
+        async apply() {
+          await moveTo(commit);
+          // The gateway is down meanwhile, so nothing is built or deleted here.
+          moveBuild(dir, join(scratch, '.replaced'));
+          moveBuild(scratch, dir);
+        },
       };
     },
     canRollBack: () => succeeds('rev-parse', '--verify', PREVIOUS),
@@ -66,4 +62,11 @@ export function clone(dir: string): Installation {
       await build(dir);
     },
   };
+}
+
+function moveBuild(from: string, to: string): void {
+  for (const path of globSync(BUILT, { cwd: from })) {
+    mkdirSync(join(to, path, '..'), { recursive: true });
+    renameSync(join(from, path), join(to, path));
+  }
 }
