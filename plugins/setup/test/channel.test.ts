@@ -82,7 +82,7 @@ terminalTest("a third party's required settings are flags, or else questions", a
   await terminal.answer('The port', 'many');
   await terminal.shows('must be integer');
   terminal.press('C-u', '6667', 'Enter');
-  await terminal.answer('passwordEnv', 'open sesame');
+  await terminal.answer('Paste the value of IRC_PASSWORD', 'open sesame');
   await terminal.shows('[exit 0]');
   expect(channels()).toEqual({ irc: { port: 6667, passwordEnv: 'IRC_PASSWORD' } });
 });
