@@ -67,7 +67,7 @@ async function problemOf(ctx: Ctx, agent: string): Promise<Finding | undefined> 
   if (version === undefined || /^(1\.\d\d+|[2-9]|\d\d+)\./m.test(version)) return undefined;
   return {
     problem: `${whose} needs version 1.11 or later. In the sandbox, \`pi --version\` says: ${oneLine(version, 200)}`,
-    fix: `With Node 22.19 or later on PATH, run \`${INSTALL}\`.`,
+    fix: `With Node 22.19 or later on PATH, run \`${INSTALL}\`. A gateway keeps its old PATH until \`claw gateway install\` or, if it is no service, \`claw gateway restart\`.`,
   };
 }
 
