@@ -12,14 +12,15 @@ import { homeWithTelegram } from './support/telegram.ts';
 
 describe('claw doctor', () => {
   test('is quiet when all is well, and gives one fix for each real problem', async () => {
-    const { home, ann, admit } = await homeWithTelegram({ sandbox: 'ask' });
+    const { home, telegram, ann, admit } = await homeWithTelegram({ sandbox: 'ask' });
     chmodSync(home.dir, 0o700);
     await admit(ann, '--owner');
     const gateway = await home.gateway();
     expect(await home.try('doctor')).toEqual({ code: 0, stdout: 'All is well.\n', stderr: '' });
 
     chmodSync(home.write('secrets.env', ''), 0o644);
-    ann.floodedUntil = Date.now() + 600_000;
+    const parameters = { retry_after: 600 };
+    telegram.failNext('sendMessage', { code: 429, description: 'Too Many Requests', parameters });
     ann.say('Hello');
     await expect.poll(() => gateway.stderr).toContain('is tried again');
     using db = new DatabaseSync(join(home.dir, 'state/claw.sqlite'), { timeout: 5000 });
