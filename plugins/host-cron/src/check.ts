@@ -22,7 +22,7 @@ export async function check(ctx: Ctx): ReturnType<Check> {
     return [{ problem: messageOf(error), fix: `Put that right, then run: ${SYNC}` }];
   }
   if (launcher?.endsWith(launchLine(ctx))) return [];
-  return [
-    { problem: 'Your crontab starts another copy of claw or Node, or another profile.', fix: `Run: ${SYNC}` },
-  ];
+  // This runs in the gateway if there is one, and that may be the copy that is out of date.
+  const fix = `Run: ${SYNC}. If a gateway runs, also: claw gateway restart, or for a service: claw gateway install`;
+  return [{ problem: 'Your crontab starts another copy of claw or Node, or another profile.', fix }];
 }
