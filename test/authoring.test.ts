@@ -176,7 +176,7 @@ describe('secrets', () => {
       'a.md': `one\n[two] ${stored}`,
       'b.ps1': Buffer.from(`\uFEFF\r\n\r\n${inEnvironment}`, 'utf16le'),
       'c.py': `token = "${inDotEnv}"`,
-      'd.js': `// ghp_${'x'.repeat(36)}\nconst token = 'ghp_${noise(36)}';`,
+      'd.js': `// ghp_${'x'.repeat(36)}\nconst token = 'ghp_${noise(56).slice(20)}';`,
       'e.txt': newSecretKey(),
     });
     home.write('secrets.env', `STORED=${stored}\n`);

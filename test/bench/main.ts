@@ -1,10 +1,11 @@
 // npm run bench [-- --alone] [--peers DIR] [--runs N]
 // Measures claw beside OpenClaw and pi, on this Node, against instant fakes, with only loopback reachable.
-import { execFileSync, spawnSync } from 'node:child_process';
+import { execFileSync } from 'node:child_process';
 import { existsSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { cpus, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
+import { isolate } from './isolate.ts';
 import { type Figures, measure, MEASURES } from './measures.ts';
 import { claw, openClaw, PEERS, pi } from './subjects.ts';
 
@@ -29,20 +30,6 @@ function installPeers() {
       stdio: 'ignore',
     });
   }
-}
-
-/** Runs this script again in a network namespace that has nothing but loopback. */
-function isolate() {
-  const again = [process.execPath, ...process.argv.slice(1), '--isolated'];
-  const { status, error } = spawnSync(
-    'unshare',
-    ['-rn', 'sh', '-c', 'ip link set lo up && exec "$@"', 'sh', ...again],
-    {
-      stdio: 'inherit',
-    },
-  );
-  if (error) console.error('The benchmark needs Linux, with `unshare` and `ip`.');
-  process.exit(status ?? 1);
 }
 
 function table([ours, theirs = {}, small = {}]: Figures[]) {

@@ -49,7 +49,7 @@ export const restore: HostCommand = async (run, session) => {
 
   const { secrets, values } = new Profile(paths);
   for (const name of secrets.missing(values)) run.print(`It needs a secret: claw secret set ${name}`);
-  run.print('Next: claw doctor, then claw gateway start');
+  run.print('Next: claw gateway start, then claw doctor');
 };
 
 async function install(unpacked: Unpacked, session: Session): Promise<string[]> {
