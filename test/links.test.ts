@@ -1,3 +1,4 @@
+import { spawnSync } from 'node:child_process';
 import { existsSync, globSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { marked } from 'marked';
@@ -35,4 +36,9 @@ test('every relative link in the manual leads to a file, and to a heading if it 
     .filter(({ href }) => !URL.canParse(href));
   expect(links.length).toBeGreaterThan(100);
   expect(links.filter((link) => !resolves(link))).toEqual([]);
+});
+
+test('the command and settings references match the manifests', () => {
+  const { status, stderr } = spawnSync(process.execPath, [join(ROOT, 'cli/scripts/reference.ts'), '--check']);
+  expect(status, String(stderr)).toBe(0);
 });
