@@ -91,7 +91,9 @@ test('a clone follows its upstream with one build, and keeps changes that are no
   await commit('one');
   mkdirSync(installed);
   await exec(installed, 'git', 'clone', '-q', upstream, '.');
+  await exec(installed, 'npm', 'ci');
   const claw = clawAt(installed);
+  expect(await claw('update', '--rollback', '--yes')).toContain('no earlier version');
   expect(await claw('update')).toContain('up to date');
 
   await commit('two');
@@ -101,7 +103,7 @@ test('a clone follows its upstream with one build, and keeps changes that are no
   expect(await claw('update', '--yes')).toContain('Updated');
   const notes = () => [noteIn(installed), noteIn(join(installed, 'core/dist'))];
   expect(notes()).toEqual(['two', 'two']);
-  expect(readFileSync(join(home.userHome, 'builds'), 'utf8')).toBe('two');
   await claw('update', '--rollback', '--yes');
   expect(notes()).toEqual(['one', 'one']);
+  expect(readFileSync(join(home.userHome, 'builds'), 'utf8')).toBe('onetwo');
 }, 120_000);

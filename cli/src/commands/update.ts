@@ -39,13 +39,16 @@ export const update: HostCommand = async (run, session) => {
     const { skipped } = await createBackup(paths, backupOf(paths), options);
     for (const problem of skipped) run.warn(`Left out: ${problem}`);
     const gateway = await stopGateway(session);
+    run.warn('Switching over…');
+    await candidate.apply().catch(async (error: unknown) => {
+      await resume(session, gateway);
+      throw error;
+    });
     try {
-      run.warn('Switching over…');
-      await candidate.apply();
       await resume(session, gateway);
     } catch (error) {
       run.warn(`${messageOf(error)}\nGoing back to ${VERSION}…`);
-      await goBack(run, session, installation, gateway);
+      await goBack(session, installation, gateway);
       throw new Error(`The update failed, and claw ${VERSION} is back.`, { cause: error });
     }
     run.print(`Updated to claw ${version}. \`claw update --rollback\` goes back.`);
@@ -57,19 +60,14 @@ async function rollBack(run: CliRun, session: Session, installation: Installatio
   await run.confirm(
     `This goes back from claw ${VERSION} to the version before it. Your data stays as it is.`,
   );
-  await goBack(run, session, installation, await stopGateway(session));
+  await goBack(session, installation, await stopGateway(session));
   run.print(`Went back to claw ${await clawIn(INSTALL_DIR, session.profile.paths, '--version')}.`);
 }
 
 /** The data is not put back unasked, since messages may have arrived since the backup. */
-async function goBack(
-  run: CliRun,
-  session: Session,
-  installation: Installation,
-  gateway?: HolderStatus,
-): Promise<void> {
+async function goBack(session: Session, installation: Installation, gateway?: HolderStatus): Promise<void> {
   await stopGateway(session);
-  await installation.rollBack(run.warn);
+  await installation.rollBack();
   await resume(session, gateway).catch((error: unknown) => {
     const restore = shellQuote('claw', 'restore', backupOf(session.profile.paths));
     const fix = `If the newer version changed a stored format, put your data back with: ${restore}`;

@@ -1,9 +1,8 @@
-import { globSync, mkdirSync, renameSync } from 'node:fs';
-import { join } from 'node:path';
+import { globSync, mkdirSync, renameSync, rmSync } from 'node:fs';
+import { basename, join } from 'node:path';
 import { runTool } from '../run-tool.ts';
 import type { Installation } from './installation.ts';
 
-const PREVIOUS = 'refs/claw/previous';
 /** All that `npm ci` makes. */
 const BUILT = '{.,core,cli,registry,plugins/*,skills/*}/{node_modules,dist}';
 
@@ -15,11 +14,17 @@ export function clone(dir: string): Installation {
       () => true,
       () => false,
     );
-  const build = (cwd: string): Promise<string> => runTool('npm', ['ci', '--include=dev'], { cwd });
+  /** Where the build of the commit before the last switch is kept, under that commit's id. */
+  const keptIn = async (): Promise<string> =>
+    join(await git('rev-parse', '--absolute-git-dir'), 'claw-builds');
+  const keptBuild = async (): Promise<string | undefined> => globSync(join(await keptIn(), '*'))[0];
 
-  async function moveTo(commit: string): Promise<void> {
-    await git('update-ref', PREVIOUS, 'HEAD');
+  /** The gateway is down meanwhile, so nothing is built here. */
+  async function switchTo(commit: string, built: string): Promise<void> {
+    const leaving = await git('rev-parse', 'HEAD');
     await git('reset', '--keep', commit);
+    moveBuild(dir, join(await keptIn(), leaving));
+    moveBuild(built, dir);
   }
 
   return {
@@ -42,29 +47,29 @@ export function clone(dir: string): Installation {
       say('Building the new version, which can take a few minutes…');
       await git('clone', '--quiet', '--shared', '--no-checkout', '.', scratch);
       await git('-C', scratch, 'checkout', '--quiet', commit);
-      await build(scratch);
+      await runTool('npm', ['ci', '--include=dev'], { cwd: scratch });
       const description = await git('log', '--max-count=15', '--format=  %h %s', `HEAD..${commit}`, '--');
       return {
         dir: scratch,
         description: `Its latest commits:\n  ${description}`,
         async apply() {
-          await moveTo(commit);
-          // The gateway is down meanwhile, so nothing is built or deleted here.
-          moveBuild(dir, join(scratch, '.replaced'));
-          moveBuild(scratch, dir);
+          const older = await keptBuild();
+          if (older) renameSync(older, join(scratch, '.older'));
+          await switchTo(commit, scratch);
         },
       };
     },
-    canRollBack: () => succeeds('rev-parse', '--verify', PREVIOUS),
-    async rollBack(say) {
-      await moveTo(await git('rev-parse', PREVIOUS));
-      say('Building the earlier version, which can take a few minutes…');
-      await build(dir);
+    canRollBack: async () => !!(await keptBuild()),
+    async rollBack() {
+      const built = (await keptBuild())!;
+      await switchTo(basename(built), built);
+      rmSync(built, { recursive: true });
     },
   };
 }
 
 function moveBuild(from: string, to: string): void {
+  mkdirSync(to, { recursive: true });
   for (const path of globSync(BUILT, { cwd: from })) {
     mkdirSync(join(to, path, '..'), { recursive: true });
     renameSync(join(from, path), join(to, path));

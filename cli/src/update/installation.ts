@@ -18,5 +18,5 @@ export interface Installation {
     say: (step: string) => void,
   ): Promise<Candidate | undefined>;
   canRollBack(): Promise<boolean>;
-  rollBack(say: (step: string) => void): Promise<void>;
+  rollBack(): Promise<void>;
 }
