@@ -1,6 +1,6 @@
 import type { Check } from '@claw/core';
 import { messageOf, plural, readText } from '@claw/core/lib';
-import { readCrontab, reconcile } from './crontab.ts';
+import { checkDaemon, readCrontab, reconcile } from './crontab.ts';
 import { type Ctx, hostJobs } from './jobs.ts';
 import { launcherFile, launchLine, markerOf, withLines } from './launcher.ts';
 
@@ -21,7 +21,7 @@ export async function check(ctx: Ctx): ReturnType<Check> {
   } catch (error) {
     return [{ problem: messageOf(error), fix: `Put that right, then run: ${SYNC}` }];
   }
-  if (launcher?.endsWith(launchLine(ctx))) return [];
+  if (launcher?.endsWith(launchLine(ctx))) return jobs.length > 0 ? checkDaemon() : [];
   // This runs in the gateway if there is one, and that may be the copy that is out of date.
   const fix = `Run: ${SYNC}. If a gateway runs, also: claw gateway restart, or for a service: claw gateway install`;
   return [{ problem: 'Your crontab starts another copy of claw or Node, or another profile.', fix }];

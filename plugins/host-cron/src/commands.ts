@@ -4,7 +4,7 @@ import { delimiter, join } from 'node:path';
 import type { CliRun } from '@claw/core';
 import { listing, plural, replaceFile, tryLock } from '@claw/core/lib';
 import { describeTime, nextRun } from '@claw/core/lib/schedule';
-import { isCronStopped, linesWith, readCrontab, reconcile, writeCrontab } from './crontab.ts';
+import { checkDaemon, linesWith, readCrontab, reconcile, writeCrontab } from './crontab.ts';
 import type { Fired, Firing } from './firing.ts';
 import type { Ctx } from './jobs.ts';
 import { launcherFile, launcherText, markerOf, withLines } from './launcher.ts';
@@ -60,8 +60,7 @@ async function sync(ctx: Ctx, run: Run): Promise<void> {
   if (jobs.length === 0) return;
   for (const name of unsaved.filter((each) => process.env[each]))
     run.warn(`${name} is only in your environment, which cron does not have. Run: claw secret set ${name}`);
-  if (isCronStopped())
-    run.warn('No cron daemon seems to be running. Start it, as with `sudo service cron start`.');
+  for (const { problem, fix } of checkDaemon()) run.warn(`${problem} ${fix}`);
   if (!paired)
     run.warn(
       'claw knows no chat of yours, so messages will wait. Add a channel, and write to it once while the gateway runs.',

@@ -1,6 +1,7 @@
 // A crontab is bytes in no particular encoding. Here it is latin1 text, which keeps each of them as it is.
 import { spawnSync } from 'node:child_process';
 import { globSync, readFileSync } from 'node:fs';
+import type { Finding } from '@claw/core';
 import { codeOf, oneLine } from '@claw/core/lib';
 
 /** Debian's cron takes no longer command. */
@@ -27,8 +28,8 @@ export function writeCrontab(table: string): void {
   if (status !== 0) throw new Error(`crontab refused the new table: ${problem}`);
 }
 
-/** Containers and WSL2 often have `crontab` and no daemon. False where the processes cannot be seen. */
-export function isCronStopped(): boolean {
+/** Containers and WSL2 often have `crontab` and no daemon. It finds nothing where the processes cannot be seen. */
+export function checkDaemon(): Finding[] {
   const names = globSync('/proc/[0-9]*/comm');
   const isCron = (file: string): boolean => {
     try {
@@ -38,7 +39,8 @@ export function isCronStopped(): boolean {
       return false;
     }
   };
-  return names.includes('/proc/1/comm') && !names.some(isCron);
+  if (!names.includes('/proc/1/comm') || names.some(isCron)) return [];
+  return [{ problem: 'No cron daemon seems to be running.', fix: 'Run: sudo service cron start' }];
 }
 
 /** A line that runs `argv`, and ends in a comment. */
