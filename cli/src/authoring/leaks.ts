@@ -1,8 +1,8 @@
 // Finds secrets among the files of a package. A published version cannot be taken back.
 import { readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { parseEnv } from 'node:util';
 import { readText } from '@claw/core/lib';
+import { envLines, envValues } from '@claw/core/lib/env';
 import type { Files } from '@claw/registry/client';
 import type { SecretFile } from '../secrets.ts';
 
@@ -76,10 +76,10 @@ function isPlaceholder(value: string): boolean {
   return /example|your[_-]|changeme|placeholder|([\w*.])\1{7}/i.test(value);
 }
 
-function envEntries(folder: string): [string, string | undefined][] {
+function envEntries(folder: string): [string, string][] {
   return readdirSync(folder)
     .filter(
       (name) => ENV_FILE.test(name) && statSync(join(folder, name), { throwIfNoEntry: false })?.isFile(),
     )
-    .flatMap((name) => Object.entries(parseEnv(readText(join(folder, name))!)));
+    .flatMap((name) => [...envValues(envLines(readText(join(folder, name))!))]);
 }
