@@ -20,7 +20,10 @@ export const pluginsSchema = {
   properties: {
     plugins: {
       type: 'object',
-      additionalProperties: { type: 'object', properties: { enabled: { type: 'boolean' } } },
+      additionalProperties: {
+        type: 'object',
+        properties: { enabled: { type: 'boolean', description: 'false turns the plugin off' } },
+      },
     },
   },
 };
@@ -28,7 +31,7 @@ export const pluginsSchema = {
 export const hostSchema = {
   type: 'object',
   properties: {
-    version: { enum: [1] },
+    version: { enum: [1], description: "This file's format" },
     registry: settingsSchema,
     ...pluginsSchema.properties,
   },

@@ -1,6 +1,7 @@
 import { defineManifest, json, perAgent, T } from '@claw/core/manifest';
 
-const id = T.Unsafe<string | number>({ type: ['string', 'integer'] });
+const id = (description: string): T.TOptional<T.TUnsafe<string | number>> =>
+  T.Optional(T.Unsafe<string | number>({ type: ['string', 'integer'], description }));
 const owner = T.Optional(T.Boolean({ description: 'this account is yours, with all your rights' }));
 
 const account = T.Object({
@@ -15,7 +16,12 @@ const account = T.Object({
 
 // A misspelt key would make a route match too much, so unknown keys are errors here.
 const route = T.Object(
-  { agent: T.String(), channel: T.Optional(T.String()), chat: T.Optional(id), sender: T.Optional(id) },
+  {
+    agent: T.String({ description: 'The agent that answers' }),
+    channel: T.Optional(T.String({ description: 'Only on this channel' })),
+    chat: id('Only in this chat'),
+    sender: id('Only from this sender'),
+  },
   { additionalProperties: false },
 );
 

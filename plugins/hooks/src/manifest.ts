@@ -27,7 +27,7 @@ const webhook = T.Object(
       description: 'What the agent should do with the payload',
       default: 'Tell me briefly what happened.',
     }),
-    agent: T.String({ default: 'main' }),
+    agent: T.String({ description: 'The agent that gets the payload', default: 'main' }),
     channel,
   },
   { additionalProperties: false },
