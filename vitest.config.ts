@@ -8,6 +8,6 @@ export default defineConfig({
     hookTimeout: 60_000,
     expect: { poll: { timeout: 30_000, interval: 20 } },
     // Most tests wait on subprocesses, so even two cores can carry several.
-    maxWorkers: 5,
+    maxWorkers: 4,
   },
 });

@@ -3,7 +3,8 @@ import { join } from 'node:path';
 import { DatabaseSync } from 'node:sqlite';
 import { countTokens } from 'gpt-tokenizer/encoding/o200k_base';
 import { describe, expect, test } from 'vitest';
-import { Home, homeWithModel } from './support/home.ts';
+import { Home } from './support/home.ts';
+import { quickHomeWithModel } from './support/in-process.ts';
 import {
   callTools,
   finishSlowTool,
@@ -19,7 +20,7 @@ const chunk = (delta) => ({ choices: [{ index: 0, delta }] });
 
 describe('the prompt', () => {
   test('"hi" costs under 2,000 tokens', async () => {
-    const { home, model } = await homeWithModel();
+    const { home, model } = await quickHomeWithModel();
     await home.run('ask', 'hi');
     const { messages, tools } = model.requests[0];
     expect(countTokens(JSON.stringify(tools) + messages.map(({ content }) => content).join(''))).toBeLessThan(
@@ -28,7 +29,7 @@ describe('the prompt', () => {
   });
 
   test('holds sessionIntro and the eight files, which templates never replace', async () => {
-    const { home, model } = await homeWithModel({ sessionIntro: 'You are a space lobster.' });
+    const { home, model } = await quickHomeWithModel({ sessionIntro: 'You are a space lobster.' });
     for (const name of STANDING)
       home.write(`agents/main/${name}.md`, `\uFEFF<!-- hidden -->\r\nmarker of ${name}\r\n`);
     await home.run('agent', 'new', 'main', '--if-missing');
@@ -41,7 +42,7 @@ describe('the prompt', () => {
   });
 
   test('is byte-stable: the clock and changed files ride with the newest message, until /new', async () => {
-    const { home, model } = await homeWithModel({ timeZone: 'Asia/Kolkata' });
+    const { home, model } = await quickHomeWithModel({ timeZone: 'Asia/Kolkata' });
     await home.run('ask', 'one');
     home.write('agents/main/USER.md', 'Likes tea.');
     await home.run('config', 'set', 'timeZone', 'America/New_York');
@@ -63,7 +64,7 @@ describe('the prompt', () => {
   });
 
   test('each agent has its own folder, settings and conversation', async () => {
-    const { home, model } = await homeWithModel({ agents: { work: { model: 'custom/big' } } });
+    const { home, model } = await quickHomeWithModel({ agents: { work: { model: 'custom/big' } } });
     expect((await home.try('ask', 'hi', '--agent', 'work')).stderr).toContain('claw agent new work');
     await home.run('agent', 'new', 'work');
     await home.run('ask', 'private');
@@ -77,7 +78,7 @@ describe('the prompt', () => {
 
 describe('tools', () => {
   test('calls run side by side, and their results keep the order of the calls', async () => {
-    const { home, model } = await homeWithModel();
+    const { home, model } = await quickHomeWithModel();
     await installSlowTool(home);
     home.write('agents/main/a.txt', 'quick');
     const results = callTools(home, model, ['slow', {}], ['read', { path: 'a.txt' }], ['slow', {}]);
@@ -87,7 +88,7 @@ describe('tools', () => {
   });
 
   test('bad calls become results that say what is wrong, and nothing runs', async () => {
-    const { home, model } = await homeWithModel();
+    const { home, model } = await quickHomeWithModel();
     const results = await callTools(
       home,
       model,
@@ -106,7 +107,7 @@ describe('tools', () => {
   });
 
   test('other tools are only named, and are appended once looked up or called', async () => {
-    const { home, model } = await homeWithModel();
+    const { home, model } = await quickHomeWithModel();
     await callTools(home, model, ['tools', { query: 'attach' }]);
     await callTools(home, model, ['list', {}]);
 
@@ -117,7 +118,7 @@ describe('tools', () => {
   });
 
   test('long output is capped, and the rest is in a file that the agent can read', async () => {
-    const { home, model } = await homeWithModel();
+    const { home, model } = await quickHomeWithModel();
     const loud = { description: 'Says a lot', parameters: { type: 'object' } };
     await home.install(
       'loud',
@@ -141,7 +142,7 @@ describe('tools', () => {
     ],
     ['cannot start', `import 'missing-library';`, 'Plugin gate is disabled'],
   ])('a guard that %s denies the call', async (_, code, message) => {
-    const { home, model } = await homeWithModel();
+    const { home, model } = await quickHomeWithModel();
     await home.install('gate', { contributes: { guards: { gate: {} } } }, code);
     expect(await callTools(home, model, ['write', { path: 'a.txt', content: 'x' }])).toEqual([
       expect.stringContaining(message),
@@ -150,7 +151,7 @@ describe('tools', () => {
   });
 
   test('a model that repeats one call is warned, and then stopped with the reason', async () => {
-    const { home, model } = await homeWithModel();
+    const { home, model } = await quickHomeWithModel();
     model.always([['read', { path: 'missing.txt' }]]);
     const { code, stderr } = await home.try('ask', 'Read it');
     expect(code).toBe(1);
@@ -160,7 +161,7 @@ describe('tools', () => {
   });
 
   test('a model that keeps trying blocked calls is stopped, and one that makes progress is not', async () => {
-    const { home, model } = await homeWithModel();
+    const { home, model } = await quickHomeWithModel();
     model.always(() => [['read', { path: `../../state/${model.requests.length}` }]]);
     expect((await home.try('ask', 'Read it')).stderr).toContain('15 tool calls in a row failed');
 
@@ -177,7 +178,7 @@ describe('tools', () => {
 
 describe('when a turn fails', () => {
   test('the user gets errorMessage and the cause, the history gets neither, and /retry goes on', async () => {
-    const { home, model } = await homeWithModel({ errorMessage: '🦞 Oops!' });
+    const { home, model } = await quickHomeWithModel({ errorMessage: '🦞 Oops!' });
     model.script({ status: 400, error: 'The moon is wrong.' }, 'Better now.');
     expect(await home.try('ask', 'hello')).toEqual({
       code: 1,
@@ -191,7 +192,7 @@ describe('when a turn fails', () => {
   });
 
   test('a call that was only half streamed is neither run nor stored', async () => {
-    const { home, model } = await homeWithModel();
+    const { home, model } = await quickHomeWithModel();
     const half = {
       index: 0,
       id: 'call_1',
@@ -205,7 +206,7 @@ describe('when a turn fails', () => {
   });
 
   test('timeoutSeconds ends it', async () => {
-    const { home, model } = await homeWithModel({ timeoutSeconds: 0.3 });
+    const { home, model } = await quickHomeWithModel({ timeoutSeconds: 0.3 });
     holdReply(model);
     expect((await home.try('ask', 'hello')).stderr).toContain('ran past its limit of 0.3 seconds');
   });
@@ -218,7 +219,7 @@ describe('when a turn fails', () => {
     });
     expect(await home.run('ask', '/help')).toContain('/status');
 
-    const { home: other, model } = await homeWithModel();
+    const { home: other, model } = await quickHomeWithModel();
     home.write('config.yaml', other.read('config.yaml'));
     expect(await home.run('ask', '/retry')).toBe('ok');
     expect(model.requests[0].messages.at(-1).content).toMatch(/\nhello$/);
@@ -227,14 +228,14 @@ describe('when a turn fails', () => {
 
 describe('long conversations', () => {
   test('one that outgrows a window smaller than claw thought goes on', async () => {
-    const { home, model } = await homeWithModel({}, { window: 4000 });
+    const { home, model } = await quickHomeWithModel({}, { window: 4000 });
     for (let turn = 0; turn < 6; turn++)
       expect(await home.run('ask', `turn ${turn} ${'word '.repeat(600)}`)).toBe('ok');
     expect(model.requests.at(-1).messages.at(-1).content).toContain('turn 5');
   });
 
   test('a turn reads only what fits, however much is stored', async () => {
-    const { home, model } = await homeWithModel();
+    const { home, model } = await quickHomeWithModel();
     await home.run('ask', 'first');
     {
       using db = new DatabaseSync(join(home.dir, 'state/claw.sqlite'));
@@ -249,7 +250,7 @@ describe('long conversations', () => {
   });
 
   test('piped input past the window is saved whole, and the model is told where', async () => {
-    const { home, model } = await homeWithModel();
+    const { home, model } = await quickHomeWithModel();
     const input = 'a line of the log\n'.repeat(50_000);
     expect((await home.start(['ask', 'Sum up'], { input }).done).stdout).toBe('ok\n');
     const path = /The whole text is in (.*)]/.exec(model.requests[0].messages[1].content)[1];
@@ -258,7 +259,7 @@ describe('long conversations', () => {
 });
 
 test('/model, /usage, /status, /help and the reset triggers make no model call', async () => {
-  const { home, model } = await homeWithModel({ resetTriggers: ['afresh'] });
+  const { home, model } = await quickHomeWithModel({ resetTriggers: ['afresh'] });
   expect(await home.run('ask', '/model custom/small')).toContain('custom/small');
   expect((await home.try('ask', '/model nowhere/x')).code).toBe(1);
   await home.run('ask', 'hi');

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { DatabaseSync } from 'node:sqlite';
 import { describe, expect, test } from 'vitest';
-import { homeWithModel } from './support/home.ts';
+import { quickHomeWithModel } from './support/in-process.ts';
 import { homeOnWire } from './support/wire.ts';
 
 const isSummary = (request) => request.messages[0].content.startsWith('You keep the notes');
@@ -90,7 +90,7 @@ describe('compaction', () => {
   });
 
   test('long messages that went unanswered do not crowd out the next one', async () => {
-    const { home, model } = await homeWithModel({}, { window: 8000 });
+    const { home, model } = await quickHomeWithModel({}, { window: 8000 });
     home.configure({ providers: { custom: { baseUrl: model.url, contextWindow: 8000 } } });
     model.always((request) => (isSummary(request) ? 'They chatted.' : { status: 400, error: 'No.' }));
     for (let turn = 0; turn < 3; turn++) await home.try('ask', filler(turn).repeat(6));
@@ -137,7 +137,7 @@ describe('compaction', () => {
   });
 
   test('an overflow that claw did not foresee is compacted too, in chunks that shrink until they fit', async () => {
-    const { home, model } = await homeWithModel({}, { window: 8000 });
+    const { home, model } = await quickHomeWithModel({}, { window: 8000 });
     model.always((request) => (isSummary(request) ? 'They chatted.' : 'ok'));
     for (let turn = 0; turn < 5; turn++) expect(await home.run('ask', filler(turn).repeat(5))).toBe('ok');
     expect(JSON.stringify(model.requests.at(-1).messages)).toMatch(/They chatted[^]*Message 4/);
@@ -152,7 +152,7 @@ describe('compaction', () => {
 });
 
 test('/context shows where the tokens go', async () => {
-  const { home } = await homeWithModel();
+  const { home } = await quickHomeWithModel();
   await home.run('ask', 'hi');
   expect(await home.run('ask', '/context')).toMatch(
     /^About [\d,]+ of 128,000 tokens[^]*\d+ +prompt: SOUL\.md[^]*\d+ +schemas of \d+ tools[^]*\d+ +your messages/,
@@ -165,7 +165,7 @@ test.each([
   [{ resetIdleMinutes: 120 }, 3, false],
   [{ resetDailyAt: '4:00', timeZone: 'Asia/Kolkata' }, 25, false],
 ])('with %j, a context that is %d hours old goes on: %s', async (config, hours, goesOn) => {
-  const { home, model } = await homeWithModel(config);
+  const { home, model } = await quickHomeWithModel(config);
   await home.run('ask', 'first');
   {
     using db = new DatabaseSync(join(home.dir, 'state/claw.sqlite'));
@@ -176,7 +176,7 @@ test.each([
 });
 
 test('old contexts can be listed, shown, searched and exported', async () => {
-  const { home, model } = await homeWithModel();
+  const { home, model } = await quickHomeWithModel();
   model.script([['write', { path: 'a.txt', content: '```' }]], 'Booked for Zürich.');
   await home.run('ask', 'Book a flight, 100% refundable');
   await home.run('ask', '/new 你好世界');
@@ -251,7 +251,7 @@ describe('spending', () => {
 
   test('a cap in dollars stops the owner too, and says how to raise it', async () => {
     const prices = [{ model: 'custom/test', input: 1e4, output: 0 }];
-    const { home } = await homeWithModel({ prices, dailyCaps: { dollars: 1 } });
+    const { home } = await quickHomeWithModel({ prices, dailyCaps: { dollars: 1 } });
     await home.run('ask', 'hi');
     expect((await home.try('ask', 'more')).stderr).toContain('claw config set dailyCaps.dollars N');
     await home.run('config', 'set', 'dailyCaps.dollars', '1000');
@@ -259,7 +259,7 @@ describe('spending', () => {
   });
 
   test('unattended work has a cap of its own', async () => {
-    const { home, model } = await homeWithModel({ dailyCaps: { unattended: 0 } });
+    const { home, model } = await quickHomeWithModel({ dailyCaps: { unattended: 0 } });
     model.script([['subagent', { task: 'Count sheep' }]]);
     await home.gateway();
     await home.run('ask', 'Delegate');
@@ -271,7 +271,7 @@ describe('spending', () => {
 });
 
 test("control characters in someone's message do not reach the terminal that shows the history", async () => {
-  const { home } = await homeWithModel();
+  const { home } = await quickHomeWithModel();
   await home.run('ask', 'Hello\u001B[2J\n\tthere');
   expect(await home.run('history', 'show')).toContain('Hello[2J\n\tthere');
 });

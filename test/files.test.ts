@@ -3,7 +3,8 @@ import { existsSync, globSync, mkdirSync, readFileSync, symlinkSync, writeFileSy
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { describe, expect, test } from 'vitest';
-import { CLAW, homeWithModel } from './support/home.ts';
+import { CLAW } from './support/home.ts';
+import { quickHomeWithModel } from './support/in-process.ts';
 import { callTools, toolResults } from './support/script.ts';
 
 const PNG = Buffer.from(
@@ -14,7 +15,7 @@ const containing = (text) => expect.stringContaining(text);
 
 describe('in the workspace', () => {
   test('files are written, edited, listed, searched and read', async () => {
-    const { home, model } = await homeWithModel();
+    const { home, model } = await quickHomeWithModel();
     const results = await callTools(
       home,
       model,
@@ -39,7 +40,7 @@ describe('in the workspace', () => {
   });
 
   test('an edit keeps CRLF and the BOM, and leaves a file that is not UTF-8 alone', async () => {
-    const { home, model } = await homeWithModel();
+    const { home, model } = await quickHomeWithModel();
     home.write('agents/main/win.txt', '\uFEFFone\r\ntwo\r\n');
     const latin = home.write('agents/main/latin.txt', Buffer.from('caf\xE9 one', 'latin1'));
     const results = await callTools(
@@ -55,7 +56,7 @@ describe('in the workspace', () => {
   });
 
   test('paging through one enormous line gives all of it', async () => {
-    const { home, model } = await homeWithModel();
+    const { home, model } = await quickHomeWithModel();
     const text = Array.from({ length: 9000 }, (_, index) => `${index}😀,`).join('');
     home.write('agents/main/big.json', text);
     let whole = '';
@@ -68,7 +69,7 @@ describe('in the workspace', () => {
   });
 
   test('the model sees an image, and one that is too large never enters the history', async () => {
-    const { home, model } = await homeWithModel();
+    const { home, model } = await quickHomeWithModel();
     home.write('agents/main/huge.png', Buffer.concat([PNG, Buffer.alloc(6_000_000)]));
     home.write('agents/main/dot.png', PNG);
     expect(await callTools(home, model, ['read', { path: 'huge.png' }])).toEqual([
@@ -81,7 +82,7 @@ describe('in the workspace', () => {
   });
 
   test('a pipe or a pattern that never ends does not hang claw', async () => {
-    const { home, model } = await homeWithModel();
+    const { home, model } = await quickHomeWithModel();
     home.write('agents/main/a.txt', `${'a'.repeat(60)}!`);
     execFileSync('mkfifo', [join(home.workspace, 'pipe')]);
     expect(
@@ -90,7 +91,7 @@ describe('in the workspace', () => {
   });
 
   test('a glob that never ends does not hang claw', async () => {
-    const { home, model } = await homeWithModel();
+    const { home, model } = await quickHomeWithModel();
     home.write(`agents/main/${'a'.repeat(100)}`, '');
     expect(await callTools(home, model, ['list', { glob: `${'*a'.repeat(12)}*b` }])).toEqual([
       containing('takes too long'),
@@ -98,7 +99,7 @@ describe('in the workspace', () => {
   });
 
   test('an edit for which there is no room leaves the file as it was', async () => {
-    const { home, model } = await homeWithModel();
+    const { home, model } = await quickHomeWithModel();
     const before = `Title\n${'x'.repeat(4 * 1024 * 1024 - 10)}`;
     home.write('agents/main/big.txt', before);
     model.script([['edit', { path: 'big.txt', old: 'Title', new: 'A much longer title' }]]);
@@ -111,7 +112,7 @@ describe('in the workspace', () => {
   });
 
   test('attach hands the chat a copy of the file', async () => {
-    const { home, model } = await homeWithModel();
+    const { home, model } = await quickHomeWithModel();
     home.write('agents/main/report.csv', 'a,b');
     model.script(
       [
@@ -126,7 +127,7 @@ describe('in the workspace', () => {
   });
 
   test('SOUL.md and IDENTITY.md are read-only by any name, and other standing files keep their versions', async () => {
-    const { home, model } = await homeWithModel();
+    const { home, model } = await quickHomeWithModel();
     home.write('agents/main/SOUL.md', 'Be kind.');
     home.write('agents/main/USER.md', 'Likes tea.');
     symlinkSync('SOUL.md', join(home.workspace, 'alias.md'));
@@ -149,7 +150,7 @@ describe('in the workspace', () => {
 
 describe('outside the workspace', () => {
   test('paths, links and .. get no tool anywhere', async () => {
-    const { home, model } = await homeWithModel();
+    const { home, model } = await quickHomeWithModel();
     home.write('secrets.env', 'SHORT=marker');
     writeFileSync(join(home.userHome, 'diary.txt'), 'marker');
     mkdirSync(home.workspace, { recursive: true });
@@ -192,7 +193,7 @@ describe('outside the workspace', () => {
   });
 
   test("a granted folder is open until it is revoked, less claw's home and what other programs run", async () => {
-    const { home, model } = await homeWithModel();
+    const { home, model } = await quickHomeWithModel();
     home.write('secrets.env', 'SHORT=marker');
     writeFileSync(join(home.userHome, 'diary.txt'), 'marker');
     await home.run('grant', 'add', '--folder', '.');
@@ -228,7 +229,7 @@ describe('outside the workspace', () => {
 test.each(['.config/systemd/user/a.service', '.local/bin/ls', '.config/git/config'])(
   'in a granted folder, writing %s needs approval, since other programs run it',
   async (path) => {
-    const { home, model } = await homeWithModel();
+    const { home, model } = await quickHomeWithModel();
     await home.run('grant', 'add', '--folder', home.userHome);
     expect(await callTools(home, model, ['write', { path: `~/${path}`, content: 'x' }])).toEqual([
       containing('other programs run'),

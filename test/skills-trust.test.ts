@@ -2,7 +2,8 @@
 import { existsSync, globSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { Home, homeWithModel } from './support/home.ts';
+import { Home } from './support/home.ts';
+import { quickHomeWithModel } from './support/in-process.ts';
 import { callTools, toolResults } from './support/script.ts';
 import {
   addFiles,
@@ -65,7 +66,7 @@ describe('a confined skill', () => {
   });
 
   test('does not get the grant of another that had its name', async () => {
-    const { home, model } = await homeWithModel();
+    const { home, model } = await quickHomeWithModel();
     addSkill(home, `${SHARED}/tides`, { body: 'Same' });
     await home.run('skill', 'grant', 'tides', '--yes');
     addSkill(home, `${INSTALLED}/tides`, { body: 'Same' });
@@ -78,7 +79,7 @@ describe('a confined skill', () => {
   sandboxTest(
     'is out of reach of the conversation and its subagents, even inside a granted folder',
     async () => {
-      const { home, model } = await homeWithModel();
+      const { home, model } = await quickHomeWithModel();
       const folders = [`${SHARED}/one`, `${INSTALLED}/two`, 'code/three'].map((place) =>
         addSkill(home, place, { body: 'marker' }),
       );
@@ -104,7 +105,7 @@ describe('a confined skill', () => {
   );
 
   sandboxTest("runs its script on the files handed to it, with its secrets and none of claw's", async () => {
-    const { home, model } = await homeWithModel();
+    const { home, model } = await quickHomeWithModel();
     home.configure({ providers: { custom: { baseUrl: model.url, apiKeyEnv: 'MODEL_KEY' } } });
     home.write(
       'secrets.env',
@@ -231,7 +232,7 @@ describe('trust', () => {
   });
 
   sandboxTest("gives a skill's secret only to its own commands, once granted", async () => {
-    const { home, model } = await homeWithModel();
+    const { home, model } = await quickHomeWithModel();
     home.write('secrets.env', 'MAIL_KEY=mail-secret\n');
     addSkill(home, `${WORKSPACE}/mail`, { metadata: { 'claw-secrets': 'MAIL_KEY' } });
     addSkill(home, `${WORKSPACE}/other`);
@@ -262,7 +263,7 @@ describe('learning', () => {
   const save = (change = {}) => ['save_skill', { ...lesson, ...change }];
 
   test('the agent saves a skill, improves it with the earlier version kept, and is shown a near-duplicate', async () => {
-    const { home, model } = await homeWithModel();
+    const { home, model } = await quickHomeWithModel();
     const twin = { name: 'sales-reporting', description: 'Write a sales report for the week, with totals.' };
     const results = await callTools(
       home,

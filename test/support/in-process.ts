@@ -1,7 +1,7 @@
 import { createRequire } from 'node:module';
 import { format } from 'node:util';
 import { vi } from 'vitest';
-import { Home } from './home.ts';
+import { Home, homeWithModel } from './home.ts';
 
 // Node loads it, and not vitest, so it imports plugins as the command does.
 const require = createRequire(import.meta.url);
@@ -36,4 +36,9 @@ function enter(folder: string, env: object): void {
   process.chdir(folder);
   for (const name of Object.keys(process.env)) delete process.env[name];
   Object.assign(process.env, env);
+}
+
+/** As `homeWithModel`, for a test that runs many commands in turn and needs none to be a process of its own. */
+export function quickHomeWithModel(config?: object, options?: Parameters<typeof homeWithModel>[1]) {
+  return homeWithModel(config, options, InProcessHome);
 }
