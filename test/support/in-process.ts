@@ -1,6 +1,6 @@
 import { createRequire } from 'node:module';
 import { format } from 'node:util';
-import { vi } from 'vitest';
+import { expect, vi } from 'vitest';
 import { Home, homeWithModel } from './home.ts';
 
 // Node loads it, and not vitest, so it imports plugins as the command does.
@@ -30,6 +30,12 @@ export class InProcessHome extends Home {
       for (const spy of spies) spy.mockRestore();
     }
   }
+}
+
+/** Runs a step of a test's set-up in this process, whatever kind of home it is for. */
+export async function setUp(home: Home, ...args: string[]): Promise<void> {
+  const { code, stderr } = await InProcessHome.prototype.try.apply(home, args);
+  expect(code, stderr).toBe(0);
 }
 
 function enter(folder: string, env: object): void {

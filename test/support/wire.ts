@@ -3,6 +3,7 @@ import { createServer, type Socket } from 'node:net';
 import { createInterface } from 'node:readline';
 import { expect, onTestFinished } from 'vitest';
 import { homeWithModel } from './home.ts';
+import { setUp } from './in-process.ts';
 
 // A made-up chat platform, and a channel for it as a third party would write one: JSON lines over TCP.
 
@@ -96,9 +97,9 @@ export async function startWire() {
 export async function homeOnWire(...[config, options]: Parameters<typeof homeWithModel>) {
   const wire = await startWire();
   const { home, model } = await homeWithModel(config, options);
-  await home.install('wire', WIRE_MANIFEST, WIRE_CODE);
+  await setUp(home, 'plugin', 'install', home.plugin('wire', WIRE_MANIFEST, WIRE_CODE), '--yes');
   home.configure({ channels: { wire: { port: wire.port } } });
-  await home.run('pair', 'add', 'wire', 'olga', '--owner');
-  await home.run('pair', 'add', 'wire', 'gus');
+  await setUp(home, 'pair', 'add', 'wire', 'olga', '--owner');
+  await setUp(home, 'pair', 'add', 'wire', 'gus');
   return { home, model, wire, owner: wire.person('olga'), guest: wire.person('gus') };
 }
