@@ -27,6 +27,7 @@ export * from './setup.ts';
 export * from './addresses.ts';
 export * from './external.ts';
 export * from './images.ts';
+export * from './masked.ts';
 export * from './owners.ts';
 export * from './silence.ts';
 export * from './tokens.ts';

@@ -7,10 +7,10 @@ import type {
   ModelContext,
   StoredMessage,
 } from '@claw/core';
+import { maskedMessage } from '@claw/core/lib';
 import type { Archive } from './archive.ts';
 import { saveFile } from './files.ts';
 import type manifest from './manifest.ts';
-import { masked } from './masked.ts';
 import { trimNowAndThen } from './retention.ts';
 
 type Row = Omit<StoredMessage, 'message'> & { message: string };
@@ -120,7 +120,7 @@ export default function start(ctx: Context<typeof manifest>): void {
     },
 
     append(id, turn, given, at = Date.now()) {
-      const message = masked(host, given);
+      const message = maskedMessage(host, given);
       const sql = `INSERT INTO ${tableOf(id)} (conversation, turn, at, message) VALUES (?, ?, ?, ?)`;
       return { id: store.run(sql, id, turn, at, JSON.stringify(message)).id, turn, at, message };
     },

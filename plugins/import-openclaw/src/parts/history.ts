@@ -1,5 +1,5 @@
-import type { ConversationSpec, Message } from '@claw/core';
-import { messageOf, plural } from '@claw/core/lib';
+import type { ConversationSpec } from '@claw/core';
+import { maskedMessage, messageOf, plural } from '@claw/core/lib';
 import type { PastMessage } from '../keeper.ts';
 import { digest, type Plan } from '../plan.ts';
 import { readEvent, type Said } from '../source/events.ts';
@@ -63,7 +63,8 @@ export class Past {
     let characters = 0;
     let count = 0;
     for await (const past of this.#unseen()) {
-      batch.push({ ...past, message: this.#redacted(past.message) });
+      // Only this process knows all of OpenClaw's secrets, so the history's own masking is not enough.
+      batch.push({ ...past, message: maskedMessage(this.#plan.ctx.use('host'), past.message) });
       characters += past.message.text.length;
       if (batch.length < BATCH_MESSAGES && characters < BATCH_CHARACTERS) continue;
       await this.#plan.ask('append', batch);
@@ -71,16 +72,6 @@ export class Past {
       [batch, characters] = [[], 0];
     }
     await this.#plan.ask('append', batch);
-  }
-
-  #redacted(message: Message): Message {
-    const text = this.#plan.redact(message.text);
-    if (message.role !== 'assistant') return { ...message, text };
-    return {
-      ...message,
-      text,
-      calls: message.calls.map((call) => ({ ...call, arguments: this.#plan.redact(call.arguments) })),
-    };
   }
 
   /** The messages that claw does not have yet, each once. */

@@ -1,7 +1,7 @@
-import type { Host, Message } from '@claw/core';
+import type { Host, Message } from '../contracts/index.ts';
 
 /** A message with no secret in its words. A provider's opaque data is signed, so it stays as it is. */
-export function masked(host: Host, message: Message): Message {
+export function maskedMessage(host: Host, message: Message): Message {
   const text = host.redact(message.text);
   if (message.role === 'tool') return { ...message, text };
   if (message.role === 'user') return { ...message, text, note: message.note && host.redact(message.note) };
