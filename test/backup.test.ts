@@ -119,7 +119,8 @@ test('what was unfinished when a running gateway was backed up is not done again
 test('an awkward name comes along, and what cannot is named', async () => {
   const home = new InProcessHome();
   home.write('agents/main/a\\..\\b', 'From Windows.');
-  home.write(`agents/main/${'d/'.repeat(120)}deep`, '');
+  // The state folder is walked twice, and what it lacks is still named once.
+  home.write(`state/plugins/mine/${'d/'.repeat(120)}deep`, '');
   home.write(`agents/main/${`${'n'.repeat(200)}/`.repeat(16)}long`, '');
   writeFileSync(Buffer.from(`${home.workspace}/caf\xE9`, 'latin1'), '');
   const file = backupFile();

@@ -27,7 +27,7 @@ export interface BackupOptions {
 export interface BackupReport {
   files: number;
   /** What could not be read, each with the cause. */
-  skipped: string[];
+  skipped: Set<string>;
 }
 
 /** Writes the whole backup to `file`, or nothing. The gateway may run meanwhile. */
@@ -38,7 +38,7 @@ export async function createBackup(
 ): Promise<BackupReport> {
   mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
   const scratch = mkdtempSync(join(dirname(file), `.${basename(file)}-`));
-  const report: BackupReport = { files: 0, skipped: [] };
+  const report: BackupReport = { files: 0, skipped: new Set() };
   const links: Index['links'] = {};
 
   function blocksOf(item: Item): Iterable<Uint8Array> {
@@ -56,11 +56,11 @@ export async function createBackup(
 
   function* blocks(): Iterable<Uint8Array> {
     const { secrets } = options;
-    for (const item of contentsOf(home, secrets, (problem) => report.skipped.push(problem))) {
+    for (const item of contentsOf(home, secrets, (problem) => report.skipped.add(problem))) {
       try {
         yield* blocksOf(item);
       } catch (error) {
-        if (codeOf(error) === 'EACCES') report.skipped.push(messageOf(error));
+        if (codeOf(error) === 'EACCES') report.skipped.add(messageOf(error));
         else if (codeOf(error) !== 'ENOENT') throw error;
       }
       options.onProgress(gzip.bytesWritten);

@@ -29,7 +29,7 @@ export const backup: HostCommand = async (run, { profile: { paths } }) => {
   if (!isInside(paths.home, paths.config))
     run.warn(`${paths.config} is outside the home, so it is left out.`);
   for (const problem of skipped) run.warn(`Left out: ${problem}`);
-  return skipped.length > 0 ? 1 : 0;
+  return skipped.size > 0 ? 1 : 0;
 };
 
 export const restore: HostCommand = async (run, session) => {
