@@ -1,8 +1,8 @@
 import type { Store } from '@claw/core';
 
 /**
- * Makes stored paths follow a home that has moved, as to another machine. A path is a whole column or a whole
- * JSON string, so what people and models wrote stays as it is.
+ * Makes stored paths follow a home that has moved, as to another machine. Only a column or a JSON string that
+ * begins with the old home is changed, so a path in the middle of a message stays as it was written.
  */
 export function relocate(store: Store, from: string, to: string): void {
   const [oldJson, newJson] = [from, to].map((home) => JSON.stringify(`${home}/`).slice(0, -1));
