@@ -1,4 +1,5 @@
 // Builds the CLI and the author's kit into cli/dist, and each plugin into a package in plugins/NAME/dist.
+// Given the names of plugins, it builds only those again, with the kit of the last whole build.
 import { execFile } from 'node:child_process';
 import { cpSync, globSync, readdirSync } from 'node:fs';
 import { findPackageJSON } from 'node:module';
@@ -50,24 +51,29 @@ async function buildSkill(folder: string): Promise<void> {
   );
 }
 
-async function buildPlugins(): Promise<Manifest[]> {
-  const folders = readdirSync(join(root, 'plugins')).map((name) => join(root, 'plugins', name));
-  const built = folders
+async function buildPlugins(names: string[]): Promise<Manifest[]> {
+  const built = names
+    .map((name) => join(root, 'plugins', name))
     .filter(needsBuild)
     .map(async (folder) => writeDist(folder, await buildPlugin(folder)));
   return (await Promise.all(built)).map((dist) => readPackage(dist).manifest as Manifest);
 }
 
-// Plugins are built with the kit, and the CLI with their schemas.
-const dist = writeDist(join(root, 'cli'), new Map());
-writeFolder(join(KIT, core.name), await buildCore());
-// The scheduler template imports it.
-cpSync(dirname(findPackageJSON('croner', import.meta.url)!), join(KIT, 'croner'), { recursive: true });
+/** Plugins are built with the kit, and the CLI with their schemas. */
+async function buildEverything(): Promise<void> {
+  const dist = writeDist(join(root, 'cli'), new Map());
+  writeFolder(join(KIT, core.name), await buildCore());
+  // The scheduler template imports it.
+  cpSync(dirname(findPackageJSON('croner', import.meta.url)!), join(KIT, 'croner'), { recursive: true });
 
-const [manifests] = await Promise.all([
-  buildPlugins(),
-  writeCoreTypes(join(KIT, core.name)),
-  ...globSync('skills/*/src', { cwd: root }).map((source) => buildSkill(join(root, source, '..'))),
-]);
-const options = { external: Object.keys(claw.dependencies), plugins: [compiledAhead(manifests)] };
-writeFolder(dist, await bundle(join(root, 'cli'), ['src/main.ts'], options));
+  const [manifests] = await Promise.all([
+    buildPlugins(readdirSync(join(root, 'plugins'))),
+    writeCoreTypes(join(KIT, core.name)),
+    ...globSync('skills/*/src', { cwd: root }).map((source) => buildSkill(join(root, source, '..'))),
+  ]);
+  const options = { external: Object.keys(claw.dependencies), plugins: [compiledAhead(manifests)] };
+  writeFolder(dist, await bundle(join(root, 'cli'), ['src/main.ts'], options));
+}
+
+const named = process.argv.slice(2);
+await (named.length > 0 ? buildPlugins(named) : buildEverything());
