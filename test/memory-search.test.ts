@@ -240,7 +240,7 @@ describe('forgetting', () => {
 
   test('a garbled character in one entry does not lock its file', async () => {
     const { memory, owner, call } = await startMemory();
-    for (const text of ['caf\uFFFD menu', 'tea']) await memory.remember(call(), text, 'memory');
+    for (const text of ['caf\uFFFD menu', 'tea']) await memory.remember(await call(), text, 'memory');
     expect(await memory.forget(owner, 'menu', 9)).toHaveLength(1);
   });
 });

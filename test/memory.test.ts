@@ -66,8 +66,8 @@ describe('the memory tool', () => {
   test('loses nothing when turns write at once', async () => {
     const { memory: service, call, owner } = await startMemory();
     const facts = Array.from({ length: 20 }, (_, index) => `fact ${index}.`);
-    await Promise.all(facts.map((fact) => service.remember(call(), fact, 'memory')));
-    await Promise.all(facts.map((fact) => service.replace(call(), fact, `new ${fact}`)));
+    await Promise.all(facts.map(async (fact) => service.remember(await call(), fact, 'memory')));
+    await Promise.all(facts.map(async (fact) => service.replace(await call(), fact, `new ${fact}`)));
     expect((await service.show(owner))[0].text).toBe(facts.map((fact) => `- new ${fact}`).join('\n'));
     expect(
       readFileSync(join(owner.workspace, `memories/${day()}.md`), 'utf8').match(/Removed/g),
@@ -82,7 +82,7 @@ describe('the memory tool', () => {
     );
     const staysOne = async (pieces) => {
       const file = write('MEMORY.md', '');
-      await service.remember(call(undefined, { origin: 'automatic' }), `a${pieces.join('')}`, 'memory');
+      await service.remember(await call(undefined, { origin: 'automatic' }), `a${pieces.join('')}`, 'memory');
       expect(readFileSync(file, 'utf8').split('<!--')).toEqual([
         expect.stringMatching(/^- a.* $/),
         expect.stringMatching(/ automatic -->\n$/),
@@ -94,7 +94,7 @@ describe('the memory tool', () => {
   test("a job with limits can log, in the agent's time zone, and keeps no copy of the log", async () => {
     const config = { timeZone: 'Etc/GMT+12', agents: { main: { timeZone: 'Etc/GMT-12' } } };
     const { memory: service, call, owner, home } = await startMemory({}, { config });
-    for (const text of ['One', 'Two']) await service.remember(call(owner, { limits: {} }), text, 'log');
+    for (const text of ['One', 'Two']) await service.remember(await call(owner, { limits: {} }), text, 'log');
     expect(await service.show(owner)).toMatchObject([
       { path: `memories/${day(0.5)}.md`, text: '- One\n- Two' },
     ]);

@@ -7,7 +7,7 @@ test('a standing file keeps its newest hundred versions, and costs no other file
   const claw = await startClaw();
   const conversation = claw.history.open({ id: 'owner', agent: 'main', audience: 'private' });
   const turn = { conversation, inputs: [], origin: 'owner' };
-  const call = { turn, rights: claw.policy.rights(turn), untrusted: {} };
+  const call = { turn, rights: await claw.policy.rights(turn), exposed: false };
   for (const text of ['Tea', 'Coffee']) await claw.policy.write(call, 'skills/a.md.old', () => text);
   for (let edit = 0; edit <= 150; edit++) await claw.policy.write(call, 'skills/a.md', () => String(edit));
 

@@ -1,9 +1,8 @@
 import type { Carry } from './history.ts';
-import type { Call } from './tool.ts';
+import type { Actor } from './policy.ts';
 
 export interface CompactionJob {
-  /** The turn, its signal and its rights, as a tool would get them. */
-  call: Call;
+  actor: Actor;
   /** The models to ask, and the window of the first, in tokens. */
   chain: string[];
   window: number;

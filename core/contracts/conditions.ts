@@ -1,6 +1,6 @@
 /**
- * What a tool, a source of tools, a section or a turn hook waits for. Until all of it holds, the contribution
- * is left out of a turn, and its plugin is not started for it.
+ * What a contribution waits for. Until all of it holds, the contribution is left out of a turn, and its
+ * plugin is not started for it.
  */
 export interface Conditions {
   /** A dotted path that config.yaml sets, such as `google.gmail`. */

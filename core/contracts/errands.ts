@@ -1,4 +1,4 @@
-import type { Input, Receipt, Turn } from './inbox.ts';
+import type { Input, Receipt, Turn, TurnInfo } from './inbox.ts';
 import type { Address, Delivery } from './outbox.ts';
 
 /** A program whose last line of output is a JSON object with a `status`. */
@@ -32,8 +32,8 @@ export interface ScriptResult {
   breach?: boolean;
 }
 
-/** As much of a turn as a script needs. */
-export type ScriptTurn = Pick<Turn, 'id' | 'conversation' | 'origin' | 'inputs' | 'signal'>;
+/** The turn of a script that is running. What it says is an announcement. */
+export type ScriptRun = TurnInfo & Pick<Turn, 'say'>;
 
 /**
  * Each kind is an engine.
@@ -93,9 +93,9 @@ export interface Errands {
   deliver(...turns: string[]): Promise<Delivery[]>;
 
   /** Runs a script under the turn's rights. It rejects only when the turn is stopped. */
-  runScript(turn: ScriptTurn, script: Script): Promise<ScriptResult>;
-  /** The turn of the running script that has this in `$CLAW_RUN`. What it `say`s is an announcement. */
-  turnOf(run: string): Turn;
+  runScript(turn: TurnInfo, script: Script): Promise<ScriptResult>;
+  /** The turn of the running script that has this in `$CLAW_RUN`. */
+  turnOf(run: string): ScriptRun;
   /** The folders that an agent, a guest or a skill can write. */
   writable(): string[];
   /**

@@ -1,4 +1,5 @@
-import type { ScriptResult, ScriptTurn } from './errands.ts';
+import type { ScriptResult } from './errands.ts';
+import type { TurnInfo } from './inbox.ts';
 
 /** The line that `claw flow run` prints, which keeps the script contract. */
 export interface FlowResult {
@@ -16,5 +17,5 @@ export interface FlowResult {
 /** JSON graphs of script and model steps. */
 export interface Flows {
   /** Runs the flow at an absolute path under the turn's rights. Any failure is a result, which is untrusted. */
-  run(turn: ScriptTurn, file: string, inputs?: Record<string, unknown>): Promise<FlowResult>;
+  run(turn: TurnInfo, file: string, inputs?: Record<string, unknown>): Promise<FlowResult>;
 }

@@ -60,8 +60,6 @@ export interface ModelContext {
 export interface Carry {
   /** The model reads it ahead of the first message. */
   note: string;
-  /** It was made from untrusted content, among other things. */
-  untrusted: boolean;
   /** The compaction plugin's own, handed back to it next time. */
   state?: unknown;
 }
@@ -71,6 +69,8 @@ export interface StoredMessage {
   turn: string;
   at: number;
   message: Message;
+  /** Its context was exposed, by it or before it. */
+  exposed: boolean;
 }
 
 export interface History {
@@ -89,6 +89,11 @@ export interface History {
   reset(conversation: string, after?: number): void;
   /** The id that the messages of the current context, or of the next one, come after. */
   start(conversation: string): number;
+  /**
+   * Whether the current context has ever held something that is not the owner's word. That lasts through
+   * summaries, and ends only with `reset`.
+   */
+  exposed(conversation: string): boolean;
 
   /** `at` is for a message that was said earlier, somewhere else. */
   append(conversation: string, turn: string, message: Message, at?: number): StoredMessage;
@@ -97,14 +102,6 @@ export interface History {
   /** The next `limit` messages with an id above `after`, oldest first, of one conversation or of them all. */
   since(after: number, limit: number, conversation?: string): (StoredMessage & { conversation: string })[];
 
-  /**
-   * Keeps a file in the conversation's `filesDir`. The type is told from the bytes and the name. An `untrusted`
-   * one goes in its `untrustedDir`, so that it still counts as untrusted when it is read later.
-   */
-  saveFile(
-    conversation: Conversation,
-    name: string,
-    bytes: Uint8Array | string,
-    untrusted?: boolean,
-  ): Attachment;
+  /** Keeps a file in the conversation's `filesDir`. The type is told from the bytes and the name. */
+  saveFile(conversation: Conversation, name: string, bytes: Uint8Array | string): Attachment;
 }

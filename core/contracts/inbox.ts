@@ -34,8 +34,10 @@ export interface Input {
   attended?: boolean;
   /** The folder that the owner's terminal is in. */
   folder?: string;
-  /** The text comes from something that the owner does not control. */
+  /** The text is not the sender's own word, as when it was forwarded or written in an exposed context. */
   untrusted?: boolean;
+  /** Whoever wrote the text, other content comes with it, such as a quote or a file. */
+  encloses?: boolean;
   /** Narrows the turn's rights, for instance to those of whoever set up a job. */
   limits?: Limits;
   /** `now` runs beside the queue, as `/stop` does. */
@@ -72,19 +74,29 @@ export interface Receipt {
   usage?: Usage;
 }
 
-/** One run of an engine over one or more inputs. */
-export interface Turn {
-  /** The id of its first input. */
+/** What any piece of work is done for. A script's run or an owner's command has this much of a turn. */
+export interface TurnInfo {
+  /** For a turn, the id of its first input. */
   readonly id: string;
   readonly conversation: Conversation;
   /** Grows when steering joins. */
   readonly inputs: readonly Input[];
   /** The least trusted origin among the inputs. */
   readonly origin: Origin;
+  readonly signal: AbortSignal;
+  /** Absent where there is no chat to send to. */
+  say?: Turn['say'];
+  /** Absent where the work cannot be left to another process. */
+  shouldPause?: Turn['shouldPause'];
+}
+
+/** One run of an engine over one or more inputs. */
+export interface Turn extends TurnInfo {
   /** An earlier process began this turn and did not end it. */
   readonly resumed: boolean;
-  readonly signal: AbortSignal;
 
+  /** Puts this in the place of the input with its id, for the rest of this run. It is not stored. */
+  amend(input: Input): void;
   /** Moves waiting `steer` inputs into this turn. Call it in the transaction that stores them. */
   takeSteering(): Input[];
   /** True when the engine should return without finishing, and leave the rest to the next process. */
@@ -93,6 +105,8 @@ export interface Turn {
   show(activity: Activity): void;
   /** Sends a message to the chat now, through the outbox. A repeated `key` sends nothing. */
   say(key: string, message: { text: string; files?: Attachment[] }): void;
+  /** Emits `concluding`, whose remarks `finish` then adds to the reply. Await it when the work is done. */
+  conclude(): Promise<void>;
   /** Ends the inputs and posts the reply. Call it in the transaction that stores the last message. */
   finish(outcome: Outcome): void;
 }
@@ -130,9 +144,4 @@ export interface Inbox {
   unfinished(conversation: string): Receipt[];
   /** Stops the input's turn, or withdraws the input if it has none yet. */
   cancel(id: string): void;
-  /**
-   * Calls `listener` inside the transaction that ends any input, so that what it writes commits with
-   * the ending. Returns the undo.
-   */
-  onFinish(listener: (receipt: Receipt) => void): () => void;
 }

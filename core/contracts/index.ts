@@ -17,6 +17,7 @@ export type * from './outbox.ts';
 export type * from './plugin.ts';
 export type * from './policy.ts';
 export type * from './prompt.ts';
+export type * from './questions.ts';
 export type * from './sandbox.ts';
 export type * from './scheduler.ts';
 export type * from './skills.ts';
@@ -34,13 +35,13 @@ import type { Flows } from './flows.ts';
 import type { History } from './history.ts';
 import type { Check, Daemon, Host } from './host.ts';
 import type { Http, Panel, PanelDeclaration, Route, RouteDeclaration } from './http.ts';
-import type { Activity, Engine, Inbox, Turn, Voice } from './inbox.ts';
+import type { Activity, Engine, Inbox, Origin, Receipt, Turn, Voice } from './inbox.ts';
 import type { Inference } from './inference.ts';
 import type { Embeddings, Memory } from './memory.ts';
 import type { Meter, ModelChoices, Models, Provider, ProviderDeclaration } from './model.ts';
 import type { Outbox } from './outbox.ts';
 import type { Shape } from './plugin.ts';
-import type { Policy } from './policy.ts';
+import type { ChangeGuard, Policy, RightsSource, WriteRule, WriteRuleDeclaration } from './policy.ts';
 import type { Section, SectionDeclaration, TurnHook } from './prompt.ts';
 import type { Sandbox } from './sandbox.ts';
 import type { HostJob, Scheduler } from './scheduler.ts';
@@ -86,6 +87,14 @@ export interface Points<D = unknown> {
   tools: { declaration: ToolDeclaration; value: Tool<Shape<D, 'parameters'>> };
   toolSources: { declaration: Conditions; value: ToolSource };
   guards: { declaration: object; value: Guard };
+  rights: { declaration: Conditions; value: RightsSource };
+  writeRules: { declaration: WriteRuleDeclaration; value: WriteRule };
+  changeGuards: { declaration: object; value: ChangeGuard };
+  /** Its plugin is started when the event fires, so it hears every one. */
+  listeners: {
+    declaration: ListenerDeclaration;
+    value: (payload: Events[D extends { event: infer E extends keyof Events } ? E : keyof Events]) => unknown;
+  };
   meters: { declaration: object; value: Meter };
   /** Parts of the system prompt. */
   sections: { declaration: SectionDeclaration; value: Section };
@@ -106,8 +115,18 @@ export interface Points<D = unknown> {
   skills: { declaration: { folder: string }; value: never };
 }
 
-/** A listener hears only what happens while its plugin runs. */
+/** The conditions and `origins` are for `finished`, and are held against the input that has ended. */
+export interface ListenerDeclaration extends Conditions {
+  event: keyof Events;
+  origins?: Origin[];
+}
+
+/** `ctx.on` hears only what happens while its plugin runs. To hear everything, declare one of the `listeners`. */
 export interface Events {
+  /** An input's ending is committed. After a crash it may come a second time, in the next gateway. */
+  finished: Receipt;
+  /** A turn's work is done, and its reply is not yet posted. A remark becomes a line at the end of that. */
+  concluding: { turn: Turn; remark(this: void, line: string): void };
   activity: { turn: Turn; activity: Activity };
   /** The owner said `/stop`: end whatever runs for this conversation. */
   stop: { conversation: string };

@@ -1,5 +1,5 @@
 import type { Conversation } from './history.ts';
-import type { Call } from './tool.ts';
+import type { Actor } from './policy.ts';
 
 export interface Passage {
   /** Where it is kept, such as `memories/2027-01-02.md`. */
@@ -23,16 +23,21 @@ export interface MemoryBudget {
   setting: string;
 }
 
+export interface MemoryWriter extends Actor {
+  /** `turn`: what it writes in this turn is not known to be the owner's word. */
+  untrusted: { turn: boolean };
+}
+
 /**
  * What an agent remembers. The `memory` tool and `claw memory` work with whichever plugin provides it.
  * An agent's private conversations have one memory between them, and each shared conversation has its own.
  * No method may reach any other. Errors are read by the model or the owner.
  */
 export interface Memory {
-  /** When `call.untrusted.turn` is set, the text must reach no prompt unless the owner approves. */
-  remember(call: Call, text: string, place: MemoryPlace): Promise<void>;
+  /** When `writer.untrusted.turn` is set, the text must reach no prompt unless the owner approves. */
+  remember(writer: MemoryWriter, text: string, place: MemoryPlace): Promise<void>;
   /** Puts `text` in the place of the one lasting fact that holds `old`. Without `text`, removes the fact. */
-  replace(call: Call, old: string, text?: string): Promise<void>;
+  replace(writer: MemoryWriter, old: string, text?: string): Promise<void>;
   /** Best first. */
   search(conversation: Conversation, query: string, limit: number): Promise<Passage[]>;
   /** What a new context begins with. It is put in the system prompt, so keep it short. */

@@ -1,5 +1,5 @@
 import type { Attachment, Conversation } from './history.ts';
-import type { Origin, Turn } from './inbox.ts';
+import type { Origin, TurnInfo } from './inbox.ts';
 import type { Schema } from './plugin.ts';
 
 export type Message = UserMessage | AssistantMessage | ToolMessage;
@@ -12,7 +12,9 @@ export interface UserMessage {
   note?: string;
   images?: Attachment[];
   origin?: Origin;
+  /** These two are as in its `Input`. Either exposes the context. */
   untrusted?: boolean;
+  encloses?: boolean;
   /** The parts of `note` that compaction carries word for word. */
   keep?: string[];
 }
@@ -72,7 +74,7 @@ export interface ModelRequest {
   tools: ToolSpec[];
   signal: AbortSignal;
   /** Whom it is for, so that it counts against their cap. */
-  turn?: Pick<Turn, 'conversation' | 'origin' | 'inputs'>;
+  turn?: TurnInfo;
   /** Requests with the same key share a prefix. */
   cacheKey?: string;
   /** A model that lacks this level takes the nearest that it has. Without one, the model decides. */

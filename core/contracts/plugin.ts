@@ -1,5 +1,5 @@
 import type { Static, TSchema } from 'typebox';
-import type { Events, Points, Services } from './index.ts';
+import type { Events, ListenerDeclaration, Points, Services } from './index.ts';
 
 /** A JSON Schema. */
 export type Schema = object;
@@ -70,8 +70,15 @@ export interface Context<M extends Manifest = Manifest> {
   load<P extends keyof Points>(point: P, name: string): Promise<Points[P]['value']>;
 
   on<E extends keyof Events>(event: E, listener: (payload: Events[E]) => unknown): void;
-  /** Calls every listener at once. Resolves when all are done, and never rejects. */
-  emit<E extends keyof Events>(event: E, payload: Events[E]): Promise<void>;
+  /**
+   * Calls every listener at once: the declared ones that it `concerns`, by default all, and those of `on`.
+   * Resolves when all are done, and never rejects.
+   */
+  emit<E extends keyof Events>(
+    event: E,
+    payload: Events[E],
+    concerns?: (listener: Contribution<ListenerDeclaration>) => boolean,
+  ): Promise<void>;
 }
 
 type Declared<Names, All> = keyof NonNullable<Names> & keyof All;

@@ -1,6 +1,7 @@
-import type { Turn } from './inbox.ts';
+import type { Conditions } from './conditions.ts';
+import type { TurnInfo } from './inbox.ts';
 import type { Address } from './outbox.ts';
-import type { Call } from './tool.ts';
+import type { Question } from './questions.ts';
 
 export interface Folder {
   /** Absolute, with links resolved. */
@@ -29,6 +30,8 @@ export interface Rights {
    * loopback or private address is reached only when it is listed itself, or as `localhost`.
    */
   hosts: string[];
+  /** Written as `hosts` are. These may be read from, and are sent nothing but the request for that. */
+  readHosts: string[];
   /** Loopback ports on which commands may serve, and reach each other. */
   ports: number[];
   /** Commands get the owner's git identity, git and gh credentials, and package caches. */
@@ -46,25 +49,27 @@ export interface Rights {
 
 /** A ceiling on rights. A key that is absent sets no limit. */
 export type Limits = Partial<
-  Pick<Rights, 'folders' | 'hosts' | 'ports' | 'developer' | 'tools' | 'skills' | 'secrets' | 'sandbox'>
+  Pick<
+    Rights,
+    'folders' | 'hosts' | 'readHosts' | 'ports' | 'developer' | 'tools' | 'skills' | 'secrets' | 'sandbox'
+  >
 >;
+
+/** Whoever reaches for a file, a host or the owner's yes: a tool call, a script, a run of pi or claw itself. */
+export interface Actor {
+  turn: TurnInfo;
+  rights: Rights;
+  /** Aborted on `/stop` and when the turn runs out of time. */
+  signal: AbortSignal;
+  /** Its context holds something that is not the owner's word, so it may have been misled. */
+  exposed: boolean;
+}
 
 /** Something that the owner has allowed an agent's private conversations for good. */
 export interface Grant {
   /** `folder` allows writing and `read` only reading. `command` is a prefix that may run on the host. */
   kind: 'folder' | 'read' | 'host' | 'port' | 'command' | 'developer';
   value: string;
-}
-
-export interface Question {
-  /** What is wanted, to follow "May I", such as "run this outside the sandbox". */
-  action: string;
-  /** The exact command, path or diff. It is shown as it is. */
-  detail: string;
-  /** What "always" would grant. Without it, the answers are once and no. */
-  always?: Grant;
-  /** The asker keeps a yes, for as long as `action` says. The answers are then yes and no. */
-  lasting?: boolean;
 }
 
 /** A write that has not happened yet. */
@@ -75,6 +80,32 @@ export interface FileChange {
   after: string;
 }
 
+/**
+ * Adds folders and hosts to the rights of an agent's private conversations, as skills do, and hides places
+ * from its subagents too. While one that is declared cannot be loaded, the agent's turns are refused.
+ */
+export type RightsSource = (
+  agent: string,
+) => Partial<Pick<Rights, 'folders' | 'hosts' | 'readHosts' | 'hidden'>>;
+
+export interface WriteRuleDeclaration extends Conditions {
+  /** The files and folders that it rules, from the workspace. The default is every file. */
+  paths?: string[];
+}
+
+/**
+ * Returns a `Question.action` to have the owner asked about a change, and throws to refuse it. One that cannot
+ * be loaded refuses every change to its `paths`.
+ */
+export type WriteRule = (actor: Actor, change: FileChange) => string | undefined;
+
+/**
+ * Runs before an actor can change files: the one at `path`, or else any that its rights allow. It may ask the
+ * owner, and refuses by throwing. What it returns runs once the write is done or the command has gone. One
+ * that cannot be loaded refuses.
+ */
+export type ChangeGuard = (actor: Actor, path?: string) => Promise<(() => Promise<void>) | undefined>;
+
 /** Where a connection goes. */
 export interface Destination {
   /** As `URL.hostname` spells it, so an IPv6 address is in brackets. */
@@ -83,54 +114,51 @@ export interface Destination {
 }
 
 export interface Policy {
-  rights(turn: Pick<Turn, 'conversation' | 'inputs' | 'origin'>): Rights;
-  /**
-   * Adds folders and hosts to the rights of private conversations, as skills do, and hides places from
-   * their subagents too. Returns the undo.
-   */
-  extend(source: (agent: string) => Partial<Pick<Rights, 'folders' | 'hosts' | 'hidden'>>): () => void;
-  /**
-   * Has the owner asked about each change for which `rule` returns a `Question.action`, and refuses each for
-   * which it throws. Returns the undo.
-   */
-  protect(rule: (call: Call, change: FileChange) => string | undefined): () => void;
+  rights(turn: Pick<TurnInfo, 'conversation' | 'inputs' | 'origin'>): Promise<Rights>;
 
   /**
-   * Resolves `~`, `..` and links, and returns the real path if the call may read it, asking the owner
+   * Resolves `~`, `..` and links, and returns the real path if the actor may read it, asking the owner
    * where it can. Otherwise it throws, naming the grant that is missing.
    */
-  locate(call: Call, path: string): Promise<string>;
+  locate(actor: Actor, path: string): Promise<string>;
   /** Whether these rights allow reading a real path. It never asks. */
   readable(rights: Rights, realPath: string): boolean;
   /** Opens a regular file as `locate` allows, safe from links swapped in meanwhile. Close the descriptor. */
-  open(call: Call, path: string): Promise<number>;
+  open(actor: Actor, path: string): Promise<number>;
   /**
    * Replaces a file's text with what `change` makes of it, and returns the real path. A standing file
    * keeps its earlier version, and needs the owner's approval where the rules say so.
    */
-  write(call: Call, path: string, change: (before: string | undefined) => string): Promise<string>;
+  write(actor: Actor, path: string, change: (before: string | undefined) => string): Promise<string>;
+  /** For a change that is made some other way: what `write` would ask the owner, if anything. Throws as it would. */
+  review(actor: Actor, change: FileChange): Promise<string | undefined>;
+  /**
+   * Passes every `ChangeGuard`. `write` and the sandbox do so themselves, so this is for changing files some
+   * other way. Dispose of the result when the change is over.
+   */
+  beginChange(actor: Actor, path?: string): Promise<AsyncDisposable>;
 
   /**
    * Lets a web tool open an http or https URL, or throws. Once untrusted content is in the context, a URL on an
    * ungranted host needs approval unless a person gave it, `showed` was told of it, or it was in the context
    * before that content. The fragment counts, so leave it off where no script can read it.
    */
-  visit(call: Call, url: string): Promise<void>;
+  visit(actor: Actor, url: string): Promise<void>;
   /**
    * Lets `visit` open these absolute URLs, which an outside source put in a result. Pass nothing that the model
    * could have written. `sent` is the URL that was opened, then any text that was typed: a link with another host
    * that the model named there may be its own words coming back, and does not count.
    */
-  showed(call: Call, links: string[], sent?: string[]): Promise<void>;
+  showed(actor: Actor, links: string[], sent?: string[]): Promise<void>;
   /**
    * Returns the addresses at which a web tool may connect, or throws. Ask for every connection, and connect with
    * `pinned`. A loopback or private address needs its own grant, which the owner is asked for only where `visit`
    * let this turn open a URL. The gateway is never reached.
    */
-  reach(call: Call, destination: Destination): Promise<string[]>;
+  reach(actor: Actor, destination: Destination): Promise<string[]>;
 
   /** Asks the owner in their private chat. Resolves on yes. Throws on no, on expiry, or if nobody can be asked. */
-  approve(call: Call, question: Question): Promise<void>;
+  approve(actor: Actor, question: Question): Promise<void>;
   /** The owner has this local chat open, so they are asked there if they have no other. Returns the undo. */
   attend(to: Address): () => void;
   grants(agent: string): Grant[];

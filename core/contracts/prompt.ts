@@ -1,5 +1,5 @@
 import type { Conditions } from './conditions.ts';
-import type { Input, Turn } from './inbox.ts';
+import type { Input, Turn, TurnInfo } from './inbox.ts';
 import type { Rights } from './policy.ts';
 
 export interface SectionDeclaration extends Conditions {
@@ -15,7 +15,7 @@ export interface SectionDeclaration extends Conditions {
  * Returns a part of the system prompt, or nothing. It is asked at every turn, so it must be quick. The
  * prompt keeps the first answer of a context, and the lines that change later ride with the next message.
  */
-export type Section = (turn: Turn, rights: Rights) => string | undefined | Promise<string | undefined>;
+export type Section = (turn: TurnInfo, rights: Rights) => string | undefined | Promise<string | undefined>;
 
 /** With `keep`, compaction carries it word for word. */
 export type Note = string | { text: string; keep: boolean };

@@ -1,6 +1,6 @@
 import type { ChildProcessWithoutNullStreams } from 'node:child_process';
 import type { RequestListener } from 'node:http';
-import type { Call } from './tool.ts';
+import type { Actor } from './policy.ts';
 
 export interface CommandSpec {
   /** A shell command line. */
@@ -19,6 +19,8 @@ export interface CommandSpec {
   stdin?: boolean;
   /** Keeps stderr out of `stdout`, for output that is parsed. Read both. */
   stderrApart?: boolean;
+  /** It may run flows, which have all the rights of its turn. */
+  flows?: boolean;
   /** The names of further secrets for this one command. The caller has checked that they were granted. */
   secrets?: string[];
 }
@@ -30,14 +32,12 @@ export interface RunningCommand {
   kill(): void;
   /** What the sandbox has refused it so far, in words for the model. */
   refusals(): string[];
-  /** Whether it has fetched content that the owner does not control. */
-  untrusted(): boolean;
 }
 
 export interface Sandbox {
   /**
-   * Starts a command with a scrubbed environment, under `call.rights` and the `sandbox` setting, asking
-   * the owner where that is needed. It dies with claw, with `call.signal` and on `/stop`.
+   * Starts a command with a scrubbed environment, under `actor.rights` and the `sandbox` setting, asking
+   * the owner where that is needed. It dies with claw, with `actor.signal` and on `/stop`.
    */
-  start(call: Call, spec: CommandSpec): Promise<RunningCommand>;
+  start(actor: Actor, spec: CommandSpec): Promise<RunningCommand>;
 }

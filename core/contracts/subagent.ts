@@ -1,5 +1,5 @@
 import type { Outcome } from './inbox.ts';
-import type { Limits } from './policy.ts';
+import type { Actor, Limits } from './policy.ts';
 import type { Call } from './tool.ts';
 
 export interface SubagentSpec {
@@ -11,8 +11,8 @@ export interface SubagentSpec {
   /** The default is the model that made the call. */
   model?: string;
   /**
-   * The default is every tool of the parent but `subagent` and `memory`, which no subagent gets. Naming one
-   * that the parent lacks is an error.
+   * The default is every tool of the parent that is `delegable`. Naming one that the parent lacks is an
+   * error.
    */
   tools?: string[];
   /** Tools that it gets besides. `goal` is given only when it is named. */
@@ -26,15 +26,18 @@ export interface SubagentSpec {
   confined?: { grant: Required<Pick<Limits, 'folders' | 'hosts' | 'secrets'>>; files: string[] };
 }
 
+/** Whoever hands work to a subagent, with the tools that they can pass on. */
+export type Delegator = Actor & Pick<Call, 'tools' | 'onStored'>;
+
 export interface Subagents {
   /** Freezes and stores the subagent, queues its task and returns its id. */
-  spawn(call: Call, spec: SubagentSpec): Promise<string>;
+  spawn(parent: Delegator, spec: SubagentSpec): Promise<string>;
   /**
    * Resolves when it has ended. The result is then the caller's to return, and is not also put in the
    * parent's inbox. If the call is aborted first, or its result is never stored, it goes to the inbox as
    * usual. Rejects, in words for the model, when claw stops first and the subagent is left to go on later.
    */
-  wait(call: Call, id: string): Promise<Outcome & { untrusted: boolean }>;
+  wait(parent: Delegator, id: string): Promise<Outcome & { untrusted: boolean }>;
   /** Whether a subagent of this conversation is at work, or has a result that is yet to be handed over. */
   busy(conversation: string): boolean;
 }

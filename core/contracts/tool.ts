@@ -3,7 +3,7 @@ import type { Attachment } from './history.ts';
 import type { Turn } from './inbox.ts';
 import type { ToolSpec } from './model.ts';
 import type { Schema } from './plugin.ts';
-import type { Rights } from './policy.ts';
+import type { Actor } from './policy.ts';
 
 /** A tool's name is at most 64 letters, digits, `_` and `-`. */
 export interface ToolDeclaration extends Conditions {
@@ -18,6 +18,13 @@ export interface ToolDeclaration extends Conditions {
   ordered?: boolean;
   /** Shared conversations get it too. It must keep to `call.rights`. */
   shared?: boolean;
+  /** No subagent gets it. */
+  delegable?: false;
+  /**
+   * Its results hold only claw's words or the owner's, unless one says that it is `untrusted`. A result of any
+   * other tool exposes the context.
+   */
+  trusted?: boolean;
   /** For its live line. The `toolEmoji` setting overrides it. */
   emoji?: string;
 }
@@ -49,7 +56,7 @@ export interface ToolResult {
   text: string;
   images?: Attachment[];
   failed?: boolean;
-  /** It holds content that the owner does not control, such as a web page. */
+  /** It holds something that is not the owner's word. Only a `trusted` tool needs to say so. */
   untrusted?: boolean;
   /** It is instructions, such as a skill's, which compaction carries word for word. */
   keep?: boolean;
@@ -57,23 +64,15 @@ export interface ToolResult {
   offers?: string[];
 }
 
-export interface Call {
+export interface Call extends Actor {
   /** Unique among all calls. */
   id: string;
   tool: string;
   turn: Turn;
-  /** Aborted on `/stop` and when the turn runs out of time. */
-  signal: AbortSignal;
-  rights: Rights;
   /** Every tool that this turn may use. */
   tools: (ToolSpec & { group?: string })[];
   /** A result with more characters than this is cut, and the whole is saved to a file. */
   outputLimit: number;
-  /**
-   * Whether untrusted content was read in this turn, and whether any is in the context. `tools` names those
-   * that brought it into the turn. It is absent when some came another way, as with an input.
-   */
-  untrusted: { turn: boolean; context: boolean; tools?: string[] };
   /**
    * Runs `effect` in the transaction that stores this call's result, and never if the call throws or is
    * cut off. It is absent where no history keeps the result.

@@ -1,7 +1,7 @@
 import type { Log, Undo } from '../contracts/plugin.ts';
 import { messageOf } from '../lib/errors.ts';
 
-interface Subscription {
+export interface Subscription {
   listener: (payload: never) => unknown;
   log: Log;
 }
@@ -16,7 +16,8 @@ export class EventBus {
     return () => void subscriptions.delete(subscription);
   }
 
-  async emit(event: string, payload: unknown): Promise<void> {
+  /** Tells the event's subscriptions, and the `others` besides. */
+  async emit(event: string, payload: unknown, others: Subscription[]): Promise<void> {
     const notify = async ({ listener, log }: Subscription): Promise<void> => {
       try {
         await listener(payload as never);
@@ -24,6 +25,6 @@ export class EventBus {
         log.error(`A listener for "${event}" failed: ${messageOf(error)}`);
       }
     };
-    await Promise.all(Array.from(this.#events.get(event) ?? [], notify));
+    await Promise.all([...others, ...(this.#events.get(event) ?? [])].map(notify));
   }
 }

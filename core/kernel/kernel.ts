@@ -1,9 +1,9 @@
-import type { Events, Points, Services } from '../contracts/index.ts';
+import type { Points, Services } from '../contracts/index.ts';
 import type { Context, Contribution } from '../contracts/plugin.ts';
 import { isDiskFull, onceThereIsRoom } from '../lib/disk.ts';
 import { messageOf } from '../lib/errors.ts';
 import { within } from '../lib/time.ts';
-import { EventBus } from './events.ts';
+import { EventBus, type Subscription } from './events.ts';
 import { blockedBy, Plan } from './plan.ts';
 import { validate } from './schema.ts';
 import { Scope } from './scope.ts';
@@ -57,9 +57,15 @@ export class Kernel {
     return value as Points[P]['value'];
   }
 
-  emit<E extends keyof Events>(event: E, payload: Events[E]): Promise<void> {
-    return this.#events.emit(event, payload);
-  }
+  readonly emit: Context['emit'] = async (event, payload, concerns = () => true) => {
+    const declared = this.list('listeners').filter(
+      (listener) => listener.declaration.event === event && concerns(listener),
+    );
+    // With nothing to start, listeners hear in the same tick, and so in the order of the events.
+    const started =
+      declared.length > 0 ? await Promise.all(declared.map((each) => this.#subscribe(each))) : [];
+    return this.#events.emit(event, payload, started);
+  };
 
   /** Reports every problem that can be found without running a plugin, and those met while running. */
   status(): PluginStatus[] {
@@ -78,6 +84,14 @@ export class Kernel {
   async stop(): Promise<void> {
     this.#stopped = true;
     for (const plugin of [...this.#running].toReversed()) await this.#stop(plugin);
+  }
+
+  /** A listener that cannot be started fails when it is called, as any other would. */
+  async #subscribe({ name, plugin }: Contribution): Promise<Subscription> {
+    const listener = await this.load('listeners', name).catch(
+      (error: unknown) => () => Promise.reject(error),
+    );
+    return { listener, log: this.#options.log(plugin) };
   }
 
   async #start(plugin: Plugin): Promise<void> {
@@ -205,7 +219,7 @@ export class Kernel {
       load: (point, name) => this.load(point, name),
 
       on: (event, listener) => scope.effect(() => this.#events.on(event, { listener, log })),
-      emit: (event, payload) => this.emit(event, payload),
+      emit: this.emit,
     };
   }
 }

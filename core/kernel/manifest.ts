@@ -3,7 +3,7 @@ import { validate } from './schema.ts';
 import type { CheckedManifest } from './types.ts';
 
 /** The version of the API that plugins are handed. */
-export const API_VERSION = '1.0.0';
+export const API_VERSION = '1.1.0';
 
 const mapOf = (values: object): object => ({ type: 'object', additionalProperties: values });
 const versions = { ...mapOf({ type: 'string' }), default: {} };

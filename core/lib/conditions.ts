@@ -2,14 +2,23 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Conditions, Contribution, Conversation, Host } from '../contracts/index.ts';
 
-/** Whether a contribution's plugin can run and its conditions hold. With no conversation, no path is looked at. */
+/** Whether a contribution's plugin can run and its conditions hold. */
 export function isAvailable(
   host: Host,
-  { plugin, problem, declaration }: Contribution<Conditions>,
+  contribution: Contribution<Conditions>,
+  conversation?: Conversation,
+): boolean {
+  return !contribution.problem && conditionsHold(host, contribution, conversation);
+}
+
+/** With no conversation, no path is looked at. A rule whose plugin is broken still applies, and so denies. */
+export function conditionsHold(
+  host: Host,
+  { plugin, declaration }: Contribution<Conditions>,
   conversation?: Conversation,
 ): boolean {
   const { ifConfigured, ifExists, ifStored } = declaration;
-  if (problem || (ifConfigured && !host.configured(ifConfigured))) return false;
+  if (ifConfigured && !host.configured(ifConfigured)) return false;
   if (!conversation) return true;
   const { agent, workspace } = conversation;
   const paths = [

@@ -1,7 +1,6 @@
-import { existsSync, realpathSync } from 'node:fs';
+import { realpathSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { basename, dirname, extname, join, relative, sep } from 'node:path';
-import type { Conversation } from '../contracts/index.ts';
+import { basename, dirname, extname, join, sep } from 'node:path';
 import { unlessMissing } from './errors.ts';
 
 /** Whether `path` is `folder` or lies below it. Both must be absolute and normalised. */
@@ -15,25 +14,8 @@ export const RUN_BY_OTHERS: readonly string[] =
   .bashrc .bash_profile .profile .zshrc .zshenv .zprofile .envrc .mcp.json .vscode .ssh
   .config/git .config/fish .config/systemd .config/autostart .local/bin .cargo/bin .nvm .pyenv`.split(/\s+/);
 
-/** The part of a conversation's `filesDir` that holds what the owner does not control. */
-export function untrustedDir({ filesDir }: { filesDir: string }): string {
-  return join(filesDir, 'untrusted');
-}
-
 /** The logs of turns that had read untrusted content, from the workspace. They are never put in a prompt. */
 export const UNTRUSTED_LOGS = 'memories/untrusted';
-
-/**
- * Whether a real path is among the untrusted logs, or in the `untrustedDir` of any conversation, since a
- * subagent may be handed its parent's.
- */
-export function isUntrustedFile({ filesDir, workspace }: Conversation, path: string): boolean {
-  const logs = join(workspace, UNTRUSTED_LOGS);
-  if (existsSync(logs) && isInside(realpathSync(logs).toLowerCase(), path.toLowerCase())) return true;
-  const all = dirname(filesDir);
-  const [folder = ''] = relative(all, path).split(sep);
-  return isInside(all, path) && isInside(untrustedDir({ filesDir: join(all, folder) }), path);
-}
 
 /** The real path of an absolute one, which need not exist yet. */
 export function resolveLinks(path: string): string {

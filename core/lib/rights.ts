@@ -2,8 +2,8 @@ import type { Grant, Limits, Rights } from '../contracts/index.ts';
 
 /** The ceiling that keeps a later turn to these rights. */
 export function limitsOf(rights: Rights): Limits {
-  const { folders, hosts, ports, developer, tools, skills, secrets, sandbox } = rights;
-  return { folders, hosts, ports, developer, tools, skills, secrets, sandbox };
+  const { folders, hosts, readHosts, ports, developer, tools, skills, secrets, sandbox } = rights;
+  return { folders, hosts, readHosts, ports, developer, tools, skills, secrets, sandbox };
 }
 
 /** Whether an entry in a list of tools covers this one. `mcp__files__*` covers all that begin so. */

@@ -34,9 +34,9 @@ export async function startMemory(files = {}, options = {}) {
       for (const result of results) history.append(id, 'turn', { role: 'tool', callId: '1', ...result });
       history.append(id, 'turn', { role: 'assistant', text: answer, calls: [], model: 'test' });
     },
-    call: (conversation = owner, { origin = 'owner', untrusted = false, ...input } = {}) => {
+    call: async (conversation = owner, { origin = 'owner', untrusted = false, ...input } = {}) => {
       const turn = { conversation, origin, inputs: [{ origin, ...input }] };
-      return { turn, rights: policy.rights(turn), untrusted: { turn: untrusted, context: untrusted } };
+      return { turn, rights: await policy.rights(turn), exposed: untrusted, untrusted: { turn: untrusted } };
     },
   };
 }

@@ -14,7 +14,7 @@ const ORIGINS = {
 export interface IntakeParts {
   timeZone?: string;
   notes: Note[];
-  cap(text: string, untrusted?: boolean): string;
+  cap(text: string): string;
 }
 
 /** The message that stands for an input in the history. */
@@ -33,11 +33,12 @@ export function messageFor(input: Input, parts: IntakeParts): UserMessage {
   const keep = parts.notes.filter((each) => typeof each === 'object' && each.keep).map(textOf);
   return {
     role: 'user',
-    text: parts.cap(origin === 'owner' && !untrusted ? input.text : escapeNoteTags(input.text), untrusted),
+    text: parts.cap(origin === 'owner' && !untrusted ? input.text : escapeNoteTags(input.text)),
     note: note.filter(Boolean).join('\n'),
     images: attachments.filter(isShowable),
     origin,
     untrusted,
+    encloses: input.encloses,
     keep: keep.length > 0 ? keep : undefined,
   };
 }

@@ -1,3 +1,4 @@
+import { EventEmitter } from 'node:events';
 import { createServer, type Socket } from 'node:net';
 import { join } from 'node:path';
 import type { Caller, ChannelLink, Context } from '@claw/core';
@@ -14,6 +15,8 @@ const MESSAGE_ID = 'prompt';
 export default function start(ctx: Context<typeof manifest>): void {
   const host = ctx.use('host');
   const socketPath = (): string => socketIn(join(host.home, 'state'), 'acp');
+  const endings = new EventEmitter();
+  ctx.on('finished', ({ input }) => endings.emit(input.id));
 
   const channel = new RequestChannel((piece) =>
     ctx.spawn('forward', async () =>
@@ -58,7 +61,12 @@ export default function start(ctx: Context<typeof manifest>): void {
 
   async function serve(socket: Socket): Promise<void> {
     const { serveIntake } = await import('./intake.ts');
-    await serveIntake(socket, { host, inbox: await need(ctx, 'inbox'), history: await need(ctx, 'history') });
+    await serveIntake(socket, {
+      host,
+      endings,
+      inbox: await need(ctx, 'inbox'),
+      history: await need(ctx, 'history'),
+    });
   }
 
   async function listen(): Promise<void> {

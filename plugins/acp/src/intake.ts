@@ -1,3 +1,4 @@
+import type { EventEmitter } from 'node:events';
 import type { Socket } from 'node:net';
 import { agent, type PromptRequest, type PromptResponse } from '@agentclientprotocol/sdk';
 import type { History, Host, Inbox, Receipt, Schema } from '@claw/core';
@@ -46,6 +47,8 @@ export interface IntakeParts {
   host: Host;
   inbox: Inbox;
   history: History;
+  /** Emits the id of each input that ends. */
+  endings: EventEmitter;
 }
 
 /** Serves one peer of the private socket, until it goes. */
@@ -125,7 +128,7 @@ class Intake {
 
   /** Waits for the turn, and returns only what names it. */
   async prompt({ sessionId, prompt, _meta }: PromptRequest, signal: AbortSignal): Promise<PromptResponse> {
-    const { inbox } = this.#parts;
+    const { inbox, endings } = this.#parts;
     if (this.#waiting.has(sessionId))
       throw invalid('A prompt is pending here. Wait for it, or use _claw/enqueue.');
     const texts = prompt.map((block) => {
@@ -141,9 +144,9 @@ class Intake {
     const { promise: over, resolve } = Promise.withResolvers<void>();
     this.#waiting.set(sessionId, resolve);
     signal.addEventListener('abort', () => resolve());
-    const undo = inbox.onFinish(({ input }) => input.id === id && resolve());
+    endings.once(id, resolve);
     await over;
-    undo();
+    endings.off(id, resolve);
     this.#waiting.delete(sessionId);
     signal.throwIfAborted();
 

@@ -36,8 +36,7 @@ export class AgentTurn implements Steps {
   async prepare(): Promise<boolean> {
     const { transcript } = this.#scope;
     if (transcript.hasThisTurn) {
-      // The plugins behind the sections also shape the rights, so they must be running before any call.
-      await this.#scope.sections();
+      await this.#scope.loadToolSources();
       return this.#recover();
     }
     await this.#admit();
@@ -54,6 +53,7 @@ export class AgentTurn implements Steps {
   async ask(): Promise<AssistantMessage> {
     const { ctx, turn, signal, model } = this.#scope;
     this.#commit(() => turn.takeSteering().forEach((input) => this.#appendInput(input, [])));
+    await this.#scope.refreshRights();
 
     const onText = (delta: string): void => turn.show({ type: 'text', delta });
     const progress: ModelProgress = {
@@ -99,8 +99,9 @@ export class AgentTurn implements Steps {
     if (message.role === 'assistant') turn.show({ type: 'discard' });
   }
 
-  finish(outcome: Outcome, answer?: AssistantMessage): Promise<void> {
-    const { ctx, transcript } = this.#scope;
+  async finish(outcome: Outcome, answer?: AssistantMessage): Promise<void> {
+    const { ctx, turn, transcript } = this.#scope;
+    await turn.conclude();
     return ctx.use('store').batch(() => {
       if (answer) transcript.append(answer);
       this.#end(outcome);
@@ -110,19 +111,20 @@ export class AgentTurn implements Steps {
   async #admit(): Promise<void> {
     const scope = this.#scope;
     const { ctx, turn, transcript } = scope;
-    const rights = scope.rights();
     const told = transcript.context?.sections;
-    const sections = await scope.sections(rights, told);
+    const sections = await scope.sections(told);
+    // A section may have found what adds to them, such as a new skill.
+    await scope.refreshRights();
     const changes = told && (await describeChanges(told, sections));
     const inputs = turn.inputs.filter(({ text, attachments }) => text !== '' || attachments?.length);
-    const notes = await Promise.all(inputs.map((input) => gatherNotes(ctx, turn, rights, input)));
+    const notes = await Promise.all(inputs.map((input) => gatherNotes(ctx, turn, scope.rights, input)));
     if (changes) notes[0]?.unshift(changes);
     if (await this.#followsStop()) notes[0]?.unshift(STOPPED);
 
     await ctx.use('store').batch(() => {
       if (!told) transcript.begin(sections);
       else if (changes && inputs.length > 0) transcript.update({ sections });
-      transcript.offer(scope.toolbox(rights).tools.flatMap(({ name, core }) => (core ? name : [])));
+      transcript.offer(scope.toolbox().tools.flatMap(({ name, core }) => (core ? name : [])));
       inputs.forEach((input, index) => this.#appendInput(input, notes[index]!));
     });
   }
@@ -158,12 +160,8 @@ export class AgentTurn implements Steps {
     const scope = this.#scope;
 
     // A third of the window, in as many characters as that takes in the text's own script.
-    const cap = (text: string, untrusted?: boolean): string =>
-      scope.cap(
-        text,
-        Math.floor((text.length / Math.max(1, tokensIn(text))) * (scope.model.window / 3)),
-        untrusted,
-      );
+    const cap = (text: string): string =>
+      scope.cap(text, Math.floor((text.length / Math.max(1, tokensIn(text))) * (scope.model.window / 3)));
     scope.transcript.append(messageFor(input, { timeZone: scope.config.timeZone, notes, cap }));
   }
 

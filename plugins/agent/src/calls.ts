@@ -1,4 +1,4 @@
-import type { Rights, ToolCall, ToolMessage, ToolResult } from '@claw/core';
+import type { ToolCall, ToolMessage, ToolResult } from '@claw/core';
 import { escapeNoteTags, messageOf, unlessAborted } from '@claw/core/lib';
 import { isShowable, OUTCOME_UNKNOWN } from '@claw/core/lib/engine';
 import type { TurnScope } from './scope.ts';
@@ -16,11 +16,14 @@ export class Calls {
 
   async run(call: ToolCall): Promise<ToolMessage> {
     const scope = this.#scope;
-    const rights = scope.rights();
-    const toolbox = scope.toolbox(rights);
+    await scope.refreshRights();
+    const toolbox = scope.toolbox();
     const shown = { type: 'tool', id: call.id, line: toolbox.line(call, scope.config.toolEmoji) } as const;
     scope.turn.show({ ...shown, state: 'running' });
-    const { text, images, failed, untrusted, keep, offers = [] } = await this.#attempt(call, toolbox, rights);
+    const result = await this.#attempt(call, toolbox);
+    const { text, images, failed, keep, offers = [] } = result;
+    const tool = toolbox.get(call.name);
+    const untrusted = result.untrusted || (tool && !tool.trusted) || undefined;
     scope.turn.show({ ...shown, state: failed ? 'failed' : 'done' });
 
     scope.offer([call.name, ...offers]);
@@ -28,8 +31,7 @@ export class Calls {
     return {
       role: 'tool',
       callId: call.id,
-      text:
-        scope.cap(untrusted ? escapeNoteTags(masked) : masked, scope.outputLimit, untrusted) || '(no output)',
+      text: scope.cap(untrusted ? escapeNoteTags(masked) : masked, scope.outputLimit) || '(no output)',
       images: images?.filter(isShowable),
       failed,
       untrusted,
@@ -43,13 +45,13 @@ export class Calls {
     this.#effects.delete(callId);
   }
 
-  async #attempt(call: ToolCall, toolbox: Toolbox, rights: Rights): Promise<ToolResult> {
+  async #attempt(call: ToolCall, toolbox: Toolbox): Promise<ToolResult> {
     const { signal } = this.#scope;
     if (signal.aborted) return { text: 'The turn was stopped, so this call did not run.', failed: true };
     const effects: (() => void)[] = [];
     try {
       const onStored = (effect: () => void): void => void effects.push(effect);
-      const running = toolbox.run(call, { ...this.#scope.call(call.name, rights), onStored });
+      const running = toolbox.run(call, { ...this.#scope.call(call.name), onStored });
       const result = await unlessAborted(signal, running);
       this.#effects.set(call.id, effects);
       return result;

@@ -22,6 +22,8 @@ export default defineManifest({
         parameters: T.Object({ query: T.String() }),
         core: true,
         readOnly: true,
+        delegable: false,
+        trusted: true,
         shared: true,
         emoji: '🧰',
       },

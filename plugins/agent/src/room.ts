@@ -79,7 +79,7 @@ export class Room {
     const line = { type: 'tool', id: `compact-${after}`, line: '🗜️ summarising earlier messages' } as const;
     turn.show({ ...line, state: 'running' });
     const result = await compaction.compact({
-      call: this.#scope.call('compaction'),
+      actor: this.#scope.actor(),
       chain: model.chain,
       window: Math.floor(this.#tokens / WINDOW_SHARE),
       after,

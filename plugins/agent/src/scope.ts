@@ -1,4 +1,4 @@
-import type { Call, Context, Rights, ToolSource, Turn } from '@claw/core';
+import type { Actor, Call, Context, Rights, ToolSource, Turn } from '@claw/core';
 import { forAgent } from '@claw/core/lib';
 import { cap } from '@claw/core/lib/engine';
 import { chainFor, NO_MODEL } from './choices.ts';
@@ -33,8 +33,10 @@ export class TurnScope {
   readonly outputLimit: number;
   readonly #said = new Set<string>();
   #sources: ToolSource[] = [];
+  #rights: Rights;
 
-  constructor(ctx: Context<typeof manifest>, turn: Turn, signal: AbortSignal, model: Model) {
+  constructor(ctx: Context<typeof manifest>, turn: Turn, signal: AbortSignal, model: Model, rights: Rights) {
+    this.#rights = rights;
     this.ctx = ctx;
     this.turn = turn;
     this.signal = signal;
@@ -44,13 +46,17 @@ export class TurnScope {
     this.transcript = new Transcript(ctx.use('history'), turn, model.window * WINDOW_SHARE);
   }
 
-  /** Worked out afresh each time, since steering can narrow them and an approval can widen them. */
-  rights(): Rights {
-    return this.ctx.use('policy').rights(this.turn);
+  get rights(): Rights {
+    return this.#rights;
   }
 
-  toolbox(rights = this.rights()): Toolbox {
-    return new Toolbox(this.ctx, allTools(this.ctx, this.turn, this.#sources), this.turn, rights);
+  /** Steering can narrow the rights and an approval can widen them, so they are worked out before each step. */
+  async refreshRights(): Promise<void> {
+    this.#rights = await this.ctx.use('policy').rights(this.turn);
+  }
+
+  toolbox(): Toolbox {
+    return new Toolbox(this.ctx, allTools(this.ctx, this.turn, this.#sources), this.turn, this.#rights);
   }
 
   /** Until this is done, the toolbox holds only the tools that manifests declare. */
@@ -69,34 +75,30 @@ export class TurnScope {
     this.transcript.update({ tools: tools.filter((name) => !dropped.includes(name)) });
   }
 
-  call(tool: string, rights = this.rights()): Call {
-    const { turn, signal, outputLimit, transcript } = this;
-    const tools = this.toolbox(rights).tools.map(({ name, description, parameters, group }) => ({
+  actor(): Actor {
+    const { ctx, turn, signal, rights } = this;
+    return { turn, signal, rights, exposed: ctx.use('history').exposed(turn.conversation.id) };
+  }
+
+  call(tool: string): Call {
+    const { turn, outputLimit } = this;
+    const tools = this.toolbox().tools.map(({ name, description, parameters, group }) => ({
       name,
       description,
       parameters,
       ...(group && { group }),
     }));
-    return {
-      id: crypto.randomUUID(),
-      tool,
-      turn,
-      signal,
-      rights,
-      tools,
-      outputLimit,
-      untrusted: transcript.untrusted,
-    };
+    return { ...this.actor(), id: crypto.randomUUID(), tool, turn, tools, outputLimit };
   }
 
-  async sections(rights = this.rights(), told?: Sections): Promise<Sections> {
+  async sections(told?: Sections): Promise<Sections> {
     await this.loadToolSources();
-    return gatherSections(this.ctx, this.turn, rights, this.toolbox(rights).tools, told);
+    return gatherSections(this.ctx, this.turn, this.#rights, this.toolbox().tools, told);
   }
 
-  cap(text: string, limit: number, untrusted?: boolean): string {
+  cap(text: string, limit: number): string {
     return cap(text, limit, (whole) =>
-      this.ctx.use('history').saveFile(this.turn.conversation, 'full.txt', whole, untrusted),
+      this.ctx.use('history').saveFile(this.turn.conversation, 'full.txt', whole),
     );
   }
 
@@ -115,5 +117,6 @@ export async function scopeFor(
 ): Promise<TurnScope> {
   const chain = chainFor(ctx, turn.conversation);
   if (!chain[0]) throw new Error(NO_MODEL);
-  return new TurnScope(ctx, turn, signal, { chain, window: await ctx.use('models').window(chain[0]) });
+  const model = { chain, window: await ctx.use('models').window(chain[0]) };
+  return new TurnScope(ctx, turn, signal, model, await ctx.use('policy').rights(turn));
 }

@@ -75,6 +75,8 @@ export class Toolbox {
 
     const run = tool.run ?? (await this.#ctx.load('tools', tool.name));
     call.signal.throwIfAborted();
+    // A source's tools, such as an MCP server's, may change files that no rule sees.
+    await using _ = tool.run && !tool.readOnly ? await this.#ctx.use('policy').beginChange(call) : undefined;
     const result = await run(args, call);
     if (typeof result === 'string') return { text: result };
     if (typeof result?.text !== 'string') throw new Error('The tool ran, but it returned no text.');

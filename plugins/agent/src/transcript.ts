@@ -1,4 +1,4 @@
-import type { Call, Carry, History, Message, ModelContext, StoredMessage, ToolCall, Turn } from '@claw/core';
+import type { Carry, History, Message, ModelContext, StoredMessage, ToolCall, Turn } from '@claw/core';
 import { tokensOf } from '@claw/core/lib';
 import { openCalls } from '@claw/core/lib/engine';
 import type { Sections } from './prompt.ts';
@@ -45,8 +45,8 @@ export class Transcript {
 
   /** What the model reads: anything carried over, then the context's own messages. */
   get messages(): Message[] {
-    const { note, untrusted } = this.#context?.carry ?? {};
-    const carried: Message[] = note ? [{ role: 'user', text: '', note, untrusted }] : [];
+    const note = this.#context?.carry?.note;
+    const carried: Message[] = note ? [{ role: 'user', text: '', note }] : [];
     return [...carried, ...this.#stored.map(({ message }) => message)];
   }
 
@@ -61,13 +61,6 @@ export class Transcript {
 
   get unansweredTurns(): string[] {
     return [...new Set(this.#unanswered.map(({ turn }) => turn))];
-  }
-
-  /** A turn that goes on from a failed one has read what that one read. */
-  get untrusted(): Call['untrusted'] {
-    const messages = this.#unanswered.map(({ message }) => message);
-    const turn = messages.some(isUntrusted);
-    return { turn, context: turn || this.messages.some(isUntrusted), tools: untrustedTools(messages) };
   }
 
   /** The calls of this turn that were stored and have no result. */
@@ -112,16 +105,4 @@ export class Transcript {
 
 function isAnswer(message: Message): boolean {
   return message.role === 'assistant' && message.calls.length === 0;
-}
-
-function isUntrusted(message: Message): boolean {
-  return message.role !== 'assistant' && !!message.untrusted;
-}
-
-function untrustedTools(messages: Message[]): string[] | undefined {
-  const calls = messages.flatMap((message) => (message.role === 'assistant' ? message.calls : []));
-  const read = messages.filter(isUntrusted);
-  if (!read.every((message) => message.role === 'tool')) return undefined;
-  const ids = new Set(read.map(({ callId }) => callId));
-  return calls.flatMap(({ id, name }) => (ids.has(id) ? name : []));
 }

@@ -116,7 +116,7 @@ test("with no chat app, a background turn's question is asked in an open page, a
     { api: '*', requires: { policy: '*' }, contributes: { engines: { job: {} } } },
     (ctx) =>
       ctx.add('engines', 'job', async (turn) => {
-        const call = { turn, signal: turn.signal, rights: ctx.use('policy').rights(turn) };
+        const call = { turn, signal: turn.signal, rights: await ctx.use('policy').rights(turn) };
         await ctx.use('policy').approve(call, { action: 'tidy up', detail: 'rm old.log' });
         turn.finish({ status: 'answered', text: 'Tidied.' });
       }),

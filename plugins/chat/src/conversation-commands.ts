@@ -60,8 +60,6 @@ export function addConversationCommands(ctx: Context<typeof manifest>, intake: I
   });
 
   ctx.add('commands', 'stop', async (_, turn) => {
-    // A plugin hears only while it runs, and one that takes part in turns may hold an earlier process's work.
-    await Promise.allSettled(ctx.list('turnHooks').map(({ name }) => ctx.load('turnHooks', name)));
     const { running, pending } = queueOf(turn);
     if (running[0]) inbox.cancel(running[0].input.id);
     await ctx.emit('stop', { conversation: turn.conversation.id });
@@ -85,8 +83,8 @@ export function addConversationCommands(ctx: Context<typeof manifest>, intake: I
     if (!last || last.status === 'answered') return 'There is nothing to retry.';
 
     // The retry has no more rights than the turn that it goes on with, or than whoever asks for it.
-    const { origin, limits, untrusted, text, attachments, background } = last.input;
-    const rights = { origin: origin === 'owner' ? turn.origin : origin, limits, untrusted };
+    const { origin, limits, untrusted, encloses, text, attachments, background } = last.input;
+    const rights = { origin: origin === 'owner' ? turn.origin : origin, limits, untrusted, encloses };
     const stored = Iterator.from(history.recent(id, history.start(id)));
     const reachedHistory = stored.some((message) => message.turn === last.turn);
     return goOn(

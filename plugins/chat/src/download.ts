@@ -8,7 +8,7 @@ const MOST_FILES = 20;
 export async function download(
   history: History,
   conversation: Conversation,
-  { files = [], untrusted }: Inbound,
+  { files = [] }: Inbound,
 ): Promise<{ attachments: Attachment[]; problems: string[] }> {
   const attachments: Attachment[] = [];
   const problems: string[] = [];
@@ -18,7 +18,7 @@ export async function download(
       problems.push(`The file ${oneLine(file.name, 80)} did not come through: ${bytes}`);
     else
       attachments.push({
-        ...history.saveFile(conversation, file.name, bytes, untrusted),
+        ...history.saveFile(conversation, file.name, bytes),
         unheard: file.voice,
       });
   }

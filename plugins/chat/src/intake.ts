@@ -163,7 +163,10 @@ export class Intake {
         quote && `In reply to ${oneLine(quote.sender, 60)}: ${clip(quote.text, 4000)}`,
         ...problems,
       ];
-      inbox.accept({ ...input, background: background.filter(Boolean).join('\n') || undefined });
+      const around = background.filter(Boolean).join('\n') || undefined;
+      // A voice note is the sender's own word.
+      const encloses = !!around || attachments.some(({ unheard }) => !unheard) || undefined;
+      inbox.accept({ ...input, background: around, encloses });
       if (problems.length > 0) this.#tell(source.account, message, 'files', problems.join('\n'));
     });
   }

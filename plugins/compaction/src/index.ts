@@ -29,7 +29,7 @@ interface State {
 }
 
 export default function start(ctx: Context<typeof manifest>): void {
-  function leavingMessages({ call: { turn }, through }: CompactionJob, after: number): StoredMessage[] {
+  function leavingMessages({ actor: { turn }, through }: CompactionJob, after: number): StoredMessage[] {
     const newestFirst = Iterator.from(ctx.use('history').recent(turn.conversation.id, after));
     return newestFirst
       .filter(({ id }) => id <= through)
@@ -39,12 +39,12 @@ export default function start(ctx: Context<typeof manifest>): void {
   }
 
   /** They go to the log, marked when they may come from untrusted content, and the owner is not asked. */
-  async function saveFacts({ call }: CompactionJob, facts: string[], untrusted: boolean): Promise<void> {
-    if (facts.length === 0 || call.turn.conversation.frozen) return;
-    const quiet = { ...call, untrusted: { turn: untrusted, context: untrusted } };
+  async function saveFacts({ actor }: CompactionJob, facts: string[]): Promise<void> {
+    if (facts.length === 0 || actor.turn.conversation.frozen) return;
+    const writer = { ...actor, untrusted: { turn: actor.exposed } };
     try {
       const memory = await ctx.find('memory');
-      for (const text of facts.slice(0, MOST_FACTS)) await memory?.remember(quiet, text, 'log');
+      for (const text of facts.slice(0, MOST_FACTS)) await memory?.remember(writer, text, 'log');
     } catch (error) {
       ctx.log.warn(`Facts from a summary were not saved: ${messageOf(error)}`);
     }
@@ -54,11 +54,9 @@ export default function start(ctx: Context<typeof manifest>): void {
     const earlier = stateOf(job);
     const leaving = leavingMessages(job, earlier.summarisedTo);
     const messages = leaving.map(({ message }) => message);
-    const untrusted =
-      !!job.earlier?.untrusted || messages.some((each) => each.role !== 'assistant' && each.untrusted);
     const said = spoken(messages);
 
-    const [next] = ctx.use('history').since(job.through, 1, job.call.turn.conversation.id);
+    const [next] = ctx.use('history').since(job.through, 1, job.actor.turn.conversation.id);
     const share = next?.message.role === 'user' ? REQUEST.followed : REQUEST.alone;
     const state = {
       ...earlier,
@@ -76,17 +74,17 @@ export default function start(ctx: Context<typeof manifest>): void {
         leaving,
         budget,
       );
-      await saveFacts(job, facts, untrusted);
+      await saveFacts(job, facts);
       picks = quotes;
       state.summary = text;
       state.summarisedTo = job.through;
     } catch (error) {
-      job.call.signal.throwIfAborted();
+      job.actor.signal.throwIfAborted();
       problem = messageOf(error);
     }
     const found = said.flatMap((text) => instructionsIn(text, picks));
     state.instructions = fitInstructions([...earlier.instructions, ...found], job.window * INSTRUCTIONS);
-    return { carry: { note: noteOf(state, !!problem), untrusted, state }, problem };
+    return { carry: { note: noteOf(state, !!problem), state }, problem };
   }
 
   ctx.provide('compaction', { compact });

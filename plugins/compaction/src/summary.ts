@@ -46,7 +46,7 @@ export async function summarise(
 
   for (let lines; (lines = chunks.shift());) {
     const text = `<notes>\n${summary.text}\n</notes>\n\n<conversation>\n${lines.join('\n')}\n</conversation>`;
-    const { turn, signal } = job.call;
+    const { turn, signal } = job.actor;
     try {
       const answer = await models.complete(job.chain, {
         system,

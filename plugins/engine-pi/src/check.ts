@@ -2,11 +2,11 @@ import { once } from 'node:events';
 import { existsSync } from 'node:fs';
 import { basename, dirname, isAbsolute, resolve } from 'node:path';
 import { text } from 'node:stream/consumers';
-import type { Finding, Rights, Turn } from '@claw/core';
+import type { Finding, Rights, TurnInfo } from '@claw/core';
 import { expandHome, forAgent, oneLine } from '@claw/core/lib';
 import { hasPlaceholder } from './command.ts';
 import { OFFLINE } from './process.ts';
-import { callOf, type Ctx } from './scope.ts';
+import { actorOf, type Ctx } from './scope.ts';
 
 const INSTALL = 'npm install -g @earendil-works/pi-coding-agent';
 const FIND_PROGRAM = 'type -P -- "$1"';
@@ -28,18 +28,18 @@ async function problemOf(ctx: Ctx, agent: string): Promise<Finding | undefined> 
   if (engine !== 'pi') return undefined;
   const workspace = host.agentDir(agent);
   const conversation = { id: 'trial', agent, audience: 'private', workspace, filesDir: workspace } as const;
-  const turn = { id: 'trial', conversation, inputs: [], origin: 'owner' } as unknown as Turn;
-  const rights = { ...ctx.use('policy').rights(turn), mayAsk: false };
+  const turn: TurnInfo = { id: 'trial', conversation, inputs: [], origin: 'owner', signal: ctx.signal };
+  const rights = { ...(await ctx.use('policy').rights(turn)), mayAsk: false };
   /** Resolves to the output, or to nothing where the sandbox does not work, which its own check reports. */
   const run = async (
     sandbox: Rights['sandbox'],
     command: string,
     args: string[],
   ): Promise<string | undefined> => {
-    const call = callOf(turn, { ...rights, sandbox }, AbortSignal.timeout(20_000));
+    const actor = actorOf(turn, { ...rights, sandbox }, AbortSignal.timeout(20_000));
     const running = await ctx
       .use('sandbox')
-      .start(call, { command, args, cwd: '/', env: OFFLINE })
+      .start(actor, { command, args, cwd: '/', env: OFFLINE })
       .catch(() => undefined);
     return (
       running && (await Promise.all([text(running.process.stdout), once(running.process, 'exit')]))[0].trim()

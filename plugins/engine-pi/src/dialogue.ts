@@ -68,7 +68,7 @@ export class Dialogue {
       return event.title === STEP ? this.#step(event) : this.#onDialog(event);
   }
 
-  #onReply({ id, command, success, error, data }: Reply): Ending | void {
+  async #onReply({ id, command, success, error, data }: Reply): Promise<Ending | void> {
     if (!success) throw new Error(`pi refused the ${command}: ${error}`);
     if (command === 'get_state') return this.#prompt(!data?.messageCount);
     if (command === 'steer') return this.#resume(id!);
@@ -115,16 +115,15 @@ export class Dialogue {
   }
 
   #onResult(message: ToolResultMessage): void {
-    const { journal, pi, scope } = this.#parts;
-    const untrusted = pi.running.untrusted() || undefined;
+    const { journal, scope } = this.#parts;
     const save = (name: string, content: Uint8Array | string): Attachment =>
-      scope.ctx.use('history').saveFile(scope.turn.conversation, name, content, untrusted);
+      scope.ctx.use('history').saveFile(scope.turn.conversation, name, content);
     const result = resultFromPi(message, {
       redact: this.#redact,
       saveImage: (bytes, mime) => save(mime.replace('/', '.'), bytes),
     });
     const text = cap(result.text, MOST_CHARACTERS, (whole) => save('full.txt', whole));
-    journal.record({ ...result, text, untrusted });
+    journal.record({ ...result, text, untrusted: true });
   }
 
   /** All results are in, and pi waits to call the model again. */
@@ -166,7 +165,7 @@ export class Dialogue {
     };
     const confirmed = await scope.ctx
       .use('policy')
-      .approve(pi.call, question)
+      .approve(pi.actor, question)
       .then(
         () => true,
         () => false,
@@ -174,8 +173,9 @@ export class Dialogue {
     pi.send({ type: 'extension_ui_response', id, confirmed });
   }
 
-  #settle(): Ending {
+  async #settle(): Promise<Ending> {
     if (this.#failure) throw this.#failure;
+    await this.#parts.scope.turn.conclude();
     this.#parts.journal.finish({ status: 'answered', text: this.#answer?.text ?? '' }, this.#answer);
     return 'answered';
   }

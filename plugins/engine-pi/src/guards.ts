@@ -1,7 +1,7 @@
 import { messageOf } from '@claw/core/lib';
 import { passGuards } from '@claw/core/lib/engine';
 import type { Intent, Verdict } from './protocol.ts';
-import { callOf, type TurnScope } from './scope.ts';
+import { actorOf, MOST_CHARACTERS, type TurnScope } from './scope.ts';
 
 /** Guards are written for claw's tools, so they see pi's under those names. */
 const NAMES = new Map([
@@ -12,8 +12,9 @@ const NAMES = new Map([
 ]);
 
 export async function judge({ ctx, turn, signal }: TurnScope, { tool, args }: Intent): Promise<Verdict> {
-  const call = callOf(turn, ctx.use('policy').rights(turn), signal);
   try {
+    const actor = actorOf(turn, await ctx.use('policy').rights(turn), signal);
+    const call = { ...actor, turn, tools: [], outputLimit: MOST_CHARACTERS };
     for (const each of tool === 'edit' ? editsIn(args) : [args])
       await passGuards(ctx, each, { ...call, id: crypto.randomUUID(), tool: NAMES.get(tool) ?? tool });
     return {};

@@ -12,7 +12,7 @@ export default function start(ctx: Context<typeof manifest>): void {
 
   ctx.add('engines', 'pi', async (turn) => {
     // pi is a shell and more. A turn that may not have one gets claw's own loop, with the tools that it may.
-    const { tools } = ctx.use('policy').rights(turn);
+    const { tools } = await ctx.use('policy').rights(turn);
     if (tools && !tools.includes('shell')) return (await ctx.load('engines', 'agent'))(turn);
 
     const config = forAgent(ctx.config, turn.conversation.agent);

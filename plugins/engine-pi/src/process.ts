@@ -2,12 +2,12 @@ import { once } from 'node:events';
 import { realpathSync } from 'node:fs';
 import type { RequestListener } from 'node:http';
 import { join } from 'node:path';
-import type { Call, RunningCommand } from '@claw/core';
+import type { Actor, RunningCommand } from '@claw/core';
 import { briefly, oneLine } from '@claw/core/lib';
 import split from 'split2';
 import { commandLine } from './command.ts';
 import type { PiEvent } from './protocol.ts';
-import { callOf, type TurnScope } from './scope.ts';
+import { actorOf, type TurnScope } from './scope.ts';
 import type { Session } from './session.ts';
 
 const LINES = { maxLength: 64 * 1024 * 1024, skipOverflow: true };
@@ -18,7 +18,7 @@ export const OFFLINE = { PI_OFFLINE: '1', PI_SKIP_VERSION_CHECK: '1', PI_TELEMET
 
 /** pi in RPC mode, for the length of one turn. */
 export class Pi {
-  readonly call: Call;
+  readonly actor: Actor;
   readonly running: RunningCommand;
   /** What it prints, until it ends. Lines that are no records are passed over. */
   readonly events: AsyncIterable<PiEvent>;
@@ -31,20 +31,20 @@ export class Pi {
     serve: RequestListener,
   ): Promise<Pi> {
     const extensions = realpathSync(join(ctx.packageDir, 'pi'));
-    const rights = ctx.use('policy').rights(turn);
+    const rights = await ctx.use('policy').rights(turn);
     const folders = [
       ...rights.folders,
       { path: extensions, write: false },
       { path: session.dir, write: true },
     ];
-    const call = callOf(turn, { ...rights, folders }, signal);
+    const actor = actorOf(turn, { ...rights, folders }, signal);
     const values = {
       Body: turn.inputs.flatMap(({ background, text }) => [background || [], text].flat()).join('\n\n'),
       BodyStripped: turn.inputs.map(({ text }) => text.trim()).join('\n\n'),
       SessionId: session.id,
     };
     const paths = { extension: join(extensions, 'claw.ts'), session: session.file(rights.workspace) };
-    const running = await ctx.use('sandbox').start(call, {
+    const running = await ctx.use('sandbox').start(actor, {
       command: 'exec -- "$@"',
       args: commandLine(config.engineCommand, values, paths),
       env: { ...OFFLINE, PI_CODING_AGENT_DIR: session.dir },
@@ -52,12 +52,12 @@ export class Pi {
       stdin: true,
       stderrApart: true,
     });
-    return new Pi(call, running);
+    return new Pi(actor, running);
   }
 
-  private constructor(call: Call, running: RunningCommand) {
+  private constructor(actor: Actor, running: RunningCommand) {
     const child = running.process;
-    this.call = call;
+    this.actor = actor;
     this.running = running;
     this.events = child.stdout.pipe(split('\n', recordOf, LINES));
     this.#closed = once(child.stderr, 'close');

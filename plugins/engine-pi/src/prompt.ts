@@ -29,11 +29,7 @@ export async function systemFor({ ctx, turn }: TurnScope, rights: Rights): Promi
   for (const { name } of sections) {
     // pi reads AGENTS.md itself. `workspace` makes the files, and its text is about claw's own tools.
     const isFile = name.endsWith('.md') && name !== 'AGENTS.md';
-    if (!isFile && name !== 'workspace') {
-      // Its plugin must run all the same, since it may shape the rights. The kernel logs one that cannot.
-      await ctx.load('sections', name).catch(() => undefined);
-      continue;
-    }
+    if (!isFile && name !== 'workspace') continue;
     const text = await (await ctx.load('sections', name))(turn, rights);
     if (text && isFile) texts.push(text);
   }
@@ -48,9 +44,9 @@ export function messageOfInput(
   return messageFor(input, {
     timeZone: config.timeZone,
     notes,
-    cap: (text, untrusted) =>
+    cap: (text) =>
       cap(text, MOST_CHARACTERS, (whole) =>
-        ctx.use('history').saveFile(turn.conversation, 'full.txt', whole, untrusted),
+        ctx.use('history').saveFile(turn.conversation, 'full.txt', whole),
       ),
   });
 }

@@ -34,7 +34,7 @@ export class Run {
     if (journal.hasBegun && this.#session.pausedTurn !== turn.id) return this.#interrupt('I was interrupted');
     if (turn.shouldPause()) return;
 
-    const system = await systemFor(this.#scope, ctx.use('policy').rights(turn));
+    const system = await systemFor(this.#scope, await ctx.use('policy').rights(turn));
     if (journal.hasBegun) this.#session.markPaused(null);
     else await this.#admit(turn.inputs.filter(({ text, attachments }) => text !== '' || attachments?.length));
     if (journal.hasBegun || journal.unanswered) return this.#converse(system);
@@ -44,7 +44,7 @@ export class Run {
   async #admit(inputs: Input[]): Promise<void> {
     const scope = this.#scope;
     const { ctx, turn } = scope;
-    const rights = ctx.use('policy').rights(turn);
+    const rights = await ctx.use('policy').rights(turn);
     const notes = await Promise.all(inputs.map((input) => notesFor(scope, input, rights)));
     const left = this.#journal.unanswered;
     if (left && ctx.use('inbox').receipt(left.turn)?.status === 'stopped') notes[0]?.unshift(STOPPED);

@@ -1,4 +1,4 @@
-import type { Call, Context, Rights, Turn } from '@claw/core';
+import type { Actor, Context, Rights, Turn, TurnInfo } from '@claw/core';
 import type manifest from './manifest.ts';
 
 export type Ctx = Context<typeof manifest>;
@@ -16,17 +16,7 @@ export interface TurnScope {
   signal: AbortSignal;
 }
 
-/** To the sandbox and the policy, a whole run of pi is one tool call. */
-export function callOf(turn: Turn, rights: Rights, signal: AbortSignal): Call {
-  const untrusted = { turn: true, context: true };
-  return {
-    id: turn.id,
-    tool: 'pi',
-    turn,
-    signal,
-    rights,
-    tools: [],
-    outputLimit: MOST_CHARACTERS,
-    untrusted,
-  };
+/** pi's tools read files and run commands, and claw sees neither until it is done. So pi is always exposed. */
+export function actorOf(turn: TurnInfo, rights: Rights, signal: AbortSignal): Actor {
+  return { turn, rights, signal, exposed: true };
 }

@@ -28,12 +28,7 @@ export function rememberReply(ctx: Ctx, { input, status, reply = '', turn: id = 
   const turn = { id, conversation };
   const target = conversationAt(ctx, input.replyTo, turn);
   if (target === conversation.id) return;
-  const untrusted =
-    history.context(conversation.id)?.carry?.untrusted ||
-    Iterator.from(history.recent(conversation.id, history.start(conversation.id))).some(
-      ({ message }) => message.role !== 'assistant' && message.untrusted,
-    );
-  remember(ctx, { id, text, untrusted }, target);
+  remember(ctx, { id, text, untrusted: history.exposed(conversation.id) }, target);
 }
 
 /** The `announced` engine. As a turn of its own, it never comes between a call and its result. */

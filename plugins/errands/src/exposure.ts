@@ -2,16 +2,18 @@ import { existsSync, realpathSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { delimiter, join, resolve } from 'node:path';
 import type { Context, Script } from '@claw/core';
-import { isInside } from '@claw/core/lib';
+import { isInside, resolveLinks } from '@claw/core/lib';
 import type manifest from './manifest.ts';
 
 /** The folders that an agent or a guest can write. */
 export function writable(ctx: Context<typeof manifest>): string[] {
   const host = ctx.use('host');
   const agents = host.agents().flatMap((agent) => {
-    const conversation = ctx.use('chat').conversation({ agent });
-    const { folders } = ctx.use('policy').rights({ conversation, inputs: [], origin: 'owner' });
-    return folders.flatMap(({ path, write }) => (write ? path : []));
+    const grants = ctx.use('policy').grants(agent);
+    return [
+      resolveLinks(host.agentDir(agent)),
+      ...grants.flatMap(({ kind, value }) => (kind === 'folder' ? value : [])),
+    ];
   });
   return [...agents, join(host.home, 'shared')];
 }

@@ -1,4 +1,4 @@
-import type { Context, Errand, Errands, Input, Receipt, Turn } from '@claw/core';
+import type { Context, Errand, Errands, Input, Receipt, ScriptRun } from '@claw/core';
 import { lastingAddress, ownerAddress, preferredAddress } from './addresses.ts';
 import { announce, appendAnnouncement, rememberReply } from './announcements.ts';
 import { Deliverer } from './delivery.ts';
@@ -13,7 +13,7 @@ export default async function start(ctx: Context<typeof manifest>): Promise<void
   const inbox = ctx.use('inbox');
   const waiters = new Map<string, PromiseWithResolvers<Receipt>>();
   const deliverer = new Deliverer(ctx);
-  const runs = new Map<string, Turn>();
+  const runs = new Map<string, ScriptRun>();
 
   function input({
     name,
@@ -51,7 +51,7 @@ export default async function start(ctx: Context<typeof manifest>): Promise<void
     waiters.delete(id);
   }
 
-  function turnOf(run: string): Turn {
+  function turnOf(run: string): ScriptRun {
     const turn = runs.get(run);
     if (!turn) throw new Error('The run of the script that $CLAW_RUN names has ended.');
     return turn;
@@ -75,12 +75,8 @@ export default async function start(ctx: Context<typeof manifest>): Promise<void
   addEngines(ctx, errands);
   ctx.add('engines', 'announced', async (turn) => appendAnnouncement(ctx, turn));
 
-  ctx.defer(
-    inbox.onFinish((receipt) => {
-      rememberReply(ctx, receipt);
-      ctx.use('store').afterCommit(() => release(receipt.input.id));
-    }),
-  );
+  ctx.add('listeners', 'errand-replies', (receipt) => rememberReply(ctx, receipt));
+  ctx.on('finished', ({ input }) => release(input.id));
   ctx.on('draining', () => waiters.keys().forEach(release));
   ctx.on('draining', () => deliverer.drain());
 }

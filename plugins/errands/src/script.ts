@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import type { Readable } from 'node:stream';
-import type { Call, Context, Errands, Script, ScriptResult, ScriptTurn, Turn } from '@claw/core';
+import type { Actor, Context, Errands, Script, ScriptResult, ScriptRun, TurnInfo } from '@claw/core';
 import { clip, fenced, messageOf, oneLine, replyAddresses } from '@claw/core/lib';
 import { join as commandLine } from 'shlex';
 import { announce } from './announcements.ts';
@@ -27,8 +27,8 @@ interface Ended {
 /** While the script runs, `runs` has its turn under the value of its `$CLAW_RUN`. */
 export async function runScript(
   ctx: Ctx,
-  { runs, deliverer, errands }: { runs: Map<string, Turn>; deliverer: Deliverer; errands: Errands },
-  given: ScriptTurn,
+  { runs, deliverer, errands }: { runs: Map<string, ScriptRun>; deliverer: Deliverer; errands: Errands },
+  given: TurnInfo,
   script: Script,
 ): Promise<ScriptResult> {
   const name = `\`${oneLine(script.name ?? commandLine(script.argv), 120)}\``;
@@ -54,25 +54,20 @@ export async function runScript(
   }
 }
 
-/** The turn as a script has it: it can send to the chat, and neither show progress nor end the turn. */
+/** The turn as a script has it: it can send to the chat, up to a limit. */
 function turnFor(
   ctx: Ctx,
   deliverer: Deliverer,
-  { id, conversation, origin, inputs }: ScriptTurn,
+  { id, conversation, origin, inputs }: TurnInfo,
   signal: AbortSignal,
-): Turn {
+): ScriptRun {
   let sent = 0;
-  const turn: Turn = {
+  const turn: ScriptRun = {
     id,
     conversation,
     origin,
     inputs,
     signal,
-    resumed: false,
-    takeSteering: () => [],
-    shouldPause: () => false,
-    show: () => undefined,
-    finish: () => undefined,
     say(key, { text }) {
       if (++sent > MOST_MESSAGES) throw new Error(`One run of a script may send ${MOST_MESSAGES} messages.`);
       for (const [index, to] of replyAddresses(inputs).entries())
@@ -85,15 +80,13 @@ function turnFor(
 }
 
 /** Resolves only once the script and all that it started have gone. */
-async function execute(ctx: Ctx, errands: Errands, turn: Turn, script: Script): Promise<Ended> {
+async function execute(ctx: Ctx, errands: Errands, turn: TurnInfo, script: Script): Promise<Ended> {
   const sandbox = await ctx.find('sandbox');
   if (!sandbox) throw new Error('the sandbox plugin, which runs scripts, is off');
-  // Once it has started, an agent's rights include its deployed scripts.
-  await ctx.find('fleet').catch(() => undefined);
   const policy = ctx.use('policy');
   const { argv, cwd, stdin, owners, secrets } = script;
   const { signal } = turn;
-  const given = policy.rights(turn);
+  const given = await policy.rights(turn);
   const onHost = !!owners && !errands.exposure({ argv, cwd: cwd ?? given.workspace });
   const confined = !onHost && given.sandbox !== 'off';
   // The sandbox cannot start in a folder that it may not see.
@@ -101,15 +94,12 @@ async function execute(ctx: Ctx, errands: Errands, turn: Turn, script: Script): 
   const bin = binWithClaw(ctx);
   const claw = [bin, ctx.use('host').installDir].filter((path) => !policy.readable(given, path));
   const folders = [...given.folders, ...claw.map((path) => ({ path, write: false }))];
-  const call: Call = {
-    id: turn.id,
-    tool: 'script',
+  const actor: Actor = {
     turn,
     signal,
     rights: { ...given, folders, mayAsk: false, sandbox: confined ? 'on' : 'off' },
-    tools: [],
-    outputLimit: MOST_OUTPUT,
-    untrusted: { turn: false, context: false },
+    // It reads mail, feeds and pages that claw never sees.
+    exposed: true,
   };
   const env = {
     CLAW_AGENT: turn.conversation.agent,
@@ -117,11 +107,12 @@ async function execute(ctx: Ctx, errands: Errands, turn: Turn, script: Script): 
     ...(!confined && homeVariables(ctx)),
     ...script.env,
   };
-  const running = await sandbox.start(call, {
+  const running = await sandbox.start(actor, {
     command: commandFor(argv, env, bin),
     cwd: seen ? cwd : undefined,
     stdin: stdin !== undefined,
     stderrApart: true,
+    flows: true,
     secrets: onHost ? secrets : [],
   });
 

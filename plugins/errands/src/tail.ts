@@ -7,21 +7,18 @@ const MOST_MESSAGES = 60;
 const MOST_CHARACTERS_EACH = 600;
 
 /** The last things said in a conversation, at a cost that does not grow with its length. */
-export function tailOf(history: History, conversation: string): { text: string; untrusted: boolean } {
+export function tailOf(history: History, conversation: string): string {
   const lines: string[] = [];
   let tokens = 0;
-  let untrusted = false;
   for (const { message } of Iterator.from(history.recent(conversation, history.start(conversation))).take(
     MOST_MESSAGES,
   )) {
     const line = clip(lineFor(message), MOST_CHARACTERS_EACH);
     tokens += tokensIn(line);
-    if (line && tokens <= MOST_TOKENS) lines.unshift(line);
-    untrusted ||= message.role !== 'assistant' && !!message.untrusted;
-    // An answer may repeat what its turn read, so the search for untrusted content goes back to the turn's start.
-    if (tokens > MOST_TOKENS && message.role === 'user') break;
+    if (tokens > MOST_TOKENS) break;
+    if (line) lines.unshift(line);
   }
-  return { text: lines.join('\n'), untrusted };
+  return lines.join('\n');
 }
 
 function lineFor(message: Message): string {

@@ -18,8 +18,8 @@ export const commands = {
 
   validate: (watches, run, timeZone) => `"${readDefinition(watches, run, timeZone).name}" is valid.`,
 
-  list: (watches, { options: { json } }) =>
-    listing(watches.list(), {
+  list: async (watches, { options: { json } }) =>
+    listing(await watches.list(), {
       json,
       empty: 'Nothing is watched. Start with `claw eyes start FILE`.',
       header: ['NAME', 'STATE', 'BY', 'WAITING', ''],

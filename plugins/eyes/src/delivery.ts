@@ -19,7 +19,7 @@ export async function attend(
   let failures = 0;
   for (let all = journal.watches(); all.length > 0; all = signal.aborted ? [] : journal.watches()) {
     try {
-      for (const watch of all) deliver(watches, watch);
+      for (const watch of all) await deliver(watches, watch);
       reportFailing(watches);
       await watches.keepDaemon();
       failures = 0;
@@ -33,7 +33,7 @@ export async function attend(
 }
 
 /** Events wait while the watch's last turn runs, and then share the next, so a busy source cannot flood the inbox. */
-function deliver(watches: Watches, watch: Watch): void {
+async function deliver(watches: Watches, watch: Watch): Promise<void> {
   const { journal, history, inbox, policy, host } = watches.parts;
   const { name, handlers } = watch.definition;
   if (journal.waiting(watch.id) === 0) return;
@@ -44,7 +44,7 @@ function deliver(watches: Watches, watch: Watch): void {
   if (gone && watch.paused === undefined) watches.pause(watch, `There is no agent "${gone.agent}".`);
   if (gone) return;
 
-  const rights = watches.review(watch);
+  const rights = await watches.review(watch);
   const batch = journal.claim(watch.id);
   if (!batch) return;
   const { agent, instruction } = handlers.find(({ id }) => id === batch.handler)!;

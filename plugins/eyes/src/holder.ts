@@ -1,7 +1,7 @@
 import type { Call, CliRun, Context } from '@claw/core';
 import { forAgent, need } from '@claw/core/lib';
 import { commands } from './commands.ts';
-import { attend, reportUnhandled } from './delivery.ts';
+import { attend } from './delivery.ts';
 import { Journal } from './journal.ts';
 import type manifest from './manifest.ts';
 import type { Place } from './place.ts';
@@ -18,8 +18,6 @@ export interface Holder {
 
 export async function open(ctx: Context<typeof manifest>, place: Place): Promise<Holder> {
   const host = ctx.use('host');
-  // Skills add to the agent's rights only while their plugin runs.
-  await ctx.find('skills').catch(() => undefined);
   const services = {
     history: await need(ctx, 'history'),
     inbox: await need(ctx, 'inbox'),
@@ -35,7 +33,6 @@ export async function open(ctx: Context<typeof manifest>, place: Place): Promise
     if (journal.cursors().length > 0) services.outbox.notifyOwner(`eyes:restored:${Date.now()}`, text);
   });
   const watches = new Watches({ ...services, host, journal, place });
-  ctx.defer(services.inbox.onFinish((receipt) => reportUnhandled(services.outbox, receipt)));
 
   let attending = false;
   const holder: Holder = {

@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import type { CliRun, Context } from '@claw/core';
+import { need } from '@claw/core/lib';
 import type { Holder } from './holder.ts';
 import type manifest from './manifest.ts';
 import { Place } from './place.ts';
@@ -16,6 +17,9 @@ export default function start(ctx: Context<typeof manifest>): void {
   ctx.add('daemons', 'eyes', async () => {
     if (existsSync(place.journal)) (await holder()).attend();
   });
+  ctx.add('listeners', 'unhandled-events', async (receipt) =>
+    (await import('./delivery.ts')).reportUnhandled(await need(ctx, 'outbox'), receipt),
+  );
   ctx.add('tools', 'eyes', async (args, call) => (await holder()).tool(args, call));
   for (const name of COMMANDS)
     ctx.add('cli', `eyes ${name}`, async (run: CliRun) =>

@@ -11,9 +11,12 @@ export default defineManifest({
   api: '^1.0.0',
   requires: { host: '^1' },
   // The daemon does not hold the home, so it cannot start these.
-  optional: { store: '^1', history: '^1', inbox: '^1', outbox: '^1', policy: '^1', skills: '^1' },
+  optional: { store: '^1', history: '^1', inbox: '^1', outbox: '^1', policy: '^1' },
   config: T.Object(perAgent({ timeZone: T.Optional(T.String()) })),
   contributes: {
+    listeners: {
+      'unhandled-events': { event: 'finished', origins: ['external'], ifStored: 'journal.sqlite' },
+    },
     daemons: { eyes: {} },
     tools: {
       eyes: {
@@ -25,6 +28,7 @@ export default defineManifest({
           name: T.Optional(T.String({ description: 'The watch to pause, resume or remove' })),
         }),
         ordered: true,
+        delegable: false,
         emoji: '👀',
       },
     },

@@ -14,7 +14,10 @@ export function conversationOf(history: History, { id, definition }: Watch, agen
 }
 
 /** What both the maker had when it started the watch, and the agent has now for good. */
-export function rightsOf(watch: Watch, { history, policy }: { history: History; policy: Policy }): Rights {
+export function rightsOf(
+  watch: Watch,
+  { history, policy }: { history: History; policy: Policy },
+): Promise<Rights> {
   const { agent, limits } = watch.maker!;
   const conversation = conversationOf(history, watch, agent);
   const input = {
@@ -33,5 +36,7 @@ export function lacking(source: Source, rights: Rights, policy: Policy): string 
   if (source.type === 'file') return policy.readable(rights, source.root) ? undefined : source.root;
   const url = new URL(source.url);
   const { name, port } = destinationOf(url);
-  return rights.hosts.some((granted) => hostCovers(granted, `${name}:${port}`)) ? undefined : url.host;
+  return [...rights.hosts, ...rights.readHosts].some((granted) => hostCovers(granted, `${name}:${port}`))
+    ? undefined
+    : url.host;
 }

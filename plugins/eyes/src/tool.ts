@@ -20,7 +20,7 @@ export async function eyesTool(watches: Watches, args: Args, call: Call, timeZon
   // A watch's turns see the owner's memory, which neither of these may.
   if (audience === 'shared' || frozen) throw new Error("Watches are only for the owner's own conversations.");
 
-  if (args.action === 'list') return JSON.stringify(watches.list(agent));
+  if (args.action === 'list') return JSON.stringify(await watches.list(agent));
   if (args.action === 'start') {
     if (!args.definition) throw new Error('start needs a definition.');
     const definition = parseDefinition(args.definition, { host, folder: call.rights.workspace, timeZone });
@@ -31,7 +31,7 @@ export async function eyesTool(watches: Watches, args: Args, call: Call, timeZon
 
   if (!args.name) throw new Error(`${args.action} needs a name.`);
   const watch = watches.named(args.name, agent);
-  if (args.action !== 'resume' && (call.untrusted.turn || !call.rights.mayAsk))
+  if (args.action !== 'resume' && (call.exposed || !call.rights.mayAsk))
     await policy.approve(call, { action: `${args.action} this watch`, detail: args.name });
   if (args.action === 'pause') watches.pause(watch);
   else if (args.action === 'remove') journal.remove(watch.id);
@@ -43,7 +43,7 @@ export async function eyesTool(watches: Watches, args: Args, call: Call, timeZon
 async function authorise(definition: Definition, call: Call, { policy }: Parts): Promise<Maker> {
   const { agent } = call.turn.conversation;
   checkBounds(definition, agent);
-  if (call.untrusted.turn) {
+  if (call.exposed) {
     await policy.approve(call, {
       action: 'keep this watch running, after reading untrusted content',
       detail: JSON.stringify(definition, undefined, 1),
@@ -54,7 +54,11 @@ async function authorise(definition: Definition, call: Call, { policy }: Parts):
   // A host that the owner only named in the chat is granted for a day, and in that conversation alone.
   const conversation = { ...call.turn.conversation, id: '' };
   for (const source of definition.sources) {
-    const value = lacking(source, policy.rights({ ...call.turn, origin: 'automatic', conversation }), policy);
+    const value = lacking(
+      source,
+      await policy.rights({ ...call.turn, origin: 'automatic', conversation }),
+      policy,
+    );
     if (!value) continue;
     if (source.type === 'file') await policy.locate(call, value);
     else if (source.type === 'http') {
@@ -62,7 +66,7 @@ async function authorise(definition: Definition, call: Call, { policy }: Parts):
       await policy.approve(call, { action, detail: source.url, always: { kind: 'host', value } });
     }
   }
-  return { agent, limits: limitsOf(policy.rights(call.turn)) };
+  return { agent, limits: limitsOf(await policy.rights(call.turn)) };
 }
 
 function checkBounds({ sources, handlers }: Definition, agent: string): void {

@@ -43,9 +43,9 @@ export class Watches {
     );
   }
 
-  list(agent?: string): Summary[] {
+  async list(agent?: string): Promise<Summary[]> {
     const { journal } = this.parts;
-    for (const watch of this.#of(agent)) this.review(watch);
+    for (const watch of this.#of(agent)) await this.review(watch);
     const cursors = Map.groupBy(journal.cursors(), (cursor) => cursor.watch);
     return this.#of(agent).map(({ id, definition, maker, paused }) => {
       const problem = cursors.get(id)?.find((cursor) => cursor.problem)?.problem ?? undefined;
@@ -87,10 +87,13 @@ export class Watches {
   }
 
   /** Holds an agent's watch to the grants of this moment, and returns its rights. */
-  review(watch: Watch): Rights | undefined {
-    if (!watch.maker) return undefined;
+  async review(given: Watch): Promise<Rights | undefined> {
+    if (!given.maker) return undefined;
     const { journal, outbox } = this.parts;
-    const { rights, reach, missing } = this.#assess(watch);
+    const { rights, reach, missing } = await this.#assess(given);
+    // It may have been paused or removed meanwhile.
+    const watch = journal.watch(given.id);
+    if (!watch) return rights;
     if (!missing && !isDeepStrictEqual(reach, watch.reach)) journal.save({ ...watch, reach });
     if (missing) journal.dropWaiting(watch.id);
     if (missing && watch.paused === undefined) {
@@ -119,7 +122,7 @@ export class Watches {
 
   /** The first look is taken here, so that every change from now on is seen, and a bad source is refused. */
   async #begin(given: Watch): Promise<void> {
-    const { reach, missing } = given.maker ? this.#assess(given) : { ...given, missing: undefined };
+    const { reach, missing } = given.maker ? await this.#assess(given) : { ...given, missing: undefined };
     if (missing) throw new Error(`A watch needs a lasting grant, and the agent has none for ${missing}.`);
     const watch = { ...given, reach };
     const { look } = await import('./look.ts');
@@ -134,10 +137,14 @@ export class Watches {
     await this.keepDaemon();
   }
 
-  #assess(watch: Watch): Pick<Watch, 'reach'> & { rights: Rights; missing?: string } {
-    const rights = rightsOf(watch, this.parts);
+  async #assess(watch: Watch): Promise<Pick<Watch, 'reach'> & { rights: Rights; missing?: string }> {
+    const rights = await rightsOf(watch, this.parts);
     const missing = watch.definition.sources.map((source) => lacking(source, rights, this.parts.policy));
-    return { rights, reach: { hosts: rights.hosts, hidden: rights.hidden }, missing: missing.find(Boolean) };
+    return {
+      rights,
+      reach: { hosts: [...rights.hosts, ...rights.readHosts], hidden: rights.hidden },
+      missing: missing.find(Boolean),
+    };
   }
 
   #of(agent?: string): Watch[] {

@@ -4,7 +4,7 @@ import { briefing, deployedAgent } from './agents.ts';
 import { addMethods } from './methods.ts';
 import { type Ctx, Shelf, shelves } from './shelf.ts';
 
-export default async function start(ctx: Ctx): Promise<void> {
+export default function start(ctx: Ctx): void {
   ctx.provide('fleet', { agents: () => shelves(ctx).flatMap((shelf) => deployedAgent(shelf) ?? []) });
   ctx.add('sections', 'fleet', ({ conversation: { agent, audience } }) =>
     audience === 'private' ? briefing(ctx, agent) : undefined,
@@ -18,8 +18,7 @@ export default async function start(ctx: Ctx): Promise<void> {
     const immutable = deployment.immutable.map((path) => join(shelf.workspace(), path));
     return [shelf.releases, ...immutable].map((path) => ({ path, write: false }));
   }
-  const policy = ctx.use('host').role === 'terminal' ? undefined : await ctx.find('policy');
-  if (policy) ctx.defer(policy.extend((agent) => ({ folders: readOnly(agent) })));
+  ctx.add('rights', 'fleet', (agent) => ({ folders: readOnly(agent) }));
 
   addMethods(ctx);
   ctx.add('hostJobs', 'fleet-health', async () => {

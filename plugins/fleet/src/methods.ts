@@ -1,6 +1,6 @@
 // The parts of a deploy that need the store, and so run in the process that holds the home.
 import { join } from 'node:path';
-import type { Job, Script, ScriptResult, ScriptTurn } from '@claw/core';
+import type { Job, Script, ScriptResult, TurnInfo } from '@claw/core';
 import { need } from '@claw/core/lib';
 import type { Ctx, Job as Declared } from './shelf.ts';
 
@@ -23,7 +23,7 @@ async function writable(ctx: Ctx): Promise<string[]> {
 
 async function probe(ctx: Ctx, agent: string, script: Script, signal: AbortSignal): Promise<ScriptResult> {
   const conversation = (await need(ctx, 'chat')).conversation({ agent });
-  const turn: ScriptTurn = { id: crypto.randomUUID(), conversation, inputs: [], origin: 'automatic', signal };
+  const turn: TurnInfo = { id: crypto.randomUUID(), conversation, inputs: [], origin: 'automatic', signal };
   return (await need(ctx, 'errands')).runScript(turn, script);
 }
 

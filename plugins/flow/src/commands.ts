@@ -1,6 +1,6 @@
 // The commands run in the user's process, and the `flow` method does their work in the one that holds the home.
 import { resolve } from 'node:path';
-import type { Caller, CliRun, FlowResult, ScriptTurn } from '@claw/core';
+import type { Caller, CliRun, FlowResult, TurnInfo } from '@claw/core';
 import { askFromSandbox, isRecord, isSandboxed, messageOf, need, pipedInput } from '@claw/core/lib';
 import type { Ctx, Launcher } from './launcher.ts';
 import { quoted } from './words.ts';
@@ -85,7 +85,7 @@ export async function serve(ctx: Ctx, flows: Launcher, params: Params, caller: C
 }
 
 /** A script's flow is a part of its turn, and ends with it. Any other gets a turn of its own. */
-async function turnFor(ctx: Ctx, { run, agent }: Params, signal: AbortSignal): Promise<ScriptTurn> {
+async function turnFor(ctx: Ctx, { run, agent }: Params, signal: AbortSignal): Promise<TurnInfo> {
   const [errands, chat] = await Promise.all([need(ctx, 'errands'), need(ctx, 'chat')]);
   if (run) {
     const turn = errands.turnOf(run);

@@ -29,6 +29,6 @@ export default function start(ctx: Ctx): void {
     if (action !== 'run') return flows.inspect(action, request);
     const result = await flows.run(request);
     // Scripts pass on what they find in mail, feeds and pages, and a model step may repeat it.
-    return { text: JSON.stringify(result), failed: result.status === 'error', untrusted: true };
+    return { text: JSON.stringify(result), failed: result.status === 'error' };
   });
 }

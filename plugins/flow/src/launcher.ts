@@ -1,6 +1,6 @@
 // What the commands, the tool and the service all do with a flow.
-import type { Context, FlowResult, ScriptTurn } from '@claw/core';
-import { isUntrustedFile, messageOf, need, plural } from '@claw/core/lib';
+import type { Context, FlowResult, TurnInfo } from '@claw/core';
+import { messageOf, need, plural } from '@claw/core/lib';
 import { LIMITS } from './format.ts';
 import { Loader, type Plan, type Surroundings } from './load.ts';
 import type manifest from './manifest.ts';
@@ -11,7 +11,7 @@ import { performer } from './steps.ts';
 export type Ctx = Context<typeof manifest>;
 
 export interface Request {
-  turn: ScriptTurn;
+  turn: TurnInfo;
   /** An absolute path. */
   file: string;
   /** The owner, or a script that already has the owner's rights, named the file. */
@@ -29,18 +29,13 @@ export class Launcher {
     this.#ctx = ctx;
   }
 
-  /** Runs nothing. It is `untrusted` if it may quote a file that the owner does not control. */
-  async inspect(
-    action: 'validate' | 'graph',
-    request: Request,
-  ): Promise<{ text: string; failed?: boolean; untrusted: boolean }> {
+  /** Runs nothing. */
+  async inspect(action: 'validate' | 'graph', request: Request): Promise<{ text: string; failed?: boolean }> {
     const loader = new Loader(await this.#surroundings(request.turn));
-    const report = await loader.load(request.file, request.byOwner).then(
+    return loader.load(request.file, request.byOwner).then(
       (plan) => ({ text: action === 'graph' ? mermaid(plan.flow) : summary(plan) }),
       (error: unknown) => ({ text: messageOf(error), failed: true }),
     );
-    const untrusted = loader.files.values().some((file) => isUntrustedFile(request.turn.conversation, file));
-    return { ...report, untrusted };
   }
 
   async run(request: Request): Promise<FlowResult> {
@@ -76,16 +71,14 @@ export class Launcher {
     };
   }
 
-  async #surroundings(turn: ScriptTurn): Promise<Surroundings> {
+  async #surroundings(turn: TurnInfo): Promise<Surroundings> {
     const ctx = this.#ctx;
     const [errands, inference, policy] = await Promise.all([
       need(ctx, 'errands'),
       need(ctx, 'inference', 'infer'),
       need(ctx, 'policy'),
-      // It adds the deployed scripts to an agent's rights.
-      ctx.find('fleet').catch(() => undefined),
     ]);
-    const rights = policy.rights(turn);
+    const rights = await policy.rights(turn);
     const readable = (path: string): boolean => policy.readable(rights, path);
     const hasShell = rights.tools?.includes('shell') ?? true;
     return { host: ctx.use('host'), errands, inference, agent: turn.conversation.agent, hasShell, readable };

@@ -29,7 +29,7 @@ export default defineManifest({
   provides: { flows: '1.0.0' },
   requires: { host: '^1' },
   // Only the process that holds the home can start these.
-  optional: { errands: '^1', inference: '^1', policy: '^1', chat: '^1', fleet: '^1' },
+  optional: { errands: '^1', inference: '^1', policy: '^1', chat: '^1' },
   contributes: {
     methods: { flow: {} },
     tools: {

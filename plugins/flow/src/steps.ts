@@ -1,11 +1,11 @@
 // The steps that do something: scripts go to the one runner, and prompts to `inference`.
-import type { Script, ScriptTurn } from '@claw/core';
+import type { Script, TurnInfo } from '@claw/core';
 import { isModelError, messageOf } from '@claw/core/lib';
 import type { Step } from './format.ts';
 import type { Surroundings } from './load.ts';
 import type { Outcome, Run } from './run.ts';
 
-export function performer(around: Surroundings, turn: ScriptTurn): Run['perform'] {
+export function performer(around: Surroundings, turn: TurnInfo): Run['perform'] {
   return ({ scripts }, step, given) => {
     const script = scripts.get(step.id);
     return script ? runScript(around, turn, script, given) : ask(around, turn, step, given as string);
@@ -14,7 +14,7 @@ export function performer(around: Surroundings, turn: ScriptTurn): Run['perform'
 
 async function runScript(
   { errands }: Surroundings,
-  turn: ScriptTurn,
+  turn: TurnInfo,
   script: Script,
   input: unknown,
 ): Promise<Outcome> {
@@ -28,7 +28,7 @@ async function runScript(
 
 async function ask(
   { inference, agent }: Surroundings,
-  turn: ScriptTurn,
+  turn: TurnInfo,
   { schema, instructions, files: paths, model, timeoutSeconds }: Step,
   prompt: string,
 ): Promise<Outcome> {

@@ -52,7 +52,7 @@ export async function delegate(parts: Parts, binding: Binding, args: Args, call:
 }
 
 /** The grant holds through waits and pauses, and ends with the goal. */
-export function workOnTasks(parts: Parts, args: Args, { turn, untrusted }: Call): string {
+export function workOnTasks(parts: Parts, args: Args, { turn }: Call): string {
   const { records } = parts;
   const { agent, id: subagent } = turn.conversation;
   const binding = records.current(agent);
@@ -65,7 +65,6 @@ export function workOnTasks(parts: Parts, args: Args, { turn, untrusted }: Call)
   if (action !== 'task' || !given.includes(task_id))
     throw new Error(`You may only update ${given.join(', ')}.`);
 
-  if (untrusted.context) records.amend(agent, { untrusted: true });
   const { status, summary, evidence } = args;
   return JSON.stringify(tasks.save(tasks.get(task_id).id, version, { status, summary, evidence }));
 }

@@ -1,4 +1,4 @@
-import type { Limits, Turn } from '@claw/core';
+import type { Rights, Turn } from '@claw/core';
 import { limitsOf } from '@claw/core/lib';
 import { apply, type Change, type Goal, isRemindable, NO_GOAL } from './machine.ts';
 import { isOwnersWord } from './pace.ts';
@@ -7,20 +7,21 @@ import type { Binding } from './records.ts';
 import type { Reminders } from './reminders.ts';
 
 /** Who acts on a goal. Without a turn it is the owner, at the command line. */
-export interface Actor {
+export interface Requester {
   agent: string;
   turn?: Turn;
+  rights?: Rights;
 }
 
-export function actorOf(turn: Turn): Actor {
+export function requesterOf(turn: Turn, rights: Rights): Requester {
   const { agent, audience } = turn.conversation;
   if (audience !== 'private')
     throw new Error("Goals are reached only from the owner's private conversation.");
-  return { agent, turn };
+  return { agent, turn, rights };
 }
 
 /** It comes from the turn's inputs, so nothing that the model says can claim it. */
-export function isOwner({ turn }: Actor): boolean {
+export function isOwner({ turn }: Requester): boolean {
   return turn?.inputs.every(isOwnersWord) ?? true;
 }
 
@@ -34,36 +35,36 @@ export class Goals {
     this.#reminders = reminders;
   }
 
-  current({ agent }: Actor): Binding {
+  current({ agent }: Requester): Binding {
     const binding = this.#parts.records.current(agent);
     if (!binding) throw new Error(NO_GOAL);
     return binding;
   }
 
   /** What a change would make of the goal. Throws as `change` would, and stores nothing. */
-  preview(actor: Actor, change: Change): Goal {
+  preview(requester: Requester, change: Change): Goal {
     const moment = {
-      byOwner: isOwner(actor),
+      byOwner: isOwner(requester),
       at: Date.now(),
       newId: `goal-${crypto.randomUUID().slice(-10)}`,
     };
-    return apply(this.#parts.records.current(actor.agent)?.goal, change, moment);
+    return apply(this.#parts.records.current(requester.agent)?.goal, change, moment);
   }
 
   /** Returns false when there was nothing to change. `alongside` commits with the change, or undoes it. */
-  change(actor: Actor, change: Change, alongside?: (binding: Binding) => void): boolean {
+  change(requester: Requester, change: Change, alongside?: (binding: Binding) => void): boolean {
     const { store, records } = this.#parts;
-    const before = records.current(actor.agent);
-    const goal = this.preview(actor, change);
+    const before = records.current(requester.agent);
+    const goal = this.preview(requester, change);
     if (goal.id === before?.goal.id && goal.version === before.goal.version) return false;
 
-    const binding = change.action === 'create' ? this.#bind(actor, goal) : { ...before!, goal };
+    const binding = change.action === 'create' ? this.#bind(requester, goal) : { ...before!, goal };
     if (isRemindable(goal) && !isRemindable(before?.goal)) binding.pace = this.#reminders.freshPace(binding);
     if (change.action === 'wait') binding.pace.tasksSeen = filesOf(this.#parts, binding).tasks.fingerprint();
     store.transaction(() => {
       records.save(binding);
-      const origin = actor.turn?.origin ?? 'owner';
-      records.record(actor.agent, { action: change.action, origin, byOwner: isOwner(actor), goal });
+      const origin = requester.turn?.origin ?? 'owner';
+      records.record(requester.agent, { action: change.action, origin, byOwner: isOwner(requester), goal });
       alongside?.(binding);
     });
     this.#reminders.look();
@@ -71,22 +72,23 @@ export class Goals {
   }
 
   /** Resumes a paused goal, or lifts the fault that holds up any other. */
-  resume(actor: Actor, change: Omit<Change, 'action'> = {}): void {
-    const binding = this.current(actor);
-    if (!isOwner(actor) || !isRemindable(binding.goal) || !binding.pace.fault)
-      return void this.change(actor, { ...change, action: 'resume' });
-    this.#parts.records.amend(actor.agent, { pace: this.#reminders.freshPace(binding) });
+  resume(requester: Requester, change: Omit<Change, 'action'> = {}): void {
+    const binding = this.current(requester);
+    if (!isOwner(requester) || !isRemindable(binding.goal) || !binding.pace.fault)
+      return void this.change(requester, { ...change, action: 'resume' });
+    this.#parts.records.amend(requester.agent, { pace: this.#reminders.freshPace(binding) });
     this.#reminders.look();
   }
 
-  #bind({ agent, turn }: Actor, goal: Goal): Binding {
+  #bind({ agent, rights }: Requester, goal: Goal): Binding {
     const conversation = this.#parts.chat.conversation({ agent }).id;
     filesOf(this.#parts, { agent, goal }).folder.enter('tasks', () => undefined);
-    return { agent, conversation, goal, pace: { turns: 0 }, limits: turn && this.#ceiling(turn) };
-  }
-
-  #ceiling(turn: Turn): Limits | undefined {
-    const rights = this.#parts.policy.rights(turn);
-    return rights.mayAsk ? undefined : limitsOf(rights);
+    return {
+      agent,
+      conversation,
+      goal,
+      pace: { turns: 0 },
+      limits: rights && !rights.mayAsk ? limitsOf(rights) : undefined,
+    };
   }
 }

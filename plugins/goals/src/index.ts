@@ -1,7 +1,7 @@
 import { knownAgent } from '@claw/core/lib';
 import { goalCommand } from './cli.ts';
 import { runCommand } from './command.ts';
-import { actorOf, Goals } from './goals.ts';
+import { requesterOf, Goals } from './goals.ts';
 import { isUnfinished } from './machine.ts';
 import { type Ctx, gatherParts } from './parts.ts';
 import { Reminders } from './reminders.ts';
@@ -20,7 +20,12 @@ export default async function start(ctx: Ctx): Promise<void> {
   ctx.add('daemons', 'goals', () => reminders.start());
   ctx.add('panels', 'goal', async (request) => (await import('./panel.ts')).panel(parts, request));
   ctx.add('tools', 'goal', (args, call) => tool.run(args, call));
-  ctx.add('commands', 'goal', (words, turn) => runCommand(parts, goals, actorOf(turn), words).text);
+  ctx.add(
+    'commands',
+    'goal',
+    async (words, turn) =>
+      runCommand(parts, goals, requesterOf(turn, await parts.policy.rights(turn)), words).text,
+  );
 
   function serve({ agent, words }: { agent: string; words: string }): Answer {
     return runCommand(parts, goals, { agent: knownAgent(parts.host, agent) }, parts.host.redact(words));

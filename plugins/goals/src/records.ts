@@ -18,8 +18,6 @@ export interface Binding {
   pace: Pace;
   /** The ceiling on its reminders, if the turn that made it was limited. */
   limits?: Limits;
-  /** A subagent that had read untrusted content has written to its tasks. */
-  untrusted?: boolean;
 }
 
 export interface Revision {

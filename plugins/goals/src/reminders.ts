@@ -24,11 +24,11 @@ export class Reminders {
 
   constructor(parts: Parts) {
     this.#parts = parts;
-    const { ctx, inbox } = parts;
-    ctx.defer(inbox.onFinish(({ input }) => this.#ended(input.conversation)));
+    const { ctx } = parts;
+    ctx.add('listeners', 'goal-turns', ({ input }) => this.#ended(input.conversation));
     ctx.defer(() => this.#halt());
     ctx.on('draining', () => this.#halt());
-    ctx.on('stop', ({ conversation }) => {
+    ctx.add('listeners', 'goal-stop', ({ conversation }) => {
       for (const binding of this.#remindable().filter((each) => each.conversation === conversation))
         this.#setPace(binding, withFault(binding.pace, { kind: 'stopped', detail: 'You sent /stop.' }));
     });

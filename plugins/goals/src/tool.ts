@@ -1,7 +1,7 @@
 import type { Call, Shape, ToolResult } from '@claw/core';
 import { isInside } from '@claw/core/lib';
 import { delegate, workOnTasks } from './delegation.ts';
-import { type Actor, actorOf, type Goals, isOwner } from './goals.ts';
+import { type Requester, requesterOf, type Goals, isOwner } from './goals.ts';
 import { type Change, expectOpen, expectRevision, required } from './machine.ts';
 import type manifest from './manifest.ts';
 import { filesOf, type Parts } from './parts.ts';
@@ -27,52 +27,50 @@ export class GoalTool {
     this.#reminders = reminders;
   }
 
-  async run(given: Args, call: Call): Promise<ToolResult> {
-    const actor = actorOf(call.turn);
+  async run(given: Args, call: Call): Promise<string | ToolResult> {
+    const requester = requesterOf(call.turn, call.rights);
     // Models often send an empty string for an argument that they mean to leave out.
     const args = Object.fromEntries(Object.entries(given).filter(([, value]) => value !== '')) as Args;
-    if (writes(args)) this.#expectWritable(actor, call);
-    const result = call.turn.conversation.frozen
+    if (writes(args)) this.#expectWritable(requester, call);
+    return call.turn.conversation.frozen
       ? workOnTasks(this.#parts, args, call)
-      : await this.#act(actor, args, call);
-    const untrusted = this.#parts.records.current(actor.agent)?.untrusted;
-    return { ...(typeof result === 'string' ? { text: result } : result), untrusted };
+      : this.#act(requester, args, call);
   }
 
-  async #act(actor: Actor, args: Args, call: Call): Promise<string | ToolResult> {
+  async #act(requester: Requester, args: Args, call: Call): Promise<string | ToolResult> {
     const { action } = args;
     switch (action) {
       case 'status':
-        return args.task_id ? this.#showTask(actor, args.task_id) : this.#status(actor);
+        return args.task_id ? this.#showTask(requester, args.task_id) : this.#status(requester);
       case 'history':
-        return describeHistory(this.#parts.records.history(actor.agent, REVISIONS_SHOWN));
+        return describeHistory(this.#parts.records.history(requester.agent, REVISIONS_SHOWN));
       case 'plan':
-        return this.#plan(actor, args);
+        return this.#plan(requester, args);
       case 'task':
-        return this.#saveTask(actor, args);
+        return this.#saveTask(requester, args);
       case 'report':
-        return this.#report(actor, args);
+        return this.#report(requester, args);
       case 'delegate':
-        return this.#delegate(actor, args, call);
+        return this.#delegate(requester, args, call);
       case 'resume':
-        this.#goals.resume(actor, args);
-        return this.#status(actor).text;
+        this.#goals.resume(requester, args);
+        return this.#status(requester).text;
       default:
-        return this.#change(actor, { ...args, action }, call);
+        return this.#change(requester, { ...args, action }, call);
     }
   }
 
-  #status(actor: Actor): ToolResult {
-    return showStatus(this.#parts, this.#goals.current(actor));
+  #status(requester: Requester): ToolResult {
+    return showStatus(this.#parts, this.#goals.current(requester));
   }
 
-  #showTask(actor: Actor, id: string): string {
-    return JSON.stringify(filesOf(this.#parts, this.#goals.current(actor)).tasks.get(id));
+  #showTask(requester: Requester, id: string): string {
+    return JSON.stringify(filesOf(this.#parts, this.#goals.current(requester)).tasks.get(id));
   }
 
-  async #change(actor: Actor, change: Change, call: Call): Promise<string> {
-    if (call.untrusted.turn && (change.action === 'create' || change.action === 'update')) {
-      const { title, outcome, criteria } = this.#goals.preview(actor, change);
+  async #change(requester: Requester, change: Change, call: Call): Promise<string> {
+    if (call.exposed && (change.action === 'create' || change.action === 'update')) {
+      const { title, outcome, criteria } = this.#goals.preview(requester, change);
       const detail = [title, outcome, ...criteria].join('\n');
       await this.#parts.policy.approve(call, {
         action: 'set this goal after reading untrusted content',
@@ -80,12 +78,14 @@ export class GoalTool {
       });
     }
     let told = false;
-    const changed = this.#goals.change(actor, change, (binding) => {
+    const changed = this.#goals.change(requester, change, (binding) => {
       if (change.action !== 'update') told = this.#tellOwner(binding, call);
     });
     if (!changed) return 'The goal is in that state already, so nothing changed.';
     if (change.action === 'clear') return CLEARED;
-    return this.#status(actor).text + (told ? '\n\nThe owner has been sent this, so do not repeat it.' : '');
+    return (
+      this.#status(requester).text + (told ? '\n\nThe owner has been sent this, so do not repeat it.' : '')
+    );
   }
 
   /** Where the owner is speaking, or else in their private chat. */
@@ -98,18 +98,18 @@ export class GoalTool {
     return true;
   }
 
-  #plan(actor: Actor, { id, version, content }: Args): string {
-    const { folder } = filesOf(this.#parts, this.#goals.current(actor));
+  #plan(requester: Requester, { id, version, content }: Args): string {
+    const { folder } = filesOf(this.#parts, this.#goals.current(requester));
     if (content === undefined) return folder.read('plan.md') ?? 'The goal has no plan yet.';
     if (Buffer.byteLength(content) > MAX_PLAN_BYTES) throw new Error('The plan is over the limit of 64 KiB.');
-    this.#goals.change(actor, { action: 'plan', id, version }, () => folder.write('plan.md', content));
-    return `The plan is saved, and the goal is at version ${this.#goals.current(actor).goal.version}.`;
+    this.#goals.change(requester, { action: 'plan', id, version }, () => folder.write('plan.md', content));
+    return `The plan is saved, and the goal is at version ${this.#goals.current(requester).goal.version}.`;
   }
 
-  #saveTask(actor: Actor, args: Args): string {
+  #saveTask(requester: Requester, args: Args): string {
     const { task_id, version } = required(args, 'task_id', 'version');
     const { title, description, status, worker, depends_on, summary, evidence } = args;
-    const { tasks } = filesOf(this.#parts, this.#open(actor, { id: args.id }));
+    const { tasks } = filesOf(this.#parts, this.#open(requester, { id: args.id }));
     const task = tasks.save(task_id, version, {
       title,
       description,
@@ -122,35 +122,35 @@ export class GoalTool {
     return `Task ${task.id} is ${task.status}, at version ${task.version}.`;
   }
 
-  #report(actor: Actor, args: Args): string {
+  #report(requester: Requester, args: Args): string {
     const head = required(args, 'version', 'progress', 'summary');
     const { completed, evidence, blockers, next_steps } = args;
-    const { folder } = filesOf(this.#parts, this.#open(actor, args));
+    const { folder } = filesOf(this.#parts, this.#open(requester, args));
     const at = new Date().toISOString();
     appendReport(folder, { format: 1, at, ...head, completed, evidence, blockers, next_steps });
     return 'The report is saved.';
   }
 
   /** A subagent's result starts a turn, so delegating counts against the cap as a reminder does. */
-  #delegate(actor: Actor, args: Args, call: Call): Promise<string> {
-    const binding = this.#open(actor, args);
-    if (!isOwner(actor) && !this.#reminders.spend(binding, call.turn.id))
+  #delegate(requester: Requester, args: Args, call: Call): Promise<string> {
+    const binding = this.#open(requester, args);
+    if (!isOwner(requester) && !this.#reminders.spend(binding, call.turn.id))
       throw new Error(
         'The goal has had all of its automatic turns, and the owner has been told. End your turn.',
       );
     return delegate(this.#parts, binding, args, call);
   }
 
-  #open(actor: Actor, expected: Pick<Change, 'id' | 'version'>): Binding {
-    const binding = this.#goals.current(actor);
+  #open(requester: Requester, expected: Pick<Change, 'id' | 'version'>): Binding {
+    const binding = this.#goals.current(requester);
     expectRevision(binding.goal, expected);
     expectOpen(binding.goal);
     return binding;
   }
 
   /** The tool writes no file that the turn could not write itself. */
-  #expectWritable(actor: Actor, { rights }: Call): void {
-    const { path } = filesOf(this.#parts, this.#goals.current(actor)).folder;
+  #expectWritable(requester: Requester, { rights }: Call): void {
+    const { path } = filesOf(this.#parts, this.#goals.current(requester)).folder;
     const holders = rights.folders.filter((folder) => isInside(folder.path, path));
     const [deepest] = holders.toSorted((a, b) => b.path.length - a.path.length);
     if (!deepest?.write)

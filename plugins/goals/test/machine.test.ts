@@ -107,6 +107,6 @@ test('no automatic input releases a wait for the user or a pause, and nothing ov
     }
   });
   fc.assert(property, { seed: 7, numRuns: 300 });
-  // Every action was tried in each of the six states, by both kinds of actor.
+  // Every action was tried in each of the six states, by both kinds of requester.
   expect(reached.size).toBe(6 * ACTIONS.length * 2);
 });

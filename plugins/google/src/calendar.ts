@@ -140,7 +140,7 @@ async function clear(
   const hasGuests = people.some(({ self }) => !self);
   const isOwn = !calendar || ['primary', ctx.config.google?.account].includes(calendar);
   const where = isOwn ? '' : `Calendar: ${singleLine('calendar', calendar)}\n`;
-  const mayBeMisled = call.untrusted.turn && versions.some(({ id }) => id);
+  const mayBeMisled = call.exposed && versions.some(({ id }) => id);
   if (hasGuests || !isOwn || mayBeMisled)
     await approve(ctx, call, hasGuests ? `${action} and email its guests` : action, where + detail);
   return { sendUpdates: hasGuests ? 'all' : 'none' };

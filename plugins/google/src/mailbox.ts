@@ -80,7 +80,7 @@ export async function read(ctx: Ctx, api: Api, args: Args<'gmail_read'>, call: C
 
   function describe({ filename, mimeType, content }: Attachment): string {
     const [name, bytes] = [oneLine(filename ?? '', 200) || 'attachment', Buffer.from(content as ArrayBuffer)];
-    const where = args.save_attachments ? history.saveFile(turn.conversation, name, bytes, true).path : name;
+    const where = args.save_attachments ? history.saveFile(turn.conversation, name, bytes).path : name;
     return `${where} (${oneLine(mimeType, 100)}, ${plural(bytes.length, 'byte')})`;
   }
 

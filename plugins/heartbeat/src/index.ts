@@ -38,7 +38,7 @@ export default function start(ctx: Context<typeof manifest>): void {
   ctx.defer(() => clearTimeout(timer));
 
   // A beat runs beside the conversation, and /stop there ends it too.
-  ctx.on('stop', ({ conversation }) => {
+  ctx.add('listeners', 'heartbeat-stop', ({ conversation }) => {
     const { agent, audience } = ctx.use('history').conversation(conversation)!;
     const [beat] = audience === 'private' ? new Heart(ctx, agent).beats() : [];
     if (beat) ctx.use('inbox').cancel(beat.input.id);

@@ -33,6 +33,7 @@ export default defineManifest({
     }),
   ),
   contributes: {
+    listeners: { 'heartbeat-stop': { event: 'stop' } },
     daemons: { heartbeat: {} },
     cli: {
       'heartbeat run': {

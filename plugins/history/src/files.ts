@@ -1,7 +1,7 @@
 import { mkdirSync, mkdtempSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import type { Attachment, Conversation } from '@claw/core';
-import { imageType, isModelImage, untrustedDir } from '@claw/core/lib';
+import { imageType, isModelImage } from '@claw/core/lib';
 import mime from 'mime/lite';
 
 /** File systems allow 255 bytes, and a character can take four. */
@@ -11,10 +11,9 @@ export function saveFile(
   conversation: Conversation,
   given: string,
   content: Uint8Array | string,
-  untrusted = false,
 ): Attachment {
   const name = safeName(given);
-  const dir = untrusted ? untrustedDir(conversation) : conversation.filesDir;
+  const dir = conversation.filesDir;
   mkdirSync(dir, { recursive: true, mode: 0o700 });
   // A folder for each file lets it keep its name.
   const path = join(mkdtempSync(`${dir}/`), name);

@@ -4,6 +4,7 @@ import type {
   Conversation,
   ConversationSpec,
   History,
+  Message,
   ModelContext,
   StoredMessage,
 } from '@claw/core';
@@ -13,7 +14,7 @@ import { saveFile } from './files.ts';
 import type manifest from './manifest.ts';
 import { trimNowAndThen } from './retention.ts';
 
-type Row = Omit<StoredMessage, 'message'> & { message: string };
+type Row = Omit<StoredMessage, 'message' | 'exposed'> & { message: string; exposed: number };
 
 const MIGRATIONS = [
   `CREATE TABLE history_conversations (
@@ -32,6 +33,11 @@ const MIGRATIONS = [
      id INTEGER PRIMARY KEY, conversation TEXT NOT NULL, turn TEXT NOT NULL, at INTEGER NOT NULL,
      message TEXT NOT NULL
    ) STRICT;`,
+  `ALTER TABLE history_messages ADD COLUMN exposed INTEGER NOT NULL DEFAULT 0;
+   ALTER TABLE history_scratch ADD COLUMN exposed INTEGER NOT NULL DEFAULT 0;
+   -- What the contexts under way have read was not recorded.
+   UPDATE history_messages SET exposed = 1 WHERE id IN (SELECT max(id) FROM history_messages GROUP BY conversation);
+   UPDATE history_scratch SET exposed = 1;`,
 ];
 
 export default function start(ctx: Context<typeof manifest>): void {
@@ -71,18 +77,24 @@ export default function start(ctx: Context<typeof manifest>): void {
 
   function* recent(id: string, after: number, before = Number.MAX_SAFE_INTEGER): Iterable<StoredMessage> {
     const rows = store.iterate<Row>(
-      `SELECT id, turn, at, message FROM ${tableOf(id)} WHERE conversation = ? AND id > ? AND id < ? ORDER BY id DESC`,
+      `SELECT id, turn, at, message, exposed FROM ${tableOf(id)} WHERE conversation = ? AND id > ? AND id < ? ORDER BY id DESC`,
       id,
       after,
       before,
     );
-    for (const row of rows)
-      yield { id: row.id, turn: row.turn, at: row.at, message: JSON.parse(row.message) };
+    for (const row of rows) yield parsed(row);
+  }
+
+  /** Each message inherits the mark of the one before it, so the newest speaks for its context. */
+  function exposed(id: string): boolean {
+    const sql = `SELECT exposed FROM ${tableOf(id)} WHERE conversation = ? AND id > ? ORDER BY id DESC LIMIT 1`;
+    return !!store.get<Pick<Row, 'exposed'>>(sql, id, history.start(id))?.exposed;
   }
 
   const history: History = {
     conversation,
     recent,
+    exposed,
     saveFile(...given) {
       const saved = saveFile(...given);
       trimNowAndThen(ctx);
@@ -116,13 +128,17 @@ export default function start(ctx: Context<typeof manifest>): void {
       const sql = `SELECT * FROM ${tableOf(id)} WHERE ${only} id > ? ORDER BY id LIMIT ?`;
       return store
         .all<Row & { conversation: string }>(sql, ...values, after, limit)
-        .map((row) => ({ ...row, message: JSON.parse(row.message) }));
+        .map((row) => ({ ...parsed(row), conversation: row.conversation }));
     },
 
     append(id, turn, given, at = Date.now()) {
       const message = maskedMessage(host, given);
-      const sql = `INSERT INTO ${tableOf(id)} (conversation, turn, at, message) VALUES (?, ?, ?, ?)`;
-      return { id: store.run(sql, id, turn, at, JSON.stringify(message)).id, turn, at, message };
+      const stored = { turn, at, message, exposed: exposes(message) || exposed(id) };
+      const sql = `INSERT INTO ${tableOf(id)} (conversation, turn, at, message, exposed) VALUES (?, ?, ?, ?, ?)`;
+      return {
+        ...stored,
+        id: store.run(sql, id, turn, at, JSON.stringify(message), Number(stored.exposed)).id,
+      };
     },
   };
   ctx.provide('history', history);
@@ -135,4 +151,13 @@ export default function start(ctx: Context<typeof manifest>): void {
   ctx.add('cli', 'history show', async (run) => (await archive()).show(run));
   ctx.add('cli', 'history search', async (run) => (await archive()).search(run));
   ctx.add('cli', 'history export', async (run) => (await archive()).export(run));
+}
+
+function parsed({ id, turn, at, message, exposed }: Row): StoredMessage {
+  return { id, turn, at, message: JSON.parse(message), exposed: exposed === 1 };
+}
+
+function exposes(message: Message): boolean {
+  if (message.role === 'assistant') return false;
+  return !!message.untrusted || (message.role === 'user' && !!message.encloses);
 }

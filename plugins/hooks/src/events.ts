@@ -28,28 +28,28 @@ export function problemWith({ on, command, prompt }: Hook): string | undefined {
 
 /** Runs the hooks for as long as the gateway does. Only what people say causes events, so hooks cannot loop. */
 export function listen(ctx: Ctx): void {
-  const fireFor = (event: Hook['on'], input: Input, reply?: string): void => {
-    if (input.origin === 'owner' || input.origin === 'guest') fire(ctx, describe(ctx, event, input, reply));
-  };
-
   ctx.on('activity', ({ turn, activity }) => {
     if (activity.type !== 'started') return;
-    for (const input of turn.inputs) if (!input.engine) fireFor('message', input);
+    for (const input of turn.inputs) if (!input.engine) fireFor(ctx, 'message', input);
   });
-  ctx.defer(
-    ctx.use('inbox').onFinish((receipt) => {
-      // A message that steered a running turn began none of its own.
-      if (!receipt.input.engine && receipt.turn !== receipt.input.id) fireFor('message', receipt.input);
-      const event = endingOf(receipt);
-      if (event) fireFor(event, receipt.input, receipt.reply);
-    }),
-  );
   ctx.on('draining', async () => {
     const ids = fire(ctx, { event: 'stop', id: crypto.randomUUID() });
     await Promise.all(ids.map((id) => ctx.use('errands').ended(id)));
     await ctx.use('outbox').flush();
   });
   fire(ctx, { event: 'start', id: crypto.randomUUID() });
+}
+
+export function fireForEnding(ctx: Ctx, receipt: Receipt): void {
+  if (ctx.use('host').role !== 'gateway') return;
+  // A message that steered a running turn began none of its own.
+  if (!receipt.input.engine && receipt.turn !== receipt.input.id) fireFor(ctx, 'message', receipt.input);
+  const event = endingOf(receipt);
+  if (event) fireFor(ctx, event, receipt.input, receipt.reply);
+}
+
+function fireFor(ctx: Ctx, event: Hook['on'], input: Input, reply?: string): void {
+  if (input.origin === 'owner' || input.origin === 'guest') fire(ctx, describe(ctx, event, input, reply));
 }
 
 function endingOf({ input, status, turn }: Receipt): Hook['on'] | undefined {

@@ -1,6 +1,6 @@
 import type { Check, Context } from '@claw/core';
 import { messageOf } from '@claw/core/lib';
-import { listen, problemWith } from './events.ts';
+import { fireForEnding, listen, problemWith } from './events.ts';
 import type manifest from './manifest.ts';
 
 type Target = { agent?: string; channel?: string };
@@ -41,6 +41,7 @@ export default function start(ctx: Context<typeof manifest>): void {
   ctx.add('routes', 'POST /hooks/:name', async (request) =>
     (await import('./webhooks.ts')).receive(ctx, request),
   );
+  ctx.add('listeners', 'ending-hooks', (receipt) => fireForEnding(ctx, receipt));
   ctx.add('daemons', 'hooks', async () => {
     for (const { problem, fix } of await check()) ctx.log.warn(`${problem} ${fix}`);
     if (hooks.length > 0) listen(ctx);

@@ -50,6 +50,7 @@ export default defineManifest({
     }),
   }),
   contributes: {
+    listeners: { 'ending-hooks': { event: 'finished', ifConfigured: 'hooks' } },
     daemons: { hooks: {} },
     routes: { 'POST /hooks/:name': { open: true, mostMiB: 1 } },
     checks: { hooks: {} },

@@ -1,5 +1,6 @@
-import type { Context, Inbox, Input, Outcome, Receipt, Turn } from '@claw/core';
+import type { Context, Inbox, Input, Outcome, Turn } from '@claw/core';
 import { audible, replyAddresses } from '@claw/core/lib';
+import { Endings } from './endings.ts';
 import { checkEngines, engineFor } from './engines.ts';
 import type manifest from './manifest.ts';
 import { laneOf, Queue } from './queue.ts';
@@ -17,7 +18,7 @@ export default function start(ctx: Context<typeof manifest>): void {
   const history = ctx.use('history');
   const outbox = ctx.use('outbox');
   const queue = new Queue(store);
-  const finishListeners = new Set<(receipt: Receipt) => void>();
+  const endings = new Endings(ctx, queue);
   const runner = new Runner({
     store,
     queue,
@@ -25,9 +26,11 @@ export default function start(ctx: Context<typeof manifest>): void {
     outbox,
     finish,
     hear,
+    endings,
     log: ctx.log,
     loadEngine: (conversation, name) => ctx.load('engines', name ?? engineFor(ctx, conversation)),
     show: (turn, activity) => void ctx.emit('activity', { turn, activity }),
+    conclude: (turn, remark) => ctx.emit('concluding', { turn, remark }),
   });
   ctx.defer(() => runner.halt());
 
@@ -74,7 +77,7 @@ export default function start(ctx: Context<typeof manifest>): void {
     const outcome = { ...given, text: host.redact(given.text) };
     store.transaction(() => {
       for (const { id } of inputs) queue.finish(id, turn, outcome);
-      for (const listener of finishListeners) for (const { id } of inputs) listener(queue.receipt(id)!);
+      store.afterCommit(() => inputs.forEach(({ id }) => endings.tell(id)));
       const asked = inputs.some(({ origin }) => origin === 'owner' || origin === 'guest');
       const text = asked ? outcome.text : audible(outcome.text);
       if (!text || outcome.posted) return;
@@ -105,10 +108,6 @@ export default function start(ctx: Context<typeof manifest>): void {
     receipt: (id) => queue.receipt(id),
     receipts: (filter) => queue.receipts(filter),
     unfinished: (conversation) => queue.unfinished(conversation),
-    onFinish(listener) {
-      finishListeners.add(listener);
-      return () => void finishListeners.delete(listener);
-    },
   };
   ctx.provide('inbox', inbox);
 
@@ -122,9 +121,13 @@ export default function start(ctx: Context<typeof manifest>): void {
   ctx.add('checks', 'engine', async () => checkEngines(ctx));
   ctx.add('cli', 'receipts', (run) => printReceipts(run, inbox, outbox));
   ctx.add('panels', 'receipts', async () => (await import('./panel.ts')).panel(inbox, outbox));
-  ctx.add('daemons', 'inbox', () => queue.waitingLanes().forEach((lane) => runner.wake(lane)));
+  ctx.add('daemons', 'inbox', () => {
+    for (const id of queue.untold()) endings.tell(id);
+    for (const lane of queue.waitingLanes()) runner.wake(lane);
+  });
   ctx.on('draining', async () => {
     await runner.drain(host.role === 'gateway' ? GATEWAY_GRACE_MS : 0);
+    await endings.heard();
     await outbox.flush();
   });
 }

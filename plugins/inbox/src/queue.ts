@@ -8,6 +8,8 @@ const MIGRATIONS = [
    ) STRICT;
    CREATE INDEX inbox_unfinished ON inbox_inputs (lane, seq) WHERE outcome IS NULL;
    CREATE INDEX inbox_by_conversation ON inbox_inputs (conversation, seq);`,
+  `ALTER TABLE inbox_inputs ADD COLUMN untold INTEGER NOT NULL DEFAULT 0;
+   CREATE INDEX inbox_untold ON inbox_inputs (seq) WHERE untold = 1;`,
 ];
 
 interface Row {
@@ -121,8 +123,17 @@ export class Queue {
   }
 
   finish(id: string, turn: string, outcome: Outcome): void {
-    const sql = 'UPDATE inbox_inputs SET status = ?, turn = ?, outcome = ? WHERE id = ?';
+    const sql = 'UPDATE inbox_inputs SET status = ?, turn = ?, outcome = ?, untold = 1 WHERE id = ?';
     this.#store.run(sql, outcome.status, turn, JSON.stringify(outcome), id);
+  }
+
+  /** The inputs that have ended, and whose listeners may not have heard. */
+  untold(): string[] {
+    return this.#rows('untold = 1 ORDER BY seq').map((row) => inputOf(row).id);
+  }
+
+  markTold(id: string): void {
+    this.#store.run('UPDATE inbox_inputs SET untold = 0 WHERE id = ?', id);
   }
 
   #unfinished(lane: string): Row[] {

@@ -1,5 +1,6 @@
 import type { Conversation, Engine, History, Input, Log, Turn } from '@claw/core';
 import { backoffMs, messageOf } from '@claw/core/lib';
+import type { Endings } from './endings.ts';
 import { type Claim, isUnheard } from './queue.ts';
 import { RunningTurn, type TurnParts } from './turn.ts';
 
@@ -8,6 +9,7 @@ const MAX_CRASHES = 5;
 
 export interface RunnerParts extends Omit<TurnParts, 'shouldPause'> {
   history: History;
+  endings: Endings;
   log: Log;
   /** Without a name, the engine of the conversation's agent. */
   loadEngine(conversation: Conversation, name?: string): Promise<Engine>;
@@ -61,6 +63,7 @@ export class Runner {
         const claim = this.#parts.queue.claim(lane);
         if (!claim) return;
         await this.#run(lane, claim);
+        await this.#parts.endings.heard();
       }
     } catch (error) {
       // The store refused a write, as on a full disk. The turn goes on from its last step once it takes them.
@@ -81,6 +84,7 @@ export class Runner {
     try {
       await this.#execute(lane, turn, claim);
     } catch (error) {
+      if (!this.#halted && !turn.outcome) await turn.conclude();
       if (!this.#halted && !turn.outcome) this.#fail(turn, error);
     } finally {
       this.#turns.delete(lane);
@@ -93,8 +97,8 @@ export class Runner {
       const text = `claw stopped ${crashes} times while working on this, so it has given up. /retry tries again.`;
       return turn.finish({ status: 'interrupted', text });
     }
-    for (const [index, input] of turn.inputs.entries()) {
-      if (isUnheard(input) && !input.engine) turn.inputs[index] = await this.#parts.hear(input, turn);
+    for (const input of turn.inputs) {
+      if (isUnheard(input) && !input.engine) turn.amend(await this.#parts.hear(input, turn));
     }
     const engine = await this.#parts.loadEngine(turn.conversation, inputs[0]!.engine);
     await engine(turn);

@@ -9,7 +9,7 @@ import type {
   Store,
   Turn,
 } from '@claw/core';
-import { replyAddresses } from '@claw/core/lib';
+import { audible, replyAddresses } from '@claw/core/lib';
 import { type Claim, engineOf, isUnheard, laneOf, type Queue } from './queue.ts';
 
 const LEAST_TRUSTED_FIRST: Origin[] = ['external', 'guest', 'automatic', 'owner'];
@@ -21,6 +21,7 @@ export interface TurnParts {
   /** Ends inputs and posts the reply, in one transaction. */
   finish(turn: string, inputs: readonly Input[], outcome: Outcome): void;
   show(turn: Turn, activity: Activity): void;
+  conclude(turn: Turn, remark: (line: string) => void): Promise<void>;
   shouldPause(): boolean;
 }
 
@@ -33,6 +34,7 @@ export class RunningTurn implements Turn {
   outcome?: Outcome;
   readonly #parts: TurnParts;
   readonly #abort = new AbortController();
+  readonly #remarks: string[] = [];
 
   constructor({ id, inputs, resumed }: Claim, conversation: Conversation, parts: TurnParts) {
     this.id = id;
@@ -53,6 +55,10 @@ export class RunningTurn implements Turn {
   /** `reason` becomes the reply. */
   stop(reason: string): void {
     this.#abort.abort(new Error(reason));
+  }
+
+  amend(input: Input): void {
+    this.inputs[this.inputs.findIndex(({ id }) => id === input.id)] = input;
   }
 
   takeSteering(): Input[] {
@@ -85,8 +91,15 @@ export class RunningTurn implements Turn {
     });
   }
 
-  finish(outcome: Outcome): void {
+  conclude(): Promise<void> {
+    return this.#parts.conclude(this, (line) => this.#remarks.push(line));
+  }
+
+  finish(given: Outcome): void {
     if (this.outcome) throw new Error('The turn has already ended.');
+    // Unattended work that has nothing to say stays silent.
+    const remarks = this.origin === 'owner' || audible(given.text) ? this.#remarks : [];
+    const outcome = { ...given, text: [given.text, ...new Set(remarks)].filter(Boolean).join('\n\n') };
     this.#parts.finish(this.id, this.inputs, outcome);
     this.#parts.store.afterCommit(() => (this.outcome = outcome));
   }

@@ -19,7 +19,7 @@ export async function readFiles(
 ): Promise<TextFile[]> {
   if (names.length === 0) return [];
   const policy = await need(ctx, 'policy');
-  const rights = policy.rights(turn);
+  const rights = await policy.rights(turn);
   let room = MOST_BYTES;
 
   return [...new Set(names)].map((name) => {

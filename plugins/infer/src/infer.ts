@@ -15,7 +15,13 @@ export async function infer(ctx: Context<typeof manifest>, request: InferenceReq
   const host = ctx.use('host');
   const [models, chat] = await Promise.all([need(ctx, 'models'), need(ctx, 'chat')]);
   const read = await prepare(ctx, request);
-  const turn = request.turn ?? { conversation: chat.conversation({ agent }), origin: 'owner', inputs: [] };
+  const turn = request.turn ?? {
+    conversation: chat.conversation({ agent }),
+    id: crypto.randomUUID(),
+    origin: 'owner',
+    inputs: [],
+    signal: ctx.signal,
+  };
 
   const files = await readFiles(ctx, turn, request.paths ?? []);
   const text = promptFor(request, files);

@@ -30,11 +30,9 @@ export class Consent {
     this.#allowed.set(call.turn, [...allowed, call.tool]);
   }
 
-  #isNeeded({ effect }: ListedTool, { turn, untrusted }: Call): boolean {
-    if (this.#ask === 'never' || !untrusted.turn || wasGivenTools(turn)) return false;
-    if (effect !== 'unknown') return effect === 'risky';
-    // Most such tools only read, and a server could not be used if its own results raised questions.
-    return !untrusted.tools?.every((name) => name.startsWith(`mcp__${this.#server}__`));
+  #isNeeded({ effect }: ListedTool, { turn, exposed }: Call): boolean {
+    if (this.#ask === 'never' || !exposed || wasGivenTools(turn)) return false;
+    return effect === 'unknown' || effect === 'risky';
   }
 }
 

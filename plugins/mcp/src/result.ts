@@ -19,7 +19,7 @@ export async function present(
       return `[A file (${mime}) is left out, past the limit of ${MOST_FILES}.]`;
     const name =
       /[^/?#]+\.\w+$/.exec(uri.slice(-200))?.[0] ?? `result.${/\/(?:x-)?(\w+)/.exec(mime)?.[1] ?? 'bin'}`;
-    const file = history.saveFile(turn.conversation, name, Buffer.from(base64, 'base64'), true);
+    const file = history.saveFile(turn.conversation, name, Buffer.from(base64, 'base64'));
     files.push(file);
     return `[A file (${mime}) is saved at ${file.path}]`;
   }

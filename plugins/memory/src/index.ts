@@ -1,4 +1,4 @@
-import type { Call, Context, Conversation, Passage } from '@claw/core';
+import type { Context, Conversation, MemoryWriter, Passage } from '@claw/core';
 import { forAgent, localTime } from '@claw/core/lib';
 import { visible } from './entries.ts';
 import { locate, notesOf, readFile } from './folder.ts';
@@ -31,7 +31,7 @@ export default function start(ctx: Context<typeof manifest>): void {
     return recentLogs(conversation, localTime(timeZone).day, logBudget);
   }
 
-  function writer(call: Call): Writer {
+  function writer(call: MemoryWriter): Writer {
     return new Writer(policy, call, localTime(settings(own(call.turn.conversation)).timeZone));
   }
 
@@ -58,8 +58,9 @@ export default function start(ctx: Context<typeof manifest>): void {
     },
   });
 
-  ctx.defer(policy.protect((call, change) => checkChange(call, change, settings(call.turn.conversation))));
-  // Being asked for this at every turn is also what starts the plugin, and so puts its rules in force.
+  ctx.add('writeRules', 'memory', (actor, change) =>
+    checkChange(actor, change, settings(actor.turn.conversation)),
+  );
   ctx.add('sections', 'memory', ({ conversation }, { tools }) =>
     tools?.includes('memory') === false ? undefined : guidance(conversation),
   );

@@ -21,6 +21,7 @@ export default defineManifest({
     }),
   ),
   contributes: {
+    writeRules: { memory: { paths: ['USER.md', 'MEMORY.md', 'NOTES.md'] } },
     sections: { memory: { order: 11 } },
   },
 });

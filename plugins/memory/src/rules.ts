@@ -1,4 +1,4 @@
-import type { Call, FileChange, MemoryBudget } from '@claw/core';
+import type { Actor, FileChange, MemoryBudget } from '@claw/core';
 import { visible } from './entries.ts';
 import { locate, notesOf } from './folder.ts';
 
@@ -11,7 +11,7 @@ export function budgetOf(file: string, settings: Settings): MemoryBudget {
 
 /** Refuses, by throwing, a change to a file of lasting facts that breaks its rules, whichever tool makes it. */
 export function checkChange(
-  { turn: { conversation }, untrusted }: Call,
+  { turn: { conversation } }: Actor,
   { path, before = '', after }: FileChange,
   settings: Settings,
 ): undefined {
@@ -19,12 +19,6 @@ export function checkChange(
     (each) => locate(conversation, each).toLowerCase() === path.toLowerCase(),
   );
   if (!name) return;
-  // In private, the owner is asked.
-  if (conversation.audience === 'shared' && untrusted.turn) {
-    throw new Error(
-      `${name} cannot change in a turn that has read untrusted content. Log it with \`memory\`.`,
-    );
-  }
 
   const { setting, characters } = budgetOf(name, settings);
   const size = sizeOf(after);

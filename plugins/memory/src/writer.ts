@@ -1,4 +1,4 @@
-import type { Call, MemoryPlace, Policy } from '@claw/core';
+import type { MemoryWriter, MemoryPlace, Policy } from '@claw/core';
 import { type LocalTime, UNTRUSTED_LOGS } from '@claw/core/lib';
 import { comparable, entriesOf, type Entry, holding, lineEndOf, lineFor } from './entries.ts';
 import { checkEncoding, locate, LOGS, notesOf, readFile } from './folder.ts';
@@ -7,11 +7,11 @@ import { REMOVED } from './prompt.ts';
 /** Makes the changes of one tool call. The policy reads and writes a file in one step, so none is lost to another. */
 export class Writer {
   readonly #policy: Policy;
-  readonly #call: Call;
+  readonly #call: MemoryWriter;
   readonly #stamp: string;
   readonly #log: string;
 
-  constructor(policy: Policy, call: Call, { day, time }: LocalTime) {
+  constructor(policy: Policy, call: MemoryWriter, { day, time }: LocalTime) {
     const { turn, untrusted } = call;
     this.#policy = policy;
     this.#call = call;

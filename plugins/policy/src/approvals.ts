@@ -1,4 +1,4 @@
-import type { Address, Call, Content, Grant, Outbox, Question } from '@claw/core';
+import type { Actor, Address, Content, Grant, Outbox, Question } from '@claw/core';
 import { fenced, grantCommand, unlessAborted, within } from '@claw/core/lib';
 import { describeGrant } from './grants.ts';
 
@@ -23,10 +23,10 @@ export class Approvals {
     this.#grant = grant;
   }
 
-  async ask(call: Call, question: Question, waitMs: number): Promise<void> {
-    const { turn, signal } = call;
-    const to = this.#whereToAsk(call);
-    if (!to) throw new Error(unasked(call, question));
+  async ask(actor: Actor, question: Question, waitMs: number): Promise<void> {
+    const { turn, signal } = actor;
+    const to = this.#whereToAsk(actor);
+    if (!to) throw new Error(unasked(actor, question));
 
     const code = crypto.randomUUID().slice(0, 6);
     const open: Open = { agent: turn.conversation.agent, question, answer: Promise.withResolvers() };
@@ -77,7 +77,7 @@ export class Approvals {
   }
 
   /** The chat that the owner is speaking in, or else their private chat, or else the last that they have opened. */
-  #whereToAsk({ rights, turn }: Call): Address | undefined {
+  #whereToAsk({ rights, turn }: Actor): Address | undefined {
     if (!rights.mayAsk || this.#closed) return undefined;
     const present = turn.inputs.findLast(({ origin, attended }) => origin === 'owner' && attended);
     return present?.replyTo ?? this.#outbox.ownerChat() ?? [...this.#attended].at(-1);
@@ -104,9 +104,9 @@ function visible(text: string): string {
   return text.replaceAll(/(?![\n\t])[\p{Cc}\p{Cf}]/gu, (mark) => `\\u{${mark.codePointAt(0)!.toString(16)}}`);
 }
 
-function unasked(call: Call, { action, always }: Question): string {
-  if (!call.rights.mayAsk) return `You may not ${action}: that is outside this conversation's rights.`;
+function unasked(actor: Actor, { action, always }: Question): string {
+  if (!actor.rights.mayAsk) return `You may not ${action}: that is outside this conversation's rights.`;
   const refusal = `You may not ${action} without the owner's approval, and nobody can be asked now.`;
   if (!always) return `${refusal} They can approve it in \`claw chat\`.`;
-  return `${refusal} They can allow it with: ${grantCommand(call.turn.conversation.agent, always)}`;
+  return `${refusal} They can allow it with: ${grantCommand(actor.turn.conversation.agent, always)}`;
 }

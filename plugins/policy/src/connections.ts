@@ -1,5 +1,5 @@
 import { networkInterfaces } from 'node:os';
-import type { Call, Destination, Http, Policy, Turn } from '@claw/core';
+import type { Actor, Destination, Http, Policy, TurnInfo } from '@claw/core';
 import { grantCommand, splitHost } from '@claw/core/lib';
 import { admit, destinationOf, isLoopback } from '@claw/core/lib/network';
 
@@ -14,7 +14,7 @@ interface Visits {
 export class Connections {
   readonly #policy: Policy;
   readonly #http?: Http;
-  readonly #visits = new WeakMap<Turn, Visits>();
+  readonly #visits = new WeakMap<TurnInfo, Visits>();
 
   constructor(policy: Policy, http?: Http) {
     this.#policy = policy;
@@ -22,20 +22,20 @@ export class Connections {
   }
 
   /** Only a place that the model chose is worth a question. A page could raise any number of them. */
-  expect({ turn }: Call, { name, port }: Destination): void {
+  expect({ turn }: Actor, { name, port }: Destination): void {
     if (!this.#visits.has(turn)) this.#visits.set(turn, { places: new Set(), answers: new Map() });
     this.#visits.get(turn)!.places.add(`${name}:${port}`);
   }
 
-  async reach(call: Call, destination: Destination): Promise<string[]> {
+  async reach(actor: Actor, destination: Destination): Promise<string[]> {
     this.#refuseGateway(destination, []);
     const addresses = await admit(destination, {
-      hosts: call.rights.hosts,
+      hosts: actor.rights.hosts,
       onMissing: async (entry, internal) => {
         if (internal) {
           this.#refuseGateway(destination, [splitHost(entry).name.replaceAll(/[[\]]/g, '')]);
-          await this.#allowInternal(call, destination, entry);
-        } else if (isConfined(call)) {
+          await this.#allowInternal(actor, destination, entry);
+        } else if (isConfined(actor)) {
           throw new Error(`You may not connect to ${entry}: this skill was not granted that host.`);
         }
       },
@@ -44,23 +44,23 @@ export class Connections {
     return addresses;
   }
 
-  #allowInternal(call: Call, { name, port }: Destination, entry: string): Promise<void> {
-    const visits = this.#visits.get(call.turn);
+  #allowInternal(actor: Actor, { name, port }: Destination, entry: string): Promise<void> {
+    const visits = this.#visits.get(actor.turn);
     const answer = visits?.answers.get(entry);
     if (answer) return answer;
 
     // Only the owner learns what a name on their network stands for.
-    const isOwners = call.turn.conversation.audience === 'private' && !isConfined(call);
+    const isOwners = actor.turn.conversation.audience === 'private' && !isConfined(actor);
     const place = isOwners && !entry.startsWith(name) ? `${entry} (${name})` : `${name}:${port}`;
     const action = `connect to ${place}, which is on this machine or a private network`;
     const always = { kind: 'host', value: entry } as const;
-    if (!call.rights.mayAsk || !visits?.places.has(`${name}:${port}`)) {
+    if (!actor.rights.mayAsk || !visits?.places.has(`${name}:${port}`)) {
       const hint = isOwners
-        ? ` The owner can allow it with: ${grantCommand(call.turn.conversation.agent, always)}`
+        ? ` The owner can allow it with: ${grantCommand(actor.turn.conversation.agent, always)}`
         : '';
       throw new Error(`You may not ${action}.${hint}`);
     }
-    visits.answers.set(entry, this.#policy.approve(call, { action, detail: entry, always }));
+    visits.answers.set(entry, this.#policy.approve(actor, { action, detail: entry, always }));
     return visits.answers.get(entry)!;
   }
 
@@ -78,7 +78,7 @@ export class Connections {
 }
 
 /** A confined skill's subagent reaches the hosts of its grant and no others. */
-export function isConfined({ turn: { conversation } }: Call): boolean {
+export function isConfined({ turn: { conversation } }: Actor): boolean {
   return !!conversation.frozen && !conversation.frozen.inherited;
 }
 

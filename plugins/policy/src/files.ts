@@ -1,6 +1,6 @@
 import { mkdirSync, readdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join, relative } from 'node:path';
-import type { Call, FileChange, Question } from '@claw/core';
+import type { Actor, FileChange, Question } from '@claw/core';
 import { isInside, openExactly, RUN_BY_OTHERS } from '@claw/core/lib';
 import { readExactly, writeExactly } from './exact.ts';
 import { accessTo, realPath } from './paths.ts';
@@ -15,9 +15,10 @@ const STAMPED = /^(.+)\.\d{4}-[\d-]+T[\d.-]+Z-\w{4}$/;
 const MOST_VERSIONS = 100;
 
 export interface FileParts {
-  approve(call: Call, question: Question): Promise<void>;
+  approve(actor: Actor, question: Question): Promise<void>;
   /** What another plugin wants the owner to be asked before a file changes. */
-  objection(call: Call, change: FileChange): string | undefined;
+  objection(actor: Actor, change: FileChange): Promise<string | undefined>;
+  beginChange(actor: Actor, path: string): Promise<AsyncDisposable>;
   /** Whether the owner could grant this folder. */
   grantable(folder: string): boolean;
   agentDir(agent: string): string;
@@ -33,19 +34,19 @@ export class Files {
     this.#parts = parts;
   }
 
-  async locate(call: Call, given: string, need: 'read' | 'write' = 'read'): Promise<string> {
-    const path = realPath(call.rights.workspace, given);
-    const access = accessTo(call.rights, path);
+  async locate(actor: Actor, given: string, need: 'read' | 'write' = 'read'): Promise<string> {
+    const path = realPath(actor.rights.workspace, given);
+    const access = accessTo(actor.rights, path);
     if (access === 'write' || access === need) return path;
     if (access === 'hidden' || NOT_FILES.some((place) => isInside(place, path))) {
       throw new Error(`${given} is outside the workspace, in a place that cannot be granted.`);
     }
-    if (!call.rights.mayAsk) throw new Error(`${given} is outside what this conversation may ${need}.`);
+    if (!actor.rights.mayAsk) throw new Error(`${given} is outside what this conversation may ${need}.`);
 
     const folder = nearestFolder(path);
     const grantable = this.#parts.grantable(folder);
     if (access === 'read' && !grantable) throw new Error(`${given} is read-only.`);
-    await this.#parts.approve(call, {
+    await this.#parts.approve(actor, {
       action: `${need} this, outside the workspace`,
       detail: path,
       always: grantable ? { kind: need === 'write' ? 'folder' : 'read', value: folder } : undefined,
@@ -53,39 +54,49 @@ export class Files {
     return path;
   }
 
-  async open(call: Call, given: string): Promise<number> {
-    return openExactly(await this.locate(call, given));
+  async open(actor: Actor, given: string): Promise<number> {
+    return openExactly(await this.locate(actor, given));
   }
 
-  async write(call: Call, given: string, change: (before: string | undefined) => string): Promise<string> {
-    const path = await this.locate(call, given, 'write');
+  async write(actor: Actor, given: string, change: (before: string | undefined) => string): Promise<string> {
+    const path = await this.locate(actor, given, 'write');
     const before = readExactly(path);
     const after = change(before);
     if (after === before) return path;
 
-    // Some file systems ignore letter case, so a name that differs only in case is protected too.
-    const standing = call.rights.standing.some((place) => isInside(place.toLowerCase(), path.toLowerCase()));
-    const objection = this.#parts.objection(call, { path, before, after });
-    const guarded = standing && !(after.startsWith(before ?? '') && this.#mayAppend(call, path));
-    const action = this.#approvalFor(call, path, guarded) ?? objection;
-    if (action) {
-      await this.#parts.approve(call, { action, detail: await diffOf(path, before, after) });
-      if (readExactly(path) !== before)
-        throw new Error(`${given} changed while the owner was asked. Read it again.`);
-    }
-    if (guarded && before !== undefined) this.#keepVersion(call, path, before);
+    const action = await this.review(actor, { path, before, after });
+    if (action) await this.#parts.approve(actor, { action, detail: await diffOf(path, before, after) });
+    await using _ = await this.#parts.beginChange(actor, path);
+    const now = readExactly(path);
+    if (now !== before && action)
+      throw new Error(`${given} changed while the owner was asked. Read it again.`);
+    // Another write came first, and must not be lost.
+    if (now !== before) return await this.write(actor, given, change);
+    if (before !== undefined && this.#isGuarded(actor, { path, before, after }))
+      this.#keepVersion(actor, path, before);
     writeExactly(path, after);
     return path;
   }
 
+  async review(actor: Actor, change: FileChange): Promise<string | undefined> {
+    const objection = await this.#parts.objection(actor, change);
+    return this.#approvalFor(actor, change.path, this.#isGuarded(actor, change)) ?? objection;
+  }
+
+  #isGuarded(actor: Actor, { path, before = '', after }: FileChange): boolean {
+    // Some file systems ignore letter case, so a name that differs only in case is protected too.
+    const standing = actor.rights.standing.some((place) => isInside(place.toLowerCase(), path.toLowerCase()));
+    return standing && !(after.startsWith(before) && this.#mayAppend(actor, path));
+  }
+
   /** Adding to a log loses nothing, and the logs of untrusted turns reach no prompt. */
-  #mayAppend({ turn, untrusted }: Call, path: string): boolean {
+  #mayAppend({ turn, exposed }: Actor, path: string): boolean {
     const logs = realPath(this.#parts.agentDir(turn.conversation.agent), 'memories');
-    return isInside(untrusted.turn ? join(logs, 'untrusted') : logs, path);
+    return isInside(exposed ? join(logs, 'untrusted') : logs, path);
   }
 
   /** What to ask the owner before this write, if anything. */
-  #approvalFor({ turn, untrusted, rights }: Call, path: string, standing: boolean): string | undefined {
+  #approvalFor({ turn, exposed, rights }: Actor, path: string, standing: boolean): string | undefined {
     if (isRunByOthers(path)) return 'change a file that other programs run';
     if (!standing) return undefined;
     const agentDir = this.#parts.agentDir(turn.conversation.agent);
@@ -93,11 +104,11 @@ export class Files {
       (name) => realPath(agentDir, name).toLowerCase() === path.toLowerCase(),
     );
     if (identity) return `change the read-only ${identity}`;
-    if (untrusted.turn) return 'change a standing file after reading untrusted content';
+    if (exposed) return 'change a standing file after reading untrusted content';
     return rights.mayAsk ? undefined : 'change a standing file';
   }
 
-  #keepVersion({ turn, rights }: Call, path: string, text: string): void {
+  #keepVersion({ turn, rights }: Actor, path: string, text: string): void {
     const name = isInside(rights.workspace, path) ? relative(rights.workspace, path) : basename(path);
     const stamp = `${new Date().toISOString().replaceAll(':', '-')}-${crypto.randomUUID().slice(0, 4)}`;
     const copy = join(this.#parts.versionsDir(), turn.conversation.agent, `${name}.${stamp}`);

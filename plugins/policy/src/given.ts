@@ -19,15 +19,15 @@ export function* soundTexts(history: History, conversation: string): Generator<s
 
   let beforeUntrusted: Message[] = [];
   let count = 0;
-  for (const { id, message } of history.recent(conversation, 0)) {
+  for (const { id, message, exposed } of history.recent(conversation, 0)) {
     if (++count > MOST_MESSAGES && id <= start) break;
     if (message.role === 'user' && (message.origin === 'owner' || message.origin === 'guest'))
       yield message.text;
     if (id <= start) continue;
-    if (message.role !== 'assistant' && message.untrusted) beforeUntrusted = [];
+    if (exposed) beforeUntrusted = [];
     else beforeUntrusted.push(message);
   }
-  if (!context?.carry?.untrusted) yield* beforeUntrusted.flatMap(textsOf);
+  if (!context?.carry) yield* beforeUntrusted.flatMap(textsOf);
 }
 
 function textsOf(message: Message): string[] {

@@ -8,7 +8,8 @@ import { Grants } from './grants.ts';
 import { NamedHosts } from './hosts.ts';
 import type manifest from './manifest.ts';
 import { accessTo } from './paths.ts';
-import { type Extension, rightsOf } from './rights.ts';
+import { rightsOf } from './rights.ts';
+import { addedRights, beginChange, objection } from './rules.ts';
 import type { Web } from './web.ts';
 
 const MIGRATIONS = [
@@ -31,12 +32,11 @@ export default function start(ctx: Context<typeof manifest>): void {
 
   const grants = new Grants(store, host);
   const namedHosts = new NamedHosts(store);
-  const extensions = new Set<Extension>();
-  const protections = new Set<Parameters<Policy['protect']>[0]>();
   const approvals = new Approvals(ctx.use('outbox'), (agent, grant) => grants.add(agent, grant));
   const files = new Files({
-    approve: (call, question) => policy.approve(call, question),
-    objection: (call, change) => Array.from(protections, (rule) => rule(call, change)).find(Boolean),
+    approve: (actor, question) => policy.approve(actor, question),
+    objection: (actor, change) => objection(ctx, actor, change),
+    beginChange: (actor, path) => beginChange(ctx, actor, path),
     grantable: (value) => value !== '/' && !grants.problemWith({ kind: 'folder', value }),
     agentDir: (agent) => host.agentDir(agent),
     versionsDir: () => join(ctx.dataDir(), 'versions'),
@@ -46,7 +46,8 @@ export default function start(ctx: Context<typeof manifest>): void {
     (opening ??= import('./web.ts').then(({ openWeb }) => openWeb(ctx, policy)));
 
   const policy: Policy = {
-    rights(turn) {
+    async rights(turn) {
+      const added = await addedRights(ctx, turn.conversation);
       const { id, agent, frozen } = turn.conversation;
       const { sandbox, sharedTools, externalTools } = forAgent(ctx.config, agent);
       const safeToShare = ctx
@@ -59,30 +60,24 @@ export default function start(ctx: Context<typeof manifest>): void {
         sharedTools: [...safeToShare, ...sharedTools],
         grants: grants.list(agent),
         namedHosts: namedHosts.list(frozen?.parent ?? id),
-        extensions: [...extensions],
+        added,
       });
     },
-    extend(source) {
-      extensions.add(source);
-      return () => void extensions.delete(source);
-    },
-    protect(rule) {
-      protections.add(rule);
-      return () => void protections.delete(rule);
-    },
 
-    locate: (call, path) => files.locate(call, path),
+    locate: (actor, path) => files.locate(actor, path),
     readable: (rights, path) => ['read', 'write'].includes(accessTo(rights, path)),
-    open: (call, path) => files.open(call, path),
-    write: (call, path, change) => files.write(call, path, change),
+    open: (actor, path) => files.open(actor, path),
+    write: (actor, path, change) => files.write(actor, path, change),
+    review: (actor, change) => files.review(actor, change),
+    beginChange: (actor, path) => beginChange(ctx, actor, path),
 
-    visit: async (call, url) => (await web()).visit(call, url),
-    showed: async (call, links, sent = []) => (await web()).showed(call, links, sent),
-    reach: async (call, destination) => (await web()).reach(call, destination),
+    visit: async (actor, url) => (await web()).visit(actor, url),
+    showed: async (actor, links, sent = []) => (await web()).showed(actor, links, sent),
+    reach: async (actor, destination) => (await web()).reach(actor, destination),
 
-    approve(call, question) {
-      const { approvalSeconds } = forAgent(ctx.config, call.turn.conversation.agent);
-      return approvals.ask(call, question, approvalSeconds * 1000);
+    approve(actor, question) {
+      const { approvalSeconds } = forAgent(ctx.config, actor.turn.conversation.agent);
+      return approvals.ask(actor, question, approvalSeconds * 1000);
     },
     attend: (to) => approvals.attend(to),
     grants: (agent) => grants.list(agent),

@@ -1,5 +1,5 @@
 import type { Folder, Limits, Rights } from '@claw/core';
-import { hostCovers } from '@claw/core/lib';
+import { coversTool, hostCovers } from '@claw/core/lib';
 import { folderOf } from './paths.ts';
 
 const STRICTEST_FIRST = ['on', 'ask', 'off'] as const;
@@ -7,13 +7,19 @@ const STRICTEST_FIRST = ['on', 'ask', 'off'] as const;
 /** What both `rights` and `limits` allow. */
 export function narrow(rights: Rights, limits: Limits): Rights {
   const { folders = rights.folders, hosts = rights.hosts, developer = true, sandbox = 'off' } = limits;
+  const { readHosts = limits.hosts ?? rights.readHosts } = limits;
   return {
     ...rights,
     folders: commonFolders(rights.folders, folders),
-    hosts: [...new Set([...covered(rights.hosts, hosts), ...covered(hosts, rights.hosts)])],
+    hosts: overlap(rights.hosts, hosts, hostCovers),
+    // Whoever may send to a host may read from it.
+    readHosts: overlap([...rights.hosts, ...rights.readHosts], [...hosts, ...readHosts], hostCovers),
     ports: common(rights.ports, limits.ports)!,
     secrets: common(rights.secrets, limits.secrets)!,
-    tools: common(rights.tools, limits.tools),
+    tools:
+      rights.tools && limits.tools
+        ? overlap(rights.tools, limits.tools, coversTool)
+        : (rights.tools ?? limits.tools),
     skills: common(rights.skills, limits.skills),
     developer: rights.developer && developer,
     sandbox: STRICTEST_FIRST.find((setting) => setting === rights.sandbox || setting === sandbox)!,
@@ -26,8 +32,11 @@ function common<Item>(a: Item[] | undefined, b: Item[] | undefined): Item[] | un
   return a && b ? a.filter((item) => b.includes(item)) : (a ?? b);
 }
 
-function covered(hosts: string[], by: string[]): string[] {
-  return hosts.filter((host) => by.some((granted) => hostCovers(granted, host)));
+/** The entries of each list that some entry of the other covers. */
+function overlap(a: string[], b: string[], covers: (entry: string, other: string) => boolean): string[] {
+  const covered = (entries: string[], by: string[]): string[] =>
+    entries.filter((entry) => by.some((wider) => covers(wider, entry)));
+  return [...new Set([...covered(a, b), ...covered(b, a)])];
 }
 
 function commonFolders(a: Folder[], b: Folder[]): Folder[] {

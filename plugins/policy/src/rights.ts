@@ -1,6 +1,6 @@
 import { lstatSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Conversation, Folder, Grant, Host, Policy, Rights } from '@claw/core';
+import type { Conversation, Folder, Grant, Host, Policy, Rights, RightsSource } from '@claw/core';
 import { isInside } from '@claw/core/lib';
 import { COMMON_HOSTS } from './hosts.ts';
 import { narrow } from './limits.ts';
@@ -21,8 +21,6 @@ const STANDING = [
 /** No subagent reaches these. A repository of the workspace would hold their past. */
 const PRIVATE_MEMORY = ['USER.md', 'MEMORY.md', 'memories', '.git'];
 
-export type Extension = Parameters<Policy['extend']>[0];
-
 /** All that rights are worked out from, for one agent. */
 export interface Sources {
   host: Host;
@@ -31,7 +29,7 @@ export interface Sources {
   externalTools: string[];
   grants: Grant[];
   namedHosts: string[];
-  extensions: Extension[];
+  added: ReturnType<RightsSource>[];
 }
 
 export function rightsOf(
@@ -54,9 +52,8 @@ function conversationRights(conversation: Conversation, sources: Sources): Right
   const workspace = realPath('/', conversation.workspace);
   const standing = audience === 'private' ? [...IDENTITY_FILES, ...STANDING] : [];
   const agentDir = realPath('/', host.agentDir(agent));
-  const extras = sources.extensions.map((source) => source(agent));
   // A confined skill's folder is hidden from all but the subagent that was given it.
-  const withheld = extras
+  const withheld = sources.added
     .flatMap(({ hidden = [] }) => hidden)
     .filter((place) => !frozen?.limits.folders?.some(({ path }) => path === place));
   const least: Rights = {
@@ -65,6 +62,7 @@ function conversationRights(conversation: Conversation, sources: Sources): Right
     hidden: [host.home, realPath('/', host.configFile), realPath(host.home, 'secrets.env'), ...withheld],
     standing: [...new Set(standing.flatMap((name) => namesOf(agentDir, name)))],
     hosts: [],
+    readHosts: [],
     ports: [],
     developer: false,
     secrets: [],
@@ -76,18 +74,19 @@ function conversationRights(conversation: Conversation, sources: Sources): Right
     const own = {
       ...least,
       skills: [],
+      readHosts: frozen.limits.hosts ?? [],
       ...frozen.limits,
       hidden,
       tools: frozen.tools.map(({ name }) => name),
     };
     if (!frozen.inherited || audience === 'shared') return own;
-    const { folders, hosts, ports, developer } = withGrants(least, extras, sources);
+    const { folders, hosts, readHosts, ports, developer } = withGrants(least, sources);
     // The attachments that it was handed are in claw's home, which no grant covers.
     const handed = own.folders.filter(({ path }) => isInside(host.home, path));
-    return narrow(own, { folders: [...folders, ...handed], hosts, ports, developer });
+    return narrow(own, { folders: [...folders, ...handed], hosts, readHosts, ports, developer });
   }
   if (audience === 'shared') return { ...least, skills: [], tools: sources.sharedTools };
-  return withGrants(least, extras, sources);
+  return withGrants(least, sources);
 }
 
 /** An entry of a real folder, and what it leads to. Many are missing, and resolving those is slow. */
@@ -96,24 +95,25 @@ function namesOf(folder: string, name: string): string[] {
   return lstatSync(entry, { throwIfNoEntry: false }) ? [entry, realPath(folder, name)] : [entry];
 }
 
-function withGrants(least: Rights, extras: ReturnType<Extension>[], sources: Sources): Rights {
+function withGrants(least: Rights, sources: Sources): Rights {
   const granted = (kind: Grant['kind']): string[] =>
     sources.grants.filter((grant) => grant.kind === kind).map(({ value }) => value);
   const folders: Folder[] = [
     ...least.folders,
     ...granted('folder').map((path) => ({ path, write: true })),
     ...granted('read').map((path) => ({ path, write: false })),
-    ...extras.flatMap((extra) => extra.folders ?? []),
+    ...sources.added.flatMap((extra) => extra.folders ?? []),
   ];
   return {
     ...least,
     folders: [...folders, ...protectedCode(folders, sources.host)],
     hosts: [
-      ...COMMON_HOSTS,
       ...granted('host'),
+      ...sources.added.flatMap(({ hosts = [] }) => hosts),
+      ...COMMON_HOSTS,
       ...sources.namedHosts,
-      ...extras.flatMap(({ hosts = [] }) => hosts),
     ],
+    readHosts: sources.added.flatMap(({ readHosts = [] }) => readHosts),
     ports: granted('port').map(Number),
     developer: granted('developer').length > 0,
     sandbox: sources.sandbox,

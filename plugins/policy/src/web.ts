@@ -1,5 +1,5 @@
 import { unescape } from 'node:querystring';
-import type { Call, Context, Conversation, Destination, History, Policy } from '@claw/core';
+import type { Actor, Context, Conversation, Destination, History, Policy } from '@claw/core';
 import { hostCovers, need, splitHost } from '@claw/core/lib';
 import { destinationOf, isInternalName } from '@claw/core/lib/network';
 import { Connections, isConfined } from './connections.ts';
@@ -30,48 +30,50 @@ export class Web {
     this.#connections = connections;
   }
 
-  async visit(call: Call, given: string): Promise<void> {
+  async visit(actor: Actor, given: string): Promise<void> {
     if (given.length > MAX_URL_LENGTH)
       throw new Error(`A URL may have at most ${MAX_URL_LENGTH} characters.`);
     const url = webUrl(given);
     if (!url) throw new Error(`"${given}" is not a web address. Give a whole http:// or https:// URL.`);
 
     const { name, port } = destinationOf(url);
-    const granted = call.rights.hosts.some((entry) => hostCovers(entry, `${name}:${port}`));
+    const granted = [...actor.rights.hosts, ...actor.rights.readHosts].some((entry) =>
+      hostCovers(entry, `${name}:${port}`),
+    );
     // `reach` decides on an internal host, whatever the URL.
-    if (!granted && !isInternalName(name)) await this.#visitUngranted(call, url);
-    this.#connections.expect(call, { name, port });
+    if (!granted && !isInternalName(name)) await this.#visitUngranted(actor, url);
+    this.#connections.expect(actor, { name, port });
   }
 
-  showed(call: Call, links: string[], sent: string[]): void {
-    if (isConfined(call) || sent.some((text) => isServedByCommand(call, text))) return;
-    const composed = call.untrusted.context ? sent.filter((text) => !this.#isKnown(call, webUrl(text))) : [];
+  showed(actor: Actor, links: string[], sent: string[]): void {
+    if (isConfined(actor) || sent.some((text) => isServedByCommand(actor, text))) return;
+    const composed = actor.exposed ? sent.filter((text) => !this.#isKnown(actor, webUrl(text))) : [];
     const ownHost = webUrl(sent[0] ?? '')?.hostname.replace(/^www\./, '');
     const named = composed.flatMap(hostsIn).filter((name) => name !== ownHost);
     // Anywhere in a link, since the next page could turn its query into a link in turn.
     const isEcho = (link: string): boolean => named.some((name) => link.includes(name));
     const urls = links.flatMap((link) => webUrl(link) ?? []).filter((url) => !isEcho(decoded(url.href)));
-    this.#links.add(this.#lineage(call.turn.conversation).at(-1)!, urls);
+    this.#links.add(this.#lineage(actor.turn.conversation).at(-1)!, urls);
   }
 
-  reach(call: Call, destination: Destination): Promise<string[]> {
-    return this.#connections.reach(call, destination);
+  reach(actor: Actor, destination: Destination): Promise<string[]> {
+    return this.#connections.reach(actor, destination);
   }
 
-  async #visitUngranted(call: Call, url: URL): Promise<void> {
-    if (isConfined(call))
+  async #visitUngranted(actor: Actor, url: URL): Promise<void> {
+    if (isConfined(actor))
       throw new Error(`You may not open ${url.host}: this skill was not granted that host.`);
-    if (call.untrusted.context && !this.#isKnown(call, url)) {
-      await this.#policy.approve(call, {
+    if (actor.exposed && !this.#isKnown(actor, url)) {
+      await this.#policy.approve(actor, {
         action: 'open a URL that no page or person gave, after reading untrusted content',
         detail: url.href,
         always: { kind: 'host', value: splitHost(url.host).name },
       });
     }
-    this.showed(call, [url.href], []);
+    this.showed(actor, [url.href], []);
   }
 
-  #isKnown({ turn }: Call, url: URL | undefined): boolean {
+  #isKnown({ turn }: Actor, url: URL | undefined): boolean {
     if (!url) return false;
     const lineage = this.#lineage(turn.conversation);
     if (this.#links.has(lineage.at(-1)!, url)) return true;
@@ -93,7 +95,7 @@ function webUrl(text: string): URL | undefined {
 }
 
 /** Such a page says whatever the model wrote. */
-function isServedByCommand({ rights }: Call, text: string): boolean {
+function isServedByCommand({ rights }: Actor, text: string): boolean {
   const url = webUrl(text);
   return !!url && rights.ports.includes(destinationOf(url).port);
 }

@@ -1,6 +1,6 @@
 import { rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Call, CommandSpec, Context, RunningCommand } from '@claw/core';
+import type { Actor, CommandSpec, Context, RunningCommand } from '@claw/core';
 import { grantCommand, messageOf } from '@claw/core/lib';
 import { GuardedProxy } from '@claw/core/lib/proxy';
 import { CALLER_PATH, withCaller } from './caller.ts';
@@ -15,12 +15,12 @@ import { projectsOf, watchRepositories } from './repositories.ts';
 import { type ScratchSpace, strayFiles } from './scratch.ts';
 import { Services } from './services.ts';
 
-/** A command that may run. `call.signal` is aborted when it is killed or has ended. */
+/** A command that may run. `actor.signal` is aborted when it is killed or has ended. */
 export interface Order extends Pick<
   CommandSpec,
-  'command' | 'args' | 'env' | 'serve' | 'stdin' | 'stderrApart'
+  'command' | 'args' | 'env' | 'serve' | 'stdin' | 'stderrApart' | 'flows'
 > {
-  call: Call;
+  actor: Actor;
   cwd: string;
   bash: string;
   programs: Programs;
@@ -36,8 +36,8 @@ export async function confine(
   space: ScratchSpace,
   order: Order,
 ): Promise<RunningCommand> {
-  const { call, cleanup, programs } = order;
-  const { rights, turn } = call;
+  const { actor, cleanup, programs } = order;
+  const { rights, turn } = actor;
   const scratch = space.of(turn.conversation.id);
   const runDir = cleanup.adopt(space.newRun(), (path) => {
     try {
@@ -61,14 +61,14 @@ export async function confine(
     gitConfig(turn.conversation.agent, ignoreFile, developer && owner),
   );
 
-  const gate = new Gate(ctx.use('policy'), call, platform.isServed);
+  const gate = new Gate(ctx.use('policy'), actor, platform.isServed);
   const { serve, token } = new Services(
     ctx,
-    call,
+    order,
     developer && ((request) => developer.credentials(request, rights.hosts)),
   );
   const proxy = new GuardedProxy({
-    admit: (destination, client) => gate.open(destination, client),
+    admit: (destination) => gate.open(destination),
     serve: withCaller(token, order.serve, serve),
     password: platform.sharesLoopback ? token : undefined,
   });
@@ -93,10 +93,9 @@ export async function confine(
     process: await launch(
       order.bash,
       { ...enclosure, env, stdin: order.stdin, stderrApart: order.stderrApart },
-      call.signal,
+      actor.signal,
     ),
     kill: order.kill,
-    untrusted: () => gate.untrusted,
     refusals: () => [
       ...gate.refusals,
       ...notes,

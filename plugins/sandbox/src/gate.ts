@@ -1,38 +1,32 @@
-import type { Call, Policy } from '@claw/core';
+import type { Actor, Policy } from '@claw/core';
 import { grantCommand, messageOf } from '@claw/core/lib';
-import { admit, type Destination, isLoopback } from '@claw/core/lib/network';
+import { admit, type Destination } from '@claw/core/lib/network';
 
 const MOST_MISSING = 5;
-/** What comes from these is packages, which land in files and not in the command's output. */
-const REGISTRIES =
-  /(^|\.)(npmjs\.org|yarnpkg\.com|jsr\.io|pypi\.org|pythonhosted\.org|crates\.io|golang\.org|rubygems\.org|maven(\.apache)?\.org)$/;
 
 /** Decides where one command may connect, and remembers what came of it. */
 export class Gate {
   readonly refusals = new Set<string>();
-  untrusted = false;
   readonly #policy: Policy;
-  readonly #call: Call;
+  readonly #actor: Actor;
   readonly #isServed: (port: number) => boolean;
   /** The owner is asked about each host once for the whole command. */
   readonly #answers = new Map<string, Promise<void>>();
 
-  constructor(policy: Policy, call: Call, isServed: (port: number) => boolean) {
+  constructor(policy: Policy, actor: Actor, isServed: (port: number) => boolean) {
     this.#policy = policy;
-    this.#call = call;
+    this.#actor = actor;
     this.#isServed = isServed;
   }
 
-  /** Returns the addresses to connect to, or throws. `client` is the User-Agent. */
-  async open(destination: Destination, client = ''): Promise<string[]> {
-    const { hosts, ports } = this.#call.rights;
+  /** Returns the addresses to connect to, or throws. */
+  async open(destination: Destination): Promise<string[]> {
+    const { hosts, readHosts, ports } = this.#actor.rights;
     const served = ports.filter(this.#isServed).map((port) => `127.0.0.1:${port}`);
-    const addresses = await admit(destination, {
-      hosts: [...hosts, ...served],
+    return admit(destination, {
+      hosts: [...hosts, ...readHosts, ...served],
       onMissing: (entry) => this.#answerFor(entry, destination.name),
     });
-    this.untrusted ||= bringsContent(destination.name, addresses, client);
-    return addresses;
   }
 
   #answerFor(entry: string, name: string): Promise<void> {
@@ -52,26 +46,21 @@ export class Gate {
     const waiting = `The owner has been asked about connecting to ${place}, and has not answered.`;
     this.refusals.add(waiting);
     try {
-      if (!this.#call.rights.mayAsk) {
+      if (!this.#actor.rights.mayAsk) {
         throw new Error(
-          `You may not connect to ${place}: that is outside this conversation's rights. The owner can allow it in their own conversations with: ${grantCommand(this.#call.turn.conversation.agent, always)}`,
+          `You may not connect to ${place}: that is outside this conversation's rights. The owner can allow it in their own conversations with: ${grantCommand(this.#actor.turn.conversation.agent, always)}`,
         );
       }
-      await this.#policy.approve(this.#call, {
+      await this.#policy.approve(this.#actor, {
         action: `let a command connect to ${place}`,
         detail: entry,
         always,
       });
     } catch (error) {
-      if (!this.#call.signal.aborted) this.refusals.add(messageOf(error));
+      if (!this.#actor.signal.aborted) this.refusals.add(messageOf(error));
       throw error;
     } finally {
       this.refusals.delete(waiting);
     }
   }
-}
-
-/** Whether a connection may put a stranger's words before the model. Installs and git transfers do not. */
-export function bringsContent(name: string, addresses: string[], client: string): boolean {
-  return !addresses.every(isLoopback) && !REGISTRIES.test(name) && !client.startsWith('git/');
 }

@@ -15,7 +15,7 @@ export default function start(ctx: Context<typeof manifest>): void {
     (loading ??= import('./runner.ts').then((module) => new module.Runner(ctx)));
   ctx.defer(async () => (await loading)?.stop());
 
-  ctx.provide('sandbox', { start: async (call, spec) => (await runner()).start(call, spec) });
+  ctx.provide('sandbox', { start: async (actor, spec) => (await runner()).start(actor, spec) });
   ctx.on('stop', async ({ conversation }) => (await loading)?.stop(conversation));
   ctx.add('checks', 'sandbox', async () => (await runner()).check());
 

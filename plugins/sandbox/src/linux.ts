@@ -30,7 +30,7 @@ export class Linux implements Platform {
   }
 
   async enclose(cell: Cell): Promise<Enclosure> {
-    const { call, runDir, cleanup } = cell;
+    const { actor, runDir, cleanup } = cell;
     const [bwrap, socat] = [cell.programs.require('bwrap'), cell.programs.require('socat')];
     if (!existsSync(this.#seccomp)) throw new Error(`there is no seccomp filter for ${process.arch}`);
 
@@ -41,7 +41,7 @@ export class Linux implements Platform {
 
     await this.#ports.refresh();
     const forwarded = this.#forwarded(cell);
-    const ports = call.rights.ports.filter((port) => !forwarded.has(port));
+    const ports = actor.rights.ports.filter((port) => !forwarded.has(port));
     mkdirSync(join(runDir, 'in'));
     writeFileSync(join(runDir, 'enter'), `read -r target && exec ${shellQuote(socat)} -t 60 - "$target"\n`);
     const seen = this.#view.open(cell, bwrap);
@@ -119,7 +119,7 @@ export class Linux implements Platform {
    * The machine's loopback ports that also answer inside, each with its name: those that are granted, and
    * those that the command line names. Every connection still goes through the proxy, which may ask.
    */
-  #forwarded({ call: { rights }, command }: Cell): Map<number, string> {
+  #forwarded({ actor: { rights }, command }: Cell): Map<number, string> {
     const named = Array.from(command.matchAll(/\b(?:localhost|127\.0\.0\.1):\d+/g), ([entry]) => entry);
     const served = rights.ports.filter(this.isServed).map((port) => `127.0.0.1:${port}`);
     const entries = [...served, ...rights.hosts, ...named].filter((entry) =>

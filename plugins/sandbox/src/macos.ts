@@ -18,13 +18,13 @@ export class MacOS implements Platform {
   readonly inside = (runDir: string): string => runDir;
 
   async enclose(cell: Cell): Promise<Enclosure> {
-    const { call, proxy, scratch, runDir } = cell;
+    const { actor, proxy, scratch, runDir } = cell;
     await proxy.open({ host: '127.0.0.1', port: 0 });
     cell.cleanup.defer(() => proxy.close(true));
     const { port } = proxy.server.address() as AddressInfo;
 
     // A rule follows a link, so only its folder can keep it from being replaced.
-    const mounts = planMounts(call.rights, []).map((mount) =>
+    const mounts = planMounts(actor.rights, []).map((mount) =>
       mount.access === 'link' ? { path: dirname(mount.path), access: 'read' } : mount,
     );
     const having = (...access: string[]): string[] =>
@@ -38,7 +38,7 @@ export class MacOS implements Platform {
     const around = having('read', 'hidden').filter((path) => !closed.includes(path));
     const allowed = writable.filter((outer) => !around.some((path) => isInside(outer, path)));
 
-    const ports = [port, ...call.rights.ports];
+    const ports = [port, ...actor.rights.ports];
     const direct = ports.map((own) => `127.0.0.1:${own},localhost:${own}`).join(',');
     const variables = {
       ...proxyVariables(`http://claw:${cell.token}@127.0.0.1:${port}`),
@@ -55,20 +55,20 @@ export class MacOS implements Platform {
       needsNetworkRestriction: true,
       allowLocalPorts: ports,
       // Seatbelt opens every loopback port or none, so serving takes a port grant.
-      allowLocalBinding: call.rights.ports.length > 0,
+      allowLocalBinding: actor.rights.ports.length > 0,
       allowGitConfig: true,
       // gh and other Go programs check certificates through a system service.
-      enableWeakerNetworkIsolation: call.rights.developer,
+      enableWeakerNetworkIsolation: actor.rights.developer,
       readConfig: {
         denyOnly: [],
-        literalDenyOnly: [...PERSONAL, ...cell.programs.keptBeside(), homedir(), ...call.rights.hidden],
+        literalDenyOnly: [...PERSONAL, ...cell.programs.keptBeside(), homedir(), ...actor.rights.hidden],
         literalAllowWithinDeny: [...having('read'), ...writable, runDir, ...cell.programs.installations()],
       },
       writeConfig: {
         allowOnly: DEVICES,
         literalAllowOnly: allowed,
         denyWithinAllow: [],
-        literalDenyWithinAllow: [...closed, ...call.rights.standing],
+        literalDenyWithinAllow: [...closed, ...actor.rights.standing],
       },
     });
     const argv = [cell.bash, '--norc', '-c', line];

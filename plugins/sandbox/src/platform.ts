@@ -1,4 +1,4 @@
-import type { Call } from '@claw/core';
+import type { Actor } from '@claw/core';
 import type { GuardedProxy } from '@claw/core/lib/proxy';
 import type { Environment, Launch } from './launch.ts';
 import type { Programs } from './programs.ts';
@@ -6,7 +6,7 @@ import type { Scratch } from './scratch.ts';
 
 /** One command, and all that was set up for it. */
 export interface Cell {
-  call: Call;
+  actor: Actor;
   command: string;
   args?: string[];
   cwd: string;

@@ -1,7 +1,7 @@
 import { closeSync, existsSync, readSync, realpathSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, join } from 'node:path';
-import type { Call, Context, History, Input, Policy, Rights, Turn } from '@claw/core';
+import type { Actor, Context, History, Input, Policy, Rights, Turn } from '@claw/core';
 import { escapeNoteTags, isInside, unlessMissing } from '@claw/core/lib';
 import type manifest from './manifest.ts';
 
@@ -57,18 +57,9 @@ async function instructionsIn(
   turn: Turn,
   rights: Rights,
 ): Promise<string> {
-  const call: Call = {
-    id: crypto.randomUUID(),
-    tool: 'read',
-    turn,
-    signal: turn.signal,
-    rights: { ...rights, mayAsk: false },
-    tools: [],
-    outputLimit: limit,
-    untrusted: { turn: false, context: false },
-  };
+  const actor: Actor = { turn, signal: turn.signal, rights: { ...rights, mayAsk: false }, exposed: false };
   // A file that is outside the granted folders, or is a link out of them, is left out.
-  const fd = await policy.open(call, path).catch(() => undefined);
+  const fd = await policy.open(actor, path).catch(() => undefined);
   if (fd === undefined) return '';
   try {
     const bytes = Buffer.alloc(limit);

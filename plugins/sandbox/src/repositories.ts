@@ -40,13 +40,13 @@ export function worktreesBeyond(project: string, writes: (path: string) => boole
  * No mount can forbid a missing file, so one that appears is removed, and the command is ended.
  */
 export function watchRepositories({
-  call,
+  actor,
   command,
   cleanup,
   notes,
   kill,
-}: Pick<Cell, 'call' | 'command' | 'cleanup' | 'notes' | 'kill'>): void {
-  const repositories = guardedFolders(call.rights).map((folder) => join(folder, '.git'));
+}: Pick<Cell, 'actor' | 'command' | 'cleanup' | 'notes' | 'kill'>): void {
+  const repositories = guardedFolders(actor.rights).map((folder) => join(folder, '.git'));
   for (const git of repositories.filter(isRealFolder)) {
     const pointer = join(git, 'commondir');
     if (existsSync(pointer)) continue;

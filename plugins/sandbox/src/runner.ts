@@ -2,7 +2,16 @@ import { once } from 'node:events';
 import { statSync } from 'node:fs';
 import { delimiter, join, relative, resolve } from 'node:path';
 import { text } from 'node:stream/consumers';
-import type { Call, CommandSpec, Context, Finding, Rights, RunningCommand, Turn } from '@claw/core';
+import type {
+  Actor,
+  CommandSpec,
+  Context,
+  Conversation,
+  Finding,
+  Rights,
+  RunningCommand,
+  TurnInfo,
+} from '@claw/core';
 import { expandHome, isInside, messageOf, oneLine, shellQuote } from '@claw/core/lib';
 import { serveOnHost } from './caller.ts';
 import { confine, type Order } from './confinement.ts';
@@ -16,8 +25,6 @@ import { ScratchSpace } from './scratch.ts';
 
 /** Linux takes no longer argument than 128 KiB. */
 const MAX_COMMAND_BYTES = 100_000;
-/** Outside the sandbox no connection is seen, so the command line has to tell. */
-const FETCHES = /\b(curl|wget|gh)\b/;
 
 /** Decides where each command runs, and ends them all. */
 export class Runner {
@@ -40,36 +47,35 @@ export class Runner {
       );
   }
 
-  async start(call: Call, spec: CommandSpec): Promise<RunningCommand> {
+  async start(actor: Actor, spec: CommandSpec): Promise<RunningCommand> {
     const line = lineOf(spec);
     if (Buffer.byteLength(line) > MAX_COMMAND_BYTES || line.includes('\0')) {
       throw new Error(
         'A command is at most 100,000 bytes, and has no NUL. Write it to a file, and run that.',
       );
     }
-    const given = resolve(call.rights.workspace, expandHome(spec.cwd ?? ''));
-    const wanted = call.rights.sandbox === 'on' && !spec.host;
+    const given = resolve(actor.rights.workspace, expandHome(spec.cwd ?? ''));
+    const wanted = actor.rights.sandbox === 'on' && !spec.host;
     const problem = wanted ? await this.#problem() : undefined;
-    if (wanted && !problem) return this.#run(...(await this.#enter(call, spec, given)), 'sandbox');
+    if (wanted && !problem) return this.#run(...(await this.#enter(actor, spec, given)), 'sandbox');
 
     const cwd = existingFolder(given);
-    if (call.rights.sandbox === 'off') return this.#run(call, { ...spec, cwd }, 'host');
-    await this.#approve(call, spec, cwd).catch((error: unknown) => {
+    if (actor.rights.sandbox === 'off') return this.#run(actor, { ...spec, cwd }, 'host');
+    await this.#approve(actor, spec, cwd).catch((error: unknown) => {
       const why = problem ? `${problem.problem} ${problem.fix}\n` : '';
       const setting =
-        call.rights.sandbox === 'ask' ? '\nThe setting `sandbox: ask` has every command approved.' : '';
+        actor.rights.sandbox === 'ask' ? '\nThe setting `sandbox: ask` has every command approved.' : '';
       throw new Error(`${why}${messageOf(error)}${setting}`);
     });
-    return this.#run(call, { ...spec, cwd }, 'approved');
+    return this.#run(actor, { ...spec, cwd }, 'approved');
   }
 
   async check(): Promise<Finding[]> {
-    const host = this.#ctx.use('host');
-    const wanted = host.agents().some((agent) => {
-      const [workspace, filesDir] = [host.agentDir(agent), host.home];
-      const conversation = { id: 'trial', agent, audience: 'private' as const, workspace, filesDir };
-      return this.#ctx.use('policy').rights({ conversation, inputs: [], origin: 'owner' }).sandbox === 'on';
-    });
+    const agents = this.#ctx.use('host').agents();
+    const all = await Promise.all(
+      agents.map((agent) => this.#ctx.use('policy').rights(this.#trialTurn(agent))),
+    );
+    const wanted = all.some(({ sandbox }) => sandbox === 'on');
     this.#trial = undefined;
     const problem = wanted && (await this.#problem());
     return problem ? [problem] : [];
@@ -83,67 +89,71 @@ export class Runner {
   }
 
   /** A folder beyond the rights is the owner's to allow, and the command then has it too. */
-  async #enter(call: Call, spec: CommandSpec, given: string): Promise<[Call, CommandSpec & { cwd: string }]> {
+  async #enter(
+    actor: Actor,
+    spec: CommandSpec,
+    given: string,
+  ): Promise<[Actor, CommandSpec & { cwd: string }]> {
     const policy = this.#ctx.use('policy');
-    const { rights, turn } = call;
+    const { rights, turn } = actor;
     const real = realOrNothing(given);
-    if (real && policy.readable(rights, real)) return [call, { ...spec, cwd: existingFolder(real) }];
+    if (real && policy.readable(rights, real)) return [actor, { ...spec, cwd: existingFolder(real) }];
 
     const inTemp =
       isInside('/tmp', given) && join(this.#space.of(turn.conversation.id).tmp, relative('/tmp', given));
     if (given === '/tmp' || (!real && inTemp && realOrNothing(inTemp)))
-      return [call, { ...spec, cwd: given }];
+      return [actor, { ...spec, cwd: given }];
     const cwd = existingFolder(given);
-    if (cwd === '/' || inSystem(cwd)) return [call, { ...spec, cwd }];
+    if (cwd === '/' || inSystem(cwd)) return [actor, { ...spec, cwd }];
     if (rights.hidden.some((place) => isInside(place, cwd))) {
       throw new Error(`${given} is outside the workspace, in a place that cannot be granted.`);
     }
 
     const action = 'run a command that can read and change this folder';
-    await policy.approve(call, {
+    await policy.approve(actor, {
       action,
       detail: `${cwd}\n$ ${lineOf(spec)}`,
       always: { kind: 'folder', value: cwd },
     });
     const wider = { ...rights, folders: [...rights.folders, { path: cwd, write: true }] };
     return [
-      { ...call, rights: wider },
+      { ...actor, rights: wider },
       { ...spec, cwd },
     ];
   }
 
-  async #approve(call: Call, spec: CommandSpec, cwd: string): Promise<void> {
+  async #approve(actor: Actor, spec: CommandSpec, cwd: string): Promise<void> {
     const command = lineOf(spec);
     // A grant covers a command line, and nothing else that steers the program.
     const open = spec.stdin || spec.args || spec.env;
     const policy = this.#ctx.use('policy');
     const programs = this.#programs();
     // Only the turns that may ask have the owner's full rights, of which these grants are a part.
-    const grants = call.rights.mayAsk ? policy.grants(call.turn.conversation.agent) : [];
+    const grants = actor.rights.mayAsk ? policy.grants(actor.turn.conversation.agent) : [];
     if (open || !isGranted(command, grants, programs)) {
-      await policy.approve(call, {
+      await policy.approve(actor, {
         action: `run this outside the sandbox${spec.stdin ? ', and send it any input' : ''}`,
-        detail: cwd === call.rights.workspace ? command : `# in ${cwd}\n${command}`,
+        detail: cwd === actor.rights.workspace ? command : `# in ${cwd}\n${command}`,
         always: open ? undefined : offerFor(command, cwd, programs),
       });
     }
   }
 
   async #run(
-    call: Call,
+    actor: Actor,
     spec: CommandSpec & { cwd: string },
     place: 'sandbox' | 'approved' | 'host',
   ): Promise<RunningCommand> {
     const programs = this.#programs();
     const bash = programs.require('bash');
-    const secrets = secretsNamed(this.#ctx.secrets, [...call.rights.secrets, ...(spec.secrets ?? [])]);
+    const secrets = secretsNamed(this.#ctx.secrets, [...actor.rights.secrets, ...(spec.secrets ?? [])]);
 
     const ending = new AbortController();
     const kill = (): void => ending.abort(new Error('The command has ended.'));
-    const signal = AbortSignal.any([call.signal, this.#ctx.signal, ending.signal]);
+    const signal = AbortSignal.any([actor.signal, this.#ctx.signal, ending.signal]);
     const cleanup = new AsyncDisposableStack();
     const { promise: gone, resolve: onGone } = Promise.withResolvers<void>();
-    const run = { conversation: call.turn.conversation.id, kill, gone };
+    const run = { conversation: actor.turn.conversation.id, kill, gone };
     this.#running.add(run);
     const finish = async (): Promise<void> => {
       kill();
@@ -153,7 +163,9 @@ export class Runner {
     };
 
     try {
-      const order: Order = { ...spec, call: { ...call, signal }, bash, programs, secrets, cleanup, kill };
+      if (actor.rights.folders.some(({ write }) => write))
+        cleanup.use(await this.#ctx.use('policy').beginChange(actor));
+      const order: Order = { ...spec, actor: { ...actor, signal }, bash, programs, secrets, cleanup, kill };
       const running = await (place === 'sandbox'
         ? confine(this.#ctx, await this.#platform, this.#space, order)
         : onHost(order, place === 'approved' ? programs.path.join(delimiter) : process.env.PATH));
@@ -179,6 +191,13 @@ export class Runner {
     return problem;
   }
 
+  #trialTurn(agent: string): TurnInfo {
+    const host = this.#ctx.use('host');
+    const [workspace, filesDir] = [host.agentDir(agent), host.home];
+    const conversation: Conversation = { id: 'trial', agent, audience: 'private', workspace, filesDir };
+    return { id: 'trial', conversation, inputs: [], origin: 'owner', signal: AbortSignal.timeout(30_000) };
+  }
+
   /** Runs a real command that has no rights at all. */
   async #try(): Promise<Finding | undefined> {
     const rights: Rights = {
@@ -187,16 +206,17 @@ export class Runner {
       hidden: [this.#ctx.use('host').home],
       standing: [],
       hosts: [],
+      readHosts: [],
       ports: [],
       secrets: [],
       developer: false,
       sandbox: 'on',
       mayAsk: false,
     };
-    const turn = { conversation: { id: 'trial', agent: 'main' } } as Turn;
+    const turn = this.#trialTurn('main');
     try {
-      const call = { rights, turn, signal: AbortSignal.timeout(30_000) } as Call;
-      const { process: child } = await this.#run(call, { command: 'true', cwd: '/' }, 'sandbox');
+      const actor = { rights, turn, signal: turn.signal, exposed: false };
+      const { process: child } = await this.#run(actor, { command: 'true', cwd: '/' }, 'sandbox');
       const [output, [code]] = await Promise.all([text(child.stdout), once(child, 'exit')]);
       if (code !== 0) throw new Error(oneLine(output, 300) || 'a test command failed');
       return undefined;
@@ -215,8 +235,8 @@ async function onHost(order: Order, PATH: string | undefined): Promise<RunningCo
   const served = serve && (await serveOnHost(serve, order.cleanup));
   const env = { ...scrubbed('host'), ...order.env, PATH, ...order.secrets, ...served };
   const argv = [bash, '--norc', '-c', '--', command, 'bash', ...args];
-  const child = await launch(bash, { argv, cwd, env, stdin, stderrApart }, order.call.signal);
-  return { process: child, kill, refusals: () => [], untrusted: () => FETCHES.test(command) };
+  const child = await launch(bash, { argv, cwd, env, stdin, stderrApart }, order.actor.signal);
+  return { process: child, kill, refusals: () => [] };
 }
 
 /** The command with its arguments, as the owner is shown it. */

@@ -1,5 +1,5 @@
 import type { IncomingMessage, RequestListener } from 'node:http';
-import type { Call, Context, InferenceRequest, Schema } from '@claw/core';
+import type { Actor, Context, InferenceRequest, Schema } from '@claw/core';
 import { messageOf, need } from '@claw/core/lib';
 import { readUpTo } from '@claw/core/lib/exchange';
 import { completion, readChat } from './completions.ts';
@@ -32,13 +32,19 @@ const FLOW_REQUEST = {
 export class Services {
   readonly token = crypto.randomUUID();
   readonly #ctx: Context<typeof manifest>;
-  readonly #call: Call;
+  readonly #actor: Actor;
+  readonly #flows?: boolean;
   readonly #credentials?: (request: string) => Promise<string>;
   readonly #left = { ...MOST_CALLS };
 
-  constructor(ctx: Context<typeof manifest>, call: Call, credentials?: (request: string) => Promise<string>) {
+  constructor(
+    ctx: Context<typeof manifest>,
+    { actor, flows }: { actor: Actor; flows?: boolean },
+    credentials?: (request: string) => Promise<string>,
+  ) {
     this.#ctx = ctx;
-    this.#call = call;
+    this.#actor = actor;
+    this.#flows = flows;
     this.#credentials = credentials;
   }
 
@@ -74,8 +80,9 @@ export class Services {
   }
 
   #send(text: string): string {
-    const { turn } = this.#call;
-    if (!turn.inputs.some(({ replyTo }) => replyTo)) throw new Error('This turn has no chat to send to.');
+    const { turn } = this.#actor;
+    if (!turn.say || !turn.inputs.some(({ replyTo }) => replyTo))
+      throw new Error('This turn has no chat to send to.');
     if (text.trim() === '') throw new Error('Give the message as the body of the request.');
     this.#spend('send');
     turn.say(crypto.randomUUID(), { text: this.#ctx.use('host').redact(text) });
@@ -85,16 +92,15 @@ export class Services {
   async #infer(body: string): Promise<string> {
     const request = this.#checked(INFER_REQUEST, body) as InferenceRequest;
     this.#spend('model');
-    const { signal, turn } = this.#call;
+    const { signal, turn } = this.#actor;
     const { agent, frozen } = turn.conversation;
     const inference = await need(this.#ctx, 'inference', 'infer');
     return JSON.stringify(await inference.infer({ ...request, agent, model: frozen?.model, turn, signal }));
   }
 
   async #flow(body: string): Promise<string> {
-    const { tool, turn, signal } = this.#call;
-    // Only a script has all of its turn's rights, and a result that is always untrusted, as a flow does.
-    if (tool !== 'script') throw new Error('In a turn, the flow tool runs flows.');
+    const { turn, signal } = this.#actor;
+    if (!this.#flows) throw new Error('In a turn, the flow tool runs flows.');
     const { file, inputs } = this.#checked(FLOW_REQUEST, body) as {
       file: string;
       inputs?: Record<string, unknown>;
@@ -118,7 +124,7 @@ export class Services {
     this.#spend('model');
     const models = await this.#ctx.find('models');
     if (!models) throw new Error('No model is set up.');
-    const { signal, turn } = this.#call;
+    const { signal, turn } = this.#actor;
     const chain = models.chain(turn.conversation.agent, turn.conversation.frozen?.model);
     const answer = await models.complete(chain, { ...prompt, tools: [], signal, turn });
     return completion(answer.model, answer.text, stream);

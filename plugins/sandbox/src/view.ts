@@ -20,7 +20,7 @@ export class View {
 
   /** Returns a command's mounts, and keeps them sound until it ends. */
   open(cell: Cell, bwrap: string): Mount[] {
-    const { call, scratch, programs, caches } = cell;
+    const { actor, scratch, programs, caches } = cell;
     this.#guard(cell);
     const all = (access: Mount['access'], paths: string[], source?: string): Mount[] =>
       paths.map((path) => ({ path, access, source }));
@@ -32,11 +32,11 @@ export class View {
       ...all('write', homes, scratch.home),
       ...all('write', ['/tmp'], scratch.tmp),
     ];
-    return prepareStandIns(planMounts(call.rights, base), this.#placeholders);
+    return prepareStandIns(planMounts(actor.rights, base), this.#placeholders);
   }
 
-  #guard({ call, cleanup, notes, kill }: Cell): void {
-    const guarded = guardedPaths(call.rights);
+  #guard({ actor, cleanup, notes, kill }: Cell): void {
+    const guarded = guardedPaths(actor.rights);
     cleanup.defer(this.#placeholders.hold());
     for (const path of guarded) this.#placeholders.make(path, extname(path) === '');
     cleanup.defer(

@@ -84,8 +84,8 @@ export default function start(ctx: Context<typeof manifest>): void {
         .map((each) => ({ ...each, status: each.input ? inbox.receipt(each.input)!.status : 'missed' })),
   });
 
-  ctx.defer(inbox.onFinish(settle));
-  // A run may have ended while this plugin was not loaded.
+  ctx.add('listeners', 'job-runs', settle);
+  // A run may have ended while this plugin was turned off.
   for (const { running } of tables.running()) settle(inbox.receipt(running!.input));
 
   store.onRestore('scheduler', () => {

@@ -4,5 +4,8 @@ export default defineManifest({
   api: '^1.0.0',
   provides: { scheduler: '1.0.0' },
   requires: { store: '^1', inbox: '^1', outbox: '^1' },
-  contributes: { daemons: { scheduler: {} } },
+  contributes: {
+    daemons: { scheduler: {} },
+    listeners: { 'job-runs': { event: 'finished', origins: ['automatic', 'guest', 'external'] } },
+  },
 });

@@ -1,6 +1,6 @@
 import { globSync, readdirSync, readFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import type { Call, FileChange } from '@claw/core';
+import type { Actor, FileChange } from '@claw/core';
 import { isInside, unlessMissing } from '@claw/core/lib';
 import { realOrGiven, skillFileAmong, workspaceRoot } from './discover.ts';
 import type { Ctx } from './parts.ts';
@@ -11,7 +11,7 @@ import type { Ctx } from './parts.ts';
  */
 export function protectHandWritten(
   ctx: Ctx,
-  { turn }: Call,
+  { turn }: Actor,
   { path, before, after }: FileChange,
 ): string | undefined {
   const root = realOrGiven(workspaceRoot(ctx, turn.conversation.agent));

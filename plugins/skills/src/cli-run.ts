@@ -1,7 +1,7 @@
 import { mkdtempSync, readFileSync, realpathSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { basename, extname, join, resolve } from 'node:path';
-import type { Call, Conversation, Input, Receipt, Turn } from '@claw/core';
+import type { Actor, Conversation, Input, Receipt, TurnInfo } from '@claw/core';
 import { isInside, plural, shellQuote, unlessAborted } from '@claw/core/lib';
 import { folderOf, type Run } from './cli-find.ts';
 import { confirm, named } from './cli-trust.ts';
@@ -49,11 +49,13 @@ export async function runSkill(parts: Parts, run: Run<{ file?: string[] }>): Pro
       origin: 'owner',
       text,
       attachments,
+      encloses: attachments.length > 0,
     });
     return report(run, reply, status !== 'answered');
   }
   const job = { task: task || 'Do what the skill is for.', files: attachments.map(({ path }) => path) };
-  const { text, failed } = await runApart(parts, entry, job, await callIn(ctx, conversation));
+  const owner = { ...(await ownerIn(ctx, conversation)), tools: await toolsOf(ctx) };
+  const { text, failed } = await runApart(parts, entry, job, owner);
   const [heading, ...rest] = text.split('\n\n');
   if (failed) run.warn(heading!);
   return report(run, rest.join('\n\n'), failed);
@@ -83,7 +85,7 @@ export async function test(parts: Parts, run: Run): Promise<number> {
   const limits = { folders, hosts: permissions.hosts, sandbox: 'on' as const };
   const frozen = { parent: '', system: '', workspace, tools: [], limits };
   const id = `skill-test:${crypto.randomUUID()}`;
-  const call = await callIn(ctx, {
+  const owner = await ownerIn(ctx, {
     id,
     agent: run.options.agent,
     audience: 'private',
@@ -96,7 +98,7 @@ export async function test(parts: Parts, run: Run): Promise<number> {
   try {
     for (const file of files) {
       const command = `${RUNNERS.get(extname(file))} ${shellQuote(join(folder, file))}`;
-      const { text, failed } = await runCommand(ctx, call, {
+      const { text, failed } = await runCommand(ctx, owner, {
         command,
         cwd: folder,
         secrets: permissions.secrets,
@@ -117,42 +119,15 @@ function report({ print, warn }: Run, text: string, failed?: boolean): number {
 }
 
 async function turnOn(ctx: Ctx, input: Input): Promise<Receipt> {
-  const inbox = ctx.use('inbox');
   const { promise, resolve: end } = Promise.withResolvers<Receipt>();
-  const stopListening = inbox.onFinish((receipt) => receipt.input.id === input.id && end(receipt));
-  try {
-    inbox.accept(input);
-    return await unlessAborted(ctx.signal, promise);
-  } finally {
-    stopListening();
-  }
+  ctx.on('finished', (receipt) => receipt.input.id === input.id && end(receipt));
+  ctx.use('inbox').accept(input);
+  return unlessAborted(ctx.signal, promise);
 }
 
-/** A call that the owner makes from the command line. No model made it, and it has no chat to speak in. */
-async function callIn(ctx: Ctx, conversation: Conversation): Promise<Call> {
-  const { id } = conversation;
-  const nothing = (): void => undefined;
-  const turn: Turn = {
-    id,
-    conversation,
-    inputs: [{ id, conversation: id, origin: 'owner', text: '' }],
-    origin: 'owner',
-    resumed: false,
-    signal: ctx.signal,
-    takeSteering: () => [],
-    shouldPause: () => false,
-    show: nothing,
-    say: nothing,
-    finish: nothing,
-  };
-  return {
-    id,
-    tool: 'skill',
-    turn,
-    signal: ctx.signal,
-    rights: ctx.use('policy').rights(turn),
-    tools: await toolsOf(ctx),
-    outputLimit: Infinity,
-    untrusted: { turn: false, context: false },
-  };
+/** The owner, at the command line. */
+async function ownerIn(ctx: Ctx, conversation: Conversation): Promise<Actor> {
+  const { signal } = ctx;
+  const turn: TurnInfo = { id: conversation.id, conversation, inputs: [], origin: 'owner', signal };
+  return { turn, signal, rights: await ctx.use('policy').rights(turn), exposed: false };
 }

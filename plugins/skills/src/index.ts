@@ -10,18 +10,17 @@ import { catalogueSection } from './section.ts';
 
 // Every turn starts this plugin, so all that a plain turn does not need is imported on first use.
 export default function start(ctx: Context<typeof manifest>): void {
-  const policy = ctx.use('policy');
   ctx.use('store').migrate('skills', MIGRATIONS);
   const overviews = new Overviews(ctx);
   const records = new Records(ctx.use('store'), () => overviews.expire());
   const parts: Parts = { ctx, records, overviews };
 
-  ctx.defer(
-    policy.extend((agent) => overviews.last(agent)?.rights ?? { hidden: [realOrGiven(sharedRoot())] }),
+  ctx.add(
+    'rights',
+    'skills',
+    (agent) => overviews.last(agent)?.rights ?? { hidden: [realOrGiven(sharedRoot())] },
   );
-  // Starting is all that it takes: a subagent that goes on after a restart asks for no section.
-  ctx.add('daemons', 'skills', () => undefined);
-  ctx.defer(policy.protect((call, change) => protectHandWritten(ctx, call, change)));
+  ctx.add('writeRules', 'skills', (actor, change) => protectHandWritten(ctx, actor, change));
   ctx.add('sections', 'skills', catalogueSection(parts));
   ctx.add('turnHooks', 'skills', {
     before: async (input, turn, rights) =>

@@ -26,7 +26,8 @@ export default defineManifest({
   contributes: {
     panels: { skills: { title: 'Skills', order: 30, search: 'Search the installed skills' } },
     sections: { skills: { order: 40 } },
-    daemons: { skills: {} },
+    rights: { skills: {} },
+    writeRules: { skills: { paths: ['skills'] } },
     turnHooks: { skills: {} },
     tools: {
       skill: {
@@ -39,6 +40,7 @@ export default defineManifest({
           attach: many('Files that the task needs'),
         }),
         core: true,
+        trusted: true,
         emoji: '📘',
       },
       skill_shell: {
@@ -50,6 +52,7 @@ export default defineManifest({
           command: T.String(),
         }),
         ordered: true,
+        delegable: false,
         emoji: '🔑',
       },
       save_skill: {
@@ -63,6 +66,8 @@ export default defineManifest({
           differentFrom: many('Similar skills that you have read, and that do another job'),
         }),
         ordered: true,
+        delegable: false,
+        trusted: true,
         emoji: '🎓',
       },
     },

@@ -1,6 +1,14 @@
 // What a skill does under its grant: a run in a subagent, or one command with its secrets.
 import { once } from 'node:events';
-import type { Call, CommandSpec, SkillPermissions, SubagentSpec, ToolResult } from '@claw/core';
+import type {
+  Actor,
+  Call,
+  CommandSpec,
+  Delegator,
+  SkillPermissions,
+  SubagentSpec,
+  ToolResult,
+} from '@claw/core';
 import { clip, messageOf, need } from '@claw/core/lib';
 import { digestOf, readSkill } from './folder.ts';
 import { isSet } from './gates.ts';
@@ -18,7 +26,7 @@ export interface Job {
 }
 
 /** Runs a confined skill, or a trusted one that asks for a fresh context, and waits for its result. */
-export async function runApart(parts: Parts, entry: Entry, job: Job, call: Call): Promise<ToolResult> {
+export async function runApart(parts: Parts, entry: Entry, job: Job, call: Delegator): Promise<ToolResult> {
   if (call.turn.conversation.frozen)
     throw new Error(`${entry.name} is confined, and a subagent cannot run it.`);
   const subagents = await need(parts.ctx, 'subagents');
@@ -44,7 +52,7 @@ function confinement(
   { path }: Entry,
   grant: SkillPermissions,
   { files }: Job,
-  call: Call,
+  call: Delegator,
 ): Partial<SubagentSpec> {
   const { hosts, secrets } = grant;
   return {
@@ -57,7 +65,7 @@ function confinement(
 async function grantFor(
   { ctx, records }: Parts,
   { name, path, trusted }: Entry,
-  call: Call,
+  actor: Actor,
 ): Promise<SkillPermissions> {
   const earlier = records.accepted(path);
   if (earlier?.digest === digestOf(path)) return earlier.permissions;
@@ -68,7 +76,9 @@ async function grantFor(
     ? `give the commands of ${skill} this access, now and until its files change`
     : `run ${skill} in a subagent with only this access, now and until its files change`;
   try {
-    await ctx.use('policy').approve(call, { action, detail: `${path}\n${describe(request)}`, lasting: true });
+    await ctx
+      .use('policy')
+      .approve(actor, { action, detail: `${path}\n${describe(request)}`, lasting: true });
   } catch (error) {
     throw new Error(`${messageOf(error)} \`claw skill grant ${name}\` shows what it asks for.`, {
       cause: error,
@@ -101,19 +111,22 @@ export async function skillShell(
   if (!entry.trusted) throw new Error(`${entry.name} is confined. Give it a \`task\` with \`skill\`.`);
 
   const grant = await grantFor(parts, entry, call);
-  if (call.untrusted.turn) {
+  if (call.exposed) {
     const action = `run this with the secrets of ${entry.name}, after reading untrusted content`;
     await ctx.use('policy').approve(call, { action, detail: args.command });
   }
   const folders = [...rights.folders, ...foldersOf(grant)];
-  const granted = { ...call, rights: { ...rights, folders, hosts: grant.hosts, developer: false } };
+  const granted = {
+    ...call,
+    rights: { ...rights, folders, hosts: grant.hosts, readHosts: [], developer: false },
+  };
   return runCommand(ctx, granted, { command: args.command, secrets: grant.secrets });
 }
 
 /** Runs a command to its end. Secrets that are not set are left out, since a skill's may be optional. */
-export async function runCommand(ctx: Ctx, call: Call, spec: CommandSpec): Promise<ToolResult> {
+export async function runCommand(ctx: Ctx, actor: Actor, spec: CommandSpec): Promise<ToolResult> {
   const sandbox = await need(ctx, 'sandbox');
-  const running = await sandbox.start(call, {
+  const running = await sandbox.start(actor, {
     ...spec,
     secrets: spec.secrets?.filter((name) => isSet(ctx, name)),
   });
@@ -122,7 +135,7 @@ export async function runCommand(ctx: Ctx, call: Call, spec: CommandSpec): Promi
     if (output.length <= MOST_OUTPUT) output += text;
   });
 
-  const signal = AbortSignal.any([call.signal, AbortSignal.timeout(COMMAND_SECONDS * 1000)]);
+  const signal = AbortSignal.any([actor.signal, AbortSignal.timeout(COMMAND_SECONDS * 1000)]);
   const ending = await once(running.process, 'close', { signal })
     .then(([code, killedBy]) =>
       code === 0 ? undefined : `[It ended with ${killedBy ?? `exit code ${code}`}.]`,
@@ -132,5 +145,5 @@ export async function runCommand(ctx: Ctx, call: Call, spec: CommandSpec): Promi
   // Masked before it is cut, so that no part of a secret is left.
   const shown = clip(ctx.use('host').redact(output).trimEnd(), MOST_OUTPUT - 4096);
   const text = [shown, ...running.refusals(), ending].filter(Boolean).join('\n');
-  return { text, failed: !!ending, untrusted: running.untrusted() };
+  return { text, failed: !!ending };
 }

@@ -37,7 +37,7 @@ export function addControls(
 
   ctx.add('tools', 'subagent', async ({ action = 'spawn', id, task = '', wait, ...spec }, call) => {
     const parent = call.turn.conversation.id;
-    if (action === 'list') return list(parent);
+    if (action === 'list') return { text: list(parent), untrusted: true };
     if (action === 'spawn' && id)
       throw new Error('With an `id`, say in `action` what to do with that subagent.');
     if (action !== 'spawn' && !id) throw new Error(`"${action}" needs the \`id\` of a subagent.`);
@@ -53,7 +53,7 @@ export function addControls(
       work.cancel(subagent);
       return { ...(await result(call, subagent)), failed: false };
     }
-    if (action !== 'spawn') work.tell(call, subagent, task, action);
+    if (action !== 'spawn') await work.tell(call, subagent, task, action);
     if (wait ?? exitsAfter(call)) return result(call, records.get(subagent.id)!);
     return `Subagent ${subagent.id} is at work. Wait for it, or end your turn and its result arrives as a message.`;
   });

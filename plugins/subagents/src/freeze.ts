@@ -1,14 +1,11 @@
 import { createReadStream, createWriteStream, globSync, mkdirSync } from 'node:fs';
 import { basename, join } from 'node:path';
-import type { Call, Context, Folder, Frozen, Limits, SubagentSpec, ToolSpec } from '@claw/core';
-import { coversTool, isInside, untrustedDir } from '@claw/core/lib';
+import type { Context, Delegator, Folder, Frozen, Limits, SubagentSpec, ToolSpec } from '@claw/core';
+import { coversTool, isInside } from '@claw/core/lib';
 import type manifest from './manifest.ts';
 
 type Ctx = Context<typeof manifest>;
 
-const NEVER_DELEGATED = ['subagent', 'memory', 'desktop'];
-/** A subagent is offered all of its tools from the start, has no chat to send files to, and is refused the rest. */
-const OF_NO_USE = ['tools', 'attach', 'save_skill', 'skill_shell', 'eyes'];
 const ONLY_WHEN_NAMED = ['skill', 'goal'];
 
 const BASE_PROMPT = `You are a subagent: another AI agent has handed you one task, in the next message.
@@ -19,13 +16,13 @@ const BASE_PROMPT = `You are a subagent: another AI agent has handed you one tas
 - Your tools and rights are fixed. When a tool refuses something, do not look for a way round. Report what is blocked.`;
 
 /** Works out a subagent's whole world from the call that asks for it. Throws if it asks for too much. */
-export async function freeze(ctx: Ctx, call: Call, spec: SubagentSpec, id: string): Promise<Frozen> {
+export async function freeze(ctx: Ctx, call: Delegator, spec: SubagentSpec, id: string): Promise<Frozen> {
   const parent = call.turn.conversation;
   if (parent.frozen) throw new Error('A subagent cannot start a subagent or run a confined skill.');
   if (spec.model) ctx.use('models').check(spec.model);
 
   const skills = await skillsFor(ctx, call, spec);
-  const workspace = spec.confined ? join(untrustedDir(parent), id) : call.rights.workspace;
+  const workspace = spec.confined ? join(parent.filesDir, id) : call.rights.workspace;
   const reach = spec.confined
     ? confinedReach(spec.confined.grant, workspace)
     : inheritedReach(call, spec.task);
@@ -41,7 +38,7 @@ export async function freeze(ctx: Ctx, call: Call, spec: SubagentSpec, id: strin
     system: ctx.use('host').redact(system.filter(Boolean).join('\n\n')),
     model: spec.model || callersModel(ctx, call),
     workspace,
-    tools: toolsFor(call, spec),
+    tools: toolsFor(ctx, call, spec),
     // Only the sandbox can keep a command from the owner's memory, so a subagent is never without it.
     limits: { ...reach, skills, sandbox: 'on' },
     inherited: !spec.confined,
@@ -49,10 +46,10 @@ export async function freeze(ctx: Ctx, call: Call, spec: SubagentSpec, id: strin
 }
 
 /** Makes a confined subagent's folder, with copies of files that the caller may read. */
-export async function furnish(ctx: Ctx, call: Call, frozen: Frozen, files: string[]): Promise<void> {
+export async function furnish(ctx: Ctx, call: Delegator, frozen: Frozen, files: string[]): Promise<void> {
   const policy = ctx.use('policy');
   const conversation = { ...call.turn.conversation, frozen };
-  const { hidden } = policy.rights({ conversation, inputs: [], origin: 'automatic' });
+  const { hidden } = await policy.rights({ conversation, inputs: [], origin: 'automatic' });
   const memory = hidden.filter((place) => !call.rights.hidden.includes(place));
   const { pipeline } = process.getBuiltinModule('node:stream/promises');
 
@@ -72,8 +69,15 @@ export async function furnish(ctx: Ctx, call: Call, frozen: Frozen, files: strin
   }
 }
 
-function toolsFor(call: Call, { tools: wanted, moreTools = [], skills = [] }: SubagentSpec): ToolSpec[] {
-  const delegable = call.tools.filter(({ name }) => !NEVER_DELEGATED.includes(name));
+function toolsFor(
+  ctx: Ctx,
+  call: Delegator,
+  { tools: wanted, moreTools = [], skills = [] }: SubagentSpec,
+): ToolSpec[] {
+  const withheld = ctx
+    .list('tools')
+    .flatMap(({ name, declaration }) => (declaration.delegable === false ? name : []));
+  const delegable = call.tools.filter(({ name }) => !withheld.includes(name));
   const names = delegable.map(({ name }) => name);
   const asked = [...(wanted ?? []), ...moreTools, ...(skills.length > 0 ? ['skill'] : [])];
   const covered = (entry: string): string[] => names.filter((name) => coversTool(entry, name));
@@ -81,13 +85,15 @@ function toolsFor(call: Call, { tools: wanted, moreTools = [], skills = [] }: Su
   refuseBeyond('tool', needed, names);
 
   const byDefault = (name: string): boolean => !wanted && !ONLY_WHEN_NAMED.includes(name);
-  return delegable.filter(
-    ({ name }) => !OF_NO_USE.includes(name) && (needed.includes(name) || byDefault(name)),
-  );
+  return delegable.filter(({ name }) => needed.includes(name) || byDefault(name));
 }
 
 /** Qualified names are frozen, since a skill that comes later may take a plain one. */
-async function skillsFor(ctx: Ctx, { rights, turn }: Call, { skills = [] }: SubagentSpec): Promise<string[]> {
+async function skillsFor(
+  ctx: Ctx,
+  { rights, turn }: Delegator,
+  { skills = [] }: SubagentSpec,
+): Promise<string[]> {
   const service = skills.length > 0 ? await ctx.find('skills') : undefined;
   const installed = await service?.list(turn.conversation.agent);
   const qualified = (given: string): string => installed?.find(({ name }) => name === given)?.id ?? given;
@@ -116,24 +122,30 @@ function confinedReach(
 }
 
 /** The parent's attachments and long outputs are history, so only those that the task names go along. */
-function inheritedReach({ rights, turn }: Call, task: string): Limits {
+function inheritedReach({ rights, turn }: Delegator, task: string): Limits {
   const { filesDir } = turn.conversation;
   const kept = task.includes(filesDir) ? globSync('**', { cwd: filesDir, withFileTypes: true }) : [];
   const named: Folder[] = kept
     .filter((entry) => entry.isFile())
     .map((entry) => ({ path: join(entry.parentPath, entry.name), write: false }))
     .filter(({ path }) => task.includes(path));
-  const { folders, hosts, ports, developer } = rights;
-  return { folders: [...folders.filter(({ path }) => path !== filesDir), ...named], hosts, ports, developer };
+  const { folders, hosts, readHosts, ports, developer } = rights;
+  return {
+    folders: [...folders.filter(({ path }) => path !== filesDir), ...named],
+    hosts,
+    readHosts,
+    ports,
+    developer,
+  };
 }
 
 /** AGENTS.md as the parent's own prompt shows it, which in a shared conversation is not at all. */
-async function agentsFile(ctx: Ctx, { turn, rights }: Call): Promise<string | undefined> {
+async function agentsFile(ctx: Ctx, { turn, rights }: Delegator): Promise<string | undefined> {
   if (!ctx.list('sections').some(({ name, problem }) => name === 'AGENTS.md' && !problem)) return undefined;
   return (await ctx.load('sections', 'AGENTS.md'))(turn, rights);
 }
 
-function callersModel(ctx: Ctx, { turn }: Call): string | undefined {
+function callersModel(ctx: Ctx, { turn }: Delegator): string | undefined {
   for (const { turn: author, message } of ctx.use('history').recent(turn.conversation.id, 0)) {
     if (author !== turn.id) break;
     if (message.role === 'assistant') return message.model;

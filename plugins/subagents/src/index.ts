@@ -18,7 +18,7 @@ export default function start(ctx: Context<typeof manifest>): void {
   });
   addControls(ctx, records, work, results);
 
-  ctx.on('stop', ({ conversation }) =>
+  ctx.add('listeners', 'subagents-stop', ({ conversation }) =>
     store.transaction(() => {
       for (const subagent of records.owing(conversation)) work.cancel(subagent);
     }),

@@ -11,6 +11,7 @@ export default defineManifest({
   optional: { skills: '^1' },
   contributes: {
     engines: { 'subagent-note': {} },
+    listeners: { 'subagent-results': { event: 'finished' }, 'subagents-stop': { event: 'stop' } },
     daemons: { subagents: {} },
     turnHooks: { subagents: {} },
     tools: {
@@ -35,6 +36,8 @@ export default defineManifest({
           prompt: text('Added to its system prompt'),
           model: text('provider/id. The default is yours'),
         }),
+        delegable: false,
+        trusted: true,
         emoji: '🧑‍🔧',
       },
     },

@@ -77,6 +77,5 @@ function stepLines(message: Message): string[] {
 }
 
 function isTainted(ctx: Ctx, { id, confined }: Subagent): boolean {
-  const messages = Iterator.from(ctx.use('history').recent(id, 0));
-  return messages.some(({ message }) => message.role !== 'assistant' && message.untrusted) || confined;
+  return confined || ctx.use('history').exposed(id);
 }

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Call, Context, Receipt } from '@claw/core';
+import type { Context, Delegator, Receipt } from '@claw/core';
 import { unlessAborted } from '@claw/core/lib';
 import type manifest from './manifest.ts';
 import type { Records, Subagent } from './records.ts';
@@ -23,16 +23,16 @@ export class Results {
   constructor(ctx: Context<typeof manifest>, records: Records) {
     this.#ctx = ctx;
     this.#records = records;
-    ctx.defer(ctx.use('inbox').onFinish((receipt) => this.#finished(receipt)));
+    ctx.add('listeners', 'subagent-results', (receipt) => this.#finished(receipt));
     ctx.on('draining', () => this.#draining.resolve());
   }
 
-  async wait(call: Call, { id, parent }: Subagent): Promise<Result> {
+  async wait(call: Delegator, { id, parent }: Subagent): Promise<Result> {
     const waiter = { id, wake: (): void => undefined };
     this.#waiters.add(waiter);
     try {
       while (this.#isBusy(id)) {
-        if (call.turn.shouldPause()) {
+        if (call.turn.shouldPause?.()) {
           throw new Error(
             `claw restarted while subagent ${id} was at work. It goes on from where it was, so do not start ` +
               'it again. Wait for it again, or end your turn and its result arrives as a message.',
@@ -74,12 +74,10 @@ export class Results {
     if (this.#isBusy(conversation)) return;
 
     this.deliver(subagent.parent);
-    this.#ctx.use('store').afterCommit(() => {
-      for (const waiter of this.#waiters) if (waiter.id === conversation) waiter.wake();
-    });
+    for (const waiter of this.#waiters) if (waiter.id === conversation) waiter.wake();
   }
 
-  #take(call: Call, subagent: Subagent): Result {
+  #take(call: Delegator, subagent: Subagent): Result {
     const result = resultOf(this.#ctx, subagent);
     const newest = (): string | undefined =>
       this.#ctx.use('inbox').receipts({ conversation: subagent.id, limit: 1 })[0]?.input.id;

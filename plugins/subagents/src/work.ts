@@ -1,4 +1,4 @@
-import type { Call, Context, Input, Limits, SubagentSpec } from '@claw/core';
+import type { Context, Delegator, Input, Limits, SubagentSpec } from '@claw/core';
 import { limitsOf, oneLine, replyAddresses } from '@claw/core/lib';
 import { freeze, furnish } from './freeze.ts';
 import type manifest from './manifest.ts';
@@ -14,12 +14,13 @@ export class Work {
     this.#records = records;
   }
 
-  async spawn(call: Call, spec: SubagentSpec): Promise<string> {
+  async spawn(call: Delegator, spec: SubagentSpec): Promise<string> {
     if (spec.task.trim() === '') throw new Error('Say in `task` what the subagent is to do.');
     const { id: parent, agent, audience } = call.turn.conversation;
     const id = `sub-${crypto.randomUUID().slice(-10)}`;
     const frozen = await freeze(this.#ctx, call, spec, id);
     if (spec.confined) await furnish(this.#ctx, call, frozen, spec.confined.files);
+    const ceiling = await this.#ceiling(call);
 
     // A `/stop` that came meanwhile found no subagent to end.
     call.signal.throwIfAborted();
@@ -28,13 +29,13 @@ export class Work {
     this.#ctx.use('store').transaction(() => {
       this.#ctx.use('history').open({ id, agent, audience, frozen });
       this.#records.add(subagent);
-      this.#assign(call, subagent, { text: spec.task });
+      this.#assign(call, subagent, { text: spec.task }, ceiling);
     });
     return id;
   }
 
   /** The message carries the caller's rights of now, so what has been revoked since the spawn stays so. */
-  tell(call: Call, subagent: Subagent, text: string, mode: 'steer' | 'followup'): void {
+  async tell(call: Delegator, subagent: Subagent, text: string, mode: 'steer' | 'followup'): Promise<void> {
     if (text.trim() === '') throw new Error('Put the message in `task`.');
     if (subagent.confined)
       throw new Error('A confined skill takes no further messages. Run the skill again.');
@@ -43,7 +44,8 @@ export class Work {
       ...limitsOf(call.rights),
       tools: call.rights.tools && call.tools.map(({ name }) => name),
     };
-    this.#ctx.use('store').transaction(() => this.#assign(call, subagent, { text, mode, limits }));
+    const ceiling = await this.#ceiling(call, subagent.debt?.limits);
+    this.#ctx.use('store').transaction(() => this.#assign(call, subagent, { text, mode, limits }, ceiling));
   }
 
   /** Ends its turn and withdraws what it has queued. Its result then wakes nobody. */
@@ -55,26 +57,35 @@ export class Work {
     });
   }
 
-  #assign(call: Call, { id, debt }: Subagent, message: Pick<Input, 'text' | 'mode' | 'limits'>): void {
+  #assign(
+    call: Delegator,
+    { id }: Subagent,
+    message: Pick<Input, 'text' | 'mode' | 'limits'>,
+    ceiling?: Limits,
+  ): void {
     const input: Input = {
       ...message,
       id: `${id}#${crypto.randomUUID()}`,
       conversation: id,
       origin: 'automatic',
-      untrusted: call.untrusted.turn || call.untrusted.context || undefined,
+      untrusted: call.exposed || undefined,
     };
+    const { debt } = this.#records.get(id)!;
     this.#ctx.use('inbox').accept(input);
     this.#records.setDebt(id, {
       since: debt?.since ?? input.id,
       replyTo: replyAddresses(call.turn.inputs).at(-1) ?? debt?.replyTo,
-      limits: this.#ceiling(call, { ...input, limits: debt?.limits }),
+      limits: ceiling,
     });
   }
 
   /** The least rights among the turns that asked for a result. Nothing, if none of them was limited. */
-  #ceiling({ turn }: Call, earlier: Input): Limits | undefined {
-    const { conversation, inputs, origin } = turn;
-    const rights = this.#ctx.use('policy').rights({ conversation, origin, inputs: [...inputs, earlier] });
+  async #ceiling({ turn }: Delegator, earlier?: Limits): Promise<Limits | undefined> {
+    const { id, conversation, inputs, origin } = turn;
+    const before: Input = { id, conversation: conversation.id, origin, text: '', limits: earlier };
+    const rights = await this.#ctx
+      .use('policy')
+      .rights({ conversation, origin, inputs: [...inputs, before] });
     return rights.mayAsk ? undefined : limitsOf(rights);
   }
 }

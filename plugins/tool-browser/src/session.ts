@@ -128,7 +128,7 @@ export class Session {
   /** A page's script reads what is typed at once, so typing is held to the rule for URLs that the model composes. */
   async #enter(origin: string | undefined): Promise<void> {
     const { call, action } = this.#latest;
-    if (!call.untrusted.context || (origin && isGranted(call, destinationOf(new URL(origin))))) return;
+    if (!call.exposed || (origin && isGranted(call, destinationOf(new URL(origin))))) return;
 
     const host = origin && new URL(origin).host;
     await this.#parts.policy.approve(call, {
@@ -143,13 +143,11 @@ export class Session {
     const { conversation } = call.turn;
     await policy.showed(call, links, this.#sent);
     const notes = [
-      ...downloads.map(
-        ({ name, bytes }) => `Downloaded ${history.saveFile(conversation, name, bytes, true).path}`,
-      ),
+      ...downloads.map(({ name, bytes }) => `Downloaded ${history.saveFile(conversation, name, bytes).path}`),
       ...Array.from(this.#refusals, (refusal) => `A connection failed: ${refusal}`),
     ];
     this.#refusals.clear();
-    const images = screenshot && [history.saveFile(conversation, 'screenshot.jpg', screenshot, true)];
+    const images = screenshot && [history.saveFile(conversation, 'screenshot.jpg', screenshot)];
     return { text: [...notes, text].join('\n'), images, failed, untrusted: true };
   }
 }

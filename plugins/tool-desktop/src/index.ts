@@ -46,7 +46,7 @@ export default function start(ctx: Context<typeof manifest>): void {
     const bytes = await screen.capture(size).catch((error: unknown) => {
       throw new Error(`${input ? 'That was done, but the' : 'The'} screenshot failed. ${messageOf(error)}`);
     });
-    const image = ctx.use('history').saveFile(conversation, 'screen.jpg', bytes, true);
+    const image = ctx.use('history').saveFile(conversation, 'screen.jpg', bytes);
     return { text: `The screen is ${size.width} by ${size.height}.`, images: [image], untrusted: true };
   });
 

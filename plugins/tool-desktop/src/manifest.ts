@@ -52,6 +52,7 @@ export default defineManifest({
         }),
         ifConfigured: 'desktop.enabled',
         ordered: true,
+        delegable: false,
         emoji: '🖥️',
       },
     },

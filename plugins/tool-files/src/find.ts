@@ -3,8 +3,8 @@ import { readdir } from 'node:fs/promises';
 import { basename, join, matchesGlob, relative } from 'node:path';
 import { setImmediate as breathe } from 'node:timers/promises';
 import { createContext, Script } from 'node:vm';
-import type { Call, Policy, ToolResult } from '@claw/core';
-import { clip, codeOf, isInside, isUntrustedFile, readBytes } from '@claw/core/lib';
+import type { Call, Policy } from '@claw/core';
+import { clip, codeOf, isInside, readBytes } from '@claw/core/lib';
 
 const MOST_RESULTS = 200;
 const MOST_VISITED = 200_000;
@@ -29,17 +29,12 @@ export async function list(policy: Policy, { path, glob }: Where, call: Call): P
   return report(found, glob ? 'No file matches.' : 'The folder is empty.');
 }
 
-export async function search(
-  policy: Policy,
-  args: Where & { pattern: string },
-  call: Call,
-): Promise<ToolResult> {
+export async function search(policy: Policy, args: Where & { pattern: string }, call: Call): Promise<string> {
   const grep = matcher(args.pattern);
   const scope = await enter(policy, call, args.path);
   const { workspace } = call.rights;
   const found: string[] = [];
   const unread: string[] = [];
-  let untrusted = false;
   for await (const path of filesIn(scope, args.glob)) {
     const name = isInside(workspace, path) ? relative(workspace, path) : path;
     const bytes = await policy
@@ -49,11 +44,10 @@ export async function search(
     if (!bytes) unread.push(name);
     const hits = bytes && !bytes.includes(0) ? grep(new TextDecoder().decode(bytes)) : [];
     found.push(...hits.map((hit) => `${name}:${hit}`));
-    untrusted ||= hits.length > 0 && isUntrustedFile(call.turn.conversation, path);
     if (found.length > MOST_RESULTS) break;
   }
   const skipped = `\n[Unreadable or over 20 MiB, so not searched: ${clip(unread.join(', '), 300)}]`;
-  return { text: report(found, 'Nothing matches.') + (unread.length > 0 ? skipped : ''), untrusted };
+  return report(found, 'Nothing matches.') + (unread.length > 0 ? skipped : '');
 }
 
 interface Scope {

@@ -1,6 +1,6 @@
 import { isUtf8 } from 'node:buffer';
 import type { Context } from '@claw/core';
-import { isUntrustedFile, openExactly, plural, readBytes } from '@claw/core/lib';
+import { openExactly, plural, readBytes } from '@claw/core/lib';
 import { MAX_FILE_BYTES } from '@claw/core/lib/attachments';
 import { replace } from './edit.ts';
 import type manifest from './manifest.ts';
@@ -13,11 +13,9 @@ export default function start(ctx: Context<typeof manifest>): void {
   ctx.add('tools', 'read', async (args, call) => {
     const { conversation } = call.turn;
     const path = await policy.locate(call, args.path);
-    const untrusted = isUntrustedFile(conversation, path);
-    const result = await readFile(openExactly(path), args, call.outputLimit, (bytes) =>
-      history.saveFile(conversation, args.path, bytes, untrusted),
+    return readFile(openExactly(path), args, call.outputLimit, (bytes) =>
+      history.saveFile(conversation, args.path, bytes),
     );
-    return { ...result, untrusted };
   });
 
   ctx.add('tools', 'write', async ({ path, content }, call) => {

@@ -25,6 +25,7 @@ export default defineManifest({
         core: true,
         ordered: true,
         shared: true,
+        trusted: true,
         emoji: '✍️',
       },
       edit: {
@@ -34,6 +35,7 @@ export default defineManifest({
         core: true,
         ordered: true,
         shared: true,
+        trusted: true,
         emoji: '📝',
       },
       list: {
@@ -61,6 +63,8 @@ export default defineManifest({
         description: 'Send a file or image to the chat now.',
         parameters: T.Object({ path, caption: T.Optional(T.String()) }),
         shared: true,
+        delegable: false,
+        trusted: true,
         emoji: '📎',
       },
     },

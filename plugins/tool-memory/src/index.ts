@@ -31,16 +31,17 @@ export default function start(ctx: Context<typeof manifest>): void {
       if (value.trim()) return value;
       throw new Error(`To ${action}, give "${name}".`);
     };
+    const writer = { ...call, untrusted: { turn: call.exposed } };
     switch (action) {
       case 'add':
       case 'log':
-        await memory.remember(call, host.redact(given('text', text)), action === 'log' ? 'log' : target);
+        await memory.remember(writer, host.redact(given('text', text)), action === 'log' ? 'log' : target);
         return 'Saved.';
       case 'replace':
-        await memory.replace(call, given('old', old), host.redact(given('text', text)));
+        await memory.replace(writer, given('old', old), host.redact(given('text', text)));
         return 'Replaced.';
       case 'remove':
-        await memory.replace(call, given('old', old || text));
+        await memory.replace(writer, given('old', old || text));
         return 'Removed.';
       case 'search': {
         const found = await memory.search(call.turn.conversation, given('text', text), PASSAGES_FOR_MODEL);

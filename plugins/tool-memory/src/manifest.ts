@@ -28,6 +28,8 @@ export default defineManifest({
         core: true,
         ordered: true,
         shared: true,
+        delegable: false,
+        trusted: true,
         emoji: '🧠',
       },
     },

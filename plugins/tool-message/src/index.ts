@@ -19,7 +19,7 @@ export default function start(ctx: Context<typeof manifest>): void {
       .flatMap(({ to, conversation }) => (conversation.agent === agent ? to : []));
   }
 
-  async function send({ turn, untrusted }: Call, to: Address, given: string): Promise<string> {
+  async function send({ turn, exposed }: Call, to: Address, given: string): Promise<string> {
     if (Buffer.byteLength(given) > MOST_BYTES) throw new Error('A message is at most 256 KiB.');
     const text = turn.origin === 'owner' ? given : audible(given);
     if (!text.trim()) throw new Error('There is nothing to send: give the text of a message for a person.');
@@ -29,7 +29,7 @@ export default function start(ctx: Context<typeof manifest>): void {
 
     // The same message again in one turn gets the first one's receipt.
     const id = prefix + hash('sha256', JSON.stringify([to, text])).slice(0, 16);
-    const othersWords = untrusted.context || turn.conversation.audience === 'shared';
+    const othersWords = exposed || turn.conversation.audience === 'shared';
     ctx.use('errands').announce({ id, turn, to, text, untrusted: othersWords });
     await briefly(RECEIPT_WAIT_MS, () => outbox.flush());
 

@@ -20,6 +20,7 @@ export default defineManifest({
           ),
         }),
         ordered: true,
+        trusted: true,
         emoji: '✉️',
       },
     },

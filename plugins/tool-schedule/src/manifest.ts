@@ -57,6 +57,7 @@ export default defineManifest({
         }),
         shared: true,
         ordered: true,
+        trusted: true,
         emoji: '⏰',
       },
     },

@@ -71,7 +71,7 @@ async function add(ctx: Ctx, wish: Wish, call: Call): Promise<string> {
   if (jobsOf(ctx, call).filter(({ input }) => input.limits).length >= MOST_JOBS[audience])
     throw new Error(`This chat has reached its limit of ${MOST_JOBS[audience]} jobs. Remove one first.`);
 
-  if (call.untrusted.turn) {
+  if (call.exposed) {
     const detail = [
       fieldsOf({ ...job, nextAt: nextRun(job.clock, Date.now()) })
         .slice(1, 4)
@@ -119,13 +119,13 @@ function checkPace({ clock }: Job, minutes: number): void {
 
 /** Nobody may start, or silence, a job that has rights which they lack. A job may end itself. */
 async function checkChange(ctx: Ctx, call: Call, job: Job, verb: string): Promise<void> {
-  const { turn, rights, untrusted } = call;
+  const { turn, rights, exposed } = call;
   if (turn.conversation.audience === 'shared') {
     if (turn.origin === 'owner' || job.input.origin === 'guest') return;
     throw new Error('The owner set that reminder, and only they can change it.');
   }
   const itself = ctx.use('scheduler').runs(job.id)[0]?.input === turn.id;
-  if ((itself && verb !== 'resume') || (rights.mayAsk && !untrusted.turn)) return;
+  if ((itself && verb !== 'resume') || (rights.mayAsk && !exposed)) return;
   await ctx
     .use('policy')
     .approve(call, { action: `${verb} this job`, detail: fieldsOf(job).join(', '), lasting: true });

@@ -93,7 +93,6 @@ export class Job {
     return {
       text: [output, ...lines].filter(Boolean).join('\n'),
       failed: (ended && !this.#succeeded) || undefined,
-      untrusted: this.#running.untrusted() || undefined,
     };
   }
 

@@ -87,9 +87,7 @@ export class Fetcher {
   }
 
   #showImage(address: string, bytes: Uint8Array, { turn }: Call): ToolResult {
-    const image = this.#ctx
-      .use('history')
-      .saveFile(turn.conversation, new URL(address).pathname, bytes, true);
+    const image = this.#ctx.use('history').saveFile(turn.conversation, new URL(address).pathname, bytes);
     return { text: `${address} is an image, saved as ${image.path}`, images: [image], untrusted: true };
   }
 }

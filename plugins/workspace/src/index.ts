@@ -52,6 +52,12 @@ export default function start(ctx: Context<typeof manifest>): void {
     audience === 'shared' ? renderFile(join(workspace, 'NOTES.md'), constants.O_NOFOLLOW) : undefined,
   );
 
+  // It is in that chat's prompt, and nobody there can be asked.
+  ctx.add('writeRules', 'shared-notes', ({ turn, exposed }): undefined => {
+    if (exposed && turn.conversation.audience === 'shared')
+      throw new Error('NOTES.md cannot change after reading untrusted content. Log it with `memory`.');
+  });
+
   ctx.add('checks', 'standing-files', async () =>
     host.agents().flatMap((agent) => checkFiles(host.agentDir(agent), [...PUBLIC_FILES, ...PRIVATE_FILES])),
   );

@@ -16,6 +16,7 @@ export default defineManifest({
       'MEMORY.md': { order: 27, template: 'templates/MEMORY.md' },
       'NOTES.md': { order: 28 },
     },
+    writeRules: { 'shared-notes': { paths: ['NOTES.md'] } },
     checks: { 'standing-files': {} },
     cli: {
       'agent new': {

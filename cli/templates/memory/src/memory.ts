@@ -1,6 +1,6 @@
 import { hash } from 'node:crypto';
 import { join } from 'node:path';
-import type { Call, Conversation, Memory, MemoryPlace, Passage } from '@claw/core';
+import type { Conversation, Memory, MemoryPlace, MemoryWriter, Passage } from '@claw/core';
 import { readText, replaceFile } from '@claw/core/lib';
 
 /** Replace the files with your own store or index. An entry's `path` is its place. */
@@ -11,13 +11,13 @@ export class FileMemory implements Memory {
     this.#folder = folder;
   }
 
-  async remember(call: Call, text: string, place: MemoryPlace): Promise<void> {
+  async remember(call: MemoryWriter, text: string, place: MemoryPlace): Promise<void> {
     const conversation = trusted(call);
     const entry = { path: place, text, date: new Date().toISOString().slice(0, 10) };
     this.#write(conversation, [...this.#read(conversation), entry]);
   }
 
-  async replace(call: Call, old: string, text?: string): Promise<void> {
+  async replace(call: MemoryWriter, old: string, text?: string): Promise<void> {
     const conversation = trusted(call);
     const entries = this.#read(conversation);
     const found = entries.filter((entry) => entry.path !== 'log' && entry.text.includes(old));
@@ -67,7 +67,7 @@ export class FileMemory implements Memory {
 }
 
 /** A web page or a mail must not be able to change what the agent believes. */
-function trusted({ turn, untrusted }: Call): Conversation {
+function trusted({ turn, untrusted }: MemoryWriter): Conversation {
   if (untrusted.turn) throw new Error('Memory cannot change in a turn that has read untrusted content.');
   return turn.conversation;
 }

@@ -1,4 +1,4 @@
-import type { Call, Conversation } from '@claw/core';
+import type { MemoryWriter, Conversation } from '@claw/core';
 import { inlinePlugin, testKernel } from '@claw/core/testing';
 import { expect, test } from 'vitest';
 import start from '../src/index.ts';
@@ -6,7 +6,7 @@ import manifest from '../src/manifest.ts';
 
 const owner: Conversation = { id: 'owner', agent: 'main', audience: 'private', workspace: '', filesDir: '' };
 const group: Conversation = { ...owner, id: 'group', audience: 'shared' };
-const call = { turn: { conversation: owner }, untrusted: { turn: false, context: false } } as Call;
+const call = { turn: { conversation: owner }, untrusted: { turn: false } } as MemoryWriter;
 
 test('a fact is found by its words, by its own audience alone, until it is forgotten', async () => {
   const { kernel } = testKernel([inlinePlugin('my-plugin', manifest, start)]);
