@@ -1,51 +1,84 @@
 import type { Actor, Address, Content, Grant, Outbox, Question } from '@claw/core';
-import { fenced, grantCommand, unlessAborted, within } from '@claw/core/lib';
+import { fenced, grantCommand, unlessAborted } from '@claw/core/lib';
+import type { KeptAnswers } from './answers.ts';
 import { describeGrant } from './grants.ts';
 
 export type Answer = 'once' | 'always' | 'no';
 
 interface Open {
+  code: string;
+  /** Requests with one key are one question. */
+  key: string;
   agent: string;
   question: Question;
-  answer: PromiseWithResolvers<Answer>;
+  /** How long a yes holds. */
+  until?: 'task' | 'topic';
+  waiters: number;
+  answer: PromiseWithResolvers<Answer | 'late'>;
+  timer: NodeJS.Timeout;
 }
 
-/** Questions to the owner. They live only as long as the tool call that waits for them. */
+/** Questions to the owner. They live only as long as a tool call waits for them. */
 export class Approvals {
   readonly #outbox: Outbox;
+  readonly #kept: KeptAnswers;
   readonly #grant: (agent: string, grant: Grant) => void;
   readonly #open = new Map<string, Open>();
   readonly #attended = new Set<Address>();
   #closed = false;
 
-  constructor(outbox: Outbox, grant: (agent: string, grant: Grant) => void) {
+  constructor(outbox: Outbox, kept: KeptAnswers, grant: (agent: string, grant: Grant) => void) {
     this.#outbox = outbox;
+    this.#kept = kept;
     this.#grant = grant;
   }
 
   async ask(actor: Actor, question: Question, waitMs: number): Promise<void> {
-    const { turn, signal } = actor;
+    const { turn, signal, rights } = actor;
+    const { covers, action, detail, always, files } = question;
+    if (!rights.mayAsk) throw new Error(unasked(actor, question));
+    const topic = covers?.until === 'topic' ? await this.#kept.topicOf(turn) : undefined;
+    if (covers && this.#kept.allows(turn, covers, topic)) return;
+    signal.throwIfAborted();
+
+    const about = covers?.subject ?? [action, detail, always, files];
+    const key = JSON.stringify([turn.conversation.id, topic ?? turn.id, about]);
+    const until = covers && (topic === undefined ? 'task' : 'topic');
+    const open =
+      this.#open.values().find((each) => each.key === key) ??
+      this.#put(actor, { key, question, until }, waitMs);
+    open.waiters++;
+    const answer = await unlessAborted(signal, open.answer.promise).finally(() => {
+      if (--open.waiters > 0) return;
+      clearTimeout(open.timer);
+      this.#open.delete(open.code);
+    });
+
+    if (answer === 'once' || answer === 'always') return covers && this.#kept.keepYes(turn, covers, topic);
+    const why = answer === 'no' ? 'The owner said no:' : 'The owner did not answer in time, so';
+    const refusal = new Error(`${why} you may not ${action}.`);
+    if (covers) this.#kept.keepNo(turn, covers, refusal);
+    throw refusal;
+  }
+
+  #put(actor: Actor, asked: Pick<Open, 'key' | 'question' | 'until'>, waitMs: number): Open {
+    const { turn } = actor;
     const to = this.#whereToAsk(actor);
-    if (!to) throw new Error(unasked(actor, question));
+    if (!to) throw new Error(unasked(actor, asked.question));
 
     const code = crypto.randomUUID().slice(0, 6);
-    const open: Open = { agent: turn.conversation.agent, question, answer: Promise.withResolvers() };
+    const answer = Promise.withResolvers<Answer | 'late'>();
+    const described = { ...asked, code, agent: turn.conversation.agent };
+    const id = `${turn.id}#approval.${code}`;
+    this.#outbox.post({ id, to, turn: turn.id, expiresAt: Date.now() + waitMs, ...phrase(described) });
+    const open = {
+      ...described,
+      answer,
+      waiters: 0,
+      timer: setTimeout(() => answer.resolve('late'), waitMs),
+    };
     this.#open.set(code, open);
-    try {
-      const expiresAt = Date.now() + waitMs;
-      this.#outbox.post({
-        id: `${turn.id}#approval.${code}`,
-        to,
-        turn: turn.id,
-        expiresAt,
-        ...phrase(code, open),
-      });
-      const late = `The owner did not answer in time, so you may not ${question.action}.`;
-      const answer = await within(waitMs, () => unlessAborted(signal, open.answer.promise), late);
-      if (answer === 'no') throw new Error(`The owner said no: you may not ${question.action}.`);
-    } finally {
-      this.#open.delete(code);
-    }
+    return open;
   }
 
   /** Returns what to tell the owner. */
@@ -59,6 +92,7 @@ export class Approvals {
     open.answer.resolve(answer);
     if (grant) return `Allowed from now on: ${describeGrant(grant)}. /grants takes it back.`;
     if (answer === 'no') return 'Refused.';
+    if (open.until) return `Allowed for the rest of this ${open.until}.`;
     return open.question.lasting ? 'Allowed.' : 'Allowed once.';
   }
 
@@ -77,26 +111,33 @@ export class Approvals {
   }
 
   /** The chat that the owner is speaking in, or else their private chat, or else the last that they have opened. */
-  #whereToAsk({ rights, turn }: Actor): Address | undefined {
-    if (!rights.mayAsk || this.#closed) return undefined;
+  #whereToAsk({ turn }: Actor): Address | undefined {
+    if (this.#closed) return undefined;
     const present = turn.inputs.findLast(({ origin, attended }) => origin === 'owner' && attended);
     return present?.replyTo ?? this.#outbox.ownerChat() ?? [...this.#attended].at(-1);
   }
 }
 
-function phrase(code: string, { agent, question: { action, detail, always, lasting } }: Open): Content {
+function phrase({
+  code,
+  agent,
+  until,
+  question,
+}: Pick<Open, 'code' | 'agent' | 'until' | 'question'>): Content {
+  const { action, detail, always, lasting, files } = question;
   const buttons = [
-    { label: lasting ? 'Yes' : 'Once', reply: `/approve ${code}` },
+    { label: lasting || until ? 'Yes' : 'Once', reply: `/approve ${code}` },
     ...(always ? [{ label: 'Always', reply: `/approve ${code} always` }] : []),
     { label: 'No', reply: `/deny ${code}` },
   ];
   const lines = [
     `${agent === 'main' ? '' : `${agent}: `}May I ${action}?`,
     fenced(visible(detail)),
+    ...(until ? [`A yes holds for the rest of this ${until}.`] : []),
     ...(always ? ['"Always" allows:', fenced(visible(describeGrant(always)))] : []),
     `Answer ${buttons.map(({ reply }) => `\`${reply}\``).join(' or ')}.`,
   ];
-  return { text: lines.join('\n'), buttons };
+  return { text: lines.join('\n'), buttons, files };
 }
 
 /** Spells out control and direction characters, which could make a command look like another. */

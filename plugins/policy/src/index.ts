@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import type { Context, Policy } from '@claw/core';
 import { forAgent } from '@claw/core/lib';
+import { KeptAnswers } from './answers.ts';
 import { Approvals } from './approvals.ts';
 import { addCommands } from './commands.ts';
 import { Files } from './files.ts';
@@ -23,6 +24,9 @@ const MIGRATIONS = [
      conversation TEXT NOT NULL, digest BLOB NOT NULL, at INTEGER NOT NULL, PRIMARY KEY (conversation, digest)
    ) STRICT, WITHOUT ROWID;
    CREATE INDEX policy_links_by_age ON policy_links (at);`,
+  `CREATE TABLE policy_topic_answers (
+     conversation TEXT NOT NULL, subject TEXT NOT NULL, topic INTEGER NOT NULL, PRIMARY KEY (conversation, subject)
+   ) STRICT;`,
 ];
 
 export default function start(ctx: Context<typeof manifest>): void {
@@ -32,7 +36,8 @@ export default function start(ctx: Context<typeof manifest>): void {
 
   const grants = new Grants(store, host);
   const namedHosts = new NamedHosts(store);
-  const approvals = new Approvals(ctx.use('outbox'), (agent, grant) => grants.add(agent, grant));
+  const kept = new KeptAnswers(store, () => ctx.find('history'));
+  const approvals = new Approvals(ctx.use('outbox'), kept, (agent, grant) => grants.add(agent, grant));
   const files = new Files({
     approve: (actor, question) => policy.approve(actor, question),
     objection: (actor, change) => objection(ctx, actor, change),

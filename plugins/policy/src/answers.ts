@@ -1,0 +1,54 @@
+import type { History, Question, Store, TurnInfo } from '@claw/core';
+
+type Covers = NonNullable<Question['covers']>;
+
+interface Refusal {
+  error: Error;
+  /** How many messages the owner had sent to the turn. One more may have changed their mind. */
+  heard: number;
+}
+
+/** The answers that outlast their question: a yes for the task or the topic, and a no for the task. */
+export class KeptAnswers {
+  readonly #store: Store;
+  readonly #history: () => Promise<History | undefined>;
+  readonly #ofTask = new WeakMap<TurnInfo, Map<string, 'yes' | Refusal>>();
+
+  constructor(store: Store, history: () => Promise<History | undefined>) {
+    this.#store = store;
+    this.#history = history;
+  }
+
+  /** Where the turn's topic began. Work whose context is thrown away has none, so a yes lasts for its task. */
+  async topicOf({ conversation }: TurnInfo): Promise<number | undefined> {
+    return conversation.scratch ? undefined : (await this.#history())?.start(conversation.id);
+  }
+
+  /** Returns whether the owner has said yes, and throws if they have said no. */
+  allows(turn: TurnInfo, { subject }: Covers, topic: number | undefined): boolean {
+    const answer = this.#ofTask.get(turn)?.get(subject);
+    if (answer === 'yes') return true;
+    if (answer?.heard === ownersInputs(turn)) throw answer.error;
+    const sql = 'SELECT 1 FROM policy_topic_answers WHERE conversation = ? AND topic = ? AND subject = ?';
+    return topic !== undefined && !!this.#store.get(sql, turn.conversation.id, topic, subject);
+  }
+
+  keepYes(turn: TurnInfo, { subject }: Covers, topic: number | undefined): void {
+    this.#keepForTask(turn, subject, 'yes');
+    if (topic === undefined) return;
+    const sql = 'INSERT OR REPLACE INTO policy_topic_answers VALUES (?, ?, ?)';
+    this.#store.run(sql, turn.conversation.id, subject, topic);
+  }
+
+  keepNo(turn: TurnInfo, { subject }: Covers, error: Error): void {
+    this.#keepForTask(turn, subject, { error, heard: ownersInputs(turn) });
+  }
+
+  #keepForTask(turn: TurnInfo, subject: string, answer: 'yes' | Refusal): void {
+    this.#ofTask.set(turn, (this.#ofTask.get(turn) ?? new Map()).set(subject, answer));
+  }
+}
+
+function ownersInputs({ inputs }: TurnInfo): number {
+  return inputs.filter(({ origin }) => origin === 'owner').length;
+}
