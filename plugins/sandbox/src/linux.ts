@@ -57,7 +57,7 @@ export class Linux implements Platform {
       ...seen,
       { path: '/run', access: 'hidden' },
       { path: `${RUN}/seccomp`, access: 'read', source: this.#seccomp },
-      ...['start', 'enter', 'gitconfig', 'gitignore', 'proxy', 'in'].map(own),
+      ...['start', 'enter', 'gitconfig', 'gitignore', 'trust', 'proxy', 'in'].map(own),
     ];
 
     const info = join(runDir, 'info');
