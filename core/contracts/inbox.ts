@@ -50,6 +50,10 @@ export interface Input {
   quiet?: boolean;
   /** It tries again after an input that failed, and may find part of the work done. */
   retry?: boolean;
+  /** The id of the turn whose task it carries on, as a subagent's work and its result do. They share one ceiling. */
+  partOf?: string;
+  /** What unattended work is called when the owner is asked about it, such as `the heartbeat`. It holds no id. */
+  purpose?: string;
 }
 
 export type Ending = 'answered' | 'failed' | 'stopped' | 'interrupted';
@@ -88,12 +92,23 @@ export interface TurnInfo {
   say?: Turn['say'];
   /** Absent where the work cannot be left to another process. */
   shouldPause?: Turn['shouldPause'];
+  /** Absent where no time limit runs. */
+  readonly clock?: WorkClock;
+}
+
+/** Measures a turn's own time. It stands still while the turn waits for the owner. */
+export interface WorkClock {
+  /** Like `setTimeout`, for a time limit. Returns the undo. */
+  after(ms: number, callback: () => void): () => void;
+  /** Stops the clock until the result is disposed of. */
+  hold(): Disposable;
 }
 
 /** One run of an engine over one or more inputs. */
 export interface Turn extends TurnInfo {
   /** An earlier process began this turn and did not end it. */
   readonly resumed: boolean;
+  readonly clock: WorkClock;
 
   /** Puts this in the place of the input with its id, for the rest of this run. It is not stored. */
   amend(input: Input): void;

@@ -12,6 +12,8 @@ export interface Question {
   always?: Grant;
   /** The asker keeps a yes, for as long as `action` says. The answers are then yes and no. */
   lasting?: boolean;
+  /** Part of the call has run already, as when a running command wants a host. Otherwise ask before doing anything. */
+  midway?: boolean;
   /**
    * Questions about one `subject` are one question: those that wait share an answer, and a yes holds for the
    * rest of the task, which is the turn, or of the topic, which is the conversation's context. The owner is told which.

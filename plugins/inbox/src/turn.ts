@@ -10,6 +10,7 @@ import type {
   Turn,
 } from '@claw/core';
 import { audible, replyAddresses } from '@claw/core/lib';
+import { Clock } from './clock.ts';
 import { type Claim, engineOf, isUnheard, laneOf, type Queue } from './queue.ts';
 
 const LEAST_TRUSTED_FIRST: Origin[] = ['external', 'guest', 'automatic', 'owner'];
@@ -30,6 +31,7 @@ export class RunningTurn implements Turn {
   readonly conversation: Conversation;
   readonly inputs: Input[];
   readonly resumed: boolean;
+  readonly clock = new Clock();
   /** Set once the ending is committed. */
   outcome?: Outcome;
   readonly #parts: TurnParts;
