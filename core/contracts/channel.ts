@@ -104,8 +104,10 @@ export interface Inbound {
    * has an old cursor, and what was written before the restore is then passed over.
    */
   writtenAt?: number;
-  /** It holds words that the sender did not write, as a forwarded message does. */
+  /** The text holds words that the sender did not write, as a forwarded message or a piped one does. */
   untrusted?: boolean;
+  /** What comes with the sender's own text and is not theirs, such as piped input. */
+  enclosed?: string;
   /** The message that this one replies to. */
   quote?: { sender: string; text: string };
   /**

@@ -9,6 +9,8 @@ export interface ChatCommandDeclaration {
   who?: 'anyone' | 'owner' | 'private';
   /** It waits for the running turn and the queue. By default a command runs at once. */
   queued?: boolean;
+  /** It grants and answers nothing, so piped text may use it. That holds for every command that is for `anyone`. */
+  scriptable?: boolean;
 }
 
 /** Answers `/name text` in Markdown, with no model call. A thrown error becomes the reply. */

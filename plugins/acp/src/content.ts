@@ -5,12 +5,17 @@ import type { PromptContent } from './protocol.ts';
 import { invalid } from './wire.ts';
 
 /**
- * What an editor attaches becomes a file and stays out of the text, which counts as the owner's own
- * words: a host that it names is granted, for one.
+ * The text counts as the owner's own words: a host that it names may be read, for one. So what an editor attaches
+ * becomes a file, and even its name, which someone else may have chosen, stands in the text only as a number.
  */
 export function contentOf(blocks: ContentBlock[]): PromptContent {
   const content: PromptContent = { text: '', files: [] };
-  const mention = (uri: string): string => (content.text += ` ${placeOf(uri)} `);
+  const places: string[] = [];
+  function mention(uri: string): void {
+    const mark = `[${places.length + 1}]`;
+    places.push(`${mark} is ${placeOf(uri)}`);
+    content.text += ` ${mark} `;
+  }
   for (const block of blocks) {
     if (block.type === 'text') content.text += /\S$/.test(content.text) ? `\n${block.text}` : block.text;
     else if (block.type === 'resource_link') mention(block.uri);
@@ -22,7 +27,7 @@ export function contentOf(blocks: ContentBlock[]): PromptContent {
       mention(resource.uri);
     } else throw invalid(`claw takes no ${block.type} content.`);
   }
-  return { ...content, text: content.text.trim() };
+  return { ...content, text: content.text.trim(), enclosed: places.join('\n') || undefined };
 }
 
 function placeOf(uri: string): string {

@@ -11,8 +11,7 @@ export interface Opening {
   earlier: { said: string; reply?: string }[];
 }
 
-export interface PromptContent {
-  text: string;
+export interface PromptContent extends Pick<Inbound, 'text' | 'enclosed'> {
   files: { name: string; base64: string }[];
 }
 

@@ -33,11 +33,13 @@ export default defineManifest({
         description: 'Show or change the model of this conversation',
         usage: '[PROVIDER/ID | default]',
         queued: true,
+        scriptable: true,
       },
       think: {
         description: 'Show or change how hard the model reasons in this conversation',
         usage: `[${LEVELS.join(' | ')} | default]`,
         queued: true,
+        scriptable: true,
       },
       compact: { description: 'Replace all but the last turn with a summary', who: 'anyone', queued: true },
       context: { description: 'Show where the tokens of this context go', who: 'anyone' },

@@ -84,14 +84,15 @@ export class TerminalChannel {
   }
 
   /** Commits a message. One that is too long, or the like, is answered with the reason. */
-  async say({ chat, local }: Seat, { id, text }: Said): Promise<void> {
+  async say({ chat, local }: Seat, said: Said): Promise<void> {
+    const { id } = said;
     const link = await this.link();
     const earlier = link.receipt({ chat, id });
     this.#expect(chat, id);
     // Its reply may have gone to a connection that was closing.
     if (earlier?.reply !== undefined) return this.#replyFromReceipt(chat, id);
     try {
-      await link.receive({ id, chat, text, local, direct: true, sender: { id: 'owner', name: 'owner' } });
+      await link.receive({ ...said, chat, local, direct: true, sender: { id: 'owner', name: 'owner' } });
     } catch (error) {
       if (!(error instanceof RangeError)) throw error;
       this.#reply(chat, id, { text: error.message, ending: 'failed' });

@@ -2,30 +2,37 @@ import { fstatSync } from 'node:fs';
 import type { Piece } from '@claw/core';
 import { pipedInput } from '@claw/core/lib';
 import { Prompt } from './prompt.ts';
-import type { TerminalEvent } from './protocol.ts';
+import type { TerminalEvent, Words } from './protocol.ts';
 import { type Run, Session } from './session.ts';
 import { inert, questionIn, spelledOut } from './text.ts';
 
 const INTERRUPTED = 130;
 
-/** `claw ask`. */
+/** `claw ask`. Only what is typed is the owner's word. */
 export async function ask(run: Run): Promise<number> {
-  const parts = [run.args.join(' '), await pipedInput(run.args.length > 0)];
-  const text = parts.filter((part) => part.trim() !== '').join('\n\n');
-  if (!text) throw new Error('Say what to ask, as in: claw ask "What is in my workspace?"');
-  return converse(run, [text], Prompt.open());
+  const typed = run.args.join(' ');
+  const piped = await pipedInput(run.args.length > 0);
+  const enclosed = piped.trim() === '' ? undefined : piped;
+  if (typed.trim() !== '') return converse(run, [{ text: typed, enclosed }], Prompt.open());
+  if (!enclosed) throw new Error('Say what to ask, as in: claw ask "What is in my workspace?"');
+  return converse(run, [{ text: enclosed, untrusted: true }], Prompt.open());
 }
 
 /** `claw chat` without a terminal. */
 export function chatByLines(run: Run): Promise<number> {
   const { createInterface } = process.getBuiltinModule('node:readline');
-  return converse(run, createInterface({ input: process.stdin, crlfDelay: Infinity }));
+  const lines = createInterface({ input: process.stdin, crlfDelay: Infinity })[Symbol.asyncIterator]();
+  const untrusted = !process.stdin.isTTY || undefined;
+  async function* messages(): AsyncGenerator<Words> {
+    for await (const text of lines) if (text.trim() !== '') yield { text, untrusted };
+  }
+  return converse(run, messages());
 }
 
-/** Sends each text once the one before has its reply. Only answers go to stdout. */
+/** Sends each message once the one before has its reply. Only answers go to stdout. */
 async function converse(
   run: Run,
-  texts: Iterable<string> | AsyncIterable<string>,
+  messages: Iterable<Words> | AsyncIterable<Words>,
   prompt?: Prompt,
 ): Promise<number> {
   const session = new Session(run, !!prompt);
@@ -35,7 +42,7 @@ async function converse(
     if (!prompt || !piece.buttons?.length)
       return aside(`${missed ? 'While you were away: ' : ''}${spelledOut(piece)}`);
     void prompt.choose(questionIn(piece), piece.buttons).then(async ({ reply }) => {
-      aside((await session.say(reply).reply).text);
+      aside((await session.say({ text: reply }).reply).text);
     });
   }
 
@@ -56,9 +63,8 @@ async function converse(
 
   let code = 0;
   session.attach(onEvent, { muted: stderrIsDiscarded() });
-  for await (const text of texts) {
-    if (text.trim() === '') continue;
-    const reply = await Promise.race([session.say(text).reply, session.failed]);
+  for await (const words of messages) {
+    const reply = await Promise.race([session.say(words).reply, session.failed]);
     if (reply.ending !== 'answered') {
       aside(reply.text);
       code = interrupted ? INTERRUPTED : 1;

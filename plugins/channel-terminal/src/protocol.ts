@@ -8,9 +8,10 @@ export interface Seat {
   local: NonNullable<Inbound['local']>;
 }
 
-export interface Said {
+export type Words = Pick<Inbound, 'text' | 'untrusted' | 'enclosed'>;
+
+export interface Said extends Words {
   id: string;
-  text: string;
 }
 
 export interface AttachParams extends Seat {

@@ -7,6 +7,7 @@ import {
   type SayParams,
   type Seat,
   type TerminalEvent,
+  type Words,
 } from './protocol.ts';
 
 /** It passes only if the home changes hands in the moment of leaving. */
@@ -60,8 +61,8 @@ export class Session {
       .catch(this.#fail);
   }
 
-  say(text: string): { id: string; reply: Promise<Piece> } {
-    const message = { id: String(++this.#count), text };
+  say(words: Words): { id: string; reply: Promise<Piece> } {
+    const message = { ...words, id: String(++this.#count) };
     const { promise: reply, resolve } = Promise.withResolvers<Piece>();
     this.#waiting.set(message.id, { message, resolve });
     this.#call('terminal.say', { ...this.#seat, message } satisfies SayParams);

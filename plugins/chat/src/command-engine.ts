@@ -7,9 +7,14 @@ export function parseCommand(text: string): { name: string; rest: string } | und
 }
 
 /** Why the sender of this turn may not use a command, if they may not. */
-export function barred({ who = 'owner' }: ChatCommandDeclaration, turn: Turn): string | undefined {
+export function barred(
+  { who = 'owner', scriptable }: ChatCommandDeclaration,
+  turn: Turn,
+): string | undefined {
   if (who === 'anyone') return undefined;
   if (turn.origin !== 'owner') return 'Only the owner can use that command.';
+  if (turn.inputs[0]!.untrusted && !scriptable)
+    return 'That command counts only when you type it, and this one was piped in. Type it in the chat, or give it as the words of `claw ask`.';
   return who === 'private' && !ownerIsAlone(turn)
     ? 'That command works only in your private chat.'
     : undefined;

@@ -71,6 +71,7 @@ export default defineManifest({
       queue: {
         description: 'Show the queue, clear it, or set what busy input does',
         usage: '[MODE | clear]',
+        scriptable: true,
       },
       pair: {
         description: 'List or change who may talk to the agent',
@@ -78,7 +79,7 @@ export default defineManifest({
         who: 'private',
       },
       allow: { description: "Admit this group's members", usage: '[off]' },
-      restart: { description: 'Restart the gateway' },
+      restart: { description: 'Restart the gateway', scriptable: true },
     },
     cli: {
       'channel list': {

@@ -129,7 +129,7 @@ export class Screen {
   }
 
   #say(text: string): string {
-    const { id, reply } = this.#session.say(text);
+    const { id, reply } = this.#session.say({ text });
     this.#replies.add(reply);
     void reply.then(() => this.#replies.delete(reply));
     return id;
