@@ -43,7 +43,7 @@ export type ScriptRun = TurnInfo & Pick<Turn, 'say'>;
  */
 export type ErrandKind = 'reminder' | 'isolated' | 'main' | 'script' | 'watch';
 
-export interface Errand extends Pick<Input, 'text' | 'limits' | 'untrusted' | 'background'> {
+export interface Errand extends Pick<Input, 'text' | 'limits' | 'untrusted' | 'background' | 'purpose'> {
   /** Such as `job/3fa9`. Errands with one name run one at a time, in a conversation of that name. */
   name: string;
   kind: ErrandKind;
