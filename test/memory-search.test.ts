@@ -151,7 +151,22 @@ describe('the index', () => {
     expect(await search('otters')).toMatchObject([{ untrusted: true }]);
 
     history.append(owner.id, 'turn', { role: 'assistant', text: '212', calls: [] });
-    expect(textsOf(await search('locker'))).toContain('Owner: Which locker?\nAgent: 212');
+    const found = (await search('locker')).map(({ text, untrusted }) => [text, untrusted]);
+    expect(found).toContainEqual(['Owner: Which locker?', undefined]);
+    expect(found).toContainEqual(['Agent: 212', true]);
+
+    history.reset(owner.id);
+    exchange(owner, 'And the beavers?', 'They build');
+    expect(await search('build')).toEqual([
+      { path: 'conversation:main/owner', date: day(), text: 'Agent: They build' },
+    ]);
+  });
+
+  test("marks a shared conversation's logs, which any of its turns can write", async () => {
+    const { search, history } = await startMemory();
+    const club = history.open({ id: 'club', agent: 'main', audience: 'shared' });
+    put(join(club.workspace, 'memories/planted.md'), 'otters');
+    expect(await search('otters', club)).toMatchObject([{ untrusted: true }]);
   });
 });
 

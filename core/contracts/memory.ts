@@ -7,7 +7,7 @@ export interface Passage {
   text: string;
   /** `YYYY-MM-DD`, when the passage has a date. */
   date?: string;
-  /** It was written in a turn that had read untrusted content. */
+  /** It is not known to be the owner's word, so finding it exposes a context. */
   untrusted?: boolean;
 }
 
@@ -24,7 +24,10 @@ export interface MemoryBudget {
 }
 
 export interface MemoryWriter extends Actor {
-  /** `turn`: what it writes in this turn is not known to be the owner's word. */
+  /**
+   * `turn`: this text may be a misled model's. It is false, as `exposed` is, for what the owner said or chose
+   * to keep, whatever the context has read.
+   */
   untrusted: { turn: boolean };
 }
 
@@ -34,10 +37,15 @@ export interface MemoryWriter extends Actor {
  * No method may reach any other. Errors are read by the model or the owner.
  */
 export interface Memory {
-  /** When `writer.untrusted.turn` is set, the text must reach no prompt unless the owner approves. */
+  /**
+   * When `writer.untrusted.turn` is set, the text must reach no prompt: keep it for `search` to return as
+   * `untrusted`, or throw. The `memory` tool then keeps it itself.
+   */
   remember(writer: MemoryWriter, text: string, place: MemoryPlace): Promise<void>;
   /** Puts `text` in the place of the one lasting fact that holds `old`. Without `text`, removes the fact. */
   replace(writer: MemoryWriter, old: string, text?: string): Promise<void>;
+  /** The lasting facts, one to a passage. Without this method, `show` must return them so. */
+  facts?(conversation: Conversation): Promise<Passage[]>;
   /** Best first. */
   search(conversation: Conversation, query: string, limit: number): Promise<Passage[]>;
   /** What a new context begins with. It is put in the system prompt, so keep it short. */

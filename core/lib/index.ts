@@ -31,6 +31,7 @@ export * from './masked.ts';
 export * from './owners.ts';
 export * from './silence.ts';
 export * from './tokens.ts';
+export * from './words.ts';
 
 // Rights
 export * from './hosts.ts';

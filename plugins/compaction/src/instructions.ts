@@ -1,11 +1,13 @@
 import type { Message } from '@claw/core';
-import { tokensIn } from '@claw/core/lib';
+import { looksTyped, sentencesOf, tokensIn } from '@claw/core/lib';
 
 /** Something the user said that may still bind the agent. */
 export interface Instruction {
   text: string;
   /** 2 if the model picked it out, 1 if it is worded as a rule, 0 if it only might be one. */
   weight: number;
+  /** Its message may hold a pasted text, so the words may be someone else's. */
+  doubtful?: true;
 }
 
 const LONGEST = 500;
@@ -28,34 +30,32 @@ const HINTS = [
 export function spoken(messages: Message[]): string[] {
   return messages.flatMap((message) => {
     if (message.role !== 'user' || message.untrusted || message.origin === 'automatic') return [];
-    const prose = message.text.replaceAll(/^```[^]*?^```/gm, '');
+    const prose = message.text.replaceAll(/^```[^]*?^```|^>.*/gm, '');
     return prose.length > 2 * EDGE ? `${prose.slice(0, EDGE)}\n${prose.slice(-EDGE)}`.toWellFormed() : prose;
   });
 }
 
-/** The instructions in one message, in the order in which they were said. `quotes` are the model's picks. */
+/**
+ * The instructions in one message, in the order in which they were said. `quotes` are the model's picks. Each
+ * is a whole sentence of the user's, so the model can neither add a word nor leave a "not" out.
+ */
 export function instructionsIn(said: string, quotes: string[]): Instruction[] {
-  return [...findInstructions(said), ...verifyQuotes(quotes, said)].toSorted(
-    (a, b) => said.lastIndexOf(a.text) - said.lastIndexOf(b.text),
-  );
-}
-
-/** The sentences that are worded as instructions. This needs no model, so it holds when the summary fails. */
-function findInstructions(said: string): Instruction[] {
-  const sentences = said.split(/(?<=[.!?])\s+|(?<=[。！？])|\n+/).map((text) => text.trim());
-  return sentences.flatMap((text) => {
-    if (text.length > LONGEST || /[?？]$/.test(text)) return [];
-    if (RULES.some((rule) => rule.test(text))) return { text, weight: 1 };
-    return HINTS.some((hint) => hint.test(text)) ? { text, weight: 0 } : [];
+  const picks = quotes
+    .map((quote) => quote.replaceAll(/^["“]|["”]$/g, ''))
+    .filter((pick) => pick.length > 3 && said.includes(pick));
+  const doubtful = !looksTyped(said) || undefined;
+  return sentencesOf(said).flatMap((text) => {
+    const picked = picks.some((pick) => text.includes(pick) || pick.includes(text));
+    const weight = picked ? 2 : weightByWording(text);
+    return weight === undefined || text.length > LONGEST ? [] : { text, weight, doubtful };
   });
 }
 
-/** The model's picks that the user really said, so that nothing it read can pose as their word. */
-function verifyQuotes(quotes: string[], said: string): Instruction[] {
-  return quotes
-    .map((quote) => quote.replaceAll(/^["“]|["”]$/g, ''))
-    .filter((text) => text.length > 3 && text.length <= LONGEST && said.includes(text))
-    .map((text) => ({ text, weight: 2 }));
+/** This needs no model, so it holds when the summary fails. */
+function weightByWording(sentence: string): number | undefined {
+  if (/[?？]$/.test(sentence)) return undefined;
+  if (RULES.some((rule) => rule.test(sentence))) return 1;
+  return HINTS.some((hint) => hint.test(sentence)) ? 0 : undefined;
 }
 
 /**
@@ -63,14 +63,18 @@ function verifyQuotes(quotes: string[], said: string): Instruction[] {
  * middle: the first ones set the ground rules, and the last ones correct them.
  */
 export function fitInstructions(found: Instruction[], budget: number): Instruction[] {
-  const weights = new Map<string, number>();
-  for (const { text, weight } of found) {
-    const heaviest = Math.max(weight, weights.get(text) ?? 0);
+  const byText = new Map<string, Instruction>();
+  for (const { text, weight, doubtful } of found) {
+    const earlier = byText.get(text) ?? { weight, doubtful };
     // One that is said again moves to the end, after any that it takes back.
-    weights.delete(text);
-    weights.set(text, heaviest);
+    byText.delete(text);
+    byText.set(text, {
+      text,
+      weight: Math.max(weight, earlier.weight),
+      doubtful: doubtful && earlier.doubtful,
+    });
   }
-  const all = Array.from(weights, ([text, weight]) => ({ text, weight }));
+  const all = [...byText.values()];
 
   const claims = [...Map.groupBy(all, ({ weight }) => weight).values()].flatMap((equals) =>
     equals.map((instruction, index) => ({ instruction, depth: Math.min(index, equals.length - 1 - index) })),

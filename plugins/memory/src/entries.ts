@@ -55,6 +55,10 @@ export function comparable(text: string): string {
   return oneLine(text.normalize('NFKC').toLowerCase()).replace(BULLET, '');
 }
 
+export function withoutBullet(text: string): string {
+  return text.replace(BULLET, '');
+}
+
 export function isListItem(text: string): boolean {
   return BULLET.test(text);
 }

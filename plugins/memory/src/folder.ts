@@ -9,7 +9,7 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { join } from 'node:path';
-import type { Conversation } from '@claw/core';
+import type { Conversation, Passage } from '@claw/core';
 import { openExactly, readBytes, unlessMissing, UNTRUSTED_LOGS } from '@claw/core/lib';
 
 export const LOGS = 'memories';
@@ -88,8 +88,9 @@ export function rewriteFile(real: string, text: string): void {
   }
 }
 
-/** What a file's path tells of all that it holds. */
-export function sourceOf(path: string): { path: string; date?: string; untrusted?: boolean } {
-  const untrusted = path.toLowerCase().startsWith(`${UNTRUSTED_LOGS}/`) || undefined;
+/** What a file's path tells of all that it holds. In a shared conversation any turn can write among the logs. */
+export function sourceOf({ audience }: Conversation, path: string): Omit<Passage, 'text'> {
+  const unguarded = audience === 'private' ? UNTRUSTED_LOGS : LOGS;
+  const untrusted = path.toLowerCase().startsWith(`${unguarded}/`) || undefined;
   return { path, date: /\d{4}-\d\d-\d\d/.exec(path)?.[0], untrusted };
 }

@@ -1,12 +1,12 @@
 import type { Context, Conversation, MemoryWriter, Passage } from '@claw/core';
 import { forAgent, localTime } from '@claw/core/lib';
-import { visible } from './entries.ts';
+import { visible, withoutBullet } from './entries.ts';
 import { locate, notesOf, readFile } from './folder.ts';
 import type manifest from './manifest.ts';
 import { guidance, recentLogs } from './prompt.ts';
 import { budgetOf, checkChange } from './rules.ts';
 import type { Library } from './search/library.ts';
-import { Writer } from './writer.ts';
+import { factsOf, Writer } from './writer.ts';
 
 /** Enough for any search but one that has years of logs to index. */
 const STOP_GRACE_MS = 1000;
@@ -45,6 +45,8 @@ export default function start(ctx: Context<typeof manifest>): void {
   ctx.provide('memory', {
     remember: async (call, text, place) => writer(call).remember(text, place),
     replace: async (call, old, text) => writer(call).replace(old, text),
+    facts: async (conversation) =>
+      factsOf(own(conversation)).map(({ path, text }) => ({ path, text: withoutBullet(text) })),
     search: async (conversation, query, limit) => (await library()).search(own(conversation), query, limit),
     forget: async (conversation, text, most) => (await library()).forget(own(conversation), text, most),
     budgets: (agent) =>

@@ -1,6 +1,6 @@
-import type { MemoryWriter, MemoryPlace, Policy } from '@claw/core';
+import type { Conversation, MemoryWriter, MemoryPlace, Policy } from '@claw/core';
 import { type LocalTime, UNTRUSTED_LOGS } from '@claw/core/lib';
-import { comparable, entriesOf, type Entry, holding, lineEndOf, lineFor } from './entries.ts';
+import { comparable, entriesOf, type Entry, holding, lineEndOf, lineFor, withoutBullet } from './entries.ts';
 import { checkEncoding, locate, LOGS, notesOf, readFile } from './folder.ts';
 import { REMOVED } from './prompt.ts';
 
@@ -30,20 +30,14 @@ export class Writer {
   }
 
   async replace(old: string, text?: string): Promise<void> {
-    const { conversation } = this.#call.turn;
-    const facts = notesOf(conversation).flatMap((path) =>
-      entriesOf(readFile(locate(conversation, path)))
-        .map((entry) => ({ ...entry, path }))
-        .toArray(),
-    );
-    const fact = theOne(facts, old);
+    const fact = theOne(factsOf(this.#call.turn.conversation), old);
     await this.#change(fact.path, (file) => {
       const entries = Array.from(entriesOf(file), ({ raw }) => raw);
       const index = entries.indexOf(fact.raw);
       if (index === -1) throw new Error(`That entry of ${fact.path} has just changed. Read the file again.`);
       return entries.with(index, text ? lineFor(text, this.#stamp) + lineEndOf(file) : '').join('');
     });
-    await this.remember(`${REMOVED} ${fact.path}: ${fact.text.replace(/^- /, '')}`, 'log');
+    await this.remember(`${REMOVED} ${fact.path}: ${withoutBullet(fact.text)}`, 'log');
   }
 
   #change(path: string, change: (file: string) => string): Promise<string> {
@@ -54,13 +48,22 @@ export class Writer {
   }
 }
 
+export function factsOf(conversation: Conversation): (Entry & { path: string })[] {
+  return notesOf(conversation).flatMap((path) =>
+    entriesOf(readFile(locate(conversation, path)))
+      .filter(({ text }) => text)
+      .map((entry) => ({ ...entry, path }))
+      .toArray(),
+  );
+}
+
 /** An entry that is `old` wins over those that only hold it. */
 function theOne<Fact extends Entry>(facts: Fact[], old: string): Fact {
   const holds = holding(old);
   const matches = facts.filter(({ text }) => holds(text));
   const found = matches.length === 1 ? matches[0] : matches.find((fact) => isSame(fact, old));
   if (found) return found;
-  const list = (some: Fact[]): string => some.flatMap(({ text }) => text || []).join('\n') || '(none)';
+  const list = (some: Fact[]): string => some.map(({ text }) => text).join('\n') || '(none)';
   throw new Error(
     matches.length > 0
       ? `Several entries hold that text. Give more of the one that you mean:\n${list(matches)}`

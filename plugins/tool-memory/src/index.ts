@@ -1,8 +1,9 @@
 import type { Context, Conversation, Passage } from '@claw/core';
 import { ifSlow, knownAgent, ownerConversation, plural } from '@claw/core/lib';
+import type { Keeper } from './keeper.ts';
 import type manifest from './manifest.ts';
 
-const PASSAGES_FOR_MODEL = 8;
+const PASSAGES_FOR_MODEL = 10;
 /** Text that more entries hold is likely a slip, so it takes `--yes`. */
 const MOST_FORGOTTEN = 20;
 /** These are in the prompt with any memory plugin, or with none. */
@@ -26,25 +27,29 @@ export default function start(ctx: Context<typeof manifest>): void {
     ).join('\n\n');
   });
 
+  let opened: Promise<Keeper> | undefined;
+  /** A turn that leaves memory alone loads none of the code for it. */
+  function keeper(): Promise<Keeper> {
+    return (opened ??= import('./keeper.ts').then(({ Keeper }) => new Keeper(ctx)));
+  }
+
   ctx.add('tools', 'memory', async ({ action, text, old, target = 'memory' }, call) => {
     const given = (name: string, value = ''): string => {
-      if (value.trim()) return value;
+      if (value.trim()) return host.redact(value);
       throw new Error(`To ${action}, give "${name}".`);
     };
-    const writer = { ...call, untrusted: { turn: call.exposed } };
     switch (action) {
       case 'add':
       case 'log':
-        await memory.remember(writer, host.redact(given('text', text)), action === 'log' ? 'log' : target);
-        return 'Saved.';
+        return (await keeper()).add(call, given('text', text), action === 'log' ? 'log' : target);
       case 'replace':
-        await memory.replace(writer, given('old', old), host.redact(given('text', text)));
-        return 'Replaced.';
+        return (await keeper()).replace(call, given('old', old), given('text', text));
       case 'remove':
-        await memory.replace(writer, given('old', old || text));
-        return 'Removed.';
+        return (await keeper()).replace(call, given('old', old || text));
       case 'search': {
-        const found = await memory.search(call.turn.conversation, given('text', text), PASSAGES_FOR_MODEL);
+        const found = await (
+          await keeper()
+        ).search(call.turn.conversation, given('text', text), PASSAGES_FOR_MODEL);
         return {
           text: render(found) || 'Nothing found. Try other words.',
           untrusted: found.some(({ untrusted }) => untrusted) || undefined,
@@ -52,6 +57,7 @@ export default function start(ctx: Context<typeof manifest>): void {
       }
     }
   });
+  ctx.add('commands', 'keep', async (text, turn) => (await keeper()).offers.answer(text, turn));
 
   function chosen({ agent, conversation: id }: { agent: string; conversation?: string }): Conversation {
     if (id !== undefined) {
@@ -67,10 +73,12 @@ export default function start(ctx: Context<typeof manifest>): void {
     return json ? JSON.stringify(shown, undefined, 2) : render(shown) || empty;
   }
 
-  ctx.add('panels', 'memory', async (request) => (await import('./panel.ts')).panel(memory, request));
+  ctx.add('panels', 'memory', async (request) =>
+    (await import('./panel.ts')).panel(memory, await keeper(), request),
+  );
   ctx.add('cli', 'memory search', async ({ args, options, print, warn }) => {
-    const found = await ifSlow(warn, 'Indexing what is new', () =>
-      memory.search(chosen(options), args.join(' '), options.limit),
+    const found = await ifSlow(warn, 'Indexing what is new', async () =>
+      (await keeper()).search(chosen(options), args.join(' '), options.limit),
     );
     print(report(found, options.json, 'Nothing found.'));
   });
@@ -80,7 +88,9 @@ export default function start(ctx: Context<typeof manifest>): void {
   ctx.add('cli', 'memory forget', async ({ args, options, print }) => {
     const text = args.join(' ').trim();
     if (!text) throw new Error('Give the text to forget.');
-    const gone = await memory.forget(chosen(options), text, options.yes ? Infinity : MOST_FORGOTTEN);
+    const gone = await (
+      await keeper()
+    ).forget(chosen(options), text, options.yes ? Infinity : MOST_FORGOTTEN);
     print(report(gone, options.json, 'Nothing holds that text. `claw memory search` finds the exact words.'));
     if (gone.length > 0 && !options.json) print(`\nForgot ${plural(gone.length, 'passage')}. ${STILL_KEPT}`);
   });

@@ -8,10 +8,14 @@ const common = {
 
 export default defineManifest({
   api: '^1.0.0',
-  requires: { host: '^1', history: '^1', memory: '^1' },
+  requires: { host: '^1', history: '^1', memory: '^1', store: '^1', outbox: '^1', policy: '^1' },
+  optional: { models: '^1', modelChoices: '^1' },
   contributes: {
     panels: { memory: { title: 'Memory', order: 20, search: 'Search the memory' } },
     sections: { remembered: { order: 29, snapshot: true } },
+    commands: {
+      keep: { description: 'List the facts that wait to be remembered, or keep some', usage: '[CODE [no]]' },
+    },
     tools: {
       memory: {
         description:
@@ -19,7 +23,12 @@ export default defineManifest({
           'search notes, logs and past conversations, by keywords and dates.',
         parameters: T.Object({
           action: T.Enum(['add', 'replace', 'remove', 'log', 'search'], { type: 'string' }),
-          text: T.Optional(T.String({ description: 'The entry or the query', maxLength: 4000 })),
+          text: T.Optional(
+            T.String({
+              description: 'The entry, in the words of whoever said it, or the query',
+              maxLength: 4000,
+            }),
+          ),
           old: T.Optional(T.String({ description: 'Part of the fact to replace or remove' })),
           target: T.Optional(
             T.Enum(['user', 'memory'], { type: 'string', description: 'user: a fact about the owner' }),

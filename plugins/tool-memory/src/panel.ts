@@ -1,9 +1,14 @@
 import type { Memory, PanelBlock, PanelRequest, PanelRow } from '@claw/core';
+import type { Keeper } from './keeper.ts';
 
 const MOST_FOUND = 30;
 
-export async function panel(memory: Memory, { conversation, query }: PanelRequest): Promise<PanelBlock[]> {
-  const passages = await (query ? memory.search(conversation, query, MOST_FOUND) : memory.show(conversation));
+export async function panel(
+  memory: Memory,
+  keeper: Keeper,
+  { conversation, query }: PanelRequest,
+): Promise<PanelBlock[]> {
+  const passages = await (query ? keeper.search(conversation, query, MOST_FOUND) : memory.show(conversation));
   const rows = passages.map(({ path, text, untrusted }): PanelRow => ({
     title: path,
     text,

@@ -12,13 +12,18 @@ export class FileMemory implements Memory {
   }
 
   async remember(call: MemoryWriter, text: string, place: MemoryPlace): Promise<void> {
-    const conversation = trusted(call);
-    const entry = { path: place, text, date: new Date().toISOString().slice(0, 10) };
+    const { conversation } = call.turn;
+    const date = new Date().toISOString().slice(0, 10);
+    // A web page or a mail must not be able to change what the agent believes, so only search finds this.
+    const entry = call.untrusted.turn
+      ? { path: 'log', text, date, untrusted: true }
+      : { path: place, text, date };
     this.#write(conversation, [...this.#read(conversation), entry]);
   }
 
   async replace(call: MemoryWriter, old: string, text?: string): Promise<void> {
-    const conversation = trusted(call);
+    if (call.untrusted.turn) throw new Error('Only the owner can change a lasting fact.');
+    const { conversation } = call.turn;
     const entries = this.#read(conversation);
     const found = entries.filter((entry) => entry.path !== 'log' && entry.text.includes(old));
     if (found.length !== 1) throw new Error(`${found.length} facts hold that text, and exactly one must.`);
@@ -64,12 +69,6 @@ export class FileMemory implements Memory {
   #write(conversation: Conversation, entries: Passage[]): void {
     replaceFile(this.#fileOf(conversation), JSON.stringify(entries));
   }
-}
-
-/** A web page or a mail must not be able to change what the agent believes. */
-function trusted({ turn, untrusted }: MemoryWriter): Conversation {
-  if (untrusted.turn) throw new Error('Memory cannot change in a turn that has read untrusted content.');
-  return turn.conversation;
 }
 
 function wordsOf(text: string): Set<string> {

@@ -5,12 +5,12 @@ import { openCache } from '@claw/core/lib';
 import type { Period } from './dates.ts';
 import { termsOf } from './terms.ts';
 
-export const VERSION = 1;
+export const VERSION = 2;
 
 const SCHEMA = `
   CREATE TABLE IF NOT EXISTS marks (name TEXT PRIMARY KEY, value TEXT NOT NULL) STRICT;
   CREATE TABLE IF NOT EXISTS pages (
-    id INTEGER PRIMARY KEY, path TEXT NOT NULL, date TEXT, untrusted INTEGER NOT NULL, lines INTEGER NOT NULL,
+    id INTEGER PRIMARY KEY, path TEXT NOT NULL, date TEXT, untrusted TEXT NOT NULL, lines INTEGER NOT NULL,
     text TEXT NOT NULL, terms TEXT NOT NULL
   ) STRICT;
   CREATE INDEX IF NOT EXISTS pages_by_path ON pages (path);
@@ -25,13 +25,16 @@ const LINE = /.{1,600}$|.{200,600}(?:[.!?] |[。！？])|.{200,600} |.{1,600}/gs
 const SLICE_MS = 20;
 const DATED = 'SELECT pages.id FROM json_each(?) JOIN pages ON date BETWEEN value ->> 0 AND value ->> 1';
 
-export type Source = Omit<Passage, 'text'>;
+export type Source = Pick<Passage, 'path' | 'date'>;
+export type Line = Pick<Passage, 'text' | 'untrusted'>;
 
 /** Lines that follow each other in one source. */
 export interface Page extends Source {
   lines: string[];
   /** Those of each line, with a space on both sides of each term. */
   terms: string[];
+  /** Whether each line is untrusted. */
+  untrusted: boolean[];
 }
 
 export interface Frequency {
@@ -40,7 +43,7 @@ export interface Frequency {
   uses: number;
 }
 
-type Row = { path: string; date: string | null; untrusted: number; text: string; terms: string };
+type Row = { path: string; date: string | null; untrusted: string; text: string; terms: string };
 
 /** The index of one audience, in a file of its own, so that no query can reach another's. */
 export class Catalogue {
@@ -65,9 +68,11 @@ export class Catalogue {
     this.#db.close();
   }
 
-  add({ path, date, untrusted }: Source, lines: string[]): void {
+  add({ path, date }: Source, given: Line[]): void {
+    const lines = given.map(({ text }) => text);
+    const untrusted = given.map((line) => (line.untrusted ? '1' : '0')).join('');
     const terms = lines.map((line) => ` ${termsOf(line).join(' ')} `).join('\n');
-    const values = [path, date ?? null, Number(!!untrusted), lines.length, lines.join('\n'), terms];
+    const values = [path, date ?? null, untrusted, lines.length, lines.join('\n'), terms];
     const id = this.#write('INSERT INTO pages VALUES (NULL, ?, ?, ?, ?, ?, ?)', ...values);
     this.#write('INSERT INTO words (rowid, terms) VALUES (?, ?)', id, terms);
   }
@@ -136,7 +141,7 @@ export class Catalogue {
     return {
       path,
       date: date ?? undefined,
-      untrusted: untrusted > 0 || undefined,
+      untrusted: Array.from(untrusted, (mark) => mark === '1'),
       lines: text.split('\n'),
       terms: terms.split('\n'),
     };
@@ -164,16 +169,16 @@ export class Catalogue {
 }
 
 /** Packs one-line passages into pages. A new page begins where the source changes. */
-export function* paginate(passages: Iterable<Passage>): Generator<[Source, string[]]> {
-  let page: [Source, string[]] | undefined;
+export function* paginate(passages: Iterable<Passage>): Generator<[Source, Line[]]> {
+  let page: [Source, Line[]] | undefined;
   let size = 0;
-  for (const { text, ...source } of passages) {
+  for (const { text, untrusted, ...source } of passages) {
     for (const [line] of text.matchAll(LINE)) {
       if (!page || size + line.length > PAGE_CHARACTERS || !isSame(page[0], source)) {
         if (page) yield page;
         [page, size] = [[source, []], 0];
       }
-      page[1].push(line.trim());
+      page[1].push({ text: line.trim(), untrusted });
       size += line.length;
     }
   }
@@ -181,5 +186,5 @@ export function* paginate(passages: Iterable<Passage>): Generator<[Source, strin
 }
 
 function isSame(a: Source, b: Source): boolean {
-  return a.path === b.path && a.date === b.date && a.untrusted === b.untrusted;
+  return a.path === b.path && a.date === b.date;
 }

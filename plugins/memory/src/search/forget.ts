@@ -25,7 +25,7 @@ export async function erase(parts: Sources, text: string, most: number): Promise
       checkEncoding(path, real);
       affected.push(real);
     }
-    for (const entry of entries) gone.push({ ...sourceOf(path), text: entry.text });
+    for (const entry of entries) gone.push({ ...sourceOf(conversation, path), text: entry.text });
     await setImmediate(undefined, { signal });
   }
   if (gone.length > most) {

@@ -1,3 +1,4 @@
+import { readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Context, Conversation, Passage } from '@claw/core';
 import { cacheName, embeddingsOf, forAgent, isDamage, localTime, removeCache } from '@claw/core/lib';
@@ -25,6 +26,10 @@ export class Library {
     this.#ctx = ctx;
     this.#signal = AbortSignal.any([ctx.signal, stopping]);
     this.#past = new Past(ctx.use('history'), ctx.use('store'));
+    // An index of another format would keep what is forgotten from now on.
+    this.#removeIndexes((name) => !name.includes(`.v${VERSION}.`));
+    // A database that has gone back gives the ids of messages out again.
+    ctx.use('store').onRestore('memory', () => this.#removeIndexes(() => true));
     ctx.defer(async () => {
       await Promise.allSettled(this.#busy.values());
       for (const key of this.#open.keys()) this.#close(key);
@@ -111,6 +116,11 @@ export class Library {
 
   #fileOf(key: string): string {
     return join(this.#ctx.dataDir('cache'), cacheName(key, VERSION));
+  }
+
+  #removeIndexes(isStale: (name: string) => boolean): void {
+    const folder = this.#ctx.dataDir('cache');
+    for (const name of readdirSync(folder).filter(isStale)) rmSync(join(folder, name), { force: true });
   }
 
   #close(key: string): void {

@@ -1,7 +1,7 @@
 import type { Embeddings, Passage } from '@claw/core';
 import { fuse } from '@claw/core/lib/text';
 import type { Catalogue } from './catalogue.ts';
-import { passageAt } from './rank.ts';
+import { passagesAt } from './rank.ts';
 
 /** Every vector is compared with the query, so only this many lines have one. */
 const MOST_EMBEDDED = 5000;
@@ -12,7 +12,7 @@ export function newestPassages(catalogue: Catalogue): Passage[] {
     .newestFirst()
     .values()
     .map((id) => catalogue.page(id))
-    .flatMap((page) => page.lines.map((_, line) => passageAt(page, line)))
+    .flatMap((page) => page.lines.map((_, line) => passagesAt(page, line)[0]!))
     .take(MOST_EMBEDDED)
     .toArray();
 }

@@ -112,17 +112,26 @@ function passagesOf(hits: Iterable<Hit>, limit: number): Passage[] {
   for (const { page, line } of hits) {
     const keyOf = (text: string): string => `${page.path} ${page.date} ${text}`;
     if (shown.has(keyOf(page.lines[line]!))) continue;
-    const passage = passageAt(page, line);
-    for (const text of passage.text.split('\n')) shown.add(keyOf(text));
-    if (passages.push(passage) === limit) break;
+    for (const passage of passagesAt(page, line)) {
+      const lines = passage.text.split('\n');
+      if (!shown.has(keyOf(lines[0]!))) passages.push(passage);
+      for (const text of lines) shown.add(keyOf(text));
+    }
+    if (passages.length >= limit) break;
   }
-  return passages;
+  return passages.slice(0, limit);
 }
 
-/** A list item stands alone. Other lines come with the next, which often answers or completes them. */
-export function passageAt({ path, date, untrusted, lines }: Page, line: number): Passage {
-  const text = lines.slice(line, line + (isListItem(lines[line]!) ? 1 : 2)).join('\n');
-  return { path, text, date, untrusted };
+/**
+ * A list item stands alone. Other lines come with the next, which often answers or completes them. It is a
+ * passage of its own where only one of the two is untrusted.
+ */
+export function passagesAt({ path, date, untrusted, lines }: Page, line: number): Passage[] {
+  const shown = lines.slice(line, line + (isListItem(lines[line]!) ? 1 : 2));
+  return Array.from(
+    Map.groupBy(shown, (_, offset) => untrusted[line + offset] || undefined),
+    ([mark, texts]) => ({ path, text: texts.join('\n'), date, untrusted: mark }),
+  );
 }
 
 function compareDates({ date: a = '9999' }: Page, { date: b = '9999' }: Page): number {

@@ -26,7 +26,7 @@ export interface Index {
 interface Progress {
   after: number;
   /** What each conversation has said since its last answer. */
-  open: Record<string, { passages: Passage[]; untrusted?: boolean }>;
+  open: Record<string, { passages: Passage[]; exposed?: boolean }>;
 }
 
 /** Brings an index up to date. It reads only what has changed. */
@@ -36,17 +36,14 @@ export async function update({ catalogue, listing }: Index, sources: Sources): P
   catalogue.commit();
 }
 
-async function updateFiles(
-  catalogue: Catalogue,
-  files: MemoryFile[],
-  { log, signal }: Sources,
-): Promise<void> {
+async function updateFiles(catalogue: Catalogue, files: MemoryFile[], sources: Sources): Promise<void> {
+  const { signal } = sources;
   for (const file of files) {
     if (catalogue.marks.get(file.path) === file.version) continue;
     catalogue.remove(file.path);
     // If it is cut short here, the file is known, and is indexed again or removed.
     catalogue.mark(file.path, 'partly');
-    for (const page of paginate(passagesOf(file, log))) {
+    for (const page of paginate(passagesOf(file, sources))) {
       catalogue.add(...page);
       await catalogue.breathe(signal);
     }
@@ -61,8 +58,8 @@ async function updateFiles(
   }
 }
 
-function passagesOf({ path, real }: MemoryFile, log: Log): Iterable<Passage> {
-  const source = sourceOf(path);
+function passagesOf({ path, real }: MemoryFile, { conversation, log }: Sources): Iterable<Passage> {
+  const source = sourceOf(conversation, path);
   try {
     return entriesOf(readFile(real)).map(({ text, date }) => ({
       ...source,
@@ -78,7 +75,7 @@ function passagesOf({ path, real }: MemoryFile, log: Log): Iterable<Passage> {
 
 /**
  * An exchange is indexed once it has its answer, so that a search never finds the question that it serves.
- * What follows untrusted content in it is untrusted too.
+ * What the agent said in an exposed context is untrusted, and a person's own message stays their word.
  */
 async function updateHistory(
   catalogue: Catalogue,
@@ -90,9 +87,11 @@ async function updateHistory(
     for (const said of batch) {
       const { message } = said;
       const exchange = (open[said.conversation] ??= { passages: [] });
-      if (message.role !== 'assistant' && message.untrusted) exchange.untrusted = true;
+      // Messages that were stored before history had its mark tell only by what came before them.
+      if (said.exposed || (message.role !== 'assistant' && message.untrusted)) exchange.exposed = true;
+      const untrusted = message.role === 'user' ? message.untrusted : exchange.exposed;
       if (past.isRemembered(said)) {
-        exchange.passages.push({ ...passageOf(said, dateOf(said.at)), untrusted: exchange.untrusted });
+        exchange.passages.push({ ...passageOf(said, dateOf(said.at)), untrusted });
       }
       if (message.role !== 'assistant' || message.calls.length > 0) continue;
       answered.push(...exchange.passages);
