@@ -74,7 +74,11 @@ export function clipToTokens(text: string, tokens: number): string {
 
 function render(message: Message): string {
   if (message.role === 'tool') return `Tool result: ${clip(message.text, TOOL_CHARACTERS)}`;
-  if (message.role === 'user') return `User (${clip(message.note ?? '', 300)}): ${message.text}`;
+  if (message.role === 'user') {
+    // A piped text or a quote is in the note.
+    const note = clip(message.note ?? '', message.encloses ? Infinity : 300);
+    return `User (${note}): ${message.text}`;
+  }
   const calls = message.calls.map(
     ({ name, arguments: args }) => `\nAgent calls ${name} ${clip(args, TOOL_CHARACTERS)}`,
   );
