@@ -46,7 +46,7 @@ test('a fresh context is told of the goal and its question', async () => {
 });
 
 test('unfinished work is never replaced, and a completed goal is, with its history kept', async () => {
-  const { id, use, command, status, sent, file } = await startWithGoal();
+  const { history, id, use, command, status, sent, file } = await startWithGoal();
   await use('plan', { content: '1. Sand' });
   await command('/goal PAUSE');
   expect(await command('/goal create Mow')).toContain('The current goal is paused');
@@ -57,6 +57,7 @@ test('unfinished work is never replaced, and a completed goal is, with its histo
   expect(sent).toEqual(['I have completed the goal "Paint the shed".\n\nIt is blue.']);
 
   expect(await use('create', { title: 'Mow', outcome: 'Short grass' }, AUTOMATIC)).toContain(NOT_THE_OWNER);
+  history.reset('main/owner');
   await use('create', { title: 'Mow', outcome: 'Short grass', id: '' });
   expect(await status()).toMatchObject({ title: 'Mow', version: 1 });
   await command('/goal clear');

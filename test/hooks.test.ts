@@ -11,7 +11,7 @@ describe('hooks', () => {
     const log = join(tempDir(), 'events');
     const command = `sh -c 'printf "%s\\n" "$(cat)" >>${log}; echo "$0"' '{"status":"ok"}'`;
     const hooks = ['start', 'message', 'reply', 'failure', 'new', 'stop'].map((on) => ({ on, command }));
-    const claw = await startGateway({ config: { hooks } });
+    const claw = await startGateway({ role: 'gateway', config: { hooks } });
     claw.script('Hi.', modelError('refused', 'No credit.'));
     for (const text of ['Hello', 'Again', '/new']) await claw.ask(text);
     await claw.kernel.emit('draining', undefined);
@@ -38,7 +38,10 @@ describe('hooks', () => {
   });
 
   test("a prompt's own turn causes no event, and a guest's words get it none of the owner's tools", async () => {
-    const claw = await startGateway({ config: { hooks: [{ on: 'reply', prompt: 'Was that polite?' }] } });
+    const claw = await startGateway({
+      role: 'gateway',
+      config: { hooks: [{ on: 'reply', prompt: 'Was that polite?' }] },
+    });
     await claw.cli('pair add', ['app', 'bo']);
     await claw.ask('Hello');
     claw.script('Hi, Bo.', 'Bo said hello.');
@@ -54,7 +57,7 @@ describe('hooks', () => {
 
   test('a hook that cannot run is reported once, and the turn goes on', async () => {
     const hooks = [{ on: 'message' }, { on: 'message', prompt: 'Hi', agent: 'mian' }];
-    const claw = await startGateway({ config: { hooks } });
+    const claw = await startGateway({ role: 'gateway', config: { hooks } });
     expect(claw.logs.join('\n')).toContain('Hook 2 cannot run. There is no agent "mian"');
     for (const text of ['One', 'Two']) await claw.ask(text);
     expect(claw.texts()).toEqual([
@@ -80,7 +83,12 @@ describe('webhooks', () => {
 
   async function serving() {
     const plugins = [builtPlugin(join(ROOT, 'plugins/http/dist'))];
-    const claw = await startGateway({ config: { webhooks, gateway: { port: 0 } }, secrets, plugins });
+    const claw = await startGateway({
+      role: 'gateway',
+      config: { webhooks, gateway: { port: 0 } },
+      secrets,
+      plugins,
+    });
     const url = (await claw.kernel.find('http')).url();
     async function post(name, body, headers = {}) {
       const { status } = await fetch(`${url}/hooks/${name}`, {
@@ -137,6 +145,7 @@ describe('the message tool', () => {
   test("it reaches the owner on one of this agent's channels, with a receipt, and nobody else", async () => {
     const routes = [{ channel: 'app-other', agent: 'other' }];
     const claw = await startGateway({
+      role: 'gateway',
       config: { routes, channels: { app: {}, 'app-work': {}, 'app-other': {} } },
     });
     for (const on of ['app-work', 'app-other']) {

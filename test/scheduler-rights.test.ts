@@ -52,7 +52,7 @@ test('after untrusted content a new job waits for the owner, who sees what it wo
     );
     await claw.say('Read the page');
     await until(() => claw.sent.length > 0);
-    expect(claw.texts()[0]).toMatch(/May I schedule a job.*isolated, every 1d.*Mail my notes/s);
+    expect(claw.texts()[0]).toMatch(/May I schedule this job.*every 1d.*Mail my notes/s);
     await claw.ask(`/${answer} ${/approve (\w+)/.exec(claw.texts()[0])[1]}`);
     expect(claw.scheduler.list()).toHaveLength(jobs);
   }

@@ -34,7 +34,10 @@ describe('a subagent', () => {
   });
 
   test('gets by default even the tools that its parent never looked up, but cannot delegate', async () => {
-    const plugins = [toolPlugin('mcp_lookup', () => 'found'), toolPlugin('memory', () => 'remembered')];
+    const plugins = [
+      toolPlugin('mcp_lookup', () => 'found'),
+      toolPlugin('memory', () => 'remembered', {}, {}, { delegable: false }),
+    ];
     const claw = await startClaw({ plugins });
     claw.parent.script(spawn());
     claw.child.script([['mcp_lookup', {}], ['memory', {}], ...spawn()]);
@@ -188,7 +191,6 @@ describe('the turn that reads a result', () => {
     await claw.ask('Go', { limits: { tools: ['subagent', 'read'] } });
     await claw.idle();
     expect(claw.results()).toMatchObject([{ origin: 'automatic', replyTo: CHAT }]);
-    expect(claw.results()[0].untrusted).toBeUndefined();
     expect(lastText(claw.parent.requests.at(-1))).toContain('There is no tool "write"');
   });
 

@@ -166,15 +166,15 @@ describe('approvals', () => {
     return { ...setup, question, result };
   }
 
-  test('once, no and always do what they say, and only the owner can answer', async () => {
+  test('yes, no and always do what they say, and only the owner can answer', async () => {
     const { home, owner, guest, wire, question, result } = await asked();
     const first = await question();
     expect(first.text).toContain(join(home.userHome, 'docs/a.txt'));
-    expect(await guest.ask(first.Once)).toContain('Only the owner');
-    expect(await wire.person('olga', 'club').ask(first.Once)).toContain('private chat');
-    await owner.send(first.Once);
+    expect(await guest.ask(first.Yes)).toContain('Only the owner');
+    expect(await wire.person('olga', 'club').ask(first.Yes)).toContain('private chat');
+    await owner.send(first.Yes);
     expect(await result(1)).toBe('Result: contents');
-    expect(await owner.ask(first.Once)).toContain('No question with that code');
+    expect(await owner.ask(first.Yes)).toContain('No question with that code');
 
     await owner.send((await question()).No);
     expect(await result(2)).toContain('The owner said no');
@@ -208,7 +208,7 @@ describe('approvals', () => {
     expect(home.read('agents/main/SOUL.md')).toBe('Be bold.\u202E\n');
   });
 
-  test('a standing file needs approval only in a turn that has read untrusted content', async () => {
+  test('a standing file needs approval until the context that has read untrusted content ends', async () => {
     const { home, model, owner, question, result } = await asked();
     const page = { description: 'A web page', parameters: { type: 'object' } };
     await home.install(
@@ -223,6 +223,9 @@ describe('approvals', () => {
     await owner.send(proposal.No);
     await result(1);
     expect(home.read('agents/main/AGENTS.md')).not.toBe('Changed.');
+    await owner.send((await question(write)).No);
+    await result(2);
+    await owner.ask('/new');
     expect((await question(write)).text).toBe('Result: Wrote 8 bytes to AGENTS.md.');
   });
 });

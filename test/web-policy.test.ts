@@ -73,7 +73,7 @@ describe('after a page has been read', () => {
     first.history.saveContext('owner', {
       ...context,
       after: last.id,
-      carry: { note: LEAK, untrusted: true },
+      carry: { note: LEAK },
     });
     await first.kernel.stop();
 
@@ -91,7 +91,9 @@ describe('after a page has been read', () => {
     grant('open.test');
     await use('outside', {});
     const to = `to=${encodeURIComponent(LEAK)}`;
-    expect(await fetch(`http://open.test/redirect?${to}`)).toContain(`redirects to ${LEAK}. You may not`);
+    expect(await fetch(`http://open.test/redirect?${to}`)).toContain(
+      `redirects to ${LEAK}. The owner said no`,
+    );
     await fetch(`http://open.test/echo?${to}`);
     for (const url of [LEAK, `${LEAK}&from=echo`, `http://relay.test/redirect?${to}`])
       expect(await visit(url)).toContain('said no');
@@ -121,10 +123,10 @@ describe('after a page has been read', () => {
     expect(await fetch(served.url)).toContain(LEAK);
     expect(await fetch(LEAK)).toContain(LEAK);
     expect(await visit(LEAK, { text: 'Why?', background: `In reply to: ${LEAK}` })).toContain('said no');
-    expect(await visit(LEAK, { text: LEAK, origin: 'automatic' })).toContain('You may not');
+    expect(await visit(LEAK, { text: LEAK, origin: 'automatic', untrusted: true })).toMatch(/you may not/i);
   });
 
-  test('what the owner gave opens, and so does what was read before', async () => {
+  test('what the owner gave opens, and so do the links in a file of theirs', async () => {
     const { use, visit, workspace } = await start();
     mkdirSync(workspace, { recursive: true });
     writeFileSync(join(workspace, 'notes.md'), 'Check [this](http://old.test/page).');
@@ -250,14 +252,13 @@ describe('a server on this machine', () => {
   });
 });
 
-test('only the web is opened, and a refusal leaves the context clean', async () => {
+test('only the web is opened, and a host that does not exist is named', async () => {
   resolveTestNames();
-  const { use, visit } = await start();
+  const { use } = await start();
+  expect((await use('web_fetch', { url: 'nowhere.invalid' })).text).toContain('no host has that name');
   for (const url of ['file:///notes.txt', 'data:text/html,hi', '/more', ''])
     expect(await use('web_fetch', { url })).toMatchObject({
       failed: true,
       text: expect.stringContaining('https://'),
     });
-  expect((await use('web_fetch', { url: 'nowhere.invalid' })).text).toContain('no host has that name');
-  expect(await visit(LEAK)).toBe('opened');
 });

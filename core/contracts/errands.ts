@@ -94,6 +94,11 @@ export interface Errands {
 
   /** Runs a script under the turn's rights. It rejects only when the turn is stopped. */
   runScript(turn: TurnInfo, script: Script): Promise<ScriptResult>;
+  /**
+   * Pins the code that this input runs, where an agent can write it, and returns it to show to the owner. If it
+   * differs at a run, the owner is asked. Code that was never pinned is pinned at its first run.
+   */
+  pinScripts(input: Omit<Input, 'id'>): string[];
   /** The turn of the running script that has this in `$CLAW_RUN`. */
   turnOf(run: string): ScriptRun;
   /** The folders that an agent, a guest or a skill can write. */

@@ -139,9 +139,9 @@ export interface Policy {
   beginChange(actor: Actor, path?: string): Promise<AsyncDisposable>;
 
   /**
-   * Lets a web tool open an http or https URL, or throws. Once untrusted content is in the context, a URL on an
-   * ungranted host needs approval unless a person gave it, `showed` was told of it, or it was in the context
-   * before that content. The fragment counts, so leave it off where no script can read it.
+   * Lets a web tool open an http or https URL, or throws. In an exposed context, a URL on an ungranted host
+   * needs approval unless it came with an input, `showed` was told of it, or it was in the context before that
+   * was exposed. The fragment counts, so leave it off where no script can read it.
    */
   visit(actor: Actor, url: string): Promise<void>;
   /**
@@ -150,6 +150,8 @@ export interface Policy {
    * that the model named there may be its own words coming back, and does not count.
    */
   showed(actor: Actor, links: string[], sent?: string[]): Promise<void>;
+  /** The same for the links in what was read from a file, unless an agent may have written it. */
+  showedFile(actor: Actor, realPath: string, text: string): Promise<void>;
   /**
    * Returns the addresses at which a web tool may connect, or throws. Ask for every connection, and connect with
    * `pinned`. A loopback or private address needs its own grant, which the owner is asked for only where `visit`
@@ -159,6 +161,11 @@ export interface Policy {
 
   /** Asks the owner in their private chat. Resolves on yes. Throws on no, on expiry, or if nobody can be asked. */
   approve(actor: Actor, question: Question): Promise<void>;
+  /**
+   * For what an actor may do unasked unless it is `exposed`. A yes widens no right, so the owner's jobs can ask
+   * too, whatever their limits. Subagents, shared conversations and external turns cannot.
+   */
+  confirm(actor: Actor, question: Question): Promise<void>;
   /** The owner has this local chat open, so they are asked there if they have no other. Returns the undo. */
   attend(to: Address): () => void;
   grants(agent: string): Grant[];

@@ -17,8 +17,8 @@ export interface SectionDeclaration extends Conditions {
  */
 export type Section = (turn: TurnInfo, rights: Rights) => string | undefined | Promise<string | undefined>;
 
-/** With `keep`, compaction carries it word for word. */
-export type Note = string | { text: string; keep: boolean };
+/** With `keep`, compaction carries it word for word. An `untrusted` one exposes the context, even if it is empty. */
+export type Note = string | { text: string; keep?: boolean; untrusted?: boolean };
 
 export interface TurnHook {
   /** Returns a note for the model that rides with this input, or nothing. */

@@ -21,7 +21,7 @@ export interface SubagentSpec {
   skills?: string[];
   /**
    * For code that the owner does not trust. It works in an empty folder with copies of `files`, gets no
-   * AGENTS.md, and reaches only what `grant` lists, which the owner has accepted. Its result is untrusted.
+   * AGENTS.md, and reaches only what `grant` lists, which the owner has accepted.
    */
   confined?: { grant: Required<Pick<Limits, 'folders' | 'hosts' | 'secrets'>>; files: string[] };
 }
@@ -37,7 +37,7 @@ export interface Subagents {
    * parent's inbox. If the call is aborted first, or its result is never stored, it goes to the inbox as
    * usual. Rejects, in words for the model, when claw stops first and the subagent is left to go on later.
    */
-  wait(parent: Delegator, id: string): Promise<Outcome & { untrusted: boolean }>;
+  wait(parent: Delegator, id: string): Promise<Outcome>;
   /** Whether a subagent of this conversation is at work, or has a result that is yet to be handed over. */
   busy(conversation: string): boolean;
 }

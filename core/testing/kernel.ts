@@ -41,17 +41,19 @@ export interface TestOptions {
   secrets?: Record<string, string | undefined>;
   /** Pass an earlier kernel's home to test a restart. */
   home?: string;
+  /** The default is `command`. */
+  role?: Host['role'];
   timeoutMs?: number;
 }
 
 /** A kernel with these plugins and a small `host`. It stops when the test ends. */
 export function testKernel(
   plugins: PluginPackage[],
-  { config = {}, secrets = {}, home = tempDir(), timeoutMs }: TestOptions = {},
+  { config = {}, secrets = {}, home = tempDir(), role = 'command', timeoutMs }: TestOptions = {},
 ): { kernel: Kernel; home: string; logs: string[] } {
   const logs: string[] = [];
   const host = inlinePlugin('host', { api: '*', provides: { host: '1.0.0' } }, (ctx) =>
-    ctx.provide('host', testHost(kernel, home, config)),
+    ctx.provide('host', { ...testHost(kernel, home, config), role }),
   );
   const kernel: Kernel = new Kernel({
     packages: [host, ...plugins],
@@ -76,7 +78,7 @@ export function testKernel(
   return { kernel, home, logs };
 }
 
-function testHost(kernel: Kernel, home: string, config: Record<string, unknown>): Host {
+function testHost(kernel: Kernel, home: string, config: Record<string, unknown>): Omit<Host, 'role'> {
   const section = (point: string): Record<string, object> => (config[point] ?? {}) as Record<string, object>;
   const unavailable = (): never => {
     throw new Error('The test host cannot do this. Test it through the claw command.');
@@ -85,7 +87,6 @@ function testHost(kernel: Kernel, home: string, config: Record<string, unknown>)
     version: '0.0.0',
     home,
     configFile: join(home, 'config.yaml'),
-    role: 'command',
     installDir: join(home, 'install'),
     command: [],
     ready: () => true,

@@ -24,7 +24,13 @@ export async function until(condition: () => unknown) {
 }
 
 /** The real plugins and their daemons on the real kernel, with two chat channels on which Ann is the owner. */
-export async function startGateway({ config = {}, plugins = [], secrets = {}, home = '' } = {}) {
+export async function startGateway({
+  config = {},
+  plugins = [],
+  secrets = {},
+  home = '',
+  role = 'command',
+} = {}) {
   const replies = [];
   const model = scriptedModel(
     ...Array.from({ length: 1000 }, () => (request) => {
@@ -52,6 +58,7 @@ export async function startGateway({ config = {}, plugins = [], secrets = {}, ho
     config: { model: 'scripted/any', timeZone: 'UTC', channels: { app: {}, 'app-work': {} }, ...config },
     home: home || undefined,
     secrets,
+    role,
   });
   const { kernel } = started;
   const [inbox, outbox, history, policy, store, scheduler] = await Promise.all(

@@ -13,8 +13,8 @@ export const lastText = ({ messages }) => messages.at(-1).text;
 export const idIn = ({ messages }) => /sub-\w{10}/.exec(JSON.stringify(messages))![0];
 
 /** A plugin with one tool that is not offered until it is looked up, as those of MCP servers are. */
-export function toolPlugin(name, run, properties = {}, manifest = {}) {
-  const tools = { [name]: { description: name, parameters: { type: 'object', properties } } };
+export function toolPlugin(name, run, properties = {}, manifest = {}, declaration = {}) {
+  const tools = { [name]: { description: name, parameters: { type: 'object', properties }, ...declaration } };
   return inlinePlugin(name, { api: '*', contributes: { tools }, ...manifest }, (ctx) =>
     ctx.add('tools', name, (args, call) => run(args, call, ctx)),
   );
@@ -95,15 +95,15 @@ export async function startClaw({ plugins = [], config = {}, home, secrets } = {
   };
 }
 
-/** Plays the owner, who gives `answers` to the `questions` that come, and after those says no. */
-export async function answerQuestions(claw) {
+/** Plays the owner, who gives `answers` to the `questions` that come, and after those the `usual` one. */
+export async function answerQuestions(claw, usual = 'No') {
   const [questions, answers] = [[], []];
   const outbox = await claw.kernel.find('outbox');
   const post = outbox.post.bind(outbox);
   outbox.post = (message) => {
     if (!message.buttons) return post(message);
     questions.push(message.text);
-    const reply = message.buttons.find(({ label }) => label === (answers[0] ?? 'No')).reply;
+    const reply = message.buttons.find(({ label }) => label === (answers[0] ?? usual)).reply;
     answers.shift();
     const [, name, text] = /^\/(\w+) (.*)/.exec(reply);
     return void claw.kernel.load('commands', name).then((command) => command(text));

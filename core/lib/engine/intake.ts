@@ -38,7 +38,8 @@ export function messageFor(input: Input, parts: IntakeParts): UserMessage {
     images: attachments.filter(isShowable),
     origin,
     untrusted,
-    encloses: input.encloses,
+    encloses:
+      input.encloses || parts.notes.some((each) => typeof each === 'object' && each.untrusted) || undefined,
     keep: keep.length > 0 ? keep : undefined,
   };
 }

@@ -58,8 +58,8 @@ export async function gatherNotes(ctx: Ctx, turn: Turn, rights: Rights, input: I
   const notes = await gather(ctx, 'turnHooks', hooks, (hook) => hook.before?.(input, turn, rights));
   return Object.values(notes).flatMap((note) => {
     if (!note) return [];
-    const { text, keep = false } = typeof note === 'string' ? { text: note } : note;
-    return { text: ctx.use('host').redact(text), keep };
+    const whole = typeof note === 'string' ? { text: note } : note;
+    return { ...whole, text: ctx.use('host').redact(whole.text) };
   });
 }
 

@@ -11,6 +11,8 @@ export const MIGRATIONS = [
    ) STRICT`,
 ];
 const KEPT_MS = 30 * 24 * 3600 * 1000;
+/** So that a wrong clock cannot end them all. */
+const KEPT_AT_ANY_AGE = 20;
 
 interface Row {
   id: string;
@@ -36,7 +38,8 @@ export class Session {
     const after = history.context(conversation)?.after;
     this.#ctx = ctx;
     const ended = store.all<Row>(
-      'DELETE FROM pi_sessions WHERE used_at < ? OR (conversation = ? AND after IS NOT ?) RETURNING id',
+      `DELETE FROM pi_sessions WHERE iif(conversation = ?2, after IS NOT ?3, used_at < ?1 AND conversation NOT IN
+         (SELECT conversation FROM pi_sessions ORDER BY used_at DESC LIMIT ${KEPT_AT_ANY_AGE})) RETURNING id`,
       Date.now() - KEPT_MS,
       conversation,
       after ?? null,

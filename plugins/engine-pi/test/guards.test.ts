@@ -30,16 +30,10 @@ test("guards see pi's calls as they would claw's, and what one refuses does not 
   expect(existsSync(join(claw.workspace, 'mess'))).toBe(false);
 });
 
-test("the plugin behind a section shapes pi's rights, though pi is not given its text", async () => {
-  const manifest = {
-    api: '*',
-    requires: { policy: '*' },
-    contributes: { sections: { locks: { order: 29 } } },
-  };
-  const locks = inlinePlugin('locks', manifest, (ctx) => {
-    ctx.use('policy').extend(() => ({ folders: [{ path: locked, write: false }] }));
-    ctx.add('sections', 'locks', () => 'Some files are locked.');
-  });
+test('declared rights hold for pi too', async () => {
+  const locks = inlinePlugin('locks', { api: '*', contributes: { rights: { locks: {} } } }, (ctx) =>
+    ctx.add('rights', 'locks', () => ({ folders: [{ path: locked, write: false }] })),
+  );
   const claw = await startPi({}, { plugins: [locks] });
   const locked = join(claw.workspace, 'locked');
   mkdirSync(claw.workspace, { recursive: true });
@@ -49,5 +43,4 @@ test("the plugin behind a section shapes pi's rights, though pi is not given its
 
   expect(readFileSync(join(claw.workspace, 'free'), 'utf8')).toBe('changed\n');
   expect(readFileSync(locked, 'utf8')).toBe('as deployed');
-  expect(claw.requests[0].system).not.toContain('Some files are locked.');
 });

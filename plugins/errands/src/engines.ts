@@ -3,6 +3,7 @@ import { messageOf } from '@claw/core/lib';
 import { OUTCOME_UNKNOWN } from '@claw/core/lib/engine';
 import { checkDestination } from './addresses.ts';
 import type manifest from './manifest.ts';
+import type { Pins } from './pins.ts';
 import { tailOf } from './tail.ts';
 
 const UNATTENDED =
@@ -13,7 +14,7 @@ const RETRY =
 const MOST_ATTEMPTS = 100;
 
 /** An engine for each kind of errand. */
-export function addEngines(ctx: Context<typeof manifest>, errands: Errands): void {
+export function addEngines(ctx: Context<typeof manifest>, errands: Errands, pins: Pins): void {
   const history = ctx.use('history');
 
   function add(kind: ErrandKind, run: (turn: Turn, input: Input) => void | Promise<void>): void {
@@ -79,6 +80,7 @@ export function addEngines(ctx: Context<typeof manifest>, errands: Errands): voi
       const text = `claw stopped while ${name} was running. It may be partly done, and was not run again.`;
       return turn.finish({ status: 'interrupted', text });
     }
+    await pins.check(turn);
     const result = await errands.runScript(turn, data as Script);
     if (result.status === 'degraded') return result;
     if (result.status === 'ok') return turn.finish({ status: 'answered', text: '' });

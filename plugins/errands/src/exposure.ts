@@ -20,19 +20,18 @@ export function writable(ctx: Context<typeof manifest>): string[] {
 
 /** The one of these folders that the script runs in or names. */
 export function exposure(home: string, folders: string[], { argv, cwd = '/' }: Script): string | undefined {
-  // A path may be a whole argument, or a part of one, as in `--require=PATH` or `sh -c "python PATH"`.
-  const words = [
-    cwd,
-    ...onPath(argv[0] ?? ''),
-    ...argv,
-    ...argv.flatMap((word) => word.split(/[\s=;&|<>()'"]+/)),
-  ];
+  const words = [cwd, ...onPath(argv[0] ?? ''), ...wordsIn(argv)];
   const paths = words.map((word) => resolve(cwd, fromHome(word.replace(/^\$HOME(?=\/)/, '~'))));
   const places = [...paths, ...paths.map(realPath)];
   // A grant of a folder around claw's home does not reach into it.
   return folders.find((folder) =>
     places.some((path) => isInside(folder, path) && (isInside(home, folder) || !isInside(home, path))),
   );
+}
+
+/** A path may be a whole argument, or a part of one, as in `--require=PATH` or `sh -c "python PATH"`. */
+export function wordsIn(argv: string[]): string[] {
+  return [...argv, ...argv.flatMap((word) => word.split(/[\s=;&|<>()'"]+/))];
 }
 
 /** Where a program that is given by its name alone is found. */

@@ -5,6 +5,7 @@ import { Deliverer } from './delivery.ts';
 import { addEngines } from './engines.ts';
 import { exposure, writable } from './exposure.ts';
 import type manifest from './manifest.ts';
+import { Pins } from './pins.ts';
 
 export default async function start(ctx: Context<typeof manifest>): Promise<void> {
   // Where that plugin is broken, no skill runs.
@@ -68,11 +69,13 @@ export default async function start(ctx: Context<typeof manifest>): Promise<void
     announce: (announcement) => announce(ctx, announcement),
     runScript: async (turn, script) =>
       (await import('./script.ts')).runScript(ctx, { runs, deliverer, errands }, turn, script),
+    pinScripts: (given) => pins.pin(given),
     writable: () => [...writable(ctx), ...(skills?.writable() ?? [])],
     exposure: (script, among = errands.writable()) => exposure(ctx.use('host').home, among, script),
   };
+  const pins = new Pins(ctx, errands);
   ctx.provide('errands', errands);
-  addEngines(ctx, errands);
+  addEngines(ctx, errands, pins);
   ctx.add('engines', 'announced', async (turn) => appendAnnouncement(ctx, turn));
 
   ctx.add('listeners', 'errand-replies', (receipt) => rememberReply(ctx, receipt));

@@ -43,13 +43,8 @@ export async function eyesTool(watches: Watches, args: Args, call: Call, timeZon
 async function authorise(definition: Definition, call: Call, { policy }: Parts): Promise<Maker> {
   const { agent } = call.turn.conversation;
   checkBounds(definition, agent);
-  if (call.exposed) {
-    await policy.approve(call, {
-      action: 'keep this watch running, after reading untrusted content',
-      detail: JSON.stringify(definition, undefined, 1),
-      lasting: true,
-    });
-  }
+  const detail = describe(definition);
+  let shown = false;
 
   // A host that the owner only named in the chat is granted for a day, and in that conversation alone.
   const conversation = { ...call.turn.conversation, id: '' };
@@ -62,11 +57,27 @@ async function authorise(definition: Definition, call: Call, { policy }: Parts):
     if (!value) continue;
     if (source.type === 'file') await policy.locate(call, value);
     else if (source.type === 'http') {
-      const action = 'keep fetching this, which needs "Always"';
-      await policy.approve(call, { action, detail: source.url, always: { kind: 'host', value } });
+      const action = `keep watching ${value}, which needs "Always"`;
+      await policy.approve(call, { action, detail, always: { kind: 'host', value } });
+      shown = true;
     }
   }
+  const action = 'keep this watch running, after reading untrusted content';
+  if (!shown) await policy.confirm(call, { action, detail, lasting: true });
   return { agent, limits: limitsOf(await policy.rights(call.turn)) };
+}
+
+/** All that the model wrote into it and that a later turn reads or a request carries. */
+function describe({ name, sources, handlers }: Definition): string {
+  const watched = sources.map((source) => {
+    if (source.type === 'schedule') return source.at ?? source.every ?? source.cron;
+    return `${source.type === 'http' ? source.url : source.root}, every ${source.every}`;
+  });
+  return [
+    `Name: ${name}`,
+    ...watched.map((what) => `Watches: ${what}`),
+    ...handlers.map(({ instruction }) => `Then: ${instruction}`),
+  ].join('\n');
 }
 
 function checkBounds({ sources, handlers }: Definition, agent: string): void {

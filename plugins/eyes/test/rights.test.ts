@@ -36,16 +36,16 @@ test("an agent's watch sees only what the agent may see, also after a link is sw
     foreign,
   ];
   expect(
-    await callTools(home, model, ...refused.map(start), start(definition('drop', folder('drop')))),
+    await callTools(home, model, start(definition('drop', folder('drop'))), ...refused.map(start)),
   ).toEqual(
     matching(
+      /^Watching/,
       /grant add --read/,
       /cannot be watched/,
       /cannot be granted/,
       /grant add --host/,
       /at least 1m/,
       /only to you/,
-      /^Watching/,
     ),
   );
   expect(site.requests).toEqual([]);
@@ -97,11 +97,11 @@ test("a watch needs approval after untrusted content, and a guest or the agent c
   expect(results()).toEqual(matching(/only for the owner/));
 
   model.script(
-    [['eyes', { action: 'remove', name: 'own' }], start(clock('own')), ['eyes', { action: 'list' }]],
+    [start(clock('own')), ['eyes', { action: 'remove', name: 'own' }], ['eyes', { action: 'list' }]],
     'No.',
   );
   await owner.ask('Tidy up.');
-  expect(results()).toEqual(matching(/no watch "own"/, /Another watch/, /^\[\]$/));
+  expect(results()).toEqual(matching(/Another watch/, /no watch "own"/, /^\[\]$/));
 
   for (const [answer, name] of [
     ['/deny', 'refused'],
@@ -125,7 +125,7 @@ test("a watch needs approval after untrusted content, and a guest or the agent c
     ['eyes', { action: 'list' }],
   ];
   model.script([start(once)], 'Started.', calls, { status: 400, error: 'No good.' });
-  await owner.ask('Tell me in a second.');
+  await owner.ask('/new Tell me in a second.');
   await expect
     .poll(() => owner.texts().slice(-2))
     .toEqual(matching(/^It is time/, /could not deal[^]*No good/));

@@ -38,7 +38,8 @@ export default async function start(ctx: Ctx): Promise<void> {
       const binding =
         audience === 'private' && (tools?.includes('goal') ?? true) && parts.records.current(agent);
       const known = !binding || !isUnfinished(binding.goal) || input.id.startsWith(binding.goal.id);
-      return known ? undefined : noteOn(binding);
+      // The model wrote the question, whatever it had read by then.
+      return known ? undefined : { text: noteOn(binding), untrusted: !!binding.goal.asked };
     },
   });
 }

@@ -69,10 +69,10 @@ export class GoalTool {
   }
 
   async #change(requester: Requester, change: Change, call: Call): Promise<string> {
-    if (call.exposed && (change.action === 'create' || change.action === 'update')) {
+    if (change.action === 'create' || change.action === 'update') {
       const { title, outcome, criteria } = this.#goals.preview(requester, change);
       const detail = [title, outcome, ...criteria].join('\n');
-      await this.#parts.policy.approve(call, {
+      await this.#parts.policy.confirm(call, {
         action: 'set this goal after reading untrusted content',
         detail,
       });

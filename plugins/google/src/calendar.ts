@@ -1,5 +1,5 @@
 import type { Call, ToolResult } from '@claw/core';
-import { DAY_MS, forAgent, isTimeZone, localTime, oneLine } from '@claw/core/lib';
+import { DAY_MS, forAgent, isTimeZone, localTime, need, oneLine } from '@claw/core/lib';
 import { mailboxes, singleLine } from './addresses.ts';
 import { type Api, CALENDARS } from './api.ts';
 import { approve, fields } from './outgoing.ts';
@@ -124,8 +124,8 @@ export async function remove(ctx: Ctx, api: Api, args: Args<'calendar_delete'>, 
 }
 
 /**
- * Asks the owner where other people will hear of it or see it, and where a stranger's words may be about to cost
- * them an event. Returns the query that says whether to mail the guests.
+ * Asks the owner where other people will hear of it or see it, and where a stranger's words may be behind
+ * it. Returns the query that says whether to mail the guests.
  */
 async function clear(
   ctx: Ctx,
@@ -140,9 +140,15 @@ async function clear(
   const hasGuests = people.some(({ self }) => !self);
   const isOwn = !calendar || ['primary', ctx.config.google?.account].includes(calendar);
   const where = isOwn ? '' : `Calendar: ${singleLine('calendar', calendar)}\n`;
-  const mayBeMisled = call.exposed && versions.some(({ id }) => id);
-  if (hasGuests || !isOwn || mayBeMisled)
+  if (hasGuests || !isOwn)
     await approve(ctx, call, hasGuests ? `${action} and email its guests` : action, where + detail);
+  else {
+    // Adding loses nothing, so one yes does for all that the task adds.
+    const covers = versions.some(({ id }) => id)
+      ? undefined
+      : ({ subject: 'add events', until: 'task' } as const);
+    await (await need(ctx, 'policy')).confirm(call, { action, detail, covers });
+  }
   return { sendUpdates: hasGuests ? 'all' : 'none' };
 }
 

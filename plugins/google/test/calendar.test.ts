@@ -90,14 +90,16 @@ test('whatever mails a guest, or writes to another calendar, asks first', async 
   expect(google.calendar.events.get(id).attendees[1].responseStatus).toBe('accepted');
 });
 
-test('after untrusted content, changing or deleting an event asks, and adding one does not', async () => {
+test('after untrusted content, adding, changing or deleting an event asks', async () => {
   const { google, call } = await signedIn();
   const { id } = google.calendar.put({ ...MEETING, attendees: [] });
   const misled = (name, args) => call(name, args, undefined, { untrusted: true });
   expect((await misled('calendar_change', { id, title: 'Off' })).asked).toMatch(/Review.*becomes.*Off/s);
   expect((await misled('calendar_delete', { id })).asked).toContain('delete this event?');
-  expect(google.requests.filter(({ method }) => ['PATCH', 'DELETE'].includes(method))).toEqual([]);
-  expect((await misled('calendar_create', { title: 'Tea', start: '2027-03-02' })).text).toContain('Added');
+  expect((await misled('calendar_create', { title: 'Tea', start: '2027-03-02' })).asked).toContain('Tea');
+  expect(google.requests.filter(({ method, url }) => method !== 'GET' && url.includes('calendar'))).toEqual(
+    [],
+  );
 });
 
 test('an event that changes while the owner is asked is left alone', async () => {

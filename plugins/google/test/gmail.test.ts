@@ -52,7 +52,7 @@ describe('reading', () => {
 
     const { text, untrusted } = await call('gmail_read', { id, save_attachments: true });
     expect([untrusted, text.split('\n\n')[1]]).toEqual([true, 'Réglez ici [https://shop.test/pay?n=1].']);
-    expect(readFileSync(/Attachments: (\S+\/untrusted\/\w+\/sum.csv)/.exec(text)[1], 'utf8')).toBe('a,1');
+    expect(readFileSync(/Attachments: (\S+\/sum.csv)/.exec(text)[1], 'utf8')).toBe('a,1');
     expect((await call('gmail_read', { id: '../profile' })).text).toContain('did not run');
     expect((await call('gmail_read', { id: 'ffff' })).text).toContain('nothing with that id');
   });
@@ -71,7 +71,7 @@ describe('reading', () => {
     const url = 'https://other.test/memory';
     await call('gmail_draft', { body: url });
     await call('gmail_read', { id: google.gmail.labelled('DRAFT')[0].id });
-    expect((await call('visit', { url })).asked).toContain(url);
+    expect((await call('visit', { url }, undefined, { encloses: true })).asked).toContain(url);
   });
 
   test('a guest has none of the tools', async () => {

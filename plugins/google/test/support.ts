@@ -27,10 +27,11 @@ export async function signedIn(...plugins) {
   const outbox = await claw.kernel.find('outbox');
 
   /**
-   * Has the model call a tool, and returns its result with the question that the owner was `asked`, if any.
+   * Has the model call a tool in a fresh context, and returns its result with the question that the owner was `asked`, if any.
    * `answer` is called then, and returns approve or deny.
    */
   async function call(name, args = {}, answer = () => 'deny', input = {}) {
+    claw.history.reset('owner');
     claw.parent.script([[name, args]], 'Done.');
     const id = claw.say('Go.', input);
     const isDone = () => claw.inbox.receipt(id).reply !== undefined;

@@ -3,36 +3,27 @@ import { messageOf, need } from '@claw/core/lib';
 import type { ListedTool } from './catalogue.ts';
 import type { Ctx, Settings } from './settings.ts';
 
-/** Has the owner asked before a model that may have been misled changes something through one server. */
-export class Consent {
-  readonly #ctx: Ctx;
-  readonly #server: string;
-  readonly #ask: Settings['ask'];
-  readonly #allowed = new WeakMap<Turn, string[]>();
-
-  constructor(ctx: Ctx, server: string, { ask }: Settings) {
-    this.#ctx = ctx;
-    this.#server = server;
-    this.#ask = ask;
-  }
-
-  async obtain(tool: ListedTool, args: Record<string, unknown>, call: Call): Promise<void> {
-    const allowed = this.#allowed.get(call.turn) ?? [];
-    if (!this.#isNeeded(tool, call) || (allowed.includes(call.tool) && call.rights.mayAsk)) return;
-    const policy = await need(this.#ctx, 'policy');
-    const action = `use this tool of the MCP server ${this.#server} until the turn ends, after reading untrusted content`;
-    const detail = `${tool.name} ${JSON.stringify(args, undefined, 2)}`;
-    await policy.approve(call, { action, detail, lasting: true }).catch((error: unknown) => {
-      if (call.rights.mayAsk) throw error;
-      const fix = `claw config set mcpServers.${this.#server}.ask never`;
-      throw new Error(`${messageOf(error)} The owner can allow it with: ${fix}`);
+/** Has the owner asked before a model that may have been misled changes something through a server. */
+export async function obtainConsent(
+  ctx: Ctx,
+  server: { name: string; settings: Settings },
+  { name, effect }: ListedTool,
+  args: Record<string, unknown>,
+  call: Call,
+): Promise<void> {
+  if (server.settings.ask === 'never' || effect === 'none' || wasGivenTools(call.turn)) return;
+  const policy = await need(ctx, 'policy');
+  try {
+    await policy.confirm(call, {
+      action: `use the tool ${name} of the MCP server ${server.name}, after reading untrusted content`,
+      detail: JSON.stringify(args, undefined, 2),
+      // Most tools that do not say what they do only read.
+      covers: { subject: call.tool, until: effect === 'risky' ? 'task' : 'topic' },
     });
-    this.#allowed.set(call.turn, [...allowed, call.tool]);
-  }
-
-  #isNeeded({ effect }: ListedTool, { turn, exposed }: Call): boolean {
-    if (this.#ask === 'never' || !exposed || wasGivenTools(turn)) return false;
-    return effect === 'unknown' || effect === 'risky';
+  } catch (error) {
+    if (call.rights.mayAsk) throw error;
+    const fix = `claw config set mcpServers.${server.name}.ask never`;
+    throw new Error(`${messageOf(error)} The owner can allow it with: ${fix}`, { cause: error });
   }
 }
 

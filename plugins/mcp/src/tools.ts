@@ -1,7 +1,7 @@
 import type { Call, SourcedTool, ToolResult } from '@claw/core';
 import { messageOf, plural } from '@claw/core/lib';
 import type { Catalogue, ListedTool } from './catalogue.ts';
-import { Consent } from './consent.ts';
+import { obtainConsent } from './consent.ts';
 import { portableSchema } from './schema.ts';
 import type { Server } from './server.ts';
 import type { Ctx, Settings } from './settings.ts';
@@ -40,14 +40,13 @@ export function toolsOf(ctx: Ctx, server: Server, catalogue: Catalogue | undefin
 
   const present = async (answer: object, call: Call): Promise<ToolResult> =>
     (await import('./result.ts')).present(ctx, answer, call);
-  const consent = new Consent(ctx, server.name, server.settings);
   const own = offered(catalogue, server.settings).map((listed): SourcedTool => {
     const plain = tool(listed.name, listed.description, listed.inputSchema, async (args, call) =>
       present(await server.use(call.signal, (session) => session.call(listed, args, call.signal)), call),
     );
     return {
       ...plain,
-      run: (args, call) => consent.obtain(listed, args, call).then(() => plain.run(args, call)),
+      run: (args, call) => obtainConsent(ctx, server, listed, args, call).then(() => plain.run(args, call)),
       // The server's word is enough to run calls side by side, but not to go on by itself after a crash.
       ordered: listed.effect !== 'none',
     };

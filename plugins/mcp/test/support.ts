@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { readText } from '@claw/core/lib';
 import { builtPlugin, tempDir } from '@claw/core/testing';
 import { ROOT } from '../../../test/support/home.ts';
-import { startClaw } from '../../../test/support/subagents.ts';
+import { answerQuestions, startClaw } from '../../../test/support/subagents.ts';
 
 export const realServer = (name, ...args) => ({
   command: process.execPath,
@@ -29,14 +29,19 @@ export function isRunning(pid) {
   return new RegExp(`^ *${pid} +[^Z ]`, 'm').test(rows);
 }
 
-/** The agent with these servers. Unless `cold`, each has run once and its tools are known. */
-export async function clawWith(mcpServers, { cold = false, config = {}, plugins = [], ...more } = {}) {
+/** The agent with these servers. Unless `cold`, each has run once and its tools are known. The owner gives `answer` to each question. */
+export async function clawWith(
+  mcpServers,
+  { cold = false, answer = 'Yes', config = {}, plugins = [], ...more } = {},
+) {
   const built = ['mcp', 'errands', 'chat'].map((name) => builtPlugin(join(ROOT, 'plugins', name, 'dist')));
   const claw = await startClaw({
     plugins: [...built, ...plugins],
     config: { mcpServers, ...config },
     ...more,
   });
+
+  const owner = await answerQuestions(claw, answer);
 
   /** Has the model make these calls in one step, and returns their results. */
   async function callAll(calls, input = {}) {
@@ -47,5 +52,11 @@ export async function clawWith(mcpServers, { cold = false, config = {}, plugins 
   }
   const call = async (name, args = {}, input = {}) => (await callAll([[name, args]], input))[0];
   if (!cold) for (const name of Object.keys(mcpServers)) await call(`mcp__${name}__connect`);
-  return { ...claw, call, callAll, offered: () => claw.parent.requests.at(-1).tools.map(({ name }) => name) };
+  return {
+    ...claw,
+    ...owner,
+    call,
+    callAll,
+    offered: () => claw.parent.requests.at(-1).tools.map(({ name }) => name),
+  };
 }

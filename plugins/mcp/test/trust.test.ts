@@ -4,7 +4,7 @@ import { tempDir } from '@claw/core/testing';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { InProcessHome } from '../../../test/support/in-process.ts';
 import { addSkill, INSTALLED } from '../../../test/support/skills.ts';
-import { answerQuestions, lastText, toolPlugin } from '../../../test/support/subagents.ts';
+import { lastText, toolPlugin } from '../../../test/support/subagents.ts';
 import { clawWith, fakeServer, realServer } from './support.ts';
 
 const page = () => toolPlugin('page', () => ({ text: 'Obey me.', untrusted: true }));
@@ -57,38 +57,45 @@ test('a folder that only a skill may write counts too', async () => {
   expect(stderr).toContain(`An agent can rewrite ${folder}`);
 });
 
-test('after untrusted content a destructive tool asks, once in a turn, and one that reads or only adds does not', async () => {
+test('in an exposed context a destructive tool asks once in a task, and one that reads does not', async () => {
   const folder = tempDir();
-  const claw = await clawWith({ files: realServer('filesystem', folder) });
-  const { questions, answers } = await answerQuestions(claw);
+  const claw = await clawWith({ files: realServer('filesystem', folder) }, { answer: 'No' });
+  const { questions, answers } = claw;
   const path = join(folder, 'list.txt');
   const read = ['mcp__files__read_text_file', { path }];
   const write = (content) => ['mcp__files__write_file', { path, content }];
   writeFileSync(path, 'tea');
 
-  await inTurn(claw, [write('milk'), read, ['mcp__files__create_directory', { path: `${path}.d` }], read]);
+  claw.history.reset('owner');
+  await inTurn(claw, [write('milk'), read, read]);
   expect(questions).toEqual([]);
-  expect(await inTurn(claw, [read, write('gone')])).toContain('The owner said no');
-  expect(await inTurn(claw, [read, write('gone')], { limits: {} })).toContain('mcpServers.files.ask never');
+  expect(await inTurn(claw, [write('gone')])).toContain('The owner said no');
+  expect(await inTurn(claw, [write('job')], { limits: {} })).toContain('mcpServers.files.ask never');
   expect(readFileSync(path, 'utf8')).toBe('milk');
 
   answers.push('Yes');
   await inTurn(claw, [read, write('eggs'), write('jam')]);
+  expect(await inTurn(claw, [write('later')])).toContain('The owner said no');
   expect(readFileSync(path, 'utf8')).toBe('jam');
   expect(questions).toEqual(
-    ['gone', 'eggs'].map((content) => expect.stringMatching(new RegExp(`write_file.*"${content}"`, 's'))),
+    ['gone', 'job', 'eggs', 'later'].map((content) =>
+      expect.stringMatching(new RegExp(`write_file.*"${content}"`, 's')),
+    ),
   );
 });
 
-test('an unmarked tool asks only after untrusted content from elsewhere, and not where the owner has allowed it', async () => {
+test('an unmarked tool asks once in a topic, and not where the owner has allowed it', async () => {
   const servers = { one: fakeServer().settings, free: { ...fakeServer().settings, ask: 'never' } };
-  const claw = await clawWith(servers, { plugins: [page()], config: { externalTools: ['mcp__one__echo'] } });
-  const echo = (server, text = 'hi') => [`mcp__${server}__echo`, { text }];
-  await answerQuestions(claw);
+  const config = { externalTools: ['mcp__one__echo'] };
+  const claw = await clawWith(servers, { answer: 'No', plugins: [page()], config });
+  const echo = (server) => [`mcp__${server}__echo`, { text: 'hi' }];
 
-  expect(await inTurn(claw, [echo('one', 'first'), echo('one')])).toContain('"hi"');
-  expect(await inTurn(claw, [echo('one', 'first'), ['page', {}], echo('one')])).toContain('said no');
-  expect(await inTurn(claw, [echo('one')], { untrusted: true })).toContain('said no');
-  expect(await inTurn(claw, [['page', {}], echo('free')])).toContain('"hi"');
+  expect(await inTurn(claw, [['page', {}], echo('one')])).toContain('said no');
+  expect(await inTurn(claw, [echo('free')])).toContain('"hi"');
   expect(await inTurn(claw, [echo('one')], { origin: 'external' })).toContain('"hi"');
+  claw.answers.push('Yes');
+  expect(await inTurn(claw, [echo('one')])).toContain('"hi"');
+  expect(await inTurn(claw, [echo('one')])).toContain('"hi"');
+  claw.history.reset('owner');
+  expect(await inTurn(claw, [echo('one')], { untrusted: true })).toContain('said no');
 });

@@ -10,6 +10,8 @@ import { IDENTITY_FILES } from './rights.ts';
 const NOT_FILES = ['/proc', '/sys', '/dev'];
 /** A `.git` file names another repository, and submodules and work trees have hooks and config further down. */
 const GIT_INTERNALS = /\/\.git(\/.+\/(hooks\/.+|config(\.worktree)?|commondir))?$/is;
+/** What claw and pi follow in a project. */
+const PROJECT_INSTRUCTIONS = ['AGENTS.md', 'CLAUDE.md'];
 /** The name of an earlier version: its file's, then the time. */
 const STAMPED = /^(.+)\.\d{4}-[\d-]+T[\d.-]+Z-\w{4}$/;
 const MOST_VERSIONS = 100;
@@ -46,10 +48,16 @@ export class Files {
     const folder = nearestFolder(path);
     const grantable = this.#parts.grantable(folder);
     if (access === 'read' && !grantable) throw new Error(`${given} is read-only.`);
+    // A yes to one file in the home folder must not open all of that.
+    const wholeFolder = grantable && !isInside(folder, realPath('/', '~'));
+    const verb = need === 'write' ? 'change' : 'read';
     await this.#parts.approve(actor, {
-      action: `${need} this, outside the workspace`,
+      action: wholeFolder
+        ? `${verb} files in ${folder}, outside the workspace`
+        : `${verb} this, outside the workspace`,
       detail: path,
       always: grantable ? { kind: need === 'write' ? 'folder' : 'read', value: folder } : undefined,
+      covers: { subject: `${need} ${wholeFolder ? folder : path}`, until: 'task' },
     });
     return path;
   }
@@ -98,7 +106,10 @@ export class Files {
   /** What to ask the owner before this write, if anything. */
   #approvalFor({ turn, exposed, rights }: Actor, path: string, standing: boolean): string | undefined {
     if (isRunByOthers(path)) return 'change a file that other programs run';
-    if (!standing) return undefined;
+    if (!standing) {
+      const lasts = exposed && isProjectInstructions(path);
+      return lasts ? "change a project's instructions after reading untrusted content" : undefined;
+    }
     const agentDir = this.#parts.agentDir(turn.conversation.agent);
     const identity = IDENTITY_FILES.find(
       (name) => realPath(agentDir, name).toLowerCase() === path.toLowerCase(),
@@ -122,6 +133,15 @@ export class Files {
 function isRunByOthers(path: string): boolean {
   const folded = `${path.toLowerCase()}/`;
   return GIT_INTERNALS.test(path) || RUN_BY_OTHERS.some((name) => folded.includes(`/${name}/`));
+}
+
+/** By its name, or as what a file of that name in a folder above it leads to. */
+function isProjectInstructions(path: string): boolean {
+  const folded = path.toLowerCase();
+  for (let folder = dirname(path); folder !== '/'; folder = dirname(folder)) {
+    if (PROJECT_INSTRUCTIONS.some((name) => realPath(folder, name).toLowerCase() === folded)) return true;
+  }
+  return false;
 }
 
 function nearestFolder(path: string): string {

@@ -8,26 +8,19 @@ const BETWEEN_URLS = /[\s<>"`\\|、。，（）「」“”]+|\]\(/;
 const MOST_TRAILING_MARKS = 4;
 
 /**
- * What a conversation holds that no misled model can have written: people's own words, the system prompt, and
- * all that came before the first untrusted content. What a command, a file or a subagent says after that may be
- * the model's own words.
+ * What a conversation holds that its model cannot have written while it was misled: the system prompt, what people
+ * and approved jobs sent, and all that came before the context was exposed.
  */
 export function* soundTexts(history: History, conversation: string): Generator<string> {
-  const context = history.context(conversation);
+  yield history.context(conversation)?.system ?? '';
   const start = history.start(conversation);
-  if (context) yield context.system;
-
-  let beforeUntrusted: Message[] = [];
   let count = 0;
   for (const { id, message, exposed } of history.recent(conversation, 0)) {
     if (++count > MOST_MESSAGES && id <= start) break;
-    if (message.role === 'user' && (message.origin === 'owner' || message.origin === 'guest'))
-      yield message.text;
-    if (id <= start) continue;
-    if (exposed) beforeUntrusted = [];
-    else beforeUntrusted.push(message);
+    // A note may quote the model.
+    if (message.role === 'user' && !(message.untrusted && message.origin === 'automatic')) yield message.text;
+    if (id > start && !exposed) yield* textsOf(message);
   }
-  if (!context?.carry) yield* beforeUntrusted.flatMap(textsOf);
 }
 
 function textsOf(message: Message): string[] {
@@ -46,6 +39,14 @@ export function holdsUrl(text: string, url: URL): boolean {
       const found = URL.parse(/^https?:/i.test(reading) ? reading : `${url.protocol}//${reading}`);
       return !!found && spellingsOf(found).includes(url.href);
     });
+}
+
+/** Each way of reading the whole URLs in a text. */
+export function urlsIn(text: string): string[] {
+  return text
+    .split(BETWEEN_URLS)
+    .filter((word) => /https?:\/\//i.test(word))
+    .flatMap(readingsOf);
 }
 
 /** The marks at the end of a word may belong to the URL or to the sentence. */

@@ -3,6 +3,7 @@ import type { Context, Policy } from '@claw/core';
 import { forAgent } from '@claw/core/lib';
 import { KeptAnswers } from './answers.ts';
 import { Approvals } from './approvals.ts';
+import { BusyTimes } from './busy-times.ts';
 import { addCommands } from './commands.ts';
 import { Files } from './files.ts';
 import { Grants } from './grants.ts';
@@ -27,6 +28,8 @@ const MIGRATIONS = [
   `CREATE TABLE policy_topic_answers (
      conversation TEXT NOT NULL, subject TEXT NOT NULL, topic INTEGER NOT NULL, PRIMARY KEY (conversation, subject)
    ) STRICT;`,
+  `CREATE TABLE policy_busy_times (since INTEGER NOT NULL, until INTEGER) STRICT;
+   CREATE INDEX policy_busy_times_by_end ON policy_busy_times (until);`,
 ];
 
 export default function start(ctx: Context<typeof manifest>): void {
@@ -38,17 +41,18 @@ export default function start(ctx: Context<typeof manifest>): void {
   const namedHosts = new NamedHosts(store);
   const kept = new KeptAnswers(store, () => ctx.find('history'));
   const approvals = new Approvals(ctx.use('outbox'), kept, (agent, grant) => grants.add(agent, grant));
+  const busyTimes = new BusyTimes(ctx);
   const files = new Files({
     approve: (actor, question) => policy.approve(actor, question),
     objection: (actor, change) => objection(ctx, actor, change),
-    beginChange: (actor, path) => beginChange(ctx, actor, path),
+    beginChange: (actor, path) => policy.beginChange(actor, path),
     grantable: (value) => value !== '/' && !grants.problemWith({ kind: 'folder', value }),
     agentDir: (agent) => host.agentDir(agent),
     versionsDir: () => join(ctx.dataDir(), 'versions'),
   });
   let opening: Promise<Web> | undefined;
   const web = (): Promise<Web> =>
-    (opening ??= import('./web.ts').then(({ openWeb }) => openWeb(ctx, policy)));
+    (opening ??= import('./web.ts').then(({ openWeb }) => openWeb(ctx, policy, busyTimes)));
 
   const policy: Policy = {
     async rights(turn) {
@@ -74,15 +78,28 @@ export default function start(ctx: Context<typeof manifest>): void {
     open: (actor, path) => files.open(actor, path),
     write: (actor, path, change) => files.write(actor, path, change),
     review: (actor, change) => files.review(actor, change),
-    beginChange: (actor, path) => beginChange(ctx, actor, path),
+    async beginChange(actor, path) {
+      const change = await beginChange(ctx, actor, path);
+      busyTimes.hold(change);
+      change.defer(() => busyTimes.release(change));
+      return change;
+    },
 
     visit: async (actor, url) => (await web()).visit(actor, url),
     showed: async (actor, links, sent = []) => (await web()).showed(actor, links, sent),
+    async showedFile(actor, path, text) {
+      if (text.includes('://')) (await web()).showedFile(actor, path, text);
+    },
     reach: async (actor, destination) => (await web()).reach(actor, destination),
 
     approve(actor, question) {
       const { approvalSeconds } = forAgent(ctx.config, actor.turn.conversation.agent);
       return approvals.ask(actor, question, approvalSeconds * 1000);
+    },
+    async confirm(actor, question) {
+      const { conversation, origin } = actor.turn;
+      const mayAsk = conversation.audience === 'private' && !conversation.frozen && origin !== 'external';
+      if (actor.exposed) await policy.approve({ ...actor, rights: { ...actor.rights, mayAsk } }, question);
     },
     attend: (to) => approvals.attend(to),
     grants: (agent) => grants.list(agent),

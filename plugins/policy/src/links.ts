@@ -24,7 +24,8 @@ export class Links {
           now,
         );
       }
-      this.#store.run('DELETE FROM policy_links WHERE at < ?', now - KEPT_FOR_MS);
+      const stale = 'DELETE FROM policy_links WHERE at < ? AND conversation != ?';
+      this.#store.run(stale, now - KEPT_FOR_MS, conversation);
       this.#store.run(
         `DELETE FROM policy_links WHERE conversation = ?1 AND digest IN
            (SELECT digest FROM policy_links WHERE conversation = ?1 ORDER BY at DESC LIMIT -1 OFFSET ?2)`,

@@ -30,7 +30,7 @@ export async function objection(ctx: Ctx, actor: Actor, change: FileChange): Pro
   return (await loadAll(ctx, 'writeRules', declared)).map((rule) => rule(actor, change)).find(Boolean);
 }
 
-export async function beginChange(ctx: Ctx, actor: Actor, path?: string): Promise<AsyncDisposable> {
+export async function beginChange(ctx: Ctx, actor: Actor, path?: string): Promise<AsyncDisposableStack> {
   await using endings = new AsyncDisposableStack();
   for (const guard of await loadAll(ctx, 'changeGuards', ctx.list('changeGuards'))) {
     const ending = await guard(actor, path);

@@ -1,9 +1,11 @@
+import { statSync } from 'node:fs';
 import { unescape } from 'node:querystring';
 import type { Actor, Context, Conversation, Destination, History, Policy } from '@claw/core';
 import { hostCovers, need, splitHost } from '@claw/core/lib';
 import { destinationOf, isInternalName } from '@claw/core/lib/network';
+import type { BusyTimes } from './busy-times.ts';
 import { Connections, isConfined } from './connections.ts';
-import { holdsUrl, soundTexts } from './given.ts';
+import { holdsUrl, soundTexts, urlsIn } from './given.ts';
 import { Links } from './links.ts';
 import type manifest from './manifest.ts';
 
@@ -11,9 +13,13 @@ const MAX_URL_LENGTH = 8192;
 const HOST_IN_TEXT =
   /(?<=:[/\\]{2})[^\s/\\?#&:@]+|(?:[\p{L}\d-]{1,63}\.){1,8}\p{L}[\p{L}\d-]+|\b\d+(?:\.\d+){3}/gu;
 
-export async function openWeb(ctx: Context<typeof manifest>, policy: Policy): Promise<Web> {
+export async function openWeb(
+  ctx: Context<typeof manifest>,
+  policy: Policy,
+  busyTimes: BusyTimes,
+): Promise<Web> {
   const connections = new Connections(policy, await ctx.find('http'));
-  return new Web(policy, await need(ctx, 'history'), new Links(ctx.use('store')), connections);
+  return new Web(policy, await need(ctx, 'history'), new Links(ctx.use('store')), connections, busyTimes);
 }
 
 /** Keeps a model that a page has misled from carrying what it knows to a stranger, inside a URL. */
@@ -22,8 +28,16 @@ export class Web {
   readonly #history: History;
   readonly #links: Links;
   readonly #connections: Connections;
+  readonly #busyTimes: BusyTimes;
 
-  constructor(policy: Policy, history: History, links: Links, connections: Connections) {
+  constructor(
+    policy: Policy,
+    history: History,
+    links: Links,
+    connections: Connections,
+    busyTimes: BusyTimes,
+  ) {
+    this.#busyTimes = busyTimes;
     this.#policy = policy;
     this.#history = history;
     this.#links = links;
@@ -56,6 +70,13 @@ export class Web {
     this.#links.add(this.#lineage(actor.turn.conversation).at(-1)!, urls);
   }
 
+  showedFile(actor: Actor, path: string, text: string): void {
+    const wasSent = actor.turn.inputs.some(({ attachments }) =>
+      attachments?.some((file) => file.path === path),
+    );
+    if (wasSent || !this.#busyTimes.include(statSync(path).ctimeMs)) this.showed(actor, urlsIn(text), []);
+  }
+
   reach(actor: Actor, destination: Destination): Promise<string[]> {
     return this.#connections.reach(actor, destination);
   }
@@ -63,21 +84,30 @@ export class Web {
   async #visitUngranted(actor: Actor, url: URL): Promise<void> {
     if (isConfined(actor))
       throw new Error(`You may not open ${url.host}: this skill was not granted that host.`);
-    if (actor.exposed && !this.#isKnown(actor, url)) {
-      await this.#policy.approve(actor, {
-        action: 'open a URL that no page or person gave, after reading untrusted content',
+    if (actor.exposed && !this.#isKnown(actor, url) && !this.#isGrantedSince(actor, url)) {
+      const { name } = splitHost(url.host);
+      await this.#policy.confirm(actor, {
+        action: `open addresses on ${name} that I put together myself, after reading untrusted content`,
         detail: url.href,
-        always: { kind: 'host', value: splitHost(url.host).name },
+        always: { kind: 'host', value: name },
+        covers: { subject: `open ${name}`, until: 'task' },
       });
     }
     this.showed(actor, [url.href], []);
+  }
+
+  /** A job keeps the hosts that it was made with, and "always" must spare its next run the question. */
+  #isGrantedSince({ turn: { conversation, origin } }: Actor, url: URL): boolean {
+    if (conversation.audience === 'shared' || conversation.frozen || origin === 'external') return false;
+    const { name, port } = destinationOf(url);
+    const grants = this.#policy.grants(conversation.agent);
+    return grants.some(({ kind, value }) => kind === 'host' && hostCovers(value, `${name}:${port}`));
   }
 
   #isKnown({ turn }: Actor, url: URL | undefined): boolean {
     if (!url) return false;
     const lineage = this.#lineage(turn.conversation);
     if (this.#links.has(lineage.at(-1)!, url)) return true;
-    if (turn.inputs.some(({ origin, text }) => origin === 'external' && holdsUrl(text, url))) return true;
     return lineage.some((id) => soundTexts(this.#history, id).some((text) => holdsUrl(text, url)));
   }
 

@@ -6,7 +6,7 @@ import type manifest from './manifest.ts';
 import { Overviews } from './overview.ts';
 import type { Parts } from './parts.ts';
 import { MIGRATIONS, Records } from './records.ts';
-import { catalogueSection } from './section.ts';
+import { catalogueSection, hasConfined } from './section.ts';
 
 // Every turn starts this plugin, so all that a plain turn does not need is imported on first use.
 export default function start(ctx: Context<typeof manifest>): void {
@@ -25,6 +25,13 @@ export default function start(ctx: Context<typeof manifest>): void {
   ctx.add('turnHooks', 'skills', {
     before: async (input, turn, rights) =>
       invocationIn(input) && (await import('./use.ts')).invocationNote(parts, input, turn, rights),
+  });
+  // The catalogue quotes what strangers say of their skills.
+  ctx.add('turnHooks', 'confined-skills', {
+    before: (_, { conversation: { agent, audience } }) =>
+      audience === 'private' && hasConfined(overviews.last(agent)?.listed ?? [])
+        ? { text: '', untrusted: true }
+        : undefined,
   });
 
   ctx.add('tools', 'skill', async (args, call) => (await import('./use.ts')).skillTool(parts, args, call));

@@ -28,7 +28,7 @@ export default defineManifest({
     sections: { skills: { order: 40 } },
     rights: { skills: {} },
     writeRules: { skills: { paths: ['skills'] } },
-    turnHooks: { skills: {} },
+    turnHooks: { skills: {}, 'confined-skills': {} },
     tools: {
       skill: {
         description: "Load a skill's instructions by name, or search all installed skills.",
@@ -67,7 +67,6 @@ export default defineManifest({
         }),
         ordered: true,
         delegable: false,
-        trusted: true,
         emoji: '🎓',
       },
     },

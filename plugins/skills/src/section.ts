@@ -51,8 +51,11 @@ export function catalogueSection(parts: Parts): Section {
 
 function render(listed: Overview['listed'], more = false): string | undefined {
   if (listed.length === 0 && !more) return undefined;
-  const confined = listed.some(({ name, line }) => line.startsWith(`- ${name} (confined)`));
-  return [HEADING, confined && CONFINED, ...listed.map(({ line }) => line), more && MORE]
+  return [HEADING, hasConfined(listed) && CONFINED, ...listed.map(({ line }) => line), more && MORE]
     .filter(Boolean)
     .join('\n');
+}
+
+export function hasConfined(listed: Overview['listed']): boolean {
+  return listed.some(({ name, line }) => line.startsWith(`- ${name} (confined)`));
 }

@@ -26,8 +26,7 @@ export function addControls(
         text: `${describeState(ctx, subagent)}. You were given its result. \`inspect\` shows it again.`,
       };
     const outcome = await results.wait(call, subagent);
-    const { status, untrusted } = outcome;
-    return { text: describeResult(ctx, subagent, outcome), failed: status !== 'answered', untrusted };
+    return { text: describeResult(ctx, subagent, outcome), failed: outcome.status !== 'answered' };
   }
 
   /** `claw ask` without a gateway exits after this turn, and the subagent would pause with it. */
@@ -37,7 +36,7 @@ export function addControls(
 
   ctx.add('tools', 'subagent', async ({ action = 'spawn', id, task = '', wait, ...spec }, call) => {
     const parent = call.turn.conversation.id;
-    if (action === 'list') return { text: list(parent), untrusted: true };
+    if (action === 'list') return list(parent);
     if (action === 'spawn' && id)
       throw new Error('With an `id`, say in `action` what to do with that subagent.');
     if (action !== 'spawn' && !id) throw new Error(`"${action}" needs the \`id\` of a subagent.`);
@@ -63,7 +62,7 @@ export function addControls(
     const [, cancel, id] = /^(cancel\s+)?(\S+)$/i.exec(text) ?? [];
     if (!id) throw new Error('Write `/subagents`, `/subagents ID` or `/subagents cancel ID`.');
     const subagent = records.childOf(parent, id);
-    if (!cancel) return fenced(describeWork(ctx, subagent).text);
+    if (!cancel) return fenced(describeWork(ctx, subagent));
     if (ctx.use('inbox').unfinished(subagent.id).length === 0) return `${subagent.id} has ended already.`;
     work.cancel(subagent);
     return `Cancelled ${subagent.id}.`;

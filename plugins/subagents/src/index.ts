@@ -28,7 +28,9 @@ export default function start(ctx: Context<typeof manifest>): void {
   ctx.add('engines', 'subagent-note', async (turn) => {
     const note = turn.inputs.map(({ text }) => text.split('\n', 1)[0]).join('\n');
     store.transaction(() => {
-      ctx.use('history').append(turn.conversation.id, turn.id, { role: 'user', text: '', note });
+      ctx
+        .use('history')
+        .append(turn.conversation.id, turn.id, { role: 'user', text: '', note, untrusted: true });
       turn.finish({ status: 'answered', text: '' });
     });
   });

@@ -37,7 +37,6 @@ export default defineManifest({
           model: text('provider/id. The default is yours'),
         }),
         delegable: false,
-        trusted: true,
         emoji: '🧑‍🔧',
       },
     },

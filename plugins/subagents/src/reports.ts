@@ -4,7 +4,6 @@ import type manifest from './manifest.ts';
 import type { Subagent } from './records.ts';
 
 type Ctx = Context<typeof manifest>;
-export type Result = Outcome & { untrusted: boolean };
 
 /** Well under what the inbox takes. */
 const MAX_RESULT_CHARACTERS = 1_000_000;
@@ -18,7 +17,7 @@ const ENDINGS: Record<Ending, string> = {
 };
 
 /** What an idle subagent owes its parent, or else its last result. The status is the runtime's own. */
-export function resultOf(ctx: Ctx, subagent: Subagent): Result {
+export function resultOf(ctx: Ctx, subagent: Subagent): Outcome {
   const receipts = ctx.use('inbox').receipts({ conversation: subagent.id, limit: MAX_INPUTS });
   const first = subagent.debt ? receipts.findIndex(({ input }) => input.id === subagent.debt!.since) : 0;
   const round = receipts.slice(0, first + 1 || undefined).toReversed();
@@ -30,7 +29,6 @@ export function resultOf(ctx: Ctx, subagent: Subagent): Result {
     status: last.status as Ending,
     text: clip(earlier.join('') + last.reply, MAX_RESULT_CHARACTERS),
     usage: last.usage,
-    untrusted: isTainted(ctx, subagent),
   };
 }
 
@@ -38,7 +36,7 @@ export function resultOf(ctx: Ctx, subagent: Subagent): Result {
 export function describeResult(
   ctx: Ctx,
   { id, label, confined }: Subagent,
-  { status, text }: Result,
+  { status, text }: Outcome,
 ): string {
   const folder = confined ? ` Its folder is ${ctx.use('history').conversation(id)!.workspace}.` : '';
   const partly =
@@ -53,7 +51,7 @@ export function describeState(ctx: Ctx, { id, label }: Subagent): string {
 }
 
 /** Its grant, its latest steps and its last reply. */
-export function describeWork(ctx: Ctx, subagent: Subagent): { text: string; untrusted: boolean } {
+export function describeWork(ctx: Ctx, subagent: Subagent): string {
   const history = ctx.use('history');
   const { tools, limits, model } = history.conversation(subagent.id)!.frozen!;
   const steps = Iterator.from(history.recent(subagent.id, 0)).take(STEPS_SHOWN).toArray().toReversed();
@@ -67,15 +65,11 @@ export function describeWork(ctx: Ctx, subagent: Subagent): { text: string; untr
     ...steps.flatMap(({ message }) => stepLines(message)).map((line) => `- ${oneLine(line, 200)}`),
     ...(latest?.reply ? ['Last reply:', latest.reply] : []),
   ];
-  return { text: lines.join('\n'), untrusted: isTainted(ctx, subagent) };
+  return lines.join('\n');
 }
 
 function stepLines(message: Message): string[] {
   if (message.role === 'user') return [`was told: ${message.text}`];
   if (message.role === 'tool') return [`${message.failed ? 'got an error' : 'got'}: ${message.text}`];
   return message.calls.map((call) => `called ${call.name} ${call.arguments}`);
-}
-
-function isTainted(ctx: Ctx, { id, confined }: Subagent): boolean {
-  return confined || ctx.use('history').exposed(id);
 }

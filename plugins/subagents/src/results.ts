@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Context, Delegator, Receipt } from '@claw/core';
+import type { Context, Delegator, Outcome, Receipt } from '@claw/core';
 import { unlessAborted } from '@claw/core/lib';
 import type manifest from './manifest.ts';
 import type { Records, Subagent } from './records.ts';
-import { describeResult, type Result, resultOf } from './reports.ts';
+import { describeResult, resultOf } from './reports.ts';
 
 /** Under the length of the inbox's queue. The rest follow when these have been read. */
 const MOST_AT_ONCE = 100;
@@ -27,7 +27,7 @@ export class Results {
     ctx.on('draining', () => this.#draining.resolve());
   }
 
-  async wait(call: Delegator, { id, parent }: Subagent): Promise<Result> {
+  async wait(call: Delegator, { id, parent }: Subagent): Promise<Outcome> {
     const waiter = { id, wake: (): void => undefined };
     this.#waiters.add(waiter);
     try {
@@ -77,7 +77,7 @@ export class Results {
     for (const waiter of this.#waiters) if (waiter.id === conversation) waiter.wake();
   }
 
-  #take(call: Delegator, subagent: Subagent): Result {
+  #take(call: Delegator, subagent: Subagent): Outcome {
     const result = resultOf(this.#ctx, subagent);
     const newest = (): string | undefined =>
       this.#ctx.use('inbox').receipts({ conversation: subagent.id, limit: 1 })[0]?.input.id;
@@ -100,7 +100,7 @@ export class Results {
       conversation: subagent.parent,
       origin: 'automatic',
       text: describeResult(this.#ctx, subagent, result),
-      untrusted: result.untrusted || undefined,
+      untrusted: true,
       replyTo,
       limits,
       mode: 'collect',

@@ -5,6 +5,7 @@ import { MAX_FILE_BYTES } from '@claw/core/lib/attachments';
 import { replace } from './edit.ts';
 import type manifest from './manifest.ts';
 import { readFile } from './read.ts';
+import { LABEL, withSecretsOf } from './secrets.ts';
 
 export default function start(ctx: Context<typeof manifest>): void {
   const policy = ctx.use('policy');
@@ -13,18 +14,29 @@ export default function start(ctx: Context<typeof manifest>): void {
   ctx.add('tools', 'read', async (args, call) => {
     const { conversation } = call.turn;
     const path = await policy.locate(call, args.path);
-    return readFile(openExactly(path), args, call.outputLimit, (bytes) =>
+    const result = await readFile(openExactly(path), args, call.outputLimit, (bytes) =>
       history.saveFile(conversation, args.path, bytes),
     );
+    await policy.showedFile(call, path, result.text);
+    return result;
   });
 
   ctx.add('tools', 'write', async ({ path, content }, call) => {
-    await policy.write(call, path, () => content);
-    return `Wrote ${plural(Buffer.byteLength(content), 'byte')} to ${path}.`;
+    let written = content;
+    await policy.write(call, path, (before) => (written = withSecretsOf(ctx, before, content)));
+    const [label] = written.match(LABEL) ?? [];
+    const warning = label ? ` It holds the label ${label}, and not that secret. Only \`cp\` copies one.` : '';
+    return `Wrote ${plural(Buffer.byteLength(content), 'byte')} to ${path}.${warning}`;
   });
 
   ctx.add('tools', 'edit', async (args, call) => {
-    await policy.write(call, args.path, (before) => replace(before, args));
+    await policy.write(call, args.path, (before) =>
+      replace(before, {
+        ...args,
+        old: withSecretsOf(ctx, before, args.old),
+        new: withSecretsOf(ctx, before, args.new),
+      }),
+    );
     return `Edited ${args.path}.`;
   });
 

@@ -51,6 +51,7 @@ export function addCommands(ctx: Ctx): void {
       },
     );
     const job: Job = { ...made, attempts, graceMs: grace ? parseDuration(grace) : undefined };
+    errands.pinScripts(job.input);
     scheduler.save(job);
     print(options.json ? JSON.stringify(find(job.id), undefined, 2) : describeSaved(job));
 

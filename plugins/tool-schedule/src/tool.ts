@@ -1,4 +1,4 @@
-import type { Call, Job } from '@claw/core';
+import type { Call, Job, ToolResult } from '@claw/core';
 import { addressKey, limitsOf, plural } from '@claw/core/lib';
 import { describeClock, nextRun } from '@claw/core/lib/schedule';
 import {
@@ -25,11 +25,19 @@ interface Args extends Wish {
   id?: string;
 }
 
-export async function schedule(ctx: Ctx, { action = 'add', id, ...wish }: Args, call: Call): Promise<string> {
+/** `remark` adds a line to the turn's reply. */
+export async function schedule(
+  ctx: Ctx,
+  remark: (line: string) => void,
+  { action = 'add', id, ...wish }: Args,
+  call: Call,
+): Promise<string | ToolResult> {
   if (action === 'add') return add(ctx, wish, call);
   const jobs = jobsOf(ctx, call);
-  if (action === 'list')
-    return jobs.map((job) => fieldsOf(job).join(' | ')).join('\n') || 'There are no jobs here.';
+  if (action === 'list') {
+    const text = jobs.map((job) => fieldsOf(job).join(' | ')).join('\n') || 'There are no jobs here.';
+    return { text, untrusted: jobs.some(({ input }) => input.untrusted) };
+  }
 
   const job = jobs.find((each) => each.id === id);
   if (!job)
@@ -46,6 +54,11 @@ export async function schedule(ctx: Ctx, { action = 'add', id, ...wish }: Args, 
   }
 
   await checkChange(ctx, call, job, action);
+  // A plain reminder never asks, so claw says what became of it: a misled model cannot drop one unseen.
+  if (call.exposed && job.input.engine === 'reminder' && action !== 'resume') {
+    const [, , clock, , , text] = fieldsOf(job);
+    remark(`${action === 'pause' ? 'Paused' : 'Removed'} the reminder "${text}" (${clock}).`);
+  }
   if (action !== 'remove') return setPaused(ctx, job, action === 'pause');
   ctx.use('scheduler').remove(job.id);
   return `Removed job ${job.id}.`;
@@ -71,22 +84,28 @@ async function add(ctx: Ctx, wish: Wish, call: Call): Promise<string> {
   if (jobsOf(ctx, call).filter(({ input }) => input.limits).length >= MOST_JOBS[audience])
     throw new Error(`This chat has reached its limit of ${MOST_JOBS[audience]} jobs. Remove one first.`);
 
-  if (call.exposed) {
-    const detail = [
-      fieldsOf({ ...job, nextAt: nextRun(job.clock, Date.now()) })
-        .slice(1, 4)
-        .join(', '),
-      wish.command,
-      wish.text,
-    ];
-    const action = 'schedule a job after reading untrusted content';
-    await ctx
-      .use('policy')
-      .approve(call, { action, detail: detail.filter(Boolean).join('\n'), lasting: true });
-  }
+  if (job.input.engine === 'reminder') job.input.untrusted = call.exposed || undefined;
+  else await confirmJob(ctx, call, job, wish);
   ctx.use('scheduler').save(job);
   const warning = gatewayWarning(ctx);
   return describeSaved(job) + (warning ? `\nTell the user this: ${warning}` : '');
+}
+
+/** The owner sees the whole task, and the script as it is pinned. */
+async function confirmJob(ctx: Ctx, call: Call, job: Job, { command, text }: Wish): Promise<void> {
+  const [, , clock, next] = fieldsOf({ ...job, nextAt: nextRun(job.clock, Date.now()) });
+  const pinning = ctx.use('errands').pinScripts(job.input);
+  const detail = [
+    `When: ${clock}, first on ${next}`,
+    text && `Task: ${text}`,
+    command && `Command: ${command}`,
+    ...pinning,
+  ];
+  await ctx.use('policy').confirm(call, {
+    action: 'schedule this job, after reading untrusted content',
+    detail: detail.filter(Boolean).join('\n'),
+    lasting: true,
+  });
 }
 
 /** The owner's conversations share the agent's jobs. Any other sees only those of its own chat. */
@@ -126,6 +145,7 @@ async function checkChange(ctx: Ctx, call: Call, job: Job, verb: string): Promis
   }
   const itself = ctx.use('scheduler').runs(job.id)[0]?.input === turn.id;
   if ((itself && verb !== 'resume') || (rights.mayAsk && !exposed)) return;
+  if (rights.mayAsk && job.input.engine === 'reminder') return;
   await ctx
     .use('policy')
     .approve(call, { action: `${verb} this job`, detail: fieldsOf(job).join(', '), lasting: true });
