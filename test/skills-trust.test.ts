@@ -245,12 +245,19 @@ describe('trust', () => {
     ]);
 
     for (const name of ['mail', 'other', 'stranger']) await home.run('skill', 'grant', name, '--yes');
-    expect(
-      await callTools(home, model, as('mail'), as('other'), ['shell', { command }], as('stranger')),
-    ).toEqual(['[[secret MAIL_KEY]]', '[]', containing('[]'), containing('is confined')]);
+    expect(await callTools(home, model, ['shell', { command }], as('stranger'))).toEqual([
+      containing('[]'),
+      containing('is confined'),
+    ]);
     model.script([run('stranger')], 'Report', [as('mail')], 'Done.');
     await home.run('ask', 'Go');
     expect(toolResults(model.requests.at(-1))).toEqual([containing('after reading untrusted content')]);
+
+    home.configure({ disabledSkills: ['stranger'] });
+    for (const [name, output] of Object.entries({ mail: '[[secret MAIL_KEY]]', other: '[]' })) {
+      await home.run('ask', '/new');
+      expect(await callTools(home, model, as(name))).toEqual([output]);
+    }
   });
 });
 

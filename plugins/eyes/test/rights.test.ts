@@ -64,7 +64,10 @@ test("an agent's watch sees only what the agent may see, also after a link is sw
   const { host } = new URL(site.url);
   await home.run('grant', 'add', '--read', home.userHome, '--host', host);
   const wide = [definition('wide', folder('~')), definition('page', page)];
-  expect(await callTools(home, model, ...wide.map(start))).toEqual(matching(/^Watching/, /^Watching/));
+  for (const each of wide) {
+    await home.run('ask', '/new');
+    expect(await callTools(home, model, start(each))).toEqual(matching(/^Watching/));
+  }
   put(at('third.txt'), 'third');
   await expect.poll(seen).toEqual(['second.txt', 'third.txt']);
   await expect.poll(() => site.requests).toHaveLength(2);

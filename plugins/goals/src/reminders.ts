@@ -121,7 +121,8 @@ export class Reminders {
     store.transaction(() => {
       if (!this.spend(binding, id)) return;
       this.#setPace(binding, { ...binding.pace, tasksSeen });
-      inbox.accept({ id, conversation, origin: 'automatic', limits, text: reminderText(goal.id, waiting) });
+      const text = reminderText(goal.id, waiting);
+      inbox.accept({ id, conversation, origin: 'automatic', limits, text, purpose: nameOf(binding) });
     });
   }
 

@@ -66,7 +66,9 @@ describe('reading', () => {
     );
     const { google, call } = await signedIn(visit);
     await call('gmail_read', { id: (await google.gmail.receive(INVOICE)).id });
-    expect((await call('visit', { url: 'https://shop.test/pay?n=1' })).text).toBe('allowed');
+    expect(
+      (await call('visit', { url: 'https://shop.test/pay?n=1' }, undefined, { encloses: true })).text,
+    ).toBe('allowed');
 
     const url = 'https://other.test/memory';
     await call('gmail_draft', { body: url });

@@ -60,7 +60,7 @@ export class Connections {
         : '';
       throw new Error(`You may not ${action}.${hint}`);
     }
-    visits.answers.set(entry, this.#policy.approve(actor, { action, detail: entry, always }));
+    visits.answers.set(entry, this.#policy.approve(actor, { action, detail: entry, always, midway: true }));
     return visits.answers.get(entry)!;
   }
 

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import type { Call } from '@claw/core';
+import type { Call, ToolResult } from '@claw/core';
 import { checkSkill, reviseSkill, skillName } from '@claw/core/lib/skill';
 import { similarity } from '@claw/core/lib/text';
 import { lineOf } from './catalogue.ts';
@@ -19,7 +19,7 @@ export interface Lesson {
 }
 
 /** The `save_skill` tool. The policy keeps the earlier version, and asks the owner where it must. */
-export async function saveSkill(parts: Parts, lesson: Lesson, call: Call): Promise<string> {
+export async function saveSkill(parts: Parts, lesson: Lesson, call: Call): Promise<string | ToolResult> {
   const { agent, audience, frozen } = call.turn.conversation;
   if (frozen || audience === 'shared')
     throw new Error("Skills are saved only in the owner's own conversation.");
@@ -34,7 +34,8 @@ export async function saveSkill(parts: Parts, lesson: Lesson, call: Call): Promi
   const own = entries.find(
     (entry) => entry.source === 'workspace' && entry.trustedRoot && entry.parsed?.name === name,
   );
-  if (!own) refuseDuplicate(entries, { ...lesson, name });
+  const refusal = own ? undefined : refuseDuplicate(entries, { ...lesson, name });
+  if (refusal) return refusal;
 
   const file = own?.found.file ?? join(workspaceRoot(parts.ctx, agent), name, 'SKILL.md');
   const path = await parts.ctx.use('policy').write(call, file, (before = '') => reviseSkill(before, content));
@@ -42,7 +43,10 @@ export async function saveSkill(parts: Parts, lesson: Lesson, call: Call): Promi
   return own ? `Updated ${path}. The earlier version is kept.` : `Saved ${path}. It is ready to use.`;
 }
 
-function refuseDuplicate(entries: Entry[], { name, description, differentFrom = [] }: Lesson): void {
+function refuseDuplicate(
+  entries: Entry[],
+  { name, description, differentFrom = [] }: Lesson,
+): ToolResult | undefined {
   const likeness = ({ parsed }: Entry): number =>
     parsed!.name === name
       ? 1
@@ -51,10 +55,10 @@ function refuseDuplicate(entries: Entry[], { name, description, differentFrom = 
     .filter((entry) => entry.parsed && !differentFrom.includes(entry.name) && likeness(entry) >= ALIKE)
     .toSorted((a, b) => likeness(b) - likeness(a))
     .slice(0, MOST_SHOWN);
-  if (alike.length === 0) return;
-  throw new Error(
+  if (alike.length === 0) return undefined;
+  const text =
     `Nothing was saved, since these skills are much like it:\n${alike.map(lineOf).join('\n')}\n` +
-      'Use one of them, or load it and save an improved version under its name. ' +
-      'If yours does another job, save again with their names in `differentFrom`.',
-  );
+    'Use one of them, or load it and save an improved version under its name. ' +
+    'If yours does another job, save again with their names in `differentFrom`.';
+  return { text, failed: true, untrusted: alike.some(({ trusted }) => !trusted) };
 }

@@ -67,11 +67,17 @@ export default defineManifest({
         }),
         ordered: true,
         delegable: false,
+        trusted: true,
         emoji: '🎓',
       },
     },
     commands: {
-      skills: { description: 'List or search the skills. /NAME uses one', usage: '[QUERY]', who: 'private' },
+      skills: {
+        description: 'List or search the skills. /NAME uses one',
+        usage: '[QUERY]',
+        who: 'private',
+        scriptable: true,
+      },
     },
     cli: {
       'skill list': {

@@ -44,6 +44,7 @@ export default defineManifest({
       subagents: {
         description: "List, inspect or cancel this conversation's subagents",
         usage: '[ID | cancel ID]',
+        scriptable: true,
       },
     },
   },

@@ -101,6 +101,7 @@ export class Results {
       origin: 'automatic',
       text: describeResult(this.#ctx, subagent, result),
       untrusted: true,
+      purpose: "the follow-up to a subagent's result",
       replyTo,
       limits,
       mode: 'collect',
