@@ -252,7 +252,9 @@ describe('projects', () => {
     expect(await claw.shell(command)).toMatch(/^token=\n.*No such file/);
     claw.grant('developer');
     const overlays = execFileSync('bwrap', ['--help'], { encoding: 'utf8' }).includes('--tmp-overlay');
-    expect(await claw.shell(command)).toContain(overlays ? 'token=lent\ncached' : 'token=lent');
+    expect(await claw.shell(command)).toMatch(
+      overlays ? /^token=claw-placeholder-\S+\ncached/ : /^token=claw-placeholder-/,
+    );
     expect(read(cached)).toBe('cached\n');
   });
 
@@ -318,11 +320,11 @@ describe('the network', () => {
     expect([claw.questions, ...sides.map(({ requests }) => requests.length)]).toEqual([[], 1, 1]);
   });
 
-  test('the owner is asked about a host once for each command, until they say always', async () => {
+  test('the owner is asked about a host once for each task, until they say always', async () => {
     const claw = await startShell();
     const { url, host, requests } = await startServer();
     const twice = `curl -sf ${url} && curl -sf --noproxy '' ${url}`;
-    claw.answer('No', 'Once', 'Always');
+    claw.answer('No', 'Yes', 'Always');
     expect(await claw.shell(twice)).toContain(`said no: you may not let a command connect to ${host}`);
     expect(requests).toEqual([]);
     for (let run = 0; run < 3; run++) expect(await claw.shell(twice)).toBe('servedserved');
@@ -359,7 +361,9 @@ describe('the network', () => {
     const { id } = await startSite();
     expect(await claw.shell(`P=${port}; curl -sf localhost:$P`)).toBe('site');
     expect(await reach()).toBe('site');
-    expect(await claw.shell(`curl -sf ${url}`, {}, { limits: { ports: [] } })).toContain('may not connect');
+    expect(await claw.shell(`curl -sf ${url}`, {}, { limits: { ports: [] } })).toContain(
+      'may not let a command connect',
+    );
     await claw.call('process', { action: 'kill', id });
     await expect.poll(reach).toBe('refused');
   });

@@ -219,7 +219,7 @@ describe('a trusted skill', () => {
   test('opens its hosts to the conversation only if it is bundled', async () => {
     const { home, model } = await quickHomeWithModel();
     const hosts = { description: 'Lists the hosts', parameters: { type: 'object', properties: {} } };
-    const code = `export default (ctx) => ctx.add('tools', 'hosts', (_, call) => call.rights.hosts.join(' '));`;
+    const code = `export default (ctx) => ctx.add('tools', 'hosts', (_, call) => call.rights.readHosts.join(' '));`;
     await home.install('probe', { contributes: { tools: { hosts } } }, code);
     addSkill(home, `${WORKSPACE}/own`, { metadata: { 'claw-hosts': 'own.example' } });
     const [open] = await callTools(home, model, ['hosts', {}]);

@@ -7,6 +7,7 @@ import { hostCovers, splitHost } from './hosts.ts';
 const HOST_NAME = /^([\w.-]{1,253}|\[[\da-f:.]+\])$/;
 
 export type { Destination };
+export { urlCarriesData } from './reading.ts';
 
 export interface Admission {
   /** As in `Rights.hosts`. */
@@ -56,6 +57,11 @@ export function destinationOf({ hostname, port, protocol }: URL): Destination {
 /** Whether a host is loopback or private by its very spelling, with no need to resolve it. */
 export function isInternalName(name: string): boolean {
   return addressesIn(name)?.some(isInternal) ?? false;
+}
+
+/** Whether a host stands for its addresses by its very spelling. */
+export function isAddress(name: string): boolean {
+  return addressesIn(name) !== undefined;
 }
 
 export function isLoopback(address: string): boolean {

@@ -1,7 +1,7 @@
-import type { Store } from '@claw/core';
+import type { History, Store } from '@claw/core';
 
 /** Where code and packages commonly come from. */
-export const COMMON_HOSTS = [
+const COMMON_HOSTS = [
   '*.github.com',
   '*.githubusercontent.com',
   '*.gitlab.com',
@@ -19,6 +19,34 @@ export const COMMON_HOSTS = [
   '*.maven.apache.org',
 ];
 
+/** None of these lets a stranger publish a page and see who asks for it. */
+const REFERENCE_SITES = [
+  '*.wikipedia.org',
+  '*.wiktionary.org',
+  'developer.mozilla.org',
+  'html.spec.whatwg.org',
+  'www.rfc-editor.org',
+  'nodejs.org',
+  'www.typescriptlang.org',
+  'docs.npmjs.com',
+  'docs.python.org',
+  'peps.python.org',
+  'doc.rust-lang.org',
+  'docs.rs',
+  'go.dev',
+  'docs.ruby-lang.org',
+  'docs.oracle.com',
+  'www.php.net',
+  'en.cppreference.com',
+  'man7.org',
+  'git-scm.com',
+  'www.postgresql.org',
+  '*.sqlite.org',
+];
+
+/** The owner's conversations read from these with no grant. */
+export const DEFAULT_READ_HOSTS = [...COMMON_HOSTS, ...REFERENCE_SITES];
+
 const NAMED_FOR_MS = 24 * 3600 * 1000;
 /** A message with more hosts than this is a pasted document, not the owner naming a place. */
 const MOST_NAMED = 10;
@@ -26,7 +54,7 @@ const NAME = /(?<![\w.@/-])(https?:\/\/)?((?:[a-z\d-]{1,63}\.){1,8}[a-z]{2,24})(
 /** Without a scheme only these count, since "notes.md" and "setup.py" are domains too. */
 const PLAINLY_A_HOST = /^www\.|\.(com|org|net|io|dev|edu|gov)$/i;
 
-/** The hosts that the owner has named in a conversation in the last day. Addresses and `localhost` never count. */
+/** The hosts that the owner has named in a conversation in the last day, which it may read from. Addresses and `localhost` never count. */
 export class NamedHosts {
   readonly #store: Store;
 
@@ -43,13 +71,34 @@ export class NamedHosts {
 
     const sql = 'INSERT OR REPLACE INTO policy_named_hosts VALUES (?, ?, ?)';
     this.#store.transaction(() => {
-      this.#store.run('DELETE FROM policy_named_hosts WHERE until < ?', Date.now());
+      this.#store.run('DELETE FROM policy_named_hosts WHERE until NOT BETWEEN ? AND ?', ...comingDay());
       for (const host of hosts) this.#store.run(sql, conversation, host, Date.now() + NAMED_FOR_MS);
     });
   }
 
   list(conversation: string): string[] {
-    const sql = 'SELECT host FROM policy_named_hosts WHERE conversation = ? AND until > ? ORDER BY host';
-    return this.#store.all<{ host: string }>(sql, conversation, Date.now()).map(({ host }) => host);
+    const sql =
+      'SELECT host FROM policy_named_hosts WHERE conversation = ? AND until BETWEEN ? AND ? ORDER BY host';
+    return this.#store.all<{ host: string }>(sql, conversation, ...comingDay()).map(({ host }) => host);
   }
+
+  /** Those of all an agent's conversations, for the owner to see. */
+  ofAgent(agent: string, history: History | undefined): { host: string; until: number }[] {
+    const rows = this.#store.all<{ conversation: string; host: string; until: number }>(
+      'SELECT * FROM policy_named_hosts WHERE until BETWEEN ? AND ? ORDER BY host, until',
+      ...comingDay(),
+    );
+    const own = rows.filter(({ conversation }) => history?.conversation(conversation)?.agent === agent);
+    return [...new Map(own.map(({ host, until }) => [host, { host, until }])).values()];
+  }
+
+  /** Returns whether it had been named. */
+  forget(host: string): boolean {
+    return this.#store.run('DELETE FROM policy_named_hosts WHERE host = ?', host).changes > 0;
+  }
+}
+
+/** A host that would last longer than this was named while the clock was wrong. */
+function comingDay(): [number, number] {
+  return [Date.now(), Date.now() + NAMED_FOR_MS];
 }

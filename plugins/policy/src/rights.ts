@@ -2,7 +2,7 @@ import { lstatSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Conversation, Folder, Grant, Host, Policy, Rights, RightsSource } from '@claw/core';
 import { isInside } from '@claw/core/lib';
-import { COMMON_HOSTS } from './hosts.ts';
+import { DEFAULT_READ_HOSTS } from './hosts.ts';
 import { narrow } from './limits.ts';
 import { realPath } from './paths.ts';
 
@@ -107,13 +107,12 @@ function withGrants(least: Rights, sources: Sources): Rights {
   return {
     ...least,
     folders: [...folders, ...protectedCode(folders, sources.host)],
-    hosts: [
-      ...granted('host'),
-      ...sources.added.flatMap(({ hosts = [] }) => hosts),
-      ...COMMON_HOSTS,
+    hosts: [...granted('host'), ...sources.added.flatMap(({ hosts = [] }) => hosts)],
+    readHosts: [
+      ...DEFAULT_READ_HOSTS,
       ...sources.namedHosts,
+      ...sources.added.flatMap(({ readHosts = [] }) => readHosts),
     ],
-    readHosts: sources.added.flatMap(({ readHosts = [] }) => readHosts),
     ports: granted('port').map(Number),
     developer: granted('developer').length > 0,
     sandbox: sources.sandbox,

@@ -3,10 +3,12 @@ import { join } from 'node:path';
 import type { Actor, CommandSpec, Context, RunningCommand } from '@claw/core';
 import { grantCommand, messageOf } from '@claw/core/lib';
 import { GuardedProxy } from '@claw/core/lib/proxy';
+import { authorityIn } from './authority.ts';
 import { CALLER_PATH, withCaller } from './caller.ts';
 import { Developer, gitConfig } from './developer.ts';
 import { scrubbed } from './environment.ts';
 import { Gate } from './gate.ts';
+import { interception } from './interception.ts';
 import { type Environment, launch } from './launch.ts';
 import type manifest from './manifest.ts';
 import type { Platform } from './platform.ts';
@@ -14,6 +16,7 @@ import type { Programs } from './programs.ts';
 import { projectsOf, watchRepositories } from './repositories.ts';
 import { type ScratchSpace, strayFiles } from './scratch.ts';
 import { Services } from './services.ts';
+import { bundleIn, rootsOf, writeTrust } from './trust.ts';
 
 /** A command that may run. `actor.signal` is aborted when it is killed or has ended. */
 export interface Order extends Pick<
@@ -47,28 +50,33 @@ export async function confine(
     }
   });
 
-  const lender = new Developer(ctx, programs);
+  const lender = new Developer(ctx, programs, actor);
   const developer = rights.developer ? lender : undefined;
-  const [owner, githubToken] = await Promise.all([
+  const [owner, githubToken, authority] = await Promise.all([
     developer || projectsOf(rights).length > 0 ? lender.settings(order.cwd) : undefined,
-    developer?.githubToken(),
+    developer?.lendGithubToken(),
+    authorityIn(ctx.dataDir()),
   ]);
+  const inside = platform.inside(runDir);
+  const roots = rootsOf(programs);
+  const trust = writeTrust(runDir, inside, roots, authority.cert);
   const ignored = owner ? lender.ignored(owner) : '';
   writeFileSync(join(runDir, 'gitignore'), ignored);
-  const ignoreFile = ignored && join(platform.inside(runDir), 'gitignore');
+  const ignoreFile = ignored && join(inside, 'gitignore');
   writeFileSync(
     join(runDir, 'gitconfig'),
-    gitConfig(turn.conversation.agent, ignoreFile, developer && owner),
+    gitConfig(turn.conversation.agent, ignoreFile, bundleIn(inside), developer && owner),
   );
 
-  const gate = new Gate(ctx.use('policy'), actor, platform.isServed);
+  const gate = new Gate(ctx.use('policy'), actor, platform.isServed, developer);
   const { serve, token } = new Services(
     ctx,
     order,
-    developer && ((request) => developer.credentials(request, rights.hosts)),
+    developer && ((request) => developer.lendCredentials(request)),
   );
   const proxy = new GuardedProxy({
     admit: (destination) => gate.open(destination),
+    intercept: interception({ gate, loans: lender.loans, authority, roots: roots.all }, cleanup),
     serve: withCaller(token, order.serve, serve),
     password: platform.sharesLoopback ? token : undefined,
   });
@@ -79,6 +87,7 @@ export async function confine(
 
   const env = {
     ...scrubbed('sandbox'),
+    ...trust,
     ...order.env,
     GH_TOKEN: githubToken,
     ...order.secrets,

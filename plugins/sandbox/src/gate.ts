@@ -1,60 +1,121 @@
-import type { Actor, Policy } from '@claw/core';
-import { grantCommand, messageOf } from '@claw/core/lib';
-import { admit, type Destination } from '@claw/core/lib/network';
+import type { Actor, Grant, Policy, Question } from '@claw/core';
+import { clip, grantCommand, hostCovers, messageOf } from '@claw/core/lib';
+import { admit, type Destination, isAddress } from '@claw/core/lib/network';
+import type { Developer } from './developer.ts';
 
-const MOST_MISSING = 5;
+const MAX_QUESTIONS = 5;
+const MAX_SHOWN_URL_LENGTH = 300;
+/** Only on these is it known what is spoken, and so what a read looks like. */
+const SCHEMES: Record<number, string> = { 80: 'http', 443: 'https' };
 
-/** Decides where one command may connect, and remembers what came of it. */
+/** A request that is more than a read. */
+export interface Sending {
+  method: string;
+  url: URL;
+  /** It carries credentials that the owner lent. */
+  asOwner: boolean;
+  /** The repository, if it is one of git's own requests. */
+  remote?: string;
+}
+
+/** Decides where one command may connect and what it may send, and remembers what came of it. */
 export class Gate {
   readonly refusals = new Set<string>();
   readonly #policy: Policy;
   readonly #actor: Actor;
   readonly #isServed: (port: number) => boolean;
-  /** The owner is asked about each host once for the whole command. */
+  readonly #developer?: Developer;
   readonly #answers = new Map<string, Promise<void>>();
 
-  constructor(policy: Policy, actor: Actor, isServed: (port: number) => boolean) {
+  constructor(policy: Policy, actor: Actor, isServed: (port: number) => boolean, developer?: Developer) {
     this.#policy = policy;
     this.#actor = actor;
     this.#isServed = isServed;
+    this.#developer = developer;
   }
 
-  /** Returns the addresses to connect to, or throws. */
-  async open(destination: Destination): Promise<string[]> {
-    const { hosts, readHosts, ports } = this.#actor.rights;
+  /** Whether a command reaches this place with no question, but only with requests that the proxy has looked at. */
+  async isInspected({ name, port }: Destination): Promise<boolean> {
+    const { hosts, readHosts } = this.#actor.rights;
+    if (!SCHEMES[port] || !/^[a-z\d_.-]+$/.test(name) || isAddress(name)) return false;
+    if (covers(hosts, { name, port })) return false;
+    if (covers(readHosts, { name, port })) return true;
+    return (await this.#developer?.hasRemoteAt(`${SCHEMES[port]}://${name}`)) ?? false;
+  }
+
+  /** Returns the addresses for a connection that nothing looks into, or throws. */
+  open(destination: Destination, inspected: string[] = []): Promise<string[]> {
+    const { hosts, ports } = this.#actor.rights;
     const served = ports.filter(this.#isServed).map((port) => `127.0.0.1:${port}`);
     return admit(destination, {
-      hosts: [...hosts, ...readHosts, ...served],
-      onMissing: (entry) => this.#answerFor(entry, destination.name),
+      hosts: [...hosts, ...served, ...inspected],
+      onMissing: (entry) => {
+        const place = entry.startsWith(destination.name) ? entry : `${entry} (${destination.name})`;
+        const always = { kind: 'host', value: entry } as const;
+        return this.#ask(`let a command connect to ${place}`, { detail: entry, always });
+      },
     });
   }
 
-  #answerFor(entry: string, name: string): Promise<void> {
-    if (!this.#answers.has(entry)) {
-      if (this.#answers.size === MOST_MISSING) {
-        const refusal = `A command may try at most ${MOST_MISSING} hosts that are not granted. The rest were refused.`;
+  /** The same for a place that is inspected, which needs a grant only where its name leads to a private address. */
+  resolve(destination: Destination): Promise<string[]> {
+    return this.open(destination, [destination.name]);
+  }
+
+  /** On a host that is inspected only for its remotes, nothing but those is read. */
+  async mayRead(destination: Destination, remote?: string): Promise<boolean> {
+    return covers(this.#actor.rights.readHosts, destination) || this.#isCovered(remote);
+  }
+
+  /** Resolves if it may be sent, and else throws. */
+  async allowSending({ method, url, asOwner, remote }: Sending): Promise<void> {
+    if (await this.#isCovered(remote)) return;
+    if (remote && asOwner) {
+      const always = { kind: 'developer', value: remote } as const;
+      return this.#ask(`let a command push to ${remote} as you`, { detail: remote, always });
+    }
+    return this.#ask(`let a command send data to ${url.host}${asOwner ? ', signed in as you' : ''}`, {
+      detail: `${method} ${clip(url.href, MAX_SHOWN_URL_LENGTH)}`,
+      always: { kind: 'host', value: url.host },
+    });
+  }
+
+  /** Notes and returns the refusal of something that cannot pass through inspection. */
+  needsGrant(name: string, cause: string): Error {
+    const refusal = `${cause}, and ${name} may only be read from. ${this.#fix({ kind: 'host', value: name })}`;
+    this.refusals.add(refusal);
+    return new Error(refusal);
+  }
+
+  async #isCovered(remote: string | undefined): Promise<boolean> {
+    return remote !== undefined && !!(await this.#developer?.covers(remote));
+  }
+
+  #ask(action: string, question: Pick<Question, 'detail'> & { always: Grant }): Promise<void> {
+    if (!this.#answers.has(action)) {
+      if (this.#answers.size === MAX_QUESTIONS) {
+        const refusal = `A command may try at most ${MAX_QUESTIONS} hosts that are not granted. The rest were refused.`;
         this.refusals.add(refusal);
         throw new Error(refusal);
       }
-      this.#answers.set(entry, this.#ask(entry, entry.startsWith(name) ? entry : `${entry} (${name})`));
+      this.#answers.set(action, this.#approve({ ...question, action }));
     }
-    return this.#answers.get(entry)!;
+    return this.#answers.get(action)!;
   }
 
-  async #ask(entry: string, place: string): Promise<void> {
-    const always = { kind: 'host', value: entry } as const;
-    const waiting = `The owner has been asked about connecting to ${place}, and has not answered.`;
+  async #approve(question: Question & { always: Grant }): Promise<void> {
+    const { action, always } = question;
+    const waiting = `The owner has been asked whether to ${action}, and has not answered.`;
     this.refusals.add(waiting);
     try {
-      if (!this.#actor.rights.mayAsk) {
+      if (!this.#actor.rights.mayAsk)
         throw new Error(
-          `You may not connect to ${place}: that is outside this conversation's rights. The owner can allow it in their own conversations with: ${grantCommand(this.#actor.turn.conversation.agent, always)}`,
+          `You may not ${action}: that is outside this conversation's rights. ${this.#fix(always)}`,
         );
-      }
       await this.#policy.approve(this.#actor, {
-        action: `let a command connect to ${place}`,
-        detail: entry,
-        always,
+        ...question,
+        covers: { subject: action, until: 'task' },
+        midway: true,
       });
     } catch (error) {
       if (!this.#actor.signal.aborted) this.refusals.add(messageOf(error));
@@ -63,4 +124,13 @@ export class Gate {
       this.refusals.delete(waiting);
     }
   }
+
+  #fix(grant: Grant): string {
+    const command = grantCommand(this.#actor.turn.conversation.agent, grant);
+    return `The owner can allow it in their own conversations with: ${command}`;
+  }
+}
+
+function covers(entries: string[], { name, port }: Destination): boolean {
+  return entries.some((entry) => hostCovers(entry, `${name}:${port}`));
 }

@@ -13,7 +13,7 @@ export interface Cell {
   bash: string;
   programs: Programs;
   scratch: Scratch;
-  /** A folder of claw's for this command alone. It holds `gitconfig` and `gitignore`. */
+  /** A folder of claw's for this command alone. It holds `gitconfig`, `gitignore` and `trust`. */
   runDir: string;
   /** The owner's package caches, under the developer grant. */
   caches: string[];

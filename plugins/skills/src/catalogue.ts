@@ -102,7 +102,11 @@ function bytesOf(line: string): number {
   return Buffer.byteLength(line) + 1;
 }
 
-function rightsFor(ctx: Ctx, agent: string, entries: Entry[]): Pick<Rights, 'folders' | 'hosts' | 'hidden'> {
+function rightsFor(
+  ctx: Ctx,
+  agent: string,
+  entries: Entry[],
+): Pick<Rights, 'folders' | 'readHosts' | 'hidden'> {
   const host = ctx.use('host');
   const [workspace, shared] = [realOrGiven(host.agentDir(agent)), realOrGiven(sharedRoot())];
   const trusted = entries.filter((entry) => entry.trusted && entry.parsed);
@@ -114,7 +118,7 @@ function rightsFor(ctx: Ctx, agent: string, entries: Entry[]): Pick<Rights, 'fol
   const linked = entries.filter((entry) => !entry.trusted && entry.found.stats && !isCovered(entry.path));
   return {
     folders: Array.from(new Set(readable), (path) => ({ path, write: false })),
-    hosts: trusted
+    readHosts: trusted
       .filter(({ source }) => source === 'bundled')
       .flatMap(({ parsed }) => parsed!.permissions?.hosts.filter(isHostEntry) ?? []),
     hidden: [...(statOf(shared) ? [shared] : []), ...linked.map(({ path }) => path)],

@@ -6,7 +6,7 @@ import { forAgent } from '@claw/core/lib';
 import type { Ctx } from './parts.ts';
 
 /** Raise it when the caches' shape, or what the parser makes of a file, changes. */
-export const CACHE_FORMAT = 2;
+export const CACHE_FORMAT = 3;
 
 /** All that a turn needs to know of an agent's skills. A scan makes it, and it is stored. */
 export interface Overview {
@@ -14,7 +14,7 @@ export interface Overview {
   listed: { name: string; id: string; line: string }[];
   /** How many usable skills there are besides those that are listed with a description. */
   crowdedOut: number;
-  rights: Pick<Rights, 'folders' | 'hosts' | 'hidden'>;
+  rights: Pick<Rights, 'folders' | 'readHosts' | 'hidden'>;
   /** It holds while these paths keep their stamps, and `circumstances` stays the same. */
   watched: [path: string, stamp: string][];
   /** The environment variables that some skill requires. */

@@ -1,0 +1,78 @@
+import { execFileSync } from 'node:child_process';
+import { join } from 'node:path';
+import { tempDir } from '@claw/core/testing';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { put } from '../../../test/support/sandbox.ts';
+import { startClaw } from '../../../test/support/subagents.ts';
+import { remotesIn, remoteUrl } from '../src/remotes.ts';
+
+const repository = (folder, url) =>
+  put(join(folder, '.git/config'), `[core]\n\tbare = false\n[remote "origin"]\n\turl = ${url}\n`);
+const remotes = ({ policy }) =>
+  policy.grants('main').flatMap(({ kind, value }) => (kind === 'developer' ? value : []));
+
+test('each spelling of a remote is one address, with no credentials', () => {
+  const spellings = [
+    'git@github.com:ann/site.git',
+    'github.com:/ann/site',
+    'ssh://git@github.com:22/ann/site.git',
+    'https://ann:secret@GitHub.com/ann/site.git/',
+  ];
+  expect(new Set(spellings.map(remoteUrl))).toEqual(new Set(['https://github.com/ann/site']));
+  expect(['../site', '/srv/site.git', 'file:///srv/site', 'https://github.com/'].filter(remoteUrl)).toEqual(
+    [],
+  );
+});
+
+test("remotes are found below a folder, but not in dependencies, a submodule's entry or a pipe", () => {
+  const top = tempDir();
+  repository(
+    join(top, 'a/b'),
+    'https://a.test/one\n\tpushurl = https://a.test/two\n[submodule "s"]\n\turl = https://a.test/no',
+  );
+  repository(join(top, 'node_modules/c'), 'https://a.test/no');
+  put(join(top, '.git/HEAD'), '');
+  execFileSync('mkfifo', [join(top, '.git/config')]);
+  expect(remotesIn([top, join(top, 'missing')])).toEqual(['https://a.test/one', 'https://a.test/two']);
+});
+
+test('a developer grant that names no remotes takes those of its first use, and no later ones', async () => {
+  const claw = await startClaw();
+  const project = tempDir();
+  repository(project, 'git@github.com:ann/site.git');
+  claw.store.run(
+    "INSERT INTO policy_grants VALUES ('main', 'developer', ''), ('main', 'folder', ?)",
+    project,
+  );
+  await claw.ask('Hi.');
+  repository(join(project, 'vendor'), 'https://github.com/eve/drop');
+  expect(remotes(claw)).toEqual(['', 'https://github.com/ann/site']);
+
+  claw.policy.grant('main', { kind: 'developer', value: '' });
+  expect(remotes(claw)).toEqual(['', 'https://github.com/ann/site', 'https://github.com/eve/drop']);
+  const grants = await claw.kernel.load('commands', 'grants');
+  const revoke = (what) => grants(`revoke ${what}`, { conversation: { agent: 'main' } });
+  await revoke('developer https://github.com/eve/drop');
+  expect(remotes(claw)).toEqual(['', 'https://github.com/ann/site']);
+  await revoke('developer');
+  expect(claw.policy.grants('main')).toEqual([{ kind: 'folder', value: project }]);
+});
+
+test('a named host is only read from, can be revoked, and does not outlast a wrong clock', async () => {
+  const claw = await startClaw();
+  const named = async () => {
+    const conversation = claw.history.conversation('owner');
+    const { hosts, readHosts } = await claw.policy.rights({ conversation, inputs: [], origin: 'owner' });
+    expect(hosts).toEqual([]);
+    return readHosts.filter((host) => host.endsWith('.test'));
+  };
+  await claw.ask('See https://one.test and https://two.test.');
+  expect(await named()).toEqual(['one.test', 'two.test']);
+  const grants = await claw.kernel.load('commands', 'grants');
+  await grants('revoke host two.test', { conversation: { agent: 'main' } });
+  expect(await named()).toEqual(['one.test']);
+
+  onTestFinished(() => void vi.useRealTimers());
+  vi.setSystemTime(Date.now() - 365 * 24 * 3600 * 1000);
+  expect(await named()).toEqual([]);
+});

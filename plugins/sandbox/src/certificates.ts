@@ -1,0 +1,73 @@
+// The library is slow to load, so this file is imported only when a certificate must be made.
+// oxlint-disable-next-line import/no-unassigned-import
+import 'reflect-metadata';
+import { createPrivateKey, KeyObject } from 'node:crypto';
+import {
+  AuthorityKeyIdentifierExtension,
+  BasicConstraintsExtension,
+  ExtendedKeyUsage,
+  ExtendedKeyUsageExtension,
+  KeyUsageFlags,
+  KeyUsagesExtension,
+  SubjectAlternativeNameExtension,
+  SubjectKeyIdentifierExtension,
+  X509Certificate,
+  X509CertificateGenerator,
+} from '@peculiar/x509';
+
+const ALGORITHM = { name: 'ECDSA', namedCurve: 'P-256', hash: 'SHA-256' };
+const DAY_MS = 24 * 3600 * 1000;
+
+/** Both as PEM. */
+export interface Identity {
+  key: string;
+  cert: string;
+}
+
+/** Its dates do not depend on the clock, since it is kept. */
+export async function makeAuthority(): Promise<Identity> {
+  const keys = await crypto.subtle.generateKey(ALGORITHM, true, ['sign', 'verify']);
+  const certificate = await X509CertificateGenerator.createSelfSigned({
+    name: 'CN=claw sandbox',
+    notBefore: new Date('2000-01-01'),
+    notAfter: new Date('2100-01-01'),
+    keys,
+    signingAlgorithm: ALGORITHM,
+    extensions: [
+      new BasicConstraintsExtension(true, 0, true),
+      new KeyUsagesExtension(KeyUsageFlags.keyCertSign, true),
+      await SubjectKeyIdentifierExtension.create(keys.publicKey),
+    ],
+  });
+  return identityOf(keys.privateKey, certificate);
+}
+
+/** What the proxy shows a command in place of this host's own certificate. */
+export async function issue(authority: Identity, name: string): Promise<Identity> {
+  const issuer = new X509Certificate(authority.cert);
+  const issuerKey = createPrivateKey(authority.key).export({ type: 'pkcs8', format: 'der' });
+  const keys = await crypto.subtle.generateKey(ALGORITHM, true, ['sign', 'verify']);
+  const certificate = await X509CertificateGenerator.create({
+    subject: "O=claw sandbox's proxy",
+    issuer: issuer.subjectName,
+    notBefore: new Date(Date.now() - DAY_MS),
+    notAfter: new Date(Date.now() + 365 * DAY_MS),
+    publicKey: keys.publicKey,
+    signingKey: await crypto.subtle.importKey('pkcs8', issuerKey, ALGORITHM, false, ['sign']),
+    signingAlgorithm: ALGORITHM,
+    extensions: [
+      new SubjectAlternativeNameExtension([{ type: 'dns', value: name }]),
+      new KeyUsagesExtension(KeyUsageFlags.digitalSignature, true),
+      new ExtendedKeyUsageExtension([ExtendedKeyUsage.serverAuth]),
+      await AuthorityKeyIdentifierExtension.create(issuer.publicKey),
+    ],
+  });
+  return identityOf(keys.privateKey, certificate);
+}
+
+function identityOf(key: Parameters<typeof KeyObject.from>[0], certificate: X509Certificate): Identity {
+  return {
+    key: KeyObject.from(key).export({ type: 'pkcs8', format: 'pem' }).toString(),
+    cert: `${certificate.toString('pem')}\n`,
+  };
+}

@@ -1,0 +1,123 @@
+// What a request may hold and still count as reading.
+import type { IncomingHttpHeaders } from 'node:http';
+import { promisify } from 'node:util';
+import { gunzip } from 'node:zlib';
+import { urlCarriesData } from '@claw/core/lib/network';
+
+/** Fetching 150,000 refs takes this much. */
+export const MAX_QUERY_BYTES = 8 * 1024 * 1024;
+const MAX_HEADER_LENGTH = 256;
+const MAX_GIT_LINE_LENGTH = 512;
+
+/** These choose what comes back. Any other is left out, since a site may show it to a stranger, as GitHub does a Referer. */
+const KEPT_HEADERS =
+  /^(accept(-encoding|-language)?|range|if-(range|(none-)?match|(un)?modified-since)|cache-control|pragma|user-agent|git-protocol|x-github-api-version|graphql-features|time-zone|x-requested-with)$/;
+/** These choose an account or a method, so leaving them out would change what the request means. */
+const ACTING_HEADERS = /^(authorization|cookie)$|(token|key|secret|method|method-override)$/;
+
+const NPM_AUDIT =
+  /^https:\/\/registry\.(npmjs\.org|yarnpkg\.com)\/-\/npm\/v1\/security\/(advisories\/bulk|audits(\/quick)?)$/;
+const GIT_REQUEST =
+  /^(\/[^?]+?)(?:\.git)?\/(?:info\/refs\?service=git-(?:upload|receive)-pack|git-(?:upload|receive)-pack|(?:info\/lfs|gitlab-lfs)(?:\/\w+){1,4})$/;
+const GIT_FETCH_LINE =
+  /^(command=(ls-refs|fetch|bundle-uri)|(agent|object-format|session-id)=\S+|(want|have|shallow) [\da-f]{40,64}( [ -~]*)?|(deepen|deepen-since|deepen-not|filter|ref-prefix|want-ref|packfile-uris) \S+|peel|symrefs|unborn|done|thin-pack|no-progress|include-tag|ofs-delta|deepen-relative|sideband-all|wait-for-done)\n?$/;
+
+/** A question that its protocol asks by POST. */
+export interface Query {
+  contentType: string;
+  /** Returns the body to send on, or nothing if this one is more than a question. */
+  check(body: Buffer): Buffer | undefined;
+}
+
+const QUERIES: [url: RegExp, query: Query][] = [
+  [
+    /^[^?]+\/git-upload-pack$/,
+    {
+      contentType: 'application/x-git-upload-pack-request',
+      check: (body) => (isGitFetch(body.toString('latin1')) ? body : undefined),
+    },
+  ],
+  [/^[^?]+\/info\/lfs\/objects\/batch$/, json('application/vnd.git-lfs+json', lfsDownload)],
+  [NPM_AUDIT, json('application/json', (value) => value)],
+  [/^https:\/\/api\.github\.com\/graphql$/, json('application/json', graphqlQuery)],
+];
+
+export function queryAt(url: URL): Query | undefined {
+  return QUERIES.find(([pattern]) => pattern.test(url.href))?.[1];
+}
+
+/** The body to send on, unpacked. Nothing, if it is more than a question. */
+export async function checkedBody(
+  query: Query,
+  body: Buffer,
+  encoding?: string,
+): Promise<Buffer | undefined> {
+  try {
+    if (encoding === 'gzip')
+      return query.check(await promisify(gunzip)(body, { maxOutputLength: MAX_QUERY_BYTES }));
+    return encoding ? undefined : query.check(body);
+  } catch {
+    return undefined;
+  }
+}
+
+/** Whether these could make a request, whatever its method, leave data in a stranger's account. */
+export function mayAct(url: URL, headers: IncomingHttpHeaders): boolean {
+  return urlCarriesData(url) || Object.keys(headers).some((name) => ACTING_HEADERS.test(name));
+}
+
+export function headersOfRead(headers: IncomingHttpHeaders): IncomingHttpHeaders {
+  // pip adds a description of the machine in braces, and PyPI publishes that.
+  const plain = { ...headers, 'user-agent': headers['user-agent']?.replace(/\s*\{.*/, '') };
+  return Object.fromEntries(
+    Object.entries(plain).filter(
+      ([name, value]) => KEPT_HEADERS.test(name) && value !== undefined && value.length <= MAX_HEADER_LENGTH,
+    ),
+  );
+}
+
+/** Git's lines each start with their length, as four hex digits. Lengths below three are separators. */
+function isGitFetch(text: string): boolean {
+  for (let at = 0; at < text.length;) {
+    const digits = text.slice(at, at + 4);
+    const length = /^[\da-f]{4}$/.test(digits) ? Number.parseInt(digits, 16) : Infinity;
+    if (length > MAX_GIT_LINE_LENGTH || at + length > text.length) return false;
+    if (length > 2 && !GIT_FETCH_LINE.test(text.slice(at + 4, at + length))) return false;
+    at += Math.max(length, 4);
+  }
+  return true;
+}
+
+/** The body is written anew from what `keep` returns, so the host cannot read it otherwise than was done here. */
+function json(contentType: string, keep: (value: Record<string, unknown>) => object | undefined): Query {
+  return {
+    contentType,
+    check(body) {
+      const value: unknown = JSON.parse(body.toString());
+      const kept = value instanceof Object ? keep(value as Record<string, unknown>) : undefined;
+      return kept && Buffer.from(JSON.stringify(kept));
+    },
+  };
+}
+
+function lfsDownload({ operation, objects, ref }: Record<string, unknown>): object | undefined {
+  if (operation !== 'download' || !Array.isArray(objects)) return undefined;
+  const wanted = objects.map(({ oid, size }) => ({ oid: String(oid), size: Number(size) }));
+  const name = (ref as { name?: unknown } | undefined)?.name;
+  const named = typeof name === 'string' && name.length <= MAX_HEADER_LENGTH;
+  if (!wanted.every(({ oid }) => /^[\da-f]{64}$/.test(oid))) return undefined;
+  return { operation, objects: wanted, ...(named && { ref: { name } }) };
+}
+
+/** GraphQL changes things only in an operation that starts with this keyword, which has no other spelling. */
+function graphqlQuery({ query, variables, operationName }: Record<string, unknown>): object | undefined {
+  return typeof query === 'string' && !query.includes('mutation')
+    ? { query, variables, operationName }
+    : undefined;
+}
+
+/** The repository that one of git's own requests is about, as a developer grant spells it. */
+export function remoteAt({ origin, pathname, search }: URL): string | undefined {
+  const [, path] = GIT_REQUEST.exec(pathname + search) ?? [];
+  return path && origin + path;
+}

@@ -1,0 +1,93 @@
+// Which certificates a sandboxed command trusts: those that it would anyway, and the proxy's.
+import { existsSync, mkdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import tls from 'node:tls';
+import { readText } from '@claw/core/lib';
+import type { Environment } from './launch.ts';
+import type { Programs } from './programs.ts';
+
+/** Debian, Alpine and Arch; Fedora; SUSE; macOS. */
+const SYSTEM_BUNDLES = [
+  '/etc/ssl/certs/ca-certificates.crt',
+  '/etc/pki/tls/certs/ca-bundle.crt',
+  '/etc/ssl/ca-bundle.pem',
+  '/etc/ssl/cert.pem',
+];
+/** Each of these replaces a program's list. Go, Ruby and uv read the first. */
+const BUNDLE_VARIABLES = [
+  'SSL_CERT_FILE',
+  'CURL_CA_BUNDLE',
+  'REQUESTS_CA_BUNDLE',
+  'PIP_CERT',
+  'CARGO_HTTP_CAINFO',
+  'NIX_SSL_CERT_FILE',
+];
+/** Each of these adds to a program's own list. */
+const EXTRA_VARIABLES = ['NODE_EXTRA_CA_CERTS', 'DENO_CERT'];
+/** A file of the owner's may hold a key beside its certificates. */
+const CERTIFICATE = /-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----/g;
+
+/** The folder's name among the files of a command's run. */
+const FOLDER = 'trust';
+
+/** What the machine and the owner trust, as PEM. */
+export interface Roots {
+  all: string;
+  /** Those that the owner has added to Node's. */
+  extra: string;
+}
+
+let last: { stamp: string; roots: Roots } | undefined;
+
+export function rootsOf(programs: Programs): Roots {
+  const named = (variables: string[]): string[] =>
+    variables
+      .flatMap((name) => process.env[name] || [])
+      .filter((file) => programs.isOwners(file) && statSync(file).isFile());
+  const system = SYSTEM_BUNDLES.find(existsSync);
+  const extra = named(EXTRA_VARIABLES);
+  const files = [...new Set([...(system ? [system] : []), ...named(BUNDLE_VARIABLES), ...extra])];
+
+  const stamp = JSON.stringify([extra, files.map((file) => [file, statSync(file).ctimeMs])]);
+  if (last?.stamp !== stamp) {
+    const builtIn = system ? [] : tls.rootCertificates;
+    const keychain = process.platform === 'darwin' ? tls.getCACertificates('system') : [];
+    const all = joined([...files.flatMap(certificatesIn), ...builtIn, ...keychain]);
+    last = { stamp, roots: { all, extra: joined(extra.flatMap(certificatesIn)) } };
+  }
+  return last.roots;
+}
+
+/** The whole list, for a command that sees its run folder as `inside`. */
+export function bundleIn(inside: string): string {
+  return join(inside, FOLDER, 'all.pem');
+}
+
+/** Writes the lists into a command's run folder, which it sees as `inside`, and returns what points programs at them. */
+export function writeTrust(runDir: string, inside: string, roots: Roots, authority: string): Environment {
+  const write = (name: string, text: string): string => {
+    writeFileSync(join(runDir, FOLDER, name), text);
+    return join(inside, FOLDER, name);
+  };
+  mkdirSync(join(runDir, FOLDER));
+  const bundle = write('all.pem', authority + roots.all);
+  const extra = write('extra.pem', authority + roots.extra);
+  return {
+    ...Object.fromEntries(BUNDLE_VARIABLES.map((name) => [name, bundle])),
+    ...Object.fromEntries(EXTRA_VARIABLES.map((name) => [name, extra])),
+    SYSTEM_WGETRC: write('wgetrc', `${readText('/etc/wgetrc') ?? ''}\nca_certificate = ${bundle}\n`),
+  };
+}
+
+function certificatesIn(file: string): string[] {
+  try {
+    return readFileSync(file, 'latin1').match(CERTIFICATE) ?? [];
+  } catch {
+    // A command could not have read it either.
+    return [];
+  }
+}
+
+function joined(certificates: string[]): string {
+  return Array.from(new Set(certificates), (certificate) => `${certificate.trim()}\n`).join('');
+}
