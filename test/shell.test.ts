@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { existsSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { homeWithModel } from './support/home.ts';
@@ -37,8 +37,21 @@ describe('a command', () => {
   test('that never stops writing is cut, and then killed', async () => {
     const claw = await startShell();
     const result = await claw.shell('echo first; yes abcdefghijklmnopqrstuvwxyz');
-    expect(result).toMatch(/^first\n.*The whole text is in.*killed for writing over 200 million/s);
+    expect(result).toMatch(/^first\n.*were not kept.*killed for writing over 200 million/s);
+    expect(result).not.toContain('whole text');
     expect(result.length).toBeLessThan(31_000);
+  });
+
+  test('has its long output saved, and that is the whole text when the result says so', async () => {
+    const claw = await startShell();
+    const [, path] = /The whole text is in (.*)]/.exec(await claw.shell('seq 1 300000'));
+    expect(readFileSync(path, 'utf8').split('\n')).toHaveLength(300_000);
+  });
+
+  test("is not run with a secret's label in place of its value", async () => {
+    const claw = await startShell();
+    expect(await claw.shell("echo 'KEY=[secret MODEL_KEY]' > .env")).toContain('not its value');
+    expect(existsSync(join(claw.workspace, '.env'))).toBe(false);
   });
 
   test("gets none of claw's environment but what is harmless, and no secret reaches the model", async () => {

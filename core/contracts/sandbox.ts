@@ -13,6 +13,11 @@ export interface CommandSpec {
   serve?: RequestListener;
   /** The default is the workspace. */
   cwd?: string;
+  /**
+   * Whether it changes `cwd` and the folders that it names, for those that have to be asked for. By default
+   * that is judged from the command line.
+   */
+  write?: boolean;
   /** Run outside the sandbox, which needs the owner's approval. */
   host?: boolean;
   /** Keeps its input open for writing. Otherwise it reads from /dev/null. */
@@ -30,8 +35,10 @@ export interface RunningCommand {
   process: ChildProcessWithoutNullStreams;
   /** Ends the command and all that it started. */
   kill(): void;
-  /** What the sandbox has refused it so far, in words for the model. */
-  refusals(): string[];
+  /** Resolves after its exit, once what it left behind has been checked. Only then are the `refusals` complete. */
+  gone?: Promise<void>;
+  /** What the sandbox has refused it so far, in words for the model. Errors in its `output` are explained too. */
+  refusals(output?: string): string[];
 }
 
 export interface Sandbox {

@@ -62,11 +62,19 @@ function describe(file: Attachment): string {
   );
 }
 
-/** Keeps the start and the end of text that is over `limit`, and says where `save` put the whole. */
-export function cap(text: string, limit: number, save: (text: string) => Attachment): string {
+/**
+ * Keeps the start and the end of text that is over `limit`, and says where `save` put it all. `saved` is what
+ * that is called, for text that is itself only a part.
+ */
+export function cap(
+  text: string,
+  limit: number,
+  save: (text: string) => Attachment,
+  saved = 'The whole text',
+): string {
   if (text.length <= limit) return text;
   const head = clip(text, Math.floor(limit * 0.6));
   const tail = text.slice(-Math.floor(limit * 0.3)).toWellFormed();
   const omitted = text.length - head.length - tail.length;
-  return `${head}\n[${omitted} characters are left out here. The whole text is in ${save(text).path}]\n${tail}`;
+  return `${head}\n[${omitted} characters are left out here. ${saved} is in ${save(text).path}]\n${tail}`;
 }

@@ -28,11 +28,15 @@ export function bubblewrapArguments(given: Mount[]): string[] {
     ...(process.getuid!() === 0 ? FOR_ROOT : []),
     ...rest.filter(({ path }) => !isInside('/proc', path)).flatMap(argumentsFor),
     // Otherwise a write there would seem to work, and then vanish.
-    ...[...emptied.map(({ path }) => path), ...(root ? [] : ['/'])].flatMap((path) => ['--remount-ro', path]),
+    ...[...emptied.map(({ path }) => path), '/dev', ...(root ? [] : ['/'])].flatMap((path) => [
+      '--remount-ro',
+      path,
+    ]),
   ];
 }
 
-function argumentsFor({ path, access, source = path }: Mount): string[] {
+function argumentsFor({ path, access, source = path, bytes }: Mount): string[] {
+  if (bytes) return ['--size', String(bytes), '--tmpfs', path];
   switch (access) {
     case 'read':
       return ['--ro-bind-try', source, path];

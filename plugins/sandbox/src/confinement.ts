@@ -5,6 +5,7 @@ import { grantCommand, messageOf } from '@claw/core/lib';
 import { GuardedProxy } from '@claw/core/lib/proxy';
 import { authorityIn } from './authority.ts';
 import { CALLER_PATH, withCaller } from './caller.ts';
+import type { Ceilings } from './ceilings.ts';
 import { Developer, gitConfig } from './developer.ts';
 import { scrubbed } from './environment.ts';
 import { Gate } from './gate.ts';
@@ -14,7 +15,7 @@ import type manifest from './manifest.ts';
 import type { Platform } from './platform.ts';
 import type { Programs } from './programs.ts';
 import { projectsOf, watchRepositories } from './repositories.ts';
-import { type ScratchSpace, strayFiles } from './scratch.ts';
+import type { ScratchSpace } from './scratch.ts';
 import { Services } from './services.ts';
 import { bundleIn, rootsOf, writeTrust } from './trust.ts';
 
@@ -27,6 +28,8 @@ export interface Order extends Pick<
   cwd: string;
   bash: string;
   programs: Programs;
+  closesHome?: boolean;
+  ceilings: Ceilings;
   secrets: Environment;
   cleanup: AsyncDisposableStack;
   kill(this: void): void;
@@ -97,7 +100,6 @@ export async function confine(
     CLAW_SEND_URL: `${enclosure.origin}/send`,
     CLAW_CALLER_URL: order.serve && `${enclosure.origin}${CALLER_PATH}`,
   };
-  const before = new Set(strayFiles(scratch));
   return {
     process: await launch(
       order.bash,
@@ -108,13 +110,6 @@ export async function confine(
     refusals: () => [
       ...gate.refusals,
       ...notes,
-      ...strayFiles(scratch)
-        .filter((name) => !before.has(name))
-        .slice(0, 3)
-        .map(
-          (name) =>
-            `~/${name} is in the sandbox's stand-in for the home folder. Only commands see it, and the owner does not.`,
-        ),
       ...enclosure
         .unreachablePorts()
         .slice(0, 3)

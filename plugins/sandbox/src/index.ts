@@ -4,7 +4,7 @@ import { projectNote } from './project.ts';
 import type { Runner } from './runner.ts';
 
 const BEHAVIOUR: Record<Rights['sandbox'], string | undefined> = {
-  on: '`shell` runs in a sandbox that sees the workspace and granted folders; its ~ and /tmp are private stand-ins. Setting `cwd` to another folder, or connecting to a new host, asks the owner. Standing files are read-only there. Use `host: true` only for what cannot work inside.',
+  on: '`shell` runs in a sandbox that sees the workspace and granted folders; its ~ and /tmp are private stand-ins. Naming another folder, or connecting to a new host, asks the owner. Standing files are read-only there. Use `host: true` only for what cannot work inside.',
   ask: 'The owner approves each `shell` command before it runs.',
   off: undefined,
 };

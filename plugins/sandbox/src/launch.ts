@@ -7,6 +7,8 @@ export interface Launch {
   argv: string[];
   cwd: string;
   env: Environment;
+  /** The largest file that it may write. */
+  fileMiB: number;
   stdin?: boolean;
   stderrApart?: boolean;
 }
@@ -26,11 +28,13 @@ const APART = `{ "$@" 2>&1 >&3 3>&- ${TO_PIPE} >&2; ${EXIT}; } 3>&1 ${TO_PIPE}; 
 /** Starts a program in a process group of its own, which ends with it, with `signal` and with claw. */
 export async function launch(
   bash: string,
-  { argv, cwd, env, stdin, stderrApart }: Launch,
+  { argv, cwd, env, fileMiB, stdin, stderrApart }: Launch,
   signal: AbortSignal,
 ): Promise<ChildProcessWithoutNullStreams> {
   signal.throwIfAborted();
-  const script = `${stdin ? '' : 'exec </dev/null'}${SUPERVISOR}\n${stderrApart ? APART : MERGED}`;
+  // It fails only where claw's own limit is lower. A program that is ended at the limit would dump its core.
+  const limit = `ulimit -c 0 -f ${fileMiB * 1024} 2>/dev/null\n`;
+  const script = `${limit}${stdin ? '' : 'exec </dev/null'}${SUPERVISOR}\n${stderrApart ? APART : MERGED}`;
   // Without --norc, bash takes a socket on its input for a remote login and runs ~/.bashrc.
   const child = spawn(bash, ['--norc', '-c', script, 'claw', ...argv], {
     cwd,

@@ -1,13 +1,15 @@
 import { closeSync, existsSync, mkdirSync, openSync, writeFileSync } from 'node:fs';
-import { homedir } from 'node:os';
+import { homedir, release } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { hostCovers, readText, shellQuote, splitHost } from '@claw/core/lib';
 import { bubblewrapArguments } from './bubblewrap.ts';
+import { type Ceilings, watchUsage } from './ceilings.ts';
 import { pinning } from './links.ts';
 import type { Mount } from './mounts.ts';
 import { cacheVariables, type Cell, type Enclosure, type Platform, proxyVariables } from './platform.ts';
 import { listeningPorts, Ports, readProc } from './ports.ts';
+import { sandboxGauge } from './usage.ts';
 import { View } from './view.ts';
 
 /** Where a command finds its run folder and its proxy. */
@@ -30,7 +32,7 @@ export class Linux implements Platform {
   }
 
   async enclose(cell: Cell): Promise<Enclosure> {
-    const { actor, runDir, cleanup } = cell;
+    const { actor, runDir, cleanup, ceilings } = cell;
     const [bwrap, socat] = [cell.programs.require('bwrap'), cell.programs.require('socat')];
     if (!existsSync(this.#seccomp)) throw new Error(`there is no seccomp filter for ${process.arch}`);
 
@@ -47,7 +49,8 @@ export class Linux implements Platform {
     const seen = this.#view.open(cell, bwrap);
     const links = seen.flatMap(({ path, access }) => (access === 'link' ? path : []));
     const shell = [...pinning(links, cell.programs, cell.bash), `${RUN}/seccomp`, cell.bash];
-    writeFileSync(join(runDir, 'start'), startScript(shell, socat, forwarded, ports.length > 0));
+    const script = startScript(shell, socat, forwarded, ports.length > 0);
+    writeFileSync(join(runDir, 'start'), processLimit(ceilings) + script);
     const own = (name: string): Mount => ({
       path: `${RUN}/${name}`,
       access: name === 'in' ? 'write' : 'read',
@@ -68,6 +71,9 @@ export class Linux implements Platform {
     cleanup.defer(
       this.#ports.follow({ ports, listening, entrance: join(runDir, 'in/socket'), notes: cell.notes }),
     );
+    const inMemory = seen.flatMap(({ path, access, bytes }) => (bytes || access === 'overlay' ? path : []));
+    const gauge = sandboxGauge({ pid, marker: `${RUN}/start`, inMemory }, ceilings);
+    cleanup.defer(watchUsage(gauge, ceilings, cell));
 
     const reporting = [
       cell.bash,
@@ -82,11 +88,12 @@ export class Linux implements Platform {
     ];
     const inside = ['--chdir', cell.cwd, '--', cell.bash, `${RUN}/start`, cell.command, ...(cell.args ?? [])];
     // A granted home folder is the real one, where caches do not belong.
-    const standsIn = seen.some(({ path, source }) => source && path === homedir());
+    const standsIn = !cell.closesHome && seen.some(({ path, source }) => source && path === homedir());
     const origin = `http://127.0.0.1:${PROXY_PORT}`;
     return {
       argv: [...reporting, ...bubblewrapArguments(mounts), ...inside],
       cwd: '/',
+      fileMiB: ceilings.fileMiB,
       env: {
         ...proxyVariables(origin),
         ...(!standsIn && cacheVariables('/tmp')),
@@ -141,6 +148,15 @@ export class Linux implements Platform {
 async function exited(pid: number | undefined): Promise<void> {
   for (let tries = 0; pid && tries < 1000 && /\) [^Z] /.test(readProc(`${pid}/stat`)); tries++)
     await sleep(2);
+}
+
+/**
+ * Holds back what forks faster than it is measured. It is above the ceiling, so that the command is ended with a
+ * reason. Before 5.14, Linux counts all of the user's processes toward it.
+ */
+function processLimit({ processes }: Ceilings): string {
+  const countsOwn = release().localeCompare('5.14', 'en', { numeric: true }) >= 0;
+  return countsOwn ? `ulimit -u ${Math.ceil(processes * 1.25)} 2>/dev/null\n` : '';
 }
 
 /** Starts the relays, waits until they listen, and only then puts the command under the filter. */

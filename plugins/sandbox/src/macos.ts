@@ -76,6 +76,7 @@ export class MacOS implements Platform {
       argv,
       cwd: cell.cwd,
       env: variables,
+      fileMiB: cell.ceilings.fileMiB,
       origin: `http://127.0.0.1:${port}`,
       unreachablePorts: () => [],
     };

@@ -14,6 +14,8 @@ export interface Mount {
   access: 'read' | 'write' | 'overlay' | 'hidden' | 'link';
   /** Where it really is, when that is not `path`. */
   source?: string;
+  /** Makes it an empty folder in memory, of this size. */
+  bytes?: number;
 }
 
 /**

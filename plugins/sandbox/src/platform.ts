@@ -1,5 +1,6 @@
 import type { Actor } from '@claw/core';
 import type { GuardedProxy } from '@claw/core/lib/proxy';
+import type { Ceilings } from './ceilings.ts';
 import type { Environment, Launch } from './launch.ts';
 import type { Programs } from './programs.ts';
 import type { Scratch } from './scratch.ts';
@@ -13,6 +14,9 @@ export interface Cell {
   bash: string;
   programs: Programs;
   scratch: Scratch;
+  /** The stand-in home folder is read-only, so that a move into it fails before the original has gone. */
+  closesHome?: boolean;
+  ceilings: Ceilings;
   /** A folder of claw's for this command alone. It holds `gitconfig`, `gitignore` and `trust`. */
   runDir: string;
   /** The owner's package caches, under the developer grant. */

@@ -14,8 +14,10 @@ import type {
 } from '@claw/core';
 import { expandHome, isInside, messageOf, oneLine, shellQuote } from '@claw/core/lib';
 import { serveOnHost } from './caller.ts';
+import { type Ceilings, ceilingsMet, ceilingsOf, groupGauge, watchUsage } from './ceilings.ts';
 import { confine, type Order } from './confinement.ts';
 import { scrubbed, secretsNamed } from './environment.ts';
+import { type Admission, FolderRequests } from './folders.ts';
 import { launch } from './launch.ts';
 import type manifest from './manifest.ts';
 import type { Platform } from './platform.ts';
@@ -26,10 +28,15 @@ import { ScratchSpace } from './scratch.ts';
 /** Linux takes no longer argument than 128 KiB. */
 const MAX_COMMAND_BYTES = 100_000;
 
+/** A command whose folders are settled. */
+type Admitted = CommandSpec & { cwd: string } & Partial<Omit<Admission, 'actor'>>;
+
 /** Decides where each command runs, and ends them all. */
 export class Runner {
   readonly #ctx: Context<typeof manifest>;
   readonly #space: ScratchSpace;
+  readonly #folders: FolderRequests;
+  readonly #ceilings: Ceilings;
   readonly #running = new Set<{ conversation: string; kill(): void; gone: Promise<void> }>();
   readonly #platform: Promise<Platform>;
   /** Kept once the sandbox has worked. A failure is tried afresh, so a fix needs no restart. */
@@ -38,13 +45,13 @@ export class Runner {
   constructor(ctx: Context<typeof manifest>) {
     this.#ctx = ctx;
     this.#space = new ScratchSpace(ctx.dataDir());
-    this.#platform = this.#space
-      .sweep()
-      .then(async () =>
-        process.platform === 'darwin'
-          ? new (await import('./macos.ts')).MacOS()
-          : new (await import('./linux.ts')).Linux(ctx.packageDir),
-      );
+    this.#folders = new FolderRequests(ctx.use('policy'), ctx.use('host').installDir);
+    this.#ceilings = ceilingsOf(ctx.config.commandLimits);
+    this.#platform = this.#prune().then(async () =>
+      process.platform === 'darwin'
+        ? new (await import('./macos.ts')).MacOS()
+        : new (await import('./linux.ts')).Linux(ctx.packageDir),
+    );
   }
 
   async start(actor: Actor, spec: CommandSpec): Promise<RunningCommand> {
@@ -88,38 +95,35 @@ export class Runner {
     await Promise.all(runs.map(({ gone }) => gone));
   }
 
+  async #prune(): Promise<void> {
+    for (const folder of await this.#space.sweep()) {
+      const text = `Commands left files that may be yours in the sandbox's temporary folders. They are now in ${folder}, and stay there until you delete them.`;
+      this.#ctx.use('outbox').notifyOwner(`sandbox:${folder}`, text);
+    }
+  }
+
   /** A folder beyond the rights is the owner's to allow, and the command then has it too. */
-  async #enter(
-    actor: Actor,
-    spec: CommandSpec,
-    given: string,
-  ): Promise<[Actor, CommandSpec & { cwd: string }]> {
-    const policy = this.#ctx.use('policy');
-    const { rights, turn } = actor;
+  async #enter(actor: Actor, spec: CommandSpec, given: string): Promise<[Actor, Admitted]> {
+    const request = { command: lineOf(spec), write: spec.write, ...this.#startingFolder(actor, given) };
+    const { actor: wider, ...admission } = await this.#folders.admit(actor, request, this.#programs());
+    return [wider, { ...spec, ...admission, cwd: request.cwd }];
+  }
+
+  #startingFolder({ rights, turn }: Actor, given: string): { cwd: string; needsCwd: boolean } {
     const real = realOrNothing(given);
-    if (real && policy.readable(rights, real)) return [actor, { ...spec, cwd: existingFolder(real) }];
+    if (real && this.#ctx.use('policy').readable(rights, real))
+      return { cwd: existingFolder(real), needsCwd: true };
 
     const inTemp =
       isInside('/tmp', given) && join(this.#space.of(turn.conversation.id).tmp, relative('/tmp', given));
     if (given === '/tmp' || (!real && inTemp && realOrNothing(inTemp)))
-      return [actor, { ...spec, cwd: given }];
+      return { cwd: given, needsCwd: false };
     const cwd = existingFolder(given);
-    if (cwd === '/' || inSystem(cwd)) return [actor, { ...spec, cwd }];
+    if (cwd === '/' || inSystem(cwd)) return { cwd, needsCwd: false };
     if (rights.hidden.some((place) => isInside(place, cwd))) {
       throw new Error(`${given} is outside the workspace, in a place that cannot be granted.`);
     }
-
-    const action = 'run a command that can read and change this folder';
-    await policy.approve(actor, {
-      action,
-      detail: `${cwd}\n$ ${lineOf(spec)}`,
-      always: { kind: 'folder', value: cwd },
-    });
-    const wider = { ...rights, folders: [...rights.folders, { path: cwd, write: true }] };
-    return [
-      { ...actor, rights: wider },
-      { ...spec, cwd },
-    ];
+    return { cwd, needsCwd: true };
   }
 
   async #approve(actor: Actor, spec: CommandSpec, cwd: string): Promise<void> {
@@ -139,11 +143,7 @@ export class Runner {
     }
   }
 
-  async #run(
-    actor: Actor,
-    spec: CommandSpec & { cwd: string },
-    place: 'sandbox' | 'approved' | 'host',
-  ): Promise<RunningCommand> {
+  async #run(actor: Actor, spec: Admitted, place: 'sandbox' | 'approved' | 'host'): Promise<RunningCommand> {
     const programs = this.#programs();
     const bash = programs.require('bash');
     const secrets = secretsNamed(this.#ctx.secrets, [...actor.rights.secrets, ...(spec.secrets ?? [])]);
@@ -165,12 +165,33 @@ export class Runner {
     try {
       if (actor.rights.folders.some(({ write }) => write))
         cleanup.use(await this.#ctx.use('policy').beginChange(actor));
-      const order: Order = { ...spec, actor: { ...actor, signal }, bash, programs, secrets, cleanup, kill };
+      const ceilings = this.#ceilings;
+      const order: Order = {
+        ...spec,
+        actor: { ...actor, signal },
+        bash,
+        programs,
+        secrets,
+        ceilings,
+        cleanup,
+        kill,
+      };
       const running = await (place === 'sandbox'
         ? confine(this.#ctx, await this.#platform, this.#space, order)
         : onHost(order, place === 'approved' ? programs.path.join(delimiter) : process.env.PATH));
-      running.process.once('exit', () => void finish());
-      return running;
+      const child = running.process;
+      child.once('exit', () => void finish());
+
+      const notes = new Set<string>();
+      const ps = (place !== 'sandbox' || process.platform !== 'linux') && programs.find('ps');
+      if (ps) cleanup.defer(watchUsage(groupGauge(ps, child.pid!), ceilings, { notes, kill }));
+      const refusals = (output = ''): string[] => [
+        ...running.refusals(),
+        ...notes,
+        ...(spec.notes?.(output) ?? []),
+        ...ceilingsMet(ceilings, output, child.exitCode),
+      ];
+      return { ...running, gone, refusals };
     } catch (error) {
       await finish();
       throw error;
@@ -235,7 +256,8 @@ async function onHost(order: Order, PATH: string | undefined): Promise<RunningCo
   const served = serve && (await serveOnHost(serve, order.cleanup));
   const env = { ...scrubbed('host'), ...order.env, PATH, ...order.secrets, ...served };
   const argv = [bash, '--norc', '-c', '--', command, 'bash', ...args];
-  const child = await launch(bash, { argv, cwd, env, stdin, stderrApart }, order.actor.signal);
+  const { fileMiB } = order.ceilings;
+  const child = await launch(bash, { argv, cwd, env, fileMiB, stdin, stderrApart }, order.actor.signal);
   return { process: child, kill, refusals: () => [] };
 }
 

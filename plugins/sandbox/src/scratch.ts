@@ -1,9 +1,15 @@
 import { hash } from 'node:crypto';
-import { globSync, mkdirSync, mkdtempSync, readdirSync, rmSync, statSync, utimesSync } from 'node:fs';
-import { rm } from 'node:fs/promises';
-import { join } from 'node:path';
+import { mkdirSync, mkdtempSync, readdirSync, rmSync, statSync, utimesSync } from 'node:fs';
+import { lstat, mkdir, readdir, rename, rm } from 'node:fs/promises';
+import { dirname, join, relative } from 'node:path';
 
 const KEPT_MS = 7 * 24 * 3600 * 1000;
+/** Tools fill these with what they can fetch again. */
+const CACHES = new Set(
+  '.cache .npm .cargo .rustup .m2 .gradle .go node_modules site-packages __pycache__'.split(' '),
+);
+/** How much older than its arrival a file must be to count as brought from elsewhere. */
+const BROUGHT_MS = 1000;
 
 /** A conversation's own stand-ins for /tmp and the home folder. */
 export interface Scratch {
@@ -11,14 +17,21 @@ export interface Scratch {
   home: string;
 }
 
+/** Whether a name in the home folder is one that tools keep their own things under. */
+export function isForTools(name: string): boolean {
+  return name.startsWith('.') || name === 'go';
+}
+
 /** The folders that the sandbox keeps for conversations and for running commands. */
 export class ScratchSpace {
   readonly #conversations: string;
   readonly #runs: string;
+  readonly #kept: string;
 
   constructor(dataDir: string) {
     this.#conversations = join(dataDir, 'cache');
     this.#runs = join(dataDir, 'runs');
+    this.#kept = join(dataDir, 'kept');
     rmSync(this.#runs, { recursive: true, force: true });
     for (const folder of [this.#conversations, this.#runs])
       mkdirSync(folder, { recursive: true, mode: 0o700 });
@@ -36,15 +49,46 @@ export class ScratchSpace {
     return mkdtempSync(`${this.#runs}/`);
   }
 
-  /** Removes the folders of conversations that have run nothing for a week, as far as it can. */
-  async sweep(): Promise<void> {
-    const folders = readdirSync(this.#conversations).map((name) => join(this.#conversations, name));
-    const stale = folders.filter((folder) => Date.now() - statSync(folder).mtimeMs > KEPT_MS);
-    await Promise.allSettled(stale.map((folder) => rm(folder, { recursive: true })));
+  /**
+   * Removes the folders of conversations that have run nothing for a week, as far as it can. What may be the
+   * owner's is first moved to a folder that is never pruned. Returns those folders.
+   */
+  async sweep(): Promise<string[]> {
+    const names = readdirSync(this.#conversations).filter((name) => /^[\da-f]{24}$/.test(name));
+    const used = new Map(names.map((name) => [name, statSync(join(this.#conversations, name)).mtimeMs]));
+    // Ages count from the last command, so that a start with a wrong clock removes nothing.
+    const now = Math.max(...used.values().filter((time) => time <= Date.now()));
+    const rescues: string[] = [];
+    const stale = names.filter((name) => now - used.get(name)! > KEPT_MS);
+    await Promise.allSettled(
+      stale.map(async (name) => {
+        const folder = join(this.#conversations, name);
+        const rescue = join(this.#kept, `${name.slice(0, 6)}-${Math.round(used.get(name)!)}`);
+        for (const path of await ownersFiles(folder, folder)) {
+          if (!rescues.includes(rescue)) rescues.push(rescue);
+          const target = join(rescue, relative(folder, path));
+          await mkdir(dirname(target), { recursive: true, mode: 0o700 });
+          await rename(path, target);
+        }
+        await rm(folder, { recursive: true });
+      }),
+    );
+    return rescues;
   }
 }
 
-/** What lies directly in a stand-in home folder, dotfiles aside. */
-export function strayFiles({ home }: Scratch): string[] {
-  return globSync('*', { cwd: home });
+/** Whatever was put in the home folder proper, and elsewhere what was moved in, which keeps its old date. */
+async function ownersFiles(top: string, folder: string): Promise<string[]> {
+  const found: string[] = [];
+  for (const entry of await readdir(folder, { withFileTypes: true })) {
+    const path = join(folder, entry.name);
+    const [place, name = ''] = relative(top, path).split('/');
+    const stray = place === 'home' && !isForTools(name);
+    const cache = !stray && (CACHES.has(entry.name) || (place === 'home' && name === 'go'));
+    if (entry.isDirectory() && !cache) found.push(...(await ownersFiles(top, path)));
+    if (!entry.isFile()) continue;
+    const { size, mtimeMs, birthtimeMs, ctimeMs } = await lstat(path);
+    if (size > 0 && (stray || mtimeMs < (birthtimeMs || ctimeMs) - BROUGHT_MS)) found.push(path);
+  }
+  return found;
 }

@@ -1,10 +1,11 @@
 import { spawnSync } from 'node:child_process';
-import { existsSync } from 'node:fs';
+import { existsSync, mkdirSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { extname } from 'node:path';
+import { extname, join } from 'node:path';
 import type { Rights } from '@claw/core';
 import { isInside } from '@claw/core/lib';
 import { bubblewrapArguments, prepareStandIns } from './bubblewrap.ts';
+import { MIB, sharedMemoryMiB } from './ceilings.ts';
 import { type Mount, planMounts, privateFiles } from './mounts.ts';
 import type { Cell } from './platform.ts';
 import { realOrNothing, SYSTEM } from './programs.ts';
@@ -17,6 +18,7 @@ export class View {
   readonly #placeholders = new Placeholders();
   readonly #rootsOwn = process.getuid!() === 0 ? privateFiles('/etc') : [];
   #overlays?: boolean;
+  #sizes?: boolean;
 
   /** Returns a command's mounts, and keeps them sound until it ends. */
   open(cell: Cell, bwrap: string): Mount[] {
@@ -29,10 +31,19 @@ export class View {
       ...all('read', [...SYSTEM, ...HARDWARE, ...programs.installations()]),
       ...all('hidden', [...this.#rootsOwn.filter(existsSync), ...programs.keptBeside()]),
       ...all('overlay', caches.length > 0 && this.#hasOverlays(bwrap, cell.bash, caches[0]!) ? caches : []),
-      ...all('write', homes, scratch.home),
+      ...all(cell.closesHome ? 'read' : 'write', homes, scratch.home),
       ...all('write', ['/tmp'], scratch.tmp),
     ];
-    return prepareStandIns(planMounts(actor.rights, base), this.#placeholders);
+    const mounts = prepareStandIns(planMounts(actor.rights, base), this.#placeholders);
+    return [...mounts, this.#sharedMemory(cell, bwrap)];
+  }
+
+  /** A bubblewrap that cannot give a size to a folder in memory gets one on disk. */
+  #sharedMemory({ ceilings, runDir }: Cell, bwrap: string): Mount {
+    const mount: Mount = { path: '/dev/shm', access: 'write' };
+    this.#sizes ??= spawnSync(bwrap, ['--help'], { env: {} }).stdout.includes('--size');
+    if (this.#sizes) return { ...mount, bytes: sharedMemoryMiB(ceilings) * MIB };
+    return { ...mount, source: mkdirSync(join(runDir, 'shm'), { recursive: true }) };
   }
 
   #guard({ actor, cleanup, notes, kill }: Cell): void {

@@ -1,6 +1,7 @@
 import { addAbortListener } from 'node:events';
-import type { Call, Context } from '@claw/core';
+import type { Call, Context, ToolResult } from '@claw/core';
 import { columns, need } from '@claw/core/lib';
+import { cap } from '@claw/core/lib/engine';
 import { Background, isAttended } from './background.ts';
 import { Job } from './job.ts';
 import type manifest from './manifest.ts';
@@ -17,6 +18,12 @@ export default function start(ctx: Context<typeof manifest>): void {
   ctx.on('activity', ({ turn, activity }) => activity.type === 'ended' && background.onTurnEnded(turn));
 
   ctx.add('tools', 'shell', async ({ background: asked = false, timeout, ...spec }, call) => {
+    const label = /\[secret \w+\]/.exec(spec.command)?.[0];
+    if (label) {
+      throw new Error(
+        `${label} is the label that you see in place of a secret, and not its value, so the command was not run. To change a file that holds it, use \`edit\`, which keeps the real value.`,
+      );
+    }
     const sandbox = await need(ctx, 'sandbox');
     background.checkRoom(call.turn.conversation.id);
 
@@ -34,7 +41,7 @@ export default function start(ctx: Context<typeof manifest>): void {
     // Only someone who is there to chat gains from an early answer. `claw ask` and jobs want the result.
     const attended = isAttended(call);
     await job.wait(WAIT[asked ? 'background' : attended ? 'attended' : 'unattended'], call.signal);
-    const result = job.report();
+    const result = resultOf(job, call);
     if (job.ending) return result;
     background.add(job, call);
     return { ...result, text: `${result.text}\n${outlook(call, attended)}`, offers: ['process'] };
@@ -55,8 +62,21 @@ export default function start(ctx: Context<typeof manifest>): void {
       job.write(input);
     }
     await job.wait(wait ?? (action === 'write' ? WAIT.write : 0), call.signal);
-    return { ...job.report(), ...(action === 'kill' && { failed: undefined }) };
+    return { ...resultOf(job, call), ...(action === 'kill' && { failed: undefined }) };
   });
+
+  /** Output with a gap is cut here, since the agent would call what it saves the whole text. */
+  function resultOf(job: Job, { turn, outputLimit }: Call): ToolResult {
+    const { dropped, ...result } = job.report();
+    if (dropped === 0) return result;
+    const text = cap(
+      result.text,
+      outputLimit,
+      (kept) => ctx.use('history').saveFile(turn.conversation, 'part.txt', kept),
+      `Another ${dropped} were not kept: for all of the output, send it to a file. What was kept`,
+    );
+    return { ...result, text };
+  }
 
   function outlook({ turn }: Call, attended: boolean): string {
     if (turn.conversation.frozen)

@@ -16,6 +16,11 @@ export interface JobSpec {
   redact(this: void, text: string): string;
 }
 
+export interface Report extends ToolResult {
+  /** How many characters of the output were not kept. */
+  dropped: number;
+}
+
 /** One command, from its start until the model has read how it ended. */
 export class Job {
   readonly id = crypto.randomUUID().slice(0, 6);
@@ -30,7 +35,7 @@ export class Job {
   readonly #takesInput: boolean;
   readonly #startedAt = Date.now();
   readonly #told = new Set<string>();
-  #previewed?: ToolResult;
+  #previewed?: Report;
   #killedFor?: string;
   #succeeded = false;
 
@@ -69,30 +74,32 @@ export class Job {
   }
 
   /** The last report of a command that has ended. It can still be polled once. */
-  preview(): ToolResult {
+  preview(): Report {
     return (this.#previewed ??= this.#news());
   }
 
   /** What is new since the last report. */
-  report(): ToolResult {
+  report(): Report {
     const result = this.#previewed ?? this.#news();
     this.#previewed = undefined;
     return result;
   }
 
-  #news(): ToolResult {
+  #news(): Report {
     const ended = this.ending !== undefined;
-    const notes = this.#running.refusals().filter((note) => !this.#told.has(note));
+    const { dropped } = this.#output;
+    const output = this.#output.take(ended).trimEnd();
+    const notes = this.#running.refusals(output).filter((note) => !this.#told.has(note));
     for (const note of notes) this.#told.add(note);
     this.reported ||= ended;
 
-    const output = this.#output.take(ended).trimEnd();
     const status =
       this.#succeeded && output ? [] : [ended ? this.status : `process ${this.id}: ${this.status}`];
     const lines = [...notes.map((note) => `sandbox: ${note}`), ...status].map((line) => `[${line}]`);
     return {
       text: [output, ...lines].filter(Boolean).join('\n'),
       failed: (ended && !this.#succeeded) || undefined,
+      dropped,
     };
   }
 
@@ -116,6 +123,7 @@ export class Job {
     await within(LAST_OUTPUT_MS, () => closed, '').catch(() =>
       child.stdio.forEach((stream) => stream?.destroy()),
     );
+    await this.#running.gone;
     this.#succeeded = code === 0;
     this.ending = typeof code === 'number' ? `exit code ${code}` : (this.#killedFor ?? 'killed');
   }

@@ -2,7 +2,7 @@ import { defineManifest, T } from '@claw/core/manifest';
 
 export default defineManifest({
   api: '^1.0.0',
-  requires: { host: '^1', store: '^1', inbox: '^1' },
+  requires: { host: '^1', store: '^1', inbox: '^1', history: '^1' },
   optional: { sandbox: '^1' },
   contributes: {
     daemons: { 'lost-commands': {} },
@@ -12,6 +12,7 @@ export default defineManifest({
         parameters: T.Object({
           command: T.String(),
           cwd: T.Optional(T.String()),
+          write: T.Optional(T.Boolean({ description: 'It changes an ungranted folder' })),
           background: T.Optional(
             T.Boolean({ description: 'For servers and programs that take input; & does not last' }),
           ),

@@ -1,6 +1,8 @@
 import { stripVTControlCharacters } from 'node:util';
 
-/** Of output that nobody has read, this many characters are kept from the start, and as many from the end. */
+/** Output that nobody has read is kept whole up to this many characters. */
+const MAX_WHOLE = 4_000_000;
+/** Of more, this many are kept from the start, and as many from the end. */
 const KEPT = 250_000;
 /** Longer than any secret. */
 const LONGEST_SECRET = 8192;
@@ -21,9 +23,14 @@ export class Output {
     this.#redact = redact;
   }
 
+  /** How many characters are missing from what `take` returns next. */
+  get dropped(): number {
+    return this.#dropped;
+  }
+
   add(text: string): void {
     this.#tail += text;
-    if (this.#tail.length < 4 * KEPT) return;
+    if (this.#tail.length < (this.#head ? 4 * KEPT : MAX_WHOLE)) return;
     const masked = this.#masked(this.#tail);
     const start = this.#head ? 0 : KEPT;
     const end = Math.max(start, masked.length - KEPT);

@@ -1,0 +1,95 @@
+// How much of the machine one command may take.
+import { execFile } from 'node:child_process';
+import { constants, totalmem } from 'node:os';
+import { promisify } from 'node:util';
+
+export const MIB = 1024 * 1024;
+/** As a shell reports a program that the kernel ended for the size of a file. */
+const FILE_TOO_LARGE = 128 + constants.signals.SIGXFSZ;
+
+export interface Ceilings {
+  memoryMiB: number;
+  /** Threads count, as they do for the kernel. */
+  processes: number;
+  fileMiB: number;
+}
+
+export interface Usage {
+  bytes: number;
+  processes: number;
+}
+
+export interface Gauge {
+  intervalMs: number;
+  /** Nothing, when the command cannot be measured just now. */
+  read(): Usage | undefined | Promise<Usage | undefined>;
+}
+
+export function ceilingsOf(settings: Partial<Ceilings> & Omit<Ceilings, 'memoryMiB'>): Ceilings {
+  const memory = Math.min(totalmem(), process.constrainedMemory() || Infinity);
+  return { ...settings, memoryMiB: settings.memoryMiB ?? Math.floor((memory * 0.75) / MIB) };
+}
+
+export function sharedMemoryMiB({ memoryMiB }: Ceilings): number {
+  return Math.ceil(memoryMiB / 2);
+}
+
+/**
+ * Ends a command that passes a ceiling, and notes which. Returns the undo. The kernel's own limits will not do:
+ * that on memory stops Node and Java from starting, and that on processes does not bind root.
+ */
+export function watchUsage(
+  gauge: Gauge,
+  ceilings: Ceilings,
+  { notes, kill }: { notes: Set<string>; kill(this: void): void },
+): () => void {
+  let watching = true;
+  const timer = setTimeout(() => void look(), gauge.intervalMs).unref();
+  async function look(): Promise<void> {
+    const { processes = 0, bytes = 0 } = (await gauge.read()) ?? {};
+    if (!watching) return;
+    const crowded = processes > ceilings.processes;
+    if (!crowded && bytes <= ceilings.memoryMiB * MIB) return void timer.refresh();
+    notes.add(`It was ended. ${crowded ? processCeiling(ceilings) : memoryCeiling(ceilings)}`);
+    kill();
+  }
+  return () => {
+    watching = false;
+    clearTimeout(timer);
+  };
+}
+
+/** Measures a process group, where a command has no namespace of its own to be counted in. */
+export function groupGauge(ps: string, group: number): Gauge {
+  async function read(): Promise<Usage | undefined> {
+    const listed = await promisify(execFile)(ps, ['-A', '-o', 'pgid=,rss='], { env: {} }).catch(() => null);
+    const rows = Array.from(listed?.stdout.matchAll(new RegExp(`^ *${group} +(\\d+)$`, 'gm')) ?? []);
+    return { processes: rows.length, bytes: rows.reduce((sum, [, kib]) => sum + Number(kib) * 1024, 0) };
+  }
+  return { intervalMs: 1000, read };
+}
+
+/** Names the ceilings behind the errors in a command's output, which the kernel words without them. */
+export function ceilingsMet(ceilings: Ceilings, output: string, exitCode: number | null): string[] {
+  const fileCeiling = `A command may write no file over ${ceilings.fileMiB} MiB. ${raise('fileMiB')}`;
+  const sharedCeiling = `If it is /dev/shm that is full: that holds ${sharedMemoryMiB(ceilings)} MiB, half of a command's memory. ${raise('memoryMiB')}`;
+  return [
+    (exitCode === FILE_TOO_LARGE || /File size limit exceeded|File too large|EFBIG/i.test(output)) &&
+      fileCeiling,
+    /fork.*Resource temporarily unavailable|spawn.* EAGAIN|(start new|create native) thread/.test(output) &&
+      processCeiling(ceilings),
+    /No space left on device|ENOSPC/.test(output) && sharedCeiling,
+  ].filter((note) => note !== false);
+}
+
+function memoryCeiling({ memoryMiB }: Ceilings): string {
+  return `A command may use ${memoryMiB} MiB of memory. ${raise('memoryMiB')}`;
+}
+
+function processCeiling({ processes }: Ceilings): string {
+  return `A command may have ${processes} processes and threads. ${raise('processes')}`;
+}
+
+function raise(setting: keyof Ceilings): string {
+  return `The owner can raise that with: claw config set commandLimits.${setting} NUMBER`;
+}

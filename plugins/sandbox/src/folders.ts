@@ -1,0 +1,197 @@
+import { mkdirSync, statSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { dirname, join, relative, sep } from 'node:path';
+import type { Actor, Folder, Policy, Rights, TurnInfo } from '@claw/core';
+import { isInside, messageOf } from '@claw/core/lib';
+import { type Need, needsOf } from './needs.ts';
+import { inSystem, type Programs, realOrNothing } from './programs.ts';
+import { isForTools } from './scratch.ts';
+
+const MAX_QUESTIONS = 4;
+/** A command has its own. */
+const REPLACED = ['/dev', '/proc', '/sys', '/run', '/tmp'];
+const HOW_TO_ASK = 'To ask the owner for a real folder, name it in full or give it as `cwd`';
+
+export interface Request {
+  command: string;
+  /** Real, unless it is in the stand-in for /tmp. */
+  cwd: string;
+  /** It is one of the owner's, without which the command cannot start. */
+  needsCwd: boolean;
+  write?: boolean;
+}
+
+export interface Admission {
+  /** With the folders that the owner has allowed for this task. */
+  actor: Actor;
+  /** It names a place in the home folder that it does not have, so the stand-in must take nothing new. */
+  closesHome: boolean;
+  /** What the model should hear, given the command's output. */
+  notes(this: void, output: string): string[];
+}
+
+interface Wish extends Folder {
+  missing: boolean;
+}
+
+/** Asks the owner for the folders that a command needs beyond its rights. */
+export class FolderRequests {
+  readonly #policy: Policy;
+  readonly #installDir: string;
+  readonly #allowed = new WeakMap<TurnInfo, Folder[]>();
+
+  constructor(policy: Policy, installDir: string) {
+    this.#policy = policy;
+    this.#installDir = installDir;
+  }
+
+  /** Throws if `cwd` is refused. Without another folder the command still runs, and hears why it is missing. */
+  async admit(actor: Actor, request: Request, programs: Programs): Promise<Admission> {
+    const { command, cwd } = request;
+    const needs = needsOf(command, cwd, request.write);
+    let installed: string[] | undefined;
+    const isInstalled = (path: string): boolean =>
+      (installed ??= programs.installations()).some((place) => isInside(place, path));
+    const beyond = needs.filter((need) => !this.#has(actor, need.path, changes(need)));
+    const wishes = beyond
+      .filter(({ path }) =>
+        request.needsCwd && isInside(cwd, path) ? true : mayBeAskedFor(path) && !isInstalled(path),
+      )
+      .flatMap((need) => this.#wishFor(actor, need, request) ?? [])
+      .toSorted((a, b) => Number(b.write) - Number(a.write) || a.path.length - b.path.length);
+
+    const notes = new Set<string>();
+    const refused: string[] = [];
+    let asked = 0;
+    for (const wish of wishes) {
+      const essential = request.needsCwd && wish.path === cwd && !this.#has(actor, cwd, false);
+      if (this.#has(actor, wish.path, wish.write)) continue;
+      if (!essential && (refused.some((path) => isInside(path, wish.path)) || asked++ >= MAX_QUESTIONS))
+        continue;
+      await this.#ask(actor, wish, command).catch((error: unknown) => {
+        if (essential || actor.signal.aborted) throw error;
+        refused.push(wish.path);
+        notes.add(messageOf(error));
+      });
+    }
+
+    const lacking = beyond.filter((need) => !this.#has(actor, need.path, changes(need)));
+    const strays = lacking.flatMap((need) => (isStray(need) ? inHome(need.path)! : []));
+    for (const name of new Set(strays.slice(0, 3))) notes.add(strayNote(name));
+    return {
+      actor: { ...actor, rights: this.#rightsOf(actor) },
+      closesHome: strays.length > 0,
+      notes: (output) => [
+        ...notes,
+        ...(actor.rights.mayAsk && notes.size === 0 ? hintsFor(command, output, lacking) : []),
+      ],
+    };
+  }
+
+  #wishFor(actor: Actor, need: Need, { cwd, needsCwd }: Request): Wish | undefined {
+    const { rights } = actor;
+    const existing = nearestExisting(need.path);
+    const real = realOrNothing(existing)!;
+    const folder = statSync(real).isDirectory() ? real : dirname(real);
+    if (rights.hidden.some((place) => isInside(place, real))) return undefined;
+    if (needsCwd && isInside(cwd, real) && !this.#has(actor, cwd, false))
+      return { path: cwd, write: changes(need) || need.to === 'work', missing: false };
+    if (!rights.mayAsk || inSystem(real) || isSetApart(rights, real)) return undefined;
+
+    const write = changes(need) || (need.to === 'work' && !this.#has(actor, real, false));
+    const home = realOrNothing(homedir()) ?? homedir();
+    if (!isInside(folder, home)) return { path: folder, write, missing: false };
+    // A yes to one thing in the home folder must not open all of that.
+    if (real !== folder) return write ? undefined : { path: real, write, missing: false };
+    if (need.to !== 'make' || folder !== home || existing === need.path) return undefined;
+    return { path: join(home, relative(existing, need.path).split(sep)[0]!), write, missing: true };
+  }
+
+  async #ask(actor: Actor, { path, write, missing }: Wish, command: string): Promise<void> {
+    const isFolder = statSync(path, { throwIfNoEntry: false })?.isDirectory();
+    const what = isFolder ? `${write ? 'change' : 'read'} files in ${path}` : `read ${path}`;
+    await this.#policy.approve(actor, {
+      action: `${missing ? `make the folder ${path} and change files in it` : what}, outside the workspace`,
+      detail: `$ ${command}`,
+      always: isFolder ? { kind: write ? 'folder' : 'read', value: path } : undefined,
+      // The file tools name it so too, and one yes serves both.
+      covers: { subject: `${write ? 'write' : 'read'} ${path}`, until: 'task' },
+    });
+    if (missing) mkdirSync(path, { recursive: true });
+    const code = write && isInside(path, this.#installDir) && path !== this.#installDir;
+    this.#allowed.set(actor.turn, [
+      ...(this.#allowed.get(actor.turn) ?? []),
+      { path, write },
+      ...(code ? [{ path: this.#installDir, write: false }] : []),
+    ]);
+  }
+
+  #rightsOf({ rights, turn }: Actor): Rights {
+    // A skill's command may run in the same turn with fewer rights, and a yes to another does not widen them.
+    const allowed = rights.mayAsk ? (this.#allowed.get(turn) ?? []) : [];
+    const writable = allowed.filter(({ write }) => write);
+    const isNeeded = ({ path, write }: Folder): boolean =>
+      write || path === this.#installDir || !writable.some((outer) => isInside(outer.path, path));
+    return { ...rights, folders: [...rights.folders, ...allowed.filter(isNeeded)] };
+  }
+
+  #has(actor: Actor, path: string, write: boolean): boolean {
+    const rights = this.#rightsOf(actor);
+    if (!this.#policy.readable(rights, path)) return false;
+    return !write || rights.folders.some((folder) => folder.write && isInside(folder.path, path));
+  }
+}
+
+function changes({ to }: Need): boolean {
+  return to === 'write' || to === 'make';
+}
+
+/** The name in the home folder that a path lies under, which is empty for the home folder itself. */
+function inHome(path: string): string | undefined {
+  return isInside(homedir(), path) ? relative(homedir(), path).split(sep)[0] : undefined;
+}
+
+/** Tools keep their caches in the dot-folders of the stand-in, and the owner's hold keys. Naming one never asks. */
+function mayBeAskedFor(path: string): boolean {
+  const name = inHome(path);
+  if (name !== undefined) return !isForTools(name);
+  return !REPLACED.some((place) => isInside(place, path));
+}
+
+/** A read-only grant inside a writable one is the owner's answer already. */
+function isSetApart({ folders }: Rights, path: string): boolean {
+  return folders.some((folder) => folder.write && isInside(folder.path, path));
+}
+
+/** Whether the command would put something in the stand-in home folder, taking it for the owner's. */
+function isStray(need: Need): boolean {
+  const name = inHome(need.path);
+  if (name === undefined || isForTools(name)) return false;
+  return changes(need) || (need.to === 'use' && (name === '' || !realOrNothing(join(homedir(), name))));
+}
+
+function strayNote(name: string): string {
+  return `~/${name} is in the sandbox's stand-in for the home folder, which the owner never sees, so this command could not write there. Use the workspace or /tmp. ${HOW_TO_ASK}, and \`mkdir ~/NAME\` asks for a new one.`;
+}
+
+function hintsFor(command: string, output: string, lacking: Need[]): string[] {
+  if (/Read-only file system|EROFS/.test(output)) {
+    return [
+      'To ask the owner for a folder that is read-only here, give it as `cwd` with `write: true`. Standing files, and files that other programs run, are changed with `edit`.',
+    ];
+  }
+  // The stand-in itself does not seem to be missing, only empty.
+  const [missed, listed] = [/No such file|ENOENT/.test(output), /\b(ls|find|du|tree)\b/.test(command)];
+  const unseen = lacking.filter(
+    ({ path }) => (missed ? inHome(path) !== undefined : listed && path === homedir()) && realOrNothing(path),
+  );
+  return unseen.slice(0, 3).map(({ path }) => {
+    const real = realOrNothing(path);
+    if (real !== path) return `${path} leads to ${real}. Commands know it only by that path.`;
+    return `Commands see a stand-in for the home folder, and not the owner's ${path}. ${HOW_TO_ASK}.`;
+  });
+}
+
+function nearestExisting(path: string): string {
+  return realOrNothing(path) ? path : nearestExisting(dirname(path));
+}
