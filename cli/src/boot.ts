@@ -2,7 +2,7 @@ import { mkdirSync, type Dirent, readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Events, Host, Instance, Log, Schema } from '@claw/core';
 import { Kernel, type PluginPackage, validate } from '@claw/core/kernel';
-import { isConfigured, kindOf, nearest, unlessMissing } from '@claw/core/lib';
+import { isConfigured, kindOf, messageOf, nearest, unlessMissing } from '@claw/core/lib';
 import { recordFailure } from './failures.ts';
 import { CLAW_COMMAND, INSTALL_DIR, VERSION } from './install.ts';
 import { openLog } from './log.ts';
@@ -26,17 +26,27 @@ export function commandDuty(role: 'command' | 'terminal'): Duty {
   };
 }
 
+export interface BootOptions {
+  onActivity?: (event: Events['activity']) => void;
+  /** Whether `claw plugin list` is to show how its plugins fared. It is, by default. */
+  recordsFailures?: boolean;
+}
+
 /** A kernel over the profile's enabled plugins. None of them is imported until it is needed. */
-export function boot(profile: Profile, duty: Duty, onActivity?: (event: Events['activity']) => void): Kernel {
+export function boot(profile: Profile, duty: Duty, options: BootOptions = {}): Kernel {
+  const { onActivity, recordsFailures = true } = options;
   const { paths, secrets } = profile;
   const packages = profile.packages.filter((found) => profile.isEnabled(found));
   const host: PluginPackage = {
     id: 'claw',
     dir: paths.home,
-    manifest: { api: '*', provides: { host: '1.0.0' }, contributes: { checks: { home: {} } } },
+    manifest: { api: '*', provides: { host: '1.0.0' }, contributes: { checks: { home: {}, database: {} } } },
     load: async () => (ctx) => {
       ctx.provide('host', createHost(profile, kernel, duty));
       ctx.add('checks', 'home', async () => (await import('./checks.ts')).checkHome(profile, kernel, duty));
+      ctx.add('checks', 'database', async () =>
+        (await import('./database/findings.ts')).checkDatabases(profile),
+      );
       if (onActivity) ctx.on('activity', onActivity);
     },
   };
@@ -52,7 +62,7 @@ export function boot(profile: Profile, duty: Duty, onActivity?: (event: Events['
     },
     onChange: ({ id, problem }) => {
       const plugin = packages.find((found) => found.id === id);
-      if (plugin) recordFailure(paths, plugin, problem && secrets.redact(problem));
+      if (plugin && recordsFailures) recordFailure(paths, plugin, problem && secrets.redact(problem));
     },
   });
   return kernel;
@@ -114,6 +124,15 @@ function createHost(profile: Profile, kernel: Kernel, duty: Duty): Host {
     configFile: paths.config,
     installDir: INSTALL_DIR,
     command: CLAW_COMMAND,
+    async notifyOwner(id, text) {
+      const log = logFor(profile, duty, 'claw');
+      log.error(text);
+      try {
+        (await kernel.find('outbox'))?.notifyOwner(id, text);
+      } catch (error) {
+        log.error(`The owner could not be told: ${messageOf(error)}`);
+      }
+    },
     agents,
     agentDir: (agent) => join(paths.agents, agent),
     dataDirOf: (plugin) => dataDirOf(paths, plugin),

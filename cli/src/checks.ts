@@ -1,14 +1,14 @@
-import { statfsSync, statSync } from 'node:fs';
+import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Finding } from '@claw/core';
 import type { Kernel } from '@claw/core/kernel';
 import { misnamed, shellQuote } from '@claw/core/lib';
+import { REPAIR_ADVICE } from '@claw/core/lib/database';
 import type { Duty } from './boot.ts';
+import { freeMiB, LEAST_FREE_MIB } from './database/snapshots.ts';
 import { lastFailure } from './failures.ts';
 import type { Paths } from './paths.ts';
 import { Profile } from './profile.ts';
-
-const LEAST_FREE_MIB = 200;
 
 /** What only the host can see: the config file, the plugins, and the home's modes and disk. */
 export function checkHome(running: Profile, kernel: Kernel, duty: Duty): Finding[] {
@@ -35,7 +35,7 @@ function checkSecrets({ secrets, paths }: Profile): Finding[] {
   return secrets.problems().map((problem) => ({ problem, fix }));
 }
 
-/** A plugin that is down because of another, or of a setting, is not a problem of its own. */
+/** A plugin that is down because of another, of a setting or of the database is not a problem of its own. */
 function checkPlugins(profile: Profile, kernel: Kernel): Finding[] {
   const problems = new Map(kernel.status().map(({ id, problem }) => [id, problem]));
   return profile.packages.flatMap((plugin) => {
@@ -43,6 +43,7 @@ function checkPlugins(profile: Profile, kernel: Kernel): Finding[] {
     const reason = profile.isEnabled(plugin) && (problems.get(id) ?? lastFailure(profile.paths, plugin));
     if (!reason || /^it needs \S+, which is disabled/.test(reason) || reason.startsWith(profile.paths.config))
       return [];
+    if (reason.includes(REPAIR_ADVICE)) return [];
     const fix = bundled
       ? `Put that right, then run: claw plugin enable ${id}. To do without it: claw plugin disable ${id}`
       : `Run: claw plugin update ${id}. To do without it: claw plugin remove ${id}`;
@@ -67,9 +68,8 @@ function checkModes({ home, config, secrets, state }: Paths): Finding[] {
 }
 
 function checkDisk({ home }: Paths): Finding[] {
-  const { bavail, bsize } = statfsSync(home);
-  const freeMiB = Math.floor((bavail * bsize) / 2 ** 20);
-  if (freeMiB >= LEAST_FREE_MIB) return [];
-  const problem = `The disk that holds ${home} has ${freeMiB} MiB free. When it is full, claw refuses new messages.`;
+  const free = freeMiB(home);
+  if (free >= LEAST_FREE_MIB) return [];
+  const problem = `The disk that holds ${home} has ${free} MiB free. When it is full, claw refuses new messages.`;
   return [{ problem, fix: `Make room. To see what claw uses, run: du -sh ${shellQuote(home)}/*` }];
 }

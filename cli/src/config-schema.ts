@@ -28,11 +28,20 @@ export const pluginsSchema = {
   },
 };
 
+export const KEPT_SNAPSHOTS_MIB = 1024;
+
 export const hostSchema = {
   type: 'object',
   properties: {
     version: { enum: [1], description: "This file's format" },
     registry: settingsSchema,
+    keptSnapshotsMiB: {
+      type: 'number',
+      minimum: 0,
+      default: KEPT_SNAPSHOTS_MIB,
+      description:
+        "The room for the database's three newest snapshots. The newest stays even past it. 0 takes none",
+    },
     ...pluginsSchema.properties,
   },
 };

@@ -1,6 +1,7 @@
 import { mkdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { isDiskFull, readText, replaceFile } from '@claw/core/lib';
+import { whyReadOnly } from './home/lock.ts';
 import { type FoundPackage, folderName } from './packages.ts';
 import type { Paths } from './paths.ts';
 
@@ -15,12 +16,12 @@ export function lastFailure(paths: Paths, plugin: FoundPackage): string | undefi
 
 /** No `problem` clears the record. */
 export function recordFailure(paths: Paths, plugin: FoundPackage, problem: string | undefined): void {
-  if (problem === undefined) return rmSync(fileOf(paths, plugin), { force: true });
   try {
+    if (problem === undefined) return rmSync(fileOf(paths, plugin), { force: true });
     mkdirSync(join(paths.state, 'failures'), { recursive: true, mode: 0o700 });
     replaceFile(fileOf(paths, plugin), JSON.stringify({ format: FORMAT, dir: plugin.dir, problem }));
   } catch (error) {
-    if (!isDiskFull(error)) throw error;
+    if (!isDiskFull(error) && !whyReadOnly(paths)) throw error;
   }
 }
 

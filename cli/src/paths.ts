@@ -27,6 +27,10 @@ export function pathsFor(configFile?: string): Paths {
 }
 
 /** What `claw` is given to be the gateway of this profile, once `CLAW_HOME` is set. */
-export function gatewayArguments({ config }: Paths): string[] {
-  return ['gateway', 'start', '--foreground', ...(existsSync(config) ? ['--config', config] : [])];
+export function gatewayArguments(paths: Paths): string[] {
+  return ['gateway', 'start', '--foreground', ...configArguments(paths)];
+}
+
+export function configArguments({ config }: Paths): string[] {
+  return existsSync(config) ? ['--config', config] : [];
 }

@@ -1,11 +1,12 @@
 import { existsSync } from 'node:fs';
 import type { CliDeclaration, Manifest, Schema } from '@claw/core';
 import { validate } from '@claw/core/kernel';
-import { messageOf } from '@claw/core/lib';
+import { codeOf, messageOf } from '@claw/core/lib';
 import { Command, CommanderError, Option } from 'commander';
 import { hostCommands } from './commands/index.ts';
 import type { SchemaNode } from './config-schema.ts';
 import { HomeClient } from './home/client.ts';
+import { whyReadOnly } from './home/lock.ts';
 import { VERSION } from './install.ts';
 import { pathsFor } from './paths.ts';
 import { type Given, Session } from './session.ts';
@@ -40,7 +41,10 @@ export async function runProgram(argv: string[]): Promise<number> {
       return await parseAndRun(session, line);
     } catch (error) {
       if (error instanceof CommanderError) return error.exitCode;
-      console.error(`claw: ${session.profile.secrets.redact(messageOf(error))}`);
+      const readOnly =
+        ['EROFS', 'EACCES', 'ERR_SQLITE_ERROR'].includes(codeOf(error) ?? '') && whyReadOnly(paths);
+      const problem = readOnly ? `${messageOf(error)}\n${readOnly}` : messageOf(error);
+      console.error(`claw: ${session.profile.secrets.redact(problem)}`);
       return 1;
     } finally {
       await session.close();

@@ -3,7 +3,8 @@ import type { CallOptions, CliDeclaration, CliRun } from '@claw/core';
 import type { Kernel } from '@claw/core/kernel';
 import { boot, commandDuty } from './boot.ts';
 import { invalidValues, pluginsSchema, unknownKeys } from './config-schema.ts';
-import type { HomeClient } from './home/client.ts';
+import { knownDamage } from './database/upkeep.ts';
+import { type HomeClient, NoAnswer, SHORT_SILENCE_MS } from './home/client.ts';
 import { isRepeatable, type RemoteCommand, type RemoteResult } from './home/holder.ts';
 import type { Paths } from './paths.ts';
 import { Profile } from './profile.ts';
@@ -61,6 +62,8 @@ export class Session {
 
   async runContributed(name: string, { local }: CliDeclaration, given: Given): Promise<number> {
     this.checkConfig();
+    const damage = name !== 'doctor' && knownDamage(this.profile.paths.home);
+    if (damage) console.error(`claw: ${damage}`);
     const run = this.cliRun(given);
     if (local) return (await (await this.kernel.load('cli', name))(run)) ?? 0;
 
@@ -77,9 +80,19 @@ export class Session {
     }
   }
 
+  /** Has a holder whose database files were deleted write them back, before this process reads them. */
+  async rescueDatabase(): Promise<void> {
+    const holder = await this.client.status(SHORT_SILENCE_MS).catch(() => undefined);
+    // Whatever keeps it from that shows when the files are read.
+    if (holder) await this.client.call('store.rescue', {}, { repeatable: true }).catch(() => undefined);
+  }
+
   async close(): Promise<void> {
     await this.kernel.stop();
-    await this.#applyChanges();
+    await this.#applyChanges().catch((error: unknown) => {
+      if (!(error instanceof NoAnswer)) throw error;
+      console.error(`claw: The change is saved, and not yet applied. ${error.message}`);
+    });
   }
 
   async #call<Result>(method: string, params: object, options: CallOptions): Promise<Result> {

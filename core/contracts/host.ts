@@ -21,6 +21,8 @@ export interface Host {
   ready(): boolean;
   /** Drains the gateway and starts it again. */
   restart(): void;
+  /** `Outbox.notifyOwner` for what lies below the outbox. The text is logged too, in case it cannot be stored. */
+  notifyOwner(id: string, text: string): Promise<void>;
 
   /** `main`, and every agent with a folder. */
   agents(): string[];

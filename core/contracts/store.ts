@@ -8,8 +8,9 @@ export interface Store {
    */
   migrate(owner: string, steps: readonly string[]): void;
   /**
-   * Runs `work` in a transaction if a backup has been restored since `owner` last asked. What the backup has as
-   * unfinished may have been done after it was made, so this is the place to give it up.
+   * Runs `work` in a transaction if the store has gone back, by a restore or a repair, since `owner` last asked.
+   * What it has as unfinished may have been done since, so this is the place to give that up. Row ids will be used
+   * again, so drop any cache that holds them.
    */
   onRestore(owner: string, work: () => void): void;
 
@@ -25,6 +26,6 @@ export interface Store {
    * conversations share a sync. It resolves once committed. If `work` throws, only its own writes are undone.
    */
   batch<Result>(work: () => Result): Promise<Result>;
-  /** Runs `effect` once the open transaction commits, or now when none is open. */
+  /** Runs `effect` once the open transaction commits, or now when none is open. What it throws is only logged. */
   afterCommit(effect: () => void): void;
 }

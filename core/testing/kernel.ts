@@ -91,6 +91,7 @@ function testHost(kernel: Kernel, home: string, config: Record<string, unknown>)
     command: [],
     ready: () => true,
     restart: unavailable,
+    notifyOwner: async (id, text) => (await kernel.find('outbox'))?.notifyOwner(id, text),
     configure: unavailable,
     agents: () => ['main'],
     agentDir: (agent) => join(home, 'agents', agent),

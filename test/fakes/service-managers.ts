@@ -49,7 +49,7 @@ function systemctl([scope, verb, ...rest]) {
         .map((entry) => entry.split(/=(.*)/s)),
     );
     launch(words(valuesOf('ExecStart')[0]), valuesOf('WorkingDirectory')[0], env);
-  } else if (!['enable', 'disable'].includes(verb)) refuse(`Unknown command verb ${verb}.`);
+  } else if (!['enable', 'disable', 'stop'].includes(verb)) refuse(`Unknown command verb ${verb}.`);
 }
 
 async function launchctl([verb, target, file]) {

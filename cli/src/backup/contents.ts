@@ -5,8 +5,9 @@ import { SECRET_PATHS } from './format.ts';
 
 /** What can be made again, or belongs to a running process or to an earlier backup. */
 const PASSING = [
-  /^\.re(store|placed)-/,
-  /^state\/(lock|edit\.lock|failures|backups|good-config\.json|claw\.log.*|claw\.sqlite\.before-.*)$/,
+  /^\.(restore-|replaced-|holder$)/,
+  /^state\/(lock|edit\.lock|failures|backups|good-config\.json|owner-chat\.json|claw\.log.*)$/,
+  /^state\/(snapshots|commit-count|damaged|repairing|claw\.sqlite\..*)$/,
   /^state\/plugins\/[^/]+\/cache$/,
   /^(state|registry)\/.*(\.(sqlite|db)-(wal|shm|journal)|\.pid)$/,
 ];

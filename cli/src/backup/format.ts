@@ -19,3 +19,8 @@ export interface Index {
 
 /** Paths in the home that are as good as a password. */
 export const SECRET_PATHS = ['secrets.env', 'state/plugins/*/secret'];
+
+/** A new name for the folder in the home that keeps what a restore or a repair replaces. */
+export function replacedName(): string {
+  return `.replaced-${new Date().toISOString().replaceAll(':', '-')}`;
+}

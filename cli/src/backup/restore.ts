@@ -14,9 +14,10 @@ import {
 } from 'node:fs';
 import { dirname, join, relative, resolve } from 'node:path';
 import { isInside, messageOf, readText, replaceFile } from '@claw/core/lib';
+import { databaseFiles } from '@claw/core/lib/database';
 import { extract } from 'tar';
 import type { Paths } from '../paths.ts';
-import { FORMAT, HOME, type Index, INDEX, SECRET_PATHS } from './format.ts';
+import { FORMAT, HOME, type Index, INDEX, replacedName, SECRET_PATHS } from './format.ts';
 
 const UNPACKING = '.restore-';
 
@@ -74,19 +75,19 @@ export class Unpacked {
   install(): string[] {
     const { home } = this.#paths;
     const fresh = join(this.#dir, HOME);
-    const aside = `.replaced-${new Date().toISOString().replaceAll(':', '-')}`;
+    const aside = replacedName();
     if (!this.index.secrets) {
       for (const path of globSync(SECRET_PATHS, { cwd: home }))
         cpSync(join(home, path), join(fresh, path), { recursive: true, verbatimSymlinks: true });
     }
     // Tells the store that what the backup has as unfinished may have been done since.
-    replaceFile(join(fresh, 'state/restored'), String(Date.now()));
+    replaceFile(databaseFiles(fresh).restored, String(Date.now()));
     for (const database of globSync('state/**/*.sqlite', { cwd: fresh }))
       chmodSync(join(fresh, database), 0o600);
 
     // The lock stays where it is, so that nobody else can take the home meanwhile.
     const stays = (path: string): boolean =>
-      /^(\.re(store|placed)-.*|state|state\/(lock|backups))$/.test(path);
+      /^(\.re(store|placed)-.*|\.holder|state|state\/(lock|backups))$/.test(path);
     const pathsIn = (root: string): string[] =>
       ['', 'state'].flatMap((folder) => readdirSync(join(root, folder)).map((name) => join(folder, name)));
     const move = (from: string, to: string): void => {
@@ -121,6 +122,10 @@ export class Unpacked {
     });
   }
 
+  hasDatabase(): boolean {
+    return existsSync(databaseFiles(join(this.#dir, HOME)).database);
+  }
+
   discard(): void {
     rmSync(this.#dir, { recursive: true, force: true });
   }
@@ -139,6 +144,7 @@ export class Unpacked {
 }
 
 /** Whether restoring would replace anything that the owner has made. */
-export function isInUse({ config, agents, state }: Paths): boolean {
-  return [config, agents, join(state, 'claw.sqlite')].some(existsSync);
+export function isInUse({ config, agents, home }: Paths): boolean {
+  const { database, snapshots } = databaseFiles(home);
+  return [config, agents, database, snapshots].some(existsSync);
 }

@@ -5,12 +5,13 @@ import { eachSecond, isInside, plural, resolveLinks } from '@claw/core/lib';
 import { createBackup } from '../backup/create.ts';
 import { isInUse, Unpacked } from '../backup/restore.ts';
 import { takeHome } from '../home/gateway.ts';
+import { stopGateway } from '../home/stop.ts';
 import { Profile } from '../profile.ts';
 import type { Session } from '../session.ts';
 import type { HostCommand } from './command.ts';
-import { stopGateway } from './gateway.ts';
 
-export const backup: HostCommand = async (run, { profile: { paths } }) => {
+export const backup: HostCommand = async (run, session) => {
+  const { paths } = session.profile;
   const file = resolveLinks(resolve(run.args[0]!));
   const secrets = !!run.options.secrets;
   if (!isInUse(paths)) throw new Error(`There is nothing to back up in ${paths.home}.`);
@@ -19,8 +20,9 @@ export const backup: HostCommand = async (run, { profile: { paths } }) => {
     throw new Error(`${file} is a folder. Name a file, such as ${file}/claw.tgz.`);
   if (existsSync(file)) await run.confirm(`${file} exists, and will be replaced.`);
 
+  await session.rescueDatabase();
   const { files, skipped } = await createBackup(paths, file, { secrets, onProgress: progress(run, 'Read') });
-  run.print(`Wrote ${file}: ${plural(files, 'file')}, ${mib(statSync(file).size)}.`);
+  run.print(`Wrote ${file}: ${plural(files, 'file')}, ${mib(statSync(file).size)}. It reads back whole.`);
   run.print(
     secrets
       ? 'It holds your secrets, unencrypted.'
@@ -38,6 +40,8 @@ export const restore: HostCommand = async (run, session) => {
   const unpacked = await Unpacked.from(resolve(run.args[0]!), paths, progress(run, 'Unpacked'));
   const made = new Date(unpacked.index.madeAt).toLocaleString();
   try {
+    if (!unpacked.hasDatabase())
+      run.warn('This backup has no database: no history, pairings, grants or jobs.');
     if (replaces) await run.confirm(`This stops the gateway, and returns all of ${paths.home} to ${made}.`);
     const kept = await install(unpacked, session);
     run.print(`Restored ${paths.home} as it was on ${made}.`);

@@ -1,6 +1,7 @@
+import { stopGateway } from '../home/stop.ts';
 import { Service } from '../service/service.ts';
 import type { HostCommand } from './command.ts';
-import { startGateway, stopGateway } from './gateway.ts';
+import { startGateway } from './gateway.ts';
 
 export const install: HostCommand = async (run, session) => {
   session.checkConfig();

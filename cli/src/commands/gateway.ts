@@ -1,14 +1,15 @@
 import { fork } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdirSync, statfsSync } from 'node:fs';
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { CliRun } from '@claw/core';
-import { DISK_FULL, messageOf } from '@claw/core/lib';
+import { briefly, DISK_FULL, messageOf } from '@claw/core/lib';
+import { NoAnswer, SHORT_SILENCE_MS } from '../home/client.ts';
 import { runGateway } from '../home/gateway.ts';
 import { usable } from '../home/good-config.ts';
 import type { HolderStatus } from '../home/holder.ts';
+import { stopGateway, type Stopped } from '../home/stop.ts';
 import { CLAW_COMMAND } from '../install.ts';
-import { gatewayArguments, type Paths } from '../paths.ts';
+import { gatewayArguments } from '../paths.ts';
 import { Service } from '../service/service.ts';
 import type { Session } from '../session.ts';
 import type { HostCommand } from './command.ts';
@@ -27,18 +28,30 @@ export const start: HostCommand = async (run, session) => {
 };
 
 export const stop: HostCommand = async ({ print }, session) => {
-  print((await stopGateway(session)) ? 'The gateway has stopped.' : 'The gateway is not running.');
+  const stopped = await stopGateway(session);
+  if (stopped?.killed) print(killed(stopped));
+  else print(stopped ? 'The gateway has stopped.' : 'The gateway is not running.');
 };
 
 export const restart: HostCommand = async (run, session) => {
   // A gateway that could not start again is left running.
   session.checkConfig();
   const stopped = await stopGateway(session);
+  if (stopped?.killed) run.print(killed(stopped));
   await startGateway(run, session, (run.options.port as number | undefined) ?? stopped?.portFlag);
 };
 
-export const status: HostCommand = async ({ options, print, call, claw }, { client, kernel }) => {
-  const holder = await client.status();
+export const status: HostCommand = async ({ options, print, warn, call, claw }, { client, kernel }) => {
+  const holder = await client.status(SHORT_SILENCE_MS).catch((error: unknown) => {
+    if (!(error instanceof NoAnswer) || !error.holder) throw error;
+    if (!error.holder.isGateway) warn(error.message);
+    return error.holder.isGateway ? error : undefined;
+  });
+  if (holder instanceof NoAnswer) {
+    const frozen = { running: true, answering: false, ready: false, pid: holder.holder!.pid };
+    print(options.json ? JSON.stringify(frozen, undefined, 2) : holder.message);
+    return 1;
+  }
   if (holder?.role !== 'gateway') {
     print(
       options.json
@@ -53,11 +66,11 @@ export const status: HostCommand = async ({ options, print, call, claw }, { clie
     .some(({ name, problem }) => name === 'chat.channels' && !problem);
   if (options.json) {
     const channels = hasChannels ? await call('chat.channels') : [];
-    return print(JSON.stringify({ running: true, ...holder, channels }, undefined, 2));
+    return print(JSON.stringify({ running: true, answering: true, ...holder, channels }, undefined, 2));
   }
   print(`The gateway is running, ${where(holder)}, since ${new Date(holder.startedAt).toLocaleString()}.`);
   if (holder.configFault) print(onLastGood(holder));
-  for (const { id, problem } of holder.broken) print(`Plugin ${id} is disabled: ${problem}`);
+  disabledIn(holder).forEach((line) => print(line));
   return hasChannels ? claw('channel', 'list') : 0;
 };
 
@@ -81,20 +94,22 @@ async function runInForeground(session: Session, port: number | undefined): Prom
 export async function startGateway({ print, warn }: CliRun, session: Session, port?: number): Promise<void> {
   const service = new Service(session.profile.paths);
   const asService = port === undefined && service.isInstalled();
-  const problem = await (asService
-    ? service.start(session.client)
-    : startDaemon(session.profile.paths, port));
+  const problem = await (asService ? service.start(session.client) : startDaemon(session, port));
 
   // Of two commands that start it at once, one daemon gives up, and both commands have what they wanted.
   const gateway = await session.client.readyGateway();
   if (!gateway) throw new Error(`The gateway did not start. ${problem}`);
   print(`The gateway is running, ${where(gateway)}.`);
   if (gateway.configFault) warn(onLastGood(gateway));
+  disabledIn(gateway).forEach((line) => warn(line));
   if (statfsSync(session.profile.paths.home).bavail === 0) warn(DISK_FULL);
 }
 
 /** Returns why it did not start, if it did not. */
-async function startDaemon(paths: Paths, port?: number): Promise<string | undefined> {
+async function startDaemon(
+  { client, profile: { paths } }: Session,
+  port?: number,
+): Promise<string | undefined> {
   const { home } = paths;
   const args = [...gatewayArguments(paths), ...(port === undefined ? [] : ['--port', String(port)])];
 
@@ -109,16 +124,19 @@ async function startDaemon(paths: Paths, port?: number): Promise<string | undefi
   const ended = once(daemon, 'disconnect').then(() => [
     { problem: 'It ended early. See `claw gateway logs`.' },
   ]);
-  const [{ problem }] = await Promise.race([once(daemon, 'message'), ended]);
+  const report = Promise.race([once(daemon, 'message'), ended]);
+  // A daemon that freezes as it starts never reports, and asking for its status then throws.
+  while (!(await briefly(SHORT_SILENCE_MS, () => report))) await client.status();
+  const [{ problem }] = await report;
   return problem;
 }
 
-export async function stopGateway({ client }: Session): Promise<HolderStatus | undefined> {
-  const holder = await client.status();
-  if (holder?.role !== 'gateway') return undefined;
-  await client.order('stop');
-  while ((await client.status())?.pid === holder.pid) await sleep(10);
-  return holder;
+function killed({ pid }: Stopped): string {
+  return `The gateway, process ${pid}, did not answer, so it was killed. Its work goes on at the next start.`;
+}
+
+function disabledIn({ broken }: HolderStatus): string[] {
+  return broken.map(({ id, problem }) => `Plugin ${id} is disabled: ${problem}`);
 }
 
 function onLastGood({ configFault }: HolderStatus): string {

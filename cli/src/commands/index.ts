@@ -89,6 +89,21 @@ export const hostCommands: HostCommands = {
     example: 'claw restore ~/claw-backup.tgz',
     load: async () => (await import('./backup.ts')).restore,
   },
+  repair: {
+    description: 'Recover a database that is missing, damaged or older than it should be',
+    options: flags({
+      check: flag('only look, and exit with 1 if there is a fault'),
+      json: flag('with --check, print JSON'),
+      fresh: flag('set the database aside, and start with an empty one'),
+    }),
+    example: 'claw repair',
+    load: async () => (await import('./database.ts')).repair,
+  },
+  snapshot: {
+    description: 'Check the database and take a snapshot of it now, as claw does by itself',
+    example: 'claw snapshot',
+    load: async () => (await import('./database.ts')).snapshot,
+  },
   update: {
     description: 'Update claw from where it came, or from a git URL or a tarball',
     arguments: '[source]',

@@ -6,8 +6,9 @@ import { messageOf, shellQuote } from '@claw/core/lib';
 import { inTempDir } from '@claw/registry/client/install';
 import { createBackup } from '../backup/create.ts';
 import type { HolderStatus } from '../home/holder.ts';
+import { stopGateway } from '../home/stop.ts';
 import { INSTALL_DIR, VERSION } from '../install.ts';
-import type { Paths } from '../paths.ts';
+import { configArguments, type Paths } from '../paths.ts';
 import { runTool } from '../run-tool.ts';
 import type { Session } from '../session.ts';
 import { clone } from '../update/clone.ts';
@@ -15,7 +16,6 @@ import type { Installation } from '../update/installation.ts';
 import { npmPackage } from '../update/package.ts';
 import { progress } from './backup.ts';
 import type { HostCommand } from './command.ts';
-import { stopGateway } from './gateway.ts';
 
 export const update: HostCommand = async (run, session) => {
   session.checkConfig();
@@ -36,9 +36,10 @@ export const update: HostCommand = async (run, session) => {
 
     run.warn(`Backing up to ${backupOf(paths)}…`);
     const options = { secrets: false, onProgress: progress(run, 'Read') };
+    await session.rescueDatabase();
     const { skipped } = await createBackup(paths, backupOf(paths), options);
     for (const problem of skipped) run.warn(`Left out: ${problem}`);
-    const gateway = await stopGateway(session);
+    const gateway = await stopAndDescribe(session);
     run.warn('Switching over…');
     await candidate.apply().catch(async (error: unknown) => {
       await resume(session, gateway);
@@ -60,8 +61,13 @@ async function rollBack(run: CliRun, session: Session, installation: Installatio
   await run.confirm(
     `This goes back from claw ${VERSION} to the version before it. Your data stays as it is.`,
   );
-  await goBack(session, installation, await stopGateway(session));
+  await goBack(session, installation, await stopAndDescribe(session));
   run.print(`Went back to claw ${await clawIn(INSTALL_DIR, session.profile.paths, '--version')}.`);
+}
+
+async function stopAndDescribe(session: Session): Promise<HolderStatus | undefined> {
+  const holder = await session.client.status();
+  return (await stopGateway(session)) && holder;
 }
 
 /** The data is not put back unasked, since messages may have arrived since the backup. */
@@ -113,9 +119,9 @@ async function resume(
   if (broken) throw new Error(`Plugin ${broken.id} is disabled: ${broken.problem}`);
 }
 
-function clawIn(dir: string, { home, config }: Paths, ...args: string[]): Promise<string> {
-  const profile = existsSync(config) ? ['--config', config] : [];
-  const env = { ...process.env, CLAW_HOME: home };
+function clawIn(dir: string, paths: Paths, ...args: string[]): Promise<string> {
+  const profile = configArguments(paths);
+  const env = { ...process.env, CLAW_HOME: paths.home };
   return runTool(process.execPath, [join(dir, 'cli/bin/claw.js'), ...args, ...profile], { env, cwd: '/' });
 }
 

@@ -3,12 +3,27 @@ import type { CallOptions } from '@claw/core';
 import { commandDuty } from '../boot.ts';
 import type { Paths } from '../paths.ts';
 import { Profile } from '../profile.ts';
+import type { LockHolder } from './frozen.ts';
 import { hold, type Holder, type HolderStatus, type Order } from './holder.ts';
-import { tryHomeLock } from './lock.ts';
-import { request, type Response, socketPath } from './socket.ts';
+import { type HomeLock, tryHomeLock, whyReadOnly } from './lock.ts';
+import { request, type RequestOptions, type Response, socketPath } from './socket.ts';
 
 /** Longer than the gateway's longest drain. */
 const PATIENCE_MS = 60_000;
+/** How long a holder may give no sign of life before a command gives up, unless that has begun. */
+const SILENCE_MS = 15_000;
+/** After this much of it, the user is told what the command waits for. */
+export const SHORT_SILENCE_MS = 5000;
+
+/** Another process holds the home and does not answer. */
+export class NoAnswer extends Error {
+  readonly holder?: LockHolder;
+
+  constructor(message: string, holder: LockHolder | undefined) {
+    super(message);
+    this.holder = holder;
+  }
+}
 
 /** Reaches whichever process holds the home, and holds it in this one when nobody does. */
 export class HomeClient {
@@ -28,32 +43,37 @@ export class HomeClient {
     params: object,
     options: CallOptions & { repeatable?: boolean },
   ): Promise<Result> {
-    let deadline = Date.now() + PATIENCE_MS;
-    while (Date.now() < deadline) {
+    let deadline = performance.now() + PATIENCE_MS;
+    while (performance.now() < deadline) {
       await this.#holdIfFree();
       const response = await this.#send(method, params, options);
       if (typeof response === 'object') return response.result as Result;
       if (response === 'cut-off') {
         if (!options.repeatable)
           throw new Error('claw stopped in the middle of this, so it may be half done.');
-        deadline = Date.now() + PATIENCE_MS;
+        deadline = performance.now() + PATIENCE_MS;
       }
       // A starting gateway tries the lock more often than this, so it gets there first.
       await sleep(25 + Math.random() * 25, undefined, { signal: options.signal });
     }
-    throw this.#stuck();
+    throw await this.#noAnswer();
   }
 
-  /** Describes the holder, or returns nothing when the home is free. It never takes the home. */
-  async status(): Promise<HolderStatus | undefined> {
-    for (const deadline = Date.now() + PATIENCE_MS; Date.now() < deadline; await sleep(10)) {
-      const response = await this.#send('status', {});
+  /**
+   * Describes the holder, or returns nothing when the home is free. It never takes the home, and throws `NoAnswer`
+   * when the holder is silent for `silenceMs`.
+   */
+  async status(silenceMs = SILENCE_MS): Promise<HolderStatus | undefined> {
+    for (const deadline = performance.now() + PATIENCE_MS; performance.now() < deadline; await sleep(10)) {
+      const response = await this.#probe(silenceMs);
       if (typeof response === 'object') return response.result as HolderStatus;
+      if (response === 'silent') break;
+      if (whyReadOnly(this.#paths)) return undefined;
       const unlock = this.#holding ? undefined : tryHomeLock(this.#paths);
       unlock?.();
       if (unlock) return undefined;
     }
-    throw this.#stuck();
+    throw await this.#noAnswer();
   }
 
   /** Describes the gateway once it is ready, or returns nothing when none is running or starting. */
@@ -77,18 +97,34 @@ export class HomeClient {
     return this.#release();
   }
 
-  #send(method: string, params: object, options?: CallOptions): Promise<Response> {
-    const message = { method, params, config: this.#paths.config };
-    return request(socketPath(this.#paths), message, { ...options, onSilence: () => this.#warnOfSilence() });
+  /** Work may take any time, so while the holder says nothing of it, it is asked whether it is still alive. */
+  async #send(method: string, params: object, options?: CallOptions): Promise<Response> {
+    let silentMs = 0;
+    const isWorthWaiting = async (hasBegun: boolean): Promise<boolean> => {
+      if (this.#holding) return true;
+      const isAlive = hasBegun && (await this.#probe(SHORT_SILENCE_MS)) !== 'silent';
+      silentMs = isAlive ? 0 : silentMs + SHORT_SILENCE_MS * (hasBegun ? 2 : 1);
+      if (!isAlive) await this.#warnOfSilence();
+      return silentMs < (hasBegun ? PATIENCE_MS : SILENCE_MS);
+    };
+    const silence = { ms: SHORT_SILENCE_MS, isWorthWaiting };
+    const response = await this.#request(method, params, { ...options, silence });
+    if (response === 'silent') throw await this.#noAnswer();
+    return response;
   }
 
-  #warnOfSilence(): void {
-    if (this.#holding || this.#warned) return;
+  #probe(ms: number): Promise<Response> {
+    return this.#request('status', {}, { silence: { ms, isWorthWaiting: async () => !!this.#holding } });
+  }
+
+  #request(method: string, params: object, options: RequestOptions): Promise<Response> {
+    return request(socketPath(this.#paths), { method, params, config: this.#paths.config }, options);
+  }
+
+  async #warnOfSilence(): Promise<void> {
+    if (this.#warned) return;
     this.#warned = true;
-    console.error(
-      `claw: Waiting for another claw process that holds ${this.#paths.home}. ` +
-        'If you suspended one with Ctrl-Z, bring it back with `fg`.',
-    );
+    console.error(`claw: Waiting. ${(await this.#noAnswer()).message}`);
   }
 
   async #holdIfFree(): Promise<void> {
@@ -98,11 +134,12 @@ export class HomeClient {
     await this.#holding;
   }
 
-  async #hold(unlock: () => void): Promise<{ holder: Holder; unlock: () => void }> {
+  async #hold(unlock: HomeLock): Promise<{ holder: Holder; unlock: () => void }> {
     try {
       const profile = new Profile(this.#paths);
       if (profile.unreadable) throw profile.unreadable;
-      return { holder: await hold(profile, commandDuty('command'), () => void this.#release()), unlock };
+      const holder = await hold(profile, commandDuty('command'), unlock, () => void this.#release());
+      return { holder, unlock };
     } catch (error) {
       unlock();
       throw error;
@@ -120,9 +157,9 @@ export class HomeClient {
     return (this.#releasing ??= release());
   }
 
-  #stuck(): Error {
-    return new Error(
-      `Another claw process holds ${this.#paths.home} and does not answer. End it, then try again.`,
-    );
+  async #noAnswer(): Promise<NoAnswer> {
+    const { describeSilence, findLockHolder } = await import('./frozen.ts');
+    const holder = await findLockHolder(this.#paths);
+    return new NoAnswer(describeSilence(this.#paths, holder), holder);
   }
 }

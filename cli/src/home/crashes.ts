@@ -1,49 +1,56 @@
-import { pathToFileURL } from 'node:url';
+import { syncBuiltinESMExports } from 'node:module';
 import type { Log } from '@claw/core';
 import type { Kernel } from '@claw/core/kernel';
 import { messageOf } from '@claw/core/lib';
 import type { FoundPackage } from '../packages.ts';
+import { Culprits } from './culprits.ts';
 
 /**
- * An exception that nobody catches disables the installed plugin whose code is in its stack. Any other ends the
- * process, since the fault may be claw's own, and a fresh start recovers from the store.
+ * An installed plugin that would end the process is disabled in its place. Any other exception that nobody catches
+ * does end it, since the fault may be claw's own, and a fresh start recovers from the store.
  */
 export class Crashes {
-  /** Plugins' ids by folder. A timer may outlive its plugin, so those of earlier kernels stay. */
-  readonly #suspects = new Map<string, string>();
+  readonly #culprits = new Culprits();
   readonly #log: Log;
+  readonly #exit = process.exit.bind(process);
   #kernel?: Kernel;
 
   constructor(log: Log) {
     this.#log = log;
     process.on('uncaughtException', (error) => this.#handle(error));
+    process.exit = (code) => this.#onExit(code);
   }
 
   follow(kernel: Kernel, packages: FoundPackage[]): void {
     this.#kernel = kernel;
-    for (const { id, dir } of packages.filter(({ bundled }) => !bundled))
-      for (const form of [dir, pathToFileURL(dir).href]) this.#suspects.set(`${form}/`, id);
+    this.#culprits.suspect(packages);
+    // So that `import { exit } from 'node:process'` gets the same function.
+    if (packages.some(({ bundled }) => !bundled)) syncBuiltinESMExports();
   }
 
   #handle(error: unknown): void {
-    const stack = error instanceof Error ? String(error.stack) : messageOf(error);
-    const frames = stack.split('\n').filter((line) => /^\s+at /.test(line));
-    const [id] = frames.flatMap((frame) =>
-      [...this.#suspects].flatMap(([folder, suspect]) => (frame.includes(folder) ? suspect : [])),
-    );
-    if (id === undefined) {
-      this.#log.error(`Crashed: ${stack}`);
-      process.exit(1);
-    }
-    this.#disable(id, `it crashed: ${messageOf(error)}`).catch((failure: unknown) =>
-      this.#log.error(messageOf(failure)),
-    );
+    const id = this.#culprits.ofError(error);
+    if (id !== undefined) return this.#disable(id, `it crashed: ${messageOf(error)}`);
+    this.#log.error(`Crashed: ${error instanceof Error ? error.stack : messageOf(error)}`);
+    this.#exit(1);
   }
 
-  async #disable(id: string, problem: string): Promise<void> {
+  /** The caller does not expect to go on, so it gets an exception. */
+  #onExit(code: Parameters<typeof process.exit>[0]): never {
+    const refusal = new Error(`it called process.exit(${code ?? ''})`);
+    const id = this.#culprits.ofError(refusal);
+    if (id === undefined) return code === undefined ? this.#exit() : this.#exit(code);
+    this.#disable(id, refusal.message);
+    throw refusal;
+  }
+
+  #disable(id: string, problem: string): void {
     const kernel = this.#kernel!;
-    if (!(await kernel.disable(id, problem))) return;
     const text = `⚠️ The plugin ${id} is off, since ${problem}\n\`claw gateway restart\` starts it again.`;
-    (await kernel.find('outbox'))?.notifyOwner(`crash:${id}:${new Date().toDateString()}`, text);
+    const disable = async (): Promise<void> => {
+      if (await kernel.disable(id, problem))
+        (await kernel.find('outbox'))?.notifyOwner(`crash:${id}:${new Date().toDateString()}`, text);
+    };
+    disable().catch((failure: unknown) => this.#log.error(messageOf(failure)));
   }
 }

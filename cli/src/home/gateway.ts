@@ -6,7 +6,7 @@ import { Profile } from '../profile.ts';
 import { HomeClient } from './client.ts';
 import { Crashes } from './crashes.ts';
 import { inPlaceOf, type Reading, usable } from './good-config.ts';
-import { tryHomeLock } from './lock.ts';
+import { type HomeLock, tryHomeLock } from './lock.ts';
 import { type Ending, serve, type Shift } from './shift.ts';
 
 /** Holds the home and runs its daemons until it is told to stop. */
@@ -27,7 +27,7 @@ export async function runGateway(first: Reading, options: Pick<Shift, 'port' | '
   let reading = first;
   let ending: Ending = 'reload';
   while (ending === 'reload' && !stopping) {
-    const shift = { ...options, log, crashes, end, ended: next.promise };
+    const shift = { ...options, log, crashes, lock: unlock, end, ended: next.promise };
     ending = await serve(reading, shift).catch((error: unknown) => {
       // A valid setting can fail too, as a port that is taken does.
       const earlier = !reading.fault && inPlaceOf(new Profile(first.profile.paths), messageOf(error));
@@ -45,7 +45,7 @@ export async function runGateway(first: Reading, options: Pick<Shift, 'port' | '
 }
 
 /** Waits for a command that holds the home to hand it over. */
-export async function takeHome(paths: Paths): Promise<() => void> {
+export async function takeHome(paths: Paths): Promise<HomeLock> {
   const client = new HomeClient(paths);
   for (; ; await sleep(2)) {
     const unlock = tryHomeLock(paths);

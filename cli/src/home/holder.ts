@@ -1,11 +1,13 @@
-import type { Caller, CliRun } from '@claw/core';
+import type { Caller, CliRun, Events } from '@claw/core';
 import type { Kernel } from '@claw/core/kernel';
 import { messageOf } from '@claw/core/lib';
 import { boot, type Duty } from '../boot.ts';
 import { VERSION } from '../install.ts';
 import type { Profile } from '../profile.ts';
 import { keepHeapSmall, WARM_UP_TURNS } from './heap.ts';
+import type { HomeLock } from './lock.ts';
 import { listen, type Request, type SocketCaller, socketPath } from './socket.ts';
+import { Upkeep } from './upkeep.ts';
 
 /** What another process may ask of the holder itself. A command gives up the home for any of them. */
 export type Order = 'stop' | 'reload' | 'handover';
@@ -43,6 +45,7 @@ class Unconfirmed extends Error {}
 
 export interface Holder {
   kernel: Kernel;
+  upkeep: Upkeep;
   /** Whether a turn or a command is running. */
   isBusy(): boolean;
   /** Lets running work reach a stored step, while calls are still served. */
@@ -55,17 +58,19 @@ export interface Holder {
 export async function hold(
   profile: Profile,
   duty: Duty & Pick<HolderStatus, 'portFlag'>,
+  lock: HomeLock,
   onOrder: (order: Order) => void,
 ): Promise<Holder> {
   const turns = new Set<string>();
   let ended = 0;
   let unwatchHeap: (() => void) | undefined;
-  const kernel = boot(profile, duty, ({ turn, activity }) => {
+  function onActivity({ turn, activity }: Events['activity']): void {
     if (activity.type === 'started') turns.add(turn.id);
     if (activity.type !== 'ended') return;
     turns.delete(turn.id);
     if (++ended === WARM_UP_TURNS && duty.role === 'gateway') unwatchHeap = keepHeapSmall();
-  });
+  }
+  const kernel = boot(profile, duty, { onActivity });
   const startedAt = Date.now();
   const unrepeatable = new Set<Promise<unknown>>();
   const draining = new AbortController();
@@ -113,18 +118,23 @@ export async function hold(
     }),
   );
 
+  const upkeep = new Upkeep({ profile, duty, kernel, lock, server });
+
   return {
     kernel,
+    upkeep,
     isBusy: () => turns.size + unrepeatable.size > 0,
     async drain() {
       // A suspended caller must not hold up the end.
       draining.abort();
       await kernel.emit('draining', undefined);
       while (unrepeatable.size > 0) await Promise.allSettled(unrepeatable);
+      await upkeep.catchUp();
       // Lets the last results reach their sockets.
       await new Promise((resolve) => setImmediate(resolve));
     },
     async close() {
+      await upkeep.end();
       await server.close();
       await kernel.stop();
       unwatchHeap?.();

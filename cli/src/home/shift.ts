@@ -8,6 +8,8 @@ import { watchConfig } from './config-watch.ts';
 import type { Crashes } from './crashes.ts';
 import { keepAsGood, type Reading, usable } from './good-config.ts';
 import { hold, type Order } from './holder.ts';
+import type { HomeLock } from './lock.ts';
+import { sayThatItCannotStart } from './owner-chat.ts';
 
 /** What is still running after this is cut off, and recovered at the next start. */
 const DRAIN_MS = 30_000;
@@ -20,6 +22,7 @@ export interface Shift {
   port?: number;
   log: Log;
   crashes: Crashes;
+  lock: HomeLock;
   onReady(): void;
   end(ending: Ending): void;
   ended: Promise<Ending>;
@@ -46,7 +49,7 @@ export async function serve(reading: Reading, shift: Shift): Promise<Ending> {
     configFault: () => fault,
     restart: () => shift.end('restart'),
   } as const;
-  const holder = await hold(profile, duty, onOrder);
+  const holder = await hold(profile, duty, shift.lock, onOrder);
   shift.crashes.follow(holder.kernel, profile.packages);
 
   async function reportFault(): Promise<void> {
@@ -63,17 +66,19 @@ export async function serve(reading: Reading, shift: Shift): Promise<Ending> {
     if (isDeepStrictEqual(fresh.values, values)) return;
 
     log.info(`${paths.config} has changed. It applies once nothing is running.`);
-    const deadline = Date.now() + EDIT_PATIENCE_MS;
-    while (duty.ready() && holder.isBusy() && Date.now() < deadline) await sleep(50);
+    const deadline = performance.now() + EDIT_PATIENCE_MS;
+    while (duty.ready() && holder.isBusy() && performance.now() < deadline) await sleep(50);
     if (ready) shift.end('reload');
   }
 
   const warn = (error: unknown): void => log.warn(messageOf(error));
   const over = new AbortController();
   try {
+    await checkThatItCanAnswer(holder.kernel, profile);
     await startDaemons(holder.kernel, log, over.signal);
     await Promise.try(() => (fault ? reportFault() : keepAsGood(paths, values))).catch(warn);
     ready = true;
+    await holder.upkeep.catchUp();
     const url = (await holder.kernel.find('http'))?.url();
     log.info(`Ready, as process ${process.pid}${url ? `, at ${url}` : ''}.`);
     shift.onReady();
@@ -90,6 +95,18 @@ export async function serve(reading: Reading, shift: Shift): Promise<Ending> {
   } finally {
     over.abort();
     await holder.close();
+  }
+}
+
+/** A gateway that could answer nobody does not start, unless config turns off a part of that, or the disk is full. */
+async function checkThatItCanAnswer(kernel: Kernel, profile: Profile): Promise<void> {
+  if (kernel.list('methods').some(({ name, problem }) => name === 'chat.channels' && problem)) return;
+  try {
+    await kernel.find('chat');
+  } catch (error) {
+    if (isDiskFull(error)) return;
+    await sayThatItCannotStart(profile);
+    throw error;
   }
 }
 

@@ -1,5 +1,8 @@
 import { once } from 'node:events';
+import { existsSync, mkdirSync } from 'node:fs';
 import { connect, createServer, type Socket } from 'node:net';
+import { dirname } from 'node:path';
+import { setImmediate } from 'node:timers/promises';
 import type { Caller, CallOptions } from '@claw/core';
 import { listenPrivately, messageOf, socketIn } from '@claw/core/lib';
 import type { Paths } from '../paths.ts';
@@ -15,10 +18,8 @@ export interface Request {
 
 type Frame = { begun: true } | { event: unknown } | { result: unknown } | { error: string };
 
-/** `unreached`: nothing ran. `cut-off`: the holder went away in the middle. */
-export type Response = { result: unknown } | 'unreached' | 'cut-off';
-
-const SILENCE_MS = 5000;
+/** `unreached`: nothing ran. `cut-off`: the holder went away in the middle. `silent`: the caller gave up on it. */
+export type Response = { result: unknown } | 'unreached' | 'cut-off' | 'silent';
 
 export function socketPath(paths: Paths): string {
   return socketIn(paths.state, 'claw');
@@ -30,6 +31,8 @@ export interface SocketCaller extends Caller {
 }
 
 export interface SocketServer {
+  /** Listens afresh if the socket's file has been deleted. */
+  renew(): Promise<void>;
   /** Stops listening and cuts off the calls that are still open. */
   close(): Promise<void>;
 }
@@ -48,6 +51,11 @@ export async function listen(
   await listenPrivately(server, path);
 
   return {
+    async renew() {
+      if (existsSync(path)) return;
+      mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+      await listenPrivately(server.close(), path);
+    },
     async close() {
       const closed = once(server.close(), 'close');
       for (const socket of sockets) socket.destroySoon();
@@ -70,9 +78,10 @@ async function answer(socket: Socket, run: (caller: SocketCaller) => Promise<unk
     if (socket.writableNeedDrain) await once(socket, 'drain', { signal }).catch(() => undefined);
     if (!socket.writable) throw new Error('The caller has gone.');
   }
+  send({ begun: true });
+  // The caller may have given up while this process was frozen, and told its user that nothing was done.
   if (!socket.writable) return;
 
-  send({ begun: true });
   try {
     send({ result: (await run({ emit: (event) => send({ event }), signal: gone.signal, drained })) ?? null });
   } catch (error) {
@@ -82,20 +91,30 @@ async function answer(socket: Socket, run: (caller: SocketCaller) => Promise<unk
 }
 
 export interface RequestOptions extends CallOptions {
-  /** Called when the holder has not begun after a few seconds. The request goes on waiting. */
-  onSilence?: () => void;
+  /** Each time that the holder has said nothing for `ms`, this decides whether to go on. */
+  silence: { ms: number; isWorthWaiting(hasBegun: boolean): Promise<boolean> };
 }
 
 /** Rejects with the method's error, or when `options.signal` is aborted. */
-export function request(path: string, message: Request, options: RequestOptions = {}): Promise<Response> {
+export function request(path: string, message: Request, options: RequestOptions): Promise<Response> {
   const { promise, resolve, reject } = Promise.withResolvers<Response>();
   let unanswered: Response = 'unreached';
 
   const socket = connect({ path, signal: options.signal });
   socket.on('close', () => (options.signal?.aborted ? reject(options.signal.reason) : resolve(unanswered)));
-  socket.setTimeout(SILENCE_MS, options.onSilence);
+  let frames = 0;
+  async function onSilence(): Promise<void> {
+    const framesBefore = frames;
+    // If this process was the one to be suspended, the answer is read first.
+    await setImmediate();
+    const goesOn = frames > framesBefore || (await options.silence.isWorthWaiting(unanswered === 'cut-off'));
+    if (goesOn || frames > framesBefore) return void socket.setTimeout(options.silence.ms);
+    unanswered = 'silent';
+    socket.destroy();
+  }
+  socket.setTimeout(options.silence.ms).on('timeout', () => void onSilence().catch(reject));
   readLines(socket, (frame: Frame) => {
-    socket.setTimeout(0);
+    frames++;
     if ('begun' in frame) unanswered = 'cut-off';
     else if ('event' in frame) options.onEvent?.(frame.event as never);
     else if ('error' in frame) reject(new Error(frame.error));

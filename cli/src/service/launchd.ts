@@ -33,6 +33,7 @@ export function launchd(name: string): Manager {
       if (!(await describe())) await launchctl('bootstrap', domain, file);
       await launchctl('kickstart', target);
     },
+    stop: unload,
     isRunning: async () => /^\s*pid = \d+/m.test(await describe()),
     disable: unload,
   };

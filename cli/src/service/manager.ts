@@ -14,6 +14,8 @@ export interface Manager {
   /** Has it start with the machine. Returns what the user should know or do. */
   enable(): Promise<string[]>;
   start(): Promise<unknown>;
+  /** It stays installed, and starts with the machine again. */
+  stop(): Promise<unknown>;
   isRunning(): Promise<boolean>;
   disable(): Promise<unknown>;
 }

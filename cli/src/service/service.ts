@@ -63,6 +63,10 @@ export class Service {
     return 'Its service ended. If Node or claw has moved, run `claw gateway install`. Otherwise `claw gateway start --foreground` shows why.';
   }
 
+  async stop(): Promise<void> {
+    await this.#manager.stop();
+  }
+
   async uninstall(): Promise<void> {
     await this.#manager.disable();
     rmSync(this.file);

@@ -26,6 +26,7 @@ export function systemd(name: string): Manager {
       return notes;
     },
     start: () => systemctl('restart', unit),
+    stop: () => systemctl('stop', unit),
     isRunning: async () => (await systemctl('show', '--property=SubState', '--value', unit)) === 'running',
     disable: () => systemctl('disable', '--now', unit),
   };

@@ -7,8 +7,11 @@ const PATIENCE_MS = 15_000;
 /** Runs every plugin's checks. One that fails or hangs is a finding itself. */
 export async function runChecks(ctx: Context<typeof manifest>): Promise<Finding[]> {
   const host = ctx.use('host');
-  const isBroken = (name: string): boolean =>
-    ctx.list('checks').some((each) => each.name === name && each.problem);
+  /** Whether the check's own plugin is disabled, or it failed only since another one is. */
+  const isBroken = (name: string, error: unknown): boolean =>
+    ctx
+      .list('checks')
+      .some(({ problem, ...each }) => problem && (each.name === name || messageOf(error).endsWith(problem)));
   async function run(name: string, plugin: string): Promise<Finding[]> {
     try {
       return await within(
@@ -18,7 +21,7 @@ export async function runChecks(ctx: Context<typeof manifest>): Promise<Finding[
       );
     } catch (error) {
       // The host's check reports both.
-      if (isBroken(name) || isDiskFull(error)) return [];
+      if (isBroken(name, error) || isDiskFull(error)) return [];
       const problem = `The ${name} check could not run: ${messageOf(error)}`;
       return [{ problem, fix: `See what it logged: claw gateway logs --plugin ${plugin}` }];
     }

@@ -4,4 +4,5 @@ export default defineManifest({
   api: '^1.0.0',
   provides: { store: '1.0.0' },
   requires: { host: '^1' },
+  contributes: { methods: { 'store.rescue': { repeatable: true } }, checks: { store: {} } },
 });

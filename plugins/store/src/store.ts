@@ -1,14 +1,17 @@
-import { closeSync, openSync, rmSync } from 'node:fs';
-import { DatabaseSync, type StatementSync } from 'node:sqlite';
 import type { SqlValue, Store } from '@claw/core';
-import { DISK_FULL, isDiskFull } from '@claw/core/lib';
+import { DISK_FULL, isDamage, isDiskFull, messageOf, readText } from '@claw/core/lib';
+import { type DatabaseFiles, describeDamage, REPAIR_ADVICE } from '@claw/core/lib/database';
+import { Connection } from './connection.ts';
+import { copyBefore } from './migration-copies.ts';
 
-const SET_UP = `
-  PRAGMA journal_mode = WAL;
-  PRAGMA synchronous = FULL;
-  CREATE TABLE IF NOT EXISTS versions (owner TEXT PRIMARY KEY, version INTEGER NOT NULL) STRICT;
-  CREATE TABLE IF NOT EXISTS marks (name TEXT PRIMARY KEY, value TEXT NOT NULL) STRICT;
-`;
+/** The statements that change rows. Some others, such as VACUUM, may not run in a transaction. */
+const WRITES = /^\s*(INSERT|UPDATE|DELETE|REPLACE|WITH)\b/i;
+
+export interface Troubles {
+  /** A statement met a damaged page. */
+  damaged(fault: string): void;
+  effectFailed(error: unknown): void;
+}
 
 interface Batched {
   run(): void;
@@ -16,25 +19,19 @@ interface Batched {
 }
 
 export class SqliteStore implements Store {
-  readonly #file: string;
+  readonly #files: DatabaseFiles;
+  readonly #troubles: Troubles;
+  /** When a backup or a snapshot was last restored, if ever. */
   readonly #restoredAt?: string;
-  readonly #db: DatabaseSync;
-  readonly #statements = new Map<string, StatementSync>();
   readonly #afterCommit: (() => void)[] = [];
   readonly #batched: Batched[] = [];
+  #connection: Connection;
 
-  /** `restoredAt` is when a backup was last restored, if ever. */
-  constructor(file: string, restoredAt?: string) {
-    this.#file = file;
-    this.#restoredAt = restoredAt;
-    createPrivate(file);
-    this.#db = new DatabaseSync(file, { timeout: 5000 });
-    try {
-      this.#db.exec(SET_UP);
-    } catch (error) {
-      this.#db.close();
-      throw error;
-    }
+  constructor(files: DatabaseFiles, troubles: Troubles) {
+    this.#files = files;
+    this.#troubles = troubles;
+    this.#restoredAt = readText(files.restored);
+    this.#connection = new Connection(files);
   }
 
   migrate(owner: string, steps: readonly string[]): void {
@@ -43,12 +40,14 @@ export class SqliteStore implements Store {
     if (stored === steps.length) return;
     if (stored > steps.length) {
       throw new Error(
-        `${this.#file} holds format ${stored} of the ${owner} tables, and this version reads up to ${steps.length}. Update it`,
+        `${this.#files.database} holds format ${stored} of the ${owner} tables, and this version reads up to ${steps.length}. ` +
+          'A newer one wrote it, so update claw or that plugin, or restore an earlier backup',
       );
     }
-    if (stored > 0) this.#backUp(`${this.#file}.before-${owner.replaceAll(/\W/g, '-')}-${steps.length}`);
+    const migration = { owner, from: stored, to: steps.length };
+    if (stored > 0) this.#explaining(() => copyBefore(migration, this.#connection.db, this.#files));
     this.transaction(() => {
-      for (const step of steps.slice(stored)) this.#db.exec(step);
+      for (const step of steps.slice(stored)) this.#explaining(() => this.#connection.db.exec(step));
       this.run('INSERT OR REPLACE INTO versions VALUES (?, ?)', owner, steps.length);
     });
   }
@@ -68,41 +67,49 @@ export class SqliteStore implements Store {
   }
 
   run(sql: string, ...values: SqlValue[]): { changes: number; id: number } {
-    try {
-      const { changes, lastInsertRowid } = this.#prepare(sql).run(...values);
-      return { changes: Number(changes), id: Number(lastInsertRowid) };
-    } catch (error) {
-      throw isDiskFull(error) ? new Error(DISK_FULL, { cause: error }) : error;
-    }
+    if (!this.#isInTransaction() && WRITES.test(sql)) return this.transaction(() => this.run(sql, ...values));
+    const { changes, lastInsertRowid } = this.#explaining(() => this.#connection.prepare(sql).run(...values));
+    return { changes: Number(changes), id: Number(lastInsertRowid) };
   }
 
   get<Row>(sql: string, ...values: SqlValue[]): Row | undefined {
-    return this.#prepare(sql).get(...values) as Row | undefined;
+    if (!this.#isInTransaction() && WRITES.test(sql)) return this.transaction(() => this.get(sql, ...values));
+    return this.#explaining(() => this.#connection.prepare(sql).get(...values) as Row | undefined);
   }
 
   all<Row>(sql: string, ...values: SqlValue[]): Row[] {
-    return this.#prepare(sql).all(...values) as Row[];
+    if (!this.#isInTransaction() && WRITES.test(sql)) return this.transaction(() => this.all(sql, ...values));
+    return this.#explaining(() => this.#connection.prepare(sql).all(...values) as Row[]);
   }
 
-  iterate<Row>(sql: string, ...values: SqlValue[]): Iterable<Row> {
-    return this.#prepare(sql).iterate(...values) as Iterable<Row>;
+  *iterate<Row>(sql: string, ...values: SqlValue[]): Iterable<Row> {
+    try {
+      yield* this.#connection.prepare(sql).iterate(...values) as Iterable<Row>;
+    } catch (error) {
+      throw this.#explained(error);
+    }
   }
 
   transaction<Result>(work: () => Result): Result {
     const earlierEffects = this.#afterCommit.length;
+    const connection = this.#connection;
+    const changesBefore = this.#isInTransaction() ? undefined : connection.changes();
+    const release = (): void => void connection.prepare('RELEASE work').run();
     let result: Result;
     this.run('SAVEPOINT work');
     try {
       result = work();
       if (result instanceof Promise) throw new TypeError('The work of a transaction must be synchronous.');
-      this.run('RELEASE work');
+      const commitsChanges = changesBefore !== undefined && connection.changes() > changesBefore;
+      this.#explaining(commitsChanges ? () => connection.counted(release) : release);
     } catch (error) {
       this.#afterCommit.length = earlierEffects;
       // After some errors, such as a full disk, SQLite has rolled back already.
-      if (this.#db.isTransaction) this.#db.exec('ROLLBACK TO work; RELEASE work');
+      if (this.#isInTransaction())
+        connection.db.exec(changesBefore === undefined ? 'ROLLBACK TO work; RELEASE work' : 'ROLLBACK');
       throw error;
     }
-    if (!this.#db.isTransaction) for (const effect of this.#afterCommit.splice(0)) effect();
+    if (!this.#isInTransaction()) for (const effect of this.#afterCommit.splice(0)) this.afterCommit(effect);
     return result;
   }
 
@@ -117,13 +124,32 @@ export class SqliteStore implements Store {
   }
 
   afterCommit(effect: () => void): void {
-    if (this.#db.isTransaction) this.#afterCommit.push(effect);
-    else effect();
+    if (this.#isInTransaction()) return void this.#afterCommit.push(effect);
+    try {
+      effect();
+    } catch (error) {
+      this.#troubles.effectFailed(error);
+    }
+  }
+
+  /**
+   * If the files were deleted or replaced, the open connection still has everything, so this writes it back.
+   * `aside` is where the file that was found in its place is kept.
+   */
+  rescue(): { aside?: string } | undefined {
+    if (!this.#connection.db.isOpen || !this.#connection.isAdrift()) return undefined;
+    const aside = this.#explaining(() => this.#connection.moveBack());
+    this.#connection = new Connection(this.#files);
+    return { aside };
   }
 
   close(): void {
     this.#commitBatch();
-    this.#db.close();
+    try {
+      this.rescue();
+    } finally {
+      this.#connection.close();
+    }
   }
 
   #commitBatch(): void {
@@ -132,7 +158,7 @@ export class SqliteStore implements Store {
       try {
         each.run();
       } catch (error) {
-        if (!this.#db.isTransaction) throw error;
+        if (!this.#isInTransaction()) throw error;
         each.reject(error);
       }
     };
@@ -143,20 +169,23 @@ export class SqliteStore implements Store {
     }
   }
 
-  #prepare(sql: string): StatementSync {
-    const statement = this.#statements.get(sql) ?? this.#db.prepare(sql);
-    this.#statements.set(sql, statement);
-    return statement;
+  #isInTransaction(): boolean {
+    return this.#connection.db.isTransaction;
   }
 
-  #backUp(file: string): void {
-    rmSync(file, { force: true });
-    createPrivate(file);
-    this.run('VACUUM INTO ?', file);
+  #explaining<Result>(work: () => Result): Result {
+    try {
+      return work();
+    } catch (error) {
+      throw this.#explained(error);
+    }
   }
-}
 
-/** SQLite would create the file readable by everyone. Its journal files copy this mode. */
-function createPrivate(file: string): void {
-  closeSync(openSync(file, 'a', 0o600));
+  #explained(error: unknown): unknown {
+    if (isDiskFull(error)) return new Error(DISK_FULL, { cause: error });
+    if (!isDamage(error)) return error;
+    const fault = describeDamage(this.#files.database, messageOf(error));
+    this.#troubles.damaged(fault);
+    return new Error(`${fault} ${REPAIR_ADVICE}`, { cause: error });
+  }
 }

@@ -1,4 +1,4 @@
-import { statSync } from 'node:fs';
+import { globSync, statSync, utimesSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { DatabaseSync } from 'node:sqlite';
 import { builtPlugin, testKernel } from '@claw/core/testing';
@@ -81,4 +81,58 @@ test('batched work commits together, and one failure undoes only its own writes'
   ]);
   expect(store.all('SELECT text FROM notes')).toEqual([{ text: 'milk' }, { text: 'tea' }]);
   expect(seenByEffects).toEqual([2, 2]);
+});
+
+test('an effect that throws is logged, and neither fails committed work nor holds up other effects', async () => {
+  const { store, logs } = await open();
+  store.migrate('notes', V1);
+  const effects = [];
+  const add = (text) =>
+    store.batch(() => {
+      store.run('INSERT INTO notes VALUES (?)', text);
+      store.afterCommit(() => (text === 'milk' ? expect.unreachable('Spilt') : effects.push(text)));
+      return text;
+    });
+  expect(await Promise.all(['milk', 'tea'].map(add))).toEqual(['milk', 'tea']);
+  expect([effects, logs]).toEqual([['tea'], [expect.stringContaining('Spilt')]]);
+});
+
+test('an upgrade makes one copy however many plugins migrate, and old copies are removed', async () => {
+  const first = await open();
+  const copies = () => globSync('claw.sqlite.*', { cwd: join(first.home, 'state') });
+  const age = (name, days) => {
+    const seconds = Date.now() / 1000 - days * 86_400;
+    utimesSync(join(first.home, 'state', name), seconds, seconds);
+  };
+  for (const owner of ['a', 'b', 'c']) first.store.migrate(owner, ['SELECT 1']);
+  await first.kernel.stop();
+  for (const days of [2, 3, 90]) {
+    writeFileSync(join(first.home, `state/claw.sqlite.before-old-${days}`), '');
+    age(`claw.sqlite.before-old-${days}`, days);
+  }
+
+  const second = await open(first.home);
+  expect(copies()).toEqual(['claw.sqlite.before-old-2']);
+  for (const owner of ['a', 'b']) second.store.migrate(owner, Array(2).fill('SELECT 1'));
+  await second.kernel.stop();
+  const third = await open(first.home);
+  third.store.migrate('c', Array(2).fill('SELECT 1'));
+  expect(copies()).toEqual(['claw.sqlite.before-a-2']);
+
+  third.store.migrate('a', Array(3).fill('SELECT 1'));
+  expect(copies()).toEqual(['claw.sqlite.before-a-3']);
+  await third.kernel.stop();
+  age('claw.sqlite.before-a-3', 8);
+  await open(first.home);
+  expect(copies()).toEqual([]);
+});
+
+test('work that changes nothing writes nothing', async () => {
+  const { store, home } = await open();
+  store.migrate('notes', V1);
+  const logBytes = () => statSync(join(home, 'state/claw.sqlite-wal')).size;
+  const before = logBytes();
+  store.transaction(() => store.all('SELECT * FROM notes'));
+  store.run(`DELETE FROM notes WHERE text = 'none'`);
+  expect(logBytes()).toBe(before);
 });

@@ -1,0 +1,119 @@
+import { existsSync, mkdirSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import type { CliRun } from '@claw/core';
+import {
+  DATABASE_NAME,
+  databaseFiles,
+  type DatabaseFiles,
+  REPAIR_ADVICE,
+  sizeOf,
+} from '@claw/core/lib/database';
+import { type Fault, findFaults } from '../database/check.ts';
+import { recover } from '../database/recover.ts';
+import { putInPlace, setAside } from '../database/replace.ts';
+import { takeSnapshot } from '../database/snapshots.ts';
+import { attemptFile, keptSnapshotsMiB } from '../database/upkeep.ts';
+import { takeHome } from '../home/gateway.ts';
+import { stopGateway } from '../home/stop.ts';
+import { Service } from '../service/service.ts';
+import type { Session } from '../session.ts';
+import type { HostCommand } from './command.ts';
+import { startGateway } from './gateway.ts';
+
+const SOUND = 'The database is sound.';
+const AFTER_A_LOSS =
+  'Nothing that was unfinished or due in the lost time is run or sent again. A pairing, grant or job that you ' +
+  'changed in it may be as it was before: see `claw pair list`, `claw grant list` and `claw job list`.';
+
+export const snapshot: HostCommand = async ({ print }, session) => {
+  const files = databaseFiles(session.profile.paths.home);
+  await session.rescueDatabase();
+  if (!sizeOf(files.database) && findFaults(files, 'quick').length === 0)
+    return print('There is no database yet.');
+  const { faults, dir } = takeSnapshot(files, keptSnapshotsMiB(session.profile));
+  if (dir) rmSync(attemptFile(files), { force: true });
+  if (faults.length > 0) throw new Error(`${faults.join(' ')} ${REPAIR_ADVICE}`);
+  print(`${SOUND} Its snapshot is in ${dir}.`);
+};
+
+export const repair: HostCommand = async (run, session) => {
+  const { options, print } = run;
+  const files = databaseFiles(session.profile.paths.home);
+  if (options.check) return check(run, files);
+
+  await session.rescueDatabase();
+  const faults = findFaults(files, 'thorough');
+  if (options.fresh) return startAfresh(run, session, faults);
+  if (faults.length === 0) {
+    rmSync(files.damaged, { force: true });
+    return print(`${SOUND} Nothing was changed.`);
+  }
+  await run.confirm(
+    `${describe(faults)}\nThis stops the gateway, recovers all that it can, and keeps the files that it replaces.`,
+  );
+  await withHomeAlone(run, session, () => mend(run, files));
+};
+
+function check({ options, print }: CliRun, files: DatabaseFiles): number {
+  const faults = findFaults(files, 'quick');
+  if (options.json) print(JSON.stringify(faults, undefined, 2));
+  else print(faults.length > 0 ? `${describe(faults)}\n${REPAIR_ADVICE}` : SOUND);
+  return faults.length > 0 ? 1 : 0;
+}
+
+/** It looks again, since the gateway wrote until it stopped. */
+function mend({ print }: CliRun, files: DatabaseFiles): void {
+  const scratch = join(files.state, 'repairing');
+  rmSync(scratch, { recursive: true, force: true });
+  mkdirSync(scratch, { mode: 0o700 });
+  try {
+    const recovered = findFaults(files, 'thorough').map(
+      ({ name }) => recover(files, name, scratch) ?? refuse(join(files.state, name)),
+    );
+    const aside = putInPlace(files, recovered);
+    for (const { name, account } of recovered) print(`Repaired ${join(files.state, name)}. ${account}`);
+    if (recovered.some(({ isWhole }) => !isWhole)) print(AFTER_A_LOSS);
+    if (existsSync(aside)) print(`What it replaced is in ${aside}. Delete that once you are content.`);
+  } finally {
+    rmSync(scratch, { recursive: true, force: true });
+  }
+}
+
+function refuse(file: string): never {
+  throw new Error(
+    `Nothing can be recovered of ${file}, and it has no snapshot, so nothing was changed. ` +
+      'Restore a backup with `claw restore FILE`, or do without it with `claw repair --fresh`.',
+  );
+}
+
+/** With a fault, it gives up only the databases that have one. */
+async function startAfresh(run: CliRun, session: Session, faults: Fault[]): Promise<void> {
+  const files = databaseFiles(session.profile.paths.home);
+  const names = faults.length > 0 ? faults.map(({ name }) => name) : [DATABASE_NAME];
+  const effect = names.includes(DATABASE_NAME)
+    ? ' claw will have no history, pairings, grants or jobs. Its config, secrets and workspaces stay.'
+    : '';
+  const paths = names.map((name) => join(files.state, name));
+  await run.confirm(`This stops the gateway, and sets aside ${paths.join(' and ')}.${effect}`);
+  await withHomeAlone(run, session, () => {
+    const aside = setAside(files, names);
+    run.print(`claw starts afresh.${existsSync(aside) ? ` What it had is in ${aside}.` : ''}`);
+  });
+}
+
+/** A gateway that ran before runs again afterwards, and so does a service, which may have been failing to start. */
+async function withHomeAlone(run: CliRun, session: Session, work: () => void): Promise<void> {
+  const { paths } = session.profile;
+  const stopped = await stopGateway(session);
+  const unlock = await takeHome(paths);
+  try {
+    work();
+  } finally {
+    unlock();
+  }
+  if (stopped || new Service(paths).isInstalled()) await startGateway(run, session, stopped?.portFlag);
+}
+
+function describe(faults: Fault[]): string {
+  return faults.map(({ problem }) => problem).join('\n');
+}

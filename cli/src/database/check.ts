@@ -1,0 +1,91 @@
+// Reads databases from end to end, which takes about a second for each 200 MiB.
+import { existsSync, globSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import type { DatabaseSync } from 'node:sqlite';
+import { isDamage, messageOf } from '@claw/core/lib';
+import {
+  DATABASE_NAME,
+  type DatabaseFiles,
+  describeDamage,
+  faultAtOpening,
+  openToRead,
+  sizeOf,
+  snapshotsOf,
+} from '@claw/core/lib/database';
+
+/** The `thorough` check also compares each index with its table. */
+export type Depth = 'quick' | 'thorough';
+
+export interface Fault {
+  /** The database's path in the state folder. */
+  name: string;
+  problem: string;
+}
+
+/** The home's own, and those that plugins keep beside their caches and secrets, as Eyes does its journal. */
+export function databasesIn(state: string): string[] {
+  return globSync([DATABASE_NAME, 'plugins/*/*.sqlite'], { cwd: state }).filter((name) =>
+    sizeOf(join(state, name)),
+  );
+}
+
+export function findFaults(files: DatabaseFiles, depth: Depth): Fault[] {
+  const atOpening = faultAtOpening(files);
+  const present = databasesIn(files.state);
+  const damaged = present
+    .filter((name) => name !== DATABASE_NAME || !atOpening)
+    .flatMap((name) => {
+      const file = join(files.state, name);
+      const damage = damageIn(file, depth);
+      return damage ? { name, problem: describeDamage(file, damage) } : [];
+    });
+  // A plugin that was removed has taken its folder with it.
+  const missing = [...new Set(snapshotsOf(files).flatMap(({ dir }) => databasesIn(dir)))]
+    .filter((name) => name !== DATABASE_NAME && !present.includes(name))
+    .filter((name) => existsSync(dirname(join(files.state, name))))
+    .map((name) => ({ name, problem: `The database ${join(files.state, name)} is missing or empty.` }));
+  return [...(atOpening ? [{ name: DATABASE_NAME, problem: atOpening }] : []), ...damaged, ...missing];
+}
+
+/** The first thing that is wrong inside a database, if anything is. */
+export function damageIn(file: string, depth: Depth): string | undefined {
+  try {
+    using database = openToRead(file);
+    const pragma = depth === 'quick' ? 'quick_check' : 'integrity_check';
+    const verdict = String(database.prepare(`PRAGMA ${pragma}(1)`).get()![pragma]);
+    return verdict === 'ok' ? blankedIn(database) : verdict.split('\n').at(-1);
+  } catch (error) {
+    if (isDamage(error)) return messageOf(error);
+    throw error;
+  }
+}
+
+export function quoted(name: string): string {
+  return `"${name.replaceAll('"', '""')}"`;
+}
+
+/**
+ * SQL that is true of a row whose JSON has been overwritten with zeros. SQLite's own check cannot see that, since
+ * the last page of a long value has no structure.
+ */
+export function isBlanked(database: DatabaseSync, table: string): string {
+  const columns = database.prepare(`SELECT name FROM pragma_table_info(?) WHERE type = 'TEXT'`).all(table);
+  const tests = columns
+    .map(({ name }) => quoted(String(name)))
+    .map(
+      (text) =>
+        `(octet_length(${text}) > 2048 AND substr(${text}, 1, 1) IN ('{', '[')
+          AND instr(CAST(${text} AS BLOB), zeroblob(1024)))`,
+    );
+  return ['false', ...tests].join(' OR ');
+}
+
+function blankedIn(database: DatabaseSync): string | undefined {
+  const tables = database.prepare(`SELECT name FROM pragma_table_list WHERE type = 'table'`).all();
+  const blanked = tables
+    .map(({ name }) => String(name))
+    .find((table) =>
+      database.prepare(`SELECT 1 FROM ${quoted(table)} WHERE ${isBlanked(database, table)}`).get(),
+    );
+  return blanked && `a row of ${blanked} is overwritten with zeros`;
+}

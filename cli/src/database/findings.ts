@@ -1,0 +1,40 @@
+import { execFile } from 'node:child_process';
+import type { Finding } from '@claw/core';
+import { readText } from '@claw/core/lib';
+import { databaseFiles, sizeOf } from '@claw/core/lib/database';
+import { CLAW_COMMAND } from '../install.ts';
+import { configArguments, type Paths } from '../paths.ts';
+import type { Profile } from '../profile.ts';
+import { type Fault, findFaults } from './check.ts';
+import { freeMiB, hasRoomForSnapshot, LEAST_FREE_MIB } from './snapshots.ts';
+import { isSmall, keptSnapshotsMiB } from './upkeep.ts';
+
+/** The doctor's check of the databases. */
+export async function checkDatabases(profile: Profile): Promise<Finding[]> {
+  const { paths } = profile;
+  const files = databaseFiles(paths.home);
+  const faults = isSmall(files) ? findFaults(files, 'quick') : await findFaultsApart(paths);
+  const problem = faults.map((fault) => fault.problem).join(' ') || readText(files.damaged);
+  if (problem) return [{ problem, fix: 'Run: claw repair' }];
+
+  // The host's check reports a disk that is nearly full.
+  const isWanted = keptSnapshotsMiB(profile) > 0 && sizeOf(files.database);
+  if (!isWanted || hasRoomForSnapshot(files) || freeMiB(paths.home) < LEAST_FREE_MIB) return [];
+  return [
+    {
+      problem: `The disk has no room for a snapshot of ${files.database}, so none is taken.`,
+      fix: 'Make room. To do without snapshots, run: claw config set keptSnapshotsMiB 0',
+    },
+  ];
+}
+
+/** In a process of its own, so that the gateway goes on answering. */
+function findFaultsApart(paths: Paths): Promise<Fault[]> {
+  const [node, claw] = CLAW_COMMAND;
+  const args = [claw, 'repair', '--check', '--json', ...configArguments(paths)];
+  return new Promise((resolve, reject) =>
+    execFile(node, args, { env: { ...process.env, CLAW_HOME: paths.home } }, (_, stdout, stderr) =>
+      stdout ? resolve(Promise.try(() => JSON.parse(stdout))) : reject(new Error(stderr.trim())),
+    ),
+  );
+}
