@@ -41,7 +41,7 @@ test('a wait takes the result, even one that was ready before it, and a second w
 });
 
 test('more subagents than the inbox queues run side by side, and each reports once', async () => {
-  const claw = await startClaw();
+  const claw = await startClaw({ config: { modelCallsAtOnce: 'off' } });
   const count = 210;
   const all = Promise.withResolvers();
   claw.child.standing = (request) => {

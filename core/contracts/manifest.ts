@@ -23,6 +23,15 @@ export function text(description: string): T.TOptional<T.TString> {
 /** The `--json` of a command that lists things. */
 export const json: T.TOptional<T.TBoolean> = flag('print JSON');
 
+/** A ceiling, which is a number or else `off`. */
+export function orOff(
+  amount: (T.TInteger | T.TNumber) & { description?: string; default?: number },
+): T.TUnsafe<number | 'off'> {
+  const { description, default: fallback, ...number } = amount;
+  const anyOf = [number, { enum: ['off'] }];
+  return T.Unsafe({ anyOf, description: `${description}. \`off\` lifts it`, default: fallback });
+}
+
 /** A setting that names a secret. By convention its key ends in `Env`. */
 export function secretName(description: string, fallback?: string): T.TString {
   return T.String({ description, default: fallback, pattern: '^[A-Za-z_][A-Za-z0-9_]*$' });

@@ -132,8 +132,9 @@ export interface ModelError extends Error {
    * - `image`: an image was rejected.
    * - `refused`: trying again will not help, as with a bad key or no credit.
    * - `capped`: a meter refused it, in words that anyone may hear.
+   * - `postponed`: the turn should pause, and leave the call to the next process.
    */
-  kind: 'busy' | 'overflow' | 'image' | 'refused' | 'capped';
+  kind: 'busy' | 'overflow' | 'image' | 'refused' | 'capped' | 'postponed';
   retryAfterMs?: number;
 }
 
@@ -162,6 +163,8 @@ export interface ModelChoices {
 }
 
 export interface ModelProgress {
+  /** The call has its place in the queue and has passed the meters. A time limit on the model starts here. */
+  onBegin?(): void;
   /** The text streamed so far is void, because another attempt begins. */
   onDiscard?(): void;
   /** Something that the user should hear now, such as a model that is slow to answer. */
@@ -170,7 +173,13 @@ export interface ModelProgress {
 
 /** Sees every model call. One that cannot be loaded refuses them all. */
 export interface Meter {
-  /** Refuses the call by throwing. */
-  before(request: ModelRequest): void;
+  /** Refuses the call by throwing, or makes it wait by returning a `Hold`. It may see a call more than once. */
+  before(request: ModelRequest): Hold | void;
   after(request: ModelRequest, answer: AssistantMessage): void;
+}
+
+/** A call waits, as for the owner's answer, and takes no place in the queue meanwhile. */
+export interface Hold {
+  /** When this resolves, the meters see the call again. If it rejects, the call is refused. */
+  until: Promise<void>;
 }

@@ -30,6 +30,7 @@ export * from './images.ts';
 export * from './masked.ts';
 export * from './owners.ts';
 export * from './silence.ts';
+export * from './tasks.ts';
 export * from './tokens.ts';
 export * from './words.ts';
 

@@ -30,7 +30,7 @@ export async function setUp(home: string) {
     model: 'custom/test-model',
     providers: { custom: { baseUrl: model.url } },
     channels: { telegram: { apiRoot: telegram.url } },
-    dailyCaps: { guest: 1e12 },
+    dailyCaps: { owner: 'off', guest: 'off' },
   };
   mkdirSync(join(home, '.claw/agents/main'), { recursive: true });
   writeFileSync(join(home, '.claw/config.yaml'), JSON.stringify(config));

@@ -14,13 +14,14 @@ export async function underDeadline(
 ): Promise<void> {
   const deadline = new AbortController();
   const late = `The turn ran past its limit of ${timeoutSeconds} seconds (timeoutSeconds).`;
-  const timer = setTimeout(() => deadline.abort(new Error(late)), timeoutSeconds * 1000);
+  const cancel = turn.clock.after(timeoutSeconds * 1000, () => deadline.abort(new Error(late)));
   try {
     await work(AbortSignal.any([turn.signal, deadline.signal]));
   } catch (error) {
+    if (isModelError(error) && error.kind === 'postponed' && turn.shouldPause()) return;
     throw new Error(describeFailure(turn, errorMessage, deadline.signal.reason ?? error), { cause: error });
   } finally {
-    clearTimeout(timer);
+    cancel();
   }
 }
 

@@ -10,7 +10,6 @@ import type { TurnScope } from './scope.ts';
 import type { Session } from './session.ts';
 
 const MAX_BODY_BYTES = 64 * 1024 * 1024;
-const MOST_CALLS = 1000;
 
 /**
  * Lends pi the agent's model for one turn, with claw's retries, fallbacks, caps and masking, and with no key.
@@ -22,7 +21,6 @@ export class Bridge {
   readonly #scope: TurnScope;
   readonly #session: Session;
   readonly #briefing: Briefing;
-  #calls = 0;
 
   constructor(scope: TurnScope, session: Session, briefing: Briefing) {
     this.#scope = scope;
@@ -66,7 +64,6 @@ export class Bridge {
     const { ctx, turn, signal } = this.#scope;
     const { chain, thinking } = ctx.use('modelChoices').of(turn.conversation);
     if (chain.length === 0) throw new Error('No model is set up yet. Run `claw onboard` to add one.');
-    if (++this.#calls > MOST_CALLS) throw new Error(`One turn of pi may call the model ${MOST_CALLS} times.`);
 
     const { system, tools, messages } = await bodyOf<Question>(request);
     const redact = (text: string): string => ctx.use('host').redact(text);

@@ -1,4 +1,5 @@
 import type { AssistantMessage, Attachment, Meter, ModelRequest } from '@claw/core';
+import { isModelError, unlessAborted } from '@claw/core/lib';
 import { cap } from '@claw/core/lib/engine';
 import type { Message, ToolResultMessage } from '@earendil-works/pi-ai';
 import type { Bridge } from './bridge.ts';
@@ -41,9 +42,20 @@ export class Dialogue {
   }
 
   async hold(): Promise<Ending> {
+    const { ctx } = this.#parts.scope;
+    this.#meters = await Promise.all(ctx.list('meters').map(({ name }) => ctx.load('meters', name)));
+    try {
+      await this.#passMeters();
+      return await this.#follow();
+    } catch (error) {
+      if (isModelError(error) && error.kind === 'postponed') return 'paused';
+      throw error;
+    }
+  }
+
+  async #follow(): Promise<Ending> {
     const { pi, display, scope } = this.#parts;
     const { ctx, signal } = scope;
-    this.#meters = await Promise.all(ctx.list('meters').map(({ name }) => ctx.load('meters', name)));
     const silence = setTimeout(() => this.#prompted || pi.running.kill(), START_MS);
     try {
       pi.send({ type: 'get_state' });
@@ -83,7 +95,6 @@ export class Dialogue {
     const { ctx, turn, config } = scope;
     const intro = (fresh || !config.sendSystemOnce) && config.sessionIntro;
     const carried = fresh && ctx.use('history').context(turn.conversation.id)?.carry?.note;
-    this.#checkCaps();
     pi.send({ type: 'prompt', ...promptFor(journal.unseen(fresh), [intro, carried]) });
     this.#prompted = true;
   }
@@ -127,11 +138,11 @@ export class Dialogue {
   }
 
   /** All results are in, and pi waits to call the model again. */
-  #step({ id }: Dialog): Ending | void {
+  async #step({ id }: Dialog): Promise<Ending | void> {
     const { journal, pi, scope } = this.#parts;
     const { ctx, turn } = scope;
     if (turn.shouldPause()) return 'paused';
-    this.#checkCaps();
+    await this.#passMeters();
     // A running pi cannot have its rights narrowed, so an input that would narrow them waits for its own turn.
     const narrows = ctx
       .use('inbox')
@@ -180,9 +191,12 @@ export class Dialogue {
     return 'answered';
   }
 
-  /** Throws when a cap is used up, whichever provider pi uses. */
-  #checkCaps(): void {
-    for (const meter of this.#meters) meter.before(this.#request());
+  /** Waits or throws when a cap is used up, whichever provider pi uses. */
+  async #passMeters(): Promise<void> {
+    const request = this.#request();
+    for (const meter of this.#meters) {
+      for (let hold; (hold = meter.before(request))?.until;) await unlessAborted(request.signal, hold.until);
+    }
   }
 
   #request(): ModelRequest {

@@ -127,6 +127,24 @@ test("a model's failure is worded as the settings say and not retried by pi, and
   expect(claw.requests.map((request) => count(request, 'Go.'))).toEqual([1, 1]);
 });
 
+test('a turn of pi asks at its ceiling, also after a restart, and goes on after a yes', async () => {
+  const config = { turnCaps: { calls: 2 } };
+  const codeIn = (claw) => /\/approve (\w+)/.exec(claw.texts().join())?.[1];
+  const first = await startPi(config);
+  first.script(bash('echo 1 >> log'), bash('echo 2 >> log'));
+  await first.say('Go.');
+  await expect.poll(() => codeIn(first)).toBeDefined();
+  await first.kernel.emit('draining', undefined);
+  await first.kernel.stop();
+
+  const second = await startPi(config, { home: first.home });
+  await expect.poll(() => codeIn(second)).toBeDefined();
+  expect([first.requests.length, second.requests.length]).toEqual([2, 0]);
+  await second.ask(`/approve ${codeIn(second)}`);
+  expect(second.texts()).toContain('Noted.');
+  expect(readFileSync(join(second.workspace, 'log'), 'utf8')).toBe('1\n2\n');
+});
+
 test("a provider of pi's own counts toward usage, and an extension's question goes to the owner", async () => {
   const model = await startOpenAI();
   onTestFinished(() => model.close());

@@ -28,19 +28,32 @@ export async function infer(ctx: Context<typeof manifest>, request: InferenceReq
   if (Buffer.byteLength(text) > MOST_BYTES)
     throw new Error('The prompt and its files are over the limit of 4 MB. Ask about a part at a time.');
 
-  const deadline = AbortSignal.timeout(Math.ceil(timeoutSeconds * 1000));
-  const signal = AbortSignal.any([request.signal, deadline]);
+  const deadline = new AbortController();
+  const signal = AbortSignal.any([request.signal, deadline.signal]);
+  let leftMs = timeoutSeconds * 1000;
   const messages: Message[] = [];
   async function say(words: string): Promise<AssistantMessage> {
     messages.push({ role: 'user', text: host.redact(words) });
     const asked = { system: host.redact(instructions), messages: [...messages], tools: [], signal, turn };
-    const answer = await models.complete(models.chain(agent, model), asked).catch((error: unknown) => {
-      throw deadline.aborted
+    // The time is the model's. A wait in the queue, or for the owner at a ceiling, takes none of it.
+    let timer: NodeJS.Timeout | undefined;
+    let beganAt = 0;
+    const onBegin = (): void => {
+      beganAt = performance.now();
+      timer = setTimeout(() => deadline.abort(), Math.max(0, leftMs));
+    };
+    try {
+      const answer = await models.complete(models.chain(agent, model), asked, { onBegin });
+      leftMs -= performance.now() - beganAt;
+      messages.push({ ...answer, calls: [] });
+      return answer;
+    } catch (error) {
+      throw deadline.signal.aborted
         ? new Error(`The model did not answer within ${timeoutSeconds} seconds.`)
         : error;
-    });
-    messages.push({ ...answer, calls: [] });
-    return answer;
+    } finally {
+      clearTimeout(timer);
+    }
   }
 
   let answer = await say(text);

@@ -12,7 +12,7 @@ const WINDOW_KEPT_MS = 5 * 60_000;
 export class Directory {
   readonly #ctx: Context<typeof manifest>;
   readonly #clients = new Map<string, ProviderClient>();
-  readonly #windows = new Map<string, { tokens: Promise<number | undefined>; until: number }>();
+  readonly #windows = new Map<string, { tokens: Promise<number | undefined>; at: number }>();
 
   constructor(ctx: Context<typeof manifest>) {
     this.#ctx = ctx;
@@ -47,8 +47,8 @@ export class Directory {
 
   async window(model: string): Promise<number> {
     let known = this.#windows.get(model);
-    if (!known || known.until < Date.now()) {
-      known = { tokens: this.#askWindow(model), until: Date.now() + WINDOW_KEPT_MS };
+    if (!known || Math.abs(Date.now() - known.at) > WINDOW_KEPT_MS) {
+      known = { tokens: this.#askWindow(model), at: Date.now() };
       this.#windows.set(model, known);
     }
     return (await known.tokens) || DEFAULT_WINDOW;

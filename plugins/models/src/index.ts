@@ -1,5 +1,6 @@
-import type { Context, Meter, ModelRequest, Models } from '@claw/core';
+import type { Context, Models } from '@claw/core';
 import { forAgent } from '@claw/core/lib';
+import { Admission } from './admission.ts';
 import { ChainWalker } from './chain.ts';
 import { checkModels } from './check.ts';
 import { Directory } from './directory.ts';
@@ -17,13 +18,7 @@ export default function start(ctx: Context<typeof manifest>): void {
     noticeMs: ctx.config.modelNoticeSeconds * 1000,
     idleMs: ctx.config.modelIdleSeconds * 1000,
   });
-
-  /** Returns the meters, once each has let the request pass. */
-  async function passMeters(request: ModelRequest): Promise<Meter[]> {
-    const meters = await Promise.all(ctx.list('meters').map(({ name }) => ctx.load('meters', name)));
-    for (const meter of meters) meter.before(request);
-    return meters;
-  }
+  const admission = new Admission(ctx);
 
   const models: Models = {
     chain(agent, preferred) {
@@ -38,18 +33,18 @@ export default function start(ctx: Context<typeof manifest>): void {
       if (!client.embed) throw new Error(`The provider of ${model} has no embeddings.`);
       return client.embed(id, texts, signal);
     },
-    async transcribe(model, audio, request) {
-      await passMeters({ ...request, system: '', messages: [], tools: [] });
-      const { client, id } = await directory.open(model);
-      if (!client.transcribe) throw new Error(`The provider of ${model} cannot transcribe.`);
-      return client.transcribe(id, audio, request.signal);
-    },
-    async complete(chain, request, progress = {}) {
-      const meters = await passMeters(request);
-      const answer = await walker.complete(chain, request, progress);
-      for (const meter of meters) meter.after(request, answer);
-      return answer;
-    },
+    transcribe: (model, audio, request) =>
+      admission.run({ ...request, system: '', messages: [], tools: [] }, {}, async () => {
+        const { client, id } = await directory.open(model);
+        if (!client.transcribe) throw new Error(`The provider of ${model} cannot transcribe.`);
+        return client.transcribe(id, audio, request.signal);
+      }),
+    complete: (chain, request, progress = {}) =>
+      admission.run(request, progress, async (meters) => {
+        const answer = await walker.complete(chain, request, progress);
+        for (const meter of meters) meter.after(request, answer);
+        return answer;
+      }),
   };
   ctx.provide('models', models);
   ctx.add('checks', 'models', () => checkModels(models, host.agents(), directory, ctx.secrets));

@@ -1,4 +1,4 @@
-import { defineManifest, perAgent, T } from '@claw/core/manifest';
+import { defineManifest, orOff, perAgent, T } from '@claw/core/manifest';
 
 export default defineManifest({
   api: '^1.0.0',
@@ -13,6 +13,13 @@ export default defineManifest({
         default: [],
       }),
     }),
+    modelCallsAtOnce: orOff(
+      T.Integer({
+        description: 'How many model calls may be under way at once. The rest wait, yours first',
+        minimum: 1,
+        default: 16,
+      }),
+    ),
     modelNoticeSeconds: T.Number({
       description: 'How long a model may be silent before you are told',
       exclusiveMinimum: 0,

@@ -1,4 +1,5 @@
 import type { Store, Usage } from '@claw/core';
+import type { DailyCap } from './settings.ts';
 
 const MIGRATIONS = [
   `-- "guest" names the chat whose cap the row counts against, and is empty for everyone else.
@@ -7,7 +8,18 @@ const MIGRATIONS = [
      calls INTEGER NOT NULL, input INTEGER NOT NULL, cached INTEGER NOT NULL, output INTEGER NOT NULL, cost REAL,
      PRIMARY KEY (day, guest, origin, agent, model)
    ) STRICT, WITHOUT ROWID;`,
+  `-- "day" is that of the task's last call.
+   CREATE TABLE spending_tasks (
+     task TEXT PRIMARY KEY, day TEXT NOT NULL, calls INTEGER NOT NULL, tokens REAL NOT NULL, refusal TEXT
+   ) STRICT, WITHOUT ROWID;
+   -- What the owner has added to a cap for one day.
+   CREATE TABLE spending_extras (
+     day TEXT NOT NULL, cap TEXT NOT NULL, amount REAL NOT NULL, PRIMARY KEY (day, cap)
+   ) STRICT, WITHOUT ROWID;`,
 ];
+
+/** A cached token counts as this much of another, which is about what it costs. */
+const CACHED_WEIGHT = 0.1;
 
 export const DAY_MS = 86_400_000;
 export const GROUPINGS = ['day', 'agent', 'model', 'origin'] as const;
@@ -18,6 +30,15 @@ export type Total = Partial<Record<Grouping, string>> & Usage & { calls: number;
 
 export function describeCost(dollars: number): string {
   return `$${dollars.toFixed(dollars < 1 ? 4 : 2)}`;
+}
+
+export function describeTokens(tokens: number): string {
+  return `${Math.round(tokens).toLocaleString('en-US')} tokens`;
+}
+
+/** What a call counts toward the caps. */
+export function countedTokens({ input, cached, output }: Usage): number {
+  return input - cached + cached * CACHED_WEIGHT + output;
 }
 
 /** Running totals of model calls, a row for each day, payer and model. */
@@ -41,12 +62,14 @@ export class Ledger {
     this.#store.run(sql, day, guest, origin, agent, model, input, cached, output, cost);
   }
 
-  /** What each cap has used of the day. A cached token counts as a tenth, which is about what it costs. */
-  used({ day, guest }: Payer): Record<'total' | 'unattended' | 'guest' | 'dollars', number> {
+  /** What each cap has used of the day. */
+  used({ day, guest }: Pick<Payer, 'day' | 'guest'>): Record<DailyCap, number> {
     const sql = `SELECT total(tokens) AS total, total(cost) AS dollars,
         total(tokens) FILTER (WHERE origin IN ('automatic', 'external')) AS unattended,
-        total(tokens) FILTER (WHERE guest = ?) AS guest
-      FROM (SELECT *, input - cached * 0.9 + output AS tokens FROM spending WHERE day = ?)`;
+        total(tokens) FILTER (WHERE origin = 'owner') AS owner,
+        total(tokens) FILTER (WHERE guest != '') AS guests,
+        total(tokens) FILTER (WHERE guest != '' AND guest = ?) AS guest
+      FROM (SELECT *, input - cached + cached * ${CACHED_WEIGHT} + output AS tokens FROM spending WHERE day = ?)`;
     return this.#store.get(sql, guest, day)!;
   }
 

@@ -1,23 +1,41 @@
-import { defineManifest, json, T } from '@claw/core/manifest';
+import { defineManifest, json, orOff, T } from '@claw/core/manifest';
 
 const price = (description: string): T.TNumber => T.Number({ description, minimum: 0 });
-const cap = (description: string, fallback?: number): T.TInteger =>
-  T.Integer({ description, minimum: 0, default: fallback });
+const cap = (description: string, fallback?: number, minimum = 0): T.TUnsafe<number | 'off'> =>
+  orOff(T.Integer({ description, minimum, default: fallback }));
 
 export default defineManifest({
   api: '^1.0.0',
   requires: { store: '^1', outbox: '^1' },
+  optional: { policy: '^1', inbox: '^1', history: '^1' },
   config: T.Object({
     timeZone: T.Optional(T.String()),
+    turnCaps: T.Object(
+      {
+        calls: cap('Model calls for one turn and its subagents, before it asks whether to go on', 250, 1),
+        tokens: cap('Tokens for one turn and its subagents, before it asks whether to go on', 5_000_000, 1),
+      },
+      { default: {} },
+    ),
     dailyCaps: T.Object(
       {
+        owner: T.Optional(
+          cap(
+            'Tokens a day for your own messages, before it asks whether to go on. The default is 20000000, unless `total` is set',
+          ),
+        ),
         unattended: cap(
           'Tokens a day for jobs, subagents and all else that no person is waiting on',
           3_000_000,
         ),
         guest: cap('Tokens a day for each guest, and for the members of each group', 500_000),
+        guests: T.Optional(
+          cap(
+            'Tokens a day for all guests and groups together. The default is 5000000, or ten times `guest` if that is more',
+          ),
+        ),
         total: T.Optional(cap('Tokens a day in all')),
-        dollars: T.Optional(price('Cost a day in all, for the models in `prices`')),
+        dollars: T.Optional(orOff(price('Cost a day in all, for the models in `prices`'))),
       },
       { default: {} },
     ),
@@ -37,6 +55,13 @@ export default defineManifest({
   contributes: {
     panels: { usage: { title: 'Usage', order: 90 } },
     meters: { spending: {} },
+    commands: {
+      spending: {
+        description: "Show how today's caps stand, or allow as much again",
+        usage: '[more [CAP]]',
+        who: 'private',
+      },
+    },
     cli: {
       usage: {
         description: 'Show the tokens used, and their cost where prices are set',

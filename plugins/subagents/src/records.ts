@@ -15,6 +15,8 @@ export interface Debt {
   replyTo?: Address;
   /** The ceiling on the turn that reads the result. */
   limits?: Limits;
+  /** The task that the result goes on with. */
+  partOf?: string;
   /** The work was called off, so the result must not start a turn of the model. */
   quiet?: boolean;
 }

@@ -92,7 +92,7 @@ export class Results {
   }
 
   #post(subagent: Subagent, hushed: boolean): void {
-    const { since, replyTo, limits, quiet } = subagent.debt!;
+    const { since, replyTo, limits, partOf, quiet } = subagent.debt!;
     const result = resultOf(this.#ctx, subagent);
     this.#records.setDebt(subagent.id, undefined);
     this.#ctx.use('inbox').accept({
@@ -104,6 +104,7 @@ export class Results {
       purpose: "the follow-up to a subagent's result",
       replyTo,
       limits,
+      partOf,
       mode: 'collect',
       engine: quiet || hushed ? 'subagent-note' : undefined,
     });

@@ -1,5 +1,5 @@
 import type { Context, Delegator, Input, Limits, SubagentSpec } from '@claw/core';
-import { limitsOf, oneLine, replyAddresses } from '@claw/core/lib';
+import { limitsOf, oneLine, replyAddresses, taskOf } from '@claw/core/lib';
 import { freeze, furnish } from './freeze.ts';
 import type manifest from './manifest.ts';
 import type { Records, Subagent } from './records.ts';
@@ -68,6 +68,7 @@ export class Work {
       id: `${id}#${crypto.randomUUID()}`,
       conversation: id,
       origin: 'automatic',
+      partOf: taskOf(call.turn),
       untrusted: call.exposed || undefined,
     };
     const { debt } = this.#records.get(id)!;
@@ -76,6 +77,7 @@ export class Work {
       since: debt?.since ?? input.id,
       replyTo: replyAddresses(call.turn.inputs).at(-1) ?? debt?.replyTo,
       limits: ceiling,
+      partOf: input.partOf,
     });
   }
 
