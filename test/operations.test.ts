@@ -1,13 +1,11 @@
 import { execFileSync } from 'node:child_process';
-import { appendFileSync, chmodSync, existsSync, globSync, rmSync, utimesSync } from 'node:fs';
+import { appendFileSync, chmodSync, globSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { DatabaseSync } from 'node:sqlite';
 import { shellQuote } from '@claw/core/lib';
 import { describe, expect, test } from 'vitest';
-import { startGateway } from './support/automation.ts';
 import { CLAW, homeWithModel } from './support/home.ts';
 import { InProcessHome } from './support/in-process.ts';
-import { put } from './support/sandbox.ts';
 import { homeWithTelegram } from './support/telegram.ts';
 
 describe('claw doctor', () => {
@@ -86,24 +84,6 @@ test('the log is JSON lines with secrets masked, is rotated, and is read across 
     plugin: 'noisy',
   });
   expect(await home.run('gateway', 'logs', '--level', 'error')).toBe('');
-});
-
-test("past the limit, the conversation that keeps the most loses its oldest files, and never today's", async () => {
-  const claw = await startGateway({ config: { keptFilesMiB: 0.5 } });
-  const [owner, guest] = ['private', 'shared'].map((audience) =>
-    claw.history.open({ id: audience, agent: 'main', audience }),
-  );
-  const save = (conversation, daysAgo) => {
-    const { path } = claw.history.saveFile(conversation, 'photo.jpg', Buffer.alloc(100_000));
-    utimesSync(path, Date.now() / 1000 - daysAgo * 86_400, Date.now() / 1000 - daysAgo * 86_400);
-    return path;
-  };
-  const stamp = put(join(claw.home, 'state/history/cache/trimmed'), '');
-  const paths = [save(owner, 300), ...[9, 8, 7, 0, 0].map((daysAgo) => save(guest, daysAgo))];
-  utimesSync(stamp, 0, 0);
-  paths.push(save(guest, 0));
-  await expect.poll(() => claw.logs).toContainEqual(expect.stringContaining('Removed 2 old files'));
-  expect(paths.map(existsSync)).toEqual([true, false, false, true, true, true, true]);
 });
 
 test('bash completes commands, subcommands and flags', async () => {

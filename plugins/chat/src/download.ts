@@ -1,5 +1,5 @@
 import type { Attachment, Conversation, History, Inbound } from '@claw/core';
-import { messageOf, oneLine } from '@claw/core/lib';
+import { codeOf, messageOf, oneLine } from '@claw/core/lib';
 import { fileTooLarge, MAX_FILE_BYTES } from '@claw/core/lib/attachments';
 
 const MOST_FILES = 20;
@@ -14,15 +14,27 @@ export async function download(
   const problems: string[] = [];
   for (const [index, file] of files.entries()) {
     const bytes = await load(file, index).catch(messageOf);
-    if (typeof bytes === 'string')
-      problems.push(`The file ${oneLine(file.name, 80)} did not come through: ${bytes}`);
-    else
-      attachments.push({
-        ...history.saveFile(conversation, file.name, bytes),
-        unheard: file.voice,
-      });
+    const saved = typeof bytes === 'string' ? bytes : save(history, conversation, file.name, bytes);
+    if (typeof saved === 'string')
+      problems.push(`The file ${oneLine(file.name, 80)} did not come through: ${saved}`);
+    else attachments.push({ ...saved, unheard: file.voice });
   }
   return { attachments, problems };
+}
+
+/** Returns the reason when there is no room. Any other failure leaves the message to be handed over again. */
+function save(
+  history: History,
+  conversation: Conversation,
+  name: string,
+  bytes: Uint8Array,
+): Attachment | string {
+  try {
+    return history.saveFile(conversation, name, bytes);
+  } catch (error) {
+    if (codeOf(error) === 'NO_ROOM_FOR_FILE') return messageOf(error);
+    throw error;
+  }
 }
 
 async function load(file: { load(): Promise<Uint8Array> }, index: number): Promise<Uint8Array> {

@@ -10,9 +10,8 @@ import type {
 } from '@claw/core';
 import { maskedMessage } from '@claw/core/lib';
 import type { Archive } from './archive.ts';
-import { saveFile } from './files.ts';
 import type manifest from './manifest.ts';
-import { trimNowAndThen } from './retention.ts';
+import { KeptFiles } from './retention.ts';
 
 type Row = Omit<StoredMessage, 'message' | 'exposed'> & { message: string; exposed: number };
 
@@ -91,15 +90,12 @@ export default function start(ctx: Context<typeof manifest>): void {
     return !!store.get<Pick<Row, 'exposed'>>(sql, id, history.start(id))?.exposed;
   }
 
+  const keptFiles = new KeptFiles(ctx);
   const history: History = {
     conversation,
     recent,
     exposed,
-    saveFile(...given) {
-      const saved = saveFile(...given);
-      trimNowAndThen(ctx);
-      return saved;
-    },
+    saveFile: (...given) => keptFiles.save(...given),
 
     open(spec) {
       const existing = conversation(spec.id);

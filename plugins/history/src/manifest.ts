@@ -13,7 +13,8 @@ export default defineManifest({
   requires: { host: '^1', store: '^1' },
   config: T.Object({
     keptFilesMiB: T.Number({
-      description: 'Past this, the oldest attachments and long tool outputs are removed',
+      description:
+        'Past this, the oldest attachments and long tool outputs are removed. Guests cannot push out yours',
       exclusiveMinimum: 0,
       default: 2048,
     }),
