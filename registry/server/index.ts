@@ -3,6 +3,7 @@ import { once } from 'node:events';
 import type { Server } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { codeOf, messageOf } from '@claw/core/lib';
+import { dropSlowCallers } from '@claw/core/lib/callers';
 import { createAdaptorServer } from '@hono/node-server';
 import { registryUrl } from '../client/api.ts';
 import { createApp } from './app.ts';
@@ -32,6 +33,7 @@ export async function serve(
   const { port, bind } = settings;
   const { fetch } = createApp(db, settings, log);
   const server = createAdaptorServer({ fetch, overrideGlobalObjects: false }) as Server;
+  dropSlowCallers(server, log);
   try {
     await once(server.listen(port, bind), 'listening');
   } catch (error) {

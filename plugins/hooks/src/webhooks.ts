@@ -1,4 +1,4 @@
-import { createHmac, hash, timingSafeEqual } from 'node:crypto';
+import { createHash, createHmac, hash, timingSafeEqual } from 'node:crypto';
 import type { Context, Input } from '@claw/core';
 import { clip, oneLine } from '@claw/core/lib';
 import type manifest from './manifest.ts';
@@ -6,7 +6,9 @@ import type manifest from './manifest.ts';
 type Ctx = Context<typeof manifest>;
 type Webhook = Ctx['config']['webhooks'][string];
 
-const MOST_SHOWN = 20_000;
+const MAX_SHOWN_CHARACTERS = 20_000;
+const SIGNATURE = /^sha256=([\da-f]{64})$/;
+const UNAUTHENTIC = 'The token or signature is missing or wrong.';
 const ID_HEADERS = ['x-github-delivery', 'x-delivery-id', 'idempotency-key'];
 const MIGRATIONS = [
   'CREATE TABLE webhook_marks (mark TEXT PRIMARY KEY, input TEXT NOT NULL) STRICT, WITHOUT ROWID',
@@ -19,17 +21,23 @@ export async function receive(ctx: Ctx, request: Request): Promise<Response> {
   if (!Object.hasOwn(ctx.config.webhooks, name)) return refuse(404, 'There is no such webhook.');
   const webhook = ctx.config.webhooks[name]!;
 
-  const body = await request.bytes();
-  if (!isAuthentic(ctx, webhook, headers, body))
-    return refuse(401, 'The token or signature is missing or wrong.');
+  const signingSecret = webhook.signingSecretEnv && ctx.secrets.get(webhook.signingSecretEnv);
+  const signature = SIGNATURE.exec(headers.get('x-hub-signature-256')?.toLowerCase() ?? '')?.[1];
+  // Every check that is set up must pass. With none, or with an unset secret, nobody gets in.
+  const mayPass = webhook.signingSecretEnv ? signingSecret && signature : webhook.tokenEnv;
+  if (!mayPass || !hasToken(ctx, webhook, headers)) return refuse(401, UNAUTHENTIC);
+
+  const body = await readBody(request, signingSecret ?? '').catch(() => undefined);
+  if (!body) return refuse(400, 'The body broke off.');
+  if (signingSecret && !isSame(signature!, body.signature)) return refuse(401, UNAUTHENTIC);
 
   // A signature covers only the body, so a repeated body is a replay whatever id it comes under.
   const given = ID_HEADERS.map((header) => headers.get(header)).find(Boolean);
-  const marks = [given, webhook.signingSecretEnv && body].flatMap((mark) =>
-    mark ? [`${name}:${hash('sha256', mark).slice(0, 32)}`] : [],
+  const marks = [given && hash('sha256', given), signingSecret && body.digest].flatMap((digest) =>
+    digest ? [`${name}:${digest.slice(0, 32)}`] : [],
   );
   const event = headers.get('x-github-event');
-  const payload = clip(new TextDecoder().decode(body), MOST_SHOWN);
+  const payload = clip(body.start, MAX_SHOWN_CHARACTERS);
 
   const errands = ctx.use('errands');
   const input = errands.input({
@@ -64,32 +72,30 @@ function acceptOnce(ctx: Ctx, marks: string[], input: Omit<Input, 'id'>): { id: 
   });
 }
 
-/** Every check that is set up must pass. With none, or with an unset secret, nobody gets in. */
-function isAuthentic(
-  ctx: Ctx,
-  { tokenEnv, signingSecretEnv }: Webhook,
-  headers: Headers,
-  body: Uint8Array,
-): boolean {
-  const passes = (
-    name: string | undefined,
-    given: string | null | undefined,
-    expected: (secret: string) => string,
-  ): boolean => {
-    if (!name) return true;
-    const secret = ctx.secrets.get(name);
-    return (
-      !!secret &&
-      timingSafeEqual(hash('sha256', given ?? '', 'buffer'), hash('sha256', expected(secret), 'buffer'))
-    );
-  };
-  const signature = (secret: string): string =>
-    `sha256=${createHmac('sha256', secret).update(body).digest('hex')}`;
-  return (
-    !!(tokenEnv ?? signingSecretEnv) &&
-    passes(tokenEnv, /^Bearer +(.+)$/i.exec(headers.get('authorization') ?? '')?.[1], (token) => token) &&
-    passes(signingSecretEnv, headers.get('x-hub-signature-256')?.toLowerCase(), signature)
-  );
+/** It keeps only the start, since a signature cannot be judged until the end, and many callers may be sending. */
+async function readBody(
+  request: Request,
+  signingSecret: string,
+): Promise<Record<'start' | 'digest' | 'signature', string>> {
+  const [digest, signature] = [createHash('sha256'), createHmac('sha256', signingSecret)];
+  const decoder = new TextDecoder();
+  let start = '';
+  for await (const chunk of request.body ?? []) {
+    digest.update(chunk);
+    signature.update(chunk);
+    if (start.length <= MAX_SHOWN_CHARACTERS) start += decoder.decode(chunk, { stream: true });
+  }
+  return { start, digest: digest.digest('hex'), signature: signature.digest('hex') };
+}
+
+function hasToken(ctx: Ctx, { tokenEnv }: Webhook, headers: Headers): boolean {
+  if (!tokenEnv) return true;
+  const token = ctx.secrets.get(tokenEnv);
+  return !!token && isSame(/^Bearer +(.+)$/i.exec(headers.get('authorization') ?? '')?.[1] ?? '', token);
+}
+
+function isSame(given: string, expected: string): boolean {
+  return timingSafeEqual(hash('sha256', given, 'buffer'), hash('sha256', expected, 'buffer'));
 }
 
 function refuse(status: number, message: string): Response {

@@ -4,6 +4,7 @@ import type { Server } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import type { Context, Route } from '@claw/core';
 import { codeOf, DISK_FULL, isDiskFull, messageOf, splitHost } from '@claw/core/lib';
+import { dropSlowCallers } from '@claw/core/lib/callers';
 import { createAdaptorServer } from '@hono/node-server';
 import { Hono, type MiddlewareHandler } from 'hono';
 import { cors } from 'hono/cors';
@@ -13,7 +14,6 @@ type Ctx = Context<typeof manifest>;
 
 const LOOPBACK = ['127.0.0.1', 'localhost', '[::1]'];
 const MOST_BODY_MIB = 32;
-const MOST_CONNECTIONS = 1000;
 
 /** Serves every `routes` contribution until the plugin stops, and returns the URL. */
 export async function listen(ctx: Ctx, token: () => string): Promise<string> {
@@ -22,7 +22,7 @@ export async function listen(ctx: Ctx, token: () => string): Promise<string> {
     fetch: createApp(ctx, token).fetch,
     overrideGlobalObjects: false,
   }) as Server;
-  server.maxConnections = MOST_CONNECTIONS;
+  dropSlowCallers(server, (line) => ctx.log.warn(line));
   try {
     await once(server.listen(port, bind), 'listening');
   } catch (error) {
