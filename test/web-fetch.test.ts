@@ -2,6 +2,7 @@ import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { brotliCompressSync, deflateSync, gzipSync } from 'node:zlib';
 import { describe, expect, test } from 'vitest';
+import { read } from '../plugins/tool-web/src/read.ts';
 import { listen } from './fakes/listen.ts';
 import { startSite } from './fakes/sites.ts';
 import { homeWithModel } from './support/home.ts';
@@ -14,7 +15,7 @@ const PNG = Buffer.from(
 );
 
 /** A PDF with a page for each content stream. A reader rebuilds its missing index. */
-function pdf(...contents: (string | Buffer)[]): Buffer {
+function pdf(...contents) {
   const font = '/Resources<</Font<</F<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>>>>>';
   const pages = contents.flatMap((content, index) => {
     const data = deflateSync(content, { level: 1 }).toString('latin1');
@@ -69,6 +70,50 @@ describe('reading', () => {
     expect(await get({ full: true })).toContain('Menu');
   });
 
+  test('find reaches the last page of a long PDF, across a line break, and the end of a long text', async () => {
+    const dense = `BT /F 2 Tf 3 TL 10 700 Td ${`(${'leaf '.repeat(100)}) ' `.repeat(10)} ET`;
+    const last = "BT /F 12 Tf 14 TL 50 700 Td (The last) ' (words) ' ET";
+    const { fetch, site } = await start({
+      '/long.pdf': { body: pdf(...Array(499).fill(dense), last) },
+      '/long.txt': { type: 'text/plain', body: `${'leaf '.repeat(600_000)}the last words` },
+    });
+    const found = await fetch(`${site.url}/long.pdf`, { find: 'the last words' });
+    expect(found).toContain('Page 500 of 500\n\nThe last\nwords');
+    expect(Number(/At offset (\d+)/.exec(found)[1])).toBeGreaterThan(2_000_000);
+    expect(await fetch(`${site.url}/long.txt`, { find: 'last words' })).toContain('the last words');
+  });
+
+  test('a search that finds nothing says what it did not see', async () => {
+    const item = `<description>${'leaf '.repeat(300)}</description><content:encoded>Oolong</content:encoded>`;
+    const { fetch, site } = await start({
+      '/page': { body: '<p>Green<footer>Oolong</footer>' },
+      '/feed': { type: 'application/rss+xml', body: `<rss><channel><item>${item}</item></channel></rss>` },
+      '/pdf': { body: pdf(line('Green'), '') },
+    });
+    for (const url of [`${site.url}/page`, `${site.url}/feed`]) {
+      expect(await fetch(url, { find: 'oolong' })).toMatch(/No match .* left out\. With full: true/);
+      expect(await fetch(url, { find: 'oolong', full: true })).toContain('Oolong');
+    }
+    expect(await fetch(`${site.url}/pdf`, { find: 'oolong' })).toContain('could be extracted from 1 page');
+  });
+
+  test('a text that was cut says so to a search, also from its kept copy', async () => {
+    // Each link grows by the length of the base.
+    const body = `<base href="/${'a'.repeat(100_000)}/">${'<p><a href=b>Tea</a>'.repeat(260)}<p>Oolong`;
+    const { get, site } = await start({ '/': { body } });
+    for (let time = 0; time < 2; time++)
+      expect(await get({ find: 'oolong' })).toMatch(/No match[^]*longer than this text.*25,000,000/);
+    expect(site.requests).toHaveLength(1);
+  });
+
+  test('a PDF that there is no time to finish says where its text ends', async () => {
+    const job = { url: 'https://tea.test/', type: '', full: false, seconds: 0.001 };
+    expect(await read(pdf(line('Green'), line('Black')), job)).toMatchObject({
+      text: '## Page 1 of 2\n\nGreen',
+      cut: expect.stringMatching(/Only pages 1 to 1 of 2 .*webSeconds/),
+    });
+  });
+
   test('a PDF comes page by page, whatever type it is sent as', async () => {
     const { get } = await start({
       '/': { type: 'application/octet-stream', body: pdf(line('Green'), line('Black')) },
@@ -80,7 +125,7 @@ describe('reading', () => {
     const { use, site } = await start({ '/tea.png': { type: 'image/png', body: PNG } });
     expect(await use('web_fetch', { url: `${site.url}/tea.png` })).toMatchObject({
       untrusted: true,
-      images: [{ mime: 'image/png', path: expect.stringMatching(/untrusted.*tea\.png$/) }],
+      images: [{ mime: 'image/png', path: expect.stringMatching(/tea\.png$/) }],
     });
   });
 

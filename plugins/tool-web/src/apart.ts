@@ -30,7 +30,7 @@ export async function readApart(
     signal,
   });
   let reading: Reading | undefined;
-  child.once('message', (message) => (reading = message as Reading)).send(job);
+  child.once('message', (message) => (reading = message as Reading)).send({ ...job, mib: MAX_MIB });
   const [code] = await once(child, 'close');
   const overLimit = `reading it takes more than ${job.seconds} seconds or ${MAX_MIB} MiB of memory`;
   return reading ?? { problem: code === null ? overLimit : `its reader failed with exit code ${code}` };

@@ -1,5 +1,6 @@
 const MOST_PASSAGES = 20;
 const AROUND_A_MATCH = 200;
+const LONGEST_GAP = 200;
 /** Further than this from a space, as in Chinese, a cut may fall inside a word. */
 const LONGEST_WORD = 1000;
 /** It ends at a bracket that it did not open, as in a Markdown link. */
@@ -15,12 +16,24 @@ export function partOf(text: string, offset: number, room: number): string {
   return `${text.slice(offset, end)}\n\n[Characters ${offset} to ${end} of ${text.length}. ${more}]`;
 }
 
-/** The passages from `offset` on that hold `wanted`, in any letter case, each with its own offset. */
-export function passagesOf(text: string, wanted: string, offset: number, room: number): string {
-  const pattern = new RegExp(RegExp.escape(wanted), 'giu');
+/**
+ * The passages from `offset` on that hold `wanted`, each with its own offset. Letter case does not count, and nor
+ * does the spacing between words, since a PDF breaks its lines anywhere.
+ */
+export function passagesOf(
+  text: string,
+  wanted: string,
+  offset: number,
+  room: number,
+  unsearched?: string,
+): string {
+  const words = wanted.split(/\s+/).map((word) => RegExp.escape(word));
+  const pattern = new RegExp(words.join(`\\s{1,${LONGEST_GAP}}`), 'giu');
   pattern.lastIndex = offset;
   const passages: string[] = [];
+  let shownTo = 0;
   for (let match; (match = pattern.exec(text));) {
+    if (pattern.lastIndex <= shownTo) continue;
     const start = cutAt(text, match.index - AROUND_A_MATCH, AROUND_A_MATCH);
     const end = cutAt(text, pattern.lastIndex + 2 * AROUND_A_MATCH, AROUND_A_MATCH);
     const passage = `[At offset ${start}]\n${text.slice(start, end).trimEnd()}`;
@@ -28,10 +41,11 @@ export function passagesOf(text: string, wanted: string, offset: number, room: n
     if (passages.length === MOST_PASSAGES || (room < 0 && passages.length > 0))
       return [...passages, `[For more matches, call again with offset ${match.index}.]`].join('\n\n');
     passages.push(passage);
-    // A match may begin in this passage and end beyond it.
-    pattern.lastIndex = Math.max(pattern.lastIndex, end - wanted.length + 1);
+    shownTo = end;
   }
-  return passages.join('\n\n') || `[No match in its ${text.length} characters.]`;
+  const where = offset > 0 ? `from offset ${offset} on, of` : 'in';
+  const none = [`No match ${where} its ${text.length} characters.`, unsearched].filter(Boolean).join(' ');
+  return passages.join('\n\n') || `[${none}]`;
 }
 
 /** The marks at the end of each may belong to the URL or to the sentence, so it is given both ways. */

@@ -1,15 +1,23 @@
 import { clip, oneLine } from '@claw/core/lib';
-import { parseFeed } from 'htmlparser2';
+import { DomUtils, parseDocument } from 'htmlparser2';
 import { absolute, fragmentMarkdown } from './html.ts';
+import type { Job } from './read.ts';
 
 const SUMMARY_CHARACTERS = 1000;
 
-/** The entries of an RSS or Atom feed. Nothing for other XML. */
-export function feedMarkdown(xml: string, url: string): string | undefined {
-  const feed = parseFeed(xml);
+/** The entries of an RSS or Atom feed: summaries, or with `full` all their content. Nothing for other XML. */
+export function feedMarkdown(xml: string, { url, full }: Job): string | undefined {
+  const document = parseDocument(xml, { xmlMode: true });
+  const feed = DomUtils.getFeed(document.children);
   if (!feed) return undefined;
-  const entries = feed.items.map(({ title = '', link, pubDate, description = '' }) => {
-    const summary = clip(fragmentMarkdown(description, url), SUMMARY_CHARACTERS);
+  const items = full ? DomUtils.getElementsByTagName(feed.type === 'atom' ? 'entry' : 'item', document) : [];
+  const entries = feed.items.map(({ title = '', link, pubDate, description = '' }, index) => {
+    const content = DomUtils.getElementsByTagName(
+      (name) => /^content(:encoded)?$/.test(name),
+      items[index] ?? [],
+    );
+    const parts = new Set([description, DomUtils.textContent(content).trim()]);
+    const summary = clip(fragmentMarkdown([...parts].join('<p>'), url), full ? Infinity : SUMMARY_CHARACTERS);
     const day = pubDate?.toJSON()?.slice(0, 10);
     return [`## ${oneLine(title, 300)}`, link && absolute(link, url), day, summary]
       .filter(Boolean)

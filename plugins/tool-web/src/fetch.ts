@@ -9,8 +9,8 @@ import type { Reading } from './read.ts';
 import { type Document, Shelf } from './shelf.ts';
 
 const PART_CHARACTERS = 20_000;
-/** The address above a part, and the note below it. */
-const FRAME_CHARACTERS = 400;
+/** The address above a part, and the notes below it. */
+const FRAME_CHARACTERS = 550;
 const MOST_READERS = 2;
 const CAUSES: Record<string, string> = {
   ENOTFOUND: 'no host has that name',
@@ -54,12 +54,12 @@ export class Fetcher {
       if (reading.problem) throw new Error(reading.problem);
       if (reading.image) return this.#showImage(route.at(-1)!, reading.image, call);
 
-      const document = { route, text: escapeNoteTags(reading.text!) };
+      const document = { route, ...reading, text: escapeNoteTags(reading.text!) };
       // The model may ask for more under either address.
       for (const href of new Set([url.href, route.at(-1)!])) this.#shelf.put(keyOf(href), document);
       return await this.#show(document, args, call);
     } catch (error) {
-      return { text: escapeNoteTags(failure(error)), failed: true, untrusted: true };
+      return { text: escapeNoteTags(failure(error)), failed: true };
     }
   }
 
@@ -78,17 +78,22 @@ export class Fetcher {
     return { ...got, reading: await this.#inTurn(() => readApart(file.fd, job, stopped)) };
   }
 
-  async #show({ route, text }: Document, { offset = 0, find }: Args, call: Call): Promise<ToolResult> {
+  async #show(
+    { route, text, cut, unsearched }: Document,
+    { offset = 0, find }: Args,
+    call: Call,
+  ): Promise<ToolResult> {
     const address = route.at(-1)!;
     const room = Math.max(200, Math.min(PART_CHARACTERS, call.outputLimit - FRAME_CHARACTERS));
-    const shown = find ? passagesOf(text, find, offset, room) : partOf(text, offset, room);
+    const shown = find ? passagesOf(text, find, offset, room, unsearched) : partOf(text, offset, room);
     await this.#ctx.use('policy').showed(call, urlsIn(shown), route);
-    return { text: `${clip(address, 250)}\n\n${shown}`, untrusted: true };
+    const parts = [clip(address, 250), shown, cut && `[The document is longer than this text. ${cut}]`];
+    return { text: parts.filter(Boolean).join('\n\n') };
   }
 
   #showImage(address: string, bytes: Uint8Array, { turn }: Call): ToolResult {
     const image = this.#ctx.use('history').saveFile(turn.conversation, new URL(address).pathname, bytes);
-    return { text: `${address} is an image, saved as ${image.path}`, images: [image], untrusted: true };
+    return { text: `${address} is an image, saved as ${image.path}`, images: [image] };
   }
 }
 

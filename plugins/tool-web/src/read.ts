@@ -1,7 +1,11 @@
 import { clip, imageType, MAX_IMAGE_BYTES } from '@claw/core/lib';
 import { getEncoding } from 'encoding-sniffer/sniffer';
 
-const MAX_CHARACTERS = 2_000_000;
+/** More than any download has bytes, so only a text that grows in the reading can reach it. */
+const MAX_CHARACTERS = 25_000_000;
+const PAST_LIMIT = 'to keep within the limit of 25,000,000 characters';
+/** A PDF is read until this share of the reader's time or memory is gone, so that the pages so far are not lost. */
+const SPARING_SHARE = 0.8;
 /** How far into a page its charset is looked for. Many declare it later than the standard allows. */
 const HEAD_BYTES = 16 * 1024;
 const BOM_BYTES = 3;
@@ -12,11 +16,21 @@ export interface Job {
   type: string;
   /** Keep the parts of a page that surround its content. */
   full: boolean;
+  /** The reader's process is ended after this long, or at this size. */
+  seconds?: number;
+  mib?: number;
 }
 
-/** One of the three. */
-export interface Reading {
-  text?: string;
+export interface Text {
+  text: string;
+  /** A sentence that says where the text ends, if that is before the document does. */
+  cut?: string;
+  /** A sentence that says what else is not in the text, for a search that finds nothing. */
+  unsearched?: string;
+}
+
+/** A text, an image or a problem. */
+export interface Reading extends Partial<Text> {
   image?: Uint8Array;
   problem?: string;
 }
@@ -28,17 +42,26 @@ export async function read(bytes: Buffer, job: Job): Promise<Reading> {
     return { image: bytes };
   }
   const isPdf = bytes.toString('latin1', 0, 1024).trimStart().startsWith('%PDF-');
-  const text = isPdf
-    ? await (await import('./pdf.ts')).pdfText(bytes, MAX_CHARACTERS)
+  const reading = isPdf
+    ? await (await import('./pdf.ts')).pdfText(bytes, (characters) => whyStop(characters, job))
     : await textOf(bytes, job);
-  if (text.trim() === '') throw new Error('it is empty');
-  if (text.length <= MAX_CHARACTERS) return { text };
+  if (reading.text.trim() === '') throw new Error('it is empty');
+  if (isPdf || reading.text.length <= MAX_CHARACTERS) return reading;
   return {
-    text: `${clip(text, MAX_CHARACTERS)}\n\n[The rest is left out, past the limit of 2,000,000 characters.]`,
+    ...reading,
+    text: clip(reading.text, MAX_CHARACTERS),
+    cut: `The rest was left out, ${PAST_LIMIT}.`,
   };
 }
 
-async function textOf(bytes: Buffer, job: Job): Promise<string> {
+function whyStop(characters: number, { seconds = Infinity, mib = Infinity }: Job): string | undefined {
+  if (characters > MAX_CHARACTERS) return PAST_LIMIT;
+  if (process.uptime() > seconds * SPARING_SHARE) return `to keep within the time (webSeconds: ${seconds})`;
+  if (process.memoryUsage.rss() > mib * 2 ** 20 * SPARING_SHARE) return `to keep within ${mib} MiB of memory`;
+  return undefined;
+}
+
+async function textOf(bytes: Buffer, job: Job): Promise<Text> {
   const type = job.type.split(';')[0]!.trim().toLowerCase();
   const isHtml = type
     ? type.includes('html')
@@ -51,15 +74,22 @@ async function textOf(bytes: Buffer, job: Job): Promise<string> {
   });
   const text = new TextDecoder(encoding).decode(bytes);
 
-  if (isHtml) return (await import('./html.ts')).pageMarkdown(text, job);
-  if (isXml) return (await import('./feed.ts')).feedMarkdown(text, job.url) ?? text;
+  const unsearched = (what: string): string | undefined =>
+    job.full ? undefined : `${what} With full: true they are searched too.`;
+  if (isHtml) {
+    const page = (await import('./html.ts')).pageMarkdown(text, job);
+    return { text: page, unsearched: unsearched('Menus, footers and hidden parts are left out.') };
+  }
+  if (isXml) {
+    const feed = (await import('./feed.ts')).feedMarkdown(text, job);
+    return feed ? { text: feed, unsearched: unsearched('The ends of long entries are left out.') } : { text };
+  }
   if (text.includes('\0'))
     throw new Error(`it is ${clip(type, 60) || 'a file'}, and not text, a PDF or an image`);
-  // These escapes are common in JSON, and would hide its URLs.
-  if (type.endsWith('json'))
-    return text.replaceAll(
-      /\\(\\|\/|u0026)/g,
-      (escape) => ({ '\\/': '/', '\\u0026': '&' })[escape] ?? escape,
-    );
-  return text.replaceAll('\r\n', '\n');
+  return { text: type.endsWith('json') ? withPlainUrls(text) : text.replaceAll('\r\n', '\n') };
+}
+
+/** These escapes are common in JSON, and would hide its URLs. */
+function withPlainUrls(json: string): string {
+  return json.replaceAll(/\\(\\|\/|u0026)/g, (escape) => ({ '\\/': '/', '\\u0026': '&' })[escape] ?? escape);
 }

@@ -30,13 +30,12 @@ export async function search(
       .filter((word) => /\.\w+[/?]/.test(word) && !word.startsWith('site:'));
     const urls = hits.map(({ url }) => url);
     await ctx.use('policy').showed(call, urls, [service.baseUrl, ...addresses]);
-    return { text: escapeNoteTags(hits.map(describe).join('\n\n')) || 'No results.', untrusted: true };
+    return { text: escapeNoteTags(hits.map(describe).join('\n\n')) || 'No results.' };
   } catch (error) {
     const why = timeout.aborted ? `no answer within ${ctx.config.webSeconds} seconds` : rootCause(error);
     return {
       text: escapeNoteTags(`The search with ${service.title} failed: ${why}`),
       failed: true,
-      untrusted: true,
     };
   }
 }

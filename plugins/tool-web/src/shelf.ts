@@ -3,14 +3,15 @@ import { mkdirSync, readdirSync, renameSync, rmSync, statSync, writeFileSync } f
 import { type FileHandle, open } from 'node:fs/promises';
 import { join } from 'node:path';
 import { readText } from '@claw/core/lib';
+import type { Text } from './read.ts';
 
 const KEPT_FOR_MS = 3600 * 1000;
-const MOST_KEPT = 32;
+const MAX_KEPT = 32;
+const MAX_KEPT_BYTES = 256 * 2 ** 20;
 
-export interface Document {
+export interface Document extends Text {
   /** The URL that was asked for, then each that it redirected to. */
   route: string[];
-  text: string;
 }
 
 /** The documents read lately, on disk, so that their later parts cost neither a download nor memory. */
@@ -43,16 +44,22 @@ export class Shelf {
 
   #pathOf(key: string): string {
     mkdirSync(this.#dir, { recursive: true, mode: 0o700 });
-    return join(this.#dir, `${hash('sha256', key)}.v1.json`);
+    return join(this.#dir, `${hash('sha256', key)}.v2.json`);
   }
 
   /** Lists the files that are worth keeping, and removes the rest. */
   #fresh(): string[] {
     const files = readdirSync(this.#dir)
       .map((name) => join(this.#dir, name))
-      .map((path) => ({ path, age: Date.now() - statSync(path).mtimeMs }))
+      .map((path) => {
+        const { size, mtimeMs } = statSync(path);
+        return { path, size, age: Math.abs(Date.now() - mtimeMs) };
+      })
       .toSorted((a, b) => a.age - b.age);
-    const kept = files.filter(({ age }) => age < KEPT_FOR_MS).slice(0, MOST_KEPT);
+    let bytes = 0;
+    const kept = files
+      .filter(({ age, size }) => age < KEPT_FOR_MS && (bytes += size) <= MAX_KEPT_BYTES)
+      .slice(0, MAX_KEPT);
     for (const { path } of files.slice(kept.length)) rmSync(path);
     return kept.map(({ path }) => path);
   }

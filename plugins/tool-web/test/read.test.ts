@@ -121,10 +121,6 @@ test.for([
   await expect(textOf(body, type)).rejects.toThrow(why);
 });
 
-test('a text past the limit says that it was cut', async () => {
-  expect((await textOf('a'.repeat(3e6), 'text/plain')).slice(2e6)).toContain('The rest is left out');
-});
-
 describe('a long text', () => {
   const pieces = fc.constantFrom('tea', ' ', '\n', '🍵'.repeat(90), 'x'.repeat(150), 'NEEDLE');
   const texts = fc.array(pieces, { minLength: 1, maxLength: 60, size: 'max' }).map((each) => each.join(''));
