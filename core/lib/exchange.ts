@@ -21,6 +21,9 @@ export class NetworkError extends Error {
   }
 }
 
+/** The answer is over `maxBytes`, as it would be again. */
+export class TooLarge extends NetworkError {}
+
 export async function exchange(
   url: URL,
   { body, ...options }: Request,
@@ -46,12 +49,13 @@ export async function exchange(
       request.on('response', resolve).on('error', reject),
     );
     const [response] = await Promise.all([answered, write(request, body)]);
-    const bytes = await readUpTo(response, maxBytes);
-    if (!bytes) throw new Error(`the answer is over ${Math.round(maxBytes / 2 ** 20)} MiB`);
+    const isOver = Number(response.headers['content-length']) > maxBytes;
+    const bytes = isOver ? undefined : await readUpTo(response, maxBytes);
+    if (!bytes) throw new TooLarge(`the answer is over ${Math.round(maxBytes / 2 ** 20)} MiB`, true);
     return { status: response.statusCode!, headers: response.headers, bytes };
   } catch (error) {
     request.destroy();
-    throw new NetworkError(
+    throw new (error instanceof TooLarge ? TooLarge : NetworkError)(
       `The request to ${url.host} failed: ${messageOf(error) || codeOf(error)}.`,
       reached,
     );

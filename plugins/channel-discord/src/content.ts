@@ -1,6 +1,6 @@
 // What a Discord message says and carries, in words that a model can read.
 import type { Inbound } from '@claw/core';
-import { fileTooLarge, MAX_FILE_BYTES } from '@claw/core/lib/attachments';
+import { fileTooLarge, MAX_FILE_BYTES, receiveFile } from '@claw/core/lib/attachments';
 import { type APIAttachment, type APIMessage, type APIUser, MessageFlags, MessageType } from 'discord.js';
 
 const DOWNLOAD_MS = 180_000;
@@ -33,7 +33,7 @@ export function contentOf(message: APIMessage, bot: Bot): Omit<Inbound, 'chat' |
     [original?.author, ...mentions].some((user) => user?.id === bot.id) ||
     mention_roles.some((role) => bot.roles.has(role)) ||
     bot.commands.some(({ name }) => text.split(/\s/, 1)[0] === `/${name}`);
-  const untrusted = [message, original].some((each) => each?.message_snapshots?.length) || undefined;
+  const untrusted = !!message.message_snapshots?.length || undefined;
   return {
     id,
     sender: senderOf(author),
@@ -76,5 +76,5 @@ async function download({ url, size }: APIAttachment): Promise<Uint8Array> {
   if (size > MAX_FILE_BYTES) throw fileTooLarge();
   const response = await fetch(url, { signal: AbortSignal.timeout(DOWNLOAD_MS) });
   if (!response.ok) throw new Error(`Discord answered the download with status ${response.status}.`);
-  return response.bytes();
+  return receiveFile(response.body);
 }

@@ -32,7 +32,9 @@ export class Places {
   constructor(api: Api, link: ChannelLink) {
     this.#api = api;
     this.#link = link;
-    this.#since = link.recall('1/since') ?? idAt(Date.now());
+    const [stored, now] = [link.recall('1/since'), idAt(Date.now())];
+    // One in the future was stored under a wrong clock.
+    this.#since = stored && BigInt(stored) < BigInt(now) ? stored : now;
     link.remember('1/since', this.#since);
   }
 

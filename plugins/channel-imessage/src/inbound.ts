@@ -62,7 +62,7 @@ async function converted(
   { chat_id, created_at }: Message,
   settings: Settings,
 ): Promise<string> {
-  await arrival(path);
+  await arrivalWithinLimit(path);
   const [start, end] = [-1, 1].map((ms) => new Date(Date.parse(created_at) + ms).toISOString());
   const messages = await Imsg.run(settings, (imsg) =>
     imsg.history({ chat_id, start, end, attachments: true, convert_attachments: true }),
@@ -75,9 +75,13 @@ async function converted(
 }
 
 async function read(path: string): Promise<Uint8Array> {
+  await arrivalWithinLimit(path);
+  return readFile(path);
+}
+
+async function arrivalWithinLimit(path: string): Promise<void> {
   await arrival(path);
   if ((await stat(path)).size > MAX_FILE_BYTES) throw fileTooLarge();
-  return readFile(path);
 }
 
 /** A message is listed before its files have been downloaded. */

@@ -37,6 +37,8 @@ export class Journal {
     const fresh: Stored = { version: 1, since: Date.now(), own: [], sent: [] };
     this.#stored = JSON.parse(link.recall('journal') ?? 'null') ?? fresh;
     if (this.#stored.version !== 1) throw new Error('A newer claw has used this account. Update claw.');
+    // One in the future was stored under a wrong clock.
+    this.#stored.since = Math.min(this.#stored.since, fresh.since);
   }
 
   get row(): number | undefined {

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Secrets } from '@claw/core';
 import { codeOf, messageOf, notSent, oneLine, unlessAborted } from '@claw/core/lib';
-import { fileTooLarge, MAX_FILE_BYTES } from '@claw/core/lib/attachments';
+import { fileTooLarge, MAX_FILE_BYTES, receiveFile } from '@claw/core/lib/attachments';
 import { SocketModeClient } from '@slack/socket-mode';
 import {
   type Logger,
@@ -118,7 +118,7 @@ export class Account {
       throw new Error('Slack does not hold it. Upload the file itself.');
     if (size > MAX_FILE_BYTES) throw fileTooLarge();
     const response = await transfer(url_private, { headers: { authorization: `Bearer ${this.web.token}` } });
-    return response.bytes();
+    return receiveFile(response.body);
   }
 
   /** Returns the file's id. Nobody sees the file until the upload is completed. */

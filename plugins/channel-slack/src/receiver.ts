@@ -26,6 +26,8 @@ type Envelope = { ack(answer?: { text: string }): Promise<void> } & (
 const CONNECT_MS = 45_000;
 /** A connection that lasted this long has not failed: Slack replaces each one after some hours. */
 const STEADY_MS = 10_000;
+/** How far Slack's clock may be ahead of this machine's. */
+const CLOCK_SKEW_SECONDS = 3600;
 
 /** Keeps a socket open, and hands over each chat's messages in order, missed ones first. */
 export class Receiver {
@@ -50,7 +52,10 @@ export class Receiver {
     this.#signal = signal;
     this.#reader = new Reader(account, bot, link.commands);
     this.#cursorKey = `since v1 ${bot}`;
-    this.#since = this.#newest = link.recall(this.#cursorKey) ?? (Date.now() / 1000).toFixed(6);
+    const [stored, now] = [link.recall(this.#cursorKey), Date.now() / 1000];
+    // One far in the future was stored under a wrong clock.
+    this.#since = this.#newest =
+      stored && Number(stored) < now + CLOCK_SKEW_SECONDS ? stored : now.toFixed(6);
     link.remember(this.#cursorKey, this.#since);
   }
 

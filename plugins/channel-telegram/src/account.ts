@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf, notSent } from '@claw/core/lib';
-import { exchange, NetworkError, type Request } from '@claw/core/lib/exchange';
+import { fileTooLarge, MAX_FILE_BYTES } from '@claw/core/lib/attachments';
+import { exchange, NetworkError, type Request, TooLarge } from '@claw/core/lib/exchange';
 // grammy's Node build costs ten times as much to load as its web build.
 import { Api, GrammyError, HttpError } from 'grammy/web';
 
@@ -27,17 +28,21 @@ export class Account {
     this.#filesUrl = `${root}/file/bot${token}/`;
   }
 
-  async download(fileId: string, attempt = 1): Promise<Uint8Array> {
+  /** `size` is the message's word. It is heeded first, since a local server fetches the whole file for `getFile`. */
+  async download(fileId: string, size = 0, attempt = 1): Promise<Uint8Array> {
+    if (size > MAX_FILE_BYTES) throw fileTooLarge();
     try {
       const { file_path } = await this.api.getFile(fileId);
-      const { status, bytes } = await exchange(new URL(this.#filesUrl + file_path), {}, FILE_DEADLINE_MS);
+      const url = new URL(this.#filesUrl + file_path);
+      const { status, bytes } = await exchange(url, {}, FILE_DEADLINE_MS, MAX_FILE_BYTES);
       if (status !== 200) throw new Error(`Telegram answered the download with status ${status}.`);
       return bytes;
     } catch (error) {
+      if (error instanceof TooLarge) throw fileTooLarge();
       if (isRefusal(error, 400, /too big/)) throw new Error('Telegram gives bots no file over 20 MB.');
       if (isRefusal(error, 400) || attempt === DOWNLOAD_ATTEMPTS) throw new Error(reasonOf(error));
       await sleep(retryAfterMs(error) ?? attempt * 250);
-      return this.download(fileId, attempt + 1);
+      return this.download(fileId, size, attempt + 1);
     }
   }
 }

@@ -39,15 +39,18 @@ export function textOf(message: Message): string {
   return [forwarded, described && `[${described}]`, written].filter(Boolean).join('\n');
 }
 
-export function fileOf(message: Message): { id: string; name: string; voice?: boolean } | undefined {
+export function fileOf(
+  message: Message,
+): { id: string; name: string; size?: number; voice?: boolean } | undefined {
   // Sizes of a photo come smallest first.
   const photo = message.photo?.at(-1);
   if (photo) return { id: photo.file_id, name: `photo-${message.message_id}.jpg` };
   for (const [kind, fallback] of Object.entries(FILE_NAMES)) {
-    const file: { file_id: string; file_name?: string } | undefined =
+    const file: { file_id: string; file_name?: string; file_size?: number } | undefined =
       message[kind as keyof typeof FILE_NAMES];
-    if (file)
-      return { id: file.file_id, name: file.file_name ?? fallback, voice: kind === 'voice' || undefined };
+    if (!file) continue;
+    const voice = kind === 'voice' || undefined;
+    return { id: file.file_id, name: file.file_name ?? fallback, size: file.file_size, voice };
   }
   return undefined;
 }

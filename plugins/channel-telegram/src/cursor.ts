@@ -31,7 +31,7 @@ export class Cursor {
   }
 
   get place(): Place {
-    return this.#stored && Date.now() - this.#stored.savedAt < LIFETIME_MS ? this.#stored : {};
+    return this.#stored && Math.abs(Date.now() - this.#stored.savedAt) < LIFETIME_MS ? this.#stored : {};
   }
 
   save(place: Place): void {

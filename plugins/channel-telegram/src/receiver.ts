@@ -68,11 +68,11 @@ export class Receiver {
       addressed: name ? ours : spokenTo,
       sender: { id: String(author.id), name: nameOf(author) },
       text: name && ours ? `/${this.#commandName(name)}${text.slice(written!.length)}` : text,
-      untrusted: [...parts, repliedTo].some((part) => part?.forward_origin) || undefined,
+      untrusted: parts.some((part) => part.forward_origin) || undefined,
       quote: repliedTo && quoteOf(repliedTo, first.quote?.text),
       files: parts
         .flatMap((part) => fileOf(part) ?? [])
-        .map(({ id, ...file }) => ({ ...file, load: () => this.#account.download(id) })),
+        .map(({ id, size, ...file }) => ({ ...file, load: () => this.#account.download(id, size) })),
     };
   }
 

@@ -167,6 +167,17 @@ describe('files', () => {
     await expect(contents(large.files)).rejects.toThrow('no file over 20 MB');
   });
 
+  test('a file over the limit is refused before its download, or else during it, and is not tried again', async () => {
+    const { telegram, ann, heard } = await connected();
+    ann.say('', { file: { kind: 'video', bytes: '', size: 200 * 2 ** 20 } });
+    ann.say('', { file: { kind: 'video', bytes: Buffer.alloc(51 * 2 ** 20), size: 1 } });
+    const [honest, understated] = await heard(2);
+    await expect(contents(honest.files)).rejects.toThrow('over the limit of 50 MiB');
+    expect(telegram.callsOf('getFile')).toEqual([]);
+    await expect(contents(understated.files)).rejects.toThrow('over the limit of 50 MiB');
+    expect(telegram.callsOf('download')).toHaveLength(1);
+  });
+
   test('an album is one message with every picture and caption, though it trickles in among others', async () => {
     const { telegram, ann, link, heard } = await connected();
     const bob = telegram.user('Bob');

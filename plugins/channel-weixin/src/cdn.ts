@@ -1,6 +1,7 @@
 import { createCipheriv, createDecipheriv, hash, randomBytes } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { exchange, NetworkError } from '@claw/core/lib/exchange';
+import { fileTooLarge } from '@claw/core/lib/attachments';
+import { exchange, NetworkError, TooLarge } from '@claw/core/lib/exchange';
 import { type Api, Refusal } from './api.ts';
 
 export const LARGEST_FILE = 50 * 1024 * 1024;
@@ -77,6 +78,7 @@ export class Cdn {
       if (status !== 200) throw new Refusal('the download', status);
       return bytes;
     } catch (error) {
+      if (error instanceof TooLarge) throw fileTooLarge();
       const passing = error instanceof NetworkError || (error instanceof Refusal && error.code >= 500);
       if (!passing || attempt === DOWNLOAD_ATTEMPTS) throw error;
       await sleep(attempt * 250);

@@ -1,6 +1,5 @@
 import type { Inbound } from '@claw/core';
-import { fileTooLarge, MAX_FILE_BYTES } from '@claw/core/lib/attachments';
-import { readUpTo } from '@claw/core/lib/exchange';
+import { receiveFile } from '@claw/core/lib/attachments';
 import { getContentType, type MediaType, normalizeMessageContent, type proto } from 'baileys';
 import type { Network } from './socket.ts';
 
@@ -54,7 +53,5 @@ async function download(
   if (!directPath?.startsWith('/')) throw new Error('it is not on a server of WhatsApp.');
   const stream = await network.download({ directPath, mediaKey }, type, { host: MEDIA_HOST });
   const timer = setTimeout(() => stream.destroy(new Error('its download took too long.')), 180_000);
-  const bytes = await readUpTo(stream, MAX_FILE_BYTES).finally(() => clearTimeout(timer));
-  if (!bytes) throw fileTooLarge();
-  return bytes;
+  return receiveFile(stream).finally(() => clearTimeout(timer));
 }

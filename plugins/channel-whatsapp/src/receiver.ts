@@ -106,8 +106,7 @@ export class Receiver {
       addressed: !!mention || isMe(participant, me) || /^\/\w/.test(text),
       sender: { id: personId(author), name: pushName || personId(author) },
       text,
-      // "Reply privately" quotes another chat, and so another person's words.
-      untrusted: isForwarded || !!contextOf(message).remoteJid || undefined,
+      untrusted: isForwarded || undefined,
       quote: quoted
         ? { sender: personId(await byPhone(participant ?? author, undefined, socket)), text: quoted }
         : undefined,
