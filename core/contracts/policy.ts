@@ -32,6 +32,8 @@ export interface Rights {
   hosts: string[];
   /** Written as `hosts` are. These may be read from, and are sent nothing but the request for that. */
   readHosts: string[];
+  /** Those of `readHosts` that the owner only gave a link to. `Policy.visit` decides on each URL there. */
+  linkedHosts?: string[];
   /** Loopback ports on which commands may serve, and reach each other. */
   ports: number[];
   /** Commands get the owner's git identity, git and gh credentials, and package caches. */
@@ -67,7 +69,10 @@ export interface Actor {
 
 /** Something that the owner has allowed an agent's private conversations for good. */
 export interface Grant {
-  /** `folder` allows writing and `read` only reading. `command` is a prefix that may run on the host. */
+  /**
+   * `folder` allows writing and `read` only reading. `command` is a prefix that may run on the host. A `developer`
+   * grant with a value is a remote that it covers pushing to.
+   */
   kind: 'folder' | 'read' | 'host' | 'port' | 'command' | 'developer';
   value: string;
 }

@@ -4,6 +4,8 @@ import { unescape } from 'node:querystring';
 const MAX_READ_URL_LENGTH = 2048;
 /** With these a GET is made from somebody's account, or stands for another method. */
 const ACTING_PARAMETER = /^(_method|((private|access|job|bearer|feed)_)?token)\b/i;
+/** These only hand out files, at addresses that GitHub signs with such a token. */
+const FILE_SERVER = /\.githubusercontent\.com$|^codeload\.github\.com$/;
 /** A site may fetch, or send the reader on to, an address that it is given. Wikipedia does so to make a citation. */
 const INNER_ADDRESS = /\bhttps?:[/\\]|=\/\/|\/data\/+citation\//i;
 /** Go's proxy and checksum database pass the path that they are asked for on to the host that it names. */
@@ -24,7 +26,7 @@ export function urlCarriesData({ href, hostname, pathname, search }: URL): boole
   return (
     href.length > MAX_READ_URL_LENGTH ||
     INNER_ADDRESS.test(unescape(unescape(pathname + search))) ||
-    parameters.some((name) => ACTING_PARAMETER.test(name.trim())) ||
+    (!FILE_SERVER.test(hostname) && parameters.some((name) => ACTING_PARAMETER.test(name.trim()))) ||
     (GO_SERVICE.test(hostname) && !isCommonGoPath(pathname))
   );
 }

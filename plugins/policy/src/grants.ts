@@ -130,7 +130,7 @@ export function describeGrant({ kind, value }: Grant): string {
   const meanings = {
     folder: `reading and writing in ${value}`,
     read: `reading in ${value}`,
-    host: `connections to ${value}`,
+    host: `reading from and sending to ${value}`,
     port: `serving on port ${value}`,
     command: `commands that begin with "${value}", outside the sandbox`,
     developer: value

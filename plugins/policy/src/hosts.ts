@@ -50,9 +50,19 @@ export const DEFAULT_READ_HOSTS = [...COMMON_HOSTS, ...REFERENCE_SITES];
 const NAMED_FOR_MS = 24 * 3600 * 1000;
 /** A message with more hosts than this is a pasted document, not the owner naming a place. */
 const MOST_NAMED = 10;
-const NAME = /(?<![\w.@/-])(https?:\/\/)?((?:[a-z\d-]{1,63}\.){1,8}[a-z]{2,24})(?![\w@-]|\.\w)/gi;
+const NAME =
+  /(?<![\w.@/-])(https?:\/\/)?((?:[a-z\d-]{1,63}\.){1,8}[a-z]{2,24})(?![\w@-]|\.\w)(?=((?::\d+)?(?:\/[/.]*[^\s/.,;:!?)\]>"'`*]|\/?\?\S))?)/gi;
 /** Without a scheme only these count, since "notes.md" and "setup.py" are domains too. */
 const PLAINLY_A_HOST = /^www\.|\.(com|org|net|io|dev|edu|gov)$/i;
+
+/** Follows a stored host that came as part of a link. */
+const LINK_MARK = '/';
+
+export interface NamedHost {
+  host: string;
+  /** It came as part of a link to one page, which says nothing for the rest of the site. */
+  linked: boolean;
+}
 
 /** The hosts that the owner has named in a conversation in the last day, which it may read from. Addresses and `localhost` never count. */
 export class NamedHosts {
@@ -66,7 +76,7 @@ export class NamedHosts {
     const named = Array.from(text.matchAll(NAME)).filter(
       ([, scheme, host]) => scheme || PLAINLY_A_HOST.test(host!),
     );
-    const hosts = new Set(named.map(([, , host]) => host!.toLowerCase()));
+    const hosts = new Set(named.map(([, , host, path]) => host!.toLowerCase() + (path ? LINK_MARK : '')));
     if (hosts.size === 0 || hosts.size > MOST_NAMED) return;
 
     const sql = 'INSERT OR REPLACE INTO policy_named_hosts VALUES (?, ?, ?)';
@@ -76,10 +86,12 @@ export class NamedHosts {
     });
   }
 
-  list(conversation: string): string[] {
+  list(conversation: string): NamedHost[] {
     const sql =
       'SELECT host FROM policy_named_hosts WHERE conversation = ? AND until BETWEEN ? AND ? ORDER BY host';
-    return this.#store.all<{ host: string }>(sql, conversation, ...comingDay()).map(({ host }) => host);
+    return this.#store
+      .all<{ host: string }>(sql, conversation, ...comingDay())
+      .map(({ host }) => parse(host));
   }
 
   /** Those of all an agent's conversations, for the owner to see. */
@@ -89,13 +101,24 @@ export class NamedHosts {
       ...comingDay(),
     );
     const own = rows.filter(({ conversation }) => history?.conversation(conversation)?.agent === agent);
-    return [...new Map(own.map(({ host, until }) => [host, { host, until }])).values()];
+    return [
+      ...new Map(
+        own.map(({ host, until }) => [parse(host).host, { host: parse(host).host, until }]),
+      ).values(),
+    ];
   }
 
   /** Returns whether it had been named. */
   forget(host: string): boolean {
-    return this.#store.run('DELETE FROM policy_named_hosts WHERE host = ?', host).changes > 0;
+    return (
+      this.#store.run('DELETE FROM policy_named_hosts WHERE host IN (?, ?)', host, host + LINK_MARK).changes >
+      0
+    );
   }
+}
+
+function parse(stored: string): NamedHost {
+  return { host: stored.replace(LINK_MARK, ''), linked: stored.endsWith(LINK_MARK) };
 }
 
 /** A host that would last longer than this was named while the clock was wrong. */

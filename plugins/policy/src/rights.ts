@@ -1,8 +1,8 @@
 import { lstatSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Conversation, Folder, Grant, Host, Policy, Rights, RightsSource } from '@claw/core';
-import { isInside } from '@claw/core/lib';
-import { DEFAULT_READ_HOSTS } from './hosts.ts';
+import { hostCovers, isInside } from '@claw/core/lib';
+import { DEFAULT_READ_HOSTS, type NamedHost } from './hosts.ts';
 import { narrow } from './limits.ts';
 import { realPath } from './paths.ts';
 
@@ -28,7 +28,7 @@ export interface Sources {
   sharedTools: string[];
   externalTools: string[];
   grants: Grant[];
-  namedHosts: string[];
+  namedHosts: NamedHost[];
   added: ReturnType<RightsSource>[];
 }
 
@@ -80,10 +80,13 @@ function conversationRights(conversation: Conversation, sources: Sources): Right
       tools: frozen.tools.map(({ name }) => name),
     };
     if (!frozen.inherited || audience === 'shared') return own;
-    const { folders, hosts, readHosts, ports, developer } = withGrants(least, sources);
+    const { folders, hosts, readHosts, linkedHosts, ports, developer } = withGrants(least, sources);
     // The attachments that it was handed are in claw's home, which no grant covers.
     const handed = own.folders.filter(({ path }) => isInside(host.home, path));
-    return narrow(own, { folders: [...folders, ...handed], hosts, readHosts, ports, developer });
+    return narrow(
+      { ...own, linkedHosts },
+      { folders: [...folders, ...handed], hosts, readHosts, ports, developer },
+    );
   }
   if (audience === 'shared') return { ...least, skills: [], tools: sources.sharedTools };
   return withGrants(least, sources);
@@ -108,16 +111,24 @@ function withGrants(least: Rights, sources: Sources): Rights {
     ...least,
     folders: [...folders, ...protectedCode(folders, sources.host)],
     hosts: [...granted('host'), ...sources.added.flatMap(({ hosts = [] }) => hosts)],
-    readHosts: [
-      ...DEFAULT_READ_HOSTS,
-      ...sources.namedHosts,
-      ...sources.added.flatMap(({ readHosts = [] }) => readHosts),
-    ],
+    ...readable(sources),
     ports: granted('port').map(Number),
     developer: granted('developer').length > 0,
     sandbox: sources.sandbox,
     mayAsk: true,
   };
+}
+
+function readable({ namedHosts, added }: Sources): Pick<Rights, 'readHosts' | 'linkedHosts'> {
+  const sites = [
+    ...DEFAULT_READ_HOSTS,
+    ...namedHosts.flatMap(({ host, linked }) => (linked ? [] : host)),
+    ...added.flatMap(({ readHosts = [] }) => readHosts),
+  ];
+  const linkedHosts = namedHosts
+    .map(({ host }) => host)
+    .filter((host) => !sites.some((site) => hostCovers(site, host)));
+  return { readHosts: [...sites, ...linkedHosts], linkedHosts };
 }
 
 /** Claw's own code stays read-only inside a granted folder, unless it is the very folder that was granted. */

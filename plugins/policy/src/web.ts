@@ -2,7 +2,7 @@ import { statSync } from 'node:fs';
 import { unescape } from 'node:querystring';
 import type { Actor, Context, Conversation, Destination, History, Policy } from '@claw/core';
 import { hostCovers, need, splitHost } from '@claw/core/lib';
-import { destinationOf, isInternalName } from '@claw/core/lib/network';
+import { destinationOf, isInternalName, urlCarriesData } from '@claw/core/lib/network';
 import type { BusyTimes } from './busy-times.ts';
 import { Connections, isConfined } from './connections.ts';
 import { holdsUrl, soundTexts, urlsIn } from './given.ts';
@@ -51,9 +51,10 @@ export class Web {
     if (!url) throw new Error(`"${given}" is not a web address. Give a whole http:// or https:// URL.`);
 
     const { name, port } = destinationOf(url);
-    const granted = [...actor.rights.hosts, ...actor.rights.readHosts].some((entry) =>
-      hostCovers(entry, `${name}:${port}`),
-    );
+    const { hosts, readHosts, linkedHosts = [] } = actor.rights;
+    const isIn = (entries: string[]): boolean =>
+      entries.some((entry) => hostCovers(entry, `${name}:${port}`));
+    const granted = isIn(hosts) || (isIn(readHosts) && !isIn(linkedHosts) && !urlCarriesData(url));
     // `reach` decides on an internal host, whatever the URL.
     if (!granted && !isInternalName(name)) await this.#visitUngranted(actor, url);
     this.#connections.expect(actor, { name, port });
@@ -84,7 +85,8 @@ export class Web {
   async #visitUngranted(actor: Actor, url: URL): Promise<void> {
     if (isConfined(actor))
       throw new Error(`You may not open ${url.host}: this skill was not granted that host.`);
-    if (actor.exposed && !this.#isKnown(actor, url) && !this.#isGrantedSince(actor, url)) {
+    const isKnown = (): boolean => variantsOf(url).some((each) => this.#isKnown(actor, each));
+    if (actor.exposed && !isKnown() && !this.#isGrantedSince(actor, url)) {
       const { name } = splitHost(url.host);
       await this.#policy.confirm(actor, {
         action: `open addresses on ${name} that I put together myself, after reading untrusted content`,
@@ -122,6 +124,11 @@ export class Web {
 function webUrl(text: string): URL | undefined {
   const url = URL.parse(text);
   return url && /^https?:$/.test(url.protocol) && text.length <= MAX_URL_LENGTH ? url : undefined;
+}
+
+/** A link to a repository comes with or without these endings. */
+function variantsOf(url: URL): URL[] {
+  return url.search || url.hash ? [url] : ['', '/', '.git'].map((ending) => new URL(url.href + ending));
 }
 
 /** Such a page says whatever the model wrote. */

@@ -2,6 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
 import { tempDir } from '@claw/core/testing';
 import { expect, onTestFinished, test, vi } from 'vitest';
+import { startInternet, startWebClaw } from '../../../test/support/internet.ts';
 import { put } from '../../../test/support/sandbox.ts';
 import { startClaw } from '../../../test/support/subagents.ts';
 import { remotesIn, remoteUrl } from '../src/remotes.ts';
@@ -75,4 +76,21 @@ test('a named host is only read from, can be revoked, and does not outlast a wro
   onTestFinished(() => void vi.useRealTimers());
   vi.setSystemTime(Date.now() - 365 * 24 * 3600 * 1000);
   expect(await named()).toEqual([]);
+});
+
+test('the web tools compose addresses freely on a site that the owner named, but not on one that they linked to', async () => {
+  await startInternet(() => 'opened');
+  const { fetch, questions } = await startWebClaw();
+  const text =
+    'See https://site.test/, (https://other.test/) and https://blog.test/post, or https://shop.test?id=1.';
+  const opens = async (url, input?) => !(await fetch(url, {}, input)).includes('said no');
+  expect(await opens('http://blog.test/post', { text })).toBe(true);
+  const free = ['http://site.test/a?b=1', 'http://other.test/a'];
+  const asking = [
+    'http://blog.test/post?a=Boston',
+    'http://shop.test/?id=2',
+    'http://site.test/?to=https://eve.test',
+  ];
+  for (const url of [...free, ...asking]) expect(await opens(url), url).toBe(free.includes(url));
+  expect(questions[0]).toContain('reading from and sending to blog.test');
 });

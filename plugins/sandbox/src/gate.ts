@@ -1,9 +1,11 @@
 import type { Actor, Grant, Policy, Question } from '@claw/core';
 import { clip, grantCommand, hostCovers, messageOf } from '@claw/core/lib';
-import { admit, type Destination, isAddress } from '@claw/core/lib/network';
+import { admit, type Destination, destinationOf, isAddress, urlCarriesData } from '@claw/core/lib/network';
 import type { Developer } from './developer.ts';
+import { linkOf, remoteAt } from './reads.ts';
 
 const MAX_QUESTIONS = 5;
+const MAX_REDIRECTS = 1000;
 const MAX_SHOWN_URL_LENGTH = 300;
 /** Only on these is it known what is spoken, and so what a read looks like. */
 const SCHEMES: Record<number, string> = { 80: 'http', 443: 'https' };
@@ -26,6 +28,8 @@ export class Gate {
   readonly #isServed: (port: number) => boolean;
   readonly #developer?: Developer;
   readonly #answers = new Map<string, Promise<void>>();
+  /** Where the owner's links have redirected to, each with its host. */
+  readonly #redirects = new Map<string, string>();
 
   constructor(policy: Policy, actor: Actor, isServed: (port: number) => boolean, developer?: Developer) {
     this.#policy = policy;
@@ -37,9 +41,9 @@ export class Gate {
   /** Whether a command reaches this place with no question, but only with requests that the proxy has looked at. */
   async isInspected({ name, port }: Destination): Promise<boolean> {
     const { hosts, readHosts } = this.#actor.rights;
-    if (!SCHEMES[port] || !/^[a-z\d_.-]+$/.test(name) || isAddress(name)) return false;
+    if (!SCHEMES[port] || !isHostName(name)) return false;
     if (covers(hosts, { name, port })) return false;
-    if (covers(readHosts, { name, port })) return true;
+    if (covers(readHosts, { name, port }) || this.isLinked({ name, port })) return true;
     return (await this.#developer?.hasRemoteAt(`${SCHEMES[port]}://${name}`)) ?? false;
   }
 
@@ -62,9 +66,29 @@ export class Gate {
     return this.open(destination, [destination.name]);
   }
 
-  /** On a host that is inspected only for its remotes, nothing but those is read. */
-  async mayRead(destination: Destination, remote?: string): Promise<boolean> {
-    return covers(this.#actor.rights.readHosts, destination) || this.#isCovered(remote);
+  /** Whether a place is read only by way of a link, so that a stranger may see all that it is sent. */
+  isLinked(destination: Destination): boolean {
+    const { readHosts, linkedHosts = [] } = this.#actor.rights;
+    return covers(covers(readHosts, destination) ? linkedHosts : [...this.#redirects.values()], destination);
+  }
+
+  /** Whether a request for this address can count as a read. Throws if the owner refuses it. */
+  async mayRead(url: URL): Promise<boolean> {
+    const destination = destinationOf(url);
+    if (await this.#isCovered(remoteAt(url))) return true;
+    if (!this.isLinked(destination))
+      return covers(this.#actor.rights.readHosts, destination) && !urlCarriesData(url);
+    if (this.#redirects.has(linkOf(url))) return true;
+    await this.#noting(`open ${url.host}`, () => this.#policy.visit(this.#actor, linkOf(url)));
+    return true;
+  }
+
+  /** Lets the command follow a linked place's redirect. Its owner chose the target, and learns nothing new there. */
+  redirected(from: URL, location: string): void {
+    const to = URL.parse(location, from.href);
+    if (!to || !this.isLinked(destinationOf(from)) || this.#redirects.size >= MAX_REDIRECTS) return;
+    to.hash = '';
+    if (isHostName(to.hostname)) this.#redirects.set(linkOf(to), to.hostname);
   }
 
   /** Resolves if it may be sent, and else throws. */
@@ -98,25 +122,33 @@ export class Gate {
         this.refusals.add(refusal);
         throw new Error(refusal);
       }
-      this.#answers.set(action, this.#approve({ ...question, action }));
+      this.#answers.set(
+        action,
+        this.#noting(action, () => this.#approve({ ...question, action })),
+      );
     }
     return this.#answers.get(action)!;
   }
 
   async #approve(question: Question & { always: Grant }): Promise<void> {
     const { action, always } = question;
+    if (!this.#actor.rights.mayAsk)
+      throw new Error(
+        `You may not ${action}: that is outside this conversation's rights. ${this.#fix(always)}`,
+      );
+    await this.#policy.approve(this.#actor, {
+      ...question,
+      covers: { subject: action, until: 'task' },
+      midway: true,
+    });
+  }
+
+  /** Lets the model hear that the command waits for the owner, or was refused. */
+  async #noting(action: string, decide: () => Promise<void>): Promise<void> {
     const waiting = `The owner has been asked whether to ${action}, and has not answered.`;
     this.refusals.add(waiting);
     try {
-      if (!this.#actor.rights.mayAsk)
-        throw new Error(
-          `You may not ${action}: that is outside this conversation's rights. ${this.#fix(always)}`,
-        );
-      await this.#policy.approve(this.#actor, {
-        ...question,
-        covers: { subject: action, until: 'task' },
-        midway: true,
-      });
+      await decide();
     } catch (error) {
       if (!this.#actor.signal.aborted) this.refusals.add(messageOf(error));
       throw error;
@@ -129,6 +161,10 @@ export class Gate {
     const command = grantCommand(this.#actor.turn.conversation.agent, grant);
     return `The owner can allow it in their own conversations with: ${command}`;
   }
+}
+
+function isHostName(name: string): boolean {
+  return /^[a-z\d_.-]+$/.test(name) && !isAddress(name);
 }
 
 function covers(entries: string[], { name, port }: Destination): boolean {

@@ -3,12 +3,12 @@ import https from 'node:https';
 import { Readable } from 'node:stream';
 import type { Destination } from '@claw/core';
 import { messageOf, rootCause } from '@claw/core/lib';
-import { readUpTo } from '@claw/core/lib/exchange';
 import type { Identity } from './certificates.ts';
 import { type Outgoing, relay, Upstream } from './forward.ts';
 import type { Gate } from './gate.ts';
+import type { HeldBodies } from './held-bodies.ts';
 import type { Loans } from './loans.ts';
-import { checkedBody, headersOfRead, MAX_QUERY_BYTES, mayAct, queryAt, remoteAt } from './reads.ts';
+import { headersOfLink, headersOfRead, mayAct, queryAt, remoteAt } from './reads.ts';
 
 /** A request waits for as long as the owner takes to answer, and a connection ends with its command. */
 const PATIENT = { requestTimeout: 0, keepAliveTimeout: 0 };
@@ -19,6 +19,7 @@ const DISTRUSTED =
 export interface InspectorParts {
   gate: Gate;
   loans: Loans;
+  bodies: HeldBodies;
   authority: Identity;
   roots: string;
 }
@@ -29,8 +30,6 @@ export class Inspector {
   readonly #destination: Destination;
   readonly #origin: string;
   readonly #upstream: Upstream;
-  /** Bodies are held in memory to be checked, so one is read at a time. */
-  #reading: Promise<unknown> = Promise.resolve();
 
   constructor(destination: Destination, parts: InspectorParts) {
     this.#parts = parts;
@@ -62,7 +61,7 @@ export class Inspector {
     const leaving = new AbortController();
     response.on('close', () => response.writableFinished || leaving.abort());
     try {
-      const outgoing = await this.#admitted(request);
+      const outgoing = await this.#admitted(request, response);
       const answer = await this.#upstream.send(outgoing, leaving.signal).catch((error: unknown) => {
         const failure = `The sandbox's proxy could not reach ${this.#destination.name}: ${rootCause(error)}`;
         if (!leaving.signal.aborted) this.#parts.gate.refusals.add(failure);
@@ -72,6 +71,7 @@ export class Inspector {
       });
       // A program would send it back, and a request with a cookie is no plain read.
       if (outgoing.body !== request) delete answer.headers['set-cookie'];
+      if (answer.headers.location) this.#parts.gate.redirected(outgoing.url, answer.headers.location);
       await relay(answer, response);
     } catch (error) {
       if (response.headersSent) return void response.destroy();
@@ -82,28 +82,31 @@ export class Inspector {
   }
 
   /** Returns what to send to the host, or throws the refusal. */
-  async #admitted(request: IncomingMessage): Promise<Outgoing> {
-    const { gate, loans } = this.#parts;
+  async #admitted(request: IncomingMessage, response: ServerResponse): Promise<Outgoing> {
+    const { gate, loans, bodies } = this.#parts;
     const url = this.#urlOf(request);
     const method = request.method!;
     const { authorization, ...unsigned } = request.headers;
     const lent = loans.redeem(this.#origin, authorization);
     const signature = lent ? { authorization: lent } : {};
-    const isPlain = !mayAct(url, lent ? unsigned : request.headers);
-    const remote = remoteAt(url);
-    const isRead = isPlain && (await gate.mayRead(this.#destination, remote));
+    const isPlain = !mayAct(lent ? unsigned : request.headers);
+    const isGet = ['GET', 'HEAD'].includes(method) && !hasBody(request);
+    const posted = method === 'POST' ? queryAt(url) : undefined;
+    const isRead = isPlain && (isGet || !!posted) && (await gate.mayRead(url));
 
-    const read = { method, url, headers: { ...headersOfRead(unsigned), ...signature } };
-    if (isRead && ['GET', 'HEAD'].includes(method) && !hasBody(request)) return read;
+    const kept = gate.isLinked(this.#destination) ? headersOfLink(unsigned) : headersOfRead(unsigned);
+    const read = { method, url, headers: { ...kept, ...signature } };
+    if (isRead && isGet) return read;
 
-    const query = isRead && method === 'POST' ? queryAt(url) : undefined;
-    const held = query && (await this.#hold(request));
-    const body = held && (await checkedBody(query, held, unsigned['content-encoding']));
-    if (body) return { ...read, headers: { ...read.headers, 'content-type': query.contentType }, body };
+    const query = isRead ? posted : undefined;
+    const held = query && (await bodies.hold(query, request, response));
+    if (query && !held) throw gate.needsGrant(url.host, 'A request holds too much to count as a read');
+    if (query && held?.checked)
+      return { ...read, headers: { ...read.headers, 'content-type': query.contentType }, body: held.checked };
 
-    await gate.allowSending({ method, url, asOwner: !!lent, remote: isPlain ? remote : undefined });
+    await gate.allowSending({ method, url, asOwner: !!lent, remote: isPlain ? remoteAt(url) : undefined });
     const headers = { ...request.headers, ...signature, host: url.host };
-    return { method, url, headers, body: held ? Readable.from([held]) : request };
+    return { method, url, headers, body: held ? Readable.from([held.given]) : request };
   }
 
   /** Many sites share one address, so a request that names another must not go there. */
@@ -117,17 +120,6 @@ export class Inspector {
     if (headers.upgrade?.toLowerCase().includes('websocket'))
       throw this.#parts.gate.needsGrant(this.#destination.name, 'A WebSocket can send anything');
     return new URL(this.#origin + url.pathname + url.search);
-  }
-
-  async #hold(request: IncomingMessage): Promise<Buffer> {
-    const reading = this.#reading.then(() =>
-      readUpTo(request.iterator({ destroyOnReturn: false }), MAX_QUERY_BYTES),
-    );
-    this.#reading = reading.catch(() => undefined);
-    const body = await reading;
-    if (!body)
-      throw this.#parts.gate.needsGrant(this.#destination.name, 'A request of over 8 MiB is no read');
-    return body;
   }
 }
 

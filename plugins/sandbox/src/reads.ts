@@ -2,7 +2,6 @@
 import type { IncomingHttpHeaders } from 'node:http';
 import { promisify } from 'node:util';
 import { gunzip } from 'node:zlib';
-import { urlCarriesData } from '@claw/core/lib/network';
 
 /** Fetching 150,000 refs takes this much. */
 export const MAX_QUERY_BYTES = 8 * 1024 * 1024;
@@ -15,10 +14,12 @@ const KEPT_HEADERS =
 /** These choose an account or a method, so leaving them out would change what the request means. */
 const ACTING_HEADERS = /^(authorization|cookie)$|(token|key|secret|method|method-override)$/;
 
+const LFS_TYPE = 'application/vnd.git-lfs+json';
 const NPM_AUDIT =
   /^https:\/\/registry\.(npmjs\.org|yarnpkg\.com)\/-\/npm\/v1\/security\/(advisories\/bulk|audits(\/quick)?)$/;
 const GIT_REQUEST =
   /^(\/[^?]+?)(?:\.git)?\/(?:info\/refs\?service=git-(?:upload|receive)-pack|git-(?:upload|receive)-pack|(?:info\/lfs|gitlab-lfs)(?:\/\w+){1,4})$/;
+const GIT_FETCH_STEP = /\/(info\/refs\?service=git-upload-pack|git-upload-pack|info\/lfs\/objects\/batch)$/;
 const GIT_FETCH_LINE =
   /^(command=(ls-refs|fetch|bundle-uri)|(agent|object-format|session-id)=\S+|(want|have|shallow) [\da-f]{40,64}( [ -~]*)?|(deepen|deepen-since|deepen-not|filter|ref-prefix|want-ref|packfile-uris) \S+|peel|symrefs|unborn|done|thin-pack|no-progress|include-tag|ofs-delta|deepen-relative|sideband-all|wait-for-done)\n?$/;
 
@@ -37,7 +38,7 @@ const QUERIES: [url: RegExp, query: Query][] = [
       check: (body) => (isGitFetch(body.toString('latin1')) ? body : undefined),
     },
   ],
-  [/^[^?]+\/info\/lfs\/objects\/batch$/, json('application/vnd.git-lfs+json', lfsDownload)],
+  [/^[^?]+\/info\/lfs\/objects\/batch$/, json(LFS_TYPE, lfsDownload)],
   [NPM_AUDIT, json('application/json', (value) => value)],
   [/^https:\/\/api\.github\.com\/graphql$/, json('application/json', graphqlQuery)],
 ];
@@ -62,8 +63,8 @@ export async function checkedBody(
 }
 
 /** Whether these could make a request, whatever its method, leave data in a stranger's account. */
-export function mayAct(url: URL, headers: IncomingHttpHeaders): boolean {
-  return urlCarriesData(url) || Object.keys(headers).some((name) => ACTING_HEADERS.test(name));
+export function mayAct(headers: IncomingHttpHeaders): boolean {
+  return Object.keys(headers).some((name) => ACTING_HEADERS.test(name));
 }
 
 export function headersOfRead(headers: IncomingHttpHeaders): IncomingHttpHeaders {
@@ -74,6 +75,26 @@ export function headersOfRead(headers: IncomingHttpHeaders): IncomingHttpHeaders
       ([name, value]) => KEPT_HEADERS.test(name) && value !== undefined && value.length <= MAX_HEADER_LENGTH,
     ),
   );
+}
+
+/** For a site whose owner may be a stranger, and sees every header: none holds text of the command's choosing. */
+export function headersOfLink(headers: IncomingHttpHeaders): IncomingHttpHeaders {
+  const isLfs = headers.accept?.startsWith(LFS_TYPE);
+  return {
+    accept: isLfs ? LFS_TYPE : '*/*',
+    'user-agent': headers['user-agent']?.startsWith('git')
+      ? 'git/claw'
+      : 'Mozilla/5.0 (compatible; claw personal agent)',
+    ...(headers['accept-encoding']?.includes('gzip') && { 'accept-encoding': 'gzip' }),
+    ...(headers['git-protocol'] === 'version=2' && { 'git-protocol': 'version=2' }),
+  };
+}
+
+/** The link that a read follows. For a step of git's fetch, it is the repository's. */
+export function linkOf(url: URL): string {
+  return GIT_FETCH_STEP.test(url.href)
+    ? url.href.replace(GIT_FETCH_STEP, '').replace(/\.git$/, '')
+    : url.href;
 }
 
 /** Git's lines each start with their length, as four hex digits. Lengths below three are separators. */

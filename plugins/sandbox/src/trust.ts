@@ -1,8 +1,7 @@
 // Which certificates a sandboxed command trusts: those that it would anyway, and the proxy's.
-import { existsSync, mkdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { existsSync, mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import tls from 'node:tls';
-import { readText } from '@claw/core/lib';
 import type { Environment } from './launch.ts';
 import type { Programs } from './programs.ts';
 
@@ -24,6 +23,9 @@ const BUNDLE_VARIABLES = [
 ];
 /** Each of these adds to a program's own list. */
 const EXTRA_VARIABLES = ['NODE_EXTRA_CA_CERTS', 'DENO_CERT'];
+/** These can name a list for git and for pip, which the proxy's would hide. */
+const SETTINGS_FILES = ['/etc/gitconfig', '/etc/pip.conf'];
+const BUNDLE_SETTING = /(?<=^[ \t]*(?:sslCAInfo|cert)[ \t]*=[ \t]*)\/\S+/gim;
 /** A file of the owner's may hold a key beside its certificates. */
 const CERTIFICATE = /-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----/g;
 
@@ -40,13 +42,17 @@ export interface Roots {
 let last: { stamp: string; roots: Roots } | undefined;
 
 export function rootsOf(programs: Programs): Roots {
-  const named = (variables: string[]): string[] =>
-    variables
-      .flatMap((name) => process.env[name] || [])
-      .filter((file) => programs.isOwners(file) && statSync(file).isFile());
+  const named = (variables: string[]): string[] => variables.flatMap((name) => process.env[name] || []);
+  const owners = (paths: string[]): string[] => [...new Set(paths)].filter((path) => programs.isOwners(path));
   const system = SYSTEM_BUNDLES.find(existsSync);
-  const extra = named(EXTRA_VARIABLES);
-  const files = [...new Set([...(system ? [system] : []), ...named(BUNDLE_VARIABLES), ...extra])];
+  const extra = owners(named(EXTRA_VARIABLES));
+  const files = owners([
+    ...(system ? [system] : []),
+    ...named([...BUNDLE_VARIABLES, ...EXTRA_VARIABLES]),
+    // The system's own folder holds nothing that its bundle lacks.
+    ...named(['SSL_CERT_DIR']).filter((folder) => folder !== dirname(system ?? '')),
+    ...SETTINGS_FILES.flatMap((file) => textOf(file).match(BUNDLE_SETTING) ?? []),
+  ]);
 
   const stamp = JSON.stringify([extra, files.map((file) => [file, statSync(file).ctimeMs])]);
   if (last?.stamp !== stamp) {
@@ -75,16 +81,22 @@ export function writeTrust(runDir: string, inside: string, roots: Roots, authori
   return {
     ...Object.fromEntries(BUNDLE_VARIABLES.map((name) => [name, bundle])),
     ...Object.fromEntries(EXTRA_VARIABLES.map((name) => [name, extra])),
-    SYSTEM_WGETRC: write('wgetrc', `${readText('/etc/wgetrc') ?? ''}\nca_certificate = ${bundle}\n`),
+    SYSTEM_WGETRC: write('wgetrc', `${textOf('/etc/wgetrc')}\nca_certificate = ${bundle}\n`),
   };
 }
 
-function certificatesIn(file: string): string[] {
+/** In a file, or in the files of a folder. */
+function certificatesIn(path: string): string[] {
+  const files = statSync(path).isDirectory() ? readdirSync(path).map((name) => join(path, name)) : [path];
+  return files.flatMap((file) => textOf(file).match(CERTIFICATE) ?? []);
+}
+
+/** Empty where a command could not have read it either. */
+function textOf(file: string): string {
   try {
-    return readFileSync(file, 'latin1').match(CERTIFICATE) ?? [];
+    return statSync(file, { throwIfNoEntry: false })?.isFile() ? readFileSync(file, 'utf8') : '';
   } catch {
-    // A command could not have read it either.
-    return [];
+    return '';
   }
 }
 

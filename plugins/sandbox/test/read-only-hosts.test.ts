@@ -1,11 +1,13 @@
 import { spawnSync } from 'node:child_process';
+import { generateKeyPairSync } from 'node:crypto';
 import { existsSync, globSync } from 'node:fs';
-import { join } from 'node:path';
-import { describe, expect, test } from 'vitest';
+import { dirname, join } from 'node:path';
+import { gzipSync } from 'node:zlib';
+import { describe, expect, test, vi } from 'vitest';
 import { gitHost, npmRegistry, pypiSites } from '../../../test/fakes/code-hosts.ts';
 import { homeWithModel } from '../../../test/support/home.ts';
 import { setUp } from '../../../test/support/in-process.ts';
-import { attempts, needsSandbox, startShell } from '../../../test/support/sandbox.ts';
+import { attempts, needsSandbox, put, startShell } from '../../../test/support/sandbox.ts';
 import { startStandIns } from '../../../test/support/stand-ins.ts';
 
 needsSandbox();
@@ -74,6 +76,20 @@ describe('downloading', () => {
   });
 });
 
+test("what the owner trusts stays trusted, and a key in the owner's file stays out", async () => {
+  const claw = await startShell();
+  const { certificate } = await startStandIns({ 'github.com': ok, 'work.test': ok });
+  const key = generateKeyPairSync('ed25519').privateKey.export({ type: 'pkcs8', format: 'pem' });
+  vi.stubEnv('NODE_EXTRA_CA_CERTS', '');
+  vi.stubEnv(
+    'SSL_CERT_DIR',
+    dirname(put(join(claw.userHome, 'certificates/work.pem'), String(key) + certificate)),
+  );
+  claw.grant('host', 'work.test');
+  const command = 'curl -sS https://github.com https://work.test; ! grep -r "PRIVATE KEY" /run/claw/trust';
+  expect(await claw.shell(command)).toBe('okok');
+});
+
 describe('sending', () => {
   test('each way of sending asks, and on a no nothing arrives', async () => {
     const claw = await startShell();
@@ -134,6 +150,20 @@ describe('sending', () => {
       'range',
       'user-agent',
     ]);
+  });
+
+  test('a question that unpacks to megabytes, many times at once, is not held in memory', async () => {
+    const claw = await startShell();
+    const { promise: refused, resolve } = Promise.withResolvers();
+    const web = await startStandIns({ 'registry.npmjs.org': () => refused.then(ok) });
+    claw.write('audit', gzipSync(JSON.stringify({ a: 'a'.repeat(8_000_000) })));
+    const url = 'https://registry.npmjs.org/-/npm/v1/security/audits';
+    const command = `for n in 1 2 3 4 5 6; do curl -sf -H 'Content-Encoding: gzip' --data-binary @audit ${url} || touch refused & done; wait`;
+    const result = claw.shell(command);
+    await expect.poll(() => existsSync(join(claw.workspace, 'refused'))).toBe(true);
+    resolve();
+    expect(await result).toMatch(/^(ok){5}\n.*too much/);
+    expect(web.requests).toHaveLength(5);
   });
 
   test('a yes holds for the task, and "Always" grants the host', async () => {
@@ -203,4 +233,43 @@ test("a host that the owner names, and a bundled skill's, are read from and not 
   await setUp(home, 'backup', backup);
   const names = String(spawnSync('tar', ['-tf', backup]).stdout);
   expect([names.includes('config.yaml'), names.includes('authority')]).toEqual([true, false]);
+});
+
+test("on a host that the owner only linked to, commands read that link, and ask about the model's own addresses", async () => {
+  const claw = await startShell();
+  const forge = gitHost(['ann/site']);
+  const moved = ({ url }) => Response.redirect(`https://cdn.test${url.pathname}${url.search}`, 302);
+  const web = await startStandIns({
+    'blog.test': moved,
+    'cdn.test': (request) => (request.url.pathname.includes('.git') ? forge.site(request) : 'post'),
+  });
+  const run = (command, text = 'Go on.') => (claw.parent.script([['shell', { command }]]), claw.ask(text));
+
+  const links = 'Read https://blog.test/post?id=1 and https://blog.test/ann/site.git.';
+  expect(await run('curl -sL https://blog.test/before-anything-was-read', links)).toBe('post');
+  web.requests.length = 0;
+  const given =
+    "curl -sL -A Boston 'https://blog.test/post?id=1'; git clone -q https://blog.test/ann/site.git 2>/dev/null; ls -d site";
+  expect([await run(given), claw.questions]).toEqual(['postsite', []]);
+
+  const composed = [
+    'blog.test/post?id=Boston',
+    'blog.test/ann/site/info/lfs/Boston/info/lfs/objects/batch',
+    'blog.test/ann/site/info/lfs/Boston',
+    'cdn.test/Boston',
+  ];
+  await run(`curl -sL 'https://blog.test/post?id=1' ${composed.map((url) => `'https://${url}'`).join(' ')}`);
+  expect(claw.questions.map(({ text }) => /addresses on (\S+)/.exec(text)[1])).toEqual([
+    'blog.test',
+    'cdn.test',
+  ]);
+  expect(JSON.stringify(web.requests)).not.toContain('Boston');
+
+  expect(
+    await run(
+      'curl -so /dev/null https://blog.test/archive && echo read',
+      'Look around blog.test at https://blog.test/.',
+    ),
+  ).toBe('read');
+  expect(claw.questions).toHaveLength(2);
 });

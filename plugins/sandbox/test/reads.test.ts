@@ -56,6 +56,7 @@ test('an address carries data where a site would pass it on, and an ordinary one
     'sum.golang.org/lookup/go.uber.org/zap@v1.27.0',
     'sum.golang.org/tile/8/0/x123/456',
     'registry.npmjs.org/@types%2fnode',
+    'github-cloud.githubusercontent.com/alambic/media/1?X-Amz-Expires=3600&token=1',
     'api.github.com/search/issues?q=token+http&page_token=2',
   ];
   const carrying = [

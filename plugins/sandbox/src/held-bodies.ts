@@ -1,0 +1,35 @@
+import type { IncomingMessage, ServerResponse } from 'node:http';
+import { readUpTo } from '@claw/core/lib/exchange';
+import { checkedBody, MAX_QUERY_BYTES, type Query } from './reads.ts';
+
+const MAX_HELD_BYTES = 4 * MAX_QUERY_BYTES;
+
+export interface HeldBody {
+  given: Buffer;
+  /** What to send in its place, if it is only a question. */
+  checked?: Buffer;
+}
+
+/** The bodies that claw holds in its own memory for one command, in order to check them. */
+export class HeldBodies {
+  #bytes = 0;
+  #queue: Promise<unknown> = Promise.resolve();
+
+  /** Holds a body until its response is over. Nothing, if it is too large, or too much is held already. */
+  hold(query: Query, request: IncomingMessage, response: ServerResponse): Promise<HeldBody | undefined> {
+    const isOver = new Promise((resolve) => response.once('close', resolve));
+    // One at a time, since a size is known only afterwards.
+    const holding = this.#queue.then(async () => {
+      if (this.#bytes > MAX_HELD_BYTES) return undefined;
+      const given = await readUpTo(request.iterator({ destroyOnReturn: false }), MAX_QUERY_BYTES);
+      if (!given) return undefined;
+      const checked = await checkedBody(query, given, request.headers['content-encoding']);
+      const size = given.length + (checked?.length ?? 0);
+      this.#bytes += size;
+      void isOver.then(() => (this.#bytes -= size));
+      return { given, checked };
+    });
+    this.#queue = holding.catch(() => undefined);
+    return holding;
+  }
+}
