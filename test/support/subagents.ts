@@ -40,7 +40,7 @@ function speaker(standing) {
 export async function startClaw({ plugins = [], config = {}, home, secrets } = {}) {
   const [parent, child] = [speaker(lastText), speaker('done')];
   const route = (request) => (request.cacheKey?.startsWith('sub-') ? child : parent).reply(request);
-  const model = scriptedModel(...Array.from({ length: 1000 }, () => route));
+  const model = scriptedModel(...Array.from({ length: 3000 }, () => route));
   const built = PLUGINS.map((name) => builtPlugin(join(ROOT, 'plugins', name, 'dist')));
   const started = testKernel([...built, model, ...plugins], {
     config: { model: 'scripted/any', ...config },
