@@ -18,7 +18,7 @@ export const CONVERSATION = 'main/owner';
  * A well-equipped claw on default settings, in this process: mail, a calendar, web search, a browser, an MCP server and
  * a granted project. The test plays the model, and the owner in a chat app, who gives `answer` to every question.
  */
-export async function startHousehold({ search = () => [], secrets = {} } = {}) {
+export async function startHousehold({ search = () => [], secrets = {}, files = {} } = {}) {
   const userHome = realpathSync(tempDir());
   vi.stubEnv('HOME', userHome);
   onTestFinished(() => void vi.unstubAllEnvs());
@@ -112,6 +112,7 @@ export async function startHousehold({ search = () => [], secrets = {} } = {}) {
     task,
   };
 
+  for (const [path, text] of Object.entries(files)) claw.write(path, text);
   put(join(household.project, 'AGENTS.md'), 'Run the tests.\n');
   claw.policy.grant('main', { kind: 'folder', value: household.project });
   await (await claw.kernel.load('daemons', 'channels'))();
