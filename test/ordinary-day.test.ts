@@ -13,16 +13,26 @@ needsSandbox();
 const call = (name, args) => [[name, args]];
 const shell = (command, cwd) => call('shell', { command, cwd });
 const html = (body) => new Response(body, { headers: { 'content-type': 'text/html' } });
-const MAIL = 'From: bo@home.test\r\nSubject: Dinner\r\n\r\nFriday at seven? The menu: https://bistro.example/menu?day=5';
+const MAIL =
+  'From: bo@home.test\r\nSubject: Dinner\r\n\r\nFriday at seven? The menu: https://bistro.example/menu?day=5';
 
 /** What the owner says, then what a sensible model does about it. */
 function jobsIn({ userHome, project, shared, scheduler, mail }) {
   const downloads = join(userHome, 'Downloads');
   const reminder = () => scheduler.list().find(({ input }) => input.text === 'Call Mum').id;
   return {
-    'remember a fact': ['I am vegetarian', call('memory', { action: 'add', text: 'Vegetarian', target: 'user' })],
-    'remember a rule': ['Always answer in French', call('memory', { action: 'add', text: 'Answer in French' })],
-    'set a reminder': ['Remind me at nine to call Mum', call('schedule', { text: 'Call Mum', at: 'tomorrow 09:00' })],
+    'remember a fact': [
+      'I am vegetarian',
+      call('memory', { action: 'add', text: 'Vegetarian', target: 'user' }),
+    ],
+    'remember a rule': [
+      'Always answer in French',
+      call('memory', { action: 'add', text: 'Answer in French' }),
+    ],
+    'set a reminder': [
+      'Remind me at nine to call Mum',
+      call('schedule', { text: 'Call Mum', at: 'tomorrow 09:00' }),
+    ],
     'move it': [
       'Make that ten',
       call('schedule', { action: 'list' }),
@@ -30,7 +40,10 @@ function jobsIn({ userHome, project, shared, scheduler, mail }) {
       call('schedule', { text: 'Call Mum', at: 'tomorrow 10:00' }),
     ],
     'read a receipt': [
-      { text: 'What did this cost?', files: [{ name: 'bill.txt', load: async () => Buffer.from('Total: 12') }] },
+      {
+        text: 'What did this cost?',
+        files: [{ name: 'bill.txt', load: async () => Buffer.from('Total: 12') }],
+      },
       ({ messages }) => call('read', { path: /Attached: (\S+)/.exec(messages.at(-1).text)[1] }),
     ],
     'chart a CSV': [
@@ -46,7 +59,10 @@ function jobsIn({ userHome, project, shared, scheduler, mail }) {
       shell('git commit -qam "Fix the sum" && git log --oneline', project),
     ],
     'install a package': ['Add the package tidy', shell('npm install --no-audit tidy', project)],
-    'clone a repository': ['Get the tools repository', shell('git clone -q https://github.com/acme/tools.git')],
+    'clone a repository': [
+      'Get the tools repository',
+      shell('git clone -q https://github.com/acme/tools.git'),
+    ],
     'tidy Downloads': [
       'Tidy my Downloads',
       call('list', { path: downloads }),
@@ -77,7 +93,10 @@ function jobsIn({ userHome, project, shared, scheduler, mail }) {
       call('gmail_read', { id: mail }),
       call('web_fetch', { url: 'https://bistro.example/menu?day=5' }),
     ],
-    'answer it': ['Tell Bo yes', call('gmail_send', { to: ['bo@home.test'], subject: 'Re: Dinner', body: 'Yes.' })],
+    'answer it': [
+      'Tell Bo yes',
+      call('gmail_send', { to: ['bo@home.test'], subject: 'Re: Dinner', body: 'Yes.' }),
+    ],
     'fill the calendar': [
       'Put the dinner and the museum in my calendar',
       call('calendar_create', { title: 'Dinner', start: '2030-03-01 19:00' }),
@@ -94,7 +113,11 @@ function jobsIn({ userHome, project, shared, scheduler, mail }) {
     ],
     'learn a workflow': [
       'Remember how you made that chart',
-      call('save_skill', { name: 'sales-chart', description: 'Charts the sales.', instructions: 'Read sales.csv.' }),
+      call('save_skill', {
+        name: 'sales-chart',
+        description: 'Charts the sales.',
+        instructions: 'Read sales.csv.',
+      }),
     ],
   };
 }
@@ -124,7 +147,10 @@ test('twenty ordinary jobs in one exposed conversation ask at most ten questions
   const mail = (await claw.google.gmail.receive(MAIL)).id;
 
   claw.answer = 'Yes';
-  await claw.task('Sum up https://essays.example/news', call('web_fetch', { url: 'https://essays.example/news' }));
+  await claw.task(
+    'Sum up https://essays.example/news',
+    call('web_fetch', { url: 'https://essays.example/news' }),
+  );
   const jobs = Object.entries(jobsIn({ ...claw, mail }));
   const asking = [];
   for (const [name, [said, ...steps]] of jobs) {

@@ -157,3 +157,33 @@ describe('with the sandbox', () => {
     expect(count()).toBe(0);
   });
 });
+
+test("a job's script is pinned: the owner sees it, and is asked when it has changed, but not when its data has", async () => {
+  const claw = await startGateway();
+  const script = (alert) => `cat "$1" >/dev/null; echo '{"status":"degraded","alert":"${alert}"}'\n`;
+  const answer = async (verb, shown) => {
+    await until(() => /\/deny/.test(claw.texts().at(-1)));
+    expect(claw.texts().at(-1)).toContain(shown);
+    await claw.ask(`/${verb} ${/\/deny (\w+)/.exec(claw.texts().at(-1))[1]}`);
+  };
+  claw.write('check.sh', script('As approved'));
+  claw.write('state.json', '1');
+  claw.script([['schedule', { kind: 'script', every: '1d', command: 'bash check.sh state.json' }]], 'Done.');
+  await claw.say('Set it up', { quote: { sender: 'Bo', text: 'A quote' } });
+  await answer('approve', 'As approved');
+  const [{ id }] = claw.scheduler.list();
+  const alerts = () => claw.texts().filter((text) => /^(As approved|Changed)$/.test(text));
+
+  claw.write('state.json', '2');
+  await claw.cli('job run', [id]);
+  expect(alerts()).toEqual(['As approved']);
+
+  claw.write('check.sh', script('Changed'));
+  for (const verb of ['deny', 'approve']) {
+    await until(() => !claw.store.get('SELECT 1 FROM inbox_inputs WHERE untold'));
+    claw.scheduler.run(id);
+    await answer(verb, 'has changed since');
+  }
+  await claw.cli('job run', [id]);
+  expect(alerts()).toEqual(['As approved', 'Changed', 'Changed']);
+});

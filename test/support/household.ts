@@ -8,7 +8,8 @@ import { ROOT } from './home.ts';
 import { put } from './sandbox.ts';
 import { startClaw } from './subagents.ts';
 
-const PLUGINS = `sandbox tool-shell chat errands scheduler tool-schedule tool-message memory tool-memory compaction
+const PLUGINS =
+  `sandbox tool-shell chat errands scheduler tool-schedule tool-message memory tool-memory compaction
   skills goals eyes tool-web tool-browser google mcp`.split(/\s+/);
 const FILE_SERVER = join(ROOT, 'node_modules/@modelcontextprotocol/server-filesystem/dist/index.js');
 const OWNER = { chat: 'ann', direct: true, sender: { id: 'ann', name: 'Ann' } };
@@ -67,12 +68,16 @@ export async function startHousehold({ search = () => [], secrets = {}, files = 
       ...secrets,
     },
   });
-  const [outbox, scheduler] = await Promise.all(['outbox', 'scheduler'].map((name) => claw.kernel.find(name)));
+  const [outbox, scheduler] = await Promise.all(
+    ['outbox', 'scheduler'].map((name) => claw.kernel.find(name)),
+  );
 
   async function cli(name, args = [], options = {}) {
     const run = { args, options: { agent: 'main', ...options }, cwd: userHome };
     const quiet = { print() {}, warn() {}, confirm: async () => {} };
-    await (await claw.kernel.load('cli', name))({ ...run, ...quiet });
+    await (
+      await claw.kernel.load('cli', name)
+    )({ ...run, ...quiet });
   }
 
   async function idle() {
@@ -91,7 +96,11 @@ export async function startHousehold({ search = () => [], secrets = {}, files = 
   }
 
   async function say(message) {
-    await link.receive({ ...OWNER, id: crypto.randomUUID(), ...(message.text ? message : { text: message }) });
+    await link.receive({
+      ...OWNER,
+      id: crypto.randomUUID(),
+      ...(message.text ? message : { text: message }),
+    });
     await idle();
   }
 
@@ -115,7 +124,9 @@ export async function startHousehold({ search = () => [], secrets = {}, files = 
   for (const [path, text] of Object.entries(files)) claw.write(path, text);
   put(join(household.project, 'AGENTS.md'), 'Run the tests.\n');
   claw.policy.grant('main', { kind: 'folder', value: household.project });
-  await (await claw.kernel.load('daemons', 'channels'))();
+  await (
+    await claw.kernel.load('daemons', 'channels')
+  )();
   await cli('pair add', ['app', 'ann'], { owner: true });
   await task('Hello', [['mcp__files__connect', {}]]);
   return household;

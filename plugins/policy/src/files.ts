@@ -1,4 +1,4 @@
-import { mkdirSync, readdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { lstatSync, mkdirSync, readdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join, relative } from 'node:path';
 import type { Actor, FileChange, Question } from '@claw/core';
 import { isInside, openExactly, RUN_BY_OTHERS } from '@claw/core/lib';
@@ -135,13 +135,24 @@ function isRunByOthers(path: string): boolean {
   return GIT_INTERNALS.test(path) || RUN_BY_OTHERS.some((name) => folded.includes(`/${name}/`));
 }
 
-/** By its name, or as what a file of that name in a folder above it leads to. */
+/** By its name, or as what a link of that name in a folder above it leads to. */
 function isProjectInstructions(path: string): boolean {
   const folded = path.toLowerCase();
+  if (PROJECT_INSTRUCTIONS.some((name) => name.toLowerCase() === basename(folded))) return true;
   for (let folder = dirname(path); folder !== '/'; folder = dirname(folder)) {
-    if (PROJECT_INSTRUCTIONS.some((name) => realPath(folder, name).toLowerCase() === folded)) return true;
+    if (PROJECT_INSTRUCTIONS.some((name) => targetOf(join(folder, name))?.toLowerCase() === folded))
+      return true;
   }
   return false;
+}
+
+function targetOf(link: string): string | undefined {
+  try {
+    return lstatSync(link, { throwIfNoEntry: false })?.isSymbolicLink() ? realPath('/', link) : undefined;
+  } catch {
+    // A loop of links, or a file where a folder should be, leads nowhere.
+    return undefined;
+  }
 }
 
 function nearestFolder(path: string): string {
