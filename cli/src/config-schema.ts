@@ -13,6 +13,7 @@ export interface SchemaNode {
   patternProperties?: Record<string, SchemaNode>;
   additionalProperties?: SchemaNode | boolean;
   items?: SchemaNode;
+  anyOf?: SchemaNode[];
 }
 
 /** Which plugins run. */

@@ -49,7 +49,8 @@ function fit(value: unknown, schemas: SchemaNode[], depth: number): unknown {
   return Object.fromEntries(Object.entries(value).map(([key, each]) => [key, child(key, each)]));
 }
 
-function fitWord({ value, text }: Word, schemas: SchemaNode[]): unknown {
+function fitWord({ value, text }: Word, given: SchemaNode[]): unknown {
+  const schemas = given.flatMap((schema) => schema.anyOf ?? schema);
   const flag = YES.test(text) ? true : NO.test(text) ? false : undefined;
   const meant = flag === undefined ? [text.toLowerCase()] : [text.toLowerCase(), flag ? 'on' : 'off'];
   const choices = schemas.flatMap((schema) => schema.enum ?? []);
