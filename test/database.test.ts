@@ -13,7 +13,16 @@ import {
 import { join } from 'node:path';
 import { tempDir } from '@claw/core/testing';
 import { expect, test } from 'vitest';
-import { copyOf, inState, overwrite, pagesOf, query, remove, zeroPage } from './support/database.ts';
+import {
+  copyOf,
+  inState,
+  overwrite,
+  PAGE_BYTES,
+  pagesOf,
+  query,
+  remove,
+  zeroPage,
+} from './support/database.ts';
 import { quickHomeWithModel, setUp } from './support/in-process.ts';
 import { end, homeWithTelegram } from './support/telegram.ts';
 
@@ -126,17 +135,24 @@ test('after a kill, a database that lacks its last changes is refused until it i
 test('a damaged page is found and told, and a repair loses only what no snapshot has of that page', async () => {
   const { home } = await homeWithNotes();
   const leaves = pagesOf(inState(home), 'history_messages');
+  const overflow = pagesOf(inState(home), 'history_messages', 'overflow').at(-1);
+  const zero = (page) => (file) => zeroPage(file, page);
   const harms = [
-    [pagesOf(inState(home), 'history_messages_in_order')[0], 'All of it is recovered', notes(12)],
-    [leaves[0], 'damaged rows of history_messages', notes(12)],
-    [pagesOf(inState(home), 'history_messages', 'overflow').at(-1), 'damaged rows', notes(12)],
-    [leaves.at(-2), 'damaged rows', expect.arrayContaining([...notes(6), 'Note 11'])],
-    [1, 'goes back to the snapshot', notes(6)],
+    [zero(pagesOf(inState(home), 'history_messages_in_order')[0]), 'All of it is recovered', notes(12)],
+    [zero(leaves[0]), 'damaged rows of history_messages', notes(12)],
+    [zero(overflow), 'damaged rows', notes(12)],
+    [
+      (file) => overwrite(file, overflow * PAGE_BYTES - 900, Buffer.from([200, 3, 77])),
+      'damaged rows',
+      notes(12),
+    ],
+    [zero(leaves.at(-2)), 'damaged rows', expect.arrayContaining([...notes(6), 'Note 11'])],
+    [zero(1), 'goes back to the snapshot', notes(6)],
   ];
-  for (const [page, account, left] of harms) {
+  for (const [harm, account, left] of harms) {
     const copy = copyOf(home);
     await copy.run('receipts');
-    zeroPage(inState(copy), page);
+    harm(inState(copy));
     const backups = tempDir();
     expect(await copy.try('backup', join(backups, 'claw.tgz'))).toMatchObject(
       failure(/damaged.*claw repair/),

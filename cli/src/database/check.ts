@@ -13,6 +13,9 @@ import {
   snapshotsOf,
 } from '@claw/core/lib/database';
 
+/** A shorter value fits in its row's own page. */
+const LONG_VALUE_BYTES = 3500;
+
 /** The `thorough` check also compares each index with its table. */
 export type Depth = 'quick' | 'thorough';
 
@@ -53,7 +56,7 @@ export function damageIn(file: string, depth: Depth): string | undefined {
     using database = openToRead(file);
     const pragma = depth === 'quick' ? 'quick_check' : 'integrity_check';
     const verdict = String(database.prepare(`PRAGMA ${pragma}(1)`).get()![pragma]);
-    return verdict === 'ok' ? blankedIn(database) : verdict.split('\n').at(-1);
+    return verdict === 'ok' ? garbledIn(database) : verdict.split('\n').at(-1);
   } catch (error) {
     if (isDamage(error)) return messageOf(error);
     throw error;
@@ -65,27 +68,28 @@ export function quoted(name: string): string {
 }
 
 /**
- * SQL that is true of a row whose JSON has been overwritten with zeros. SQLite's own check cannot see that, since
- * the last page of a long value has no structure.
+ * SQL that is true of a row whose JSON has been overwritten with zeros or noise. SQLite's own check cannot see
+ * that, since the pages that continue a long value have no structure.
  */
-export function isBlanked(database: DatabaseSync, table: string): string {
+export function isGarbled(database: DatabaseSync, table: string): string {
   const columns = database.prepare(`SELECT name FROM pragma_table_info(?) WHERE type = 'TEXT'`).all(table);
   const tests = columns
     .map(({ name }) => quoted(String(name)))
     .map(
       (text) =>
-        `(octet_length(${text}) > 2048 AND substr(${text}, 1, 1) IN ('{', '[')
-          AND instr(CAST(${text} AS BLOB), zeroblob(1024)))`,
+        `(octet_length(${text}) > ${LONG_VALUE_BYTES} AND substr(${text}, 1, 2) IN ('{"', '[{', '["')
+          AND NOT json_valid(${text})
+          AND (instr(CAST(${text} AS BLOB), x'00') OR ${text} GLOB '*[' || char(1) || '-' || char(8) || ']*'))`,
     );
   return ['false', ...tests].join(' OR ');
 }
 
-function blankedIn(database: DatabaseSync): string | undefined {
+function garbledIn(database: DatabaseSync): string | undefined {
   const tables = database.prepare(`SELECT name FROM pragma_table_list WHERE type = 'table'`).all();
-  const blanked = tables
+  const garbled = tables
     .map(({ name }) => String(name))
     .find((table) =>
-      database.prepare(`SELECT 1 FROM ${quoted(table)} WHERE ${isBlanked(database, table)}`).get(),
+      database.prepare(`SELECT 1 FROM ${quoted(table)} WHERE ${isGarbled(database, table)}`).get(),
     );
-  return blanked && `a row of ${blanked} is overwritten with zeros`;
+  return garbled && `a row of ${garbled} is overwritten`;
 }

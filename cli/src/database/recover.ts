@@ -1,4 +1,4 @@
-import { closeSync, copyFileSync, existsSync, mkdtempSync, openSync, readSync, truncateSync } from 'node:fs';
+import { closeSync, copyFileSync, mkdtempSync, openSync, readSync, truncateSync } from 'node:fs';
 import { join } from 'node:path';
 import type { DatabaseSync } from 'node:sqlite';
 import { isDamage } from '@claw/core/lib';
@@ -101,13 +101,13 @@ function rebuild(from: string, earlier: string | undefined, to: string): string[
     copyDatabase(source, to);
     return [];
   }
-  const damagedTables = unlessDamaged(() => salvage(from, earlier, to).damagedTables);
+  const damagedTables = unlessDamaged(() => salvage(from, earlier, to));
   // Without the right versions, each plugin would run its migrations again.
   const schemaOf = (file: string): unknown =>
     read(file, (database) => definitions(database, ['table']).join());
   const lacksVersions =
     damagedTables?.includes('versions') && (!earlier || schemaOf(earlier) !== schemaOf(to));
-  return lacksVersions || !existsSync(to) ? undefined : damagedTables;
+  return lacksVersions ? undefined : damagedTables;
 }
 
 function accountOf(

@@ -1,7 +1,7 @@
 import { DatabaseSync, type SQLInputValue } from 'node:sqlite';
 import { isDamage } from '@claw/core/lib';
 import { openToRead } from '@claw/core/lib/database';
-import { isBlanked, quoted } from './check.ts';
+import { isGarbled, quoted } from './check.ts';
 
 const SQLITE_CONSTRAINT = 19;
 const LOWEST_ID = -(2n ** 63n);
@@ -20,16 +20,12 @@ interface Table {
 /** The ids after the first and before the second, whose rows could not be read. */
 type Gap = [bigint, bigint];
 
-export interface Salvaged {
-  /** The tables that had rows which could not be read. */
-  damagedTables: string[];
-}
-
 /**
  * Builds a new database from each row of `damaged` that can be read. Only the rows that cannot are taken from the
- * `earlier` copy, so that what was deleted since does not come back elsewhere. Throws if the schema cannot be read.
+ * `earlier` copy, so that what was deleted since does not come back elsewhere. Returns the tables that had such rows,
+ * and throws if the schema cannot be read.
  */
-export function salvage(damaged: string, earlier: string | undefined, to: string): Salvaged {
+export function salvage(damaged: string, earlier: string | undefined, to: string): string[] {
   using source = openToRead(damaged);
   using spare = earlier === undefined ? undefined : openToRead(earlier);
   using target = new DatabaseSync(to, { enableForeignKeyConstraints: false });
@@ -49,7 +45,7 @@ export function salvage(damaged: string, earlier: string | undefined, to: string
   }
   for (const sql of definitions(source, ['trigger'])) target.exec(sql);
   target.exec('COMMIT');
-  return { damagedTables };
+  return damagedTables;
 }
 
 export function definitions(database: DatabaseSync, types: string[]): string[] {
@@ -76,7 +72,7 @@ function tablesOf(database: DatabaseSync): Table[] {
 /** Reads up to each damaged page, and looks for the first id after it that can be read. */
 function copyById(source: DatabaseSync, target: DatabaseSync, table: Table): Gap[] {
   const gaps: Gap[] = [];
-  let lastGood = LOWEST_ID;
+  let [lastGood, lastSeen, skipped] = [LOWEST_ID, LOWEST_ID, 0n];
   let isInGap = false;
   function onRow(id: bigint, isGood: boolean): void {
     if (isGood && isInGap) gaps.push([lastGood, id]);
@@ -86,7 +82,6 @@ function copyById(source: DatabaseSync, target: DatabaseSync, table: Table): Gap
     skipped = 0n;
   }
 
-  let [lastSeen, skipped] = [LOWEST_ID, 0n];
   for (let after = LOWEST_ID; after < HIGHEST_ID;) {
     if (isUndamaged(() => copyRows(source, target, table, [after, HIGHEST_ID], onRow))) break;
     isInGap = true;
@@ -113,7 +108,7 @@ function copyRows(
 ): void {
   const within = hasIds ? 'WHERE _rowid_ > ? AND _rowid_ < ? ORDER BY _rowid_' : '';
   const select = source.prepare(
-    `SELECT ${isBlanked(source, name)}, ${columns.join()} FROM ${quoted(name)} NOT INDEXED ${within}`,
+    `SELECT ${isGarbled(source, name)}, ${columns.join()} FROM ${quoted(name)} NOT INDEXED ${within}`,
   );
   select.setReadBigInts(true);
   select.setReturnArrays(true);
@@ -121,8 +116,8 @@ function copyRows(
     `INSERT OR IGNORE INTO ${quoted(name)} (${columns.join()}) VALUES (${columns.map(() => '?').join()})`,
   );
   for (const row of select.iterate(...(hasIds ? range : []))) {
-    const [blanked, ...values] = row as unknown as SQLInputValue[];
-    const isGood = !blanked && isUndamaged(() => insert.run(...values));
+    const [garbled, ...values] = row as unknown as SQLInputValue[];
+    const isGood = !garbled && isUndamaged(() => insert.run(...values));
     onRow?.(values[0] as bigint, isGood);
   }
 }
