@@ -13,6 +13,11 @@ export interface Store {
    * again, so drop any cache that holds them.
    */
   onRestore(owner: string, work: () => void): void;
+  /**
+   * Runs `work` in a transaction if the home is not where `owner` last saw it. Paths in the store follow a move by
+   * themselves, so this is for those that are kept elsewhere.
+   */
+  onMove(owner: string, work: (from: string, to: string) => void): void;
 
   run(sql: string, ...values: SqlValue[]): { changes: number; id: number };
   get<Row>(sql: string, ...values: SqlValue[]): Row | undefined;

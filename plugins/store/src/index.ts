@@ -11,7 +11,6 @@ import {
 } from '@claw/core/lib/database';
 import type manifest from './manifest.ts';
 import { removeOldCopies } from './migration-copies.ts';
-import { relocate } from './relocate.ts';
 import { SqliteStore, type Troubles } from './store.ts';
 
 /** How soon it notices that its files are gone. */
@@ -28,7 +27,7 @@ export default function start(ctx: Context<typeof manifest>): void {
     effectFailed: (error) => ctx.log.error(`Work that follows a commit failed: ${messageOf(error)}`),
   });
   ctx.defer(() => store.close());
-  store.onChange('home', host.home, (before) => before && relocate(store, before, host.home));
+  store.settleIn(host.home);
   removeOldCopies(files);
 
   let finding: Finding | undefined;

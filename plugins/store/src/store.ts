@@ -3,6 +3,7 @@ import { DISK_FULL, isDamage, isDiskFull, messageOf, readText } from '@claw/core
 import { type DatabaseFiles, describeDamage, REPAIR_ADVICE } from '@claw/core/lib/database';
 import { Connection } from './connection.ts';
 import { copyBefore } from './migration-copies.ts';
+import { relocate } from './relocate.ts';
 
 /** The statements that change rows. Some others, such as VACUUM, may not run in a transaction. */
 const WRITES = /^\s*(INSERT|UPDATE|DELETE|REPLACE|WITH)\b/i;
@@ -53,16 +54,21 @@ export class SqliteStore implements Store {
   }
 
   onRestore(owner: string, work: () => void): void {
-    if (this.#restoredAt) this.onChange(`restore seen by ${owner}`, this.#restoredAt, work);
+    if (this.#restoredAt) this.#onChange(`restore seen by ${owner}`, this.#restoredAt, work);
   }
 
-  /** Keeps `value` under `name`, and runs `work` in the same transaction, unless it is kept already. */
-  onChange(name: string, value: string, work: (before: string | undefined) => void): void {
-    const before = this.get<{ value: string }>('SELECT value FROM marks WHERE name = ?', name)?.value;
-    if (before === value) return;
-    this.transaction(() => {
-      work(before);
-      this.run('INSERT OR REPLACE INTO marks VALUES (?, ?)', name, value);
+  onMove(owner: string, work: (from: string, to: string) => void): void {
+    const [first, home] = [this.#mark('first home'), this.#mark('home')!];
+    if (first === undefined) return;
+    this.#onChange(`home seen by ${owner}`, home, (before = first) => before !== home && work(before, home));
+  }
+
+  /** Has stored paths follow the home, if it was last opened somewhere else. */
+  settleIn(home: string): void {
+    this.#onChange('home', home, (before) => {
+      if (before === undefined) return;
+      relocate(this, before, home);
+      this.run(`INSERT OR IGNORE INTO marks VALUES ('first home', ?)`, before);
     });
   }
 
@@ -167,6 +173,20 @@ export class SqliteStore implements Store {
     } catch (error) {
       for (const each of batched) each.reject(error);
     }
+  }
+
+  /** Keeps `value` under `name`, and runs `work` in the same transaction, unless it is kept already. */
+  #onChange(name: string, value: string, work: (before: string | undefined) => void): void {
+    const before = this.#mark(name);
+    if (before === value) return;
+    this.transaction(() => {
+      work(before);
+      this.run('INSERT OR REPLACE INTO marks VALUES (?, ?)', name, value);
+    });
+  }
+
+  #mark(name: string): string | undefined {
+    return this.get<{ value: string }>('SELECT value FROM marks WHERE name = ?', name)?.value;
   }
 
   #isInTransaction(): boolean {

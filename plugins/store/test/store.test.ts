@@ -1,7 +1,7 @@
-import { globSync, statSync, utimesSync, writeFileSync } from 'node:fs';
+import { cpSync, globSync, statSync, utimesSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { DatabaseSync } from 'node:sqlite';
-import { builtPlugin, testKernel } from '@claw/core/testing';
+import { builtPlugin, tempDir, testKernel } from '@claw/core/testing';
 import { expect, test } from 'vitest';
 
 const V1 = ['CREATE TABLE notes (text TEXT)'];
@@ -135,4 +135,39 @@ test('work that changes nothing writes nothing', async () => {
   store.transaction(() => store.all('SELECT * FROM notes'));
   store.run(`DELETE FROM notes WHERE text = 'none'`);
   expect(logBytes()).toBe(before);
+});
+
+test("the paths of the home's files follow a move, and each owner hears of the move once", async () => {
+  const first = await open();
+  const notesIn = (home) => [
+    `${home}/agents/main`,
+    `See ${home}/files/a`,
+    JSON.stringify({ text: `See ${home}/files/a` }),
+  ];
+  const asWritten = `I keep it in ${first.home}/agents`;
+  first.store.migrate('notes', V1);
+  for (const text of [...notesIn(first.home), asWritten])
+    first.store.run('INSERT INTO notes VALUES (?)', text);
+  const moves = [];
+  const listen = ({ store }, owner) => store.onMove(owner, (from, to) => moves.push([owner, from, to]));
+  listen(first, 'early');
+  async function move({ kernel, home }, to) {
+    await kernel.stop();
+    cpSync(home, to, { recursive: true });
+    return open(to);
+  }
+
+  const second = await move(first, join(tempDir(), 'a "quoted" disk', first.home));
+  expect(second.store.all('SELECT text FROM notes').map(({ text }) => text)).toEqual([
+    ...notesIn(second.home),
+    asWritten,
+  ]);
+  for (const _ of [1, 2]) listen(second, 'early');
+  const third = await move(second, tempDir());
+  for (const owner of ['early', 'late']) listen(third, owner);
+  expect(moves).toEqual([
+    ['early', first.home, second.home],
+    ['early', second.home, third.home],
+    ['late', first.home, third.home],
+  ]);
 });
