@@ -1,7 +1,7 @@
 import { lstatSync, readlinkSync, realpathSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import type { Folder, Rights } from '@claw/core';
-import { expandHome, isInside, unlessMissing } from '@claw/core/lib';
+import { codeOf, expandHome, isInside } from '@claw/core/lib';
 
 /** The real path that `path` names, whether or not it exists yet. A dangling link is followed too. */
 export function realPath(from: string, path: string): string {
@@ -9,12 +9,22 @@ export function realPath(from: string, path: string): string {
 }
 
 function resolveLinks(path: string): string {
-  const real = unlessMissing(() => realpathSync.native(path));
+  const real = unlessAbsent(() => realpathSync.native(path));
   if (real) return real;
   const parent = resolveLinks(dirname(path));
   const entry = join(parent, basename(path));
-  const isLink = lstatSync(entry, { throwIfNoEntry: false })?.isSymbolicLink();
+  const isLink = unlessAbsent(() => lstatSync(entry, { throwIfNoEntry: false }))?.isSymbolicLink();
   return isLink ? resolveLinks(resolve(parent, readlinkSync(entry))) : entry;
+}
+
+/** What would lie inside a file does not exist either. */
+function unlessAbsent<Result>(operation: () => Result): Result | undefined {
+  try {
+    return operation();
+  } catch (error) {
+    if (codeOf(error) === 'ENOENT' || codeOf(error) === 'ENOTDIR') return undefined;
+    throw error;
+  }
 }
 
 /** The deepest folder that holds `path`. Of two equal ones, the writable one. */
