@@ -102,6 +102,8 @@ describe('in the workspace', () => {
     const { home, model } = await quickHomeWithModel();
     const before = `Title\n${'x'.repeat(4 * 1024 * 1024 - 10)}`;
     home.write('agents/main/big.txt', before);
+    // Its copy of the file would meet the limit first.
+    await home.run('plugin', 'disable', 'undo');
     model.script([['edit', { path: 'big.txt', old: 'Title', new: 'A much longer title' }]]);
     const limited = ['-c', 'ulimit -f 4096; exec "$@"', 'bash', process.execPath, CLAW, 'ask', 'Edit it.'];
     const asking = promisify(execFile)('bash', limited, { env: home.env });
@@ -122,7 +124,7 @@ describe('in the workspace', () => {
       'Sent.',
     );
     const { stdout, stderr } = await home.try('ask', 'Send it');
-    expect(stdout).toBe('Sent.\n');
+    expect(stdout).toBe('Sent.\n\nOverwrote `report.csv`. `claw undo` takes that back.\n');
     expect(readFileSync(/The report\nAttached: (.*report\.csv)/.exec(stderr)[1], 'utf8')).toBe('a,b');
   });
 

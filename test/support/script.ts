@@ -18,7 +18,7 @@ export async function callTools(
   ...calls: [string, object][]
 ): Promise<string[]> {
   model.script(calls, 'Done.');
-  expect(await home.run('ask', 'Use the tools.')).toBe('Done.');
+  expect(await home.run('ask', 'Use the tools.')).toMatch(/^Done\.(\n\n(Deleted|Overwrote) .*)?$/);
   return toolResults(model.requests.at(-1));
 }
 

@@ -1,0 +1,47 @@
+import { dirname } from 'node:path';
+import type { Rights } from '@claw/core';
+import { isInside } from '@claw/core/lib';
+import { type BytePath, statsAt, toBytePath } from './paths.ts';
+
+/** A folder or file that someone can write. */
+export interface Area {
+  root: BytePath;
+  /** The places inside it that are hidden, read-only, or an area of their own. */
+  excluded: BytePath[];
+  /** While a command runs, the sandbox fills those of these that are missing with an empty placeholder. */
+  guarded: BytePath[];
+}
+
+export function areasOf(rights: Rights, skipped: BytePath[] = []): Area[] {
+  const hidden = rights.hidden.map(toBytePath);
+  const folders = rights.folders.map(({ path }) => toBytePath(path));
+  const guarded = guardedPaths(rights);
+  const roots = rights.folders.flatMap(({ path, write }) => (write ? toBytePath(path) : []));
+  return [...new Set(roots)]
+    .filter((root) => !hidden.includes(root) && !skipped.some((place) => isInside(place, root)))
+    .map((root) => ({
+      root,
+      excluded: [...hidden, ...folders, ...skipped].filter((path) => path !== root && isInside(root, path)),
+      guarded: guarded.filter((path) => isInside(root, path)),
+    }));
+}
+
+/** A file that is about to be written, with the folders that will be made for it. */
+export function areaOfFile(rights: Rights, file: string): Area {
+  let root = toBytePath(file);
+  const guarded = guardedPaths(rights);
+  while (!statsAt(dirname(root))) root = dirname(root);
+  return { root, excluded: [], guarded: guarded.filter((path) => isInside(root, path)) };
+}
+
+export function covers({ root, excluded }: Area, path: BytePath): boolean {
+  return isInside(root, path) && !excluded.some((place) => isInside(place, path));
+}
+
+export function overlap(a: Area, b: Area): boolean {
+  return covers(a, b.root) || covers(b, a.root);
+}
+
+function guardedPaths({ standing, hidden }: Rights): BytePath[] {
+  return [...standing, ...hidden].map(toBytePath);
+}

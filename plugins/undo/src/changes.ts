@@ -1,0 +1,213 @@
+import type { Database } from './database.ts';
+import { today } from './days.ts';
+import type { BytePath } from './paths.ts';
+import { isSame, looksAlike, parseVersion, type Version } from './versions.ts';
+
+/** The turn that made a change. */
+export interface Author {
+  /** The turn's id. A subagent's work and what follows from it have that of the turn that began the task. */
+  task: string;
+  agent: string;
+  /** Whose `/undo` reaches it: for a subagent or a job, the conversation that it works for. */
+  conversation: string;
+  /** Whose reply tells of it: for a subagent its parent. */
+  speaker: string;
+  kind: 'chat' | 'subagent' | 'job' | 'shared';
+  /** The first words of what it was asked. */
+  request: string;
+  /** When it began to change files, by the clock that stamps them. */
+  began: number;
+  /** The folders that it could change unrecorded. */
+  unprotected: BytePath[];
+}
+
+/** `undoing` and `redoing` are left behind by a crash or a full disk. */
+export type State = 'done' | 'undoing' | 'undone' | 'redoing';
+
+/** What one turn did to files. */
+export interface Change {
+  id: number;
+  author: Author;
+  at: number;
+  state: State;
+  /** Someone else may have been at work on the same folders while its commands ran. */
+  blurred: boolean;
+}
+
+/**
+ * Why a difference may not be the turn's: it came `between` its commands, or after its reply, while one of them
+ * ran on in the `background`.
+ */
+export type Doubt = 'between' | 'background';
+
+export interface Entry {
+  path: BytePath;
+  before?: Version;
+  after?: Version;
+  doubt?: Doubt;
+  /** The file was only replaced by an equal one. */
+  alike: boolean;
+  /** It was the owner's file, and no reply has told of it yet. */
+  untold: boolean;
+}
+
+type ChangeRow = Omit<Change, 'author' | 'blurred'> & { author: string; blurred: number };
+type EntryRow = Record<'before' | 'after' | 'doubt', string | null> &
+  Record<'alike' | 'untold', number> & { path: BytePath };
+
+const PAGE = 500;
+const HAS_ENTRIES = 'EXISTS (SELECT 1 FROM entries WHERE change = id AND NOT alike)';
+const HAS_SURE_ENTRIES = 'EXISTS (SELECT 1 FROM entries WHERE change = id AND NOT alike AND doubt IS NULL)';
+const IN_CONVERSATION = `(?1 IS NULL OR author ->> 'conversation' = ?1)`;
+
+export class Changes {
+  readonly #database: Database;
+
+  constructor(database: Database) {
+    this.#database = database;
+  }
+
+  /** The id of the change that this turn's work goes into. */
+  open(author: Author): number {
+    const id = this.#openId(author.task);
+    if (id && author.unprotected.length > 0) {
+      const update = `UPDATE changes SET author = json_set(author, '$.unprotected', json(?)) WHERE id = ?`;
+      this.#database.run(update, JSON.stringify(author.unprotected), id);
+    }
+    if (id) return id;
+    const sql = 'INSERT INTO changes (author, at, day) VALUES (?, ?, ?)';
+    return this.#database.run(sql, JSON.stringify(author), Date.now(), today(this.#database)).id;
+  }
+
+  /** Joins a difference to what the change has at that path, unless someone else has changed it in between. */
+  add(
+    id: number,
+    given: Omit<Entry, 'alike'>,
+    { routine, blurred }: Record<'routine' | 'blurred', boolean>,
+  ): void {
+    const database = this.#database;
+    const { path, after } = given;
+    const row = database.get<EntryRow>('SELECT * FROM entries WHERE change = ? AND path = ?', id, path);
+    const earlier = row && looksAlike(parseVersion(row.after), given.before) ? toEntry(row) : undefined;
+    const { before, untold } = earlier ?? given;
+    const doubt = given.doubt ?? earlier?.doubt;
+    if (!before && !after) {
+      database.run('DELETE FROM entries WHERE change = ? AND path = ?', id, path);
+      return;
+    }
+    const alike = isSame(before, after);
+    const toTell = !!before && (untold || given.untold);
+    const versions = [before, after].map((version) => (version ? JSON.stringify(version) : null));
+    const flags = [doubt ?? null, Number(alike), Number(toTell)];
+    database.run(
+      'INSERT OR REPLACE INTO entries VALUES (?, ?, ?, ?, ?, ?, ?)',
+      id,
+      path,
+      ...versions,
+      ...flags,
+    );
+    if (alike) return;
+    database.run(
+      `UPDATE changes SET routine = routine AND ?, blurred = blurred OR ?, untold = untold OR ?,
+         changed_order = iif(? AND changed_order, changed_order, (SELECT max(changed_order) + 1 FROM changes))
+       WHERE id = ?`,
+      ...[routine, blurred, toTell, !!doubt].map(Number),
+      id,
+    );
+  }
+
+  /** What this turn's commands did in the background counts as its own. */
+  trustBackground(task: string): void {
+    const sql = `UPDATE entries SET doubt = NULL WHERE change = ? AND doubt = 'background'`;
+    this.#database.run(sql, this.#openId(task) ?? 0);
+  }
+
+  get(id: number): Change | undefined {
+    return this.#select(`id = ? AND ${HAS_ENTRIES}`, id)[0];
+  }
+
+  /** Newest first. */
+  list(limit: number): Change[] {
+    return this.#select(`${HAS_ENTRIES} ORDER BY changed_order DESC LIMIT ?`, limit);
+  }
+
+  /**
+   * The change that an undo takes, of one conversation or of any. A guest's, and a job's run that only rewrote
+   * that job's own files, do not stand in the way of the owner's.
+   */
+  lastToUndo(conversation: string | null): Change | undefined {
+    const [unfinished] = this.#select(`state = 'undoing' AND ${IN_CONVERSATION}`, conversation);
+    const waiting = `state <> 'undone' AND ${IN_CONVERSATION} AND ${HAS_SURE_ENTRIES}`;
+    const isMinor = `routine OR author ->> 'kind' = 'shared'`;
+    const [major] = this.#select(`${waiting} ORDER BY ${isMinor}, changed_order DESC LIMIT 1`, conversation);
+    const newestOfSpeaker = `${waiting} AND author ->> 'speaker' = ?2 ORDER BY changed_order DESC LIMIT 1`;
+    return unfinished ?? (major && this.#select(newestOfSpeaker, conversation, major.author.speaker)[0]);
+  }
+
+  lastToRedo(conversation: string | null): Change | undefined {
+    const undone = `state <> 'done' AND undone_order AND ${IN_CONVERSATION}`;
+    return this.#select(`${undone} ORDER BY undone_order DESC LIMIT 1`, conversation)[0];
+  }
+
+  /** The newest change that has only doubtful entries, and so is undone only by its number. */
+  lastDoubtful(conversation: string | null): Change | undefined {
+    const doubtful = `state = 'done' AND ${IN_CONVERSATION} AND ${HAS_ENTRIES} AND NOT ${HAS_SURE_ENTRIES}`;
+    return this.#select(`${doubtful} ORDER BY changed_order DESC LIMIT 1`, conversation)[0];
+  }
+
+  untold(speaker: string): Change[] {
+    return this.#select(`untold AND author ->> 'speaker' = ? AND state = 'done'`, speaker);
+  }
+
+  markTold(id: number): void {
+    this.#database.run('UPDATE entries SET untold = 0 WHERE change = ? AND untold AND doubt IS NULL', id);
+    const sql = `UPDATE changes SET untold = EXISTS (SELECT 1 FROM entries WHERE change = id AND untold) WHERE id = ?`;
+    this.#database.run(sql, id);
+  }
+
+  setState(id: number, state: State): void {
+    this.#database.run('UPDATE changes SET state = ? WHERE id = ?', state, id);
+    if (state !== 'undoing') return;
+    const next = '(SELECT coalesce(max(undone_order), 0) + 1 FROM changes)';
+    this.#database.run(`UPDATE changes SET undone_order = ${next} WHERE id = ?`, id);
+  }
+
+  /** Each folder comes before what is in it. */
+  async entries(id: number): Promise<Entry[]> {
+    const entries: Entry[] = [];
+    const sql = `SELECT * FROM entries WHERE change = ? AND path > ? ORDER BY path LIMIT ${PAGE}`;
+    for (; ; await this.#database.pace()) {
+      const page = this.#database.all<EntryRow>(sql, id, entries.at(-1)?.path ?? '');
+      entries.push(...page.map(toEntry));
+      if (page.length < PAGE) return entries;
+    }
+  }
+
+  /** Whether undoing or redoing some change would need these bytes. */
+  needsContent(key: string): boolean {
+    const sql = `SELECT 1 FROM entries WHERE before ->> 'content' = ?1 OR after ->> 'content' = ?1`;
+    return !!this.#database.get(sql, key);
+  }
+
+  #openId(task: string): number | undefined {
+    const sql = `SELECT id FROM changes WHERE author ->> 'task' = ? AND state = 'done' AND undone_order IS NULL`;
+    return this.#database.get<{ id: number }>(sql, task)?.id;
+  }
+
+  #select(condition: string, ...values: (string | number | null)[]): Change[] {
+    return this.#database
+      .all<ChangeRow>(`SELECT id, author, at, state, blurred FROM changes WHERE ${condition}`, ...values)
+      .map((row) => ({ ...row, author: JSON.parse(row.author), blurred: !!row.blurred }));
+  }
+}
+
+function toEntry({ path, before, after, doubt, alike, untold }: EntryRow): Entry {
+  return {
+    path,
+    before: parseVersion(before),
+    after: parseVersion(after),
+    doubt: (doubt as Doubt | null) ?? undefined,
+    alike: !!alike,
+    untold: !!untold,
+  };
+}

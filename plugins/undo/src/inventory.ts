@@ -1,0 +1,161 @@
+import { fstatSync, readFileSync, readlinkSync, type Stats } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
+import { codeOf } from '@claw/core/lib';
+import { smallKey } from './contents.ts';
+import type { Database } from './database.ts';
+import { today } from './days.ts';
+import { ENTER, type Locks, READ } from './locks.ts';
+import { type BytePath, exactStatsAt, type Opened, openPlace, openWithoutLinks, statsAt } from './paths.ts';
+import { inodeOf, isLarge, largeKey, MAX_SMALL_BYTES, parseVersion, type Version } from './versions.ts';
+
+/** A package manager or a compiler fills such a folder, and can fill it again. */
+const DEPENDENCY_MARKS = ['pyvenv.cfg', 'CACHEDIR.TAG'];
+
+/** The stamp of what must be read again next time. */
+export const UNSETTLED = '';
+
+/** It changes whenever the file does, but for a second write within one tick of the clock. */
+export function stampOf(stats: Stats): string {
+  return `${stats.ino}:${stats.mode}:${stats.size}:${stats.mtimeMs}:${stats.ctimeMs}`;
+}
+
+export interface Reading {
+  version: Version;
+  /** Of a small file. */
+  bytes?: Buffer;
+}
+
+/** What was last seen at each path, and how to see what is there now. */
+export class Inventory {
+  readonly #database: Database;
+  readonly #locks: Locks;
+
+  constructor(database: Database, locks: Locks) {
+    this.#database = database;
+    this.#locks = locks;
+  }
+
+  get(path: BytePath): { stamp: string; version: Version } | undefined {
+    const sql = 'SELECT stamp, version FROM files WHERE folder = ? AND name = ?';
+    const row = this.#database.get<{ stamp: string; version: string }>(sql, dirname(path), basename(path));
+    return row && { stamp: row.stamp, version: parseVersion(row.version)! };
+  }
+
+  /** Each name in a folder to its stamp. */
+  stampsIn(folder: BytePath): Map<string, string> {
+    const sql = 'SELECT name, stamp FROM files WHERE folder = ?';
+    const rows = this.#database.all<{ name: string; stamp: string }>(sql, folder);
+    return new Map(rows.map(({ name, stamp }) => [name, stamp]));
+  }
+
+  /** What is at a path now. */
+  see(path: BytePath): Version | undefined {
+    using _ = this.#locks.unlock(dirname(path), READ | ENTER);
+    const stats = exactStatsAt(path);
+    const known = this.get(path);
+    return (
+      stats &&
+      (known?.stamp === stampOf(stats) ? known.version : this.read(path, stats, known?.version).version)
+    );
+  }
+
+  /** Another hard link to a file that had several. */
+  findLinkTo(file: Version, except: BytePath): BytePath | undefined {
+    if (!file.linked) return undefined;
+    return this.#pathsWith(file.content, file.identity).find((path) => {
+      const now = path === except ? undefined : this.see(path);
+      return (
+        now?.identity === file.identity &&
+        now.content === file.content &&
+        (isLarge(now) || now.mode === file.mode)
+      );
+    });
+  }
+
+  /** Whether a large file is still at some path where it was seen. */
+  hasLarge(key: string): boolean {
+    return this.#pathsWith(key, '').some((path) => this.see(path)?.content === key);
+  }
+
+  #pathsWith(content: string, identity: string): BytePath[] {
+    const sql = 'SELECT folder, name FROM files WHERE content = ? AND instr(version, ?)';
+    const rows = this.#database.all<{ folder: string; name: string }>(sql, content, identity);
+    return rows.map(({ folder, name }) => join(folder, name));
+  }
+
+  set(path: BytePath, version: Version | undefined, stamp = UNSETTLED): void {
+    const place = [dirname(path), basename(path)];
+    if (!version) return void this.#database.run('DELETE FROM files WHERE folder = ? AND name = ?', ...place);
+    const sql = 'INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?, ?)';
+    this.#database.run(sql, ...place, stamp, version.content, JSON.stringify(version));
+  }
+
+  identityOf(stats: Stats): string {
+    const inode = inodeOf(stats);
+    const sql = 'SELECT identity FROM stand_ins WHERE inode = ?';
+    return this.#database.get<{ identity: string }>(sql, inode)?.identity ?? inode;
+  }
+
+  /** From now on this copy counts as the file that it was made from. */
+  addStandIn(copy: Stats, { identity }: Version): void {
+    const sql = 'INSERT OR REPLACE INTO stand_ins VALUES (?, ?, ?)';
+    this.#database.run(sql, inodeOf(copy), identity, today(this.#database));
+  }
+
+  /** Throws if the file cannot be read, or a link has been put on the way to it. */
+  read(path: BytePath, stats: Stats, known: Version | undefined): Reading {
+    const identity = this.identityOf(stats);
+    const version = (kind: Version['kind'], content = ''): Version => ({
+      kind,
+      mode: stats.mode & 0o7777,
+      content,
+      size: stats.isFile() ? stats.size : 0,
+      modifiedAt: Math.round(stats.mtimeMs),
+      user: stats.uid,
+      group: stats.gid,
+      identity,
+      linked: (stats.isFile() && stats.nlink > 1) || undefined,
+    });
+
+    if (stats.isDirectory()) {
+      return holdsDependencies(path, known)
+        ? { version: version('dependencies', `${identity}/${stats.mtimeMs}`) }
+        : { version: version('folder') };
+    }
+    if (stats.isSymbolicLink()) {
+      using place = openPlace(path);
+      return { version: version('link', readlinkSync(place.path, 'latin1')) };
+    }
+    if (!stats.isFile()) return { version: version('special') };
+    if (stats.size > MAX_SMALL_BYTES) return { version: version('file', largeKey(identity, stats)) };
+
+    using opened = this.open(path);
+    const now = fstatSync(opened.fd);
+    if (!now.isFile() || now.size > MAX_SMALL_BYTES) return this.read(path, now, known);
+    const bytes = readFileSync(opened.fd);
+    return { version: version('file', smallKey(bytes)), bytes };
+  }
+
+  open(path: BytePath): Opened {
+    try {
+      return openWithoutLinks(path);
+    } catch (error) {
+      if (codeOf(error) !== 'EACCES') throw error;
+      using _ = this.#locks.unlock(path, READ);
+      return openWithoutLinks(path);
+    }
+  }
+}
+
+/** A folder that is protected stays so, whatever mark a command puts in it. */
+export function holdsDependencies(folder: BytePath, known?: Version): boolean {
+  if (basename(folder) === 'node_modules') return true;
+  if (known?.kind === 'folder') return false;
+  return DEPENDENCY_MARKS.some((name) => {
+    try {
+      return statsAt(`${folder}/${name}`)?.isFile();
+    } catch {
+      return known?.kind === 'dependencies';
+    }
+  });
+}

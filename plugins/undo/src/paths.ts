@@ -1,0 +1,90 @@
+// A name need not be UTF-8, and a running command can swap any folder for a link at any moment.
+import {
+  closeSync,
+  constants,
+  fstatSync,
+  lstatSync,
+  openSync,
+  readlinkSync,
+  realpathSync,
+  type Stats,
+} from 'node:fs';
+import { basename, dirname } from 'node:path';
+import { codeOf } from '@claw/core/lib';
+
+/** A path with one character for each of its bytes. */
+export type BytePath = string;
+
+/** A path as `node:fs` takes it. */
+export type SystemPath = string | Buffer;
+
+export const IS_LINUX = process.platform === 'linux';
+
+export function toBytePath(text: string): BytePath {
+  return Buffer.from(text).toString('latin1');
+}
+
+export function toText(path: BytePath): string {
+  return Buffer.from(path, 'latin1').toString();
+}
+
+export function toSystemPath(path: BytePath): SystemPath {
+  return /[\x80-\xFF]/.test(path) ? Buffer.from(path, 'latin1') : path;
+}
+
+/** Whether the error says that nothing of the expected kind is at a path. */
+export function isGone(error: unknown): boolean {
+  return ['ENOENT', 'ENOTDIR', 'ELOOP'].includes(codeOf(error) ?? '');
+}
+
+export function statsAt(path: BytePath): Stats | undefined {
+  try {
+    return lstatSync(toSystemPath(path), { throwIfNoEntry: false });
+  } catch (error) {
+    if (isGone(error)) return undefined;
+    throw error;
+  }
+}
+
+/** As `statsAt`, but what lies behind a link counts as missing. */
+export function exactStatsAt(path: BytePath): Stats | undefined {
+  const stats = statsAt(path);
+  return stats && realPathOf(dirname(path)) === dirname(path) ? stats : undefined;
+}
+
+export interface Opened extends Disposable {
+  fd: number;
+  /** Leads to what was opened, wherever it is moved. */
+  path: string;
+}
+
+/** Opens what is at a path, unless there is a link anywhere on the way. */
+export function openWithoutLinks(path: BytePath, flags: number = constants.O_RDONLY): Opened {
+  const fd = openSync(toSystemPath(path), flags | constants.O_NOFOLLOW | constants.O_NONBLOCK);
+  using unlessExact = new DisposableStack();
+  unlessExact.adopt(fd, closeSync);
+  const byDescriptor = `${IS_LINUX ? '/proc/self' : '/dev'}/fd/${fd}`;
+  const isExact = IS_LINUX
+    ? readlinkSync(byDescriptor, 'latin1') === path
+    : realPathOf(path) === path && statsAt(path)?.ino === fstatSync(fd).ino;
+  if (!isExact) throw Object.assign(new Error('a link is in the way'), { code: 'ELOOP' });
+  unlessExact.move();
+  return { fd, path: byDescriptor, [Symbol.dispose]: () => closeSync(fd) };
+}
+
+export interface Place extends Disposable {
+  path: SystemPath;
+  sibling(name: string): SystemPath;
+}
+
+/** Opens the folder of a path. On Linux, what is done through the result stays in that folder. */
+export function openPlace(path: BytePath): Place {
+  const folder = openWithoutLinks(dirname(path), constants.O_DIRECTORY);
+  const sibling = (name: string): SystemPath =>
+    toSystemPath(`${IS_LINUX ? folder.path : dirname(path)}/${name}`);
+  return { path: sibling(basename(path)), sibling, [Symbol.dispose]: folder[Symbol.dispose] };
+}
+
+function realPathOf(path: BytePath): BytePath {
+  return realpathSync.native(toSystemPath(path), 'latin1');
+}

@@ -1,0 +1,205 @@
+// What an undo or a redo would do to the files as they are now. It changes none of them.
+import { readdirSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { messageOf } from '@claw/core/lib';
+import type { Change, Entry } from './changes.ts';
+import { ENTER, READ } from './locks.ts';
+import { type BytePath, toSystemPath } from './paths.ts';
+import type { Storage } from './storage.ts';
+import { coarseness, UNFINISHED_NAME } from './survey.ts';
+import { bornAt, isLarge, isSame, looksAlike, type Version } from './versions.ts';
+
+export type Direction = 'undo' | 'redo';
+
+export interface Step {
+  path: BytePath;
+  from?: Version;
+  to?: Version;
+  /** It is as it should be already. */
+  isDone: boolean;
+  /** What the write rules want the owner to be asked. */
+  question?: string;
+}
+
+export type Reason =
+  | 'changed'
+  | 'doubtful'
+  | 'occupied'
+  | 'only copy'
+  | 'dependencies'
+  | 'no copy'
+  | 'refused'
+  | 'failed';
+
+/** A path that stays as it is. */
+export interface Miss {
+  path: BytePath;
+  reason: Reason;
+  isFolder: boolean;
+  detail?: string;
+}
+
+export interface Plan {
+  change: Change;
+  direction: Direction;
+  /** It takes back what may be someone else's work. */
+  takesDoubtful: boolean;
+  /** Each folder comes before what is in it. */
+  steps: Step[];
+  misses: Miss[];
+}
+
+/** Returns what to ask the owner about a step, and throws to refuse it. */
+export type Reviewer = (step: Step) => Promise<string | undefined>;
+
+export function missOf({ path, from, to }: Step, reason: Reason, detail?: string): Miss {
+  const isFolder = [from, to].some(
+    (version) => version?.kind === 'folder' || version?.kind === 'dependencies',
+  );
+  return { path, reason, isFolder, detail };
+}
+
+/** Large files and dependency folders have no copy as a rule, but one that was moved can be moved back. */
+export function isMovable(version: Version | undefined): version is Version {
+  return isLarge(version) || version?.kind === 'dependencies';
+}
+
+export class Planner {
+  readonly #storage: Storage;
+  readonly #steps = new Map<BytePath, Step>();
+  readonly #misses: Miss[] = [];
+
+  constructor(storage: Storage) {
+    this.#storage = storage;
+  }
+
+  async plan(change: Change, direction: Direction, review: Reviewer): Promise<Plan> {
+    const entries = await this.#storage.changes.entries(change.id);
+    const isOnlyDoubtful = entries.every(({ doubt, alike }) => doubt || alike);
+    const takesDoubtful = direction === 'undo' && (change.state === 'undone' || isOnlyDoubtful);
+    const isResumed = change.state === 'undoing' || change.state === 'redoing';
+    const linked = new Set(
+      entries.flatMap(({ before, after }) =>
+        [before, after].flatMap((each) => (each?.linked ? each.identity : [])),
+      ),
+    );
+    const marked = (version?: Version): Version | undefined =>
+      version && linked.has(version.identity) ? { ...version, linked: true } : version;
+
+    for (const entry of entries) {
+      await this.#storage.database.pace();
+      const [before, after] = [marked(entry.before), marked(entry.after)];
+      if (isSame(before, after)) continue;
+      const [from, to] = direction === 'undo' ? [after, before] : [before, after];
+      // Bringing back a deleted file loses nobody's work.
+      const isDoubtful = direction === 'undo' && !!entry.doubt && !!after && !takesDoubtful;
+      await this.#consider({ path: entry.path, from, to, isDone: false }, { isDoubtful, isResumed }, review);
+    }
+    await this.#dropWhatHasNoCopy();
+    if (direction === 'undo') await this.#keepOnlyCopies(change, entries);
+    await this.#fitFolders();
+    return { change, direction, takesDoubtful, steps: [...this.#steps.values()], misses: this.#misses };
+  }
+
+  async #consider(
+    step: Step,
+    { isDoubtful, isResumed }: Record<'isDoubtful' | 'isResumed', boolean>,
+    review: Reviewer,
+  ): Promise<void> {
+    let now: Version | undefined;
+    try {
+      now = this.#storage.inventory.see(step.path);
+    } catch (error) {
+      return this.#miss(step, 'failed', error);
+    }
+    if (isSame(now, step.to)) return void this.#steps.set(step.path, { ...step, isDone: true });
+    if (!looksAlike(now, step.from) && !(isResumed && !now)) return this.#miss(step, 'changed');
+    if (isDoubtful) return this.#miss(step, 'doubtful');
+    try {
+      this.#steps.set(step.path, { ...step, from: now, question: await review(step) });
+    } catch (error) {
+      this.#miss(step, 'refused', error);
+    }
+  }
+
+  async #dropWhatHasNoCopy(): Promise<void> {
+    const { contents, database, inventory } = this.#storage;
+    const open = this.#open();
+    const present = new Set(open.flatMap(({ from }) => (isMovable(from) ? from.content : [])));
+    const wanted = new Set(open.flatMap(({ to }) => (isMovable(to) ? to.content : [])));
+    for (const step of open) {
+      await database.pace();
+      const { from, to } = step;
+      if (to?.kind === 'dependencies' && !present.has(to.content)) this.#miss(step, 'dependencies');
+      else if (from?.kind === 'dependencies' && !wanted.has(from.content)) this.#miss(step, 'dependencies');
+      else if (to?.kind === 'special') this.#miss(step, 'no copy');
+      else if (to?.kind === 'file' && !present.has(to.content) && !contents.has(to.content)) {
+        if (!inventory.findLinkTo(to, step.path)) this.#miss(step, 'no copy');
+      }
+    }
+  }
+
+  /** A new file may be all that is left of one of the owner's, and must not end up only among undo's copies. */
+  async #keepOnlyCopies({ author }: Change, entries: Entry[]): Promise<void> {
+    const lost = new Set(this.#misses.flatMap(({ path, reason }) => (reason === 'no copy' ? path : [])));
+    const isAnyLost = entries.some(
+      ({ path, before, after }) => lost.has(path) && before?.kind === 'file' && !after,
+    );
+    const accountedFor = new Set(
+      entries.flatMap(({ before }) => (before ? [before.identity, before.content] : [])),
+    );
+    for (const step of this.#open()) {
+      await this.#storage.database.pace();
+      const { from, to } = step;
+      if (from?.kind !== 'file' || to?.kind === 'file') continue;
+      if (accountedFor.has(from.content)) continue;
+      // A move between two of the sandbox's folders makes a new file, but keeps its time.
+      const madeAt = Math.min(
+        bornAt(from) || Infinity,
+        author.unprotected.length > 0 ? from.modifiedAt + 1 : Infinity,
+      );
+      const isFromOutside =
+        madeAt < author.began - coarseness(madeAt) && !from.linked && !accountedFor.has(from.identity);
+      if (isAnyLost || isFromOutside) this.#miss(step, 'only copy');
+    }
+  }
+
+  /** A folder goes only if all in it does, and a file comes back only into a folder. */
+  async #fitFolders(): Promise<void> {
+    const { database, inventory } = this.#storage;
+    for (const step of this.#open().toReversed()) {
+      await database.pace();
+      if (step.from?.kind === 'folder' && step.to?.kind !== 'folder' && !this.#willBeEmpty(step.path))
+        this.#miss(step, 'occupied');
+    }
+    for (const step of this.#open()) {
+      await database.pace();
+      if (!step.to || step.from) continue;
+      const parent = dirname(step.path);
+      const { kind } = (this.#steps.has(parent) ? this.#steps.get(parent)!.to : inventory.see(parent)) ?? {};
+      if (kind !== 'folder' && kind !== 'dependencies') this.#miss(step, 'changed');
+    }
+    // What cannot be moved back must stay where it is.
+    const wanted = new Set([...this.#steps.values()].flatMap(({ to }) => to?.content ?? []));
+    for (const step of this.#open())
+      if (step.from?.kind === 'dependencies' && !wanted.has(step.from.content))
+        this.#miss(step, 'dependencies');
+  }
+
+  #willBeEmpty(folder: BytePath): boolean {
+    using _ = this.#storage.locks.unlock(folder, READ | ENTER);
+    return readdirSync(toSystemPath(folder), 'latin1').every((name) => {
+      const step = this.#steps.get(`${folder}/${name}`);
+      return name === UNFINISHED_NAME || (step && !step.to);
+    });
+  }
+
+  #open(): Step[] {
+    return [...this.#steps.values()].filter(({ isDone }) => !isDone);
+  }
+
+  #miss(step: Step, reason: Reason, error?: unknown): void {
+    this.#steps.delete(step.path);
+    this.#misses.push(missOf(step, reason, error === undefined ? undefined : messageOf(error)));
+  }
+}

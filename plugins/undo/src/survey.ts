@@ -1,0 +1,171 @@
+import { readdirSync, type Stats } from 'node:fs';
+import { dirname } from 'node:path';
+import type { Area } from './areas.ts';
+import { stampOf, UNSETTLED } from './inventory.ts';
+import { ENTER, READ } from './locks.ts';
+import { type BytePath, exactStatsAt, isGone, statsAt, toSystemPath } from './paths.ts';
+import type { Storage } from './storage.ts';
+import { isSame, MAX_SMALL_BYTES, type Version } from './versions.ts';
+
+/** What undo writes before it renames that into place. */
+export const UNFINISHED_NAME = '.claw-undo.tmp';
+
+export interface Difference {
+  path: BytePath;
+  before?: Version;
+  after?: Version;
+  /** When it happened. Nothing tells when a file was deleted. */
+  at?: number;
+}
+
+export interface LargeFile {
+  path: BytePath;
+  stats: Stats;
+}
+
+export interface Tally {
+  files: number;
+  smallBytes: number;
+  large: LargeFile[];
+  /** Some small files could not be copied, for lack of room. */
+  incomplete: boolean;
+}
+
+export interface SurveyOptions {
+  area: Area;
+  /** The time by the clock that stamps files. */
+  now: number;
+  /** The most bytes to copy. */
+  room: number;
+  signal?: AbortSignal;
+  /** Returns the conversation that made the difference, if an agent did. */
+  onDifference(this: void, difference: Difference): string | undefined;
+}
+
+/** The most by which a file's times may lag behind the clock. Some file systems keep only whole seconds. */
+export function coarseness(time: number): number {
+  return time % 10 === 0 ? 2000 : 0;
+}
+
+/** One walk over an area, which brings the inventory up to date and copies each small file that is new to it. */
+export class Survey {
+  readonly #storage: Storage;
+  readonly #options: SurveyOptions;
+  readonly #excluded: Set<BytePath>;
+  readonly #guarded: Set<BytePath>;
+  readonly #tally: Tally = { files: 0, smallBytes: 0, large: [], incomplete: false };
+  #room: number;
+
+  constructor(storage: Storage, options: SurveyOptions) {
+    this.#storage = storage;
+    this.#options = options;
+    this.#excluded = new Set(options.area.excluded);
+    this.#guarded = new Set(options.area.guarded);
+    this.#room = options.room;
+  }
+
+  async run(): Promise<Tally> {
+    const { root } = this.#options.area;
+    using _ = this.#storage.locks.unlock(dirname(root), ENTER);
+    await this.#visit(root, this.#storage.inventory.get(root)?.stamp, exactStatsAt);
+    return this.#tally;
+  }
+
+  async #visit(path: BytePath, knownStamp: string | undefined, look = statsAt): Promise<void> {
+    if (this.#excluded.has(path)) return;
+    if (++this.#tally.files % 16 === 0 || knownStamp === undefined) await this.#pace();
+    let stats: Stats | undefined;
+    try {
+      stats = look(path);
+    } catch (error) {
+      return ignoreUnreadable(error);
+    }
+    if (!stats || (this.#guarded.has(path) && isPlaceholder(path, stats))) return this.#forget(path);
+
+    if (stats.isFile() && stats.size > MAX_SMALL_BYTES) this.#tally.large.push({ path, stats });
+    else if (stats.isFile()) this.#tally.smallBytes += stats.size;
+    if (stampOf(stats) !== knownStamp) await this.#update(path, stats);
+    if (!stats.isDirectory()) return;
+    const isRoot = path === this.#options.area.root;
+    if (isRoot || this.#storage.inventory.get(path)?.version.kind === 'folder') await this.#walk(path, stats);
+  }
+
+  async #walk(folder: BytePath, { mode }: Stats): Promise<void> {
+    const { inventory, locks } = this.#storage;
+    using _ = (mode & 0o500) === 0o500 ? undefined : locks.unlock(folder, READ | ENTER);
+    let names: string[];
+    try {
+      names = readdirSync(toSystemPath(folder), 'latin1');
+    } catch (error) {
+      return ignoreUnreadable(error);
+    }
+    const known = inventory.stampsIn(folder);
+    for (const name of names) {
+      if (name !== UNFINISHED_NAME) await this.#visit(`${folder}/${name}`, known.get(name));
+      known.delete(name);
+    }
+    for (const name of known.keys()) await this.#forget(`${folder}/${name}`);
+  }
+
+  async #update(path: BytePath, stats: Stats): Promise<void> {
+    const { inventory } = this.#storage;
+    const before = inventory.get(path)?.version;
+    let after: Version;
+    let bytes: Buffer | undefined;
+    try {
+      ({ version: after, bytes } = inventory.read(path, stats, before));
+    } catch (error) {
+      return ignoreUnreadable(error);
+    }
+    if (before?.kind === 'folder' && after.kind !== 'folder') await this.#forgetInside(path);
+
+    const isCopied = !bytes || this.#copy(after.content, bytes);
+    // A folder's own time moves whenever anyone adds to it.
+    const at = stats.isDirectory() && !before ? stats.birthtimeMs : stats.ctimeMs;
+    const isChanged = !isSame(before, after) || (!!bytes && before?.identity !== after.identity);
+    const maker = isChanged ? this.#options.onDifference({ path, before, after, at }) : before?.maker;
+    const isRacy = Math.abs(this.#options.now - stats.ctimeMs) <= coarseness(stats.ctimeMs) + 20;
+    inventory.set(path, { ...after, maker }, isCopied && !isRacy ? stampOf(stats) : UNSETTLED);
+    await this.#pace();
+  }
+
+  #copy(key: string, bytes: Buffer): boolean {
+    const { contents } = this.#storage;
+    if (contents.has(key)) return true;
+    if (bytes.length > this.#room) return !(this.#tally.incomplete = true);
+    this.#room -= bytes.length;
+    contents.saveSmall(key, bytes);
+    return true;
+  }
+
+  async #forget(path: BytePath): Promise<void> {
+    const { inventory } = this.#storage;
+    const before = inventory.get(path)?.version;
+    if (!before || this.#excluded.has(path)) return;
+    if (before.kind === 'folder') await this.#forgetInside(path);
+    this.#options.onDifference({ path, before });
+    inventory.set(path, undefined);
+    await this.#pace();
+  }
+
+  async #forgetInside(folder: BytePath): Promise<void> {
+    for (const name of this.#storage.inventory.stampsIn(folder).keys())
+      await this.#forget(`${folder}/${name}`);
+  }
+
+  #pace(): Promise<void> {
+    this.#options.signal?.throwIfAborted();
+    return this.#storage.database.pace();
+  }
+}
+
+function isPlaceholder(path: BytePath, stats: Stats): boolean {
+  const mode = stats.mode & 0o777;
+  if (stats.isFile()) return mode === 0o600 && stats.size === 0;
+  return stats.isDirectory() && mode === 0o700 && readdirSync(toSystemPath(path)).length === 0;
+}
+
+/** What cannot be read now is taken to be as it was. A fault of the database is no such case. */
+function ignoreUnreadable(error: unknown): void {
+  if (!isGone(error) && !(error as NodeJS.ErrnoException).syscall) throw error;
+}

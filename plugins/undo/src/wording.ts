@@ -1,0 +1,110 @@
+import { clip, localTime, oneLine } from '@claw/core/lib';
+import type { Change } from './changes.ts';
+import type { Contents } from './contents.ts';
+import { type Named, nameOf, namesOf } from './names.ts';
+import { missOf, type Plan, type Reason, type Step } from './plan.ts';
+import { textOf } from './rules.ts';
+
+const MAX_DIFFS = 5;
+const MAX_DIFF_LENGTH = 3000;
+
+/** Where a text is shown. */
+export interface Style {
+  workspace: string;
+  timeZone?: string;
+  /** How many names a list has. */
+  most: number;
+  /** How the owner gives the undo command there. */
+  command: string;
+}
+
+const MISSES: Record<Reason, string> = {
+  changed: 'Kept, since it has been changed after that',
+  doubtful: 'Kept, since you may have changed it yourself meanwhile',
+  occupied: 'Kept, since other files are in it',
+  'only copy': 'Kept, since it may be the only copy of a file of yours',
+  dependencies: 'Cannot come back, since undo keeps no dependency folder. Install them again',
+  'no copy': 'Cannot come back, since undo has no copy of it',
+  refused: 'Not allowed',
+  failed: 'Could not be changed',
+};
+
+export function timeOf({ at }: Pick<Change, 'at'>, timeZone?: string): string {
+  const { day, time } = localTime(timeZone, at);
+  return `${day} ${time}`;
+}
+
+export function titleOf(change: Change, { timeZone }: Style): string {
+  const { kind, request } = change.author;
+  const by = { chat: '', subagent: ' by a subagent', job: ' by a job', shared: ' in a shared chat' }[kind];
+  return `change ${change.id}${by} (${timeOf(change, timeZone)}, "${request}")`;
+}
+
+/** What a plan would do, or with `isDone` what it did. */
+export function describe(plan: Plan, style: Style, isDone: boolean): string {
+  const steps = plan.steps.filter((step) => !step.isDone);
+  const list = (heading: string, items: Named[]): string[] =>
+    items.length > 0
+      ? [`${heading}:`, ...namesOf(items, style.workspace, style.most).map((name) => `  ${name}`)]
+      : [];
+  const named = (matches: (step: Step) => unknown): Named[] =>
+    steps.filter(matches).map((step) => missOf(step, 'failed'));
+  const misses = Object.entries(MISSES).flatMap(([reason, heading]) =>
+    list(
+      heading,
+      plan.misses
+        .filter((miss) => miss.reason === reason)
+        .map((miss) => ({ ...miss, detail: miss.detail && oneLine(miss.detail, 160) })),
+    ),
+  );
+  const { id, author, blurred } = plan.change;
+  const isDoubtful = plan.takesDoubtful || (blurred && plan.direction === 'undo');
+  return [
+    ...list(
+      isDone ? 'Brought back' : 'Bring back',
+      named(({ from }) => !from),
+    ),
+    ...list(
+      'Put back as it was',
+      named(({ from, to }) => from && to),
+    ),
+    ...list(
+      isDone ? 'Removed' : 'Remove',
+      named(({ to }) => !to),
+    ),
+    ...misses,
+    ...list(
+      'Not protected, so whatever it did here stays',
+      author.unprotected.map((path) => ({ path, isFolder: true })),
+    ),
+    ...(isDoubtful && !isDone && steps.length > 0
+      ? ['Others could write here while its commands ran, so some of this may be their work or yours.']
+      : []),
+    ...(isDone && plan.misses.some(({ reason }) => reason === 'doubtful')
+      ? [`"${style.command} ${id}" takes back what may be yours too.`]
+      : []),
+  ].join('\n');
+}
+
+/** What the write rules would ask about, with the differences of the first few files. */
+export async function describeQuestions(
+  { steps }: Plan,
+  contents: Contents,
+  style: Style,
+): Promise<string[]> {
+  const asked = steps.filter(({ question }) => question);
+  if (asked.length === 0) return [];
+  const { createPatch, OMIT_HEADERS } = await import('diff');
+  return [...Map.groupBy(asked, ({ question }) => question)].flatMap(([question, group]) => {
+    // Git makes these in every repository, and never runs them.
+    const telling = group.filter(({ path }) => !path.endsWith('.sample'));
+    const files = telling.filter(({ from, to }) => from?.kind !== 'folder' && to?.kind !== 'folder');
+    const diffs = files.slice(0, MAX_DIFFS).map(({ path, from, to }) => {
+      const [before = '', after = ''] = [from, to].map((version) => version && textOf(contents, version));
+      const patch = createPatch('', before, after, '', '', { headerOptions: OMIT_HEADERS, timeout: 200 });
+      return `${nameOf(path, style.workspace)}\n${clip(patch?.trimEnd() ?? '(too large to show)', MAX_DIFF_LENGTH)}`;
+    });
+    const rest = (files.length > 0 ? files.slice(MAX_DIFFS) : group).map((step) => missOf(step, 'failed'));
+    return [`\nThis would ${question}:`, ...diffs, ...namesOf(rest, style.workspace, style.most)];
+  });
+}
