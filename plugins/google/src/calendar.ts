@@ -1,4 +1,4 @@
-import type { Call, ToolResult } from '@claw/core';
+import type { Call } from '@claw/core';
 import { DAY_MS, forAgent, isTimeZone, localTime, need, oneLine } from '@claw/core/lib';
 import { mailboxes, singleLine } from './addresses.ts';
 import { type Api, CALENDARS } from './api.ts';
@@ -30,12 +30,7 @@ interface Event extends Span {
   recurringEventId?: string;
 }
 
-export async function list(
-  ctx: Ctx,
-  api: Api,
-  args: Args<'calendar_list'>,
-  call: Call,
-): Promise<string | ToolResult> {
+export async function list(ctx: Ctx, api: Api, args: Args<'calendar_list'>, call: Call): Promise<string> {
   const zone = zoneOf(ctx, call);
   const from = args.from ? readTime(args.from, zone).at : Date.now();
   const to = args.to ? readUntil(args.to, zone) : from + (args.query ? YEAR_MS : WEEK_MS);
@@ -72,7 +67,7 @@ export async function list(
   });
   const more = pageToken ? ['[There are more. Go on with a later from.]'] : [];
   // Anyone can put an event in a calendar, by inviting its owner.
-  return { text: [`Events from ${range}:`, ...entries, ...more].join('\n\n'), untrusted: true };
+  return [`Events from ${range}:`, ...entries, ...more].join('\n\n');
 }
 
 export async function create(ctx: Ctx, api: Api, args: Args<'calendar_create'>, call: Call): Promise<string> {

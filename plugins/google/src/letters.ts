@@ -1,5 +1,5 @@
 import { basename } from 'node:path';
-import type { Call, ToolResult } from '@claw/core';
+import type { Call } from '@claw/core';
 import { need, plural, readBytes } from '@claw/core/lib';
 import MailComposer from 'nodemailer/lib/mail-composer';
 import { type Mailbox, mailboxes, singleLine, spell } from './addresses.ts';
@@ -21,7 +21,7 @@ interface Letter {
   answers?: Message;
 }
 
-export async function send(ctx: Ctx, api: Api, args: Args<'gmail_send'>, call: Call): Promise<ToolResult> {
+export async function send(ctx: Ctx, api: Api, args: Args<'gmail_send'>, call: Call): Promise<string> {
   const letter = await prepare(ctx, api, args, call);
   const { to, cc, bcc, subject, text, files, answers } = letter;
   if (to.length + cc.length + bcc.length === 0) throw new Error('Say in `to` who gets it.');
@@ -35,10 +35,7 @@ export async function send(ctx: Ctx, api: Api, args: Args<'gmail_send'>, call: C
   });
   await approve(ctx, call, 'send this email', `${head}\n\n${text}`);
   const { id } = await upload<Message>(api, 'messages/send', { threadId: answers?.threadId }, letter, call);
-  return {
-    text: `Sent to ${[...to, ...cc, ...bcc].map(({ address }) => address).join(', ')}. Its id is ${id}.`,
-    untrusted: !!answers,
-  };
+  return `Sent to ${[...to, ...cc, ...bcc].map(({ address }) => address).join(', ')}. Its id is ${id}.`;
 }
 
 export async function draft(ctx: Ctx, api: Api, args: Args<'gmail_draft'>, call: Call): Promise<string> {

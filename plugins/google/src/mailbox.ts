@@ -1,4 +1,4 @@
-import type { Call, ToolResult } from '@claw/core';
+import type { Call } from '@claw/core';
 import { need, oneLine, plural } from '@claw/core/lib';
 import { convert } from 'html-to-text';
 import PostalMime, { type Address, type Attachment } from 'postal-mime';
@@ -17,11 +17,7 @@ const AS_TEXT = {
   selectors: [{ selector: 'img', format: 'skip' }],
 } satisfies Parameters<typeof convert>[1];
 
-export async function search(
-  api: Api,
-  args: Args<'gmail_search'>,
-  { signal }: Call,
-): Promise<string | ToolResult> {
+export async function search(api: Api, args: Args<'gmail_search'>, { signal }: Call): Promise<string> {
   const [{ messages, nextPageToken }, labels] = await Promise.all([
     find(api, args, signal),
     allLabels(api, signal),
@@ -39,7 +35,7 @@ export async function search(
     }),
   );
   const more = nextPageToken ? [`[There is more. Go on with page "${nextPageToken}".]`] : [];
-  return { text: [...entries, ...more].join('\n\n'), untrusted: true };
+  return [...entries, ...more].join('\n\n');
 }
 
 async function find(
@@ -67,7 +63,7 @@ async function find(
   };
 }
 
-export async function read(ctx: Ctx, api: Api, args: Args<'gmail_read'>, call: Call): Promise<ToolResult> {
+export async function read(ctx: Ctx, api: Api, args: Args<'gmail_read'>, call: Call): Promise<string> {
   const { signal, turn } = call;
   const history = await need(ctx, 'history');
   const {
@@ -100,7 +96,7 @@ export async function read(ctx: Ctx, api: Api, args: Args<'gmail_read'>, call: C
   // The model may have written what is in the owner's own mail, so only a received one vouches for its links.
   if (!labelIds.some((label) => label === 'SENT' || label === 'DRAFT'))
     await (await need(ctx, 'policy')).showed(call, body.match(LINK) ?? []);
-  return { text: `${head}\n\n${body}`, untrusted: true };
+  return `${head}\n\n${body}`;
 }
 
 function people(addresses: Address[] = []): string {

@@ -1,24 +1,19 @@
-import type { Call, ToolResult } from '@claw/core';
-import { clip, messageOf } from '@claw/core/lib';
+import type { Call } from '@claw/core';
+import { clip } from '@claw/core/lib';
 import { about, objection, parseName, review, search, titleOf } from '@claw/registry/client/install';
 import { type Ctx, marketOf, skillInstaller } from './market.ts';
 
 const RESULTS = 8;
 
-/** Strangers write the listings and the packages, so whatever comes back is untrusted, errors included. */
 export async function tool(
   ctx: Ctx,
   args: { query?: string; install?: string },
   call: Call,
-): Promise<ToolResult> {
+): Promise<string> {
   const { query, install } = args;
   if (!call.rights.mayAsk) throw new Error("The marketplace is only for the owner's private conversation.");
   if (!query === !install) throw new Error('Give either `query` or `install`.');
-  try {
-    return { text: await (install ? propose(ctx, install, call) : find(ctx, query!, call)), untrusted: true };
-  } catch (error) {
-    return { text: messageOf(error), failed: true, untrusted: true };
-  }
+  return install ? propose(ctx, install, call) : find(ctx, query!, call);
 }
 
 async function find(ctx: Ctx, query: string, { signal }: Call): Promise<string> {

@@ -22,7 +22,7 @@ const server = T.Object({
   ask: T.Optional(
     T.Enum(['untrusted', 'never'], {
       description:
-        'When a tool that may change something needs your yes. The default is after untrusted content',
+        'When a tool that may change something needs your yes. The default is in an exposed context',
     }),
   ),
   timeoutSeconds: seconds('How long it may be silent in a call or a start. The default is 120'),

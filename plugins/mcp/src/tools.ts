@@ -18,11 +18,7 @@ export function toolsOf(ctx: Ctx, server: Server, catalogue: Catalogue | undefin
     description,
     parameters: portableSchema(schema),
     emoji: '🔌',
-    // Even an error may be in the server's words.
-    async run(args, call) {
-      const result = await run(args, call).catch((error: unknown) => failure(ctx, server, error, call));
-      return { ...result, untrusted: true };
-    },
+    run: (args, call) => run(args, call).catch((error: unknown) => failure(ctx, server, error, call)),
   });
 
   if (!catalogue) {

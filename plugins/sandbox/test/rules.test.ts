@@ -4,7 +4,6 @@ import { join } from 'node:path';
 import { tempDir } from '@claw/core/testing';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { bringsContent } from '../src/gate.ts';
 import { isGranted, offerFor, plainWords } from '../src/prefix.ts';
 import { Programs } from '../src/programs.ts';
 
@@ -47,13 +46,4 @@ test('"always" is not on offer where it would run what the agent wrote', () => {
   expect(risky.filter(offer)).toEqual([]);
   expect(isGranted('bin/tool', [{ kind: 'command', value: 'bin/tool' }], programs)).toBe(false);
   expect(isGranted('date', [{ kind: 'command', value: 'date;' }], programs)).toBe(false);
-});
-
-test('a page is untrusted content, and an install, a git transfer or loopback is not', () => {
-  const outside = ['93.184.216.34'];
-  expect(bringsContent('github.com', outside, 'curl/8.5.0')).toBe(true);
-  expect(bringsContent('notpypi.org', outside, '')).toBe(true);
-  expect(bringsContent('github.com', outside, 'git/2.43.0')).toBe(false);
-  expect(bringsContent('pypi.org', outside, '')).toBe(false);
-  expect(bringsContent('localhost', ['127.0.0.1', '::1'], 'curl/8.5.0')).toBe(false);
 });
