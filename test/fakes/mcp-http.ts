@@ -102,7 +102,10 @@ export async function startMcpHttp({ token, oauth, protocol = 'sessions' }: Opti
     }
   });
 
+  /** While it is frozen, it takes requests and answers none. */
+  const state = { frozen: false };
   const server = await listen((request) => {
+    if (state.frozen) return new Promise(() => undefined);
     const { pathname } = new URL(request.url);
     if (oauth && pathname === '/about')
       return Response.json({ resource: url, authorization_servers: [issuer.url] });
@@ -113,5 +116,5 @@ export async function startMcpHttp({ token, oauth, protocol = 'sessions' }: Opti
     return new Response(null, { status: 401, headers: { 'www-authenticate': challenge } });
   });
   const url: string = `${server.url}/mcp`;
-  return { ...server, url, grant, sessions, calls };
+  return { ...server, url, grant, sessions, calls, state };
 }

@@ -1,7 +1,7 @@
-// A local MCP server that misbehaves on request: `mcp-stdio.js LOG [COUNT | odd | broken]`.
+// A local MCP server that misbehaves on request: `mcp-stdio.js LOG [COUNT | odd | broken | blocking | no-ping]`.
 // It notes its start and each call in LOG. It ignores the end of its input and SIGTERM, as some real ones do.
 import { spawn } from 'node:child_process';
-import { appendFileSync } from 'node:fs';
+import { appendFileSync, existsSync } from 'node:fs';
 import { createInterface } from 'node:readline';
 
 const [log, kind = '0'] = process.argv.slice(2);
@@ -20,6 +20,11 @@ console.log('A banner, which is not JSON.');
 const ACTIONS = {
   crash: () => process.exit(1),
   hang: () => undefined,
+  /** Reads nothing, as a server with one thread does, until the file `until` exists. */
+  block({ until = '' }) {
+    while (!existsSync(until)) Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 10);
+    return text('unblocked');
+  },
   stubborn() {
     process.on('SIGTERM', () => undefined);
     setInterval(() => undefined, 1000);
@@ -60,7 +65,9 @@ const tools = [
     description: 'Say it back',
     inputSchema: { ...anything, properties: { text: { type: 'string' } } },
   },
-  ...Object.keys(ACTIONS).map((name) => ({ name, inputSchema: anything })),
+  ...Object.keys(ACTIONS)
+    .filter((name) => name !== 'block' || kind === 'blocking')
+    .map((name) => ({ name, inputSchema: anything })),
   ...(kind === 'odd' ? ODD : []),
   ...Array.from({ length: Number(kind) || 0 }, (_, n) => ({
     name: `report_${n}`,
@@ -75,13 +82,14 @@ const METHODS = {
     capabilities: { tools: { listChanged: true } },
     serverInfo: { name: 'fake', version: '1' },
   }),
+  ping: () => (kind === 'no-ping' ? note({ pinged: true }) : {}),
   'tools/list'({ cursor = '0' } = {}) {
     const end = Number(cursor) + 100;
     return { tools: tools.slice(end - 100, end), nextCursor: end < tools.length ? String(end) : undefined };
   },
   'tools/call'({ name, arguments: args }) {
     note({ called: name });
-    return ACTIONS[name] ? ACTIONS[name]() : text(`${name} ${JSON.stringify(args)}`);
+    return ACTIONS[name] ? ACTIONS[name](args) : text(`${name} ${JSON.stringify(args)}`);
   },
   'notifications/cancelled': () => note({ cancelled: true }),
 };

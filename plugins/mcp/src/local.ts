@@ -5,9 +5,11 @@ import type { Local } from './settings.ts';
 /**
  * Runs the server in a process group of its own. Its input is the lifeline: when claw's end closes, even by
  * SIGKILL, the whole group is ended, with whatever `npx` or the server started. So it is when the server ends.
+ * A frozen server may have stopped reading, so that the end of its input goes unseen. SIGTERM ends the group then.
  */
 const SUPERVISOR = `
 set -m
+trap 'kill -KILL %1' TERM
 { trap : TERM; command -p cat; exec >&-; command -p sleep 1; kill -TERM 0; command -p sleep 1; kill -KILL 0; } |
   { trap : TERM; "$@" 2>&3 3>&-; kill -KILL 0; } &
 wait`;

@@ -1,4 +1,4 @@
-import { backoffMs, messageOf } from '@claw/core/lib';
+import { backoffMs, messageOf, unlessAborted } from '@claw/core/lib';
 import type { Catalogue } from './catalogue.ts';
 import { vet } from './exposure.ts';
 import type { Session } from './session.ts';
@@ -7,8 +7,10 @@ import { type Ctx, type Settings, targetOf } from './settings.ts';
 const IDLE_SECONDS = 600;
 const FIRST_WAIT_MS = 5000;
 const LONGEST_WAIT_MS = 300_000;
+/** A remote server cannot be restarted, so after it froze a new session gets this long for each failure so far. */
+const START_AFTER_FREEZE_MS = 10_000;
 
-/** One configured server. It starts at first use, starts again after a crash, and stops when idle. */
+/** One configured server. It starts at first use, starts again after a crash or a freeze, and stops when idle. */
 export class Server {
   readonly name: string;
   readonly settings: Settings;
@@ -17,8 +19,8 @@ export class Server {
   #running?: { session: Promise<Session>; end: AbortController };
   #users = 0;
   #idle?: NodeJS.Timeout;
-  /** Crashes and failed starts since the last call that was answered. */
-  #failures?: { count: number; retryAt: number; cause: string };
+  /** Crashes, freezes and failed starts since the last call that was answered. */
+  #failures?: { count: number; retryAt: number; cause: string; froze: boolean };
 
   constructor(ctx: Ctx, name: string, settings: Settings, onCatalogue: (catalogue: Catalogue) => void) {
     this.#ctx = ctx;
@@ -31,9 +33,13 @@ export class Server {
     clearTimeout(this.#idle);
     this.#users++;
     const attempt = async (): Promise<Result> => {
-      const session = await (this.#running ??= this.#start()).session;
+      const isNew = !this.#running;
+      const running = (this.#running ??= this.#start());
+      const session = await running.session;
+      if (!isNew) await unlessAborted(signal, session.check());
       signal.throwIfAborted();
-      return work(session);
+      // If it was lost in the meantime, nothing has been sent to it.
+      return isNew || running === this.#running ? work(session) : attempt();
     };
     try {
       // A server that has forgotten the session refused the request unread, so this is no second run.
@@ -58,9 +64,10 @@ export class Server {
 
   #start(): { session: Promise<Session>; end: AbortController } {
     this.#ctx.signal.throwIfAborted();
-    const { count = 0, retryAt = 0, cause } = this.#failures ?? {};
+    const { count = 0, retryAt = 0, cause, froze } = this.#failures ?? {};
     const seconds = Math.ceil((retryAt - Date.now()) / 1000);
-    if (seconds > 0)
+    // A longer wait means that the machine's clock has gone back.
+    if (seconds > 0 && seconds * 1000 <= LONGEST_WAIT_MS)
       throw new Error(`${cause}\nIt has failed ${count} times, so the next try is in ${seconds} s.`);
 
     const target = targetOf(this.name, this.settings, this.#ctx.secrets);
@@ -68,11 +75,12 @@ export class Server {
     const onLost = (error?: unknown): void => {
       if (this.#running?.end !== end) return;
       this.#running = undefined;
-      if (error) this.#noteFailure(messageOf(error));
+      if (error) this.#noteFailure(error);
     };
     const session = import('./session.ts').then(async ({ Session }) => {
       if ('command' in target) await vet(this.#ctx, target);
-      const listeners = { signal: end.signal, onLost, onCatalogue: this.#onCatalogue };
+      const startMs = froze && 'url' in target ? count * START_AFTER_FREEZE_MS : undefined;
+      const listeners = { signal: end.signal, startMs, onLost, onCatalogue: this.#onCatalogue };
       return Session.open(this.#ctx, this, target, listeners);
     });
     session.catch(onLost);
@@ -80,10 +88,12 @@ export class Server {
   }
 
   /** The first restart is at once. */
-  #noteFailure(cause: string): void {
+  #noteFailure(error: unknown): void {
+    const cause = messageOf(error);
+    const froze = !!this.#failures?.froze || (error as Error).name === 'Frozen';
     this.#ctx.log.warn(cause);
     const count = (this.#failures?.count ?? 0) + 1;
     const wait = count === 1 ? 0 : backoffMs(count - 1, FIRST_WAIT_MS, LONGEST_WAIT_MS);
-    this.#failures = { count, retryAt: Date.now() + wait, cause };
+    this.#failures = { count, retryAt: Date.now() + wait, cause, froze };
   }
 }

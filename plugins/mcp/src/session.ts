@@ -13,6 +13,7 @@ import {
 } from '@modelcontextprotocol/client';
 import type { Catalogue, ListedTool } from './catalogue.ts';
 import { localTransport } from './local.ts';
+import { Pulse } from './pulse.ts';
 import { remoteTransports, STREAM_ENDED } from './remote.ts';
 import type { Ctx, Settings, Target } from './settings.ts';
 
@@ -32,8 +33,10 @@ const ANY_LIST: StandardSchemaV1<unknown, { tools: Partial<Tool>[]; nextCursor?:
 export interface Listeners {
   /** Gives up on the start. */
   signal: AbortSignal;
+  /** The longest wait for the start, if that is less than the server's time-out. */
+  startMs?: number;
   onCatalogue?(catalogue: Catalogue): void;
-  /** The session can serve no more. With an error, the server crashed. */
+  /** The session can serve no more. With an error, the server crashed, or froze if its name is `Frozen`. */
   onLost?(error?: Error): void;
 }
 
@@ -47,7 +50,11 @@ export class Session {
   readonly #listeners: Listeners;
   #client!: Client;
   #transport?: Transport;
+  #pulse!: Pulse;
   #requests = 0;
+  /** A request was given up on, and the server has not shown since that it is alive. */
+  #inDoubt = false;
+  #checking?: Promise<void>;
   #forgotten = false;
   /** The end of what a local server wrote to stderr. */
   #said = '';
@@ -70,7 +77,8 @@ export class Session {
     const session = new Session(ctx, name, settings, target, listeners);
     try {
       const starting = (): Promise<void> => unlessAborted(listeners.signal, session.#start());
-      await within(session.#timeout, starting, `It did not answer in ${session.#timeout / 1000} s.`);
+      const limitMs = Math.min(session.#timeout, listeners.startMs ?? Infinity);
+      await within(limitMs, starting, `It did not answer in ${limitMs / 1000} s.`);
       return session;
     } catch (error) {
       await session.close();
@@ -91,13 +99,13 @@ export class Session {
       // With no output schema, the SDK cannot turn a call that took effect into a failure.
       toolDefinition: { name, inputSchema } as Tool,
     };
-    return this.#answer(() => this.#client.callTool({ name, arguments: args }, options));
+    return this.#answer(signal, () => this.#client.callTool({ name, arguments: args }, options));
   }
 
   /** Reads a resource, or lists them all, in the shape of a tool's result. */
   read(uri: string | undefined, signal: AbortSignal): Promise<CallToolResult> {
     const options = { signal, timeout: this.#timeout };
-    return this.#answer(async () => {
+    return this.#answer(signal, async () => {
       if (uri) {
         const { contents } = await this.#client.readResource({ uri }, options);
         return { content: contents.map((resource) => ({ type: 'resource', resource })) };
@@ -107,6 +115,17 @@ export class Session {
     });
   }
 
+  /**
+   * Call it before a request. It ends the session of a server that is frozen. One that is at work on a request
+   * may only be slow, and many cannot answer meanwhile, so then it only throws.
+   */
+  async check(): Promise<void> {
+    const isFreeToAsk = 'command' in this.#target && this.#requests === 0;
+    if (this.#inDoubt || isFreeToAsk)
+      this.#checking ??= this.#endIfFrozen().finally(() => (this.#checking = undefined));
+    await this.#checking;
+  }
+
   async close(): Promise<void> {
     const transport = this.#transport;
     if (!transport) return;
@@ -114,6 +133,17 @@ export class Session {
     if (transport instanceof StreamableHTTPClientTransport)
       await within(1000, () => transport.terminateSession(), '').catch(() => undefined);
     await transport.close();
+  }
+
+  async #endIfFrozen(): Promise<void> {
+    this.#inDoubt = !(await this.#pulse.beats());
+    if (!this.#inDoubt) return;
+    if (this.#requests > 0)
+      throw this.#failure(
+        'has stopped answering, so this call was not made. Try again when its other calls have ended',
+      );
+    await this.close();
+    this.#listeners.onLost?.(Object.assign(this.#failure('froze, and was stopped'), { name: 'Frozen' }));
   }
 
   async #start(): Promise<void> {
@@ -136,6 +166,7 @@ export class Session {
       );
     }
     await this.#list();
+    this.#pulse = new Pulse(this.#client, this.#timeout);
     this.#client.onclose = () => this.#listeners.onLost?.(this.#failure('ended'));
   }
 
@@ -176,8 +207,9 @@ export class Session {
   }
 
   /** The server's own refusal is an answer. The error is named `SessionExpired` if the request was not even read. */
-  async #answer(request: () => Promise<CallToolResult>): Promise<CallToolResult> {
+  async #answer(signal: AbortSignal, request: () => Promise<CallToolResult>): Promise<CallToolResult> {
     this.#requests++;
+    let timedOut = false;
     try {
       return await request();
     } catch (error) {
@@ -188,13 +220,14 @@ export class Session {
         this.#listeners.onLost?.();
         throw Object.assign(this.#failure('forgot the session', error), { name: 'SessionExpired' });
       }
-      const what =
-        codeOf(error) === SdkErrorCode.RequestTimeout
-          ? 'was silent past its timeoutSeconds'
-          : 'did not answer';
+      this.#inDoubt = true;
+      // The SDK gives a request that was stopped the same code.
+      timedOut = codeOf(error) === SdkErrorCode.RequestTimeout && !signal.aborted;
+      const what = timedOut ? 'was silent past its timeoutSeconds' : 'did not answer';
       throw this.#refusal(error) ?? new Error(`${this.#failure(what, error).message}\n${CUT_OFF}`);
     } finally {
       if (--this.#requests === 0 && this.#forgotten) void this.close();
+      else if (this.#requests === 0 && timedOut) this.check().catch(() => undefined);
     }
   }
 

@@ -20,6 +20,7 @@ export function fakeServer(kind = '0') {
     settings,
     starts: () => noted('started'),
     calls: () => noted('called'),
+    pings: () => noted('pinged'),
     cancels: () => noted('cancelled'),
   };
 }
