@@ -1,3 +1,4 @@
+import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { modelError } from '@claw/core/lib';
@@ -111,5 +112,33 @@ test('three failures pause it with one notice, until the agent answers the owner
   claw.script('Hello.', 'HEARTBEAT_OK', 'HEARTBEAT_OK');
   await claw.ask('Hello?');
   await claw.pass(HOUR);
+  expect(claw.requests).toHaveLength(6);
+});
+
+test('beats that the owner stops are no failures', async () => {
+  const claw = await withChecklist();
+  for (let beats = 1; beats <= 3; beats++) {
+    claw.script(({ signal }) => once(signal, 'abort').then(() => signal.throwIfAborted()));
+    vi.advanceTimersByTime(30 * MINUTE);
+    await until(() => claw.requests.length === beats);
+    await claw.ask('/stop');
+  }
+  const stopped = claw.inbox.receipts({ conversation: 'main/heartbeat', limit: 9 });
+  expect(stopped.map(({ status }) => status)).toEqual(Array(3).fill('stopped'));
+  await claw.pass(HOUR, 30 * MINUTE);
+  expect(claw.requests).toHaveLength(5);
+  expect(claw.texts().join()).not.toContain('failed');
+});
+
+test.each([365, -365])('it goes on after beats failed under a clock that was %i days off', async (days) => {
+  const claw = await withChecklist();
+  vi.setSystemTime(Date.now() + days * DAY);
+  claw.script(...Array(3).fill(modelError('refused', 'The certificate is not valid.')));
+  await claw.pass(2 * HOUR, 30 * MINUTE);
+  expect(claw.requests).toHaveLength(3);
+
+  vi.setSystemTime(Date.now() - days * DAY);
+  await claw.ask('Hello?');
+  await claw.pass(HOUR, 30 * MINUTE);
   expect(claw.requests).toHaveLength(6);
 });

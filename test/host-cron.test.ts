@@ -187,6 +187,20 @@ test('a job in another zone runs at its own hour, once, and every ending but ok 
   ]);
 });
 
+test('a run under a wrong clock does not stand in for the real one, and no due time runs twice in a row', async () => {
+  const { home, ann, deploy } = await start();
+  const jobs = { warm: `echo '{"status":"degraded","alert":"Too warm."}'` };
+  await deploy('fix', jobs, { cron: '0 * * * *', time_zone: 'UTC' });
+  const told = [];
+  // Two hours ahead until it is corrected, and then a line fires twice.
+  for (const time of ['12:00:01', '13:00:01', '12:00:02', '12:00:30', '13:00:02', '14:00:01']) {
+    setClock(`2030-03-04T${time}Z`);
+    await home.run('cron', 'fire', 'fix', 'warm');
+    told.push(ann.texts.length);
+  }
+  expect(told).toEqual([1, 2, 3, 3, 4, 5]);
+});
+
 test('a job that keeps failing is told three times, and then once a day', async () => {
   const { home, ann, deploy } = await start();
   await deploy('fix', { mute: 'true' }, { cron: '0 * * * *', time_zone: 'UTC' });

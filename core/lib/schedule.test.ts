@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { localTime } from './clock.ts';
-import { catchUp, nextRun, parseClock, parseDuration } from './schedule.ts';
+import { catchUp, nextRun, parseClock, parseDuration, rewind } from './schedule.ts';
 
 const HOUR = 3_600_000;
 const YORK = 'America/New_York';
@@ -71,6 +71,17 @@ test('however late it is, at most one run within the grace time catches up, and 
       missedAt: due.find((at) => at !== runAt),
       nextAt: due.length * everyMs,
     });
+  });
+  fc.assert(property, { seed: 7 });
+});
+
+test('however far the clock goes back, an interval is next due within one period, and in its rhythm', () => {
+  const span = fc.integer({ min: 1, max: 1e11 });
+  const property = fc.property(span, span, (everyMs, back) => {
+    const dueAt = rewind({ everyMs }, now + back, now);
+    expect(dueAt).toBeGreaterThan(now);
+    expect(dueAt).toBeLessThanOrEqual(now + everyMs);
+    expect((now + back - dueAt) % everyMs).toBe(0);
   });
   fc.assert(property, { seed: 7 });
 });

@@ -11,6 +11,9 @@ const WALL_TIME =
   /^(?:(\d{4}-\d\d-\d\d|today|tomorrow)[t ])?([01]?\d|2[0-3]):([0-5]\d)(?::([0-5]\d))?(?:\.\d+)?(z|[+-]\d\d:?\d\d)?$/;
 const LONGEST_MS = 36_500 * UNITS.d;
 
+/** A smaller step back of the machine's clock is simply waited out. */
+export const SET_BACK_MS = 10 * UNITS.m;
+
 /** A clock as people write it. Exactly one key is given. */
 export interface ClockText {
   /** `2030-05-01 09:00`, `tomorrow 9:00`, `17:30` (the next one), `in 2h`, or ISO 8601 with an offset. */
@@ -85,6 +88,26 @@ export function catchUp(clock: Clock, dueAt: number, now: number, graceMs: numbe
   }
   const recent = following(now - graceMs - 1);
   return { runAt: recent === nextAt ? undefined : recent, missedAt: dueAt, nextAt };
+}
+
+/** For a clock that was due at `dueAt`, once the machine's has gone back to `now`. An interval keeps its rhythm. */
+export function rewind(clock: Clock, dueAt: number, now: number): number {
+  if (dueAt <= now) return dueAt;
+  if ('everyMs' in clock) return dueAt - (Math.ceil((dueAt - now) / clock.everyMs) - 1) * clock.everyMs;
+  return Math.min(dueAt, nextRun(clock, now) ?? dueAt);
+}
+
+/** Where a clock that was due at `dueAt` stands. If it was rewound past its last run, `ranFor`, that is not made again. */
+export function skipRun(clock: Clock, dueAt: number, now: number, ranFor = Infinity): number | undefined {
+  return dueAt <= ranFor && ranFor <= now ? nextRun(clock, ranFor) : dueAt;
+}
+
+/**
+ * How long to wait before giving up on a single run that is found to be this late. Just after a boot the
+ * machine's clock may be far ahead, and a run that is a month late loses nothing by a few minutes more.
+ */
+export function doubtMs(lateMs: number): number {
+  return lateMs > 30 * UNITS.d ? 10 * UNITS.m : 0;
 }
 
 /** Such as `Monday 2030-05-06 09:00 Europe/Paris`. */

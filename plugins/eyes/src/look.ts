@@ -1,5 +1,14 @@
 import type { Clock } from '@claw/core';
-import { catchUp, describeTime, nextRun, parseClock } from '@claw/core/lib/schedule';
+import {
+  catchUp,
+  describeTime,
+  doubtMs,
+  nextRun,
+  parseClock,
+  rewind,
+  SET_BACK_MS,
+  skipRun,
+} from '@claw/core/lib/schedule';
 import { sourceOf } from './definition.ts';
 import { download } from './download.ts';
 import { lookAtFiles } from './files.ts';
@@ -10,6 +19,12 @@ import { lookAtFeed, lookAtPage } from './web.ts';
 interface Timer {
   clock: Clock;
   dueAt: number;
+  /** What the machine's clock showed when this was stored. */
+  setAt?: number;
+  /** When the last tick was due, or else when the watch began. */
+  ranFor?: number;
+  /** A single tick that is far too late waits until then, in case the machine's clock is wrong. */
+  notBefore?: number;
 }
 
 /** Looks at a detector's source. `known` is the state of its last sight, and absent for the first. */
@@ -34,13 +49,20 @@ function lookAtClock(source: ScheduleSource, timer?: Timer): Sight<Timer> {
   const now = Date.now();
   if (!timer) {
     const clock = parseClock(source, source.timeZone, now);
-    return { state: { clock, dueAt: nextRun(clock, now)! }, events: [] };
+    return { state: { clock, dueAt: nextRun(clock, now)!, setAt: now, ranFor: now }, events: [] };
   }
-  const { clock, dueAt } = timer;
-  if (now < dueAt) return { state: timer, events: [] };
+  const { clock, ranFor, notBefore = 0, setAt = timer.dueAt } = timer;
+  if (setAt > now + SET_BACK_MS)
+    return { state: { clock, dueAt: rewind(clock, timer.dueAt, now), setAt: now, ranFor }, events: [] };
+
+  const dueAt = skipRun(clock, timer.dueAt, now, ranFor) ?? Infinity;
+  if (now < Math.max(dueAt, notBefore)) return { state: timer, events: [] };
+  const waitMs = 'at' in clock && !notBefore ? doubtMs(now - dueAt) : 0;
+  if (waitMs > 0) return { state: { ...timer, setAt: now, notBefore: now + waitMs }, events: [] };
+
   const { nextAt } = catchUp(clock, dueAt, now, Infinity);
   return {
-    state: nextAt === undefined ? undefined : { clock, dueAt: nextAt },
+    state: nextAt === undefined ? undefined : { clock, dueAt: nextAt, setAt: now, ranFor: dueAt },
     events: [{ type: 'schedule.due', plannedFor: describeTime(dueAt, source.timeZone) }],
   };
 }

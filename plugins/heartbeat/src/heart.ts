@@ -56,6 +56,7 @@ export class Heart {
       to: errands.ownerAddress(this.#agent, this.config.heartbeatChannel),
       text: this.config.heartbeatBody,
       background: TASK,
+      purpose: 'the heartbeat',
     });
     const id = `${NAME}:${crypto.randomUUID()}`;
     this.#ctx.use('inbox').accept({ ...input, id, quiet: true });
@@ -65,8 +66,11 @@ export class Heart {
   /** Failures pause it, until the model has answered the owner or a beat by hand. */
   #isPaused(): boolean {
     const beats = this.beats();
-    if (beats.filter(({ status }) => status !== 'answered').length < MOST_FAILURES) return false;
+    const failed = beats.filter(({ status }) => status === 'failed' || status === 'interrupted');
+    if (failed.length < MOST_FAILURES) return false;
     const { input, acceptedAt, reply } = beats[0]!;
+    // A wrong clock makes certificates look invalid, so failures under one say nothing of now.
+    if (acceptedAt > Date.now()) return false;
     const [turn] = this.#ctx.use('inbox').receipts({ conversation: this.#main(), engine: 'agent', limit: 1 });
     if (turn?.status === 'answered' && turn.acceptedAt > acceptedAt) return false;
 

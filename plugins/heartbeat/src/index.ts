@@ -17,7 +17,8 @@ export default function start(ctx: Context<typeof manifest>): void {
     const heart = new Heart(ctx, agent);
     const periodMs = heart.config.heartbeatMinutes * MINUTE_MS;
     if (periodMs === 0) return Infinity;
-    const waitMs = (heart.beats()[0]?.acceptedAt ?? startedAt) + periodMs - Date.now();
+    // After the machine's clock has gone back, the last beat lies in the future.
+    const waitMs = periodMs - Math.abs(Date.now() - (heart.beats()[0]?.acceptedAt ?? startedAt));
     if (waitMs > 0 || !mayBeat) return Math.min(Math.max(waitMs, 1000), LONGEST_WAIT_MS);
     try {
       if (heart.shouldBeat()) heart.beat();

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Delivery, HostJob, Inbox, Receipt } from '@claw/core';
 import { backoffMs, kindOf, localTime, need } from '@claw/core/lib';
-import { nextRun } from '@claw/core/lib/schedule';
+import { nextRun, SET_BACK_MS } from '@claw/core/lib/schedule';
 import { type Ctx, jobNamed, titleOf } from './jobs.ts';
 import { HOUR, lastDue } from './timing.ts';
 
@@ -31,6 +31,21 @@ function keepsFailing(inbox: Inbox, { timeZone }: HostJob, conversation: string)
   return localTime(timeZone, latest[0]!.acceptedAt).day === localTime(timeZone).day;
 }
 
+/**
+ * Names a run by its due time, so that a line which fires twice runs once. A run that had the name before the
+ * machine's clock went back does not count, unless it is the job's latest.
+ */
+function runId(inbox: Inbox, { agent, name }: HostJob, dueAt: number): string {
+  const id = `cron:${agent}:${name}:${new Date(dueAt).toJSON()}`;
+  const again = `${id}:again`;
+  const namesake = inbox.receipt(id);
+  if (!namesake) return id;
+  const [latest] = inbox.receipts({ conversation: namesake.input.conversation, limit: 1 });
+  const { input, acceptedAt } = latest!;
+  const wentBack = acceptedAt < namesake.acceptedAt || acceptedAt > Date.now() + SET_BACK_MS;
+  return inbox.receipt(again) || (wentBack && input.id !== id) ? again : id;
+}
+
 /** The inbox deduplicates runs by id, records them, and reports one that a crash cut off. */
 export function addFiring(ctx: Ctx): void {
   /** The id of each job's run that is under way. The home has one holder, so this is the lock. */
@@ -48,7 +63,8 @@ export function addFiring(ctx: Ctx): void {
     running.set(title, id);
     try {
       const input = job.input(dueAt);
-      inbox.accept({ ...input, id, quiet: input.quiet || keepsFailing(inbox, job, input.conversation) });
+      const quiet = input.quiet || keepsFailing(inbox, job, input.conversation);
+      inbox.accept({ purpose: `the job "${job.name}"`, ...input, id, quiet });
       while (inbox.receipt(id)!.reply === undefined) await errands.ended(id);
       return inbox.receipt(id);
     } finally {
@@ -86,7 +102,7 @@ export function addFiring(ctx: Ctx): void {
     const late = at - dueAt >= HOUR;
     if (late && when === 'if-due') return { status: 'not due', deliveries: await deliver(job) };
 
-    const receipt = await run(job, `cron:${agent}:${name}:${new Date(dueAt).toJSON()}`, late ? at : dueAt);
+    const receipt = await run(job, runId(await need(ctx, 'inbox'), job, dueAt), late ? at : dueAt);
     if (!receipt) return { status: 'skipped', deliveries: [] };
     const deliveries = await (when === 'now' ? deliver(job, receipt) : deliverPatiently(job, receipt, at));
     return { status: receipt.status, reply: receipt.reply, deliveries };

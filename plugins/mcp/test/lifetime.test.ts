@@ -77,7 +77,9 @@ describe('a local server', () => {
 
   test('dies with its children when claw is killed, and the call is not run again', async () => {
     const server = fakeServer();
-    const { home, model } = await homeWithModel({ mcpServers: { one: server.settings } });
+    const { home, model } = await homeWithModel({
+      mcpServers: { one: { ...server.settings, ask: 'never' } },
+    });
     model.script([['mcp__one__connect', {}]], [['mcp__one__stubborn', {}]], [['mcp__one__hang', {}]]);
     const claw = home.start(['ask', 'Go.']);
     await expect.poll(server.calls).toContain('hang');

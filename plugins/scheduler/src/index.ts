@@ -3,6 +3,7 @@ import { messageOf } from '@claw/core/lib';
 import { nextRun } from '@claw/core/lib/schedule';
 import type manifest from './manifest.ts';
 import { Runs } from './runs.ts';
+import { followClockBack } from './set-back.ts';
 import { nextAt, Tables } from './tables.ts';
 
 /** Timers stand still while the machine sleeps, so the wall clock is read at least this often. */
@@ -14,16 +15,17 @@ const BATCH = 50;
 export default function start(ctx: Context<typeof manifest>): void {
   const store = ctx.use('store');
   const inbox = ctx.use('inbox');
+  const outbox = ctx.use('outbox');
   const tables = new Tables(store);
   const runs = new Runs(ctx, tables);
   let ticking = false;
   let failing = false;
   let timer: NodeJS.Timeout | undefined;
 
-  /** One timer serves every job, and without a job there is none. */
+  /** One timer serves every job, and without a job there is none. A spent job waits for the clock to go back. */
   function setTimer(): void {
     clearTimeout(timer);
-    const at = ticking ? tables.firstWake() : undefined;
+    const at = ticking ? (tables.firstWake() ?? (tables.hasSpent() ? Infinity : undefined)) : undefined;
     if (at !== undefined) timer = setTimeout(tick, Math.min(Math.max(at - Date.now(), 0), LONGEST_SLEEP_MS));
   }
 
@@ -37,7 +39,11 @@ export default function start(ctx: Context<typeof manifest>): void {
   function tick(): void {
     try {
       const now = Date.now();
-      change(() => tables.due(now, BATCH).forEach((entry) => runs.fire(entry, now)));
+      change(() => {
+        followClockBack(tables, outbox, now);
+        for (const entry of tables.due(now, BATCH)) runs.fire(entry, now);
+        tables.dropLongSpent(now);
+      });
       failing = false;
     } catch (error) {
       if (!failing) ctx.log.error(`Jobs are due and could not be started: ${messageOf(error)}`);
@@ -57,8 +63,9 @@ export default function start(ctx: Context<typeof manifest>): void {
     const { clock } = job;
     if (earlier && !earlier.job.paused && JSON.stringify(earlier.job.clock) === JSON.stringify(clock))
       return tables.put({ ...earlier, job });
-    const dueAt = 'at' in clock ? clock.at : nextRun(clock, Date.now());
-    tables.put({ job, dueAt, failures: 0, running: earlier?.running });
+    const now = Date.now();
+    const place = 'at' in clock ? { dueAt: clock.at } : { dueAt: nextRun(clock, now), ranFor: now };
+    tables.put({ job, ...place, madeAt: now, failures: 0, running: earlier?.running });
   }
 
   function run(id: string): string {
@@ -87,6 +94,8 @@ export default function start(ctx: Context<typeof manifest>): void {
   ctx.add('listeners', 'job-runs', settle);
   // A run may have ended while this plugin was turned off.
   for (const { running } of tables.running()) settle(inbox.receipt(running!.input));
+
+  change(() => followClockBack(tables, outbox, Date.now()));
 
   store.onRestore('scheduler', () => {
     const now = Date.now();

@@ -1,6 +1,6 @@
 import type { Context, Job, Receipt } from '@claw/core';
 import { backoffMs, clip, localTime, messageOf, oneLine, plural } from '@claw/core/lib';
-import { catchUp, describeTime, zoneNamed } from '@claw/core/lib/schedule';
+import { catchUp, describeTime, doubtMs, skipRun, zoneNamed } from '@claw/core/lib/schedule';
 import type manifest from './manifest.ts';
 import type { Entry, Tables } from './tables.ts';
 
@@ -30,14 +30,19 @@ export class Runs {
       return this.#tables.put(entry);
     }
 
-    const { runAt, missedAt, nextAt } = catchUp(job.clock, entry.dueAt!, now, graceMs);
+    const dueAt = skipRun(job.clock, entry.dueAt!, now, entry.ranFor);
+    if (dueAt === undefined || dueAt > now) return this.#tables.put({ ...entry, dueAt });
+    const waitMs = 'at' in job.clock && !notBefore ? doubtMs(now - dueAt - graceMs) : 0;
+    if (waitMs > 0) return this.#tables.put({ ...entry, notBefore: now + waitMs });
+
+    const { runAt, missedAt, nextAt } = catchUp(job.clock, dueAt, now, graceMs);
     entry.dueAt = nextAt;
     if (runAt === undefined) {
       this.#miss(job, missedAt!);
       return this.#tables.put(entry);
     }
     if (missedAt !== undefined) this.#tables.addRun(job.id, missedAt);
-    this.#attempt(entry, runAt, false);
+    this.#attempt({ ...entry, ranFor: runAt }, runAt, false);
   }
 
   /** For a job whose time came before a backup was restored. It may have run after that backup was made. */
@@ -59,7 +64,8 @@ export class Runs {
   begin(entry: Entry, dueAt?: number, retry?: boolean): string {
     const { job } = entry;
     const input = `job:${job.id}:${crypto.randomUUID()}`;
-    this.#ctx.use('inbox').accept({ ...job.input, id: input, quiet: true, retry });
+    const purpose = `the job "${oneLine(job.input.text, 60)}"`;
+    this.#ctx.use('inbox').accept({ purpose, ...job.input, id: input, quiet: true, retry });
     this.#tables.addRun(job.id, dueAt ?? Date.now(), input);
     this.#tables.put({ ...entry, running: { input, dueAt } });
     return input;
@@ -109,10 +115,12 @@ export class Runs {
     if (!('at' in job.clock)) return;
     const { id, input, timeZone } = job;
     const late = `was due on ${describeTime(dueAt, zoneNamed(timeZone))}, when claw was not running`;
-    if (input.engine !== 'reminder') return this.#tell(job, `missed ${dueAt}`, `${late}, and has not run.`);
+    // A job that a wrong clock missed may be missed once more.
+    const key = `missed:${crypto.randomUUID()}`;
+    if (input.engine !== 'reminder') return this.#tell(job, key, `${late}, and has not run.`);
     // Whoever set a reminder hears of its loss, and they may not be the owner.
     const text = `${input.text}\n\nThis ${late}.`;
-    this.#ctx.use('inbox').accept({ ...input, id: `job:${id}:missed:${dueAt}`, text, quiet: true });
+    this.#ctx.use('inbox').accept({ ...input, id: `job:${id}:${key}`, text, quiet: true });
   }
 
   /** The owner hears each `key` once. */
