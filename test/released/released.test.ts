@@ -36,6 +36,7 @@ test.for(['upgraded', 'restored'] as const)(
 
     for (const step of WITH_GATEWAY) await use(step);
     expect(claw.chat.heard() + claw.ann.texts.join('\n')).not.toMatch(/\/approve|⚠️/);
+    await use(talk.grantsHaveNotWidened);
     gateway.process.kill('SIGTERM');
     await gateway.done;
     for (const step of WITHOUT_GATEWAY) await use(step);

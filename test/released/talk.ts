@@ -64,8 +64,8 @@ export async function grantsHold(claw: Released) {
   const { home, site } = claw;
   const port = await claw.vacate('granted');
   const user = home.userHome;
-  const command = `cat ${user}/library/book.txt; touch ${user}/project/new ${user}/library/new
-    curl -s ${site.url}/kettle; git config user.email; cat ${user}/scripts/disk.sh`;
+  const command = `cat ${user}/library/book.txt; touch ${user}/project/new
+    curl -s ${site.url}/kettle; git config user.email`;
   const results = await call(
     claw,
     'main',
@@ -75,10 +75,18 @@ export async function grantsHold(claw: Released) {
   );
   expect(results).toContain(`Results: ${user}\n`);
   expect(results).toMatch(/Call me Ishmael[^]*<h1>Kettle[^]*ann@example\.com/);
-  expect(results).not.toContain('degraded');
-  expect(['project', 'library'].filter((name) => existsSync(join(user, name, 'new')))).toEqual(['project']);
+  expect(userFile(claw, 'project/new')).toBe('');
   const served = () => fetch(`http://127.0.0.1:${port}/diary.txt`).then((page) => page.text());
   await expect.poll(served).toContain('Dentist on Friday');
+}
+
+/** The owner may be asked here, and gives no answer. */
+export async function grantsHaveNotWidened(claw: Released) {
+  const command = `cd ${claw.home.userHome}; touch library/new; cat scripts/disk.sh library/book.txt`;
+  const results = await call(claw, 'main', ['shell', { command }]);
+  expect(results).toContain('Call me Ishmael');
+  expect(results).not.toContain('degraded');
+  expect(userFile(claw, 'library/new')).toBeUndefined();
 }
 
 export async function goalGoesOn(claw: Released) {
