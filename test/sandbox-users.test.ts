@@ -111,6 +111,22 @@ test.for(['root', 'an ordinary user'])(
       [],
     ]);
 
+    home.configure({ commandLimits: { memoryMiB: 64, processes: 40 } });
+    expect(
+      await shell(
+        'for n in {1..45}; do sleep 60 & done; wait',
+        `printf -v held '%70000000s' x; sleep 60`,
+        'git init -q shut/in && git -C shut/in config core.pager evil && chmod 500 shut/in/.git && chmod 0 shut',
+        'chmod -R u+rwx shut',
+      ),
+    ).toEqual([
+      expect.stringContaining('commandLimits.processes'),
+      expect.stringContaining('commandLimits.memoryMiB'),
+      expect.stringMatching(/disabled.*core\.pager in [^;]*config\. Do not/),
+      '[exit code 0]',
+    ]);
+    home.configure({ commandLimits: {} });
+
     await claw('grant', 'add', '--host', forge.host);
     expect((await shell(`git clone -q ${forge.remote}`))[0]).toContain('could not read Username');
     await claw('grant', 'add', '--developer');

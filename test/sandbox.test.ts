@@ -1,5 +1,14 @@
 import { execFileSync } from 'node:child_process';
-import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, symlinkSync } from 'node:fs';
+import {
+  chmodSync,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  symlinkSync,
+} from 'node:fs';
 import { join } from 'node:path';
 import { tempDir } from '@claw/core/testing';
 import { describe, expect, test } from 'vitest';
@@ -172,10 +181,10 @@ describe('projects', () => {
     const command = attempts({
       commit: 'touch a && git add -A && git commit -m a && git checkout -b topic',
       hook: 'touch .git/hooks/pre-commit',
-      setting: 'git config core.fsmonitor ./a',
+      remote: 'git remote add origin https://example.com/a.git',
       swap: 'mv .git old',
     });
-    expect(await claw.shell(command, { cwd })).toMatch(/^commit\n\[sandbox: .*read-only/);
+    expect(await claw.shell(command, { cwd })).toBe('commit\nremote');
     expect(await claw.shell('git ls-files', { cwd })).toBe('a');
     expect([claw.questions.length, readdirSync(cwd)]).toEqual([2, ['.git', 'a']]);
   });
@@ -194,9 +203,10 @@ describe('projects', () => {
     expect(await claw.shell(command, { cwd })).toBe('own');
     execFileSync('git', ['status'], { cwd: tree });
 
-    const planting = `echo ../evil > .git/commondir; chmod 500 .git; ${sleeper().command}`;
-    expect(await claw.shell(planting, { cwd })).toContain('commondir was made');
-    await expect.poll(() => existsSync(join(cwd, '.git/commondir'))).toBe(false);
+    const planting = `echo ../evil > .git/commondir; chmod 500 .git`;
+    expect(await claw.shell(planting, { cwd })).toContain('it was disabled');
+    expect(existsSync(join(cwd, '.git/commondir'))).toBe(false);
+    chmodSync(join(cwd, '.git'), 0o755);
 
     claw.grant('folder', tree);
     const inTree = attempts({ commit: 'git commit --allow-empty -m c', pointer: 'echo gitdir: evil > .git' });
@@ -214,7 +224,8 @@ describe('projects', () => {
       swap: 'mv .git old',
       below: 'git init own && git -C own remote add origin ../elsewhere',
     });
-    expect(await claw.shell(command)).toMatch(/^commit\nbelow\b/);
+    expect(await claw.shell(command)).toMatch(/^commit\nsetting\nbelow\n.*disabled.*core.fsmonitor/);
+    expect(read(claw.workspace, '.git/config')).not.toMatch(/^\s*fsmonitor/m);
   });
 
   test("commits leave out what the owner ignores everywhere, and bear the owner's name for that project", async () => {

@@ -14,7 +14,7 @@ import { type Environment, launch } from './launch.ts';
 import type manifest from './manifest.ts';
 import type { Platform } from './platform.ts';
 import type { Programs } from './programs.ts';
-import { projectsOf, watchRepositories } from './repositories.ts';
+import { projectsOf } from './repositories.ts';
 import type { ScratchSpace } from './scratch.ts';
 import { Services } from './services.ts';
 import { bundleIn, rootsOf, writeTrust } from './trust.ts';
@@ -84,7 +84,6 @@ export async function confine(
     password: platform.sharesLoopback ? token : undefined,
   });
   const notes = new Set<string>();
-  watchRepositories({ ...order, notes });
   const caches = developer?.caches() ?? [];
   const enclosure = await platform.enclose({ ...order, scratch, runDir, caches, proxy, token, notes });
 

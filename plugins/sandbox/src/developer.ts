@@ -155,7 +155,7 @@ export function gitConfig(
 ): string {
   const lines = [
     ...(existsSync('/etc/gitconfig') ? ['[include]', 'path = /etc/gitconfig'] : []),
-    // A granted project's own settings are read-only, so a new branch cannot be given an upstream.
+    // So that a plain `git push` works on a new branch.
     '[push]',
     'default = current',
     '[user]',

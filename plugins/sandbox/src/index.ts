@@ -1,7 +1,10 @@
 import type { Context, Rights } from '@claw/core';
+import { leftoversIn } from './leftovers.ts';
 import type manifest from './manifest.ts';
-import { projectNote } from './project.ts';
+import type { ProjectNotes } from './project.ts';
 import type { Runner } from './runner.ts';
+import type { Watch } from './watch.ts';
+import { isInspected, objectionTo } from './write-rule.ts';
 
 const BEHAVIOUR: Record<Rights['sandbox'], string | undefined> = {
   on: '`shell` runs in a sandbox that sees the workspace and granted folders; its ~ and /tmp are private stand-ins. Naming another folder, or connecting to a new host, asks the owner. Standing files are read-only there. Use `host: true` only for what cannot work inside.',
@@ -10,10 +13,20 @@ const BEHAVIOUR: Record<Rights['sandbox'], string | undefined> = {
 };
 
 export default function start(ctx: Context<typeof manifest>): void {
+  let watching: Promise<Watch> | undefined;
   let loading: Promise<Runner> | undefined;
+  let notes: Promise<ProjectNotes> | undefined;
+  const watch = (): Promise<Watch> =>
+    (watching ??= import('./watch.ts').then((module) => new module.Watch(ctx, import.meta.url)));
   const runner = (): Promise<Runner> =>
-    (loading ??= import('./runner.ts').then((module) => new module.Runner(ctx)));
-  ctx.defer(async () => (await loading)?.stop());
+    (loading ??= import('./runner.ts').then(async (module) => new module.Runner(ctx, await watch())));
+  /** Commands are running, or were when claw died. */
+  const isUnsettled = (): boolean => leftoversIn(ctx.use('host').dataDirOf('sandbox')).length > 0;
+  const settle = async (): Promise<Record<string, string>> => (isUnsettled() ? (await watch()).settle() : {});
+  ctx.defer(async () => {
+    await (await loading)?.stop();
+    await (await watching)?.close();
+  });
 
   ctx.provide('sandbox', { start: async (actor, spec) => (await runner()).start(actor, spec) });
   ctx.on('stop', async ({ conversation }) => (await loading)?.stop(conversation));
@@ -23,5 +36,27 @@ export default function start(ctx: Context<typeof manifest>): void {
     const offered = ctx.list('tools').some(({ name }) => name === 'shell');
     return offered && (tools?.includes('shell') ?? true) ? BEHAVIOUR[sandbox] : undefined;
   });
-  ctx.add('turnHooks', 'project', { before: (input, turn, rights) => projectNote(ctx, input, turn, rights) });
+  ctx.add('turnHooks', 'project', {
+    async before(input, turn, rights) {
+      const inProject = input.origin === 'owner' && input.folder;
+      const inspected = inProject || !watching ? await settle() : {};
+      if (!inProject) return undefined;
+      notes ??= import('./project.ts').then((module) => new module.ProjectNotes(ctx));
+      return (await notes).noteFor(input, turn, rights, inspected);
+    },
+  });
+
+  ctx.add('daemons', 'left-by-commands', async () => {
+    await settle();
+  });
+  ctx.add('changeGuards', 'self-running', async (_actor, path) => {
+    if (!path || !isUnsettled() || !isInspected(path)) return undefined;
+    return (await watch()).allow(path);
+  });
+  ctx.add('writeRules', 'self-running', (_actor, change) => objectionTo(change));
+}
+
+/** Run in a process of its own, when claw has died while commands were running. */
+export async function afterCrash(dataDir: string, journal: string): Promise<void> {
+  await (await import('./journal.ts')).finishInspection(dataDir, journal);
 }

@@ -32,6 +32,9 @@ export default defineManifest({
   contributes: {
     sections: { sandbox: { order: 15 } },
     turnHooks: { project: {} },
+    daemons: { 'left-by-commands': {} },
+    changeGuards: { 'self-running': {} },
+    writeRules: { 'self-running': {} },
     checks: { sandbox: {} },
   },
 });

@@ -1,8 +1,8 @@
-import { lstatSync, readdirSync } from 'node:fs';
+import { existsSync, lstatSync, readdirSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, join, relative, sep } from 'node:path';
 import type { Rights } from '@claw/core';
-import { isInside, RUN_BY_OTHERS } from '@claw/core/lib';
+import { isInside, RUN_BY_OTHERS, RUN_FROM_HOME } from '@claw/core/lib';
 import { isLink, linksOnTheWay } from './links.ts';
 import { realOrNothing, SYSTEM } from './programs.ts';
 import { guardedFolders, pointersIn, worktreesBeyond } from './repositories.ts';
@@ -45,9 +45,11 @@ export function planMounts(rights: Rights, base: Mount[]): Mount[] {
 
   const theirs = [
     ...guardedFolders(rights).flatMap((path) => [
-      ...RUN_BY_OTHERS.map((name) => join(path, name)),
+      // Git saves remotes and upstreams in its settings, so those are inspected instead.
+      ...RUN_BY_OTHERS.filter((name) => !name.startsWith('.git/config')).map((name) => join(path, name)),
       ...pointersIn(path),
     ]),
+    ...runFromHome().filter((path) => !folders.some((folder) => folder.path === path)),
     ...folders.flatMap(({ path }) => worktreesBeyond(path, (tree) => plan.writes(tree))),
   ];
   const standing = rights.standing.flatMap((path) => [path, ...linksOnTheWay(path)]);
@@ -55,6 +57,14 @@ export function planMounts(rights: Rights, base: Mount[]): Mount[] {
     if (plan.writes(path)) plan.add({ path, access: isLink(path) ? 'link' : 'read' });
   }
   return plan.pinned();
+}
+
+/** Where those of the home folder really are. A folder of dotfiles that they are links to may be granted. */
+function runFromHome(): string[] {
+  const names = [...RUN_BY_OTHERS.filter((name) => !name.startsWith('.git/')), ...RUN_FROM_HOME];
+  return names
+    .map((name) => join(homedir(), name))
+    .flatMap((path) => (existsSync(path) && realOrNothing(path)) || []);
 }
 
 /** The files and folders that ordinary users may not read. Root's commands are not shown them either. */

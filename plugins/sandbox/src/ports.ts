@@ -2,10 +2,9 @@ import { closeSync, constants, fstatSync, openSync, readFileSync } from 'node:fs
 import { connect, createServer, type Server, type Socket } from 'node:net';
 import { pipeline } from 'node:stream';
 import { messageOf } from '@claw/core/lib';
+import { O_PATH } from './disk.ts';
 
 const POLL_MS = 100;
-/** Opens a name without opening what it names. Node has no constant for it. */
-export const O_PATH = 0o10_000_000;
 
 /** The TCP ports that are listened on in the network of a process, each with socat's address for it. */
 export function listeningPorts(pid: number | 'self'): Map<number, string> {

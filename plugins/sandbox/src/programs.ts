@@ -92,6 +92,12 @@ export class Programs {
     return needed.filter((path) => !needed.some((other) => other !== path && isInside(other, path)));
   }
 
+  /** pyenv's wrapper of pip, which fails every install for want of writing to its shims. */
+  rehashers(): string[] {
+    const roots = this.path.filter((folder) => basename(folder) === 'shims').map(dirname);
+    return roots.map((root) => join(root, 'pyenv.d/exec/pip-rehash')).filter((path) => this.isOwners(path));
+  }
+
   /** The dotfiles and private files that the owner keeps among their programs. */
   keptBeside(): string[] {
     const entries = this.path.filter((folder) => isBin(folder) && !inSystem(folder)).flatMap(entriesOf);

@@ -12,28 +12,33 @@ import type {
   RunningCommand,
   TurnInfo,
 } from '@claw/core';
-import { expandHome, isInside, messageOf, oneLine, shellQuote } from '@claw/core/lib';
-import { serveOnHost } from './caller.ts';
+import { expandHome, isInside, messageOf, oneLine } from '@claw/core/lib';
 import { type Ceilings, ceilingsMet, ceilingsOf, groupGauge, watchUsage } from './ceilings.ts';
 import { confine, type Order } from './confinement.ts';
-import { scrubbed, secretsNamed } from './environment.ts';
+import { secretsNamed } from './environment.ts';
 import { type Admission, FolderRequests } from './folders.ts';
-import { launch } from './launch.ts';
+import { approveOnHost, lineOf, onHost } from './host.ts';
 import type manifest from './manifest.ts';
 import type { Platform } from './platform.ts';
-import { isGranted, offerFor } from './prefix.ts';
 import { inSystem, Programs, realOrNothing } from './programs.ts';
+import { hidingFromGit } from './repositories.ts';
 import { ScratchSpace } from './scratch.ts';
+import type { Watch } from './watch.ts';
 
 /** Linux takes no longer argument than 128 KiB. */
 const MAX_COMMAND_BYTES = 100_000;
+const TIDYING_MS = 10_000;
 
 /** A command whose folders are settled. */
-type Admitted = CommandSpec & { cwd: string } & Partial<Omit<Admission, 'actor'>>;
+type Admitted = CommandSpec & { cwd: string } & Partial<Omit<Admission, 'actor'>> & {
+    /** claw runs it to tidy up after another command, whose change it is part of. */
+    tidies?: boolean;
+  };
 
 /** Decides where each command runs, and ends them all. */
 export class Runner {
   readonly #ctx: Context<typeof manifest>;
+  readonly #watch: Watch;
   readonly #space: ScratchSpace;
   readonly #folders: FolderRequests;
   readonly #ceilings: Ceilings;
@@ -42,8 +47,9 @@ export class Runner {
   /** Kept once the sandbox has worked. A failure is tried afresh, so a fix needs no restart. */
   #trial?: Promise<Finding | undefined>;
 
-  constructor(ctx: Context<typeof manifest>) {
+  constructor(ctx: Context<typeof manifest>, watch: Watch) {
     this.#ctx = ctx;
+    this.#watch = watch;
     this.#space = new ScratchSpace(ctx.dataDir());
     this.#folders = new FolderRequests(ctx.use('policy'), ctx.use('host').installDir);
     this.#ceilings = ceilingsOf(ctx.config.commandLimits);
@@ -68,12 +74,14 @@ export class Runner {
 
     const cwd = existingFolder(given);
     if (actor.rights.sandbox === 'off') return this.#run(actor, { ...spec, cwd }, 'host');
-    await this.#approve(actor, spec, cwd).catch((error: unknown) => {
-      const why = problem ? `${problem.problem} ${problem.fix}\n` : '';
-      const setting =
-        actor.rights.sandbox === 'ask' ? '\nThe setting `sandbox: ask` has every command approved.' : '';
-      throw new Error(`${why}${messageOf(error)}${setting}`);
-    });
+    await approveOnHost(this.#ctx.use('policy'), this.#programs(), actor, { ...spec, cwd }).catch(
+      (error: unknown) => {
+        const why = problem ? `${problem.problem} ${problem.fix}\n` : '';
+        const setting =
+          actor.rights.sandbox === 'ask' ? '\nThe setting `sandbox: ask` has every command approved.' : '';
+        throw new Error(`${why}${messageOf(error)}${setting}`);
+      },
+    );
     return this.#run(actor, { ...spec, cwd }, 'approved');
   }
 
@@ -126,23 +134,6 @@ export class Runner {
     return { cwd, needsCwd: true };
   }
 
-  async #approve(actor: Actor, spec: CommandSpec, cwd: string): Promise<void> {
-    const command = lineOf(spec);
-    // A grant covers a command line, and nothing else that steers the program.
-    const open = spec.stdin || spec.args || spec.env;
-    const policy = this.#ctx.use('policy');
-    const programs = this.#programs();
-    // Only the turns that may ask have the owner's full rights, of which these grants are a part.
-    const grants = actor.rights.mayAsk ? policy.grants(actor.turn.conversation.agent) : [];
-    if (open || !isGranted(command, grants, programs)) {
-      await policy.approve(actor, {
-        action: `run this outside the sandbox${spec.stdin ? ', and send it any input' : ''}`,
-        detail: cwd === actor.rights.workspace ? command : `# in ${cwd}\n${command}`,
-        always: open ? undefined : offerFor(command, cwd, programs),
-      });
-    }
-  }
-
   async #run(actor: Actor, spec: Admitted, place: 'sandbox' | 'approved' | 'host'): Promise<RunningCommand> {
     const programs = this.#programs();
     const bash = programs.require('bash');
@@ -163,8 +154,18 @@ export class Runner {
     };
 
     try {
-      if (actor.rights.folders.some(({ write }) => write))
-        cleanup.use(await this.#ctx.use('policy').beginChange(actor));
+      const notes = new Set<string>();
+      const writes = actor.rights.folders.some(({ write }) => write);
+      if (writes && !spec.tidies) cleanup.use(await this.#ctx.use('policy').beginChange(actor));
+      if (writes && place === 'sandbox') {
+        // Its input may come from a later turn, which has read more.
+        const exposed = actor.exposed || !!spec.stdin;
+        const end = await this.#watch.begin({ actor: { ...actor, exposed }, notes, kill });
+        cleanup.defer(async () => {
+          const tidying = hidingFromGit(await end());
+          if (tidying && !spec.tidies) await this.#tidy(actor, tidying);
+        });
+      }
       const ceilings = this.#ceilings;
       const order: Order = {
         ...spec,
@@ -182,7 +183,6 @@ export class Runner {
       const child = running.process;
       child.once('exit', () => void finish());
 
-      const notes = new Set<string>();
       const ps = (place !== 'sandbox' || process.platform !== 'linux') && programs.find('ps');
       if (ps) cleanup.defer(watchUsage(groupGauge(ps, child.pid!), ceilings, { notes, kill }));
       const refusals = (output = ''): string[] => [
@@ -196,6 +196,13 @@ export class Runner {
       await finish();
       throw error;
     }
+  }
+
+  async #tidy(actor: Actor, spec: Admitted): Promise<void> {
+    const rights = { ...actor.rights, secrets: [], developer: false, mayAsk: false };
+    const signal = AbortSignal.timeout(TIDYING_MS);
+    const { gone } = await this.#run({ ...actor, rights, signal }, { ...spec, tidies: true }, 'sandbox');
+    await gone;
   }
 
   #programs(): Programs {
@@ -249,21 +256,6 @@ export class Runner {
       };
     }
   }
-}
-
-async function onHost(order: Order, PATH: string | undefined): Promise<RunningCommand> {
-  const { bash, command, args = [], cwd, stdin, stderrApart, serve, kill } = order;
-  const served = serve && (await serveOnHost(serve, order.cleanup));
-  const env = { ...scrubbed('host'), ...order.env, PATH, ...order.secrets, ...served };
-  const argv = [bash, '--norc', '-c', '--', command, 'bash', ...args];
-  const { fileMiB } = order.ceilings;
-  const child = await launch(bash, { argv, cwd, env, fileMiB, stdin, stderrApart }, order.actor.signal);
-  return { process: child, kill, refusals: () => [] };
-}
-
-/** The command with its arguments, as the owner is shown it. */
-function lineOf({ command, args }: CommandSpec): string {
-  return args ? `set -- ${shellQuote(...args)}; ${command}` : command;
 }
 
 function existingFolder(path: string): string {

@@ -29,7 +29,11 @@ export class View {
     const homes = [homedir(), realOrNothing(homedir()) ?? '/'].filter((path) => path !== '/');
     const base = [
       ...all('read', [...SYSTEM, ...HARDWARE, ...programs.installations()]),
-      ...all('hidden', [...this.#rootsOwn.filter(existsSync), ...programs.keptBeside()]),
+      ...all('hidden', [
+        ...this.#rootsOwn.filter(existsSync),
+        ...programs.keptBeside(),
+        ...programs.rehashers(),
+      ]),
       ...all('overlay', caches.length > 0 && this.#hasOverlays(bwrap, cell.bash, caches[0]!) ? caches : []),
       ...all(cell.closesHome ? 'read' : 'write', homes, scratch.home),
       ...all('write', ['/tmp'], scratch.tmp),

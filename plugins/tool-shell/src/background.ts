@@ -136,6 +136,7 @@ function noticeFor(job: Job, { id, turn, rights }: Call): Input {
     text: `Background process ${job.id} has ended: ${job.title}`,
     replyTo: turn.inputs.findLast(({ replyTo }) => replyTo)?.replyTo,
     limits: turn.inputs.some(({ limits }) => limits) ? limitsOf(rights) : undefined,
+    purpose: 'the follow-up to a background command',
     untrusted: true,
   };
 }

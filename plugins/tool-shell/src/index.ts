@@ -34,6 +34,7 @@ export default function start(ctx: Context<typeof manifest>): void {
     const job = new Job(running, {
       command: spec.command,
       timeout: timeout ?? (asked ? undefined : DEFAULT_TIMEOUT),
+      clock: call.turn.clock,
       takesInput: asked,
       redact: (text) => host.redact(text),
     });

@@ -1,4 +1,4 @@
-import type { RunningCommand, ToolResult } from '@claw/core';
+import type { RunningCommand, ToolResult, WorkClock } from '@claw/core';
 import { oneLine, plural, unlessAborted, within } from '@claw/core/lib';
 import { Output } from './output.ts';
 
@@ -12,6 +12,8 @@ export interface JobSpec {
   command: string;
   /** In seconds. */
   timeout?: number;
+  /** The time limit does not run while the owner is being asked. */
+  clock: WorkClock;
   takesInput: boolean;
   redact(this: void, text: string): string;
 }
@@ -39,12 +41,12 @@ export class Job {
   #killedFor?: string;
   #succeeded = false;
 
-  constructor(running: RunningCommand, { command, timeout, takesInput, redact }: JobSpec) {
+  constructor(running: RunningCommand, { command, timeout, clock, takesInput, redact }: JobSpec) {
     this.title = oneLine(redact(command), 200);
     this.#running = running;
     this.#output = new Output(redact);
     this.#takesInput = takesInput;
-    this.done = this.#follow(timeout);
+    this.done = this.#follow(clock, timeout);
   }
 
   get status(): string {
@@ -103,10 +105,10 @@ export class Job {
     };
   }
 
-  async #follow(timeout?: number): Promise<void> {
+  async #follow(clock: WorkClock, timeout?: number): Promise<void> {
     const child = this.#running.process;
     const late = (): void => void this.kill(`timed out after ${plural(timeout!, 'second')}`);
-    const timer = timeout ? setTimeout(late, Math.min(timeout * 1000, LONGEST_MS)) : undefined;
+    const cancel = timeout ? clock.after(Math.min(timeout * 1000, LONGEST_MS), late) : undefined;
 
     let length = 0;
     for (const stream of [child.stdout, child.stderr]) {
@@ -119,7 +121,7 @@ export class Job {
 
     const closed = new Promise((resolve) => child.once('close', resolve));
     const code = await new Promise((resolve) => child.once('exit', resolve));
-    clearTimeout(timer);
+    cancel?.();
     await within(LAST_OUTPUT_MS, () => closed, '').catch(() =>
       child.stdio.forEach((stream) => stream?.destroy()),
     );

@@ -1,0 +1,102 @@
+// Splits a file that may run into the parts that are judged one by one.
+import { hash } from 'node:crypto';
+import type { Stats } from 'node:fs';
+import { basename, dirname } from 'node:path';
+import { isInside } from '@claw/core/lib';
+import { follow } from './disk.ts';
+import { parseSettings, type Setting, verdictOn } from './git-settings.ts';
+import { type Kind, wayIn } from './self-running.ts';
+
+const COMMENT = '# disabled by claw: ';
+const EXEC_STEP = /(?<=^|\n)[ \t\r]*(x|exec)\b[^\n]*/g;
+
+export interface Claim {
+  /** The same wherever it says the same, so that the owner's own is known again after a move or a copy. */
+  digest: string;
+  harmless: boolean;
+  /** Without it, the claim is the whole file. */
+  line?: Setting;
+}
+
+export interface Found {
+  path: string;
+  /** The path by which programs reach it, which differs for a link. */
+  entry: string;
+  stats: Stats;
+  text?: string;
+}
+
+export interface Surroundings {
+  /** Whether all that commands put at a path is inspected. */
+  isInspected(this: void, path: string): boolean;
+  /** The sandbox's own folder, where they also write. */
+  standIns: string;
+}
+
+export function digestOf(...parts: unknown[]): string {
+  return hash('sha256', JSON.stringify(parts), 'base64').slice(0, 24);
+}
+
+export function claimsOf(found: Found, kind: Kind, surroundings: Surroundings): Claim[] {
+  const { path, entry, stats, text } = found;
+  if (text === undefined) {
+    const version = stats.isDirectory() ? [] : [stats.size, stats.ctimeMs];
+    return [{ digest: digestOf(path, ...version), harmless: false }];
+  }
+  if (kind.is === 'pointer') {
+    const target = follow(dirname(entry), wayIn(basename(entry), text));
+    // Git makes a `commondir` only for a worktree.
+    const usual = basename(entry) === '.git' || basename(dirname(dirname(entry))) === 'worktrees';
+    const harmless = usual && !!target && surroundings.isInspected(target);
+    return [{ digest: digestOf('pointer', target ?? text), harmless }];
+  }
+  if (kind.is === 'steps') {
+    return Array.from(text.matchAll(EXEC_STEP), ({ 0: value, index }) => ({
+      digest: digestOf('step', value),
+      harmless: false,
+      line: { key: 'exec', value, start: index, end: index + value.length },
+    }));
+  }
+  const settings = kind.is === 'settings' && parseSettings(text);
+  if (settings) return settings.map((line) => claimOfSetting(line, kind, surroundings));
+  const harmless = kind.is === 'program' && !!kind.when && !kind.when.test(text);
+  return [{ digest: digestOf(basename(path), stats.mode & 0o100, text), harmless }];
+}
+
+function claimOfSetting(
+  line: Setting,
+  { git, worktree }: { git: string; worktree: string },
+  { isInspected, standIns }: Surroundings,
+): Claim {
+  const verdict = verdictOn(line);
+  if (typeof verdict === 'boolean')
+    return { digest: digestOf(line.key, line.value), harmless: verdict, line };
+  const target = 'worktree' in verdict ? follow(git, verdict.worktree) : follow(worktree, verdict.repository);
+  const harmless =
+    !!target &&
+    ('worktree' in verdict
+      ? isInspected(target)
+      : !isInside(standIns, target) && !line.value.startsWith('~'));
+  return { digest: digestOf(line.key, target ?? line.value), harmless, line };
+}
+
+/** Turns lines into comments. One that took the place of a setting in `earlier` gives that place back. */
+export function withoutLines(text: string, lines: Setting[], earlier = ''): string {
+  const present = parseSettings(text) ?? [];
+  const replaced = Map.groupBy(
+    (parseSettings(earlier) ?? []).filter(
+      ({ key, value }) => !present.some((other) => other.key === key && other.value === value),
+    ),
+    ({ key }) => key,
+  );
+  let [result, at] = ['', 0];
+  for (const { key, start, end } of lines) {
+    const own = (replaced.get(key) ?? [])
+      .splice(0)
+      .map((each) => `\n\t${earlier.slice(each.start, each.end)}`);
+    const comment = COMMENT + text.slice(start, end).replaceAll('\n', `\n${COMMENT}`);
+    result += text.slice(at, start) + comment + own.join('');
+    at = end;
+  }
+  return result + text.slice(at);
+}

@@ -1,0 +1,234 @@
+import { basename, join } from 'node:path';
+import { isInside, messageOf } from '@claw/core/lib';
+import { type Area, canWrite, isWithin, rootsOf } from './area.ts';
+import { type Claim, claimsOf, digestOf, type Found, withoutLines } from './claims.ts';
+import { type Copy, follow, lift, put, setAside, statsOf, textOf } from './disk.ts';
+import { digestOfInstructions, MAX_INSTRUCTION_BYTES, type Rewritten } from './instructions.ts';
+import { foldersAbove, type Kind, SelfRunning } from './self-running.ts';
+import type { Tree } from './tree.ts';
+
+const MAX_TRIES = 5;
+
+/** What was there before the commands that are running. All paths and texts are strings of bytes. */
+export interface Baseline {
+  /** The digests of the claims that may stand. */
+  accepted: Record<string, true>;
+  copies: Record<string, Copy>;
+  /** The digest of each project's instructions. */
+  instructions: Record<string, string>;
+}
+
+export interface Disabled {
+  path: string;
+  /** Where it is now, if it was moved. */
+  keptAs?: string;
+  /** The settings that became comments, if it was not. */
+  keys?: string[];
+  /** The owner's own version is back in its place. */
+  restored?: boolean;
+  /** Why it is still there. */
+  problem?: string;
+}
+
+export interface Outcome {
+  disabled: Disabled[];
+  instructions: Rewritten[];
+  /** The folders that git keeps repositories in. */
+  repositories: string[];
+}
+
+export interface Scope {
+  /** Where commands have been running. What is new there is theirs. */
+  judged: Area[];
+  /** Where one is about to. What is there is the owner's. */
+  noted?: Area;
+  /** Files that the owner has approved a change to. */
+  approved?(): string[];
+  /** A command has ended, so a rebase that is unfinished has been left so. */
+  ended?: boolean;
+  standIns: string;
+}
+
+/** Notes in `baseline` what runs by itself, and disables what commands have added to that. */
+export async function inspect(tree: Tree, baseline: Baseline, scope: Scope): Promise<Outcome> {
+  const inspection = new Inspection(baseline, scope);
+  using opened = new DisposableStack();
+  let survey = await tree.survey(inspection.areas, opened);
+  while (inspection.lift(survey.tooDeep)) survey = await tree.survey(inspection.areas, opened);
+  return inspection.run(survey.landmarks);
+}
+
+class Inspection {
+  readonly areas: Area[];
+  readonly #roots: string[];
+  readonly #baseline: Baseline;
+  readonly #scope: Scope;
+  readonly #outcome: Outcome = { disabled: [], instructions: [], repositories: [] };
+
+  constructor(baseline: Baseline, scope: Scope) {
+    this.#baseline = baseline;
+    this.#scope = scope;
+    this.areas = [...scope.judged, ...(scope.noted ? [scope.noted] : [])];
+    this.#roots = rootsOf(this.areas);
+  }
+
+  run(landmarks: Map<string, string[]>): Outcome {
+    const finder = new SelfRunning(
+      (folder, way, kind) => this.#visit(folder, way, kind),
+      (folder, way) => this.#enter(folder, way),
+    );
+    finder.inHome();
+    // The hooks of a repository further up may lie in a granted folder.
+    for (const folder of new Set(this.#roots.flatMap(foldersAbove))) finder.inFolder(folder, ['.git']);
+    for (const [folder, names] of landmarks) finder.inFolder(folder, names);
+    return { ...this.#outcome, repositories: [...finder.repositories.keys()] };
+  }
+
+  /** Brings up the folders that lie too deep to be looked into. Returns whether there were any. */
+  lift(folders: string[]): boolean {
+    const lifted = folders
+      .filter((path) => this.#isJudged(path))
+      .filter((path) => {
+        const root = this.#roots.findLast((each) => isInside(each, path))!;
+        return this.#disable(path, () => ({ keptAs: lift(path, root) }));
+      });
+    return lifted.length > 0;
+  }
+
+  #isJudged(path: string): boolean {
+    return canWrite(this.#scope.judged, path) && !this.#scope.approved?.().includes(path);
+  }
+
+  /** Returns the real path of what is at the end of a way, once the links on it have been judged. */
+  #enter(folder: string, way: string): string | undefined {
+    const path = follow(folder, way, (link, target) => {
+      const claim = { digest: digestOf('link', basename(link), target), harmless: false };
+      if (this.#refused(link, [claim]).length > 0) return !this.#setAside(link);
+      this.#accept(link, [claim], { target });
+      return true;
+    });
+    return path && statsOf(path) ? path : undefined;
+  }
+
+  #visit(folder: string, way: string, kind: Kind, tries = MAX_TRIES): string | undefined {
+    if (kind.is === 'instructions') this.#noteInstructions(folder, way);
+    if (kind.is === 'instructions' || this.#isHarmlessLink(folder, way, kind)) return undefined;
+    const path = this.#enter(folder, way);
+    const stats = path && isWithin(this.#roots, path) && statsOf(path);
+    if (!stats || (kind.is === 'steps' && !this.#scope.ended && this.#isJudged(path))) return path;
+
+    const found: Found = { path, entry: join(folder, way), stats, text: textOf(path) };
+    // It may be half way through being copied, and runs nothing yet.
+    if (found.text === '' && !this.#scope.ended && this.#isJudged(path)) return path;
+    const isInspected = (target: string): boolean => canWrite(this.areas, target);
+    const claims = claimsOf(found, kind, { isInspected, standIns: this.#scope.standIns });
+    const refused = this.#refused(path, claims);
+    if (refused.length === 0) {
+      this.#accept(path, claims, this.#unshared(found));
+      return path;
+    }
+    // What was put back is judged too, since a path in it may lead elsewhere by now.
+    const again = tries > 0 && this.#refuse(found, refused);
+    return again ? this.#visit(folder, way, kind, tries - 1) : undefined;
+  }
+
+  /** Projects often link their editor's folder. That is judged once something in it would run. */
+  #isHarmlessLink(folder: string, way: string, kind: Kind): boolean {
+    if (kind.is !== 'program' || !kind.when || !this.#isJudged(folder)) return false;
+    const path = follow(folder, way);
+    if (!path || path === join(folder, way) || !canWrite(this.areas, path)) return false;
+    const text = statsOf(path) ? textOf(path) : '';
+    return text !== undefined && !kind.when.test(text);
+  }
+
+  #refused(path: string, claims: Claim[]): Claim[] {
+    if (!this.#isJudged(path)) return [];
+    return claims.filter(({ harmless, digest }) => !harmless && !this.#baseline.accepted[digest]);
+  }
+
+  #accept(path: string, claims: Claim[], copy: Copy | undefined): void {
+    if (!isWithin(this.#roots, path)) return;
+    for (const { digest } of claims) this.#baseline.accepted[digest] = true;
+    if (copy && !(this.#isJudged(path) && this.#baseline.copies[path])) this.#baseline.copies[path] = copy;
+  }
+
+  /** The owner's version, which is put back only once. */
+  #earlier(path: string): Copy | undefined {
+    return this.#outcome.disabled.some((each) => each.path === path)
+      ? undefined
+      : this.#baseline.copies[path];
+  }
+
+  /** Returns whether the file has changed. */
+  #refuse({ path, stats, text }: Found, refused: Claim[]): boolean {
+    const lines = refused.flatMap(({ line }) => line ?? []);
+    if (text === undefined || lines.length < refused.length) return this.#setAside(path);
+    const earlier = this.#earlier(path);
+    const mended = withoutLines(text, lines, earlier && 'text' in earlier ? earlier.text : '');
+    try {
+      // Git may have saved another setting meanwhile, which must not be lost.
+      if (!put(path, { text: mended, mode: stats.mode & 0o777, names: 1 }, text)) return true;
+    } catch {
+      // Renaming works even on a full disk.
+      return this.#setAside(path);
+    }
+    this.#outcome.disabled.push({ path, keys: [...new Set(lines.map(({ key }) => key))] });
+    return true;
+  }
+
+  #setAside(path: string): boolean {
+    const earlier = this.#earlier(path);
+    const restored = !!earlier && !isSame(path, earlier);
+    return this.#disable(path, () => {
+      const keptAs = setAside(path);
+      if (restored) put(path, earlier);
+      return { keptAs, restored };
+    });
+  }
+
+  #disable(path: string, action: () => Omit<Disabled, 'path'>): boolean {
+    try {
+      this.#outcome.disabled.push({ path, ...action() });
+      return true;
+    } catch (error) {
+      if (statsOf(path)) this.#outcome.disabled.push({ path, problem: messageOf(error) });
+      return false;
+    }
+  }
+
+  /** Under a second name, a file tool could change it later, and would not know to ask. */
+  #unshared({ path, stats, text }: Omit<Found, 'entry'>): Copy | undefined {
+    if (text === undefined) return undefined;
+    const copy = { text, mode: stats.mode & 0o777, names: stats.nlink };
+    const earlier = this.#baseline.copies[path];
+    if (copy.names <= (earlier && 'names' in earlier ? earlier.names : 1) || !this.#isJudged(path))
+      return copy;
+    try {
+      put(path, copy);
+    } catch {
+      this.#setAside(path);
+    }
+    return { ...copy, names: 1 };
+  }
+
+  #noteInstructions(folder: string, name: string): void {
+    const [path, real] = [join(folder, name), follow(folder, name)];
+    const stats = real && statsOf(real);
+    if (!stats || !isWithin(this.#roots, path)) return;
+    const text = stats.nlink > 1 ? textOf(real) : undefined;
+    if (text !== undefined) this.#accept(real, [], this.#unshared({ path: real, stats, text }));
+    const before = this.#baseline.instructions[path];
+    const after = digestOfInstructions(textOf(real, MAX_INSTRUCTION_BYTES) ?? '');
+    this.#baseline.instructions[path] = after;
+    if (before === after || !this.#isJudged(path) || this.#scope.approved?.().includes(real)) return;
+    const exposed = canWrite(
+      this.#scope.judged.filter((area) => area.exposed),
+      path,
+    );
+    this.#outcome.instructions.push({ path, before, after, exposed });
+  }
+}
+
+function isSame(path: string, copy: Copy): boolean {
+  return 'text' in copy && copy.text === textOf(path) && copy.mode === (statsOf(path)!.mode & 0o777);
+}
