@@ -1,5 +1,5 @@
 import { defineConfig } from 'vitest/config';
 
 export default defineConfig({
-  test: { include: ['test/bench/downloads.ts'], expect: { poll: { timeout: 30_000 } } },
+  test: { include: ['test/bench/downloads.ts'], hookTimeout: 120_000, expect: { poll: { timeout: 30_000 } } },
 });
