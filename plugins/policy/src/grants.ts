@@ -54,9 +54,10 @@ export class Grants {
     const grant = normalise(given, cwd);
     const problem = this.problemWith(grant);
     if (problem) throw new Error(`"${grant.value}" cannot be granted: ${problem}.`);
-    const isDeveloper = this.list(agent).some(({ kind }) => kind === 'developer');
-    if (grant.kind === 'developer' && (grant.value === '' || !isDeveloper)) this.#addDeveloper(agent);
-    if (grant.value !== '') this.#insert(agent, grant);
+    if (grant.kind === 'developer' && grant.value === '') this.#addDeveloper(agent);
+    else if (grant.kind === 'developer' && !this.list(agent).some(({ kind }) => kind === 'developer'))
+      throw new Error(`A remote is part of the developer grant, which ${agent} does not have.`);
+    else this.#insert(agent, grant);
     return grant;
   }
 

@@ -6,9 +6,10 @@ import { messageOf, rootCause } from '@claw/core/lib';
 import type { Identity } from './certificates.ts';
 import { type Outgoing, relay, Upstream } from './forward.ts';
 import type { Gate } from './gate.ts';
+import { BlindClone } from './git-fetch.ts';
 import type { HeldBodies } from './held-bodies.ts';
 import type { Loans } from './loans.ts';
-import { headersOfLink, headersOfRead, mayAct, queryAt, remoteAt } from './reads.ts';
+import { cloneAt, headersOfLink, headersOfRead, mayAct, queryAt, remoteAt } from './reads.ts';
 
 /** A request waits for as long as the owner takes to answer, and a connection ends with its command. */
 const PATIENT = { requestTimeout: 0, keepAliveTimeout: 0 };
@@ -30,6 +31,7 @@ export class Inspector {
   readonly #destination: Destination;
   readonly #origin: string;
   readonly #upstream: Upstream;
+  readonly #clone = new BlindClone();
 
   constructor(destination: Destination, parts: InspectorParts) {
     this.#parts = parts;
@@ -72,6 +74,7 @@ export class Inspector {
       // A program would send it back, and a request with a cookie is no plain read.
       if (outgoing.body !== request) delete answer.headers['set-cookie'];
       if (answer.headers.location) this.#parts.gate.redirected(outgoing.url, answer.headers.location);
+      if (this.#parts.gate.isLinked(this.#destination) && listsRefs(outgoing)) this.#clone.listen(answer);
       await relay(answer, response);
     } catch (error) {
       if (response.headersSent) return void response.destroy();
@@ -91,14 +94,15 @@ export class Inspector {
     const signature = lent ? { authorization: lent } : {};
     const isPlain = !mayAct(lent ? unsigned : request.headers);
     const isGet = ['GET', 'HEAD'].includes(method) && !hasBody(request);
-    const posted = method === 'POST' ? queryAt(url) : undefined;
+    const isLinked = gate.isLinked(this.#destination);
+    const posted = method === 'POST' && (isLinked ? cloneAt(url, this.#clone) : queryAt(url));
     const isRead = isPlain && (isGet || !!posted) && (await gate.mayRead(url));
 
-    const kept = gate.isLinked(this.#destination) ? headersOfLink(unsigned) : headersOfRead(unsigned);
+    const kept = isLinked ? headersOfLink(unsigned) : headersOfRead(unsigned);
     const read = { method, url, headers: { ...kept, ...signature } };
     if (isRead && isGet) return read;
 
-    const query = isRead ? posted : undefined;
+    const query = (isRead && posted) || undefined;
     const held = query && (await bodies.hold(query, request, response));
     if (query && !held) throw gate.needsGrant(url.host, 'A request holds too much to count as a read');
     if (query && held?.checked)
@@ -121,6 +125,10 @@ export class Inspector {
       throw this.#parts.gate.needsGrant(this.#destination.name, 'A WebSocket can send anything');
     return new URL(this.#origin + url.pathname + url.search);
   }
+}
+
+function listsRefs({ url, body }: Outgoing): boolean {
+  return url.pathname.endsWith('/info/refs') || (Buffer.isBuffer(body) && body.includes('command=ls-refs'));
 }
 
 function hasBody({ headers }: IncomingMessage): boolean {

@@ -1,7 +1,7 @@
 import type { Server } from 'node:http';
 import { splitHost } from '@claw/core/lib';
 import type { ProxyParts } from '@claw/core/lib/proxy';
-import type { HeldBodies } from './held-bodies.ts';
+import { HeldBodies } from './held-bodies.ts';
 import type { InspectorParts } from './inspector.ts';
 
 const MAX_INSPECTED_HOSTS = 100;
@@ -15,7 +15,7 @@ export function interception(
   cleanup: AsyncDisposableStack,
 ): ProxyParts['intercept'] {
   const servers = new Map<string, Promise<Server>>();
-  let bodies: HeldBodies | undefined;
+  const bodies = new HeldBodies();
 
   return async ({ name: given, port }, client) => {
     const place = `${given}:${port}`;
@@ -24,18 +24,12 @@ export function interception(
     if (!(await parts.gate.isInspected(destination))) return undefined;
 
     const { Inspector } = await import('./inspector.ts');
-    const { HeldBodies } = await import('./held-bodies.ts');
-    bodies ??= new HeldBodies();
     if (!servers.has(place)) {
-      if (servers.size === MAX_INSPECTED_HOSTS)
-        throw parts.gate.needsGrant(
-          destination.name,
-          `A command has tried over ${MAX_INSPECTED_HOSTS} hosts`,
-        );
-      servers.set(
-        place,
-        cleanup.adopt(new Inspector(destination, { ...parts, bodies }), (each) => each.close()).open(),
-      );
+      const cause = `A command has tried over ${MAX_INSPECTED_HOSTS} hosts`;
+      if (servers.size === MAX_INSPECTED_HOSTS) throw parts.gate.needsGrant(destination.name, cause);
+      const inspector = new Inspector(destination, { ...parts, bodies });
+      cleanup.defer(() => inspector.close());
+      servers.set(place, inspector.open());
     }
     return servers.get(place);
   };

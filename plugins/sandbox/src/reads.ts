@@ -2,11 +2,11 @@
 import type { IncomingHttpHeaders } from 'node:http';
 import { promisify } from 'node:util';
 import { gunzip } from 'node:zlib';
+import { type BlindClone, isFetch } from './git-fetch.ts';
 
 /** Fetching 150,000 refs takes this much. */
 export const MAX_QUERY_BYTES = 8 * 1024 * 1024;
 const MAX_HEADER_LENGTH = 256;
-const MAX_GIT_LINE_LENGTH = 512;
 
 /** These choose what comes back. Any other is left out, since a site may show it to a stranger, as GitHub does a Referer. */
 const KEPT_HEADERS =
@@ -14,14 +14,13 @@ const KEPT_HEADERS =
 /** These choose an account or a method, so leaving them out would change what the request means. */
 const ACTING_HEADERS = /^(authorization|cookie)$|(token|key|secret|method|method-override)$/;
 
-const LFS_TYPE = 'application/vnd.git-lfs+json';
+const UPLOAD_PACK = /^[^?]+\/git-upload-pack$/;
+const UPLOAD_PACK_TYPE = 'application/x-git-upload-pack-request';
 const NPM_AUDIT =
   /^https:\/\/registry\.(npmjs\.org|yarnpkg\.com)\/-\/npm\/v1\/security\/(advisories\/bulk|audits(\/quick)?)$/;
 const GIT_REQUEST =
   /^(\/[^?]+?)(?:\.git)?\/(?:info\/refs\?service=git-(?:upload|receive)-pack|git-(?:upload|receive)-pack|(?:info\/lfs|gitlab-lfs)(?:\/\w+){1,4})$/;
-const GIT_FETCH_STEP = /\/(info\/refs\?service=git-upload-pack|git-upload-pack|info\/lfs\/objects\/batch)$/;
-const GIT_FETCH_LINE =
-  /^(command=(ls-refs|fetch|bundle-uri)|(agent|object-format|session-id)=\S+|(want|have|shallow) [\da-f]{40,64}( [ -~]*)?|(deepen|deepen-since|deepen-not|filter|ref-prefix|want-ref|packfile-uris) \S+|peel|symrefs|unborn|done|thin-pack|no-progress|include-tag|ofs-delta|deepen-relative|sideband-all|wait-for-done)\n?$/;
+const GIT_FETCH_STEP = /\/(info\/refs\?service=)?git-upload-pack$/;
 
 /** A question that its protocol asks by POST. */
 export interface Query {
@@ -31,14 +30,8 @@ export interface Query {
 }
 
 const QUERIES: [url: RegExp, query: Query][] = [
-  [
-    /^[^?]+\/git-upload-pack$/,
-    {
-      contentType: 'application/x-git-upload-pack-request',
-      check: (body) => (isGitFetch(body.toString('latin1')) ? body : undefined),
-    },
-  ],
-  [/^[^?]+\/info\/lfs\/objects\/batch$/, json(LFS_TYPE, lfsDownload)],
+  [UPLOAD_PACK, { contentType: UPLOAD_PACK_TYPE, check: (body) => (isFetch(body) ? body : undefined) }],
+  [/^[^?]+\/info\/lfs\/objects\/batch$/, json('application/vnd.git-lfs+json', lfsDownload)],
   [NPM_AUDIT, json('application/json', (value) => value)],
   [/^https:\/\/api\.github\.com\/graphql$/, json('application/json', graphqlQuery)],
 ];
@@ -79,15 +72,19 @@ export function headersOfRead(headers: IncomingHttpHeaders): IncomingHttpHeaders
 
 /** For a site whose owner may be a stranger, and sees every header: none holds text of the command's choosing. */
 export function headersOfLink(headers: IncomingHttpHeaders): IncomingHttpHeaders {
-  const isLfs = headers.accept?.startsWith(LFS_TYPE);
+  const isGit = headers['user-agent']?.startsWith('git/');
   return {
-    accept: isLfs ? LFS_TYPE : '*/*',
-    'user-agent': headers['user-agent']?.startsWith('git')
-      ? 'git/claw'
-      : 'Mozilla/5.0 (compatible; claw personal agent)',
-    ...(headers['accept-encoding']?.includes('gzip') && { 'accept-encoding': 'gzip' }),
+    accept: '*/*',
+    'user-agent': isGit ? 'git/claw' : 'Mozilla/5.0 (compatible; claw personal agent)',
     ...(headers['git-protocol'] === 'version=2' && { 'git-protocol': 'version=2' }),
   };
+}
+
+/** The one query that such a site is sent. */
+export function cloneAt(url: URL, clone: BlindClone): Query | undefined {
+  return UPLOAD_PACK.test(url.href)
+    ? { contentType: UPLOAD_PACK_TYPE, check: (body) => clone.check(body) }
+    : undefined;
 }
 
 /** The link that a read follows. For a step of git's fetch, it is the repository's. */
@@ -95,18 +92,6 @@ export function linkOf(url: URL): string {
   return GIT_FETCH_STEP.test(url.href)
     ? url.href.replace(GIT_FETCH_STEP, '').replace(/\.git$/, '')
     : url.href;
-}
-
-/** Git's lines each start with their length, as four hex digits. Lengths below three are separators. */
-function isGitFetch(text: string): boolean {
-  for (let at = 0; at < text.length;) {
-    const digits = text.slice(at, at + 4);
-    const length = /^[\da-f]{4}$/.test(digits) ? Number.parseInt(digits, 16) : Infinity;
-    if (length > MAX_GIT_LINE_LENGTH || at + length > text.length) return false;
-    if (length > 2 && !GIT_FETCH_LINE.test(text.slice(at + 4, at + length))) return false;
-    at += Math.max(length, 4);
-  }
-  return true;
 }
 
 /** The body is written anew from what `keep` returns, so the host cannot read it otherwise than was done here. */

@@ -249,8 +249,8 @@ test("on a host that the owner only linked to, commands read that link, and ask 
   expect(await run('curl -sL https://blog.test/before-anything-was-read', links)).toBe('post');
   web.requests.length = 0;
   const given =
-    "curl -sL -A Boston 'https://blog.test/post?id=1'; git clone -q https://blog.test/ann/site.git 2>/dev/null; ls -d site";
-  expect([await run(given), claw.questions]).toEqual(['postsite', []]);
+    "curl -sL -A Boston 'https://blog.test/post?id=1'; git clone -q https://blog.test/ann/site.git 2>/dev/null; git -c protocol.version=0 clone -q --depth 1 -b main https://blog.test/ann/site.git old 2>/dev/null; git -C site log --format=%s; git -C old log --format=%s";
+  expect([await run(given), claw.questions]).toEqual(['postfirst\nfirst', []]);
 
   const composed = [
     'blog.test/post?id=Boston',
@@ -263,7 +263,10 @@ test("on a host that the owner only linked to, commands read that link, and ask 
     'blog.test',
     'cdn.test',
   ]);
-  expect(JSON.stringify(web.requests)).not.toContain('Boston');
+  const fetching = (body) => `curl -sf -d '${body}' https://blog.test/ann/site.git/git-upload-pack`;
+  await run(`${fetching('0015ref-prefix Boston')}; ${fetching(`0031want ${'b05704'.padEnd(40, '0')}`)}`);
+  expect(claw.questions[2].text).toContain('send data to blog.test');
+  expect(JSON.stringify([web.requests, sent(web)])).not.toMatch(/Boston|b05704/);
 
   expect(
     await run(
@@ -271,5 +274,5 @@ test("on a host that the owner only linked to, commands read that link, and ask 
       'Look around blog.test at https://blog.test/.',
     ),
   ).toBe('read');
-  expect(claw.questions).toHaveLength(2);
+  expect(claw.questions).toHaveLength(3);
 });

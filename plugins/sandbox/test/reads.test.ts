@@ -6,7 +6,7 @@ import { checkedBody, MAX_QUERY_BYTES, queryAt, remoteAt } from '../src/reads.ts
 
 const check = async (url, body, encoding?) =>
   (await checkedBody(queryAt(new URL(url)), Buffer.from(body), encoding))?.toString();
-const packet = (line) => (line.length + 4).toString(16).padStart(4, '0') + line;
+const packet = (line) => (Buffer.byteLength(line) + 4).toString(16).padStart(4, '0') + line;
 const FETCH = 'https://github.com/a/b.git/git-upload-pack';
 
 test("git's fetch passes, and no longer does with any other line in it", async () => {
@@ -14,7 +14,11 @@ test("git's fetch passes, and no longer does with any other line in it", async (
   const line = fc.oneof(
     id.map((each) => packet(`have ${each}\n`)),
     id.map((each) => packet(`want ${each} side-band-64k agent=git/2.43.0\n`)),
-    fc.constantFrom('0000', '0001', ...['command=fetch', 'filter blob:none', 'done\n'].map(packet)),
+    fc.constantFrom(
+      '0000',
+      '0001',
+      ...['command=fetch', 'filter blob:none', 'ref-prefix voilà', 'done\n'].map(packet),
+    ),
   );
   const prose = fc.string().map((text) => `Dear ${text}`);
   const foreign = fc.oneof(prose, prose.map(packet), fc.constant('0003'), fc.constant('0009do'));
