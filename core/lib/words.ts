@@ -27,3 +27,12 @@ export function looksTyped(message: string): boolean {
   const text = message.trim();
   return text.length <= MAX_TYPED_CHARACTERS && !SIGNS_OF_PASTING.some((sign) => sign.test(text));
 }
+
+/** Whether a text holds what could be a payment card's number, by its length and its check digit. */
+export function holdsCardNumber(text: string): boolean {
+  return (text.match(/(?<!\d[ -]?)[2-6](?:[ -]?\d){13,18}(?![ -]?\d)/g) ?? []).some((number) => {
+    const digits = Array.from(number.replaceAll(/\D/g, ''), Number).toReversed();
+    const weighed = digits.map((digit, place) => (place % 2 === 0 ? digit : digit * 2 - (digit > 4 ? 9 : 0)));
+    return weighed.reduce((sum, digit) => sum + digit) % 10 === 0;
+  });
+}

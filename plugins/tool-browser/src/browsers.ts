@@ -37,6 +37,7 @@ export class Browsers {
         ? signedIn(this.#ctx, agent)
         : { scratch: join(this.#blankDir, crypto.randomUUID()) };
       session = new Session({
+        ...folders,
         policy,
         history,
         packageDir: this.#ctx.packageDir,

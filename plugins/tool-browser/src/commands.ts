@@ -17,6 +17,9 @@ const MAX_COOKIE_BYTES = 10 * 2 ** 20;
 const UNSUPERVISED: Supervisor = {
   reach: (destination) => admit(destination, { hosts: [], onMissing: () => undefined }),
   enter: async () => undefined,
+  useSignIn: async () => undefined,
+  mayEmbed: async () => true,
+  submit: async () => undefined,
 };
 
 export async function login(ctx: Ctx, run: Run): Promise<number | void> {

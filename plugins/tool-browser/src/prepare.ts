@@ -17,8 +17,16 @@ const NEEDS: Partial<Record<Args['action'], (keyof Args)[]>> = {
 const ONE_KEY = /^((Control|Shift|Alt|Meta|ControlOrMeta)\+)*(\w+|.)$/;
 const PASTE = /(Control|Meta)\+(.*\+)?(Key)?v$|Insert|Numpad0/i;
 
-/** Checks a call before the browser hears of it, asking the owner where the policy says so. */
-export async function prepare(policy: Policy, args: Args, call: Call): Promise<Action> {
+/**
+ * Checks a call before the browser hears of it, asking the owner where the policy says so. `isOwnersChoice` may
+ * ask them too, about a whole site.
+ */
+export async function prepare(
+  policy: Policy,
+  args: Args,
+  call: Call,
+  isOwnersChoice: (url: URL) => Promise<boolean>,
+): Promise<Action> {
   const missing = NEEDS[args.action]?.filter((name) => args[name] === undefined) ?? [];
   if (missing.length > 0) throw new Error(`"${args.action}" needs ${missing.join(' and ')}.`);
   const action: Action = { ...args, outputLimit: call.outputLimit };
@@ -26,7 +34,7 @@ export async function prepare(policy: Policy, args: Args, call: Call): Promise<A
   if (args.action === 'press') action.key = oneKey(args.key!);
   if (args.action === 'open') {
     const url = webAddress(args.url!);
-    await policy.visit(call, url.href);
+    await policy.visit((await isOwnersChoice(url)) ? { ...call, exposed: false } : call, url.href);
     await policy.reach(call, destinationOf(url));
     action.url = url.href;
   }

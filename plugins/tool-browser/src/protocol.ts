@@ -56,6 +56,8 @@ export interface Driver {
   launch(launch: Launch): Promise<void>;
   /** Each conversation has its own tabs. Ask for one action at a time. */
   act(conversation: string, action: Action): Promise<Outcome>;
+  /** Of the tab that the latest action is in, unless it cannot be drawn now. */
+  screenshot(): Promise<Uint8Array | undefined>;
   cutConnections(): Promise<void>;
   /** Returns those that the browser refused. */
   addCookies(cookies: Cookie[]): Promise<Cookie[]>;
@@ -67,8 +69,24 @@ export interface Driver {
 export interface Supervisor {
   /** Returns the addresses for one connection. */
   reach(destination: Destination): Promise<string[]>;
-  /** Comes before a text or a file goes into a document. It has no `origin` if nobody can tell whose it is. */
-  enter(origin: string | undefined): Promise<void>;
+  /** Comes before a text, a key or a file goes into a document. */
+  enter(entry: Entry): Promise<void>;
+  /**
+   * Comes before a page is used with the owner's sign-in: one that is `open` already, one that an action leads to
+   * (`midway`), or one that comes when nobody can be asked (`late`).
+   */
+  useSignIn(url: string, when: 'open' | 'midway' | 'late'): Promise<void>;
+  /** Whether a page may use the owner's sign-in for a frame, or for some other part. It never asks or throws. */
+  mayEmbed(url: string, isFrame: boolean): Promise<boolean>;
+  /** Comes before something is changed at a site where the owner is signed in. What is `late` never asks. */
+  submit(site: string, detail: string, when: 'before' | 'midway' | 'late'): Promise<void>;
+}
+
+export interface Entry {
+  /** It has none if nobody can tell whose the document is. */
+  origin?: string;
+  /** The name of the field, if it is for paying. */
+  payment?: string;
 }
 
 export const MAX_FILE_BYTES = 50 * 2 ** 20;

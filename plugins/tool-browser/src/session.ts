@@ -1,9 +1,11 @@
 import type { Call, Destination, History, Policy, ToolResult } from '@claw/core';
-import { hostCovers, messageOf } from '@claw/core/lib';
-import { destinationOf, isInternalName } from '@claw/core/lib/network';
+import { messageOf } from '@claw/core/lib';
+import { isInternalName } from '@claw/core/lib/network';
 import { type Child, startChild } from './child.ts';
+import { Consent } from './consent.ts';
 import { prepare } from './prepare.ts';
-import type { Action, Args, Launch, Outcome } from './protocol.ts';
+import type { Action, Args, Launch, Outcome, Profile, Supervisor } from './protocol.ts';
+import { signInsOf, siteOf } from './sites.ts';
 
 const MOST_REFUSALS = 5;
 const MOST_REMEMBERED = 100;
@@ -13,16 +15,20 @@ export interface SessionParts {
   history: History;
   packageDir: string;
   launch(): Launch;
+  /** As in `Launch`. */
+  profile?: Profile;
   idleMs: number;
 }
 
 /** One browser, which starts when it is needed, takes one call at a time, and closes when it is idle. */
 export class Session {
   readonly #parts: SessionParts;
+  readonly #consent: Consent;
   #child?: Child;
   #closing?: Promise<void>;
   #queue: Promise<unknown> = Promise.resolve();
   #waiting = 0;
+  #isActing = false;
   #idle?: NodeJS.Timeout;
   /** Pages go on working between calls, under the rights of the latest. */
   #latest!: { call: Call; action: Action };
@@ -34,6 +40,10 @@ export class Session {
 
   constructor(parts: SessionParts) {
     this.#parts = parts;
+    // Between actions, the latest tab may be another conversation's.
+    const screenshot = async (): Promise<Uint8Array | undefined> =>
+      this.#isActing ? this.#child?.driver.screenshot() : undefined;
+    this.#consent = new Consent({ ...parts, screenshot });
   }
 
   get busy(): boolean {
@@ -48,7 +58,7 @@ export class Session {
     this.#waiting++;
     clearTimeout(this.#idle);
     try {
-      const action = await prepare(this.#parts.policy, args, call);
+      const action = await prepare(this.#parts.policy, args, call, (url) => this.#isOwnersChoice(call, url));
       const running = this.#queue.then(() => this.#perform(action, call));
       this.#queue = running.catch(() => undefined);
       return await running;
@@ -80,8 +90,10 @@ export class Session {
     try {
       const { driver } = this.#child ?? (await this.#start());
       await this.#cutLapsed(driver, call);
+      this.#isActing = true;
       return await this.#resultOf(await driver.act(call.turn.conversation.id, action), call);
     } finally {
+      this.#isActing = false;
       call.signal.removeEventListener('abort', stop);
     }
   }
@@ -90,7 +102,10 @@ export class Session {
     const launch = this.#parts.launch();
     const child = startChild(this.#parts.packageDir, {
       reach: (destination) => this.#reach(destination),
-      enter: (origin) => this.#enter(origin),
+      enter: (entry) => this.#consent.enter(this.#latest.call, this.#latest.action, entry),
+      useSignIn: (url, when) => this.#useSignIn(new URL(url), when),
+      mayEmbed: async (url, isFrame) => this.#consent.mayEmbed(this.#latest.call, new URL(url), isFrame),
+      submit: (site, detail, when) => this.#submit(site, detail, when),
     });
     this.#child = child;
     void child.ended.then(() => this.#child === child && (this.#child = undefined));
@@ -125,17 +140,32 @@ export class Session {
     }
   }
 
-  /** A page's script reads what is typed at once, so typing is held to the rule for URLs that the model composes. */
-  async #enter(origin: string | undefined): Promise<void> {
-    const { call, action } = this.#latest;
-    if (!call.exposed || (origin && isGranted(call, destinationOf(new URL(origin))))) return;
+  /** One question about a signed-in site stands for those about each of its URLs. */
+  async #isOwnersChoice(call: Call, url: URL): Promise<boolean> {
+    const { profile } = this.#parts;
+    this.#consent.choose(call, url);
+    if (!profile || !signInsOf(profile)?.includes(siteOf(url.hostname))) return false;
+    await this.#consent.useSignIn(call, url, false);
+    return true;
+  }
 
-    const host = origin && new URL(origin).host;
-    await this.#parts.policy.approve(call, {
-      action: `${action.file ? 'upload this to' : 'type this into'} a page of ${host ?? 'an unknown site'}`,
-      detail: (action.file ? action.path : action.text) ?? '',
-      always: host ? { kind: 'host', value: host } : undefined,
-    });
+  async #useSignIn(url: URL, when: Parameters<Supervisor['useSignIn']>[1]): Promise<void> {
+    const { call } = this.#latest;
+    if (when === 'open') this.#consent.choose(call, url);
+    if (when !== 'late') return this.#consent.useSignIn(call, url, when === 'midway');
+    if (this.#consent.isOwnersChoice(call, url)) return;
+    throw new Error(
+      `The owner is signed in at ${url.host} and did not name it. Open ${url.origin} to have them asked.`,
+    );
+  }
+
+  async #submit(site: string, detail: string, when: Parameters<Supervisor['submit']>[2]): Promise<void> {
+    const { call } = this.#latest;
+    if (when !== 'late') return this.#consent.submit(call, site, detail, when === 'midway');
+    if (!this.#consent.hasSubmitted(call, site))
+      throw new Error(
+        `It would change something at ${site}. If it is needed, do that again, and the owner is asked.`,
+      );
   }
 
   async #resultOf({ text, failed, links, screenshot, downloads }: Outcome, call: Call): Promise<ToolResult> {
@@ -155,9 +185,4 @@ export class Session {
 /** Whatever a page connects to, it cannot have the owner asked. */
 function unasking(call: Call): Call {
   return { ...call, rights: { ...call.rights, mayAsk: false } };
-}
-
-/** A page of a loopback or private address has loaded only because the owner allowed it. */
-function isGranted({ rights }: Call, { name, port }: Destination): boolean {
-  return isInternalName(name) || rights.hosts.some((entry) => hostCovers(entry, `${name}:${port}`));
 }

@@ -1,5 +1,5 @@
 import { readFileSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { tempDir } from '@claw/core/testing';
 import { expect, test } from 'vitest';
 import { resolveTestNames } from '../../../test/support/internet.ts';
@@ -34,6 +34,7 @@ test('the agent signs in, orders, and attaches the receipt, and only the owner s
   expect(await upload('../../state/store/claw.sqlite')).toContain('cannot be granted');
   expect(await upload(outside)).toContain('The owner said no');
   await upload('note.txt');
+  claw.answers.push('Yes');
   const thanks = await claw.browse('click', { ref: refOf(form, 'Order') });
   expect(shop.orders).toEqual([
     { address: '1 Straße', colour: 'b', note: ['note.txt', 'text/plain', 'Leave it with Zoë.'] },
@@ -42,7 +43,7 @@ test('the agent signs in, orders, and attaches the receipt, and only the owner s
 
   let result = await claw.browse('click', { ref: refOf(thanks, 'Receipt') });
   while (!result.includes('Downloaded')) result = await claw.browse('snapshot');
-  const [, path] = /^Downloaded (.*\/untrusted\/.*)/.exec(result);
+  const [, path] = /^Downloaded (.*)/.exec(result);
   const files = [];
   (await claw.kernel.find('outbox')).attach('test', {
     split: async (output) => [output],
@@ -52,7 +53,10 @@ test('the agent signs in, orders, and attaches the receipt, and only the owner s
   await claw.use('attach', { path });
   await expect.poll(() => files.map(({ name }) => name)).toEqual(['receipt.pdf']);
   expect(readFileSync(files[0].path, 'latin1')).toBe('%PDF-1.4 \xff one kettle');
-  expect(claw.questions).toEqual([expect.stringContaining(outside)]);
+  expect(claw.questions).toEqual([
+    expect.stringContaining(dirname(outside)),
+    expect.stringContaining('Click "Order"'),
+  ]);
 
   await claw.kernel.stop();
   await expect.poll(() => processesWith(claw.home)).toEqual([]);
@@ -60,7 +64,7 @@ test('the agent signs in, orders, and attaches the receipt, and only the owner s
   const again = await startBrowser({ home: claw.home, config: { browser: { idleSeconds: 0.05 } } });
   again.child.script([['browser', { action: 'open', url: shop.url }]], 'Done.');
   await again.use('subagent', { task: 'Look at the shop.' });
-  expect(await again.browse('open', { url: shop.url })).toContain('Hello, Ann');
+  expect(await again.browse('open', { url: shop.url }, { text: `Open ${shop.url}` })).toContain('Hello, Ann');
   await again.idle();
   expect(again.child.requests.at(-1).messages.at(-1).text).toContain('Page: Sign in');
 

@@ -1,6 +1,6 @@
 import { setTimeout } from 'node:timers/promises';
-import type { Call, Context, Turn } from '@claw/core';
-import { findingsOf, forAgent, isOwners, messageOf } from '@claw/core/lib';
+import type { Call, Context } from '@claw/core';
+import { findingsOf, forAgent, holdsCardNumber, isOwners, messageOf } from '@claw/core/lib';
 import { type Args, inputFor } from './input.ts';
 import type manifest from './manifest.ts';
 import { Screen } from './screen.ts';
@@ -12,23 +12,31 @@ const NOTICE =
 
 export default function start(ctx: Context<typeof manifest>): void {
   const host = ctx.use('host');
-  const allowed = new WeakSet<Turn>();
   const settingsOf = (agent: string): typeof ctx.config.desktop => ({
     ...ctx.config.desktop,
     ...forAgent(ctx.config, agent).desktop,
   });
 
   /** A keyboard reaches a terminal outside the sandbox, and a screenshot shows what no grant covers. */
-  async function approve(args: Args, call: Call): Promise<void> {
+  async function approve(args: Args, call: Call, picture: () => Promise<Uint8Array>): Promise<void> {
+    const policy = ctx.use('policy');
     const { ask = 'turn' } = settingsOf(call.turn.conversation.agent);
-    if (ask === 'never' || (allowed.has(call.turn) && call.rights.mayAsk)) return;
-    const lasting = ask === 'turn';
-    await ctx.use('policy').approve(call, {
-      action: `use your screen, mouse and keyboard, outside the sandbox, ${lasting ? 'until this turn ends' : 'for this'}`,
-      detail: JSON.stringify(args),
-      lasting,
+    const paying = holdsCardNumber(args.text ?? '');
+    if (ask !== 'never') {
+      await policy.approve(call, {
+        action: 'use your screen, mouse and keyboard, outside the sandbox',
+        detail: JSON.stringify(paying ? { ...args, text: '(a card number)' } : args),
+        covers: ask === 'turn' ? { subject: 'desktop', until: 'task' } : undefined,
+      });
+    }
+    if (!paying) return;
+    // A screen does not say which of its fields are for paying.
+    const files = [ctx.use('history').saveFile(call.turn.conversation, 'screen.jpg', await picture())];
+    await policy.confirm(call, {
+      action: 'type a card number on your screen',
+      detail: 'It goes to the field that has the focus.',
+      files,
     });
-    if (lasting) allowed.add(call.turn);
   }
 
   ctx.add('tools', 'desktop', async (args, call) => {
@@ -40,7 +48,7 @@ export default function start(ctx: Context<typeof manifest>): void {
     const screen = new Screen(display, call.signal);
     const size = await screen.size();
     const input = inputFor(args, size);
-    await approve(args, call);
+    await approve(args, call, () => screen.capture(size));
 
     if (input) await screen.send(input).then(() => setTimeout(REDRAW_MS));
     const bytes = await screen.capture(size).catch((error: unknown) => {

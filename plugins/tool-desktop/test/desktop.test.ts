@@ -46,7 +46,7 @@ test('the agent clicks a real window on a large screen and types into it, after 
   const { images, untrusted } = claw.parent.requests.at(-1).messages.at(-1);
   expect(String(execFileSync('identify', ['-format', '%m %wx%h', images[0].path]))).toBe('JPEG 1280x800');
   expect(untrusted).toBe(true);
-  expect(claw.questions).toEqual([expect.stringContaining('outside the sandbox, until this turn ends')]);
+  expect(claw.questions).toEqual([expect.stringContaining('outside the sandbox')]);
 
   const next = await claw.use('desktop', { action: 'screenshot' });
   expect(next).toMatchObject({ text: expect.stringContaining('The owner said no'), images: undefined });
@@ -67,6 +67,10 @@ test('bad actions are named, and no shared conversation or outside system gets t
     );
   }
   expect(claw.questions).toEqual([]);
+
+  expect(await result({ action: 'type', text: '4242 4242 4242 4242' })).toContain('The owner said no');
+  expect(await result({ action: 'type', text: '4242 4242 4242 4241' })).toContain('The screen is');
+  expect(claw.questions).toEqual([expect.stringMatching(/^(?![^]*4242 )[^]*type a card number/)]);
 });
 
 test('the model hears of the desktop only while it is enabled', async () => {

@@ -1,21 +1,42 @@
 import { setTimeout } from 'node:timers/promises';
+import { holdsCardNumber } from '@claw/core/lib';
 import type { ElementHandle, Frame, Page } from 'playwright-core';
 import type { Action, Supervisor } from '../protocol.ts';
+import { describe, focused, isPayment } from './elements.ts';
+import type { Gate } from './gate.ts';
 import type { Tab } from './tab.ts';
 
 const WAIT_MS = 2000;
 const WAIT_FOR_TEXT_MS = 20_000;
 const SCROLL_PIXELS = 700;
 
+/** These only move about a page. Any other key may type, or set something off. */
+const MOVING_KEY = /^(Shift\+)?(Tab|Escape|Arrow\w+|Page(Up|Down)|Home|End)$/;
+
+interface Overseers {
+  supervisor: Supervisor;
+  gate?: Gate;
+}
+
 /** Does to a page what an action says. Those that only choose a tab or look at it do nothing here. */
-export async function perform(tab: Tab, action: Action, supervisor: Supervisor): Promise<unknown> {
+export async function perform(tab: Tab, action: Action, { supervisor, gate }: Overseers): Promise<unknown> {
   const { page } = tab;
   const { text, ref } = action;
   const target = (): Promise<ElementHandle> => tab.element(ref!);
-  const entered = async (element: ElementHandle): Promise<ElementHandle> => {
-    await supervisor.enter(await originOf(await element.ownerFrame()));
-    return element;
-  };
+
+  /** Comes before something goes into a field. An option tells a page little, so it asks only if it pays. */
+  async function enter(field: ElementHandle, isOption = false): Promise<void> {
+    const [described, origin] = await Promise.all([describe(field), field.ownerFrame().then(originOf)]);
+    const payment = isPayment(described, text) ? described.label : undefined;
+    if (payment || !isOption) await supervisor.enter({ origin, payment });
+    if (!described.isSecret || payment) return;
+    gate?.signingIn([origin, page.url()].flatMap((address) => URL.parse(address ?? '')?.hostname || []));
+  }
+
+  async function gesture(words: string, work: () => Promise<unknown>, isPlain = false): Promise<void> {
+    if (!isPlain) await gate?.press(tab, words);
+    await tab.makeGesture(words, work);
+  }
 
   switch (action.action) {
     case 'open':
@@ -25,38 +46,61 @@ export async function perform(tab: Tab, action: Action, supervisor: Supervisor):
     case 'wait':
       if (!text) return setTimeout(WAIT_MS);
       return page.getByText(text).filter({ visible: true }).first().waitFor({ timeout: WAIT_FOR_TEXT_MS });
-    case 'click':
+    case 'click': {
+      const element = await target();
+      const { label, isPlain } = await describe(element);
       // A slow answer to a click is no failure, or the model would order twice.
-      return (await target()).click({ noWaitAfter: true });
+      return gesture(`Click "${label}"`, () => element.click({ noWaitAfter: true }), isPlain);
+    }
     case 'hover':
       return (await target()).hover();
     case 'scroll':
       if (ref) return (await target()).scrollIntoViewIfNeeded();
       return page.mouse.wheel(0, SCROLL_PIXELS);
-    case 'select':
-      return (await target()).selectOption(text!);
-    case 'press':
+    case 'select': {
+      const list = await target();
+      await enter(list, true);
+      return gesture(`Choose "${text}"`, () => list.selectOption(text!), true);
+    }
+    case 'press': {
+      const key = action.key!;
       if (ref) await (await target()).focus();
-      return page.keyboard.press(action.key!);
+      const field = /^(Shift\+)?(.|(Key|Digit|Numpad)\w)$/u.test(key) && (await focused(page));
+      if (field) await enter(field);
+      const isPlain = MOVING_KEY.test(key) || (!!field && (await describe(field)).isPlain);
+      return gesture(`Press ${key}`, () => page.keyboard.press(key), isPlain);
+    }
     case 'type': {
-      const field = await entered(await target());
+      const field = await target();
+      await enter(field);
+      const words = `Press Enter in "${(await describe(field)).label}"`;
       await field.fill(text!);
-      return action.submit && page.keyboard.press('Enter');
+      if (!action.submit) return undefined;
+      // What the typing sets off, such as suggestions, is no part of the submit.
+      await tab.settle();
+      return gesture(words, () => page.keyboard.press('Enter'));
     }
     case 'upload': {
       const button = await target();
-      const [chooser] = await Promise.all([page.waitForEvent('filechooser'), button.click()]);
-      await entered(chooser.element());
+      // The model may have named any button.
+      const words = `Click "${(await describe(button)).label}" to upload ${action.path}`;
+      await gate?.press(tab, words);
+      const [chooser] = await Promise.all([
+        page.waitForEvent('filechooser'),
+        tab.makeGesture(words, () => button.click()),
+      ]);
+      await enter(chooser.element());
       // Playwright tells the type from the name.
-      return chooser.setFiles({
-        name: action.file!.name,
-        mimeType: '',
-        buffer: Buffer.from(action.file!.bytes),
-      });
+      const file = { name: action.file!.name, mimeType: '', buffer: Buffer.from(action.file!.bytes) };
+      return tab.makeGesture(words, () => chooser.setFiles(file));
     }
     case 'accept':
     case 'dismiss':
-      return answer(tab, action, supervisor);
+      return gesture(
+        `${action.action === 'accept' ? 'Accept' : 'Dismiss'} the dialog`,
+        () => answer(tab, action, supervisor),
+        true,
+      );
     default:
       return undefined;
   }
@@ -81,7 +125,10 @@ async function answer(tab: Tab, { action, text }: Action, supervisor: Supervisor
   if (action === 'accept' && text && dialog.type() === 'prompt') {
     // A dialog does not say which frame opened it.
     const origins = new Set(tab.page.frames().map((frame) => webOrigin(frame.url())));
-    await supervisor.enter(origins.size === 1 ? [...origins][0] : undefined);
+    await supervisor.enter({
+      origin: origins.size === 1 ? [...origins][0] : undefined,
+      payment: holdsCardNumber(text) ? dialog.message() : undefined,
+    });
   }
   tab.dialog = undefined;
   await (action === 'accept' ? dialog.accept(text ?? dialog.defaultValue()) : dialog.dismiss());

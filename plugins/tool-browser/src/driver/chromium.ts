@@ -4,9 +4,10 @@ import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import { messageOf, oneLine, readText, replaceFile } from '@claw/core/lib';
 import { GuardedProxy } from '@claw/core/lib/proxy';
-import { type BrowserContext, chromium } from 'playwright-core';
+import { type BrowserContext, chromium, type Request } from 'playwright-core';
 import { lockProfile } from '../lock.ts';
 import type { Cookie, Launch, Supervisor } from '../protocol.ts';
+import { SignIns } from './sign-ins.ts';
 import { BY_HAND, SWITCHES, writePreferences } from './switches.ts';
 
 const WINDOW_CLOSING_MS = 400;
@@ -18,6 +19,8 @@ export class Chromium {
   readonly context: BrowserContext;
   readonly proxy: GuardedProxy;
   readonly downloadsDir: string;
+  /** A browser that keeps nothing has none. */
+  signIns?: SignIns;
   /** Chromium forgets the cookies that have no expiry when it closes, and many sign-ins are such. */
   readonly #jar: string;
   #closing?: Promise<void>;
@@ -71,6 +74,7 @@ export class Chromium {
 
     const started = new Chromium(context, proxy, downloadsDir, join(kept, 'session-cookies.v1.json'));
     await started.addCookies(JSON.parse(readText(started.#jar) ?? '[]') as Cookie[]);
+    started.signIns = profile && new SignIns(profile, await context.cookies());
     return started;
   }
 
@@ -101,6 +105,10 @@ export class Chromium {
   async handOver(url?: string): Promise<void> {
     // With no listener, Playwright would dismiss each dialog before the owner saw it.
     this.context.on('dialog', () => undefined);
+    // Wherever the owner goes in this window, they may sign in. What those pages embed does not count.
+    this.context.on('request', (request) => {
+      if (isForTab(request)) this.signIns?.add([new URL(request.url()).hostname]);
+    });
     // The window itself says why a page did not load.
     if (url)
       void this.context
@@ -112,6 +120,15 @@ export class Chromium {
 
   close(): Promise<void> {
     return (this.#closing ??= this.keepCookies().then(() => this.context.close()));
+  }
+}
+
+function isForTab(request: Request): boolean {
+  try {
+    return request.isNavigationRequest() && !request.frame().parentFrame();
+  } catch {
+    // The first request of a new tab comes before its frame.
+    return true;
   }
 }
 

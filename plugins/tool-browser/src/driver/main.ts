@@ -3,6 +3,7 @@ import { setTimeout } from 'node:timers/promises';
 import { createBirpc } from 'birpc';
 import type { Driver, Supervisor } from '../protocol.ts';
 import { Chromium } from './chromium.ts';
+import { Gate } from './gate.ts';
 import { Windows } from './windows.ts';
 
 const CLOSING_MS = 4000;
@@ -14,8 +15,11 @@ let isHandedOver = false;
 const driver: Driver = {
   async launch(launch) {
     launching = Chromium.launch(launch, (destination) => supervisor.reach(destination));
-    const { context, downloadsDir } = await launching;
-    if (!launch.visible) windows = new Windows(context, downloadsDir, supervisor);
+    const { context, downloadsDir, signIns } = await launching;
+    if (!launch.visible) {
+      const gate = signIns && (await Gate.open(context, signIns, supervisor));
+      windows = new Windows({ context, downloadsDir, supervisor, gate });
+    }
     context.on('close', () => isHandedOver || void end());
   },
   async act(conversation, action) {
@@ -24,7 +28,12 @@ const driver: Driver = {
     return outcome;
   },
   cutConnections: async () => (await launching)!.proxy.closeConnections(),
-  addCookies: async (cookies) => (await launching)!.addCookies(cookies),
+  screenshot: async () => windows.screenshot(),
+  async addCookies(cookies) {
+    const chromium = (await launching)!;
+    chromium.signIns?.add(cookies.map(({ domain }) => domain));
+    return chromium.addCookies(cookies);
+  },
   async handOver(url) {
     isHandedOver = true;
     await (await launching)!.handOver(url);

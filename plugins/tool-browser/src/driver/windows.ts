@@ -4,6 +4,7 @@ import type { BrowserContext, Page } from 'playwright-core';
 import type { Action, Outcome, Supervisor } from '../protocol.ts';
 import { perform } from './actions.ts';
 import { Downloads } from './downloads.ts';
+import type { Gate } from './gate.ts';
 import { Passwords } from './passwords.ts';
 import { Tab } from './tab.ts';
 import { type View, view } from './view.ts';
@@ -19,16 +20,20 @@ export class Windows {
   readonly #open: () => Window;
   #latest?: Window;
 
-  constructor(context: BrowserContext, downloadsDir: string, supervisor: Supervisor) {
+  constructor(parts: Omit<WindowParts, 'passwords'>) {
     const passwords = new Passwords();
-    this.#open = () => new Window({ context, downloadsDir, supervisor, passwords });
-    context.on('page', (page) => this.#latest?.adopt(page));
+    this.#open = () => new Window({ ...parts, passwords });
+    parts.context.on('page', (page) => this.#latest?.adopt(page));
   }
 
   act(conversation: string, action: Action): Promise<Outcome> {
     this.#latest = this.#all.get(conversation) ?? this.#open();
     this.#all.set(conversation, this.#latest);
     return this.#latest.act(action);
+  }
+
+  screenshot(): Promise<Uint8Array | undefined> | undefined {
+    return this.#latest?.tab?.screenshot();
   }
 }
 
@@ -37,6 +42,8 @@ interface WindowParts {
   downloadsDir: string;
   supervisor: Supervisor;
   passwords: Passwords;
+  /** A browser that keeps nothing has no sign-in to guard. */
+  gate?: Gate;
 }
 
 /** One conversation's tabs. The current one changes only during an action, whose result says so. */
@@ -55,6 +62,10 @@ class Window {
     this.#downloads = new Downloads(parts.downloadsDir, (text) => this.#note(text));
   }
 
+  get tab(): Tab | undefined {
+    return this.#tabs.get(this.#current);
+  }
+
   adopt(page: Page): void {
     const tab = new Tab(page, (text) => this.#note(text));
     if (this.#tabs.size >= MOST_TABS)
@@ -65,13 +76,34 @@ class Window {
   }
 
   async act(action: Action): Promise<Outcome> {
-    const failure = await this.#perform(action).then(() => undefined, explain);
+    const failure = await this.#performAtGate(action).then(() => undefined, explain);
     const downloads = await this.#downloads.take();
     const seen = await this.#view(action);
     const lines = [failure, ...this.#notes, this.#listTabs()].filter(Boolean).join('\n');
     this.#notes.clear();
     const text = [this.#parts.passwords.mask(lines), seen.text].filter(Boolean).join('\n');
     return { ...seen, text, downloads, failed: !!failure };
+  }
+
+  #performAtGate(action: Action): Promise<void> {
+    const { gate } = this.#parts;
+    if (!gate) return this.#perform(action);
+    const opened = this.#opened;
+    const watcher = {
+      gesture: () => this.#tabs.values().find(({ gesture }) => gesture)?.gesture,
+      note: (text: string) => this.#note(text),
+    };
+    return gate.during(
+      watcher,
+      () => this.#perform(action),
+      () => this.#settle(opened),
+    );
+  }
+
+  async #settle(opened: number): Promise<void> {
+    const { tab } = this;
+    if (tab && !tab.dialog) await tab.unlessAsked(() => tab.settle());
+    await this.#followPopup(opened);
   }
 
   async #perform(action: Action): Promise<void> {
@@ -87,10 +119,16 @@ class Window {
     if (tab.dialog && !['accept', 'dismiss'].includes(action.action))
       throw new Error('Answer the dialog first.');
 
+    if (action.action !== 'open' && action.action !== 'back') await this.#parts.gate?.use(tab.page.url());
     const opened = this.#opened;
-    await tab.attempt(() => perform(tab, action, this.#parts.supervisor));
+    await tab.attempt(() => perform(tab, action, this.#parts));
+    await this.#followPopup(opened);
+  }
+
+  /** A tab that has appeared since there were `opened` becomes the current one. */
+  async #followPopup(opened: number): Promise<void> {
     const popup = this.#opened > opened && this.#tabs.get(this.#opened);
-    if (!popup || tab.dialog) return;
+    if (!popup || popup === this.tab || this.tab?.dialog) return;
     this.#current = this.#opened;
     if (!popup.dialog) await popup.unlessAsked(() => popup.settle());
   }
@@ -105,6 +143,8 @@ class Window {
     if (!this.#tabs.has(this.#current)) this.#current = Math.max(0, ...this.#tabs.keys());
     const tab = this.#tabs.get(this.#current);
     if (!tab) return { text: 'No page is open.', links: [] };
+    const refusal = await this.#parts.gate?.use(tab.page.url()).then(() => undefined, explain);
+    if (refusal) return { text: refusal, links: [] };
     try {
       const read = (): Promise<View> =>
         within(READING_MS, () => view(tab, action, this.#parts.passwords), HUNG);
