@@ -74,6 +74,10 @@ function commandsPage(): string[] {
 }
 
 /** A row for each setting at or below `path`. */
+function typeOf({ anyOf, enum: choices, type = [] }: SchemaNode & { anyOf?: SchemaNode[] }): string {
+  return (anyOf?.map(typeOf) ?? choices?.map(shown) ?? [type].flat()).join(', ');
+}
+
 function settingRows(path: string, node: SchemaNode): string[][] {
   const { properties = {}, patternProperties = {}, additionalProperties, items } = node;
   const named = [...Object.values(patternProperties), additionalProperties].find(
@@ -87,8 +91,7 @@ function settingRows(path: string, node: SchemaNode): string[][] {
     ...(items?.properties ? settingRows(`${path}[]`, items) : []),
   ];
   if (below.length > 0 && !node.description) return below;
-  const type = node.enum?.map(shown).join(', ') ?? [node.type ?? []].flat().join(', ');
-  return [[`\`${path}\``, type, shown(node.default), node.description ?? ''], ...below];
+  return [[`\`${path}\``, typeOf(node), shown(node.default), node.description ?? ''], ...below];
 }
 
 function settingsPage(): string[] {
