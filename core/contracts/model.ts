@@ -175,7 +175,8 @@ export interface ModelProgress {
 export interface Meter {
   /** Refuses the call by throwing, or makes it wait by returning a `Hold`. It may see a call more than once. */
   before(request: ModelRequest): Hold | void;
-  after(request: ModelRequest, answer: AssistantMessage): void;
+  /** The answer is held back until a promise that this returns has resolved. */
+  after(request: ModelRequest, answer: AssistantMessage): void | Promise<void>;
 }
 
 /** A call waits, as for the owner's answer, and takes no place in the queue meanwhile. */

@@ -104,6 +104,8 @@ export class Year {
     const server = [join(ROOT, 'test/fakes/mcp-stdio.js'), '/dev/null', String(this.#count('mcpTools'))];
     await this.run('mcp', 'add', 'office', '--yes', '--', process.execPath, ...server);
     await this.run('config', 'set', 'agents.coder.engine', 'pi');
+    // A year's turns are made in one day.
+    await this.run('config', 'set', 'dailyCaps.owner', 'off');
 
     let left = this.#count('attachments');
     const sendPictures = async () => {

@@ -91,6 +91,13 @@ test('a clip is a voice note, and the token goes to no server but Slack', async 
   await expect(clip.load()).rejects.toThrow('302');
 });
 
+test('a file that is larger than Slack says is refused as it arrives', async () => {
+  const { slack, heard } = await connected();
+  slack.share('film.mp4', Buffer.alloc(51 * 2 ** 20), { size: 1 });
+  const [{ files }] = await heard(1);
+  await expect(files[0].load()).rejects.toThrow('over the limit of 50 MiB');
+});
+
 test('a linked file is not fetched with the token, even from Slack itself', async () => {
   const { slack, heard } = await connected();
   slack.share('Notes', '', { url_private: `${slack.url}/conversations.history?channel=DANN` });

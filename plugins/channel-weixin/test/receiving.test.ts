@@ -88,6 +88,14 @@ test('every kind of file is decrypted, and a voice note with a transcript is its
   for (const file of files) expect(await file.load()).toEqual(bytes);
 });
 
+test('a file over the limit is refused, and is not tried again', async () => {
+  const { weixin, bot, heard } = await connected();
+  bot.say([{ type: 4, file_item: { media: weixin.media(Buffer.alloc(51 * 2 ** 20)) } }]);
+  const [{ files = [] }] = await heard();
+  await expect(files[0].load()).rejects.toThrow('over the limit of 50 MiB');
+  expect(weixin.callsOf('download')).toHaveLength(1);
+});
+
 test("a file is fetched only from Weixin's servers, and a wrong key is named", async () => {
   const { weixin, bot, heard } = await connected();
   const elsewhere = await listen(() => new Response('no'));

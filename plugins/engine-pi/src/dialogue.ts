@@ -99,7 +99,7 @@ export class Dialogue {
     this.#prompted = true;
   }
 
-  #onMessage(message: Message): void {
+  async #onMessage(message: Message): Promise<void> {
     const { journal, display } = this.#parts;
     if (!['user', 'assistant', 'toolResult'].includes(message.role)) return;
     if (this.#answer) {
@@ -107,19 +107,19 @@ export class Dialogue {
       display.discard();
       this.#answer = undefined;
     }
-    if (message.role === 'assistant') this.#onAnswer(message);
+    if (message.role === 'assistant') await this.#onAnswer(message);
     else if (message.role === 'toolResult') this.#onResult(message);
     else journal.record();
   }
 
-  #onAnswer(message: Written): void {
+  async #onAnswer(message: Written): Promise<void> {
     const { journal, display, bridge } = this.#parts;
     const answer = answerFromPi(message, this.#redact);
     this.#failure = answer
       ? undefined
       : (bridge.failure ?? new Error(`pi's model failed: ${message.errorMessage}`));
     // The bridge's calls are counted as they are made. These went to a provider of pi's own.
-    if (answer && !message.claw) for (const meter of this.#meters) meter.after(this.#request(), answer);
+    if (answer && !message.claw) for (const meter of this.#meters) await meter.after(this.#request(), answer);
     if (answer?.calls.length === 0) return void (this.#answer = answer);
     if (answer) journal.record(answer);
     display.discard();

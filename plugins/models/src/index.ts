@@ -42,7 +42,7 @@ export default function start(ctx: Context<typeof manifest>): void {
     complete: (chain, request, progress = {}) =>
       admission.run(request, progress, async (meters) => {
         const answer = await walker.complete(chain, request, progress);
-        for (const meter of meters) meter.after(request, answer);
+        for (const meter of meters) await meter.after(request, answer);
         return answer;
       }),
   };

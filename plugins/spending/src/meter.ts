@@ -36,7 +36,7 @@ export class SpendingMeter implements Meter {
     return reached && { until: this.#ask(turn, signal, payer.day, reached) };
   }
 
-  after(request: ModelRequest, answer: AssistantMessage): void {
+  after(request: ModelRequest, answer: AssistantMessage): Promise<void> {
     const { turn } = request;
     // A server that reports no usage must not be free of the caps.
     const usage = answer.usage ?? {
@@ -46,7 +46,7 @@ export class SpendingMeter implements Meter {
     };
     const payer = this.#payerOf(turn);
     const [tokens, cost] = [countedTokens(usage), this.#costOf(answer.model, usage)];
-    this.#ctx.use('store').transaction(() => {
+    return this.#ctx.use('store').batch(() => {
       this.#ledger.add(payer, answer.model, usage, cost);
       if (turn) this.#tasks.add(turn, payer.day, tokens);
       for (const { cap, allowed, text } of this.#day.warnings(payer, tokens, cost ?? 0)) {
