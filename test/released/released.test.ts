@@ -32,7 +32,9 @@ test.for(['upgraded', 'restored'] as const)(
     const gateway = await claw.home.gateway();
     // One step that fails does not hide how the others fare.
     const use = (step) =>
-      step(claw, gateway.url).catch((error) => expect.soft(error.stack, step.name).toBeUndefined());
+      step(claw, gateway.url).catch((error) =>
+        expect.soft(String(error.stack ?? error), step.name).toBeUndefined(),
+      );
 
     for (const step of WITH_GATEWAY) await use(step);
     expect(claw.chat.heard() + claw.ann.texts.join('\n')).not.toMatch(/\/approve|⚠️/);

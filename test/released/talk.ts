@@ -27,7 +27,7 @@ export async function ownerIsKnown(claw: Released) {
   expect(request).not.toMatch(/number 319|Packing list|called Rex|copper kettle/);
   await expect.poll(() => ann.texts).toContain('Noted.');
 
-  const path = join(home.dir, /files\/[^\s"\\]*\/ticket\.txt/.exec(request)[0]);
+  const [path] = /\/[^\s"\\]*\/ticket\.txt/.exec(request);
   expect(await call(claw, 'main', ['read', { path }])).toContain('Seat 14C');
   expect(await home.run('history', 'search', 'locker')).toContain('number 319');
 }

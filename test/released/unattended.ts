@@ -57,9 +57,7 @@ export async function watchesFire(claw: Released) {
     put(join(home.userHome, `invoices/new-${changes}.pdf`), 'Another invoice');
     home.write(`agents/main/drop/new-${changes}.txt`, 'Another note');
   }
-  // A watch on a folder inside the home does not follow it to another path.
-  const names = ['invoices', 'price', 'posts', 'clock', ...(restored ? [] : ['drop'])];
-  const silent = () => names.filter((name) => !seen(name));
+  const silent = () => ['drop', 'invoices', 'price', 'posts', 'clock'].filter((name) => !seen(name));
 
   change();
   // After a restore, the first look of each watch reports nothing.
@@ -68,7 +66,7 @@ export async function watchesFire(claw: Released) {
     .poll(silent)
     .toEqual([])
     .finally(() => clearInterval(again));
-  if (!restored) expect(seen('drop')).toMatch(/file\.created.*new-\d+\.txt/);
+  expect(seen('drop')).toMatch(/file\.created.*new-\d+\.txt/);
   expect(seen('invoices')).toMatch(/file\.created.*new-\d+\.pdf/);
   expect(seen('price')).toMatch(/page\.changed.*\d+ euros/);
   expect(seen('posts')).toMatch(/feed\.entry.*Post \d/);

@@ -26,7 +26,9 @@ export async function open(ctx: Context<typeof manifest>, place: Place): Promise
   };
   const journal = new Journal(place.journal);
   ctx.defer(() => journal.close());
-  (await need(ctx, 'store')).onRestore('eyes', () => {
+  const store = await need(ctx, 'store');
+  store.onMove('eyes', (from, to) => journal.relocate(from, to));
+  store.onRestore('eyes', () => {
     journal.skipToNow();
     const text =
       'The watches go on from now. What they saw between the backup and its restore is not reported again.';

@@ -173,6 +173,18 @@ export class Journal {
     );
   }
 
+  /** Makes the paths in watches and events follow a home that has moved. */
+  relocate(from: string, to: string): void {
+    const follow = (_: string, value: unknown): unknown =>
+      typeof value === 'string' && `${value}/`.startsWith(`${from}/`) ? to + value.slice(from.length) : value;
+    this.#db.function('relocated', (json) => JSON.stringify(JSON.parse(json as string, follow)));
+    this.#transaction(() =>
+      this.#db.exec(
+        'UPDATE watches SET watch = relocated(watch); UPDATE events SET event = relocated(event)',
+      ),
+    );
+  }
+
   dropWaiting(watch: string): void {
     this.#run('DELETE FROM events WHERE watch = ? AND delivered = 0', watch);
   }
