@@ -11,6 +11,7 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { join } from 'node:path';
+import { DatabaseSync } from 'node:sqlite';
 import { tempDir } from '@claw/core/testing';
 import { expect, test } from 'vitest';
 import {
@@ -146,7 +147,7 @@ test('a damaged page is found and told, and a repair loses only what no snapshot
       'damaged rows',
       notes(12),
     ],
-    [zero(leaves.at(-2)), 'damaged rows', expect.arrayContaining([...notes(6), 'Note 11'])],
+    [zero(leaves.at(-3)), 'damaged rows', expect.arrayContaining([...notes(6), 'Note 11'])],
     [zero(1), 'goes back to the snapshot', notes(6)],
   ];
   for (const [harm, account, left] of harms) {
@@ -261,6 +262,14 @@ test("a plugin's own database is checked and repaired too, and its cache is left
     expect(query(journal, 'SELECT text FROM events')).toEqual([{ text: 'seen' }]);
     expect(add()).toBeGreaterThan(lost);
   }
+  zeroPage(journal, 1);
+  await home.run('repair', '--fresh', '--yes');
+  expect(await home.run('repair', '--check')).toContain('is sound');
+
+  // One that its plugin keeps locked stands in the way of nothing.
+  using locked = new DatabaseSync(home.write('state/plugins/mine/locked.sqlite', ''));
+  locked.exec('CREATE TABLE rows (text); BEGIN EXCLUSIVE');
+  await home.run('snapshot');
   expect([await notesIn(home), home.read('state/plugins/mine/cache/index.sqlite')]).toEqual([
     notes(1),
     'Not a database.',

@@ -44,9 +44,7 @@ export function boot(profile: Profile, duty: Duty, options: BootOptions = {}): K
     load: async () => (ctx) => {
       ctx.provide('host', createHost(profile, kernel, duty));
       ctx.add('checks', 'home', async () => (await import('./checks.ts')).checkHome(profile, kernel, duty));
-      ctx.add('checks', 'database', async () =>
-        (await import('./database/findings.ts')).checkDatabases(profile),
-      );
+      ctx.add('checks', 'database', async () => (await import('./checks.ts')).checkDatabases(profile));
       if (onActivity) ctx.on('activity', onActivity);
     },
   };

@@ -10,6 +10,8 @@ import { lastFailure } from './failures.ts';
 import type { Paths } from './paths.ts';
 import { Profile } from './profile.ts';
 
+export { checkDatabases } from './database/findings.ts';
+
 /** What only the host can see: the config file, the plugins, and the home's modes and disk. */
 export function checkHome(running: Profile, kernel: Kernel, duty: Duty): Finding[] {
   const { paths } = running;

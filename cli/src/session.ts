@@ -4,7 +4,7 @@ import type { Kernel } from '@claw/core/kernel';
 import { boot, commandDuty } from './boot.ts';
 import { invalidValues, pluginsSchema, unknownKeys } from './config-schema.ts';
 import { knownDamage } from './database/upkeep.ts';
-import { type HomeClient, NoAnswer, SHORT_SILENCE_MS } from './home/client.ts';
+import { type HomeClient, NoAnswer } from './home/client.ts';
 import { isRepeatable, type RemoteCommand, type RemoteResult } from './home/holder.ts';
 import type { Paths } from './paths.ts';
 import { Profile } from './profile.ts';
@@ -82,9 +82,8 @@ export class Session {
 
   /** Has a holder whose database files were deleted write them back, before this process reads them. */
   async rescueDatabase(): Promise<void> {
-    const holder = await this.client.status(SHORT_SILENCE_MS).catch(() => undefined);
     // Whatever keeps it from that shows when the files are read.
-    if (holder) await this.client.call('store.rescue', {}, { repeatable: true }).catch(() => undefined);
+    await this.client.callIfHeld('store.rescue').catch(() => undefined);
   }
 
   async close(): Promise<void> {

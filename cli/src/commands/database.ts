@@ -1,6 +1,7 @@
 import { existsSync, mkdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import type { CliRun } from '@claw/core';
+import { messageOf } from '@claw/core/lib';
 import {
   DATABASE_NAME,
   databaseFiles,
@@ -67,13 +68,14 @@ function mend({ print }: CliRun, files: DatabaseFiles): void {
   rmSync(scratch, { recursive: true, force: true });
   mkdirSync(scratch, { mode: 0o700 });
   try {
-    const recovered = findFaults(files, 'thorough').map(
-      ({ name }) => recover(files, name, scratch) ?? refuse(join(files.state, name)),
-    );
+    const names = findFaults(files, 'thorough').map(({ name }) => name);
+    const recovered = names.flatMap((name) => recover(files, name, scratch) ?? []);
     const aside = putInPlace(files, recovered);
     for (const { name, account } of recovered) print(`Repaired ${join(files.state, name)}. ${account}`);
     if (recovered.some(({ isWhole }) => !isWhole)) print(AFTER_A_LOSS);
     if (existsSync(aside)) print(`What it replaced is in ${aside}. Delete that once you are content.`);
+    const beyondRepair = names.find((name) => !recovered.some((each) => each.name === name));
+    if (beyondRepair) refuse(join(files.state, beyondRepair));
   } finally {
     rmSync(scratch, { recursive: true, force: true });
   }
@@ -81,7 +83,7 @@ function mend({ print }: CliRun, files: DatabaseFiles): void {
 
 function refuse(file: string): never {
   throw new Error(
-    `Nothing can be recovered of ${file}, and it has no snapshot, so nothing was changed. ` +
+    `Nothing can be recovered of ${file}, and it has no snapshot, so it is left as it is. ` +
       'Restore a backup with `claw restore FILE`, or do without it with `claw repair --fresh`.',
   );
 }
@@ -110,8 +112,11 @@ async function withHomeAlone(run: CliRun, session: Session, work: () => void): P
     work();
   } finally {
     unlock();
+    if (stopped || new Service(paths).isInstalled())
+      await startGateway(run, session, stopped?.portFlag).catch((error: unknown) =>
+        run.warn(messageOf(error)),
+      );
   }
-  if (stopped || new Service(paths).isInstalled()) await startGateway(run, session, stopped?.portFlag);
 }
 
 function describe(faults: Fault[]): string {

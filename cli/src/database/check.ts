@@ -1,18 +1,19 @@
-// Reads databases from end to end, which takes about a second for each 200 MiB.
-import { existsSync, globSync } from 'node:fs';
+// Reads databases from end to end, which takes about a second for each 100 MiB.
+import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { DatabaseSync } from 'node:sqlite';
 import { isDamage, messageOf } from '@claw/core/lib';
 import {
   DATABASE_NAME,
   type DatabaseFiles,
+  databasesIn,
   describeDamage,
   faultAtOpening,
   openToRead,
-  sizeOf,
   snapshotsOf,
 } from '@claw/core/lib/database';
 
+const LOCKED_WAIT_MS = 100;
 /** A shorter value fits in its row's own page. */
 const LONG_VALUE_BYTES = 3500;
 
@@ -25,17 +26,24 @@ export interface Fault {
   problem: string;
 }
 
-/** The home's own, and those that plugins keep beside their caches and secrets, as Eyes does its journal. */
-export function databasesIn(state: string): string[] {
-  return globSync([DATABASE_NAME, 'plugins/*/*.sqlite'], { cwd: state }).filter((name) =>
-    sizeOf(join(state, name)),
-  );
+/** A plugin may keep its database locked, or use an extension. It is then left out of checks and snapshots. */
+export function readableDatabases(state: string): string[] {
+  return databasesIn(state).filter((name) => {
+    if (name === DATABASE_NAME) return true;
+    try {
+      using database = openToRead(join(state, name), LOCKED_WAIT_MS);
+      database.prepare('PRAGMA integrity_check');
+      return true;
+    } catch (error) {
+      return isDamage(error);
+    }
+  });
 }
 
 export function findFaults(files: DatabaseFiles, depth: Depth): Fault[] {
   const atOpening = faultAtOpening(files);
   const present = databasesIn(files.state);
-  const damaged = present
+  const damaged = readableDatabases(files.state)
     .filter((name) => name !== DATABASE_NAME || !atOpening)
     .flatMap((name) => {
       const file = join(files.state, name);

@@ -1,4 +1,5 @@
 import { execFile } from 'node:child_process';
+import { statSync } from 'node:fs';
 import type { Finding } from '@claw/core';
 import { readText } from '@claw/core/lib';
 import { databaseFiles, sizeOf } from '@claw/core/lib/database';
@@ -7,7 +8,9 @@ import { configArguments, type Paths } from '../paths.ts';
 import type { Profile } from '../profile.ts';
 import { type Fault, findFaults } from './check.ts';
 import { freeMiB, hasRoomForSnapshot, LEAST_FREE_MIB } from './snapshots.ts';
-import { isSmall, keptSnapshotsMiB } from './upkeep.ts';
+import { attemptFile, isSmall, keptSnapshotsMiB } from './upkeep.ts';
+
+const LONGEST_SNAPSHOT_MS = 5 * 60_000;
 
 /** The doctor's check of the databases. */
 export async function checkDatabases(profile: Profile): Promise<Finding[]> {
@@ -18,14 +21,15 @@ export async function checkDatabases(profile: Profile): Promise<Finding[]> {
   if (problem) return [{ problem, fix: 'Run: claw repair' }];
 
   // The host's check reports a disk that is nearly full.
-  const isWanted = keptSnapshotsMiB(profile) > 0 && sizeOf(files.database);
-  if (!isWanted || hasRoomForSnapshot(files) || freeMiB(paths.home) < LEAST_FREE_MIB) return [];
-  return [
-    {
-      problem: `The disk has no room for a snapshot of ${files.database}, so none is taken.`,
-      fix: 'Make room. To do without snapshots, run: claw config set keptSnapshotsMiB 0',
-    },
-  ];
+  if (keptSnapshotsMiB(profile) === 0 || !sizeOf(files.database) || freeMiB(paths.home) < LEAST_FREE_MIB)
+    return [];
+  if (!hasRoomForSnapshot(files)) {
+    const fix = 'Make room. To do without snapshots, run: claw config set keptSnapshotsMiB 0';
+    return [{ problem: `The disk has no room for a snapshot of ${files.database}, so none is taken.`, fix }];
+  }
+  const attemptedAt = statSync(attemptFile(files), { throwIfNoEntry: false })?.mtimeMs ?? Infinity;
+  if (Date.now() - attemptedAt < LONGEST_SNAPSHOT_MS) return [];
+  return [{ problem: `The last snapshot of ${files.database} was not finished.`, fix: 'Run: claw snapshot' }];
 }
 
 /** In a process of its own, so that the gateway goes on answering. */

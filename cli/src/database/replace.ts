@@ -10,6 +10,7 @@ import {
   type DatabaseFiles,
   expectedCommits,
   SET_COMMITS,
+  snapshotsOf,
 } from '@claw/core/lib/database';
 import { replacedName } from '../backup/format.ts';
 import type { Recovered } from './recover.ts';
@@ -35,11 +36,12 @@ export function putInPlace(files: DatabaseFiles, recovered: Recovered[]): string
   return aside;
 }
 
-/** Moves away the databases with these names, and with the home's own also what says that there was one. */
+/** Moves away the databases with these names, and all that says that they existed. */
 export function setAside(files: DatabaseFiles, names: string[]): string {
   const aside = join(dirname(files.state), replacedName());
   const databases = names.flatMap((name) => filesOf(join(files.state, name)));
-  const marks = names.includes(DATABASE_NAME) ? [files.snapshots, files.commitCount] : [];
+  const copies = snapshotsOf(files).flatMap(({ dir }) => names.map((name) => join(dir, name)));
+  const marks = names.includes(DATABASE_NAME) ? [files.snapshots, files.commitCount] : copies;
   for (const path of [...databases, ...marks, files.damaged].filter(existsSync))
     renameSync(path, placeIn(aside, files, path));
   markRestored(files);

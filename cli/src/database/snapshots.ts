@@ -2,6 +2,7 @@ import { existsSync, mkdirSync, renameSync, rmSync, statfsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { tryLock } from '@claw/core/lib';
 import {
+  bytesIn,
   commitsIn,
   copyDatabase,
   DATABASE_NAME,
@@ -12,7 +13,7 @@ import {
   snapshotName,
   snapshotsOf,
 } from '@claw/core/lib/database';
-import { databasesIn, findFaults } from './check.ts';
+import { findFaults, readableDatabases } from './check.ts';
 
 const MAX_SNAPSHOTS = 3;
 const MIB = 2 ** 20;
@@ -24,12 +25,8 @@ export function freeMiB(folder: string): number {
   return Math.floor((bavail * bsize) / MIB);
 }
 
-export function sizeMiB(folder: string): number {
-  return databasesIn(folder).reduce((sum, name) => sum + sizeOf(join(folder, name))!, 0) / MIB;
-}
-
 export function hasRoomForSnapshot({ state }: DatabaseFiles): boolean {
-  return freeMiB(state) - sizeMiB(state) >= LEAST_FREE_MIB;
+  return freeMiB(state) - bytesIn(state) / MIB >= LEAST_FREE_MIB;
 }
 
 /**
@@ -62,7 +59,7 @@ export function takeSnapshot(files: DatabaseFiles, keptMiB: number): { faults: s
 
 /** Returns how many commits the copy of the home's database has. */
 function copyAll(state: string, to: string): number {
-  for (const name of databasesIn(state)) {
+  for (const name of readableDatabases(state)) {
     mkdirSync(dirname(join(to, name)), { recursive: true, mode: 0o700 });
     using source = openToRead(join(state, name));
     copyDatabase(source, join(to, name));
@@ -75,7 +72,7 @@ function copyAll(state: string, to: string): number {
 function removeOldSnapshots(files: DatabaseFiles, keptMiB: number): void {
   let totalMiB = 0;
   for (const [index, { dir }] of snapshotsOf(files).entries()) {
-    totalMiB += sizeMiB(dir);
+    totalMiB += bytesIn(dir) / MIB;
     if (index >= MAX_SNAPSHOTS || (index > 0 && totalMiB > keptMiB)) rmSync(dir, { recursive: true });
   }
 }

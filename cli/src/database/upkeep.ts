@@ -1,12 +1,16 @@
 // What the holder of the home does for the database by itself. With nothing due, that is a look at a few small files.
+import { spawn } from 'node:child_process';
 import { mkdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Kernel } from '@claw/core/kernel';
-import { DAY_MS, readText } from '@claw/core/lib';
+import { DAY_MS, messageOf, readText } from '@claw/core/lib';
 import {
+  bytesIn,
   databaseFiles,
   type DatabaseFiles,
   expectedCommits,
+  faultAtOpening,
+  refusalFor,
   REPAIR_ADVICE,
   sizeOf,
   snapshotsOf,
@@ -15,6 +19,7 @@ import { KEPT_SNAPSHOTS_MIB } from '../config-schema.ts';
 import { CLAW_COMMAND } from '../install.ts';
 import { configArguments } from '../paths.ts';
 import type { Profile } from '../profile.ts';
+import { takeSnapshot } from './snapshots.ts';
 
 /** Up to this, a check and a copy take a few hundredths of a second. Past it, another process does them. */
 const SMALL_BYTES = 2 * 2 ** 20;
@@ -24,8 +29,8 @@ const INTERVAL_MS_PER_BYTE = 3_600_000 / (10 * 2 ** 20);
 /** A few turns. */
 const FEW_COMMITS = 20;
 
-export function isSmall({ database }: DatabaseFiles): boolean {
-  return (sizeOf(database) ?? 0) <= SMALL_BYTES;
+export function isSmall({ state }: DatabaseFiles): boolean {
+  return bytesIn(state) <= SMALL_BYTES;
 }
 
 export function keptSnapshotsMiB({ values: { keptSnapshotsMiB: given } }: Profile): number {
@@ -37,19 +42,21 @@ export function attemptFile({ snapshots }: DatabaseFiles): string {
   return join(snapshots, 'attempt');
 }
 
-export async function snapshotIfDue(profile: Profile): Promise<void> {
+export async function snapshotIfDue(profile: Profile, kernel: Kernel): Promise<void> {
   const { paths } = profile;
   const files = databaseFiles(paths.home);
   if (keptSnapshotsMiB(profile) === 0 || !isDue(files)) return;
+  // Files that were deleted a moment ago must not pass for damage.
+  const rescue = await kernel.load('methods', 'store.rescue').catch(() => undefined);
+  if (!rescue) return;
+  await rescue({} as never, { emit: () => undefined, signal: new AbortController().signal });
   mkdirSync(files.snapshots, { recursive: true, mode: 0o700 });
   writeFileSync(attemptFile(files), '');
 
   if (isSmall(files)) {
-    const { takeSnapshot } = await import('./snapshots.ts');
     if (takeSnapshot(files, keptSnapshotsMiB(profile)).dir) rmSync(attemptFile(files));
     return;
   }
-  const { spawn } = await import('node:child_process');
   const [node, claw] = CLAW_COMMAND;
   const env = { ...process.env, CLAW_HOME: paths.home };
   const options = { cwd: paths.home, env, detached: true, stdio: 'ignore' } as const;
@@ -63,6 +70,13 @@ export async function snapshotIfDue(profile: Profile): Promise<void> {
 export function knownDamage(home: string): string | undefined {
   const fault = readText(databaseFiles(home).damaged);
   return fault && `${fault} ${REPAIR_ADVICE}`;
+}
+
+/** A refusal of the store's reaches the user through each plugin that needs it, and reads better without them. */
+export function plainly(error: unknown, home: string): string {
+  const message = messageOf(error);
+  const fault = message.includes(REPAIR_ADVICE) && faultAtOpening(databaseFiles(home));
+  return fault ? refusalFor(fault) : message;
 }
 
 /** Returns what tells the owner of known damage, once a day. */
@@ -88,6 +102,6 @@ function isDue(files: DatabaseFiles): boolean {
   const isLongAgo = (at: number): boolean => Math.abs(Date.now() - at) >= intervalMs;
   if (attemptedAt !== undefined) return isLongAgo(attemptedAt);
   // In a young home, a few minutes are much of all that there is.
-  const hasDoubled = !newest || (isSmall(files) && commits >= 2 * newest.commits + FEW_COMMITS);
+  const hasDoubled = !newest || (bytes <= SMALL_BYTES && commits >= 2 * newest.commits + FEW_COMMITS);
   return hasDoubled || isLongAgo(newest.madeAt);
 }

@@ -3,7 +3,7 @@ import type { CallOptions } from '@claw/core';
 import { commandDuty } from '../boot.ts';
 import type { Paths } from '../paths.ts';
 import { Profile } from '../profile.ts';
-import type { LockHolder } from './frozen.ts';
+import { describeSilence, findLockHolder, type LockHolder } from './frozen.ts';
 import { hold, type Holder, type HolderStatus, type Order } from './holder.ts';
 import { type HomeLock, tryHomeLock, whyReadOnly } from './lock.ts';
 import { request, type RequestOptions, type Response, socketPath } from './socket.ts';
@@ -65,7 +65,7 @@ export class HomeClient {
    */
   async status(silenceMs = SILENCE_MS): Promise<HolderStatus | undefined> {
     for (const deadline = performance.now() + PATIENCE_MS; performance.now() < deadline; await sleep(10)) {
-      const response = await this.#probe(silenceMs);
+      const response = await this.#briefly('status', silenceMs);
       if (typeof response === 'object') return response.result as HolderStatus;
       if (response === 'silent') break;
       if (whyReadOnly(this.#paths)) return undefined;
@@ -85,6 +85,11 @@ export class HomeClient {
     }
   }
 
+  /** Calls a method if some process holds the home and answers soon. It never takes the home. */
+  async callIfHeld(method: string): Promise<void> {
+    await this.#briefly(method, SHORT_SILENCE_MS);
+  }
+
   /** Resolves once the holder, if there is one, has drained and closed its socket. */
   async order(order: Order): Promise<void> {
     await this.#send('order', { order });
@@ -102,7 +107,7 @@ export class HomeClient {
     let silentMs = 0;
     const isWorthWaiting = async (hasBegun: boolean): Promise<boolean> => {
       if (this.#holding) return true;
-      const isAlive = hasBegun && (await this.#probe(SHORT_SILENCE_MS)) !== 'silent';
+      const isAlive = hasBegun && (await this.#briefly('status', SHORT_SILENCE_MS)) !== 'silent';
       silentMs = isAlive ? 0 : silentMs + SHORT_SILENCE_MS * (hasBegun ? 2 : 1);
       if (!isAlive) await this.#warnOfSilence();
       return silentMs < (hasBegun ? PATIENCE_MS : SILENCE_MS);
@@ -113,8 +118,8 @@ export class HomeClient {
     return response;
   }
 
-  #probe(ms: number): Promise<Response> {
-    return this.#request('status', {}, { silence: { ms, isWorthWaiting: async () => !!this.#holding } });
+  #briefly(method: string, ms: number): Promise<Response> {
+    return this.#request(method, {}, { silence: { ms, isWorthWaiting: async () => !!this.#holding } });
   }
 
   #request(method: string, params: object, options: RequestOptions): Promise<Response> {
@@ -158,7 +163,6 @@ export class HomeClient {
   }
 
   async #noAnswer(): Promise<NoAnswer> {
-    const { describeSilence, findLockHolder } = await import('./frozen.ts');
     const holder = await findLockHolder(this.#paths);
     return new NoAnswer(describeSilence(this.#paths, holder), holder);
   }

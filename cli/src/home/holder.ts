@@ -1,7 +1,7 @@
 import type { Caller, CliRun, Events } from '@claw/core';
 import type { Kernel } from '@claw/core/kernel';
-import { messageOf } from '@claw/core/lib';
 import { boot, type Duty } from '../boot.ts';
+import { plainly } from '../database/upkeep.ts';
 import { VERSION } from '../install.ts';
 import type { Profile } from '../profile.ts';
 import { keepHeapSmall, WARM_UP_TURNS } from './heap.ts';
@@ -114,7 +114,7 @@ export async function hold(
 
   const server = await listen(socketPath(profile.paths), (request, caller) =>
     dispatch(request, caller).catch((error: unknown) => {
-      throw new Error(profile.secrets.redact(messageOf(error)));
+      throw new Error(profile.secrets.redact(plainly(error, profile.paths.home)));
     }),
   );
 

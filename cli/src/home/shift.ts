@@ -3,6 +3,7 @@ import { isDeepStrictEqual } from 'node:util';
 import type { Log } from '@claw/core';
 import type { Kernel } from '@claw/core/kernel';
 import { DISK_FULL, isDiskFull, messageOf, onceThereIsRoom, within } from '@claw/core/lib';
+import { plainly } from '../database/upkeep.ts';
 import { Profile } from '../profile.ts';
 import { watchConfig } from './config-watch.ts';
 import type { Crashes } from './crashes.ts';
@@ -106,7 +107,7 @@ async function checkThatItCanAnswer(kernel: Kernel, profile: Profile): Promise<v
   } catch (error) {
     if (isDiskFull(error)) return;
     await sayThatItCannotStart(profile);
-    throw error;
+    throw new Error(plainly(error, profile.paths.home), { cause: error });
   }
 }
 

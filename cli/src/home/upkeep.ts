@@ -24,8 +24,9 @@ export class Upkeep {
   readonly #profile: Profile;
   readonly #log: Log;
   readonly #timer: NodeJS.Timeout;
-  /** The chores that need the plugins. */
+  /** Those that cannot wait for the next round when the gateway starts or stops. */
   readonly #chores: (() => unknown)[];
+  readonly #snapshot: () => Promise<void>;
   readonly #failures = new Set<string>();
 
   constructor({ profile, duty, kernel, lock, server }: Held) {
@@ -33,7 +34,8 @@ export class Upkeep {
     this.#log = logFor(profile, duty, 'claw');
     const keepOwnerChat = ownerChatKeeper(profile.paths, kernel);
     this.#chores = [damageReporter(profile.paths.home, kernel), () => duty.ready() && keepOwnerChat()];
-    const round = [() => lock.renew(), () => server.renew(), ...this.#chores, () => snapshotIfDue(profile)];
+    this.#snapshot = () => snapshotIfDue(profile, kernel);
+    const round = [() => lock.renew(), () => server.renew(), ...this.#chores, this.#snapshot];
     this.#timer = setInterval(() => void this.#run(round), ROUND_MS).unref();
   }
 
@@ -45,7 +47,7 @@ export class Upkeep {
   /** Call it while the store is open, since only a writer that closes last removes SQLite's side files. */
   end(): Promise<void> {
     clearInterval(this.#timer);
-    return this.#run([() => snapshotIfDue(this.#profile)]);
+    return this.#run([this.#snapshot]);
   }
 
   async #run(chores: (() => unknown)[]): Promise<void> {

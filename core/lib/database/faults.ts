@@ -31,6 +31,10 @@ export function faultAtOpening(files: DatabaseFiles): string | undefined {
   }
 }
 
+export function refusalFor(fault: string): string {
+  return `${fault} ${REPAIR_ADVICE} Restore a backup instead if you have a later one: \`claw restore FILE\`.`;
+}
+
 export function describeDamage(file: string, detail: string): string {
   return `The database ${file} is damaged (${detail}).`;
 }

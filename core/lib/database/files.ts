@@ -1,4 +1,4 @@
-import { closeSync, fsyncSync, openSync, readdirSync, rmSync, statSync } from 'node:fs';
+import { closeSync, fsyncSync, globSync, openSync, readdirSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import type { DatabaseSync } from 'node:sqlite';
 import { unlessMissing } from '../errors.ts';
@@ -52,16 +52,27 @@ export function snapshotsOf({ snapshots }: DatabaseFiles): Snapshot[] {
     .toSorted((one, other) => other.commits - one.commits || other.madeAt - one.madeAt);
 }
 
+/** The home's own, and those that plugins keep beside their caches and secrets, as Eyes does its journal. */
+export function databasesIn(state: string): string[] {
+  const found = globSync([DATABASE_NAME, 'plugins/*/*.sqlite'], { cwd: state });
+  return found.filter((name) => sizeOf(join(state, name)));
+}
+
+/** The size of them all. */
+export function bytesIn(state: string): number {
+  return databasesIn(state).reduce((sum, name) => sum + (sizeOf(join(state, name)) ?? 0), 0);
+}
+
 /** Nothing for a file that is missing. */
 export function sizeOf(file: string): number | undefined {
   return statSync(file, { throwIfNoEntry: false })?.size;
 }
 
 /** Closing it leaves the write-ahead log as it is, with whatever lies past a damaged part. */
-export function openToRead(file: string): DatabaseSync {
+export function openToRead(file: string, waitMs = 30_000): DatabaseSync {
   return new (process.getBuiltinModule('node:sqlite').DatabaseSync)(file, {
     readOnly: true,
-    timeout: 30_000,
+    timeout: waitMs,
   });
 }
 

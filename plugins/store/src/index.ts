@@ -7,7 +7,7 @@ import {
   describeDamage,
   faultAtOpening,
   markDamaged,
-  REPAIR_ADVICE,
+  refusalFor,
 } from '@claw/core/lib/database';
 import type manifest from './manifest.ts';
 import { removeOldCopies } from './migration-copies.ts';
@@ -55,9 +55,7 @@ function open(files: DatabaseFiles, troubles: Troubles): SqliteStore {
     if (!isDamage(error)) throw new Error(`${files.database}: ${messageOf(error)}`, { cause: error });
     fault = describeDamage(files.database, messageOf(error));
   }
-  throw new Error(
-    `${fault} ${REPAIR_ADVICE} Restore a backup with \`claw restore FILE\`, if you have a later one.`,
-  );
+  throw new Error(refusalFor(fault));
 }
 
 /** Returns what the owner should know, if the files were gone. */
