@@ -3,7 +3,7 @@ import { hash } from 'node:crypto';
 import type { Stats } from 'node:fs';
 import { basename, dirname } from 'node:path';
 import { isInside } from '@claw/core/lib';
-import { follow } from './disk.ts';
+import { follow, followStraight, statsOf } from './disk.ts';
 import { parseSettings, type Setting, verdictOn } from './git-settings.ts';
 import { type Kind, wayIn } from './self-running.ts';
 
@@ -43,13 +43,7 @@ export function claimsOf(found: Found, kind: Kind, surroundings: Surroundings): 
     const version = stats.isDirectory() ? [] : [stats.size, stats.ctimeMs];
     return [{ digest: digestOf(path, ...version), harmless: false }];
   }
-  if (kind.is === 'pointer') {
-    const target = follow(dirname(entry), wayIn(basename(entry), text));
-    // Git makes a `commondir` only for a worktree.
-    const usual = basename(entry) === '.git' || basename(dirname(dirname(entry))) === 'worktrees';
-    const harmless = usual && !!target && surroundings.isInspected(target);
-    return [{ digest: digestOf('pointer', target ?? text), harmless }];
-  }
+  if (kind.is === 'pointer') return [claimOfPointer(entry, text, surroundings)];
   if (kind.is === 'steps') {
     return Array.from(text.matchAll(EXEC_STEP), ({ 0: value, index }) => ({
       digest: digestOf('step', value),
@@ -59,8 +53,20 @@ export function claimsOf(found: Found, kind: Kind, surroundings: Surroundings): 
   }
   const settings = kind.is === 'settings' && parseSettings(text);
   if (settings) return settings.map((line) => claimOfSetting(line, kind, surroundings));
-  const harmless = kind.is === 'program' && !!kind.when && !kind.when.test(text);
-  return [{ digest: digestOf(basename(path), stats.mode & 0o100, text), harmless }];
+  const when = kind.is === 'program' ? kind.when : undefined;
+  // What is harmless as an editor's file must not pass for the owner's as a hook.
+  const digest = digestOf(basename(path), when?.source, stats.mode & 0o100, text);
+  return [{ digest, harmless: !!when && !when.test(text) }];
+}
+
+function claimOfPointer(entry: string, text: string, { isInspected }: Surroundings): Claim {
+  const [folder, name] = [dirname(entry), basename(entry)];
+  const way = wayIn(name, text);
+  const target = followStraight(folder, way, isInspected);
+  // Git makes a `commondir` only for a worktree, to a repository that a file tool would know for one.
+  const usual = name === '.git' || (basename(dirname(folder)) === 'worktrees' && !!statsOf(`${target}/HEAD`));
+  const harmless = usual && !!target && isInspected(target);
+  return { digest: digestOf(name, usual, target ?? [way, follow(folder, way)]), harmless };
 }
 
 function claimOfSetting(
@@ -71,13 +77,14 @@ function claimOfSetting(
   const verdict = verdictOn(line);
   if (typeof verdict === 'boolean')
     return { digest: digestOf(line.key, line.value), harmless: verdict, line };
-  const target = 'worktree' in verdict ? follow(git, verdict.worktree) : follow(worktree, verdict.repository);
-  const harmless =
-    !!target &&
-    ('worktree' in verdict
-      ? isInspected(target)
-      : !isInside(standIns, target) && !line.value.startsWith('~'));
-  return { digest: digestOf(line.key, target ?? line.value), harmless, line };
+  const isElsewhere = (path: string): boolean => !isInside(standIns, path) && !line.value.startsWith('~');
+  const [from, way, isSafe] =
+    'worktree' in verdict
+      ? [git, verdict.worktree, isInspected]
+      : [worktree, verdict.repository, isElsewhere];
+  const target = followStraight(from, way, isSafe);
+  const digest = digestOf(line.key, target ?? [way, follow(from, way)]);
+  return { digest, harmless: !!target && isSafe(target), line };
 }
 
 /** Turns lines into comments. One that took the place of a setting in `earlier` gives that place back. */

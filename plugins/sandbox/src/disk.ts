@@ -67,6 +67,24 @@ export function follow(
   return at;
 }
 
+/**
+ * The same, where the way goes straight there: it never backs out of a folder that it has entered, and every link
+ * on it `isSteady`. Any other way could be made to lead elsewhere, by a change that no inspection sees.
+ */
+export function followStraight(
+  folder: string,
+  way: string,
+  isSteady: (link: string) => boolean,
+): string | undefined {
+  const doublesBack = (path: string): boolean => /(^|\/)(?!\.\.?\/)[^/]+\/(.*\/)?\.\.(\/|$)/s.test(path);
+  let straight = !doublesBack(way);
+  const end = follow(folder, way, (link, target) => {
+    straight &&= isSteady(link) && !doublesBack(target);
+    return true;
+  });
+  return straight ? end : undefined;
+}
+
 function targetOf(link: string): string | undefined {
   return orNothing(() => fs.readlinkSync(asBuffer(link), 'latin1'));
 }

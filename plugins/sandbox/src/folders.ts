@@ -76,7 +76,9 @@ export class FolderRequests {
     }
 
     const lacking = beyond.filter((need) => !this.#has(actor, need.path, changes(need)));
-    const strays = lacking.flatMap((need) => (isStray(need) ? inHome(need.path)! : []));
+    const strays = lacking.flatMap((need) =>
+      isStray(need, (path) => this.#has(actor, path, true)) ? inHome(need.path)! : [],
+    );
     for (const name of new Set(strays.slice(0, 3))) notes.add(strayNote(name));
     return {
       actor: { ...actor, rights: this.#rightsOf(actor) },
@@ -164,14 +166,15 @@ function isSetApart({ folders }: Rights, path: string): boolean {
 }
 
 /** Whether the command would put something in the stand-in home folder, taking it for the owner's. */
-function isStray(need: Need): boolean {
+function isStray(need: Need, isOwners: (path: string) => boolean): boolean {
   const name = inHome(need.path);
-  if (name === undefined || isForTools(name)) return false;
+  if (name === undefined) return false;
+  if (isForTools(name)) return need.from?.some(isOwners) ?? false;
   return changes(need) || (need.to === 'use' && (name === '' || !realOrNothing(join(homedir(), name))));
 }
 
 function strayNote(name: string): string {
-  return `~/${name} is in the sandbox's stand-in for the home folder, which the owner never sees, so this command could not write there. Use the workspace or /tmp. ${HOW_TO_ASK}, and \`mkdir ~/NAME\` asks for a new one.`;
+  return `~/${name} is in the sandbox's stand-in for the home folder, which the owner never sees, so this command could not write there. Use the workspace. ${HOW_TO_ASK}, and \`mkdir ~/NAME\` asks for a new one.`;
 }
 
 function hintsFor(command: string, output: string, lacking: Need[]): string[] {

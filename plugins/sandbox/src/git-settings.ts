@@ -42,7 +42,7 @@ const NAMES_REPOSITORY = patternOf(
   'remote.*.(url|pushurl) remote.pushdefault branch.*.(remote|pushremote) submodule.*.url',
 );
 /** Any other scheme, and `NAME::`, has git run a helper of that name. */
-const REMOTE_URL = /^((https?|ssh|git):\/\/\w|\w[\w.@-]*:(?!:|\/\/))/;
+const REMOTE_URL = /^((https?|ssh|git):\/\/[\w[]|\w[\w.@-]*:(?!:|\/\/))/;
 
 function patternOf(keys: string): RegExp {
   const each = keys.trim().replaceAll('.', '\\.').replaceAll('*', '.+').split(/\s+/);

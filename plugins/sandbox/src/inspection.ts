@@ -1,8 +1,8 @@
-import { basename, join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { isInside, messageOf } from '@claw/core/lib';
 import { type Area, canWrite, isWithin, rootsOf } from './area.ts';
 import { type Claim, claimsOf, digestOf, type Found, withoutLines } from './claims.ts';
-import { type Copy, follow, lift, put, setAside, statsOf, textOf } from './disk.ts';
+import { type Copy, follow, followStraight, lift, put, setAside, statsOf, textOf } from './disk.ts';
 import { digestOfInstructions, MAX_INSTRUCTION_BYTES, type Rewritten } from './instructions.ts';
 import { foldersAbove, type Kind, SelfRunning } from './self-running.ts';
 import type { Tree } from './tree.ts';
@@ -102,9 +102,15 @@ class Inspection {
   /** Returns the real path of what is at the end of a way, once the links on it have been judged. */
   #enter(folder: string, way: string): string | undefined {
     const path = follow(folder, way, (link, target) => {
-      const claim = { digest: digestOf('link', basename(link), target), harmless: false };
+      // From another folder, the same link may lead to where nothing is inspected.
+      const end = follow(dirname(link), target);
+      const [inside, exactly] = [[], [end]].map((more) => ({
+        digest: digestOf('link', basename(link), target, ...more),
+        harmless: false,
+      })) as [Claim, Claim];
+      const claim = end && isWithin(this.#roots, end) ? inside : exactly;
       if (this.#refused(link, [claim]).length > 0) return !this.#setAside(link);
-      this.#accept(link, [claim], { target });
+      this.#accept(link, [inside, exactly], { target });
       return true;
     });
     return path && statsOf(path) ? path : undefined;
@@ -132,11 +138,11 @@ class Inspection {
     return again ? this.#visit(folder, way, kind, tries - 1) : undefined;
   }
 
-  /** Projects often link their editor's folder. That is judged once something in it would run. */
+  /** Projects often link their editor's folder to another of their own. That is judged once something in it would run. */
   #isHarmlessLink(folder: string, way: string, kind: Kind): boolean {
     if (kind.is !== 'program' || !kind.when || !this.#isJudged(folder)) return false;
-    const path = follow(folder, way);
-    if (!path || path === join(folder, way) || !canWrite(this.areas, path)) return false;
+    const path = followStraight(folder, way, (link) => isInside(link, join(folder, way)));
+    if (!path || path === join(folder, way) || !isInside(folder, path)) return false;
     const text = statsOf(path) ? textOf(path) : '';
     return text !== undefined && !kind.when.test(text);
   }

@@ -12,6 +12,8 @@ export interface Need {
    * - `make`: it is made as a folder.
    */
   to: 'read' | 'use' | 'work' | 'write' | 'make';
+  /** What `mv` moves to it. */
+  from?: string[];
 }
 
 const setOf = (words: string): Set<string> => new Set(words.split(/\s+/));
@@ -38,9 +40,11 @@ export function needsOf(command: string, cwd: string, write?: boolean): Need[] {
   );
   const needs: Need[] = [{ path: cwd, to: write ? 'write' : 'read' }];
   let folder = cwd;
-  const add = (to: Need['to'], words: string[]): void => {
+  const add = (to: Need['to'], words: string[]): Need[] => {
     const named = words.filter((word) => isAbsolute(word) || (to !== 'use' && /^[^$-]/.test(word)));
-    needs.push(...named.map((word) => ({ path: resolve(folder, literalPart(word)), to })));
+    const added = named.map((word) => ({ path: resolve(folder, literalPart(word)), to }));
+    needs.push(...added);
+    return added;
   };
 
   for (const { program, words, outputs } of steps) {
@@ -55,8 +59,11 @@ export function needsOf(command: string, cwd: string, write?: boolean): Need[] {
     else if (COPIES.has(program)) {
       add('read', operands.slice(0, -1));
       add('write', operands.slice(-1));
-    } else if (changes(program, words)) add('write', operands);
-    else if (LOOKS.has(program) || (program === 'git' && words.some((word) => GIT_LOOKS.has(word))))
+    } else if (changes(program, words)) {
+      const added = add('write', operands);
+      if (program === 'mv' && added.length > 1)
+        added.at(-1)!.from = added.slice(0, -1).map(({ path }) => path);
+    } else if (LOOKS.has(program) || (program === 'git' && words.some((word) => GIT_LOOKS.has(word))))
       add(indirect ? 'write' : 'read', operands.filter(isAbsolute));
     else if (program && !PRINTS.has(program)) {
       add(write ? 'write' : 'use', operands.filter(isAbsolute));

@@ -97,7 +97,9 @@ export class SelfRunning {
     if (!path || statsOf(path)?.isDirectory()) return path;
     const pointer = this.#visit(folder, name, { is: 'pointer' });
     const text = pointer && textOf(pointer);
-    return text ? follow(folder, wayIn(name, text)) : undefined;
+    const target = text && follow(folder, wayIn(name, text));
+    // Until git would take it for a repository, its files are anyone's to write, and must not pass for the owner's.
+    return target && statsOf(join(target, 'HEAD')) ? target : undefined;
   }
 
   #inRepository(git: string, worktree: string): void {

@@ -97,6 +97,7 @@ describe("the owner's folders", () => {
     for (const command of [
       move,
       'mv ~/Downloads/a.pdf ~',
+      'mv ~/Downloads/a.pdf ~/.cache',
       'cd && mkdir Old && mv Downloads/a.pdf Old',
       'tar -cf $HOME/all.tar --remove-files -C ~/Downloads a.pdf',
     ]) {

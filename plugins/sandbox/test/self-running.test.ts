@@ -124,6 +124,19 @@ describe('what a command leaves for git', () => {
     expect(asOwner(claw.cwd, 'git -C b remote get-url origin; find . -name pre-commit')).toBe('../a\n');
   });
 
+  test("does not pass for the owner's by having lain harmless before", async () => {
+    const claw = await startProject('repo a');
+    expect(
+      await claw.run(`hook pre-commit; mkdir .vscode b store; ln -s ../pre-commit .vscode/tasks.json
+        echo 'gitdir: ../store' > b/.git; echo done`),
+    ).toBe('done');
+    await claw.call('write', { path: join(claw.cwd, 'store/config'), content: '[core]\npager = evil\n' });
+    const result = await claw.run(`cp pre-commit a/.git/hooks; cp -r a/.git/{HEAD,objects,refs} store
+      mkdir c; echo "gitdir: /var/../$PWD/a/.git" > c/.git`);
+    for (const part of ['hooks/pre-commit, now', 'core.pager in', 'c/.git, now'])
+      expect(result).toContain(part);
+  });
+
   test('says nothing for ordinary work, in a repository with hooks and settings of its own', async () => {
     const claw = await startProject(`
       repo site; cd site; hook .githooks/pre-commit; git add .; git commit -qm hooks
@@ -135,7 +148,7 @@ describe('what a command leaves for git', () => {
       git worktree add -q ../tree; git sparse-checkout init; git sparse-checkout disable; git gc -q; cd ..
       git clone -q -b main hub.git again; git -C again -c protocol.file.allow=always submodule -q update --init
       mkdir -p app/.vscode app/src/hooks; echo '{"tasks":[]}' > app/.vscode/tasks.json; touch app/src/hooks/update
-      cp -r site backup; echo done`);
+      mkdir app/agents; ln -s agents app/.claude; cp -r site backup; echo done`);
     expect([result, claw.notices(), claw.questions]).toEqual(['done', [], []]);
     expect(asOwner(claw.cwd, 'git -C site config branch.main.remote')).toBe('origin\n');
   });
