@@ -1,6 +1,17 @@
-import { lstatSync, rmSync, statSync } from 'node:fs';
+import {
+  closeSync,
+  constants,
+  fstatSync,
+  lstatSync,
+  openSync,
+  readlinkSync,
+  rmSync,
+  statSync,
+} from 'node:fs';
 import { join, relative } from 'node:path';
-import { isInside } from '@claw/core/lib';
+import { isInside, unlessMissing } from '@claw/core/lib';
+import { O_PATH } from './disk.ts';
+import { FIRST_DESCRIPTOR } from './launch.ts';
 import { between, type Mount } from './mounts.ts';
 import type { Placeholders } from './protection.ts';
 
@@ -35,7 +46,8 @@ export function bubblewrapArguments(given: Mount[]): string[] {
   ];
 }
 
-function argumentsFor({ path, access, source = path, bytes }: Mount): string[] {
+function argumentsFor({ path, access, source = path, bytes, descriptor }: Mount): string[] {
+  if (descriptor) return [access === 'write' ? '--bind-fd' : '--ro-bind-fd', String(descriptor), path];
   if (bytes) return ['--size', String(bytes), '--tmpfs', path];
   switch (access) {
     case 'read':
@@ -71,11 +83,32 @@ export function prepareStandIns(mounts: Mount[], placeholders: Placeholders): Mo
     const access = outer.path === '/tmp' || /^(\.|go\/)/.test(relative(outer.path, path)) ? 'write' : 'read';
     for (const step of between(outer.path, path)) {
       ensure(real(step), true);
-      pins.set(step, { path: step, access, source: real(step) });
+      pins.set(step, { path: step, access, source: real(step), contested: true });
     }
     ensure(real(path), isFolder(source));
   }
   return [...mounts, ...pins.values()];
+}
+
+/**
+ * Opens the contested mounts, so that bubblewrap mounts the very files that were checked, and not what a link
+ * swapped in since leads to. The descriptors are for `launch`.
+ */
+export function holdContested(
+  given: Mount[],
+  cleanup: AsyncDisposableStack,
+): { mounts: Mount[]; descriptors: number[] } {
+  const descriptors: number[] = [];
+  const mounts = given.flatMap((mount) => {
+    const { path, source = path, access, contested } = mount;
+    if (!contested || access === 'link') return mount;
+    const fd = unlessMissing(() => cleanup.adopt(openSync(source, O_PATH | constants.O_NOFOLLOW), closeSync));
+    if (fd === undefined) return [];
+    if (fstatSync(fd).isSymbolicLink() || readlinkSync(`/proc/self/fd/${fd}`) !== source)
+      throw new Error(`${path} moved while the command was being started. Start it again.`);
+    return { ...mount, descriptor: FIRST_DESCRIPTOR + descriptors.push(fd) - 1 };
+  });
+  return { mounts, descriptors };
 }
 
 function isFolder(path: string): boolean {

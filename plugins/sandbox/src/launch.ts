@@ -3,12 +3,16 @@ import { once } from 'node:events';
 
 export type Environment = Record<string, string | undefined>;
 
+export const FIRST_DESCRIPTOR = 5;
+
 export interface Launch {
   argv: string[];
   cwd: string;
   env: Environment;
   /** The largest file that it may write. */
   fileMiB: number;
+  /** Open files that it inherits, from `FIRST_DESCRIPTOR` on. */
+  descriptors?: number[];
   stdin?: boolean;
   stderrApart?: boolean;
 }
@@ -28,7 +32,7 @@ const APART = `{ "$@" 2>&1 >&3 3>&- ${TO_PIPE} >&2; ${EXIT}; } 3>&1 ${TO_PIPE}; 
 /** Starts a program in a process group of its own, which ends with it, with `signal` and with claw. */
 export async function launch(
   bash: string,
-  { argv, cwd, env, fileMiB, stdin, stderrApart }: Launch,
+  { argv, cwd, env, fileMiB, descriptors = [], stdin, stderrApart }: Launch,
   signal: AbortSignal,
 ): Promise<ChildProcessWithoutNullStreams> {
   signal.throwIfAborted();
@@ -40,7 +44,7 @@ export async function launch(
     cwd,
     env,
     detached: true,
-    stdio: ['pipe', 'pipe', 'pipe', 'pipe'],
+    stdio: ['pipe', 'pipe', 'pipe', 'pipe', 'ignore', ...descriptors],
   }) as ChildProcessWithoutNullStreams;
 
   const kill = (): void => {

@@ -46,7 +46,7 @@ export class Linux implements Platform {
     const ports = actor.rights.ports.filter((port) => !forwarded.has(port));
     mkdirSync(join(runDir, 'in'));
     writeFileSync(join(runDir, 'enter'), `read -r target && exec ${shellQuote(socat)} -t 60 - "$target"\n`);
-    const seen = this.#view.open(cell, bwrap);
+    const { mounts: seen, descriptors } = this.#view.open(cell, bwrap);
     const links = seen.flatMap(({ path, access }) => (access === 'link' ? path : []));
     const shell = [...pinning(links, cell.programs, cell.bash), `${RUN}/seccomp`, cell.bash];
     const script = startScript(shell, socat, forwarded, ports.length > 0);
@@ -93,6 +93,7 @@ export class Linux implements Platform {
     return {
       argv: [...reporting, ...bubblewrapArguments(mounts), ...inside],
       cwd: '/',
+      descriptors,
       fileMiB: ceilings.fileMiB,
       env: {
         ...proxyVariables(origin),

@@ -14,6 +14,10 @@ export interface Mount {
   access: 'read' | 'write' | 'overlay' | 'hidden' | 'link';
   /** Where it really is, when that is not `path`. */
   source?: string;
+  /** A running command may be able to put a link where it really is, which must not be followed. */
+  contested?: boolean;
+  /** The descriptor at which bubblewrap finds it. */
+  descriptor?: number;
   /** Makes it an empty folder in memory, of this size. */
   bytes?: number;
 }
@@ -27,7 +31,7 @@ export function planMounts(rights: Rights, base: Mount[]): Mount[] {
   const folders = rights.folders
     .filter(({ path }) => realOrNothing(path) === path)
     .toSorted((a, b) => Number(a.write) - Number(b.write))
-    .map(({ path, write }): Mount => ({ path, access: write ? 'write' : 'read' }));
+    .map(({ path, write }): Mount => ({ path, access: write ? 'write' : 'read', contested: true }));
   const spare = base.filter(
     ({ path, access }) =>
       access === 'hidden' || path === '/tmp' || !folders.some((folder) => isInside(folder.path, path)),
@@ -54,7 +58,7 @@ export function planMounts(rights: Rights, base: Mount[]): Mount[] {
   ];
   const standing = rights.standing.flatMap((path) => [path, ...linksOnTheWay(path)]);
   for (const path of [...standing, ...theirs.filter((each) => realOrNothing(each) === each)]) {
-    if (plan.writes(path)) plan.add({ path, access: isLink(path) ? 'link' : 'read' });
+    if (plan.writes(path)) plan.add({ path, access: isLink(path) ? 'link' : 'read', contested: true });
   }
   return plan.pinned();
 }
@@ -109,7 +113,8 @@ class Plan {
     for (const { path } of Array.from(this.#mounts.values())) {
       const outer = this.over(dirname(path));
       if (outer?.access !== 'write' || outer.source) continue;
-      for (const step of between(outer.path, path)) this.add({ path: step, access: 'write' });
+      for (const step of between(outer.path, path))
+        this.add({ path: step, access: 'write', contested: true });
     }
     return [...this.#mounts.values()].toSorted((a, b) => a.path.length - b.path.length);
   }

@@ -2,6 +2,7 @@ import { hash } from 'node:crypto';
 import { mkdirSync, mkdtempSync, readdirSync, rmSync, statSync, utimesSync } from 'node:fs';
 import { lstat, mkdir, readdir, rename, rm } from 'node:fs/promises';
 import { dirname, join, relative } from 'node:path';
+import { resolveLinks } from '@claw/core/lib';
 
 const KEPT_MS = 7 * 24 * 3600 * 1000;
 /** Tools fill these with what they can fetch again. */
@@ -29,7 +30,7 @@ export class ScratchSpace {
   readonly #kept: string;
 
   constructor(dataDir: string) {
-    this.#conversations = join(dataDir, 'cache');
+    this.#conversations = resolveLinks(join(dataDir, 'cache'));
     this.#runs = join(dataDir, 'runs');
     this.#kept = join(dataDir, 'kept');
     rmSync(this.#runs, { recursive: true, force: true });

@@ -4,7 +4,7 @@ import { homedir } from 'node:os';
 import { extname, join } from 'node:path';
 import type { Rights } from '@claw/core';
 import { isInside } from '@claw/core/lib';
-import { bubblewrapArguments, prepareStandIns } from './bubblewrap.ts';
+import { bubblewrapArguments, holdContested, prepareStandIns } from './bubblewrap.ts';
 import { MIB, sharedMemoryMiB } from './ceilings.ts';
 import { type Mount, planMounts, privateFiles } from './mounts.ts';
 import type { Cell } from './platform.ts';
@@ -18,10 +18,10 @@ export class View {
   readonly #placeholders = new Placeholders();
   readonly #rootsOwn = process.getuid!() === 0 ? privateFiles('/etc') : [];
   #overlays?: boolean;
-  #sizes?: boolean;
+  #help?: string;
 
   /** Returns a command's mounts, and keeps them sound until it ends. */
-  open(cell: Cell, bwrap: string): Mount[] {
+  open(cell: Cell, bwrap: string): { mounts: Mount[]; descriptors: number[] } {
     const { actor, scratch, programs, caches } = cell;
     this.#guard(cell);
     const all = (access: Mount['access'], paths: string[], source?: string): Mount[] =>
@@ -39,14 +39,21 @@ export class View {
       ...all('write', ['/tmp'], scratch.tmp),
     ];
     const mounts = prepareStandIns(planMounts(actor.rights, base), this.#placeholders);
-    return [...mounts, this.#sharedMemory(cell, bwrap)];
+    mounts.push(this.#sharedMemory(cell, bwrap));
+    return this.#knows(bwrap, '--bind-fd')
+      ? holdContested(mounts, cell.cleanup)
+      : { mounts, descriptors: [] };
+  }
+
+  #knows(bwrap: string, option: string): boolean {
+    this.#help ??= spawnSync(bwrap, ['--help'], { env: {}, encoding: 'utf8' }).stdout;
+    return this.#help.includes(option);
   }
 
   /** A bubblewrap that cannot give a size to a folder in memory gets one on disk. */
   #sharedMemory({ ceilings, runDir }: Cell, bwrap: string): Mount {
     const mount: Mount = { path: '/dev/shm', access: 'write' };
-    this.#sizes ??= spawnSync(bwrap, ['--help'], { env: {} }).stdout.includes('--size');
-    if (this.#sizes) return { ...mount, bytes: sharedMemoryMiB(ceilings) * MIB };
+    if (this.#knows(bwrap, '--size')) return { ...mount, bytes: sharedMemoryMiB(ceilings) * MIB };
     return { ...mount, source: mkdirSync(join(runDir, 'shm'), { recursive: true }) };
   }
 
