@@ -20,7 +20,7 @@ test("only the owner's own words release a wait for them, and the question reach
   expect(await use('wait', { until: 'tasks' }, AUTOMATIC)).toContain(NOT_THE_OWNER);
   expect(await use('activate', release, { untrusted: true })).toContain(NOT_THE_OWNER);
   expect(await use('activate', { ...release, byOwner: true }, AUTOMATIC)).toContain('byOwner is not known');
-  expect(await command('/goal clear', { untrusted: true })).toContain(NOT_THE_OWNER);
+  expect(await command('/goal clear', { untrusted: true })).toContain('only when you type it');
 
   parent.script(new Error('Down'), goal('activate', release));
   await ask('A job', AUTOMATIC);

@@ -72,7 +72,7 @@ test('/queue clear withdraws what waits, and says so', async () => {
   await owner.send('two');
   await owner.ask('/queue clear');
   release('re: one');
-  await expect.poll(owner.texts).toEqual(['Withdrawn.', 'Withdrew 1 message.', 're: one']);
+  await expect.poll(owner.texts).toEqual(['Withdrew 1 message.', 're: one']);
   expect(model.requests).toHaveLength(1);
 });
 
@@ -80,7 +80,7 @@ test('a flood is refused past 200 waiting messages, and the sender is told', asy
   const { owner } = await busy();
   await Promise.all(Array.from({ length: 199 }, () => owner.send('more')));
   expect(await owner.ask('one too many')).toContain('200 messages are waiting');
-  expect(await owner.ask('/queue clear')).toBe('Withdrawn.');
+  expect(await owner.ask('/queue clear')).toBe('Withdrew 199 messages.');
 });
 
 test('a message or a command that is delivered twice runs once', async () => {

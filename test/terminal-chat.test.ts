@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { expect } from 'vitest';
 import { chunk } from './fakes/openai-answers.ts';
 import { Home, homeWithModel, ROOT } from './support/home.ts';
+import { holdReply } from './support/script.ts';
 import { inTerminal, terminalTest } from './support/terminal.ts';
 
 /** A reply that streams its start, and its end only when told. */
@@ -106,7 +107,7 @@ terminalTest('an approval takes one digit or a selection, and no letter or bare 
   model.script(write(first), 'Written.', write(second), 'Left alone.');
   const chat = await openChat(home);
   chat.say('Write there');
-  await chat.shows('1 Once');
+  await chat.shows('1 Yes');
   expect(chat.screen()).toContain(first);
   chat.press('Enter', 'a', '1');
   await chat.shows('clear your message');
@@ -116,7 +117,7 @@ terminalTest('an approval takes one digit or a selection, and no letter or bare 
   expect(existsSync(first)).toBe(true);
 
   chat.say('And there');
-  await chat.shows('1 Once');
+  await chat.shows('1 Yes');
   chat.press('Down', 'Down', 'Down', 'Enter');
   await chat.shows('Left alone.');
   expect(existsSync(second)).toBe(false);
@@ -191,17 +192,35 @@ terminalTest('the chat goes on while the gateway starts, is killed in mid-turn a
   expect(['Alone.', 'Cut short', 'Recovered.'].map((text) => count(chat.screen(), text))).toEqual([1, 0, 1]);
 });
 
-terminalTest("with no chat app, a job's question is asked in the open chat", async () => {
-  const { home, model } = await homeWithModel();
-  model.script([['write', { path: 'SOUL.md', content: 'Be brief.' }]], 'Changed.');
-  await home.run('job', 'add', '--id', 'j', '--every', '1d', '--kind', 'isolated', 'Be briefer');
-  const chat = await openChat(home);
-  const run = home.run('job', 'run', 'j');
-  await chat.shows('+Be brief.');
-  chat.press('1');
-  await run;
-  expect(home.read('agents/main/SOUL.md')).toBe('Be brief.');
-});
+terminalTest(
+  "a job's question is in every terminal, also a later one, and a typed yes in one settles it",
+  async () => {
+    const { home, model } = await homeWithModel();
+    const held = holdReply(model);
+    await home.run('job', 'add', '--id', 'j', '--every', '1d', '--kind', 'main', 'Be briefer');
+    const first = await openChat(home);
+    const run = home.run('job', 'run', 'j');
+    await held.reached;
+    first.say('Hello');
+    await first.shows('Queued while claw works on the job "Be briefer"');
+    first.press('yes');
+    await expect.poll(first.screen).toMatch(/─\n +yes/);
+    held.release([['write', { path: 'SOUL.md', content: 'Be brief.' }]]);
+    await first.shows('Asked by the job "Be briefer".');
+    // It was typed before the question appeared.
+    first.press('Enter');
+    await first.shows('I have not taken that as an answer');
+
+    const second = await openChat(home);
+    await second.shows('+Be brief.');
+    second.say('yes');
+    await first.shows('Answered in a terminal. Allowed once.');
+    await run;
+    expect(home.read('agents/main/SOUL.md')).toBe('Be brief.');
+    expect(first.screen()).not.toContain('Press a number');
+    expect(second.screen()).toMatch(/› yes\s+Allowed once\./);
+  },
+);
 
 terminalTest('quitting in mid-turn stops the turn, unless a gateway can go on with it', async () => {
   const { home, model } = await homeWithModel();
@@ -291,10 +310,16 @@ terminalTest(
   async () => {
     const { home, model } = await homeWithModel();
     const path = join(home.userHome, 'out.txt');
-    model.script([['write', { path, content: 'x' }]], 'Written.\u001B]2;taken\u0007');
+    const held = holdReply(model);
+    model.script('Written.\u001B]2;taken\u0007');
     const terminal = inTerminal(home, ['ask', 'Write there']);
-    await terminal.shows('1 Once');
-    terminal.press('once', 'Enter');
+    await held.reached;
+    // What is typed ahead is no answer.
+    terminal.press('no', 'Enter');
+    await expect.poll(terminal.screen).toMatch(/^no$/m);
+    held.release([['write', { path, content: 'x' }]]);
+    await terminal.shows('1 Yes');
+    terminal.press('yes', 'Enter');
     await terminal.shows('[exit 0]');
     expect(terminal.screen()).toMatch(/write .*out\.txt.*Written\./s);
     expect(terminal.tmux('display', '-p', '#{pane_title}')).not.toContain('taken');

@@ -16,6 +16,8 @@ export interface ChannelDeclaration {
    * connected by `Chat.connect` and not by the gateway.
    */
   local?: boolean;
+  /** It shows the owner's questions itself, through `Questions.attend`, so none is sent to it as a message. */
+  showsQuestions?: boolean;
   /** A person's DM has their sender id, so claw can write to an owner who has not yet written to it. */
   dmIsSender?: boolean;
   /** It heeds `ChannelLink.sendOnly`, so its messages need not wait for the gateway. */
@@ -122,6 +124,8 @@ export interface Inbound {
     conversation?: string;
     /** Someone is there to answer a question. */
     attended?: boolean;
+    /** The code of the question that a yes would answer: it was on the screen before typing began, and is the last word. */
+    question?: string;
     folder?: string;
   };
 }

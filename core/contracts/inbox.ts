@@ -38,6 +38,8 @@ export interface Input {
   untrusted?: boolean;
   /** Whoever wrote the text, other content comes with it, such as a quote or a file. */
   encloses?: boolean;
+  /** The background repeats earlier messages, which the model may have written. Piped text does not count. */
+  quotes?: boolean;
   /** Narrows the turn's rights, for instance to those of whoever set up a job. */
   limits?: Limits;
   /** `now` runs beside the queue, as `/stop` does. */
@@ -147,9 +149,10 @@ export type Activity =
 export interface Inbox {
   /**
    * Commits the input, then runs it in its turn. Returns false for a duplicate. Throws a RangeError,
-   * and stores nothing, when the text is too long or the conversation's queue is full.
+   * and stores nothing, when the text is too long or the conversation's queue is full, which has the code
+   * `QUEUE_FULL`. With `first` it goes ahead of all that wait, for a running turn that hands on its place.
    */
-  accept(input: Input): boolean;
+  accept(input: Input, options?: { first?: boolean }): boolean;
   receipt(id: string): Receipt | undefined;
   /** The `engines` contribution that answers in a conversation: its agent's `engine` setting, or for a subagent `agent`. */
   engineFor(conversation: Conversation): string;
@@ -157,6 +160,6 @@ export interface Inbox {
   receipts(filter: { conversation?: string; engine?: string; limit: number }): Receipt[];
   /** The conversation's running and pending inputs, oldest first. */
   unfinished(conversation: string): Receipt[];
-  /** Stops the input's turn, or withdraws the input if it has none yet. */
-  cancel(id: string): void;
+  /** Stops the input's turn, or withdraws the input if it has none yet. Its chat is not told of a `silent` withdrawal. */
+  cancel(id: string, options?: { silent?: boolean }): void;
 }

@@ -64,7 +64,7 @@ export interface Courier {
   send(piece: Piece): Promise<void>;
 }
 
-export type DeliveryStatus = 'pending' | 'delivered' | 'unknown' | 'failed' | 'expired';
+export type DeliveryStatus = 'pending' | 'delivered' | 'unknown' | 'failed' | 'expired' | 'withdrawn';
 
 export interface Delivery {
   id: string;
@@ -77,6 +77,15 @@ export interface Outbox {
   /** Commits the output. It is sent, in order for its chat, once its channel is attached. */
   post(output: Output): void;
   deliveries(turn: string): Delivery[];
+  /** The last that was posted to this chat. */
+  newest(to: Address): (Pick<Output, 'id' | 'turn'> & Pick<Delivery, 'status'>) | undefined;
+  /** Drops an output that is no longer needed, unless it has begun to go out. Returns whether it did. */
+  withdraw(id: string, why: string): boolean;
+  /**
+   * Drops the rest of each matching output that is partly sent, and what its turn has posted behind it. Returns
+   * how many it has cut short.
+   */
+  cutShort(matches: (output: Output) => boolean): number;
 
   /** Starts sending a channel's outputs. Returns the undo. */
   attach(channel: string, courier: Courier): () => void;
@@ -87,7 +96,9 @@ export interface Outbox {
 
   /** The owner's private chat, when there is one on an attached channel. */
   ownerChat(): Address | undefined;
-  setOwnerChat(address: Address | undefined): void;
+  /** Of the owner's private chats, the one that they last wrote in, if it is attached. Otherwise `ownerChat`. */
+  latestChat(): Address | undefined;
+  setOwnerChat(address: Address | undefined, latest?: Address): void;
   /** Tells the owner in their private chat, or else in their next terminal. It counts among `turn`'s deliveries. */
   notifyOwner(id: string, text: string, turn?: string): void;
   /** Hands over the notices that wait for a terminal, as delivered. Store them in the same transaction. */

@@ -1,7 +1,6 @@
 import type { Conditions } from './conditions.ts';
 import type { TurnInfo } from './inbox.ts';
-import type { Address } from './outbox.ts';
-import type { Question } from './questions.ts';
+import type { Question, Questions } from './questions.ts';
 
 export interface Folder {
   /** Absolute, with links resolved. */
@@ -65,6 +64,8 @@ export interface Actor {
   signal: AbortSignal;
   /** Its context holds something that is not the owner's word, so it may have been misled. */
   exposed: boolean;
+  /** Policy calls it when the actor begins to wait for an answer, and disposes of the result when that is over. */
+  onAsking?(question: Question): Disposable | undefined;
 }
 
 /** Something that the owner has allowed an agent's private conversations for good. */
@@ -164,15 +165,14 @@ export interface Policy {
    */
   reach(actor: Actor, destination: Destination): Promise<string[]>;
 
-  /** Asks the owner in their private chat. Resolves on yes. Throws on no, on expiry, or if nobody can be asked. */
+  /** Asks the owner wherever they are. Resolves on yes. Throws on no, on expiry, or if nobody can be asked. */
   approve(actor: Actor, question: Question): Promise<void>;
   /**
    * For what an actor may do unasked unless it is `exposed`. A yes widens no right, so the owner's jobs can ask
    * too, whatever their limits. Subagents, shared conversations and external turns cannot.
    */
   confirm(actor: Actor, question: Question): Promise<void>;
-  /** The owner has this local chat open, so they are asked there if they have no other. Returns the undo. */
-  attend(to: Address): () => void;
+  readonly questions: Questions;
   grants(agent: string): Grant[];
   /** Throws if the value is not of its kind, or is a folder that no agent may have. */
   grant(agent: string, grant: Grant): void;

@@ -1,4 +1,6 @@
 import type { Attachment } from './history.ts';
+import type { Input, TurnInfo } from './inbox.ts';
+import type { Address, Button } from './outbox.ts';
 import type { Grant } from './policy.ts';
 
 export interface Question {
@@ -17,6 +19,69 @@ export interface Question {
   /**
    * Questions about one `subject` are one question: those that wait share an answer, and a yes holds for the
    * rest of the task, which is the turn, or of the topic, which is the conversation's context. The owner is told which.
+   * A job's topic is all of its runs, while its instructions stay the same.
    */
   covers?: { subject: string; until: 'task' | 'topic' };
+}
+
+export type Answer = 'yes' | 'always' | 'no';
+
+/** A question as the owner is shown it. Secrets are masked, and hidden characters are spelled out. */
+export interface OpenQuestion {
+  code: string;
+  conversation: string;
+  turn: string;
+  /** "May I …?" */
+  title: string;
+  /** A sentence that says who asks, and for what. */
+  asker: string;
+  detail: string;
+  /** All of the above in Markdown, with what a yes and "always" would mean. It does not say how to answer. */
+  text: string;
+  files?: Attachment[];
+  choices: (Button & { answer: Answer })[];
+}
+
+export interface Settlement {
+  allowed: boolean;
+  /** What became of the question, and where it was answered if that was elsewhere. */
+  text: string;
+}
+
+/** An open terminal, page or editor. Its channel is declared with `showsQuestions`. */
+export interface Attendant {
+  /** Where its messages come from. */
+  to: Address;
+  /** To follow "Answered", such as "in the terminal". */
+  where: string;
+  /** It is open only until this message has its reply, and is shown only the questions that hold that up. */
+  awaiting?: Input;
+  /** Nobody can answer there. It only says what it is waiting for. */
+  onlyWatches?: boolean;
+  /** Called for those that are open already too, oldest first. */
+  show(question: OpenQuestion): void;
+  settle(question: OpenQuestion, settlement: Settlement): void;
+}
+
+/** The owner's own words, in private. */
+export interface TypedMessage {
+  text: string;
+  to: Address;
+  conversation: string;
+  /** As in `Inbound`. */
+  question?: string;
+  quote?: string;
+  writtenAt?: number;
+}
+
+/** How channels take part in asking the owner. An answer is a message: the `reply` of a choice. */
+export interface Questions {
+  /** Returns the undo. */
+  attend(attendant: Attendant): () => void;
+  /** The owner has just typed there. While they are at an attendant, their chat app is left in peace. */
+  noteOwnerAt(to: Address): void;
+  /** The command that a typed yes, no or "always" stands for. Nothing means that it is an ordinary message. */
+  commandFor(message: TypedMessage): string | undefined;
+  /** A line of Markdown for each open question, for the reply of this command. */
+  summarise(command: TurnInfo): { turn: string; line: string }[];
 }

@@ -1,4 +1,5 @@
 import type { Address, Delivery, Input } from '../contracts/index.ts';
+import { oneLine } from './format.ts';
 
 /** Equal for equal addresses. */
 export function addressKey({ channel, chat, thread }: Address): string {
@@ -20,4 +21,11 @@ export const WHEREVER_THE_OWNER_IS: Readonly<Address> = { channel: 'terminal', c
 /** The delivery that speaks for a turn: the last that has not arrived, or else the first. */
 export function worstDelivery(deliveries: Delivery[]): Delivery | undefined {
   return deliveries.findLast(({ status }) => status !== 'delivered') ?? deliveries[0];
+}
+
+/** What an input's turn is about, to follow "working on". */
+export function describeWork({ purpose, origin, text }: Input): string {
+  if (purpose) return purpose;
+  if (origin !== 'owner' && origin !== 'guest') return 'a task in the background';
+  return text.trim() ? `"${oneLine(text, 60)}"` : 'the last message';
 }

@@ -25,6 +25,7 @@ export * from './setup.ts';
 
 // Conversations and their messages
 export * from './addresses.ts';
+export * from './answers.ts';
 export * from './external.ts';
 export * from './images.ts';
 export * from './masked.ts';

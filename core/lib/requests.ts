@@ -4,6 +4,7 @@ import { unlessAborted } from './time.ts';
 export interface Watcher {
   /** Aborted when nobody waits any longer. The turn goes on. */
   signal: AbortSignal;
+  onAccepted?(receipt: Receipt): void;
   onActivity(activity: Activity): void;
   /** A message from the turn other than its reply, such as a file or a notice. */
   onPiece(piece: Piece): void;
@@ -54,6 +55,7 @@ export class RequestChannel {
     this.#waiters.set(message.chat, waiters.add(waiter));
     try {
       await this.#link.receive(message);
+      watcher.onAccepted?.(this.#link.receipt(message)!);
       return await unlessAborted(watcher.signal, promise);
     } finally {
       waiters.delete(waiter);

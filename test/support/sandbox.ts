@@ -99,14 +99,14 @@ export async function startShell({ config = {}, env = () => ({}), home } = {}) {
     deduplicates: false,
     split: async (output) => [output],
     pace: async () => {},
-    async send({ text, buttons }) {
+    async send({ to, text, buttons }) {
       if (!buttons) return void sent.push(text);
       questions.push({ text, labels: buttons.map(({ label }) => label) });
       const label = answers.shift() ?? 'No';
       const [, name, rest] = /^\/(\w+) (.*)$/.exec(buttons.find((button) => button.label === label).reply);
       await (
         await claw.kernel.load('commands', name)
-      )(rest);
+      )(rest, { inputs: [{ replyTo: to }] });
     },
   });
 

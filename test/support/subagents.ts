@@ -106,7 +106,9 @@ export async function answerQuestions(claw, usual = 'No') {
     const reply = message.buttons.find(({ label }) => label === (answers[0] ?? usual)).reply;
     answers.shift();
     const [, name, text] = /^\/(\w+) (.*)/.exec(reply);
-    return void claw.kernel.load('commands', name).then((command) => command(text));
+    return void claw.kernel
+      .load('commands', name)
+      .then((command) => command(text, { inputs: [{ replyTo: message.to }] }));
   };
   return { questions, answers };
 }

@@ -54,6 +54,7 @@ export class WebClient {
     const { body } = await this.request('chat/main/updates', undefined, { signal: closed.signal });
     const seen = {
       items: [] as { id: string; kind: string; text: string }[],
+      questions: [] as { code: string; text: string }[],
       ended: false,
       texts: (kind: string) => seen.items.filter((item) => item.kind === kind).map(({ text }) => text),
     };
@@ -62,7 +63,10 @@ export class WebClient {
       for await (const chunk of body!.pipeThrough(new TextDecoderStream())) {
         const lines = (rest + chunk).split('\n');
         rest = lines.pop()!;
-        for (const line of lines) seen.items.push(...JSON.parse(line).items);
+        for (const { items, questions = seen.questions } of lines.map((line) => JSON.parse(line))) {
+          seen.items.push(...items);
+          seen.questions = questions;
+        }
       }
     }
     const end = () => (seen.ended = true);

@@ -51,11 +51,23 @@ export default function start(ctx: Context<typeof manifest>): void {
       sender: { id: 'owner', name: 'owner' },
       files: files.map(({ name, base64 }) => ({ name, load: async () => Buffer.from(base64, 'base64') })),
     };
-    const { status, reply } = await channel.exchange(message, {
+    const policy = await ctx.find('policy').catch(() => undefined);
+    let leave: (() => void) | undefined;
+    const exchange = channel.exchange(message, {
       signal: caller.signal,
+      onAccepted({ input }) {
+        leave = policy?.questions.attend({
+          to: input.replyTo!,
+          where: 'in your editor',
+          awaiting: input,
+          show: (question) => caller.emit({ question }),
+          settle: ({ code }, settlement) => caller.emit({ code, settlement }),
+        });
+      },
       onActivity: (activity) => caller.emit({ activity }),
       onPiece: (piece) => caller.emit({ piece }),
     });
+    const { status, reply } = await exchange.finally(() => leave?.());
     return { status, reply };
   }
 

@@ -4,7 +4,7 @@ export default defineManifest({
   api: '^1.0.0',
   requires: { host: '^1' },
   // Only the process that holds the home can start these.
-  optional: { chat: '^1', history: '^1', inbox: '^1', outbox: '^1' },
+  optional: { chat: '^1', history: '^1', inbox: '^1', outbox: '^1', policy: '^1' },
   config: T.Object({
     acp: T.Object(
       {
@@ -14,7 +14,7 @@ export default defineManifest({
     ),
   }),
   contributes: {
-    channels: { acp: { description: 'An editor, through `claw acp`', local: true } },
+    channels: { acp: { description: 'An editor, through `claw acp`', local: true, showsQuestions: true } },
     daemons: { acp: {} },
     methods: {
       'acp.open': { repeatable: true },

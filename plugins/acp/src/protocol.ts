@@ -1,4 +1,13 @@
-import type { Activity, ChannelLink, Inbound, Piece, Receipt } from '@claw/core';
+import type {
+  Activity,
+  ChannelLink,
+  Content,
+  Inbound,
+  OpenQuestion,
+  Piece,
+  Receipt,
+  Settlement,
+} from '@claw/core';
 
 // What `claw acp` and the process that holds the home say to each other.
 
@@ -22,10 +31,14 @@ export interface Prompt extends PromptContent {
   local: Seat;
 }
 
-export type PromptEvent = { activity: Activity } | { piece: Piece };
+export type PromptEvent =
+  | { activity: Activity }
+  | { piece: Piece }
+  | { question: OpenQuestion }
+  | { code: string; settlement: Settlement };
 
 export type PromptResult = Pick<Receipt, 'status' | 'reply'>;
 
-export function withFiles({ text, files = [] }: Piece): string {
+export function withFiles({ text, files = [] }: Content): string {
   return [text, ...files.map(({ path }) => `Attached: ${path}`)].filter(Boolean).join('\n\n');
 }

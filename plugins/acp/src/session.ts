@@ -1,12 +1,13 @@
 import type {
   AgentContext,
-  PermissionOption,
+  PermissionOptionKind,
   PromptResponse,
   RequestPermissionResponse,
   SessionUpdate,
+  ToolCallContent,
   ToolKind,
 } from '@agentclientprotocol/sdk';
-import type { Activity, Button, CallOptions, CliRun, Piece } from '@claw/core';
+import type { Activity, Answer, CallOptions, CliRun, OpenQuestion, Settlement } from '@claw/core';
 import { messageOf, oneLine } from '@claw/core/lib';
 import {
   type Prompt,
@@ -27,6 +28,12 @@ const KINDS = new Map<string | undefined, ToolKind>([
   ['web_search', 'search'],
 ]);
 
+const OPTIONS: Record<Answer, PermissionOptionKind> = {
+  yes: 'allow_once',
+  always: 'allow_always',
+  no: 'reject_once',
+};
+
 type Run = Pick<CliRun, 'call' | 'warn'>;
 
 /** A prompt that has no answer yet. */
@@ -45,6 +52,8 @@ export class Session {
   readonly #client: AgentContext;
   readonly #seat: Seat;
   readonly #pending = new Map<Pending, Promise<unknown>>();
+  /** The questions that the editor is showing, by their code. */
+  readonly #questions = new Map<string, { toolCallId: string; settled: AbortController }>();
 
   constructor(run: Run, client: AgentContext, seat: Seat) {
     this.#run = run;
@@ -54,8 +63,7 @@ export class Session {
 
   async prompt(content: PromptContent): Promise<PromptResponse> {
     const pending: Pending = { chat: crypto.randomUUID(), cancelled: false, streamed: '', calls: new Map() };
-    const onEvent = (event: PromptEvent): void =>
-      'piece' in event ? this.#receive(pending, event.piece) : this.#show(pending, event.activity);
+    const onEvent = (event: PromptEvent): void => this.#hear(pending, event);
     const result = this.#say(pending.chat, content, { onEvent });
     this.#pending.set(pending, result);
     const { status, reply = '' } = await result.finally(() => this.#pending.delete(pending));
@@ -126,42 +134,60 @@ export class Session {
     if (calls.delete(id)) this.update({ sessionUpdate: 'tool_call_update', toolCallId, status });
   }
 
-  #receive(pending: Pending, piece: Piece): void {
-    if (!piece.buttons?.length) return this.write(`${withFiles(piece)}\n\n`);
-    this.#ask(pending, piece.text, piece.buttons).catch((error: unknown) => this.#run.warn(messageOf(error)));
+  #hear(pending: Pending, event: PromptEvent): void {
+    if ('activity' in event) this.#show(pending, event.activity);
+    else if ('piece' in event) this.write(`${withFiles(event.piece)}\n\n`);
+    else if ('settlement' in event) this.#settle(event.code, event.settlement);
+    else this.#ask(pending, event.question).catch((error: unknown) => this.#run.warn(messageOf(error)));
   }
 
   /**
    * The question is a tool call of its own, of no kind: an editor that allows every read by itself must not
-   * thereby answer for a read outside the workspace. Anything but a chosen option is the last one, the no.
+   * thereby answer for a read outside the workspace. Anything but a chosen option is a no.
    */
-  async #ask(pending: Pending, text: string, buttons: Button[]): Promise<void> {
-    // The last line tells how to answer by typing.
-    const question = text.slice(0, text.lastIndexOf('\n'));
+  async #ask(pending: Pending, question: OpenQuestion): Promise<void> {
+    const { code, title, detail, choices } = question;
+    // Each prompt that it holds up hears of it.
+    if (this.#questions.has(code)) return;
+    const asked = { toolCallId: crypto.randomUUID(), settled: new AbortController() };
+    this.#questions.set(code, asked);
     const toolCall = {
-      toolCallId: crypto.randomUUID(),
-      title: oneLine(question.split('\n"Always"')[0]!.replaceAll(/^`{3,}$/gm, ''), 300),
+      toolCallId: asked.toolCallId,
+      title: oneLine(`${title} ${detail}`, 300),
       kind: 'other' as const,
-      content: [{ type: 'content' as const, content: { type: 'text' as const, text: question } }],
+      content: [textContent(withFiles(question))],
     };
     this.update({ sessionUpdate: 'tool_call', ...toolCall, status: 'pending' });
-    const request = { sessionId: this.#seat.conversation!, toolCall, options: buttons.map(optionFor) };
+    const options = choices.map(({ label, answer }) => ({
+      optionId: label,
+      name: label,
+      kind: OPTIONS[answer],
+    }));
     const { outcome } = await this.#client
-      .request<RequestPermissionResponse>('session/request_permission', request)
+      .request<RequestPermissionResponse>(
+        'session/request_permission',
+        { sessionId: this.#seat.conversation!, toolCall, options },
+        { cancellationSignal: asked.settled.signal },
+      )
       .catch(() => ({ outcome: undefined }));
+    if (pending.cancelled || asked.settled.signal.aborted) return;
 
-    const no = buttons.at(-1)!;
-    const chosen =
-      buttons.find(({ label }) => outcome?.outcome === 'selected' && outcome.optionId === label) ?? no;
-    const answer = pending.cancelled
-      ? undefined
-      : await this.#say(crypto.randomUUID(), { text: chosen.reply, files: [] });
-    const status = chosen !== no && answer?.status === 'answered' ? 'completed' : 'failed';
-    this.update({ sessionUpdate: 'tool_call_update', toolCallId: toolCall.toolCallId, status });
+    const chosen = choices.find(({ label }) => outcome?.outcome === 'selected' && outcome.optionId === label);
+    const text = (chosen ?? choices.find(({ answer }) => answer === 'no')!).reply;
+    const { status, reply = '' } = await this.#say(crypto.randomUUID(), { text, files: [] });
+    if (status !== 'answered') this.#settle(code, { allowed: false, text: reply });
+  }
+
+  #settle(code: string, { allowed, text }: Settlement): void {
+    const { toolCallId, settled } = this.#questions.get(code) ?? {};
+    if (!toolCallId) return;
+    this.#questions.delete(code);
+    settled!.abort();
+    const status = allowed ? 'completed' : 'failed';
+    this.update({ sessionUpdate: 'tool_call_update', toolCallId, status, content: [textContent(text)] });
   }
 }
 
-function optionFor({ label, reply }: Button, index: number, all: Button[]): PermissionOption {
-  const yes = reply.endsWith(' always') ? 'allow_always' : 'allow_once';
-  return { optionId: label, name: label, kind: index === all.length - 1 ? 'reject_once' : yes };
+function textContent(text: string): ToolCallContent {
+  return { type: 'content', content: { type: 'text', text } };
 }

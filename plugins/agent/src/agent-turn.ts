@@ -8,7 +8,7 @@ import type {
   ToolMessage,
 } from '@claw/core';
 import { isModelError, tokensIn, totalUsage, unlessAborted } from '@claw/core/lib';
-import { messageFor, unknownResult } from '@claw/core/lib/engine';
+import { messageFor } from '@claw/core/lib/engine';
 import { Calls } from './calls.ts';
 import { thinkingFor } from './choices.ts';
 import { gatherNotes } from './extensions.ts';
@@ -16,6 +16,7 @@ import type { Steps } from './loop.ts';
 import { describeChanges } from './prompt.ts';
 import { Room } from './room.ts';
 import type { TurnScope } from './scope.ts';
+import { reportOf, resultOf, Waits } from './waits.ts';
 
 const MAX_OVERFLOWS = 4;
 const STOPPED = 'Your last turn was stopped. Go on with it only as far as this message asks.';
@@ -25,11 +26,13 @@ export class AgentTurn implements Steps {
   readonly #scope: TurnScope;
   readonly #room: Room;
   readonly #calls: Calls;
+  readonly #waits: Waits;
 
   constructor(scope: TurnScope) {
     this.#scope = scope;
     this.#room = new Room(scope);
-    this.#calls = new Calls(scope);
+    this.#waits = new Waits(scope.ctx.use('store'), scope.turn.id, scope.signal);
+    this.#calls = new Calls(scope, this.#waits);
   }
 
   /** Stores the inputs, or picks up where an earlier process stopped. Returns false if the turn has ended. */
@@ -141,17 +144,23 @@ export class AgentTurn implements Steps {
   #recover(): boolean {
     const { transcript, config } = this.#scope;
     const toolbox = this.#scope.toolbox();
-    const open = transcript.openCalls;
-    const risky = open.filter(({ name }) => !toolbox.get(name)?.readOnly);
+    const last = transcript.ofThisTurn.findLast(({ role }) => role === 'assistant');
+    const oneAtATime = last?.role === 'assistant' && this.ordered(last.calls);
+    const open = transcript.openCalls.map((call, index) => ({
+      call,
+      fate: oneAtATime && index > 0 ? ('unbegun' as const) : this.#waits.of(call.id),
+    }));
+    const risky = open.filter(({ call, fate }) => fate !== 'unbegun' && !toolbox.get(call.name)?.readOnly);
     this.#commit(() => {
-      for (const { id } of open) transcript.append(unknownResult(id));
+      for (const { call, fate } of open) {
+        transcript.append({ role: 'tool', callId: call.id, text: resultOf(fate), failed: true });
+        this.#waits.forget(call.id);
+      }
       if (risky.length === 0) return;
-      const lines = [
-        'I was interrupted, and cannot tell whether this took effect:',
-        ...risky.map((call) => `- ${toolbox.line(call, config.toolEmoji)}`),
-        '\nI have not run it again. /retry goes on from there.',
-      ];
-      this.#end({ status: 'interrupted', text: lines.join('\n') });
+      const lines = open
+        .filter(({ call }) => !toolbox.get(call.name)?.readOnly)
+        .map(({ call, fate }) => ({ fate, line: toolbox.line(call, config.toolEmoji) }));
+      this.#end({ status: 'interrupted', text: reportOf(lines) });
     });
     return risky.length === 0;
   }

@@ -1,17 +1,20 @@
-import type { ToolCall, ToolMessage, ToolResult } from '@claw/core';
+import type { Call, ToolCall, ToolMessage, ToolResult } from '@claw/core';
 import { escapeNoteTags, messageOf, unlessAborted } from '@claw/core/lib';
-import { isShowable, OUTCOME_UNKNOWN } from '@claw/core/lib/engine';
+import { isShowable } from '@claw/core/lib/engine';
 import type { TurnScope } from './scope.ts';
 import type { Toolbox } from './toolbox.ts';
+import { resultOf, type Waits } from './waits.ts';
 
 /** Runs a turn's tool calls, and turns whatever happens into a result. */
 export class Calls {
   readonly #scope: TurnScope;
+  readonly #waits: Waits;
   /** What commits together with the result of a call, by the call's id. */
   readonly #effects = new Map<string, (() => void)[]>();
 
-  constructor(scope: TurnScope) {
+  constructor(scope: TurnScope, waits: Waits) {
     this.#scope = scope;
+    this.#waits = waits;
   }
 
   async run(call: ToolCall): Promise<ToolMessage> {
@@ -43,20 +46,27 @@ export class Calls {
   commit({ callId }: ToolMessage): void {
     for (const effect of this.#effects.get(callId) ?? []) effect();
     this.#effects.delete(callId);
+    this.#waits.forget(callId);
   }
 
   async #attempt(call: ToolCall, toolbox: Toolbox): Promise<ToolResult> {
     const { signal } = this.#scope;
     if (signal.aborted) return { text: 'The turn was stopped, so this call did not run.', failed: true };
     const effects: (() => void)[] = [];
+    let isOver = false;
+    // What the call has left running may ask later, which says nothing about the call.
+    const onAsking: Call['onAsking'] = (question) =>
+      isOver ? undefined : this.#waits.begin(call.id, question);
     try {
       const onStored = (effect: () => void): void => void effects.push(effect);
-      const running = toolbox.run(call, { ...this.#scope.call(call.name), onStored });
+      const running = toolbox.run(call, { ...this.#scope.call(call.name), onStored, onAsking });
       const result = await unlessAborted(signal, running);
       this.#effects.set(call.id, effects);
       return result;
     } catch (error) {
-      return { text: signal.aborted ? OUTCOME_UNKNOWN : messageOf(error), failed: true };
+      return { text: signal.aborted ? resultOf(this.#waits.of(call.id)) : messageOf(error), failed: true };
+    } finally {
+      isOver = true;
     }
   }
 }

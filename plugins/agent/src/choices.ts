@@ -10,6 +10,9 @@ export const LEVELS = ['off', 'low', 'medium', 'high', 'max'] as const satisfies
 export const MIGRATIONS = [
   'CREATE TABLE agent_models (conversation TEXT PRIMARY KEY, model TEXT NOT NULL) STRICT',
   'CREATE TABLE agent_thinking (conversation TEXT PRIMARY KEY, level TEXT NOT NULL) STRICT',
+  `CREATE TABLE agent_waits (
+     turn TEXT NOT NULL, call TEXT NOT NULL, action TEXT NOT NULL, midway INTEGER NOT NULL
+   ) STRICT`,
 ];
 export const NO_MODEL = 'No model is set up yet. Run `claw onboard` to add one.';
 

@@ -1,6 +1,7 @@
-import type { Activity, Caller, ChannelLink, Connection, Piece } from '@claw/core';
+import type { Activity, Caller, ChannelLink, Connection, Inbox, Piece, Questions } from '@claw/core';
 import { NEXT_TERMINAL, notSent, unlessAborted, WHEREVER_THE_OWNER_IS } from '@claw/core/lib';
-import type { AttachParams, Said, Seat, TerminalEvent } from './protocol.ts';
+import type { AttachParams, Said, Seat } from './protocol.ts';
+import { attend, type Emit, explainWait } from './waiting.ts';
 
 /** How long a process may live on after it has detached. */
 const LINGER_MS = 60_000;
@@ -8,14 +9,20 @@ const LINGER_MS = 60_000;
 interface Terminal {
   leave(): void;
   hasDied(): boolean;
-  emit(event: TerminalEvent): void;
+  emit: Emit;
   attended?: boolean;
   muted?: boolean;
+  stays?: boolean;
+  /** What stops it from being shown questions: by the id of a message, or for one that stays by its own. */
+  attending: Map<string, () => void>;
 }
 
 export interface ChannelParts {
   /** Has claw call `connect`, unless it has already. */
   connected(): Promise<void>;
+  inbox(): Promise<Inbox>;
+  /** Nothing while the policy is broken. */
+  questions(): Promise<Questions | undefined>;
   /** Takes a piece whose terminal has gone, when no other is open. */
   forward(piece: Piece): Promise<void>;
 }
@@ -29,12 +36,14 @@ export class TerminalChannel {
   /** Terminals that have detached for good, though their process may still be alive. */
   readonly #left = new Set<string>();
   #link!: ChannelLink;
+  #inbox!: Inbox;
 
   constructor(parts: ChannelParts) {
     this.#parts = parts;
   }
 
   async connect(link: ChannelLink): Promise<Connection> {
+    this.#inbox = await this.#parts.inbox();
     this.#link = link;
     return {
       limits: {},
@@ -52,25 +61,30 @@ export class TerminalChannel {
   }
 
   /** Streams a terminal's events to it for as long as it stays. */
-  async attach({ waiting, muted, ...seat }: AttachParams, caller: Caller): Promise<void> {
+  async attach({ waiting, muted, stays, ...seat }: AttachParams, caller: Caller): Promise<void> {
     const { promise: left, resolve: leave } = Promise.withResolvers<void>();
     // A process in another container cannot be seen at all.
     const visible = isAlive(seat.chat);
-    const terminal = {
+    const terminal: Terminal = {
       leave,
       hasDied: () => visible && !isAlive(seat.chat),
-      emit: (event: TerminalEvent) => caller.emit(event),
+      emit: (event) => caller.emit(event),
       attended: seat.local.attended,
       muted,
+      stays,
+      attending: new Map(),
     };
     // Both come before connecting, which sends what the outbox holds.
     this.#attached.set(seat.chat, terminal);
     for (const { id } of waiting) this.#expect(seat.chat, id);
     try {
       (await this.link()).ready();
+      const questions = stays && (await this.#parts.questions());
+      if (questions) terminal.attending.set(seat.chat, attend(questions, seat, terminal.emit));
       for (const message of waiting) await this.say(seat, message);
       await unlessAborted(caller.signal, left).catch(() => undefined);
     } finally {
+      for (const stop of terminal.attending.values()) stop();
       if (this.#attached.get(seat.chat) === terminal) this.#attached.delete(seat.chat);
     }
   }
@@ -84,8 +98,9 @@ export class TerminalChannel {
   }
 
   /** Commits a message. One that is too long, or the like, is answered with the reason. */
-  async say({ chat, local }: Seat, said: Said): Promise<void> {
-    const { id } = said;
+  async say(seat: Seat, { question, ...said }: Said): Promise<void> {
+    const [{ chat }, { id }] = [seat, said];
+    const local = { ...seat.local, question };
     const link = await this.link();
     const earlier = link.receipt({ chat, id });
     this.#expect(chat, id);
@@ -95,8 +110,32 @@ export class TerminalChannel {
       await link.receive({ ...said, chat, local, direct: true, sender: { id: 'owner', name: 'owner' } });
     } catch (error) {
       if (!(error instanceof RangeError)) throw error;
-      this.#reply(chat, id, { text: error.message, ending: 'failed' });
+      return this.#reply(chat, id, { text: error.message, ending: 'failed' });
     }
+    await this.#watch(seat, id);
+  }
+
+  /** Tells the terminals whose messages wait in this conversation what is ahead of them now. */
+  explainWaits(conversation: string): void {
+    for (const [chat, { emit }] of this.#attached) {
+      const receipts = Array.from(this.#open.get(chat) ?? [], (id) => this.#link?.receipt({ chat, id }));
+      const waiting = receipts.find(
+        (each) => each?.status === 'pending' && each.input.conversation === conversation,
+      );
+      if (waiting) explainWait(this.#inbox, waiting.input, emit);
+    }
+  }
+
+  /** Has a terminal told of whatever holds up its message. */
+  async #watch(seat: Seat, id: string): Promise<void> {
+    const { chat } = seat;
+    const questions = await this.#parts.questions();
+    const terminal = this.#attached.get(chat);
+    if (!terminal || !this.#open.get(chat)?.has(id)) return;
+    const { input, status } = this.#link.receipt({ chat, id })!;
+    if (status === 'pending') explainWait(this.#inbox, input, terminal.emit);
+    if (questions && !terminal.stays && !terminal.attending.has(id))
+      terminal.attending.set(id, attend(questions, seat, terminal.emit, input));
   }
 
   /** A piece waits for its own terminal while that process lives. Then it goes wherever the owner is. */
@@ -153,7 +192,12 @@ export class TerminalChannel {
 
   #settle(chat: string, ids: string[]): void {
     const open = this.#open.get(chat);
-    for (const id of ids) open?.delete(id);
+    const attending = this.#attached.get(chat)?.attending;
+    for (const id of ids) {
+      open?.delete(id);
+      attending?.get(id)?.();
+      attending?.delete(id);
+    }
     if (open?.size === 0) this.#open.delete(chat);
   }
 }

@@ -1,4 +1,4 @@
-import type { Context } from '@claw/core';
+import type { Context, Questions } from '@claw/core';
 import { need } from '@claw/core/lib';
 import { TerminalChannel } from './channel.ts';
 import type manifest from './manifest.ts';
@@ -10,8 +10,12 @@ import { spelledOut } from './text.ts';
 // The plugin runs twice: its commands in the user's process, and its channel where the home is held.
 export default function start(ctx: Context<typeof manifest>): void {
   const connected = async (): Promise<void> => (await need(ctx, 'chat')).connect('terminal');
+  const questions = async (): Promise<Questions | undefined> =>
+    (await ctx.find('policy').catch(() => undefined))?.questions;
   const channel = new TerminalChannel({
     connected,
+    questions,
+    inbox: () => need(ctx, 'inbox'),
     forward: async (piece) =>
       (await need(ctx, 'outbox')).notifyOwner(piece.id, spelledOut(piece), piece.turn),
   });
@@ -22,18 +26,22 @@ export default function start(ctx: Context<typeof manifest>): void {
     models: await need(ctx, 'models'),
     policy: await need(ctx, 'policy'),
   });
-  const attend = async (chat: string): Promise<(() => void) | undefined> =>
-    (await ctx.find('policy').catch(() => undefined))?.attend({ channel: 'terminal', chat });
 
   ctx.add('channels', 'terminal', channel);
   // A reply to a terminal that has gone must not wait for the next one to open.
   ctx.add('daemons', 'terminal', connected);
 
-  ctx.add('methods', 'terminal.attach', ({ stays, ...params }: AttachParams, caller) => {
-    caller.emit({ type: 'attached', role: ctx.use('host').role } satisfies TerminalEvent);
-    const attending = stays ? attend(params.chat) : undefined;
-    return channel.attach(params, caller).finally(async () => (await attending)?.());
+  ctx.on('activity', ({ turn, activity }) => {
+    if (activity.type === 'started') channel.explainWaits(turn.conversation.id);
   });
+
+  ctx.add('methods', 'terminal.attach', (params: AttachParams, caller) => {
+    caller.emit({ type: 'attached', role: ctx.use('host').role } satisfies TerminalEvent);
+    return channel.attach(params, caller);
+  });
+  ctx.add('methods', 'terminal.touch', async ({ chat }: { chat: string }) =>
+    (await questions())?.noteOwnerAt({ channel: 'terminal', chat }),
+  );
   ctx.add('methods', 'terminal.detach', ({ chat }: { chat: string }) => channel.detach(chat));
   ctx.add('methods', 'terminal.say', ({ message, ...seat }: SayParams) => channel.say(seat, message));
   ctx.add('methods', 'terminal.cancel', async ({ chat, ids }: { chat: string; ids: string[] }) => {

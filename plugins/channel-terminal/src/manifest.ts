@@ -8,12 +8,13 @@ export default defineManifest({
   // Only the process that holds the home can start these.
   optional: { chat: '^1', inbox: '^1', outbox: '^1', models: '^1', policy: '^1' },
   contributes: {
-    channels: { terminal: { description: 'This terminal', local: true } },
+    channels: { terminal: { description: 'This terminal', local: true, showsQuestions: true } },
     daemons: { terminal: {} },
     methods: {
       'terminal.attach': { repeatable: true },
       'terminal.detach': { repeatable: true },
       'terminal.say': { repeatable: true },
+      'terminal.touch': { repeatable: true },
       'terminal.cancel': { repeatable: true },
       'terminal.open': { repeatable: true },
       'terminal.project': { repeatable: true },

@@ -1,10 +1,10 @@
 import { fstatSync } from 'node:fs';
-import type { Piece } from '@claw/core';
+import type { OpenQuestion } from '@claw/core';
 import { pipedInput } from '@claw/core/lib';
 import { Prompt } from './prompt.ts';
 import type { TerminalEvent, Words } from './protocol.ts';
 import { type Run, Session } from './session.ts';
-import { inert, questionIn, spelledOut } from './text.ts';
+import { inert, QUESTION_LOST, spelledOut } from './text.ts';
 
 const INTERRUPTED = 130;
 
@@ -38,16 +38,20 @@ async function converse(
   const session = new Session(run, !!prompt);
   const aside = (text: string): void => run.warn(inert(text));
 
-  function onPiece(piece: Piece, missed: boolean): void {
-    if (!prompt || !piece.buttons?.length)
-      return aside(`${missed ? 'While you were away: ' : ''}${spelledOut(piece)}`);
-    void prompt.choose(questionIn(piece), piece.buttons).then(async ({ reply }) => {
-      aside((await session.say({ text: reply }).reply).text);
+  function onQuestion(question: OpenQuestion): void {
+    if (!prompt) return aside(waitingFor(question));
+    prompt.add(question, (text) => {
+      void session.say({ text }).reply.then((reply) => reply.text && aside(reply.text));
     });
   }
 
   function onEvent(event: TerminalEvent): void {
-    if (event.type === 'piece' && event.messages.length === 0) onPiece(event.piece, event.missed);
+    if (event.type === 'piece' && event.messages.length === 0)
+      aside(`${event.missed ? 'While you were away: ' : ''}${spelledOut(event.piece)}`);
+    if (event.type === 'question') onQuestion(event.question);
+    if (event.type === 'settled') prompt?.settle(event.code, event.text);
+    if (event.type === 'attached') prompt?.settle(undefined, QUESTION_LOST);
+    if (event.type === 'queued' && process.stderr.isTTY) aside(`Queued while claw works on ${event.behind}.`);
     if (event.type !== 'activity' || event.activity.type !== 'tool') return;
     const { line, state, stalled } = event.activity;
     if (stalled || (process.stderr.isTTY && state !== 'done'))
@@ -73,6 +77,11 @@ async function converse(
   }
   await session.close();
   return code;
+}
+
+function waitingFor({ title, detail, asker, choices }: OpenQuestion): string {
+  const how = `Answer it in a chat, or with: ${choices.map(({ reply }) => `claw ask ${reply}`).join(', or ')}`;
+  return ['Waiting for your answer.', title, detail, asker, how].join('\n');
 }
 
 function stderrIsDiscarded(): boolean {

@@ -1,4 +1,4 @@
-import type { Activity, Host, Inbound, Piece } from '@claw/core';
+import type { Activity, Host, Inbound, OpenQuestion, Piece, Settlement } from '@claw/core';
 
 // What a terminal and the process that holds the home say to each other.
 
@@ -8,7 +8,7 @@ export interface Seat {
   local: NonNullable<Inbound['local']>;
 }
 
-export type Words = Pick<Inbound, 'text' | 'untrusted' | 'enclosed'>;
+export type Words = Pick<Inbound, 'text' | 'untrusted' | 'enclosed'> & Pick<Seat['local'], 'question'>;
 
 export interface Said extends Words {
   id: string;
@@ -19,7 +19,7 @@ export interface AttachParams extends Seat {
   waiting: Said[];
   /** Nobody reads what it prints beside its reply, so it must not take another terminal's messages. */
   muted?: boolean;
-  /** It is open for longer than one turn, so background turns can put their questions there. */
+  /** It is open for longer than one turn, so it is shown every question. */
   stays?: boolean;
 }
 
@@ -31,6 +31,10 @@ export interface SayParams extends Seat {
 export type TerminalEvent =
   | { type: 'attached'; role: Host['role'] }
   | { type: 'activity'; turn: string; activity: Activity; messages: string[] }
+  | { type: 'question'; question: OpenQuestion }
+  | ({ type: 'settled'; code: string } & Settlement)
+  /** Its messages wait for other work, which `behind` names. */
+  | { type: 'queued'; behind: string }
   /** A `missed` piece was meant for a terminal that has gone. */
   | { type: 'piece'; piece: Piece; missed: boolean; messages: string[] };
 

@@ -12,6 +12,7 @@ import {
 
 /** It passes only if the home changes hands in the moment of leaving. */
 const DETACH_WAIT_MS = 2000;
+const TOUCH_MS = 10_000;
 
 export type Run = CliRun<{ agent: string }>;
 
@@ -31,6 +32,7 @@ export class Session {
   #calls: Promise<unknown> = Promise.resolve();
   #attached?: Promise<unknown>;
   #count = 0;
+  #touchedAt = 0;
 
   constructor(run: Run, attended: boolean) {
     this.#run = run;
@@ -67,6 +69,13 @@ export class Session {
     this.#waiting.set(message.id, { message, resolve });
     this.#call('terminal.say', { ...this.#seat, message } satisfies SayParams);
     return { id: message.id, reply };
+  }
+
+  /** Lets the holder know that the owner is at this terminal. */
+  touch(): void {
+    if (Math.abs(Date.now() - this.#touchedAt) < TOUCH_MS) return;
+    this.#touchedAt = Date.now();
+    this.#call('terminal.touch', { chat: this.#seat.chat });
   }
 
   /** Stops or withdraws every message that has no reply yet. The newest goes first, so that none starts. */

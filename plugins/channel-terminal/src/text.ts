@@ -1,21 +1,17 @@
-import type { Piece } from '@claw/core';
+import type { Content } from '@claw/core';
+
+export const QUESTION_LOST = 'claw stopped before that was answered, so it was not approved.';
 
 /** Text that can neither command a terminal nor reorder a line. Each such character becomes a mark. */
 export function inert(text: string): string {
   return text.replaceAll('\r', '').replaceAll(/(?![\n\t])[\p{Cc}\u202A-\u202E\u2066-\u2069]/gu, '\uFFFD');
 }
 
-export function attached({ files = [] }: Piece): string[] {
+export function attached({ files = [] }: Content): string[] {
   return files.map(({ path }) => `Attached: ${path}`);
 }
 
-/** A piece as text alone. */
-export function spelledOut(piece: Piece): string {
+/** A piece or a question as text alone. */
+export function spelledOut(piece: Content): string {
   return [piece.text, ...attached(piece)].filter(Boolean).join('\n');
-}
-
-/** A question without its last line, if that only says how to answer where there are no buttons. */
-export function questionIn({ text, buttons = [] }: Piece): string {
-  const end = text.lastIndexOf('\n');
-  return end > 0 && buttons.every(({ reply }) => text.includes(reply, end)) ? text.slice(0, end) : text;
 }

@@ -6,13 +6,14 @@ import { Icon, onSubmit, Problem } from './parts.tsx';
 interface ComposerProps {
   busy: boolean;
   shown: boolean;
+  beginTyping: () => void;
   send: (text: string, files?: File[]) => void;
 }
 
 /** On a phone Enter is the only way to a new line, and focus brings up the keyboard. */
 const hasKeyboard = (): boolean => !matchMedia('(pointer: coarse)').matches;
 
-export function Composer({ busy, shown, send }: ComposerProps): JSX.Element {
+export function Composer({ busy, shown, beginTyping, send }: ComposerProps): JSX.Element {
   const [text, setText] = useState('');
   const [files, setFiles] = useState<File[]>([]);
   const box = useRef<HTMLTextAreaElement>(null);
@@ -93,7 +94,10 @@ export function Composer({ busy, shown, send }: ComposerProps): JSX.Element {
           aria-label="Message"
           placeholder="Message, or /help"
           value={text}
-          onInput={(event) => setText(event.currentTarget.value)}
+          onInput={(event) => {
+            if (text === '') beginTyping();
+            setText(event.currentTarget.value);
+          }}
           onKeyDown={onKeyDown}
           onPaste={(event) => attach(event, event.clipboardData?.files)}
         />

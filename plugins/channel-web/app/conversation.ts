@@ -1,13 +1,16 @@
-import { type Item, type Page, PULSE_MS, type Update } from '../src/protocol.ts';
+import { type Item, type Page, PULSE_MS, type ShownQuestion, type Update } from '../src/protocol.ts';
 import { chatPath, get, messageOf, NoSession, post, Refusal, request } from './api.ts';
 
 const RETRY_MS = 1000;
 const KEPT_ITEMS = 150;
+const PRESENCE_MS = 10_000;
 
 export interface Unsent {
   id: string;
   text: string;
   files: File[];
+  /** The question that it answers, if it is a yes or a no. */
+  question?: string;
   /** Why the gateway refused it. */
   problem?: string;
 }
@@ -16,17 +19,24 @@ export interface State extends Page, Pick<Update, 'waiting' | 'running'> {
   connection: 'opening' | 'open' | 'lost';
   draft: string;
   unsent: Unsent[];
+  questions: ShownQuestion[];
 }
 
+const newId = (): string => crypto.getRandomValues(new Uint32Array(4)).join('-');
 const pause = (): Promise<void> => new Promise((resolve) => setTimeout(resolve, RETRY_MS));
 
 /** The page's copy of a conversation. It reconnects, and sends each message until the gateway has it. */
 export class Conversation {
-  state: State = { connection: 'opening', items: [], waiting: [], draft: '', unsent: [] };
+  state: State = { connection: 'opening', items: [], waiting: [], draft: '', unsent: [], questions: [] };
   readonly agent: string;
   readonly #storageKey: string;
   #onChange?: (state: State) => void;
   #sending = Promise.resolve();
+  #presentAt = 0;
+  /** The code of the question on the screen, until the agent says something else that a yes could answer. */
+  #lastWord?: string;
+  /** What that was when the owner began to type. */
+  #answering?: string;
 
   constructor(agent: string) {
     this.agent = agent;
@@ -38,15 +48,24 @@ export class Conversation {
     const closed = new AbortController();
     this.#onChange = onChange;
     const left: Unsent[] = JSON.parse(sessionStorage.getItem(this.#storageKey) ?? '[]');
-    for (const { id, text } of left) this.send(text, [], id);
+    for (const message of left) this.#queue(message);
+    for (const type of ['keydown', 'pointerdown'])
+      addEventListener(type, () => this.#notePresence(), { signal: closed.signal });
     void this.#stayConnected(closed.signal);
     return () => closed.abort();
   }
 
-  send(text: string, files: File[] = [], id = crypto.getRandomValues(new Uint32Array(4)).join('-')): void {
-    const message = { id, text, files };
-    this.#setUnsent([...this.state.unsent, message]);
-    this.#sending = this.#sending.then(() => this.#deliver(message));
+  beginTyping(): void {
+    this.#answering = this.#lastWord;
+  }
+
+  send(text: string, files: File[] = []): void {
+    this.#queue({ id: newId(), text, files, question: this.#answering });
+  }
+
+  /** Sends what a question's button says, ahead of any upload. */
+  async answer(reply: string): Promise<void> {
+    await post(chatPath(this.agent, 'messages'), { id: newId(), text: reply, pressed: 'yes' });
   }
 
   discard(id: string): void {
@@ -70,10 +89,21 @@ export class Conversation {
     if (first > 0) this.#set({ items: items.slice(first), before: Number(items[first]!.id.slice(1)) });
   }
 
-  async #deliver({ id, text, files }: Unsent): Promise<void> {
+  #queue(message: Unsent): void {
+    this.#setUnsent([...this.state.unsent, message]);
+    this.#sending = this.#sending.then(() => this.#deliver(message));
+  }
+
+  #notePresence(): void {
+    if (Math.abs(Date.now() - this.#presentAt) < PRESENCE_MS) return;
+    this.#presentAt = Date.now();
+    post(chatPath(this.agent, 'presence'), {}).catch(() => undefined);
+  }
+
+  async #deliver({ id, text, files, question }: Unsent): Promise<void> {
     for (; ; await pause()) {
       try {
-        await post(chatPath(this.agent, 'messages'), { id, text, file: files });
+        await post(chatPath(this.agent, 'messages'), { id, text, question, file: files });
         return this.discard(id);
       } catch (error) {
         // It stays in the storage, and goes out after the next sign-in.
@@ -90,7 +120,7 @@ export class Conversation {
   async #stayConnected(closed: AbortSignal): Promise<void> {
     for (; !closed.aborted; await pause()) {
       await this.#listen(closed).catch(() => undefined);
-      if (!closed.aborted) this.#set({ connection: 'lost' });
+      if (!closed.aborted) this.#set({ connection: 'lost', questions: [] });
     }
   }
 
@@ -111,8 +141,14 @@ export class Conversation {
     }
   }
 
-  #apply({ items, before, waiting, running, draft }: Update): void {
+  #apply({ items, before, waiting, running, draft, questions = this.state.questions }: Update): void {
     const { connection, items: had } = this.state;
+    const [first] = questions;
+    const isTalk = ({ kind, id, turn }: Item): boolean =>
+      kind === 'agent' && id.startsWith('m') && turn !== first?.turn;
+    if (first?.code !== this.state.questions[0]?.code) this.#lastWord = first?.code;
+    else if (items.some(isTalk)) this.#lastWord = undefined;
+
     const page =
       connection === 'open'
         ? { items: items.length > 0 ? [...had, ...items] : had }
@@ -120,7 +156,7 @@ export class Conversation {
     const text = this.state.draft.slice(0, draft.keep) + draft.add;
     // An input's id ends in that of its message.
     const unsent = this.state.unsent.filter(({ id }) => !waiting.some((each) => each.id.endsWith(id)));
-    this.#set({ ...page, waiting, running, unsent, draft: text, connection: 'open' });
+    this.#set({ ...page, waiting, running, unsent, questions, draft: text, connection: 'open' });
   }
 
   /** Keeps the earlier items when the newest page joins up with them. */

@@ -1,7 +1,7 @@
 import type { JSX } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
 import type { Item } from '../src/protocol.ts';
-import { chatPath, messageOf, request } from './api.ts';
+import { messageOf, request } from './api.ts';
 import { Icon, Problem } from './parts.tsx';
 
 const BITMAP = /^image\/(png|jpeg|gif|webp)$/;
@@ -11,19 +11,14 @@ interface FileProps {
   path: string;
 }
 
-export function Files({
-  agent,
-  item: { id, files = [] },
-}: {
-  agent: string;
-  item: Item;
-}): JSX.Element | null {
+/** `base` is the path under which the files are numbered. */
+export function Files({ files = [], base }: Pick<Item, 'files'> & { base: string }): JSX.Element | null {
   if (files.length === 0) return null;
   return (
     <div class="files">
       {files.map(({ name, mime }, index) => {
         const Kind = BITMAP.test(mime) ? Picture : Download;
-        return <Kind key={index} name={name} path={chatPath(agent, `files/${id}/${index}`)} />;
+        return <Kind key={index} name={name} path={`${base}/${index}`} />;
       })}
     </div>
   );

@@ -1,6 +1,7 @@
 import type { JSX } from 'preact';
 import { memo } from 'preact/compat';
 import type { Item } from '../src/protocol.ts';
+import { chatPath } from './api.ts';
 import type { Conversation } from './conversation.ts';
 import { Files } from './files.tsx';
 import { Markdown } from './markdown.tsx';
@@ -10,7 +11,7 @@ interface RowProps {
   conversation: Conversation;
   item: Item;
   result?: Item;
-  /** Its turn is running, and it has no answer yet. */
+  /** A call is still running, or none of a message's buttons has been pressed. */
   open: boolean;
 }
 
@@ -26,15 +27,16 @@ export const Items = memo(({ conversation, items, running }: ItemsProps) => {
   const said = new Set<string>();
   const pressed = new Set(items.flatMap(({ buttons = [] }) => buttons.map(({ reply }) => reply)));
   const rows: JSX.Element[] = [];
-  // Backwards, so that each call and question has met its answer.
+  // Backwards, so that each call has met its result, and each button its press.
   for (const item of items.toReversed()) {
     if (item.kind === 'result') results.set(item.call, item);
     if (item.kind === 'owner') said.add(item.text);
     if (item.kind === 'result' || (item.kind === 'owner' && pressed.has(item.text))) continue;
     const result = item.kind === 'call' ? results.get(item.call) : undefined;
     if (result) results.delete(item.call);
-    const answered = !!result || !!item.buttons?.some(({ reply }) => said.has(reply));
-    const open = !!running && item.turn === running && !answered;
+    const open = item.buttons
+      ? !item.buttons.some(({ reply }) => said.has(reply))
+      : !!running && item.turn === running && !result;
     rows.push(<Row key={item.id} conversation={conversation} item={item} result={result} open={open} />);
   }
   return <>{rows.toReversed()}</>;
@@ -44,14 +46,11 @@ const Row = memo((props: RowProps) => {
   const { conversation, item, open } = props;
   const { kind, text, via, at, buttons } = item;
   if (kind === 'call' || kind === 'prompt') return <Step {...props} />;
+  if (kind === 'question') return <Settled {...props} />;
   return (
-    <article
-      class={`message ${kind}${buttons ? ' question' : ''}`}
-      aria-label={kind === 'owner' ? 'You' : 'Agent'}
-    >
-      {text &&
-        (kind === 'owner' ? <p class="bubble">{text}</p> : <Markdown text={withoutTypedAnswers(item)} />)}
-      <Files agent={conversation.agent} item={item} />
+    <article class={`message ${kind}`} aria-label={kind === 'owner' ? 'You' : 'Agent'}>
+      {text && (kind === 'owner' ? <p class="bubble">{text}</p> : <Markdown text={text} />)}
+      <ItemFiles conversation={conversation} item={item} />
       {buttons && open && (
         <div class="actions">
           {buttons.map(({ label, reply }, index) => (
@@ -71,6 +70,20 @@ const Row = memo((props: RowProps) => {
   );
 });
 
+function ItemFiles({ conversation, item }: Pick<RowProps, 'conversation' | 'item'>): JSX.Element {
+  return <Files files={item.files} base={chatPath(conversation.agent, `files/${item.id}`)} />;
+}
+
+function Settled({ conversation, item }: RowProps): JSX.Element {
+  return (
+    <article class="settled" aria-label="A settled question">
+      <Markdown text={item.text} />
+      <ItemFiles conversation={conversation} item={item} />
+      <p class="outcome">{item.outcome}</p>
+    </article>
+  );
+}
+
 function Step({ conversation, item: { kind, tool, text }, result, open }: RowProps): JSX.Element {
   const state = result ? (result.failed ? 'failed' : 'done') : open && kind === 'call' ? 'running' : 'quiet';
   return (
@@ -84,16 +97,9 @@ function Step({ conversation, item: { kind, tool, text }, result, open }: RowPro
         <pre>{text}</pre>
         {result?.text && <pre>{result.text}</pre>}
       </details>
-      {result && <Files agent={conversation.agent} item={result} />}
+      {result && <ItemFiles conversation={conversation} item={result} />}
     </div>
   );
-}
-
-/** A question ends by saying what to type where there are no buttons. */
-function withoutTypedAnswers({ text, buttons }: Item): string {
-  const end = text.lastIndexOf('\n');
-  const offersAll = buttons?.length && buttons.every(({ reply }) => text.includes(`\`${reply}\``, end));
-  return offersAll && end > 0 ? text.slice(0, end) : text;
 }
 
 /** A call's first text argument. Arguments may be cut short, so they are not parsed as a whole. */

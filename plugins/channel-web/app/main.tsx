@@ -9,6 +9,7 @@ import { applyTheme, Secrets, Settings } from './settings.tsx';
 
 function App({ agents, panels }: Welcome): JSX.Element {
   const [agent, setAgent] = useState('main');
+  const [waiting, setWaiting] = useState(0);
   const [hash, setHash] = useState(location.hash);
   useEffect(() => {
     const follow = (): void => setHash(location.hash);
@@ -28,7 +29,9 @@ function App({ agents, panels }: Welcome): JSX.Element {
   ];
   const page = pages.find(({ href }) => href === hash) ?? pages[0]!;
   useEffect(() => {
-    document.title = `${page.title} · claw`;
+    document.title = `${waiting > 0 ? `(${waiting}) ` : ''}${page.title} · claw`;
+  }, [page.href, waiting]);
+  useEffect(() => {
     document.querySelector('[aria-current]')?.scrollIntoView({ block: 'nearest', inline: 'center' });
   }, [page.href]);
 
@@ -54,7 +57,7 @@ function App({ agents, panels }: Welcome): JSX.Element {
           ))}
         </nav>
       </header>
-      <Chat key={agent} agent={agent} shown={!page.view} />
+      <Chat key={agent} agent={agent} shown={!page.view} onQuestions={setWaiting} />
       {page.view}
     </div>
   );

@@ -7,6 +7,15 @@ import type { Parts } from './web.ts';
 
 const LONGEST_WAITING = 2000;
 const MOST_ANNOUNCEMENTS = 1000;
+/** What follows these commands joins the history as a message of its own. */
+const HANDED_ON = /^(\/(?:new|steer))\s.*/is;
+
+interface Said extends Pick<Inbound, 'id' | 'text' | 'files'> {
+  /** As in `Inbound.local`. */
+  question?: string;
+  /** A question's button sent it, so the transcript does not show it. */
+  pressed?: boolean;
+}
 
 /** There is a chat for each agent. A piece is delivered once the transcript has it, whether or not a page is open. */
 export class WebChannel {
@@ -38,14 +47,21 @@ export class WebChannel {
   }
 
   /** Resolves once the message is committed. */
-  async say(agent: string, said: Pick<Inbound, 'id' | 'text' | 'files'>): Promise<void> {
+  async say(agent: string, { question, pressed, ...said }: Said): Promise<void> {
     const conversation = this.conversationOf(agent);
     const sender = { id: 'owner', name: 'owner' };
-    const message = { ...said, chat: agent, direct: true, sender, local: { agent, attended: true } };
+    const message = {
+      ...said,
+      chat: agent,
+      direct: true,
+      sender,
+      local: { agent, attended: true, question },
+    };
     await this.#link.receive(message);
     const input = this.#link.receipt(message)?.input;
     // Commands never reach the history.
-    if (input?.engine) this.#transcript.add(conversation, input.id, { kind: 'owner', text: input.text });
+    const text = this.#parts.host.redact(said.text.trim()).replace(HANDED_ON, '$1');
+    if (input?.engine && !pressed) this.#transcript.add(conversation, input.id, { kind: 'owner', text });
     this.changes.emit(conversation);
   }
 

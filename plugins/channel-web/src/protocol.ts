@@ -17,8 +17,8 @@ export interface Item {
   id: string;
   at: number;
   turn?: string;
-  /** A `prompt` is an input that the owner did not write, and a `problem` is a turn's bad ending. */
-  kind: 'owner' | 'agent' | 'prompt' | 'problem' | 'call' | 'result';
+  /** A `prompt` is an input that the owner did not write, and a `problem` is a turn's bad ending. A `question` is settled. */
+  kind: 'owner' | 'agent' | 'prompt' | 'problem' | 'question' | 'call' | 'result';
   text: string;
   /** The channel that the owner wrote on, if it was another. */
   via?: string;
@@ -27,7 +27,16 @@ export interface Item {
   tool?: string;
   failed?: boolean;
   files?: { name: string; mime: string }[];
+  /** What became of a question. */
+  outcome?: string;
   buttons?: { label: string; reply: string }[];
+}
+
+/** A question that waits for the owner, whichever conversation it is from. */
+export interface ShownQuestion extends Pick<Item, 'text' | 'files'> {
+  code: string;
+  turn: string;
+  choices: NonNullable<Item['buttons']>;
 }
 
 export interface Page {
@@ -42,6 +51,8 @@ export interface Update extends Page {
   waiting: { id: string; text: string; queued: boolean }[];
   /** The id of the running turn. */
   running?: string;
+  /** Oldest first. Left out while they stay the same. */
+  questions?: ShownQuestion[];
   /** The reply so far: the first `keep` units of the last draft, then `add`. */
   draft: { keep: number; add: string };
 }

@@ -2,6 +2,7 @@ import { openAsBlob } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
+import type { Attachment, Questions } from '@claw/core';
 import { clip, isModelImage, messageOf } from '@claw/core/lib';
 import { type Context, Hono } from 'hono';
 import { bodyLimit } from 'hono/body-limit';
@@ -10,6 +11,7 @@ import { HTTPException } from 'hono/http-exception';
 import type { WebChannel } from './channel.ts';
 import { listPanels, showPanel } from './panels.ts';
 import { KEY_HEADER, type SessionInfo, type Welcome } from './protocol.ts';
+import { type Attendance, PageQuestions } from './questions.ts';
 import { SESSION_MS, type Sessions } from './sessions.ts';
 import { updates } from './stream.ts';
 import type { Transcript } from './transcript.ts';
@@ -126,6 +128,8 @@ function addSessions(api: Hono, sessions: Sessions): void {
 
 function addChat(api: Hono, { ctx, chat }: Parts, { sessions, transcript, channel }: Served): void {
   const conversationOf = (c: Context): string => channel.conversationOf(c.req.param('agent')!);
+  const pages = new PageQuestions(channel, transcript);
+  const findQuestions = async (): Promise<Questions | undefined> => (await ctx.find('policy'))?.questions;
   api.use('/chat/*', async (_, next) => {
     await chat.connect('web');
     await next();
@@ -134,9 +138,9 @@ function addChat(api: Hono, { ctx, chat }: Parts, { sessions, transcript, channe
   api.get('/chat/:agent/updates', async (c) => {
     const signal = AbortSignal.any([c.req.raw.signal, ctx.signal]);
     const admitted = (): boolean => !!sessionOf(c, sessions);
-    const policy = await ctx.find('policy');
-    const attend = (): (() => void) | undefined =>
-      policy?.attend({ channel: 'web', chat: c.req.param('agent') });
+    const agent = c.req.param('agent');
+    const questions = await findQuestions();
+    const attend = (): Attendance => pages.attend(questions, agent);
     const lines = updates({ channel, transcript, conversation: conversationOf(c), signal, admitted, attend });
     // Proxies pass this type on as it comes.
     return c.body(ReadableStream.from(lines), 200, {
@@ -151,25 +155,42 @@ function addChat(api: Hono, { ctx, chat }: Parts, { sessions, transcript, channe
 
   api.post('/chat/:agent/messages', async (c) => {
     const form = await formOf(c);
-    const { id, text = '' } = await fields(c);
+    const { id, text = '', question, pressed } = await fields(c);
     if (!/^[\w-]{1,64}$/.test(id ?? ''))
       throw new RangeError('A message needs an id of up to 64 letters and digits.');
     const files = form
       .getAll('file')
       .flatMap((file) => (typeof file === 'string' ? [] : { name: file.name, load: () => file.bytes() }));
     // A form turns every line end into CRLF.
-    await channel.say(c.req.param('agent'), { id: id!, text: text.replaceAll('\r\n', '\n'), files });
+    await channel.say(c.req.param('agent'), {
+      id: id!,
+      text: text.replaceAll('\r\n', '\n'),
+      files,
+      question,
+      pressed: !!pressed,
+    });
     return c.json({});
   });
 
-  // Only bitmaps keep their type. Anything else, HTML and SVG above all, is bytes to save.
-  api.get('/chat/:agent/files/:item{[me]\\d+}/:index', async (c) => {
-    const file = transcript.file(conversationOf(c), c.req.param('item'), Number(c.req.param('index')));
-    const blob = file && (await openAsBlob(file.path).catch(() => undefined));
-    if (!blob) throw new HTTPException(404, { message: 'That file is no longer there.' });
-    const type = isModelImage(file.mime) ? file.mime : 'application/octet-stream';
-    return c.body(blob.stream(), 200, { 'content-type': type, 'content-disposition': 'attachment' });
+  api.post('/chat/:agent/presence', async (c) => {
+    (await findQuestions())?.noteOwnerAt({ channel: 'web', chat: c.req.param('agent') });
+    return c.json({});
   });
+
+  api.get('/chat/:agent/files/:item{[me]\\d+}/:index', (c) =>
+    serveFile(c, transcript.file(conversationOf(c), c.req.param('item'), Number(c.req.param('index')))),
+  );
+  api.get('/questions/:code/files/:index', (c) =>
+    serveFile(c, pages.file(c.req.param('code'), Number(c.req.param('index')))),
+  );
+}
+
+/** Only bitmaps keep their type. Anything else, HTML and SVG above all, is bytes to save. */
+async function serveFile(c: Context, file: Attachment | undefined): Promise<Response> {
+  const blob = file && (await openAsBlob(file.path).catch(() => undefined));
+  if (!blob) throw new HTTPException(404, { message: 'That file is no longer there.' });
+  const type = isModelImage(file.mime) ? file.mime : 'application/octet-stream';
+  return c.body(blob.stream(), 200, { 'content-type': type, 'content-disposition': 'attachment' });
 }
 
 /** Cookies know no ports, so two gateways on one machine need two names. */

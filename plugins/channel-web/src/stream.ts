@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { WebChannel } from './channel.ts';
 import { type Page, PULSE_MS, type Update } from './protocol.ts';
+import type { Attendance } from './questions.ts';
 import type { Cursor, Transcript } from './transcript.ts';
 
 /** Changes that come faster than this share an update. */
@@ -13,8 +14,7 @@ interface Watch {
   signal: AbortSignal;
   /** Asked before each update, so that a session that has ended hears nothing more. */
   admitted(): boolean;
-  /** Has the questions of background turns asked here. Returns the undo. */
-  attend(): (() => void) | undefined;
+  attend(): Attendance;
 }
 
 /** A conversation as lines of JSON. Each is made when the reader is ready for it, so a slow one costs no memory. */
@@ -27,7 +27,7 @@ export async function* updates(watch: Watch): AsyncGenerator<Uint8Array> {
   const pulse = setInterval(wake, PULSE_MS).unref();
   channel.changes.on(conversation, wake);
   signal.addEventListener('abort', wake);
-  const leave = watch.attend();
+  const attendance = watch.attend();
 
   try {
     while (!signal.aborted && watch.admitted()) {
@@ -38,13 +38,18 @@ export async function* updates(watch: Watch): AsyncGenerator<Uint8Array> {
         : transcript.page(conversation);
       const { draft, ...state } = channel.state(conversation);
       const keep = draft.startsWith(shown) ? shown.length : 0;
-      const update: Update = { ...page, ...state, draft: { keep, add: draft.slice(keep) } };
+      const update: Update = {
+        ...page,
+        ...state,
+        questions: attendance.changed(),
+        draft: { keep, add: draft.slice(keep) },
+      };
       [cursor, shown] = [transcript.end(conversation), draft];
       yield Buffer.from(`${JSON.stringify(update)}\n`);
       await Promise.all([changed.promise, sleep(FRAME_MS)]);
     }
   } finally {
-    leave?.();
+    attendance.leave();
     clearInterval(pulse);
     channel.changes.off(conversation, wake);
   }

@@ -18,6 +18,8 @@ const MIGRATIONS = [
      after INTEGER NOT NULL, item TEXT NOT NULL
    ) STRICT;
    CREATE INDEX web_entries_in_order ON web_entries (conversation, after);`,
+  // Only questions had buttons, and none of those can still be answered.
+  `UPDATE web_entries SET item = json_remove(item, '$.buttons') WHERE item -> 'buttons' IS NOT NULL`,
 ];
 
 export interface Parts {

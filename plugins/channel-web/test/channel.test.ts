@@ -134,8 +134,8 @@ test("with no chat app, a background turn's question is asked in an open page, a
   const seen = await client.watch();
   await client.say('/status');
   await expect.poll(() => seen.items).not.toEqual([]);
-  await expect.poll(() => (replyOf('during')(), seen.texts('agent').join())).toContain('May I tidy up?');
-  await client.say(/\/approve \w+/.exec(seen.texts('agent').join())[0]);
+  await expect.poll(() => (replyOf('during')(), seen.questions[0]?.text)).toContain('May I tidy up?');
+  await client.say('yes', { question: seen.questions[0].code });
   await expect.poll(replyOf('during')).toBe('Tidied.');
 
   await client.json('sign-out', { id: (await client.json('sessions'))[0].id });

@@ -246,3 +246,26 @@ test('every panel shows its plugin, a secret goes past the model, and signing ou
   await page.getByRole('button', { name: 'Sign out' }).click();
   await expect.poll(() => texts('h1')).toEqual(['Sign in with a link']);
 });
+
+test("a job's question has buttons and says who asks in every page, and one answer settles it", async () => {
+  const { home, model, page, say, texts } = await openApp();
+  await home.run('job', 'add', '--id', 'j', '--every', '1d', '--kind', 'isolated', 'Be briefer');
+  const write = (content) => [['write', { path: 'SOUL.md', content }]];
+  model.script(write('Be curt.'), write('Be brief.'), 'Changed.');
+  const run = home.run('job', 'run', 'j');
+  await expect
+    .poll(() => texts('.question'))
+    .toEqual([expect.stringContaining('Asked by the job "Be briefer".')]);
+
+  const phone = await visit(await webLink(home), { viewport: { width: 390, height: 800 } });
+  await phone.page.getByRole('link', { name: 'Settings' }).click();
+  await phone.page.getByRole('button', { name: 'No', exact: true }).click();
+  await expect.poll(() => texts('.question')).toEqual([expect.stringContaining('+Be brief.')]);
+  await expect.poll(() => page.title()).toBe('(1) Chat · claw');
+  await say('yes');
+  await run;
+  expect(home.read('agents/main/SOUL.md')).toBe('Be brief.');
+  await expect.poll(() => texts('.settled .outcome')).toEqual(['Refused.', 'Allowed once.']);
+  await expect.poll(() => phone.texts('.question')).toEqual([]);
+  expect(model.requests).toHaveLength(3);
+});

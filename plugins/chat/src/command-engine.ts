@@ -1,9 +1,32 @@
-import type { ChatCommandDeclaration, Context, Engine, Turn } from '@claw/core';
+import type { ChatCommandDeclaration, Context, Conversation, Engine, Inbound, Input, Turn } from '@claw/core';
+import { forAgent } from '@claw/core/lib';
 import type manifest from './manifest.ts';
 
-export function parseCommand(text: string): { name: string; rest: string } | undefined {
+function parseCommand(text: string): { name: string; rest: string } | undefined {
   const [, name, rest = ''] = /^\/([\w-]+)(?:\s+(.*))?$/s.exec(text) ?? [];
   return name ? { name: name.toLowerCase(), rest } : undefined;
+}
+
+/**
+ * The command that a message is, if it is one. A command goes through the inbox like any message, so it too is
+ * durable and runs once.
+ */
+export function commandIn(
+  ctx: Context<typeof manifest>,
+  { agent }: Conversation,
+  { text: given, untrusted, enclosed }: Inbound,
+): Pick<Input, 'text' | 'untrusted' | 'mode' | 'engine'> | undefined {
+  const said = given.trim();
+  const { resetTriggers } = forAgent(ctx.config, agent);
+  const trigger = resetTriggers.find((word) => new RegExp(`^${RegExp.escape(word)}(\\s|$)`, 'i').test(said));
+  const text = trigger ? `/new${said.slice(trigger.length)}` : said;
+
+  const name = parseCommand(text)?.name;
+  const command = name && ctx.list('commands').find((known) => known.name === name);
+  if (!command) return undefined;
+  // A command takes only text, so what came with it joins its arguments.
+  const whole = enclosed ? { text: `${text}\n\n${enclosed}`, untrusted: true } : { text, untrusted };
+  return { ...whole, engine: 'command', mode: command.declaration.queued ? 'followup' : 'now' };
 }
 
 /** Why the sender of this turn may not use a command, if they may not. */

@@ -1,6 +1,6 @@
 import type { Context, Input, QueueMode, Receipt, Turn } from '@claw/core';
-import { addressKey, oneLine, plural } from '@claw/core/lib';
-import { barred } from './command-engine.ts';
+import { addressKey, describeWork, kindOf, oneLine, plural } from '@claw/core/lib';
+import { barred, ownerIsAlone } from './command-engine.ts';
 import type { Intake } from './intake.ts';
 import type manifest from './manifest.ts';
 
@@ -26,7 +26,14 @@ export function addConversationCommands(ctx: Context<typeof manifest>, intake: I
 
   /** Hands the command's place to the agent, whose answer is then the only reply. */
   function goOn({ inputs: [command] }: Turn, change: Partial<Input>): string {
-    inbox.accept({ ...command!, id: sequelId(command!.id), engine: undefined, mode: 'followup', ...change });
+    const sequel: Input = {
+      ...command!,
+      id: sequelId(command!.id),
+      engine: undefined,
+      mode: 'followup',
+      ...change,
+    };
+    inbox.accept(sequel, { first: command!.mode !== 'now' });
     return '';
   }
 
@@ -42,13 +49,20 @@ export function addConversationCommands(ctx: Context<typeof manifest>, intake: I
       .join('\n'),
   );
 
-  ctx.add('commands', 'status', (_, turn) => {
+  ctx.add('commands', 'status', async (_, turn) => {
     const { agent, audience } = turn.conversation;
     const { running, pending } = queueOf(turn);
     const { version, role } = ctx.use('host');
+    const isOwners = turn.origin === 'owner' && ownerIsAlone(turn);
+    const questions = (isOwners && (await intake.questions())?.summarise(turn)) || [];
+    const isHeldUp = questions.some((question) => question.turn === running[0]?.turn);
+    const work =
+      running[0] &&
+      `working on ${describeWork(running[0].input)}${isHeldUp ? ', which waits for your answer' : ''}`;
     return [
       `- Agent: ${agent}, in a ${audience} conversation`,
-      `- Now: ${running[0] ? `working on "${oneLine(running[0].input.text, 60)}"` : 'idle'}`,
+      `- Now: ${work ?? 'idle'}`,
+      ...questions.map(({ line }) => `- Waiting for you: ${line}`),
       `- Queue: ${pending.length} waiting, in ${intake.modeOf(turn.conversation)} mode`,
       `- claw ${version}, ${role === 'gateway' ? 'with' : 'without'} the gateway`,
     ].join('\n');
@@ -61,14 +75,23 @@ export function addConversationCommands(ctx: Context<typeof manifest>, intake: I
 
   ctx.add('commands', 'stop', async (_, turn) => {
     const { running, pending } = queueOf(turn);
+    const here = addressKey(turn.inputs[0]!.replyTo!);
+    const cutShort = ctx
+      .use('outbox')
+      .cutShort(
+        ({ to, turn: from }) =>
+          addressKey(to) === here ||
+          (!!from && inbox.receipt(from)?.input.conversation === turn.conversation.id),
+      );
     if (running[0]) inbox.cancel(running[0].input.id);
     await ctx.emit('stop', { conversation: turn.conversation.id });
 
-    if (pending.length > 0)
-      return `Still queued: ${plural(pending.length, 'message')}. \`/queue clear\` withdraws the queue.`;
+    const unsent = cutShort > 0 ? ['Stopped. The rest of that message is not sent.'] : [];
+    const queued = `Still queued: ${plural(pending.length, 'message')}. \`/queue clear\` withdraws the queue.`;
+    if (cutShort > 0 || pending.length > 0)
+      return [...unsent, ...(pending.length > 0 ? [queued] : [])].join(' ');
     if (running.length === 0) return 'No turn was running. Anything in the background has been stopped.';
     // The stopped turn says so itself, in the chat that it came from.
-    const here = addressKey(turn.inputs[0]!.replyTo!);
     return running.some(({ input }) => input.replyTo && addressKey(input.replyTo) === here) ? '' : 'Stopped.';
   });
 
@@ -83,8 +106,8 @@ export function addConversationCommands(ctx: Context<typeof manifest>, intake: I
     if (!last || last.status === 'answered') return 'There is nothing to retry.';
 
     // The retry has no more rights than the turn that it goes on with, or than whoever asks for it.
-    const { origin, limits, untrusted, encloses, text, attachments, background } = last.input;
-    const rights = { origin: origin === 'owner' ? turn.origin : origin, limits, untrusted, encloses };
+    const { origin, limits, untrusted, encloses, quotes, text, attachments, background } = last.input;
+    const rights = { origin: origin === 'owner' ? turn.origin : origin, limits, untrusted, encloses, quotes };
     const stored = Iterator.from(history.recent(id, history.start(id)));
     const reachedHistory = stored.some((message) => message.turn === last.turn);
     return goOn(
@@ -103,7 +126,13 @@ export function addConversationCommands(ctx: Context<typeof manifest>, intake: I
     const count = plural(pending.length, 'message');
     const word = text.toLowerCase();
     if (word === 'clear') {
-      for (const { input } of pending) inbox.cancel(input.id);
+      // A terminal or a request waits for each message's own ending. In this chat, the count says it all.
+      const here = turn.inputs[0]!.replyTo!;
+      const isLocal = kindOf(here.channel, ctx.list('channels'))?.declaration.local;
+      for (const {
+        input: { id, replyTo },
+      } of pending)
+        inbox.cancel(id, { silent: !isLocal && !!replyTo && addressKey(replyTo) === addressKey(here) });
       return `Withdrew ${count}.`;
     }
     const mode = MODES.find((known) => known === word);

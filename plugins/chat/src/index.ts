@@ -21,6 +21,7 @@ export default function start(ctx: Context<typeof manifest>): void {
   const people = new People(ctx.use('store'), ctx.use('outbox'), kinds);
   people.findOwnerChat();
   const intake = new Intake(ctx, people);
+  ctx.defer(() => intake.refusals.stop());
   const accounts = new Map<string, Account>();
 
   function account(name: string): Account {
@@ -38,6 +39,7 @@ export default function start(ctx: Context<typeof manifest>): void {
   });
 
   ctx.add('daemons', 'channels', async () => {
+    intake.refusals.recover();
     const attempts = configured.map((name) => account(name).connect());
     for (const name of configured) ctx.spawn(`connect ${name}`, () => account(name).connectPatiently());
     await briefly(CONNECT_WAIT_MS, () => Promise.allSettled(attempts));

@@ -4,11 +4,16 @@ import type { Address } from '@claw/core';
 /** How many requests a quiet chat may take at once. */
 const BURST = 3;
 
+interface Debt {
+  ms: number;
+  at: number;
+}
+
 /** Keeps the requests to each chat of one account under its rate limit. Threads share their chat's limit. */
 export class Pacer {
   readonly #intervalMs: (to: Address) => number;
-  /** When each busy chat will have earned its whole burst back. */
-  readonly #restedAt = new Map<string, number>();
+  /** How long each busy chat needed, at some time, to earn its whole burst back. */
+  readonly #debts = new Map<string, Debt>();
 
   constructor(intervalMs: (to: Address) => number) {
     this.#intervalMs = intervalMs;
@@ -39,12 +44,18 @@ export class Pacer {
   }
 
   #debtMs({ chat }: Address): number {
-    return Math.max(0, (this.#restedAt.get(chat) ?? 0) - Date.now());
+    const debt = this.#debts.get(chat);
+    return debt ? leftOf(debt) : 0;
   }
 
   #owe({ chat }: Address, ms: number): void {
-    const now = Date.now();
-    for (const [other, restedAt] of this.#restedAt) if (restedAt <= now) this.#restedAt.delete(other);
-    if (ms > 0) this.#restedAt.set(chat, now + ms);
+    for (const [other, debt] of this.#debts) if (leftOf(debt) === 0) this.#debts.delete(other);
+    if (ms > 0) this.#debts.set(chat, { ms, at: Date.now() });
   }
+}
+
+/** Nothing is owed once the clock has been set back. */
+function leftOf({ ms, at }: Debt): number {
+  const passedMs = Date.now() - at;
+  return passedMs < 0 ? 0 : Math.max(0, ms - passedMs);
 }

@@ -1,5 +1,6 @@
-import type { ChannelDeclaration, Inbound, Outbox, Store } from '@claw/core';
-import { oneLine } from '@claw/core/lib';
+import type { Address, ChannelDeclaration, Inbound, Outbox, Store } from '@claw/core';
+import { addressKey, oneLine } from '@claw/core/lib';
+import { Values } from './values.ts';
 
 const CODE_MS = 3600 * 1000;
 /** Past this many waiting codes on a channel, strangers get silence. */
@@ -23,12 +24,14 @@ export interface Waiting extends Omit<Admitted, 'role'> {
 export class People {
   readonly #store: Store;
   readonly #outbox: Outbox;
+  readonly #marks: Values;
   /** Those that are set up. */
   readonly #channels: Map<string, ChannelDeclaration | undefined>;
 
   constructor(store: Store, outbox: Outbox, channels: Map<string, ChannelDeclaration | undefined>) {
     this.#store = store;
     this.#outbox = outbox;
+    this.#marks = new Values(store, 'marks');
     this.#channels = channels;
   }
 
@@ -41,10 +44,8 @@ export class People {
   }
 
   waiting(): Waiting[] {
-    return this.#store.all(
-      'SELECT code, channel, id, name, chat FROM chat_codes WHERE until > ?',
-      Date.now(),
-    );
+    const sql = 'SELECT code, channel, id, name, chat FROM chat_codes WHERE until > ?1 AND until <= ?1 + ?2';
+    return this.#store.all(sql, Date.now(), CODE_MS);
   }
 
   admit({ channel, id, role, name, chat }: Admitted): void {
@@ -77,10 +78,21 @@ export class People {
     });
   }
 
-  /** Questions and notices go to the first of them. */
+  /** Notices go to the first of them, and questions to the one that the owner last wrote in. */
   findOwnerChat(): void {
-    const [first] = this.owners();
-    this.#outbox.setOwnerChat(first && { channel: first.channel, chat: first.chat });
+    const chats = this.owners().map(({ channel, chat }) => ({ channel, chat }));
+    const latest = this.#marks.get('latest');
+    this.#outbox.setOwnerChat(
+      chats[0],
+      chats.find((chat) => addressKey(chat) === latest),
+    );
+  }
+
+  noteOwnerIn({ channel, chat }: Address): void {
+    const key = addressKey({ channel, chat });
+    if (this.#marks.get('latest') === key) return;
+    this.#marks.set('latest', key);
+    this.findOwnerChat();
   }
 
   /** Sends a stranger one code, and nothing more while it is valid. */
@@ -95,7 +107,8 @@ export class People {
 
 If I am yours, run \`claw pair approve ${code} --owner\` on my machine. Otherwise, give the code to my owner.`;
     this.#store.transaction(() => {
-      this.#store.run('DELETE FROM chat_codes WHERE until <= ?', Date.now());
+      // One that ends too far ahead was made under a wrong clock.
+      this.#store.run('DELETE FROM chat_codes WHERE until <= ?1 OR until > ?1 + ?2', Date.now(), CODE_MS);
       const sql = 'INSERT INTO chat_codes VALUES (?, ?, ?, ?, ?, ?)';
       this.#store.run(sql, code, channel, sender.id, oneLine(sender.name, 60), chat, Date.now() + CODE_MS);
       this.#outbox.post({ id: `pairing:${code}`, to: { channel, chat, thread }, text });

@@ -42,12 +42,12 @@ export class Preview {
 
   #tick(): void {
     const now = Date.now();
-    if (now - this.#typedAt >= TYPING_MS) {
+    if (Math.abs(now - this.#typedAt) >= TYPING_MS) {
       this.#typedAt = now;
       this.#screen.typing();
     }
     const text = this.#text.trim() || [...this.#tools.values()].slice(-TOOL_LINES).join('\n');
-    const due = text !== this.#shown.text || now - this.#shown.at >= DRAFT_REFRESH_MS;
+    const due = text !== this.#shown.text || Math.abs(now - this.#shown.at) >= DRAFT_REFRESH_MS;
     if (text && due && this.#screen.draft(text)) this.#shown = { text, at: now };
   }
 }

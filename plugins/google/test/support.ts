@@ -40,7 +40,10 @@ export async function signedIn(...plugins) {
     const asked =
       question() && claw.store.get('SELECT output FROM outbox_outputs WHERE id = ?', question().id);
     const text = asked && JSON.parse(asked.output).text;
-    if (asked) await (await claw.kernel.load('commands', answer()))(/\/deny (\w+)/.exec(text)[1]);
+    if (asked)
+      await (
+        await claw.kernel.load('commands', answer())
+      )(/\/deny (\w+)/.exec(text)[1], { inputs: [{ replyTo: question().to }] });
     await expect.poll(isDone, { interval: 2 }).toBe(true);
     return { ...claw.parent.requests.at(-1).messages.at(-1), asked: text };
   }

@@ -34,11 +34,12 @@ export default function start(ctx: Context<typeof manifest>): void {
   });
   ctx.defer(() => runner.halt());
 
-  function accept(input: Input): boolean {
+  function accept(input: Input, { first = false } = {}): boolean {
     const fresh = !queue.receipt(input.id);
     if (fresh) {
-      check(input);
-      queue.add(redacted(input));
+      check(input, first);
+      if (first) queue.addFirst(redacted(input));
+      else queue.add(redacted(input));
     }
     store.afterCommit(() => {
       if (fresh && input.mode === 'interrupt')
@@ -62,14 +63,17 @@ export default function start(ctx: Context<typeof manifest>): void {
     return heard;
   }
 
-  function check(input: Input): void {
+  function check(input: Input, first: boolean): void {
     if (!history.conversation(input.conversation))
       throw new Error(`There is no conversation ${input.conversation}.`);
     if (input.text.length > MAX_TEXT_LENGTH) {
       throw new RangeError('That message is over the limit of 4 million characters. Send it as a file.');
     }
-    if (queue.length(laneOf(input)) >= MAX_WAITING) {
-      throw new RangeError(`${MAX_WAITING} messages are waiting here already. Send that one again later.`);
+    if (!first && queue.length(laneOf(input)) >= MAX_WAITING) {
+      const full = new RangeError(
+        `${MAX_WAITING} messages are waiting here already. Send that one again later.`,
+      );
+      throw Object.assign(full, { code: 'QUEUE_FULL' });
     }
   }
 
@@ -88,9 +92,10 @@ export default function start(ctx: Context<typeof manifest>): void {
     });
   }
 
-  function cancel(id: string): void {
+  function cancel(id: string, { silent = false } = {}): void {
     const receipt = queue.receipt(id);
-    if (receipt?.status === 'pending') finish(id, [receipt.input], { status: 'stopped', text: 'Withdrawn.' });
+    if (receipt?.status === 'pending')
+      finish(id, [receipt.input], { status: 'stopped', text: 'Withdrawn.', posted: silent });
     if (receipt?.status !== 'running') return;
 
     const lane = laneOf(receipt.input);

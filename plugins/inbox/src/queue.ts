@@ -63,6 +63,16 @@ export class Queue {
     );
   }
 
+  /** Puts the input ahead of those that wait in its lane, by moving them behind it. */
+  addFirst(input: Input): void {
+    const sql = 'UPDATE inbox_inputs SET seq = (SELECT max(seq) + 1 FROM inbox_inputs) WHERE id = ?';
+    this.#store.transaction(() => {
+      const waiting = this.#unfinished(laneOf(input)).filter(({ status }) => status === 'pending');
+      this.add(input);
+      for (const row of waiting) this.#store.run(sql, inputOf(row).id);
+    });
+  }
+
   revise(input: Input): void {
     this.#store.run('UPDATE inbox_inputs SET input = ? WHERE id = ?', JSON.stringify(input), input.id);
   }

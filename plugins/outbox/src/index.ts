@@ -19,6 +19,8 @@ export default function start(ctx: Context<typeof manifest>): void {
   const sweeper = setInterval(() => lanes.sweep(), SWEEP_MS).unref();
   ctx.defer(() => clearInterval(sweeper));
 
+  let latestChat: Address | undefined;
+
   function add(output: Output): void {
     journal.add({ ...output, text: host.redact(output.text) });
     store.afterCommit(() => lanes.start(output.to.channel, addressKey(output.to)));
@@ -42,7 +44,8 @@ export default function start(ctx: Context<typeof manifest>): void {
   }
 
   /** The notices that wait for the earlier chat follow the owner to the new one. */
-  function setOwnerChat(address: Address | undefined): void {
+  function setOwnerChat(address: Address | undefined, latest?: Address): void {
+    latestChat = latest;
     const [from, to] = [journal.ownerChat(), address].map((chat) => chat && addressKey(chat));
     if (from === to) return;
     store.transaction(() => {
@@ -53,6 +56,10 @@ export default function start(ctx: Context<typeof manifest>): void {
         notifyOwner(id, text, turn);
       }
     });
+  }
+
+  function ifAttached(address: Address | undefined): Address | undefined {
+    return address && lanes.isAttached(address.channel) ? address : undefined;
   }
 
   function takeNotices(): Output[] {
@@ -77,6 +84,13 @@ export default function start(ctx: Context<typeof manifest>): void {
       add({ ...output, expiresAt });
     },
     deliveries: (turn) => journal.deliveries(turn),
+    newest: (to) => journal.newest(addressKey(to)),
+    withdraw: (id, why) => sender.withdraw(id, why),
+    cutShort(matches) {
+      const outputs = journal.partlySent().filter(matches);
+      for (const output of outputs) sender.cutShort(output);
+      return outputs.length;
+    },
     attach(channel, courier) {
       lanes.sweep();
       return lanes.attach(channel, courier);
@@ -86,10 +100,8 @@ export default function start(ctx: Context<typeof manifest>): void {
     notifyOwner: (id, text, turn) => notifyOwner(id, text, turn),
     takeNotices,
     setOwnerChat,
-    ownerChat() {
-      const address = journal.ownerChat();
-      return address && lanes.isAttached(address.channel) ? address : undefined;
-    },
+    ownerChat: () => ifAttached(journal.ownerChat()),
+    latestChat: () => ifAttached(latestChat) ?? ifAttached(journal.ownerChat()),
   });
 }
 

@@ -1,4 +1,4 @@
-import type { Address, Content, Delivery, DeliveryStatus, Output, SqlValue, Store } from '@claw/core';
+import type { Address, Content, Delivery, DeliveryStatus, Outbox, Output, SqlValue, Store } from '@claw/core';
 import { addressKey } from '@claw/core/lib';
 
 const MIGRATIONS = [
@@ -51,6 +51,13 @@ export class Journal {
     const sql = `SELECT lane FROM outbox_outputs INDEXED BY outbox_pending
                  WHERE status = 'pending' AND channel = ? GROUP BY lane ORDER BY min(seq)`;
     return this.#store.all<{ lane: string }>(sql, channel).map(({ lane }) => lane);
+  }
+
+  /** What was posted under a clock that was ahead counts as posted now, or it would never expire. */
+  correctTimes(): void {
+    const sql = `UPDATE outbox_outputs INDEXED BY outbox_pending SET expires_at = expires_at - posted_at + ?1, posted_at = ?1
+                 WHERE status = 'pending' AND posted_at > ?1`;
+    this.#store.run(sql, Date.now());
   }
 
   /** The lanes that hold a stale output. */
@@ -107,6 +114,24 @@ export class Journal {
       const { id, to }: Output = JSON.parse(output);
       return { id, to, status, problem: problem ?? undefined };
     });
+  }
+
+  isWaiting(id: string): boolean {
+    return !!this.#store.get(`SELECT 1 FROM outbox_outputs WHERE id = ? AND status = 'pending'`, id);
+  }
+
+  /** The outputs of which some pieces have gone out, and others have not. */
+  partlySent(): Output[] {
+    return this.#pending(
+      `id IN (SELECT output FROM outbox_pieces GROUP BY output HAVING sum(status = 'pending') BETWEEN 1 AND count(*) - 1)`,
+    );
+  }
+
+  newest(lane: string): ReturnType<Outbox['newest']> {
+    type Row = { id: string; turn: string | null; status: DeliveryStatus };
+    const sql = 'SELECT id, turn, status FROM outbox_outputs WHERE lane = ? ORDER BY seq DESC LIMIT 1';
+    const row = this.#store.get<Row>(sql, lane);
+    return row && { ...row, turn: row.turn ?? undefined };
   }
 
   ownerChat(): Address | undefined {

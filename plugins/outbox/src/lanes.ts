@@ -60,6 +60,7 @@ export class Lanes {
   /** Expires what no send will come across, such as the outputs of a channel that was removed. */
   sweep(): void {
     try {
+      this.#journal.correctTimes();
       for (const { lane } of this.#journal.staleLanes())
         if (!this.#working.has(lane)) this.#sender.expire(lane);
     } catch (error) {

@@ -1,5 +1,5 @@
 import type { Courier, DeliveryStatus, NotSent, Output, Store } from '@claw/core';
-import { isNotSent, messageOf, notSent } from '@claw/core/lib';
+import { addressKey, isNotSent, messageOf, notSent } from '@claw/core/lib';
 import type { Journal, PieceRecord } from './journal.ts';
 
 export interface Trouble {
@@ -21,6 +21,9 @@ export class Sender {
   /** How to store what the platform said of a piece, by its output, for as long as the store refuses that. */
   readonly #unrecorded = new Map<string, () => void>();
 
+  /** The outputs of which the platform has been handed a piece, and has not answered. */
+  readonly #inFlight = new Set<string>();
+
   constructor(parts: SenderParts) {
     this.#parts = parts;
   }
@@ -32,7 +35,7 @@ export class Sender {
     if (stale.length === 0) return;
     const problem = 'it could not be sent in time';
     const { begun = [], unsent = [] } = Object.groupBy(stale, ({ id }) =>
-      journal.pieces(id).some(({ status }) => status !== 'pending') ? 'begun' : 'unsent',
+      hasBegun(journal.pieces(id)) ? 'begun' : 'unsent',
     );
     store.transaction(() => {
       for (const output of begun) {
@@ -41,6 +44,25 @@ export class Sender {
       }
       for (const { id } of unsent) journal.settle(id, 'expired', problem);
       if (unsent.length > 0) report(unsent, { status: 'expired', problem });
+    });
+  }
+
+  withdraw(id: string, why: string): boolean {
+    const { store, journal } = this.#parts;
+    const begun = this.#inFlight.has(id) || this.#unrecorded.has(id) || hasBegun(journal.pieces(id));
+    if (begun || !journal.isWaiting(id)) return false;
+    store.transaction(() => journal.settle(id, 'withdrawn', why));
+    return true;
+  }
+
+  cutShort({ id, to, turn }: Output): void {
+    const { store, journal } = this.#parts;
+    const pieces = journal.pieces(id);
+    const sent = pieces.filter(({ status }) => status !== 'pending').length;
+    store.transaction(() => {
+      journal.settle(id, 'withdrawn', `it was stopped after part ${sent} of ${pieces.length}`);
+      for (const later of journal.waiting(addressKey(to)))
+        if (turn && later.turn === turn) this.withdraw(later.id, 'it was stopped');
     });
   }
 
@@ -62,6 +84,7 @@ export class Sender {
 
       await courier.pace(output.to);
       signal.throwIfAborted();
+      if (!journal.isWaiting(output.id)) break;
       piece.status = 'sending';
       // The first commit journals every piece, so that a restart cannot split the rest differently.
       const changed = piece.number === 0 ? pieces : [piece];
@@ -69,7 +92,9 @@ export class Sender {
       if (pieces.length > 1 || !courier.deduplicates)
         store.transaction(() => changed.forEach((each) => journal.savePiece(output.id, each)));
 
+      this.#inFlight.add(output.id);
       const refusal = await this.#attempt(output, courier, piece, piece === pieces.at(-1));
+      this.#inFlight.delete(output.id);
       const record = (): void => this.#record(output, pieces, piece);
       this.#unrecorded.set(output.id, record);
       // Where a repeat is harmless, the record can wait to share a commit.
@@ -114,6 +139,8 @@ export class Sender {
   /** Stores a piece's status, and with the last piece the output's. */
   #record(output: Output, pieces: PieceRecord[], piece: PieceRecord): void {
     const { store, journal, report } = this.#parts;
+    // It was cut short meanwhile.
+    if (pieces.length > 1 && !journal.isWaiting(output.id)) return;
     if (piece.status === 'pending' || piece !== pieces.at(-1)) return journal.savePiece(output.id, piece);
 
     const trouble = troubleIn(pieces, 'unknown') ?? troubleIn(pieces, 'failed');
@@ -126,6 +153,10 @@ export class Sender {
 
 async function split(output: Output, courier: Courier): Promise<PieceRecord[]> {
   return (await courier.split(output)).map((content, number) => ({ number, content, status: 'pending' }));
+}
+
+function hasBegun(pieces: PieceRecord[]): boolean {
+  return pieces.some(({ status }) => status !== 'pending');
 }
 
 function troubleIn(pieces: PieceRecord[], status: 'unknown' | 'failed'): Trouble | undefined {

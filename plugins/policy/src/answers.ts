@@ -19,9 +19,22 @@ export class KeptAnswers {
     this.#history = history;
   }
 
-  /** Where the turn's topic began. Work whose context is thrown away has none, so a yes lasts for its task. */
-  async topicOf({ conversation }: TurnInfo): Promise<number | undefined> {
+  /**
+   * A number that changes when the turn's topic ends. A job starts afresh at each run, so its topic lasts as long as
+   * its instructions do. Other work whose context is thrown away has none, and a yes then lasts for its task.
+   */
+  async topicOf({ conversation, inputs }: TurnInfo): Promise<number | undefined> {
+    if (conversation.asideOf)
+      return process
+        .getBuiltinModule('node:crypto')
+        .hash('sha256', inputs[0]?.text ?? '', 'buffer')
+        .readIntBE(0, 6);
     return conversation.scratch ? undefined : (await this.#history())?.start(conversation.id);
+  }
+
+  /** Takes back every yes that holds for a topic or a job, and returns how many there were. */
+  forget(): number {
+    return this.#store.run('DELETE FROM policy_topic_answers').changes;
   }
 
   /** Returns whether the owner has said yes, and throws if they have said no. */

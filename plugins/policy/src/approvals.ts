@@ -1,153 +1,219 @@
-import type { Actor, Address, Content, Grant, Outbox, Question } from '@claw/core';
-import { fenced, grantCommand, unlessAborted } from '@claw/core/lib';
+import type { Actor, Address, Answer, Grant, Host, Question, TurnInfo } from '@claw/core';
+import { hostCovers, isInside, plural, unlessAborted } from '@claw/core/lib';
 import type { KeptAnswers } from './answers.ts';
-import { describeGrant } from './grants.ts';
+import { describeGrant, type Grants } from './grants.ts';
+import { type Ending, type Places, type Showing, sourceOf } from './places.ts';
+import { type Asking, phrase, unasked } from './wording.ts';
 
-export type Answer = 'once' | 'always' | 'no';
+/** Of the requests that one question lists. */
+const MAX_LISTED = 20;
+const RESTARTED = 'claw restarted before the owner answered. You may ask again.';
 
-interface Open {
-  code: string;
-  /** Requests with one key are one question. */
-  key: string;
-  agent: string;
-  question: Question;
-  /** How long a yes holds. */
-  until?: 'task' | 'topic';
+export type Patience = Pick<Showing, 'waitMs' | 'quietMs'>;
+
+interface Open extends Asking, Patience {
+  /** A request with one of these keys needs no question of its own. */
+  keys: Set<string>;
+  /** Questions of one kind are put one at a time, since "always" to the first settles the rest. */
+  kind?: string;
   waiters: number;
   answer: PromiseWithResolvers<Answer | 'late'>;
-  timer: NodeJS.Timeout;
+  /** Set once the owner has been shown it. */
+  expiry?: NodeJS.Timeout;
 }
 
-/** Questions to the owner. They live only as long as a tool call waits for them. */
+export interface ApprovalParts {
+  host: Host;
+  grants: Grants;
+  kept: KeptAnswers;
+  places: Places;
+}
+
+/** Questions to the owner. Each lives only as long as someone waits for its answer. */
 export class Approvals {
-  readonly #outbox: Outbox;
-  readonly #kept: KeptAnswers;
-  readonly #grant: (agent: string, grant: Grant) => void;
-  readonly #open = new Map<string, Open>();
-  readonly #attended = new Set<Address>();
+  readonly #parts: ApprovalParts;
+  readonly #open = new Set<Open>();
   #closed = false;
 
-  constructor(outbox: Outbox, kept: KeptAnswers, grant: (agent: string, grant: Grant) => void) {
-    this.#outbox = outbox;
-    this.#kept = kept;
-    this.#grant = grant;
+  constructor(parts: ApprovalParts) {
+    this.#parts = parts;
   }
 
-  async ask(actor: Actor, question: Question, waitMs: number): Promise<void> {
+  async ask(actor: Actor, question: Question, patience: Patience): Promise<void> {
+    const { kept, places } = this.#parts;
     const { turn, signal, rights } = actor;
-    const { covers, action, detail, always, files } = question;
+    const { covers, action } = question;
     if (!rights.mayAsk) throw new Error(unasked(actor, question));
-    const topic = covers?.until === 'topic' ? await this.#kept.topicOf(turn) : undefined;
-    if (covers && this.#kept.allows(turn, covers, topic)) return;
+    const topic = covers?.until === 'topic' ? await kept.topicOf(turn) : undefined;
+    if (covers && kept.allows(turn, covers, topic)) return;
     signal.throwIfAborted();
+    if (this.#closed || !places.canReach(turn)) throw new Error(unasked(actor, question));
 
-    const about = covers?.subject ?? [action, detail, always, files];
-    const key = JSON.stringify([turn.conversation.id, topic ?? turn.id, about]);
-    const until = covers && (topic === undefined ? 'task' : 'topic');
-    const open =
-      this.#open.values().find((each) => each.key === key) ??
-      this.#put(actor, { key, question, until }, waitMs);
+    using _asking = actor.onAsking?.(question);
+    using _hold = turn.clock?.hold();
+    const open = this.#openFor(turn, question, topic, patience);
     open.waiters++;
     const answer = await unlessAborted(signal, open.answer.promise).finally(() => {
-      if (--open.waiters > 0) return;
-      clearTimeout(open.timer);
-      this.#open.delete(open.code);
+      if (--open.waiters > 0 || !this.#open.has(open)) return;
+      this.#settle(open, 'no', { text: 'The work that asked has been stopped.' });
     });
 
-    if (answer === 'once' || answer === 'always') return covers && this.#kept.keepYes(turn, covers, topic);
+    // A grant can be taken back, so "always" leaves nothing else behind.
+    if (answer === 'always') return covers && kept.keepYes(turn, covers, undefined);
+    if (answer === 'yes') return covers && kept.keepYes(turn, covers, topic);
     const why = answer === 'no' ? 'The owner said no:' : 'The owner did not answer in time, so';
     const refusal = new Error(`${why} you may not ${action}.`);
-    if (covers) this.#kept.keepNo(turn, covers, refusal);
+    if (covers) kept.keepNo(turn, covers, refusal);
     throw refusal;
   }
 
-  #put(actor: Actor, asked: Pick<Open, 'key' | 'question' | 'until'>, waitMs: number): Open {
-    const { turn } = actor;
-    const to = this.#whereToAsk(actor);
-    if (!to) throw new Error(unasked(actor, asked.question));
-
-    const code = crypto.randomUUID().slice(0, 6);
-    const answer = Promise.withResolvers<Answer | 'late'>();
-    const described = { ...asked, code, agent: turn.conversation.agent };
-    const id = `${turn.id}#approval.${code}`;
-    this.#outbox.post({ id, to, turn: turn.id, expiresAt: Date.now() + waitMs, ...phrase(described) });
-    const open = {
-      ...described,
-      answer,
-      waiters: 0,
-      timer: setTimeout(() => answer.resolve('late'), waitMs),
-    };
-    this.#open.set(code, open);
-    return open;
-  }
-
-  /** Returns what to tell the owner. */
-  answer(code: string, answer: Answer): string {
-    const open = this.#open.get(code);
+  /** Returns the reply to the command, which is nothing where an attendant shows the outcome. */
+  answer(code: string, given: Answer, command: TurnInfo): string {
+    const open = this.#open.values().find((each) => each.code === code && each.expiry);
     if (!open) throw new Error('No question with that code is open. It may have expired or been answered.');
-    const grant = answer === 'always' ? open.question.always : undefined;
-    if (grant) this.#grant(open.agent, grant);
+    const { agent } = open.turn.conversation;
+    const by = command.inputs[0]?.replyTo;
+    const grant =
+      given === 'always' && open.question.always && this.#parts.grants.add(agent, open.question.always);
 
-    this.#open.delete(code);
-    open.answer.resolve(answer);
-    if (grant) return `Allowed from now on: ${describeGrant(grant)}. /grants takes it back.`;
-    if (answer === 'no') return 'Refused.';
-    if (open.until) return `Allowed for the rest of this ${open.until}.`;
-    return open.question.lasting ? 'Allowed.' : 'Allowed once.';
+    let text = given === 'no' ? 'Refused.' : allowance(open);
+    if (grant) text = `Allowed from now on: ${describeGrant(grant)}. /grants takes it back.`;
+    this.#settle(open, grant ? 'always' : given === 'no' ? 'no' : 'yes', { text, by });
+    const others = grant ? this.#settleCovered(agent, grant, by) : 0;
+    if (by && this.#parts.places.isAttended(by, sourceOf(open.turn))) return '';
+    return others > 0 ? `${text} That settles ${plural(others, 'other question')} too.` : text;
   }
 
-  attend(to: Address): () => void {
-    const own = { ...to };
-    this.#attended.add(own);
-    return () => void this.#attended.delete(own);
+  /** The reply to an answer that names no question. */
+  askWhich(command: TurnInfo): string {
+    const lines = this.#parts.places.summarise(command).map(({ line }) => `- ${line}`);
+    if (lines.length === 0) return 'No question is waiting for you.';
+    const opening =
+      'I have not taken that as an answer, since I cannot be sure what it is for. If it was for the conversation, say it in other words.';
+    return `${opening} Waiting for you:\n${lines.join('\n')}`;
+  }
+
+  /** Stores a grant that was given apart from any question, and settles those that it answers. */
+  grant(agent: string, given: Grant, cwd?: string): Grant {
+    const grant = this.#parts.grants.add(agent, given, cwd);
+    this.#settleCovered(agent, grant);
+    return grant;
+  }
+
+  forgetAnswers(): string {
+    return `Took back ${plural(this.#parts.kept.forget(), 'answer')} that held for a topic or a job.`;
   }
 
   /** Withdraws the open questions and asks no more, since their answers would reach another process. */
   close(): void {
     this.#closed = true;
-    for (const { answer } of this.#open.values()) {
-      answer.reject(new Error('claw restarted before the owner answered. You may ask again.'));
+    for (const open of this.#open) {
+      open.answer.reject(new Error(RESTARTED));
+      this.#settle(open, 'no', { text: 'claw restarted before you answered, so it was not done.' });
     }
   }
 
-  /** The chat that the owner is speaking in, or else their private chat, or else the last that they have opened. */
-  #whereToAsk({ turn }: Actor): Address | undefined {
-    if (this.#closed) return undefined;
-    const present = turn.inputs.findLast(({ origin, attended }) => origin === 'owner' && attended);
-    return present?.replyTo ?? this.#outbox.ownerChat() ?? [...this.#attended].at(-1);
+  /** The question that this request joins, or else a new one. */
+  #openFor(turn: TurnInfo, question: Question, topic: number | undefined, patience: Patience): Open {
+    const { covers, action, detail, always, files, lasting } = question;
+    const keyOf = (...about: unknown[]): string =>
+      JSON.stringify([turn.conversation.id, topic ?? turn.id, about]);
+    const key = covers ? keyOf(covers.subject) : keyOf(action, detail, always, files, lasting);
+    const kind = always && keyOf(action, always, lasting, covers?.until);
+    const same = this.#open.values().find(({ keys }) => keys.has(key));
+    const listable = (each: Open): boolean =>
+      !each.expiry && !files && !detail.includes('\n') && each.waiters < MAX_LISTED;
+    const joined = same ?? this.#open.values().find((each) => kind && each.kind === kind && listable(each));
+    if (joined) {
+      const listed = joined.question.detail.split('\n');
+      if (listable(joined) && !listed.includes(detail))
+        joined.question = { ...joined.question, detail: [...listed, detail].join('\n') };
+      joined.keys.add(key);
+      return joined;
+    }
+
+    const open: Open = {
+      ...patience,
+      turn,
+      question,
+      kind,
+      code: crypto.randomUUID().slice(0, 6),
+      keys: new Set([key]),
+      span: covers && spanOf(turn, topic),
+      waiters: 0,
+      answer: Promise.withResolvers(),
+    };
+    this.#open.add(open);
+    this.#showSoon();
+    return open;
+  }
+
+  /** Calls that run side by side ask within a moment of each other, and so can share a question. */
+  #showSoon(): void {
+    setImmediate(() => {
+      for (const open of this.#open) {
+        const isBehind =
+          open.kind && this.#open.values().some(({ kind, expiry }) => expiry && kind === open.kind);
+        if (!open.expiry && !isBehind) this.#show(open);
+      }
+    });
+  }
+
+  #show(open: Open): void {
+    const { host, places } = this.#parts;
+    const { turn, waitMs, quietMs, question } = open;
+    open.expiry = setTimeout(() => {
+      // An owner who is not there for one is not there for those behind it.
+      for (const each of this.#open) {
+        if (each === open || (open.kind && each.kind === open.kind))
+          this.#settle(each, 'late', { text: 'No answer came in time, and that is a no.' });
+      }
+    }, waitMs);
+    try {
+      const phrased = phrase(open, (text) => host.redact(text));
+      places.show({ question: phrased, action: question.action, turn, waitMs, quietMs });
+    } catch (error) {
+      open.answer.reject(error);
+      this.#settle(open, 'no', { text: '' });
+    }
+  }
+
+  #settle(open: Open, answer: Answer | 'late', ending: Omit<Ending, 'allowed'>): void {
+    this.#open.delete(open);
+    clearTimeout(open.expiry);
+    open.answer.resolve(answer);
+    this.#parts.places.settle(open.code, { ...ending, allowed: answer === 'yes' || answer === 'always' });
+    this.#showSoon();
+  }
+
+  /** Returns how many of them the owner had been shown. */
+  #settleCovered(agent: string, grant: Grant, by?: Address): number {
+    const covered = [...this.#open].filter(
+      ({ turn, question: { always } }) =>
+        turn.conversation.agent === agent && always && includes(grant, always, this.#parts.host),
+    );
+    const text = `Allowed, since you have granted ${describeGrant(grant)}.`;
+    for (const open of covered) this.#settle(open, 'always', { text, by });
+    return covered.filter(({ expiry }) => expiry).length;
   }
 }
 
-function phrase({
-  code,
-  agent,
-  until,
-  question,
-}: Pick<Open, 'code' | 'agent' | 'until' | 'question'>): Content {
-  const { action, detail, always, lasting, files } = question;
-  const buttons = [
-    { label: lasting || until ? 'Yes' : 'Once', reply: `/approve ${code}` },
-    ...(always ? [{ label: 'Always', reply: `/approve ${code} always` }] : []),
-    { label: 'No', reply: `/deny ${code}` },
-  ];
-  const lines = [
-    `${agent === 'main' ? '' : `${agent}: `}May I ${action}?`,
-    fenced(visible(detail)),
-    ...(until ? [`A yes holds for the rest of this ${until}.`] : []),
-    ...(always ? ['"Always" allows:', fenced(visible(describeGrant(always)))] : []),
-    `Answer ${buttons.map(({ reply }) => `\`${reply}\``).join(' or ')}.`,
-  ];
-  return { text: lines.join('\n'), buttons, files };
+function spanOf({ conversation }: TurnInfo, topic: number | undefined): Asking['span'] {
+  if (topic === undefined) return 'the rest of this task';
+  return conversation.asideOf ? 'every run of this job' : 'the rest of this topic';
 }
 
-/** Spells out control and direction characters, which could make a command look like another. */
-function visible(text: string): string {
-  return text.replaceAll(/(?![\n\t])[\p{Cc}\p{Cf}]/gu, (mark) => `\\u{${mark.codePointAt(0)!.toString(16)}}`);
+function allowance({ span, question }: Open): string {
+  if (span) return `Allowed for ${span}.`;
+  return question.lasting ? 'Allowed.' : 'Allowed once.';
 }
 
-function unasked(actor: Actor, { action, always }: Question): string {
-  if (!actor.rights.mayAsk) return `You may not ${action}: that is outside this conversation's rights.`;
-  const refusal = `You may not ${action} without the owner's approval, and nobody can be asked now.`;
-  if (!always) return `${refusal} They can approve it in \`claw chat\`.`;
-  return `${refusal} They can allow it with: ${grantCommand(actor.turn.conversation.agent, always)}`;
+function includes(granted: Grant, wanted: Grant, { installDir }: Host): boolean {
+  if (granted.kind === wanted.kind && granted.value === wanted.value) return true;
+  if (granted.kind === 'host') return wanted.kind === 'host' && hostCovers(granted.value, wanted.value);
+  if (wanted.kind === 'read')
+    return ['read', 'folder'].includes(granted.kind) && isInside(granted.value, wanted.value);
+  // Claw's own code stays read-only inside a granted folder.
+  const areFolders = granted.kind === 'folder' && wanted.kind === 'folder';
+  return areFolders && isInside(granted.value, wanted.value) && !isInside(installDir, wanted.value);
 }

@@ -1,8 +1,6 @@
 import { join } from 'node:path';
 import type { Context, Policy } from '@claw/core';
 import { forAgent } from '@claw/core/lib';
-import { KeptAnswers } from './answers.ts';
-import { Approvals } from './approvals.ts';
 import { BusyTimes } from './busy-times.ts';
 import { addCommands } from './commands.ts';
 import { Files } from './files.ts';
@@ -10,6 +8,7 @@ import { Grants } from './grants.ts';
 import { NamedHosts } from './hosts.ts';
 import type manifest from './manifest.ts';
 import { accessTo } from './paths.ts';
+import { openQuestions } from './questions.ts';
 import { rightsOf } from './rights.ts';
 import { addedRights, beginChange, objection } from './rules.ts';
 import type { Web } from './web.ts';
@@ -39,9 +38,8 @@ export default function start(ctx: Context<typeof manifest>): void {
 
   const grants = new Grants(store, host);
   const namedHosts = new NamedHosts(store);
-  const kept = new KeptAnswers(store, () => ctx.find('history'));
-  const approvals = new Approvals(ctx.use('outbox'), kept, (agent, grant) => grants.add(agent, grant));
   const busyTimes = new BusyTimes(ctx);
+  const { approvals, approve, questions } = openQuestions(ctx, grants);
   const files = new Files({
     approve: (actor, question) => policy.approve(actor, question),
     objection: (actor, change) => objection(ctx, actor, change),
@@ -92,18 +90,15 @@ export default function start(ctx: Context<typeof manifest>): void {
     },
     reach: async (actor, destination) => (await web()).reach(actor, destination),
 
-    approve(actor, question) {
-      const { approvalSeconds } = forAgent(ctx.config, actor.turn.conversation.agent);
-      return approvals.ask(actor, question, approvalSeconds * 1000);
-    },
+    approve,
     async confirm(actor, question) {
       const { conversation, origin } = actor.turn;
       const mayAsk = conversation.audience === 'private' && !conversation.frozen && origin !== 'external';
       if (actor.exposed) await policy.approve({ ...actor, rights: { ...actor.rights, mayAsk } }, question);
     },
-    attend: (to) => approvals.attend(to),
+    questions,
     grants: (agent) => grants.list(agent),
-    grant: (agent, grant) => void grants.add(agent, grant),
+    grant: (agent, grant) => void approvals.grant(agent, grant),
   };
   ctx.provide('policy', policy);
 
@@ -113,5 +108,4 @@ export default function start(ctx: Context<typeof manifest>): void {
     },
   });
   addCommands(ctx, grants, approvals);
-  ctx.on('draining', () => approvals.close());
 }

@@ -5,11 +5,14 @@ const text = (description: string): T.TOptional<T.TString> => T.Optional(T.Strin
 const grantFlags = T.Object({
   folder: text('a folder to read and write'),
   read: text('a folder only to read'),
-  host: text('a host to reach: example.com, *.example.com or 127.0.0.1:8080'),
+  host: text('a host to read from and send to: example.com, *.example.com or 127.0.0.1:8080'),
   port: text('a loopback port on which commands may serve'),
   command: text('the first words of commands that may run outside the sandbox'),
   developer: T.Optional(
-    T.Boolean({ description: 'your git identity, git and gh credentials, and package caches' }),
+    T.Boolean({
+      description:
+        'your git identity, git and gh credentials, package caches, and pushing to the remotes that exist now',
+    }),
   ),
   agent,
 });
@@ -38,6 +41,11 @@ export default defineManifest({
         maximum: 86_400,
         default: 600,
       }),
+      approvalChatAppSeconds: T.Number({
+        description: 'How long a question stays out of your chat app while you are at a terminal or a page',
+        minimum: 0,
+        default: 60,
+      }),
     }),
   ),
   contributes: {
@@ -47,7 +55,7 @@ export default defineManifest({
       deny: { description: 'Say no to a question', usage: 'CODE', who: 'private' },
       grants: {
         description: 'List or revoke what the agent may reach',
-        usage: '[revoke KIND VALUE]',
+        usage: '[revoke KIND VALUE | revoke answers]',
         who: 'private',
       },
     },

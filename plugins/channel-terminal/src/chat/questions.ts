@@ -4,13 +4,13 @@ import { inert } from '../text.ts';
 import { accent, bold, notable } from './theme.ts';
 
 export interface Question {
-  /** The turn that waits for the answer. */
-  turn?: string;
+  /** Set where work waits for the answer. Such a question stays until it is settled, here or elsewhere. */
+  approval?: { code: string; title: string; turn: string };
   /** Any other question takes its place, since the answer to that one may settle it. */
   offer?: boolean;
   /** Shows what is asked, once it is this question's go. */
-  show(): void;
-  choices: { label: string; pick(): void }[];
+  show?(): void;
+  choices: { label: string; pick(): unknown }[];
 }
 
 /**
@@ -20,33 +20,50 @@ export interface Question {
 export class Questions implements Component {
   #queue: Question[] = [];
   #selected = -1;
+  /** Something else has been said below it. */
+  #talkedOver = false;
+  /** Its answer is on its way, and a second key press must not count. */
+  #answered?: Question;
 
   get current(): Question | undefined {
     return this.#queue[0];
   }
 
-  /** A turn's questions go ahead of those that nothing waits for. */
+  /** The code of the approval that a typed yes could only be meant for. */
+  get lastWord(): string | undefined {
+    return this.#talkedOver ? undefined : this.current?.approval?.code;
+  }
+
+  /** Approvals go ahead of the choices that nothing waits for, of which only the newest is kept. */
   add(question: Question): void {
-    const kept = this.#queue.filter(({ offer }) => !offer);
-    const { urgent = [], idle = [] } = Object.groupBy([...kept, question], ({ turn }) =>
-      turn ? 'urgent' : 'idle',
+    const approvals = this.#queue.filter(({ approval }) => approval);
+    const idle = this.#queue.filter(({ approval, offer }) => question.approval && !approval && !offer);
+    this.#set([...approvals, question, ...idle]);
+  }
+
+  /** Ends an approval, or without a code all of them. `announce` is called if it was on the screen. */
+  settle(code: string | undefined, announce: () => void): void {
+    const left = this.#queue.filter(
+      ({ approval }) => !approval || (code !== undefined && approval.code !== code),
     );
-    this.#set([...urgent, ...idle]);
+    if (this.current && left[0] !== this.current) announce();
+    this.#set(left);
   }
 
-  withdraw(turn: string): void {
-    this.#set(this.#queue.filter((question) => question.turn !== turn));
+  /** The owner has moved on from choices that nothing waits for. */
+  dropButtons(): void {
+    this.#set(this.#queue.filter(({ approval, offer }) => approval ?? offer));
   }
 
-  /** Gives the last choice, which is the refusal, to every turn that waits. */
-  refuseAll(): void {
-    for (const { turn, choices } of this.#queue.splice(0)) if (turn) choices.at(-1)!.pick();
+  talkOver(turn: string | undefined): void {
+    if (turn !== this.current?.approval?.turn) this.#talkedOver = true;
   }
 
   /** Returns whether the key was meant for the question. */
   press(data: string): boolean {
-    if (!this.current) return false;
-    const { choices } = this.current;
+    const question = this.current;
+    if (!question) return false;
+    const { choices } = question;
     const key = parseKey(data) ?? '';
     const step = { left: -1, up: -1, right: 1, down: 1, tab: 1 }[key];
     if (step) {
@@ -54,19 +71,25 @@ export class Questions implements Component {
       return true;
     }
     const choice = choices[matchesKey(data, 'enter') ? this.#selected : Number(key) - 1];
-    choice?.pick();
-    if (choice) this.#set(this.#queue.slice(1));
-    return !!choice;
+    if (!choice || this.#answered === question) return !!choice;
+    this.#answered = question;
+    void Promise.resolve(choice.pick()).then(() => {
+      if (this.#answered === question) this.#answered = undefined;
+    });
+    if (!question.approval) this.#set(this.#queue.slice(1));
+    return true;
   }
 
   render(width: number): readonly string[] {
     if (!this.current) return [];
-    const lines = this.current.choices.map(({ label }, index) => {
+    const { choices, approval } = this.current;
+    const lines = choices.map(({ label }, index) => {
       const text = inert(oneLine(label, 60));
       return index === this.#selected
         ? accent(`› ${index + 1} ${bold(text)}`)
         : `  ${notable(`${index + 1}`)} ${text}`;
     });
+    if (approval && this.#talkedOver) lines.unshift(notable(`  Still open, above: ${inert(approval.title)}`));
     return ['', ...lines.flatMap((line) => wrapTextWithAnsi(line, width))];
   }
 
@@ -77,6 +100,7 @@ export class Questions implements Component {
     this.#queue = queue;
     if (this.current === before) return;
     this.#selected = -1;
-    this.current?.show();
+    this.#talkedOver = false;
+    this.current?.show?.();
   }
 }

@@ -1,5 +1,5 @@
-import type { Piece } from '@claw/core';
-import { briefly } from '@claw/core/lib';
+import type { Button, OpenQuestion, Piece } from '@claw/core';
+import { answerIn, briefly } from '@claw/core/lib';
 import {
   type AutocompleteProvider,
   Container,
@@ -9,16 +9,18 @@ import {
   ProcessTerminal,
   TuiMainScreen,
 } from '@earendil-works/pi-tui';
-import type { TerminalEvent } from '../protocol.ts';
+import type { TerminalEvent, Words } from '../protocol.ts';
 import type { Session } from '../session.ts';
-import { inert } from '../text.ts';
+import { inert, QUESTION_LOST } from '../text.ts';
 import { fitted } from './blocks.ts';
 import { type Question, Questions } from './questions.ts';
 import { Status } from './status.ts';
-import { editorTheme } from './theme.ts';
+import { bad, dim, editorTheme, good } from './theme.ts';
 import { Transcript } from './transcript.ts';
 
 const STOP_WAIT_MS = 5000;
+
+type Progress = TerminalEvent & { type: 'activity' | 'piece' };
 
 /** The chat on the screen: it turns keys into messages, and events into what is shown. */
 export class Screen {
@@ -34,7 +36,11 @@ export class Screen {
   readonly #queued = new Map<string, string>();
   readonly #replies = new Set<Promise<Piece>>();
   /** Progress is faster than the outbox, so the next turn's can overtake the last one's reply. */
-  readonly #early: TerminalEvent[] = [];
+  readonly #early: Progress[] = [];
+  /** The question that was the last word when the owner began to type. */
+  #answering?: string;
+  /** The work that this terminal's messages are queued behind. */
+  #behind?: string;
   #stopping = false;
   #quitArmed = false;
 
@@ -65,6 +71,7 @@ export class Screen {
     for (const signal of ['SIGTERM', 'SIGHUP']) process.once(signal, () => this.#quit.resolve());
     this.#tui.start();
     this.#session.attach((event) => this.#hear(event), { stays: true });
+    this.#session.touch();
     this.refresh();
     try {
       await Promise.race([this.#quit.promise, this.#session.failed]);
@@ -83,16 +90,24 @@ export class Screen {
     const queued = [...this.#queued.values()];
     if (this.#quitArmed) this.#status.set({ queued, hint: 'Press Ctrl-C again to quit' });
     else if (this.#questions.current) this.#status.set({ queued, hint: this.#howToAnswer() });
-    else if (this.#isBusy())
-      this.#status.set({ queued, busy: this.#stopping ? 'Stopping' : 'Working · Esc stops' });
+    else if (this.#isBusy()) this.#status.set({ queued, busy: this.#doing() });
     else this.#status.set({ queued });
     this.#tui.requestRender();
   }
 
   #howToAnswer(): string {
-    return this.#editor.getText() === ''
-      ? 'Press a number, or ↑↓ and Enter'
-      : 'Send or clear your message to answer';
+    const text = this.#editor.getText();
+    const { lastWord } = this.#questions;
+    if (text === '') return `Press a number, or ↑↓ and Enter${lastWord ? ', or type yes or no' : ''}`;
+    const isAnswer = lastWord && lastWord === this.#answering && answerIn(text);
+    return isAnswer ? 'Enter answers the question' : 'Send or clear your message to answer';
+  }
+
+  #doing(): string {
+    if (this.#stopping) return 'Stopping';
+    return this.#behind
+      ? `Queued while claw works on ${inert(this.#behind)} · Esc withdraws`
+      : 'Working · Esc stops';
   }
 
   #isBusy(): boolean {
@@ -104,6 +119,8 @@ export class Screen {
     const empty = this.#editor.getText() === '';
     const armed = this.#quitArmed;
     this.#quitArmed = false;
+    this.#session.touch();
+    if (empty) this.#answering = this.#questions.lastWord;
 
     if (matchesKey(data, 'ctrl+c')) {
       if (!empty) this.#editor.setText('');
@@ -120,64 +137,86 @@ export class Screen {
     if (text === '') return;
     if (/^\/(quit|exit)$/i.test(text)) return this.#quit.resolve();
     this.#editor.addToHistory(text);
-    if (this.#isBusy()) this.#queued.set(this.#say(text), text);
+    const question = this.#answering;
+    const isAnswer = !!answerIn(text) && !!(question ?? this.#questions.current?.approval);
+    this.#questions.dropButtons();
+    if (this.#isBusy() && !isAnswer) this.#queued.set(this.#say({ text }).id, text);
     else {
       this.transcript.said(text);
-      this.#say(text);
+      this.#say({ text, question });
     }
     this.refresh();
   }
 
-  #say(text: string): string {
-    const { id, reply } = this.#session.say({ text });
-    this.#replies.add(reply);
-    void reply.then(() => this.#replies.delete(reply));
-    return id;
+  #say(words: Words): ReturnType<Session['say']> {
+    const said = this.#session.say(words);
+    this.#replies.add(said.reply);
+    void said.reply.then(() => this.#replies.delete(said.reply));
+    return said;
   }
 
   /** While another chat's turn is ahead in the queue, it only withdraws what this terminal has sent. */
   #stop(): void {
     if (!this.#isBusy() || this.#stopping) return;
     this.#stopping = true;
-    if (this.transcript.isLive) this.#say('/stop');
+    if (this.transcript.isLive) this.#say({ text: '/stop' });
     else this.#session.cancel();
   }
 
   #hear(event: TerminalEvent): void {
-    if (event.type === 'attached') return;
+    if (event.type === 'attached')
+      this.#questions.settle(undefined, () => this.transcript.note(QUESTION_LOST, bad));
+    else if (event.type === 'queued') this.#behind = event.behind;
+    else if (event.type === 'question') this.#askForApproval(event.question);
+    else if (event.type === 'settled')
+      this.#questions.settle(event.code, () => this.transcript.note(event.text, event.allowed ? good : dim));
+    else this.#follow(event);
+    this.refresh();
+  }
+
+  #follow(event: Progress): void {
     if (event.type === 'activity' && this.transcript.awaitsReply) return void this.#early.push(event);
     for (const id of event.messages) {
       if (this.#queued.has(id)) this.transcript.said(this.#queued.get(id)!);
       this.#queued.delete(id);
     }
-    if (event.type === 'piece') this.#receive(event.piece, event.missed);
+    if (event.type === 'piece') this.#receive(event);
     else {
       this.transcript.progress(event.turn, event.activity);
-      if (['started', 'ended'].includes(event.activity.type)) this.#questions.withdraw(event.turn);
+      if (event.activity.type === 'text') this.#questions.talkOver(event.turn);
     }
-    for (const early of this.#early.splice(0)) this.#hear(early);
-    this.refresh();
+    if (this.transcript.isLive || !this.#isBusy()) this.#behind = undefined;
+    for (const early of this.#early.splice(0)) this.#follow(early);
   }
 
-  #receive(piece: Piece, missed: boolean): void {
-    const show = (): void => this.transcript.piece(piece, missed);
+  #receive({ piece, missed, messages }: Progress & { type: 'piece' }): void {
     if (piece.ending) this.#stopping = false;
-    if (piece.ending && piece.turn) this.#questions.withdraw(piece.turn);
-    if (!piece.buttons?.length) return show();
-    const choices = piece.buttons.map(({ label, reply }) => ({ label, pick: () => void this.#say(reply) }));
-    this.ask({ turn: piece.turn, show, choices });
+    this.transcript.piece(piece, missed);
+    if (messages.length === 0) this.#questions.talkOver(piece.turn);
+    if (piece.buttons?.length) this.ask({ choices: this.#choices(piece.buttons) });
+  }
+
+  #askForApproval(question: OpenQuestion): void {
+    const show = (): void => this.transcript.question(question);
+    this.ask({ approval: question, show, choices: this.#choices(question.choices) });
+  }
+
+  #choices(buttons: Button[]): Question['choices'] {
+    return buttons.map(({ label, reply }) => ({ label, pick: () => this.#say({ text: reply }).reply }));
   }
 
   /** With a gateway the work goes on. Without one it would only hang half done, so it is stopped. */
   async #leave(): Promise<void> {
     const busy = this.#isBusy();
     const goesOn = this.#session.withGateway;
-    if (goesOn) this.#questions.refuseAll();
-    else if (busy) {
+    const isAsked = goesOn && this.#questions.current?.approval;
+    if (!goesOn && busy) {
       this.#session.cancel();
       await briefly(STOP_WAIT_MS, () => Promise.all(this.#replies));
     }
     await this.#session.close();
+    if (isAsked)
+      this.transcript.note('The question stays open in your chat app, the web app and any other terminal.');
     if (!busy) return;
     this.transcript.note(
       goesOn

@@ -35,7 +35,7 @@ export class Status implements Component {
     const lines = [
       ...queued.map((text) => dim(`  Queued: ${inert(oneLine(text, 200))}`)),
       // The spinner puts a blank line and a margin before itself.
-      busy ? this.#spinner.render(100).at(-1)!.trim() : dim(`  ${hint}`),
+      busy ? this.#spinner.render(1000).at(-1)!.trim() : dim(`  ${hint}`),
     ];
     return ['', ...lines.map((line) => truncateToWidth(line, width, '…'))];
   }

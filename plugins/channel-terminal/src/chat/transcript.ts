@@ -1,8 +1,8 @@
-import type { Activity, Piece } from '@claw/core';
+import type { Activity, OpenQuestion, Piece } from '@claw/core';
 import { clip, plural } from '@claw/core/lib';
 import { type Component, Container, Spacer } from '@earendil-works/pi-tui';
 import type { Opening } from '../protocol.ts';
-import { attached, questionIn } from '../text.ts';
+import { attached } from '../text.ts';
 import { Marked, Prose } from './blocks.ts';
 import { accent, bad, bold, dim, good, notable, type Style } from './theme.ts';
 
@@ -69,7 +69,7 @@ export class Transcript extends Container {
   }
 
   piece(piece: Piece, missed: boolean): void {
-    const { text, ending, turn, buttons } = piece;
+    const { text, ending, turn } = piece;
     if (ending && turn === this.#turn?.id) this.#endTurn(ending === 'stopped');
     if (missed) {
       const repeat = this.#recapped.get(text);
@@ -77,8 +77,13 @@ export class Transcript extends Container {
       this.note('While you were away', notable);
     }
     const style = ending === 'stopped' ? dim : ending && ending !== 'answered' ? bad : undefined;
-    if (text) this.#add(new Prose(buttons?.length ? questionIn(piece) : text, style));
+    if (text) this.#add(new Prose(text, style));
     for (const line of attached(piece)) this.note(line, accent);
+  }
+
+  question(question: OpenQuestion): void {
+    this.#add(new Prose(question.text));
+    for (const line of attached(question)) this.note(line, accent);
   }
 
   #write(turn: LiveTurn, delta: string): void {
