@@ -9,43 +9,40 @@ import { toText } from './paths.ts';
 export class Consent {
   readonly #ctx: Context<typeof manifest>;
   readonly #journal: Journal;
-  /** Each turn's no, so that its next command does not ask again. */
-  readonly #refusals = new WeakMap<Actor['turn'], Error>();
+  /** Each turn's answers by their folders, so that its other commands do not ask again. */
+  readonly #answers = new WeakMap<Actor['turn'], Map<string, Promise<void>>>();
 
   constructor(ctx: Context<typeof manifest>, journal: Journal) {
     this.#ctx = ctx;
     this.#journal = journal;
   }
 
-  async ask(actor: Actor, gaps: Gap[]): Promise<void> {
+  ask(actor: Actor, gaps: Gap[]): Promise<void> {
+    const answers = this.#answers.get(actor.turn) ?? new Map<string, Promise<void>>();
+    const key = gaps.every(({ passing }) => passing) ? '' : gaps.map(({ root }) => root).join('\0');
+    const answer = answers.get(key) ?? this.#ask(actor, gaps);
+    this.#answers.set(actor.turn, answers.set(key, answer));
+    return answer;
+  }
+
+  async #ask(actor: Actor, gaps: Gap[]): Promise<void> {
     const { turn, rights } = actor;
-    const earlier = this.#refusals.get(turn);
-    if (earlier) throw earlier;
     const detail = gaps.map(({ root, reason }) => `${toText(root)}: ${reason}`).join('\n');
-    const isPassing = gaps.some(({ passing }) => passing);
-    // A yes widens no right, so the owner is asked on behalf of their jobs and subagents too.
-    const mayAsk = turn.conversation.audience === 'private';
-    try {
-      await this.#ctx.use('policy').approve(
-        { ...actor, rights: { ...rights, mayAsk } },
-        {
-          action: `work here${isPassing ? '' : ' from now on'}, although undo cannot protect it`,
-          detail,
-          lasting: true,
-          covers: { subject: isPassing ? 'undo: no room' : `undo: ${detail}`, until: 'task' },
-        },
-      );
-    } catch (error) {
-      const fix = isPassing
-        ? 'The owner can make room on the disk, and `claw doctor` looks for other faults.'
-        : 'The owner can grant a smaller folder, raise the limit, or list the folder in the undoSkip setting.';
-      const refusal = new Error(
-        mayAsk ? `${messageOf(error)}\n${detail}\n${fix}` : `${messageOf(error)} ${fix}`,
-      );
-      this.#refusals.set(turn, refusal);
-      throw refusal;
-    }
     const lasting = gaps.filter(({ passing }) => !passing);
+    const howLong = lasting.length > 0 ? 'from now on' : 'for this task';
+    const action = `work here ${howLong}, although undo cannot protect it`;
+    // A yes widens no right, so the owner is asked on behalf of their jobs and subagents too.
+    const mayAsk = turn.conversation.audience === 'private' && turn.origin !== 'external';
+    try {
+      const asker = { ...actor, rights: { ...rights, mayAsk } };
+      await this.#ctx.use('policy').approve(asker, { action, detail, lasting: true });
+    } catch (error) {
+      const fix =
+        lasting.length > 0
+          ? 'The owner can grant a smaller folder, raise the limit, or list the folder in the undoSkip setting.'
+          : 'The owner can make room on the disk, and `claw doctor` looks for other faults.';
+      throw new Error([messageOf(error), mayAsk && detail, fix].filter(Boolean).join('\n'), { cause: error });
+    }
     if (lasting.length > 0)
       await this.#journal.use(({ roots }) => lasting.forEach(({ root }) => roots.accept(root)));
   }

@@ -7,6 +7,7 @@ import { fitsLargeKey, isLargeKey } from './versions.ts';
 
 /** Copies never take the last twentieth of a disk, or this much of a large one. */
 const MAX_RESERVED_BYTES = 512 * 2 ** 20;
+const LEAST_RESERVED_BYTES = 4 * 2 ** 20;
 
 export function smallKey(bytes: Uint8Array): string {
   return process.getBuiltinModule('node:crypto').hash('sha256', bytes, 'hex').slice(0, 40);
@@ -66,6 +67,12 @@ export class Contents {
   /** How many more bytes the disk can spare. */
   room(): number {
     const { bavail, blocks, bsize } = statfsSync(this.#largeFolder);
-    return bavail * bsize - Math.min((blocks * bsize) / 20, MAX_RESERVED_BYTES);
+    const reserved = Math.min(Math.max((blocks * bsize) / 20, LEAST_RESERVED_BYTES), MAX_RESERVED_BYTES);
+    return Math.max(bavail * bsize - reserved, 0);
+  }
+
+  /** The database has each of these twice for a moment. */
+  roomForSmall(): number {
+    return this.room() / 2;
   }
 }

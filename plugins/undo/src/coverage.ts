@@ -22,12 +22,11 @@ export interface Gap {
   passing?: boolean;
 }
 
+type Size = Pick<Tally, 'files' | 'smallBytes'>;
+
 export const NO_ROOM = "the disk with claw's home is too full for copies";
 
-export function excess(
-  { files, smallBytes }: Pick<Tally, 'files' | 'smallBytes'>,
-  limits: Limits,
-): string | undefined {
+export function excess({ files, smallBytes }: Size, limits: Limits): string | undefined {
   if (files > limits.maxFiles) return `it has over ${limits.maxFiles} files (undoMaxFiles)`;
   if (smallBytes <= limits.maxBytes) return undefined;
   return `copies of its files would take over ${limits.maxBytes / 2 ** 20} MiB (half of undoMiB)`;
@@ -43,18 +42,20 @@ export class Roots {
     this.#limits = limits;
   }
 
-  /** Why an area is too large, if it is. One that is new, or was too large on another day, is counted first. */
-  async problemWith(area: Area, signal: AbortSignal): Promise<string | undefined> {
+  /** Why an area cannot be copied, if it cannot. One that is new, or was too large on another day, is counted. */
+  async gapIn(area: Area, room: number, signal: AbortSignal): Promise<Omit<Gap, 'root'> | undefined> {
     const sql = 'SELECT day, measured, problem FROM roots WHERE path = ?';
     const known = this.#database.get<{ day: number; measured: string; problem: string | null }>(
       sql,
       area.root,
     );
     const isCurrent = known?.measured === JSON.stringify(this.#limits) && known.day === today(this.#database);
-    if (isCurrent) return known.problem ?? undefined;
-    const problem = known?.problem === null ? undefined : await this.#count(area, signal);
-    this.setProblem(area.root, problem);
-    return problem;
+    if (isCurrent) return known.problem ? { reason: known.problem } : undefined;
+    const tally = known?.problem === null ? undefined : await this.#count(area, signal);
+    const reason = tally && excess(tally, this.#limits);
+    if (!reason && tally && tally.smallBytes > room) return { reason: NO_ROOM, passing: true };
+    this.setProblem(area.root, reason);
+    return reason ? { reason } : undefined;
   }
 
   setProblem(root: BytePath, problem: string | undefined): void {
@@ -77,7 +78,7 @@ export class Roots {
   }
 
   /** Reads no file, and stops at the limits. */
-  async #count({ root, excluded }: Area, signal: AbortSignal): Promise<string | undefined> {
+  async #count({ root, excluded }: Area, signal: AbortSignal): Promise<Size> {
     const tally = { files: 0, smallBytes: 0 };
     const waiting = [root];
     for (let path = waiting.pop(); path && !excess(tally, this.#limits); path = waiting.pop()) {
@@ -92,6 +93,6 @@ export class Roots {
         // What claw cannot read takes no room.
       }
     }
-    return excess(tally, this.#limits);
+    return tally;
   }
 }

@@ -72,6 +72,11 @@ export class Inventory {
     });
   }
 
+  /** Whether a file has hard links in places that undo has not seen. */
+  hasUnseenLinks(file: Version, stats: Stats): boolean {
+    return stats.nlink > 1 && stats.nlink > this.#pathsWith(file.content, file.identity).length;
+  }
+
   /** Whether a large file is still at some path where it was seen. */
   hasLarge(key: string): boolean {
     return this.#pathsWith(key, '').some((path) => this.see(path)?.content === key);

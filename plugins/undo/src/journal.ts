@@ -73,7 +73,7 @@ export class Journal {
         guarded: [area, ...suspects.map((span) => span.area)].flatMap(({ guarded }) => guarded),
       },
       now: this.now(),
-      room: Math.min(desk.contents.room(), this.limits.maxBytes),
+      room: Math.min(desk.contents.roomForSmall(), this.limits.maxBytes),
       signal,
       onDifference: (difference) => recordDifference(desk.changes, suspects, difference),
     }).run();

@@ -7,7 +7,9 @@ import {
   exactStatsAt,
   IS_LINUX,
   isGone,
+  openPlace,
   openWithoutLinks,
+  type Place,
   statsAt,
   toSystemPath,
 } from './paths.ts';
@@ -43,6 +45,15 @@ export class Locks {
       setMode(path, stats.mode | (access << 6));
     }
     return relocks.move();
+  }
+
+  /** Opens the folder of a path for changes, even if it is read-only. */
+  enter(path: BytePath): Place {
+    using stack = new DisposableStack();
+    stack.use(this.unlock(dirname(path), READ | WRITE | ENTER));
+    const place = stack.use(openPlace(path));
+    const held = stack.move();
+    return { ...place, [Symbol.dispose]: () => held.dispose() };
   }
 
   /** The path gets this mode when the result is disposed of, or else after a crash. */

@@ -11,6 +11,9 @@ import { bornAt, isLarge, isSame, looksAlike, type Version } from './versions.ts
 
 export type Direction = 'undo' | 'redo';
 
+/** The fact that names the file which is being written in place. */
+export const OVERWRITING = 'overwriting';
+
 export interface Step {
   path: BytePath;
   from?: Version;
@@ -113,7 +116,8 @@ export class Planner {
       return this.#miss(step, 'failed', error);
     }
     if (isSame(now, step.to)) return void this.#steps.set(step.path, { ...step, isDone: true });
-    if (!looksAlike(now, step.from) && !(isResumed && !now)) return this.#miss(step, 'changed');
+    const isHalfDone = isResumed && (!now || this.#storage.database.fact(OVERWRITING) === step.path);
+    if (!looksAlike(now, step.from) && !isHalfDone) return this.#miss(step, 'changed');
     if (isDoubtful) return this.#miss(step, 'doubtful');
     try {
       this.#steps.set(step.path, { ...step, from: now, question: await review(step) });

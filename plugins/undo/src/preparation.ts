@@ -94,8 +94,8 @@ async function prepareFolder(
   const isSeen = near.some((span) => span.slow && JSON.stringify(span.area) === JSON.stringify(area));
   if (isSeen && near.every((span) => span.turn === turn.id)) return { slow: true };
 
-  const known = await desk.roots.problemWith(area, signal);
-  if (known) return { gap: { reason: known } };
+  const known = await desk.roots.gapIn(area, desk.contents.roomForSmall(), signal);
+  if (known) return { gap: known };
   const tally = await journal.look(desk, area, signal);
   const reason = excess(tally, journal.limits);
   if (reason) {

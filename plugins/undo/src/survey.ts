@@ -73,7 +73,7 @@ export class Survey {
 
   async #visit(path: BytePath, knownStamp: string | undefined, look = statsAt): Promise<void> {
     if (this.#excluded.has(path)) return;
-    if (++this.#tally.files % 16 === 0 || knownStamp === undefined) await this.#pace();
+    if (this.#tally.files % 16 === 0) await this.#pace();
     let stats: Stats | undefined;
     try {
       stats = look(path);
@@ -82,6 +82,7 @@ export class Survey {
     }
     if (!stats || (this.#guarded.has(path) && isPlaceholder(path, stats))) return this.#forget(path);
 
+    this.#tally.files++;
     if (stats.isFile() && stats.size > MAX_SMALL_BYTES) this.#tally.large.push({ path, stats });
     else if (stats.isFile()) this.#tally.smallBytes += stats.size;
     if (stampOf(stats) !== knownStamp) await this.#update(path, stats);

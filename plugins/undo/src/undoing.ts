@@ -45,13 +45,13 @@ export async function carryOut(
     if (typeof proposal === 'string')
       return { headline: proposal, detail: '', hasChangedFiles: false, hasFailures: false };
 
-    const { plan, style, detail } = proposal;
+    const { plan, style, detail, isLimited } = proposal;
     const action = `${plan.direction} ${titleOf(plan.change, style)}`;
     if (hasWork(plan))
       await request.confirm({ action, detail, isRuled: plan.steps.some((step) => step.question) });
     return await journal.use(async (desk) => {
       await journal.settle(desk);
-      return report(await apply(desk, plan), style);
+      return report(await apply(desk, plan, isLimited), style);
     });
   } catch (error) {
     if (!isDiskFull(error)) throw error;
@@ -64,7 +64,7 @@ async function propose(
   ctx: Context<typeof manifest>,
   desk: Desk,
   request: Request,
-): Promise<{ plan: Plan; style: Style; detail: string } | string> {
+): Promise<{ plan: Plan; style: Style; detail: string; isLimited: boolean } | string> {
   const change = choose(desk, request);
   if (typeof change === 'string') return change;
   const actor = await request.actorFor(change);
@@ -72,7 +72,8 @@ async function propose(
   const review = reviewerFor(ctx.use('policy'), desk.contents, actor);
   const plan = await new Planner(desk).plan(change, request.direction, review);
   const detail = [describe(plan, style, false), ...(await describeQuestions(plan, desk.contents, style))];
-  return { plan, style, detail: ctx.use('host').redact(detail.join('\n')) };
+  const isLimited = !actor.rights.mayAsk && plan.misses.some(({ reason }) => reason === 'refused');
+  return { plan, style, isLimited, detail: ctx.use('host').redact(detail.join('\n')) };
 }
 
 /** The change to take, or why there is none. */
@@ -93,8 +94,8 @@ function choose({ changes }: Desk, { direction, number, conversation, style }: R
   return changes.lastToUndo(scope) ?? `There is nothing to undo.${hint ?? ''}`;
 }
 
-/** Returns the plan as it went. */
-async function apply(desk: Desk, plan: Plan): Promise<Plan> {
+/** Returns the plan as it went. What a limited turn may not take back is left for the owner's next undo. */
+async function apply(desk: Desk, plan: Plan, isLimited: boolean): Promise<Plan> {
   const { changes, database } = desk;
   const { change, direction, steps } = plan;
   if (changes.get(change.id)?.state !== change.state)
@@ -102,7 +103,7 @@ async function apply(desk: Desk, plan: Plan): Promise<Plan> {
   if (hasWork(plan)) changes.setState(change.id, direction === 'undo' ? 'undoing' : 'redoing');
   database.flush();
   const misses = await new Restorer(desk, steps).run();
-  changes.setState(change.id, direction === 'undo' ? 'undone' : 'done');
+  changes.setState(change.id, isLimited ? change.state : direction === 'undo' ? 'undone' : 'done');
   const missed = new Set(misses.map(({ path }) => path));
   return {
     ...plan,

@@ -80,6 +80,9 @@ export function describe(plan: Plan, style: Style, isDone: boolean): string {
     ...(isDoubtful && !isDone && steps.length > 0
       ? ['Others could write here while its commands ran, so some of this may be their work or yours.']
       : []),
+    ...(isDone && plan.direction === 'undo' && plan.misses.some(({ reason }) => reason === 'failed')
+      ? [`"${style.command} ${id}" tries again.`]
+      : []),
     ...(isDone && plan.misses.some(({ reason }) => reason === 'doubtful')
       ? [`"${style.command} ${id}" takes back what may be yours too.`]
       : []),
