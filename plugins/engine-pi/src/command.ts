@@ -23,6 +23,8 @@ export function commandLine(
   const words = given.filter((word, index) => !/^--mode(=|$)/.test(word) && given[index - 1] !== '--mode');
   const ours = [
     ['--mode', 'rpc', '--extension', paths.extension],
+    // pi would also follow a CLAUDE.md or an AGENTS.override.md, which a misled turn can write.
+    ['--no-context-files'],
     words.includes('--model') ? [] : ['--model', CLAW_MODEL],
     words.some((word) => SESSION_FLAGS.includes(word)) ? [] : ['--session', paths.session],
   ].flat();

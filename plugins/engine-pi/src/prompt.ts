@@ -27,8 +27,8 @@ export async function systemFor({ ctx, turn }: TurnScope, rights: Rights): Promi
     .filter((section) => isAvailable(ctx.use('host'), section, turn.conversation))
     .toSorted((a, b) => a.declaration.order - b.declaration.order);
   for (const { name } of sections) {
-    // pi reads AGENTS.md itself. `workspace` makes the files, and its text is about claw's own tools.
-    const isFile = name.endsWith('.md') && name !== 'AGENTS.md';
+    // `workspace` makes the files, and its text is about claw's own tools.
+    const isFile = name.endsWith('.md');
     if (!isFile && name !== 'workspace') continue;
     const text = await (await ctx.load('sections', name))(turn, rights);
     if (text && isFile) texts.push(text);

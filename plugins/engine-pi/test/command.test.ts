@@ -5,7 +5,7 @@ import { commandLine } from '../src/command.ts';
 const paths = { extension: '/claw.ts', session: '/own.jsonl' };
 const line = (command, body = 'hi') =>
   commandLine(command, { Body: body, BodyStripped: body, SessionId: 'id' }, paths);
-const OURS = ['--mode', 'rpc', '--extension', '/claw.ts', '--model', 'claw/agent'];
+const OURS = ['--mode', 'rpc', '--extension', '/claw.ts', '--no-context-files', '--model', 'claw/agent'];
 
 test('the mode is always rpc, and claw adds a model and a session unless the command has its own', () => {
   expect(line(['pi'])).toEqual(['pi', ...OURS, '--session', '/own.jsonl']);
@@ -20,7 +20,7 @@ test('the mode is always rpc, and claw adds a model and a session unless the com
     '--model',
     'a/b',
     '--no-session',
-    ...OURS.slice(0, 4),
+    ...OURS.slice(0, 5),
   ]);
 });
 
