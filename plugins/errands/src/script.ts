@@ -124,7 +124,8 @@ async function execute(ctx: Ctx, errands: Errands, turn: TurnInfo, script: Scrip
     once(child, 'exit'),
   ]);
   signal.throwIfAborted();
-  return { code, stdout, stderr: [stderr.trim(), ...running.refusals()].join('\n').trim() };
+  await running.gone;
+  return { code, stdout, stderr: [stderr.trim(), ...running.refusals(stderr)].join('\n').trim() };
 }
 
 /** The `…` marks the cut, so that the rest of a secret is masked there too. */

@@ -143,8 +143,9 @@ export async function runCommand(ctx: Ctx, actor: Actor, spec: CommandSpec): Pro
     )
     .catch(() => `[It was stopped. A command may run for ${COMMAND_SECONDS} seconds.]`)
     .finally(() => running.kill());
+  await running.gone;
   // Masked before it is cut, so that no part of a secret is left.
   const shown = clip(ctx.use('host').redact(output).trimEnd(), MOST_OUTPUT - 4096);
-  const text = [shown, ...running.refusals(), ending].filter(Boolean).join('\n');
+  const text = [shown, ...running.refusals(output), ending].filter(Boolean).join('\n');
   return { text, failed: !!ending };
 }
