@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { builtPlugin, inlinePlugin, tempDir } from '@claw/core/testing';
 import { expect, onTestFinished, vi } from 'vitest';
 import { ACCOUNT, CLIENT, startGoogle } from '../fakes/google.ts';
+import { listen } from '../fakes/listen.ts';
 import { SEARCH_KEY, startBrave } from '../fakes/search.ts';
 import { ROOT } from './home.ts';
 import { put } from './sandbox.ts';
@@ -10,7 +11,7 @@ import { startClaw } from './subagents.ts';
 
 const PLUGINS =
   `sandbox tool-shell chat errands scheduler tool-schedule tool-message memory tool-memory compaction
-  skills goals eyes tool-web tool-browser google mcp`.split(/\s+/);
+  skills goals eyes tool-web tool-browser google mcp undo`.split(/\s+/);
 const FILE_SERVER = join(ROOT, 'node_modules/@modelcontextprotocol/server-filesystem/dist/index.js');
 const OWNER = { chat: 'ann', direct: true, sender: { id: 'ann', name: 'Ann' } };
 export const CONVERSATION = 'main/owner';
@@ -19,11 +20,18 @@ export const CONVERSATION = 'main/owner';
  * A well-equipped claw on default settings, in this process: mail, a calendar, web search, a browser, an MCP server and
  * a granted project. The test plays the model, and the owner in a chat app, who gives `answer` to every question.
  */
-export async function startHousehold({ search = () => [], secrets = {}, files = {} } = {}) {
+export async function startHousehold({
+  search = () => [],
+  page = () => new Response(),
+  secrets = {},
+  files = {},
+} = {}) {
   const userHome = realpathSync(tempDir());
   vi.stubEnv('HOME', userHome);
   onTestFinished(() => void vi.unstubAllEnvs());
   const [google, brave] = [await startGoogle(), await startBrave(search)];
+  // Stand-ins do not reach into the browser's own process, so all that it asks for ends here.
+  const browsed = await listen(page);
   const shared = tempDir();
   const [questions, sent] = [[], []];
   let link;
@@ -49,6 +57,7 @@ export async function startHousehold({ search = () => [], secrets = {}, files = 
     config: {
       timeZone: 'UTC',
       channels: { app: {} },
+      browser: { proxy: browsed.url },
       webSearch: { provider: 'brave', baseUrl: brave.url },
       mcpServers: { files: { command: process.execPath, args: [FILE_SERVER, shared] } },
       google: {
@@ -110,6 +119,7 @@ export async function startHousehold({ search = () => [], secrets = {}, files = 
     /** The folder of the MCP server. */
     shared,
     project: join(userHome, 'project'),
+    browsed,
     google,
     scheduler,
     questions,

@@ -27,7 +27,8 @@ function selfSigned(names: string[]) {
 
 /**
  * Stands servers on loopback in for public hosts such as github.com, over HTTPS and plain HTTP, until the test
- * ends. No other name resolves meanwhile. It holds for a claw in this process, and for `home` if that is given.
+ * ends. No other name resolves meanwhile. It holds for a claw in this process, and for `home` if that is given, but not
+ * for the browser, which has a process of its own: give that a `browser.proxy` on loopback.
  *
  * Each of `sites` is a function from `{ method, url, headers, body }` to a Response or a text, and `requests` holds
  * what arrived. The names in `impostors` are missing from the certificate.
