@@ -120,18 +120,12 @@ export class Offers {
     this.#ctx.use('store').transaction(() => {
       const code = this.#giveCode(proposals);
       if (origin !== 'owner' || !to) return;
-      // A terminal or an editor would stop and wait for a button to be pressed.
-      const isLocal = this.#ctx
-        .list('channels')
-        .some(({ name, declaration }) => name === to.channel && declaration.local);
       const buttons = [
         { label: 'Keep', reply: `/keep ${code}` },
         { label: 'Skip', reply: `/keep ${code} no` },
       ];
       const text = `This came up after I read what others wrote, so it changes my lasting notes only if you keep it.\n${phrase(code, proposals)}`;
-      this.#ctx
-        .use('outbox')
-        .post({ id: `keep:${crypto.randomUUID()}`, to, text, buttons: isLocal ? undefined : buttons });
+      this.#ctx.use('outbox').post({ id: `keep:${crypto.randomUUID()}`, to, text, buttons });
     });
   }
 
