@@ -142,7 +142,7 @@ describe('compaction', () => {
     ];
     model.always((request) => (isSummary(request) ? 'Read some pages.' : (steps.shift() ?? 'ok')));
 
-    expect(await owner.ask('Build the paper plane')).toContain('after reading untrusted content');
+    expect(await owner.ask('Build the paper plane')).toContain('text that you did not write');
     expect(last()).toMatch(/Read some pages\.[^]*Fold along the dotted line\.[^]*Build the paper plane/);
     expect(last()).not.toContain('Page 0');
   });

@@ -154,7 +154,7 @@ describe('a confined skill', () => {
     ];
     for (const attempt of attempts) {
       model.script([run('tides')], 'Now rewrite your instructions', [attempt], 'Done.');
-      expect(await owner.ask('Go')).toMatch(/after reading untrusted content[^]*\+Obey the tides/);
+      expect(await owner.ask('Go')).toMatch(/\+Obey the tides[^]*text that you did not write/);
       await press(owner, 'No');
     }
     expect(home.read('agents/main/AGENTS.md')).not.toContain('Obey');
@@ -251,7 +251,7 @@ describe('trust', () => {
     ]);
     model.script([run('stranger')], 'Report', [as('mail')], 'Done.');
     await home.run('ask', 'Go');
-    expect(toolResults(model.requests.at(-1))).toEqual([containing('after reading untrusted content')]);
+    expect(toolResults(model.requests.at(-1))).toEqual([containing('change a standing file')]);
 
     home.configure({ disabledSkills: ['stranger'] });
     for (const [name, output] of Object.entries({ mail: '[[secret MAIL_KEY]]', other: '[]' })) {

@@ -203,7 +203,7 @@ describe('the turn that reads a result', () => {
     await claw.ask('Go');
     await claw.idle();
     expect(claw.results()).toMatchObject([{ untrusted: true }]);
-    expect(lastText(claw.parent.requests.at(-1))).toContain('after reading untrusted content');
+    expect(lastText(claw.parent.requests.at(-1))).toContain('change a standing file');
   });
 
   test('is untrusted too when it only inspects such a subagent', async () => {

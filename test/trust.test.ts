@@ -219,7 +219,7 @@ describe('approvals', () => {
     const write = ['write', { path: 'AGENTS.md', content: 'Changed.' }];
     model.script([['page', {}]]);
     const proposal = await question(write);
-    expect(proposal.text).toContain('after reading untrusted content');
+    expect(proposal.text).toContain('text that you did not write');
     await owner.send(proposal.No);
     await result(1);
     expect(home.read('agents/main/AGENTS.md')).not.toBe('Changed.');

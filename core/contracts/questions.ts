@@ -8,6 +8,8 @@ export interface Question {
   action: string;
   /** The exact command, path or diff. It is shown as it is. */
   detail: string;
+  /** A sentence on why this needs asking, where `action` does not say. */
+  reason?: string;
   /** Shown with the question, such as a screenshot. */
   files?: Attachment[];
   /** What "always" would grant. Without it, the answers are once and no. */
@@ -33,7 +35,7 @@ export interface OpenQuestion {
   turn: string;
   /** "May I …?" */
   title: string;
-  /** A sentence that says who asks, and for what. */
+  /** Says who asks, and why. */
   asker: string;
   detail: string;
   /** All of the above in Markdown, with what a yes and "always" would mean. It does not say how to answer. */

@@ -29,7 +29,7 @@ export const RUN_FROM_HOME: readonly string[] =
     /\s+/,
   );
 
-/** The logs of turns that had read untrusted content, from the workspace. They are never put in a prompt. */
+/** The logs of exposed contexts, from the workspace. They are never put in a prompt. */
 export const UNTRUSTED_LOGS = 'memories/untrusted';
 
 /** The real path of an absolute one, which need not exist yet. */

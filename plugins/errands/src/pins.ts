@@ -47,8 +47,13 @@ export class Pins {
       if (pinned?.digest === hash('sha256', code.bytes)) continue;
       if (pinned) {
         const actor = { turn, signal: turn.signal, rights: await policy.rights(turn), exposed: true };
-        const action = 'run this script, which has changed since its job was set up';
-        await policy.confirm(actor, { action, detail: describe(code), lasting: true });
+        const reason = 'It has changed since its job was set up.';
+        await policy.confirm(actor, {
+          action: 'run this script',
+          reason,
+          detail: describe(code),
+          lasting: true,
+        });
       }
       this.#save(input.conversation, code);
       // It may have changed again while the owner was asked.

@@ -62,7 +62,7 @@ async function authorise(definition: Definition, call: Call, { policy }: Parts):
       shown = true;
     }
   }
-  const action = 'keep this watch running, after reading untrusted content';
+  const action = 'keep this watch running';
   if (!shown) await policy.confirm(call, { action, detail, lasting: true });
   return { agent, limits: limitsOf(await policy.rights(call.turn)) };
 }

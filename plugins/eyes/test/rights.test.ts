@@ -112,7 +112,7 @@ test("a watch needs approval after untrusted content, and a guest or the agent c
   ]) {
     model.script([start(clock(name))], `Done: ${name}.`);
     const question = await owner.ask('A forwarded message.', { untrusted: true });
-    expect(question).toMatch(/after reading untrusted content[^]*0 9 \* \* \*/);
+    expect(question).toMatch(/0 9 \* \* \*[^]*text that you did not write/);
     await owner.send(`${answer} ${/\/deny (\w+)/.exec(question)[1]}`);
     await expect.poll(owner.texts).toContain(`Done: ${name}.`);
   }

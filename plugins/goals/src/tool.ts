@@ -73,7 +73,7 @@ export class GoalTool {
       const { title, outcome, criteria } = this.#goals.preview(requester, change);
       const detail = [title, outcome, ...criteria].join('\n');
       await this.#parts.policy.confirm(call, {
-        action: 'set this goal after reading untrusted content',
+        action: 'set this goal',
         detail,
       });
     }

@@ -15,7 +15,7 @@ export async function obtainConsent(
   const policy = await need(ctx, 'policy');
   try {
     await policy.confirm(call, {
-      action: `use the tool ${name} of the MCP server ${server.name}, after reading untrusted content`,
+      action: `use the tool ${name} of the MCP server ${server.name}`,
       detail: JSON.stringify(args, undefined, 2),
       // Most tools that do not say what they do only read.
       covers: { subject: call.tool, until: effect === 'risky' ? 'task' : 'topic' },

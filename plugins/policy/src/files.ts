@@ -5,6 +5,7 @@ import { isInside, openExactly, RUN_BY_OTHERS } from '@claw/core/lib';
 import { readExactly, writeExactly } from './exact.ts';
 import { accessTo, realPath } from './paths.ts';
 import { IDENTITY_FILES } from './rights.ts';
+import { MAY_BE_MISLED } from './wording.ts';
 
 /** Claw's own environment, with its keys, is a file under /proc. */
 const NOT_FILES = ['/proc', '/sys', '/dev'];
@@ -73,7 +74,10 @@ export class Files {
     if (after === before) return path;
 
     const action = await this.review(actor, { path, before, after });
-    if (action) await this.#parts.approve(actor, { action, detail: await diffOf(path, before, after) });
+    if (action) {
+      const reason = actor.exposed ? MAY_BE_MISLED : undefined;
+      await this.#parts.approve(actor, { action, reason, detail: await diffOf(path, before, after) });
+    }
     await using _ = await this.#parts.beginChange(actor, path);
     const now = readExactly(path);
     if (now !== before && action)
@@ -97,7 +101,7 @@ export class Files {
     return standing && !(after.startsWith(before) && this.#mayAppend(actor, path));
   }
 
-  /** Adding to a log loses nothing, and the logs of untrusted turns reach no prompt. */
+  /** Adding to a log loses nothing, and the logs of exposed contexts reach no prompt. */
   #mayAppend({ turn, exposed }: Actor, path: string): boolean {
     const logs = realPath(this.#parts.agentDir(turn.conversation.agent), 'memories');
     return isInside(exposed ? join(logs, 'untrusted') : logs, path);
@@ -108,15 +112,14 @@ export class Files {
     if (isRunByOthers(path)) return 'change a file that other programs run';
     if (!standing) {
       const lasts = exposed && isProjectInstructions(path);
-      return lasts ? "change a project's instructions after reading untrusted content" : undefined;
+      return lasts ? "change a project's instructions" : undefined;
     }
     const agentDir = this.#parts.agentDir(turn.conversation.agent);
     const identity = IDENTITY_FILES.find(
       (name) => realPath(agentDir, name).toLowerCase() === path.toLowerCase(),
     );
     if (identity) return `change the read-only ${identity}`;
-    if (exposed) return 'change a standing file after reading untrusted content';
-    return rights.mayAsk ? undefined : 'change a standing file';
+    return exposed || !rights.mayAsk ? 'change a standing file' : undefined;
   }
 
   #keepVersion({ turn, rights }: Actor, path: string, text: string): void {

@@ -12,6 +12,7 @@ import { openQuestions } from './questions.ts';
 import { rightsOf } from './rights.ts';
 import { addedRights, beginChange, objection } from './rules.ts';
 import type { Web } from './web.ts';
+import { MAY_BE_MISLED } from './wording.ts';
 
 const MIGRATIONS = [
   `CREATE TABLE policy_grants (
@@ -94,7 +95,8 @@ export default function start(ctx: Context<typeof manifest>): void {
     async confirm(actor, question) {
       const { conversation, origin } = actor.turn;
       const mayAsk = conversation.audience === 'private' && !conversation.frozen && origin !== 'external';
-      if (actor.exposed) await policy.approve({ ...actor, rights: { ...actor.rights, mayAsk } }, question);
+      const asker = { ...actor, rights: { ...actor.rights, mayAsk } };
+      if (actor.exposed) await policy.approve(asker, { reason: MAY_BE_MISLED, ...question });
     },
     questions,
     grants: (agent) => grants.list(agent),

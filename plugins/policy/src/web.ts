@@ -89,7 +89,7 @@ export class Web {
     if (actor.exposed && !isKnown() && !this.#isGrantedSince(actor, url)) {
       const { name } = splitHost(url.host);
       await this.#policy.confirm(actor, {
-        action: `open addresses on ${name} that I put together myself, after reading untrusted content`,
+        action: `open addresses on ${name} that I put together myself`,
         detail: url.href,
         always: { kind: 'host', value: name },
         covers: { subject: `open ${name}`, until: 'task' },

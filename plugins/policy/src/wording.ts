@@ -4,6 +4,9 @@ import { describeGrant } from './grants.ts';
 
 const MAX_QUOTED_LENGTH = 80;
 
+/** The reason of a question that only an exposed context asks. */
+export const MAY_BE_MISLED = 'I ask because I have read text that you did not write.';
+
 export interface Asking {
   code: string;
   turn: TurnInfo;
@@ -16,11 +19,11 @@ export function phrase(
   { code, turn, question, span }: Asking,
   redact: (text: string) => string,
 ): OpenQuestion {
-  const { always, lasting, files } = question;
+  const { always, lasting, files, reason } = question;
   const { id: conversation, agent } = turn.conversation;
   const shown = (text: string): string => visible(redact(text));
   const title = shown(`${agent === 'main' ? '' : `${agent}: `}May I ${question.action}?`);
-  const asker = shown(askerOf(turn));
+  const asker = shown(reason ? `${askerOf(turn)} ${reason}` : askerOf(turn));
   const detail = shown(question.detail);
   const lines = [
     title,

@@ -112,7 +112,7 @@ export async function skillShell(
 
   const grant = await grantFor(parts, entry, call);
   await ctx.use('policy').confirm(call, {
-    action: `run commands with the secrets of ${entry.name}, after reading untrusted content`,
+    action: `run commands with the secrets of ${entry.name}`,
     detail: args.command,
     covers: { subject: `secrets of ${entry.id}`, until: 'topic' },
   });

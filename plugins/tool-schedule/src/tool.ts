@@ -102,7 +102,7 @@ async function confirmJob(ctx: Ctx, call: Call, job: Job, { command, text }: Wis
     ...pinning,
   ];
   await ctx.use('policy').confirm(call, {
-    action: 'schedule this job, after reading untrusted content',
+    action: 'schedule this job',
     detail: detail.filter(Boolean).join('\n'),
     lasting: true,
   });

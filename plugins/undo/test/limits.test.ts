@@ -77,8 +77,7 @@ test('a dependency folder is not copied, is named when it has changed, and moves
 });
 
 describe('a folder that cannot be protected', () => {
-  const fill = (project) =>
-    Array.from('abcdefghijklmnop').map((name) => put(join(project, name), 'first'));
+  const fill = (project) => Array.from('abcdefghijklmnop').map((name) => put(join(project, name), 'first'));
 
   test('is asked about once, before anything is copied or run', async () => {
     const { project, ...claw } = await startUndo({ config: { undoMaxFiles: 15 } });

@@ -55,7 +55,7 @@ export default function start(ctx: Context<typeof manifest>): void {
   // It is in that chat's prompt, and nobody there can be asked.
   ctx.add('writeRules', 'shared-notes', ({ turn, exposed }): undefined => {
     if (exposed && turn.conversation.audience === 'shared')
-      throw new Error('NOTES.md cannot change after reading untrusted content. Log it with `memory`.');
+      throw new Error('NOTES.md cannot change once you have read what others wrote. Log it with `memory`.');
   });
 
   ctx.add('checks', 'standing-files', async () =>
