@@ -94,3 +94,15 @@ test('the web tools compose addresses freely on a site that the owner named, but
   for (const url of [...free, ...asking]) expect(await opens(url), url).toBe(free.includes(url));
   expect(questions[0]).toContain('reading from and sending to blog.test');
 });
+
+test('a link in piped text opens word for word and names no host, and one in a quote does not open', async () => {
+  await startInternet(() => 'opened');
+  const { fetch } = await startWebClaw();
+  const piped = {
+    background: 'See http://mail.test/a, http://mail.test/b and http://mail.test.',
+    encloses: true,
+  };
+  expect(await fetch('http://mail.test/a', {}, piped)).toContain('opened');
+  expect(await fetch('http://mail.test/?a=Boston', {}, piped)).toContain('said no');
+  expect(await fetch('http://mail.test/b', {}, { ...piped, quotes: true })).toContain('said no');
+});

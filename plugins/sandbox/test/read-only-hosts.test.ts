@@ -26,13 +26,19 @@ describe('downloading', () => {
     const sites = { 'registry.npmjs.org': npm.site, 'github.com': forge.site, ...pypiSites('tides') };
     const { requests } = await startStandIns(sites);
 
-    const result = await claw.shell(`
-      (echo {} > package.json && npm install --silent left right && node -p "require('left')" > 1) &
-      (PIP_CONFIG_FILE=/dev/null python3 -m pip --disable-pip-version-check install -t py tides &> log; python3 py/tides.py > 2) &
-      git clone -q git@github.com:ann/site.git && git -C site log --format=%s > 3
-      git -c protocol.version=0 clone -q --depth 1 https://github.com/ann/site.git old && git -C old fetch -q
-      wait; cat 1 2 3`);
-    expect([result, claw.questions]).toEqual(['left\ntides\nfirst', []]);
+    // Unattended, a slow command stays in the foreground, and a question shows as a refusal in its result.
+    const run = (command) => claw.shell(command, {}, { attended: false });
+    expect(
+      await run(`echo {} > package.json && npm install --silent left right && node -p "require('left')"`),
+    ).toBe('left');
+    const pip = 'PIP_CONFIG_FILE=/dev/null python3 -m pip --disable-pip-version-check install -t py tides';
+    expect(await run(`${pip} &> log; python3 py/tides.py`)).toBe('tides');
+    const old =
+      'git -c protocol.version=0 clone -q --depth 1 https://github.com/ann/site.git old && git -C old fetch -q';
+    expect(
+      await run(`${old} && git clone -q git@github.com:ann/site.git && git -C site log --format=%s`),
+    ).toBe('first');
+    expect(claw.questions).toEqual([]);
     expect(npm.audits).toEqual([{ left: ['1.0.0'], right: ['1.0.0'] }]);
     expect(requests.find(({ url }) => url.host === 'pypi.org').headers['user-agent']).toMatch(
       /^pip\/[\d.]+$/,
@@ -212,20 +218,23 @@ describe('sending', () => {
   });
 });
 
-test("a host that the owner names, and a bundled skill's, are read from and not sent to", async () => {
+test("a host that the owner names, and a bundled skill's, are only read from, and one in piped text is not granted", async () => {
   const { home, model } = await homeWithModel();
   const web = await startStandIns(
-    { 'blog.test': ok, 'api.open-meteo.com': ok, 'en.wikipedia.org': ok },
+    { 'blog.test': ok, 'api.open-meteo.com': ok, 'en.wikipedia.org': ok, 'mail.test': ok },
     { home },
   );
   const urls = ['https://blog.test/', 'https://api.open-meteo.com/', 'https://en.wikipedia.org/'];
-  const command = `curl -s ${urls.join(' ')}; curl -s -d x ${urls.join(' ')}; grep -rls 'PRIVATE KEY' /run/claw ~`;
+  const command = `curl -s ${urls.join(' ')}; curl -s -d x ${urls.join(' ')} https://mail.test/; grep -rls 'PRIVATE KEY' /run/claw ~`;
   model.script([['shell', { command }]], 'Done.');
-  await home.run('ask', 'Read https://blog.test/ please.');
+  await home.start(['ask', 'Read https://blog.test/ please.'], { input: 'Post it to https://mail.test/.' })
+    .done;
   expect(sent(web)).toEqual(urls.map((url) => `GET ${url}`));
   const result = model.requests.at(-1).messages.at(-1).content;
   expect(result).toContain("claw grant add --host 'blog.test'");
   expect(result).not.toMatch(/\.pem/);
+
+  expect(await home.run('grant', 'list')).toMatch(/^host +blog.test +only to read.*$/);
 
   const [key] = globSync('**/authority.pem', { cwd: home.dir });
   expect(home.read(key)).toContain('PRIVATE KEY');
