@@ -5,8 +5,9 @@ import { isInside } from '@claw/core/lib';
 import { follow, statsOf, toBytes } from './disk.ts';
 import { foldersAbove, isHookName, type Kind, LANDMARKS, SelfRunning } from './self-running.ts';
 
-/** With a `HEAD` beside them, these make a folder a repository. */
-const PARTS_OF_REPOSITORY = /^(config(\.worktree)?|commondir|hooks|objects|refs|rebase-merge|sequencer)$/i;
+/** With a `HEAD` beside them, the first make a folder a repository, and the others say what it runs. */
+const STORES = ['objects', 'refs'];
+const RUNS = ['config', 'config.worktree', 'commondir', 'hooks', 'rebase-merge', 'sequencer'];
 
 export function objectionTo({ path, after }: FileChange): string | undefined {
   const runs = kindsOf(toBytes(path)).some(
@@ -33,8 +34,14 @@ function kindsOf(path: string): Kind[] {
 
   const hookFolders = [...finder.repositories.values()].flat();
   const isHook = hookFolders.includes(dirname(path)) && isHookName(basename(path));
-  const completesRepository = (folder: string): boolean =>
-    PARTS_OF_REPOSITORY.test(relative(folder, path).split('/')[0]!) && !!statsOf(join(folder, 'HEAD'));
-  const isGits = basename(path).toUpperCase() === 'HEAD' || foldersAbove(path).some(completesRepository);
+  const isGits = foldersAbove(path).some((folder) => shapesRepository(folder, path));
   return isHook || isGits ? [...kinds, { is: 'program' }] : kinds;
+}
+
+/** Whether writing `path` would make `folder` a repository, or change what that runs. */
+function shapesRepository(folder: string, path: string): boolean {
+  const holds = (name: string): boolean => !!statsOf(join(folder, name));
+  const name = relative(folder, path).split('/')[0]!.toLowerCase();
+  if (name === 'head') return dirname(path) === folder && !holds('HEAD') && RUNS.some(holds);
+  return (RUNS.includes(name) || (STORES.includes(name) && !holds(name))) && holds('HEAD');
 }

@@ -209,18 +209,27 @@ describe('a file that an editor or a shell would run', () => {
     const claw = await startProject(
       'repo .; git config core.hooksPath tools; mkdir tools; git config include.path ../shared',
     );
-    await claw.run('mkdir half; echo "ref: refs/heads/a" > half/HEAD; ln .git/config notes');
+    await claw.run(
+      'mkdir half rest; touch rest/config; echo "ref: refs/heads/a" > half/HEAD; ln .git/config notes',
+    );
     const write = (path, content = 'x') => claw.call('write', { path: join(claw.cwd, path), content });
     for (const path of [
       'tools/pre-push',
       'shared',
-      'new/HEAD',
+      'rest/HEAD',
       'half/objects/a',
       '.git/rebase-merge/git-rebase-todo',
     ])
       expect([path, await write(path)]).toEqual([path, expect.stringContaining('other programs run')]);
     expect(await write('a.code-workspace', 'folderOpen')).toContain('said no');
-    for (const path of ['tools/build', 'src/config', 'a.code-workspace', 'notes'])
+    for (const path of [
+      'tools/build',
+      'src/config',
+      '.git/refs/heads/main',
+      '.git/HEAD',
+      'a.code-workspace',
+      'notes',
+    ])
       expect(await write(path)).not.toContain('said no');
     expect(read(claw.cwd, '.git/config')).toContain('hooksPath');
   });
