@@ -16,6 +16,8 @@ export interface Need {
   from?: string[];
 }
 
+/** A guess is not worth the time that a longer script would take. */
+const MAX_STEPS = 300;
 const setOf = (words: string): Set<string> => new Set(words.split(/\s+/));
 const LOOKS =
   setOf(`ls cat head tail wc du df stat file tree find fd grep egrep rg sort uniq cut tr diff cmp jq
@@ -33,7 +35,7 @@ const TOKEN =
 
 /** `write` is the caller's word on the programs that claw does not know. */
 export function needsOf(command: string, cwd: string, write?: boolean): Need[] {
-  const steps = stepsOf(command);
+  const steps = stepsOf(command).slice(0, MAX_STEPS);
   // As in `for f in ~/a/*; do rm "$f"; done`, what is changed may have been named by another step.
   const indirect = steps.some(
     ({ program, words, fed }) => CHANGES.has(program) && (fed || words.some((word) => word.startsWith('$'))),
@@ -86,7 +88,7 @@ interface Step {
 function stepsOf(command: string): Step[] {
   const steps: Step[] = [];
   let [words, outputs, redirected]: [string[], string[], boolean] = [[], [], false];
-  for (const [token] of `${command.replaceAll(HERE_DOCUMENT, '$3')}\n`.matchAll(TOKEN)) {
+  for (const [token] of `${command}\n`.replaceAll(HERE_DOCUMENT, '$3\n').matchAll(TOKEN)) {
     if (/^[;&|()`\n]$/.test(token)) {
       const at = words.findIndex((word) => !LEADS.test(word));
       const program = at < 0 ? '' : basename(words[at]!);
