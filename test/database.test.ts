@@ -117,6 +117,7 @@ test('after a kill, a database that lacks its last changes is refused until it i
     ]);
     expect(await copy.try('repair')).toMatchObject(failure('--yes'));
     await copy.run('repair', '--yes');
+    expect(await copy.run('plugin', 'list')).not.toContain('DISABLED');
     expect(await copy.run('pair', 'list')).toContain('owner');
     expect(await copy.run('repair')).toContain('is sound');
   }

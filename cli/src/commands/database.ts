@@ -13,9 +13,11 @@ import { type Fault, findFaults } from '../database/check.ts';
 import { recover } from '../database/recover.ts';
 import { putInPlace, setAside } from '../database/replace.ts';
 import { takeSnapshot } from '../database/snapshots.ts';
-import { attemptFile, keptSnapshotsMiB } from '../database/upkeep.ts';
+import { attemptFile, isSmall, keptSnapshotsMiB } from '../database/upkeep.ts';
+import { lastFailure, recordFailure } from '../failures.ts';
 import { takeHome } from '../home/gateway.ts';
 import { stopGateway } from '../home/stop.ts';
+import type { Profile } from '../profile.ts';
 import { Service } from '../service/service.ts';
 import type { Session } from '../session.ts';
 import type { HostCommand } from './command.ts';
@@ -43,6 +45,7 @@ export const repair: HostCommand = async (run, session) => {
   if (options.check) return check(run, files);
 
   await session.rescueDatabase();
+  if (!isSmall(files)) run.warn('Checking every page…');
   const faults = findFaults(files, 'thorough');
   if (options.fresh) return startAfresh(run, session, faults);
   if (faults.length === 0) {
@@ -63,7 +66,8 @@ function check({ options, print }: CliRun, files: DatabaseFiles): number {
 }
 
 /** It looks again, since the gateway wrote until it stopped. */
-function mend({ print }: CliRun, files: DatabaseFiles): void {
+function mend({ print, warn }: CliRun, files: DatabaseFiles): void {
+  if (!isSmall(files)) warn('Recovering…');
   const scratch = join(files.state, 'repairing');
   rmSync(scratch, { recursive: true, force: true });
   mkdirSync(scratch, { mode: 0o700 });
@@ -110,6 +114,7 @@ async function withHomeAlone(run: CliRun, session: Session, work: () => void): P
   const unlock = await takeHome(paths);
   try {
     work();
+    forgetFailures(session.profile);
   } finally {
     unlock();
     if (stopped || new Service(paths).isInstalled())
@@ -117,6 +122,13 @@ async function withHomeAlone(run: CliRun, session: Session, work: () => void): P
         run.warn(messageOf(error)),
       );
   }
+}
+
+/** So that the next snapshot does not wait, and `claw plugin list` does not show the store as disabled. */
+function forgetFailures({ paths, packages }: Profile): void {
+  rmSync(attemptFile(databaseFiles(paths.home)), { force: true });
+  for (const plugin of packages)
+    if (lastFailure(paths, plugin)?.includes(REPAIR_ADVICE)) recordFailure(paths, plugin, undefined);
 }
 
 function describe(faults: Fault[]): string {
