@@ -97,6 +97,22 @@ test('an editor gets streamed text, tool calls and questions, and its session is
   expect(editor.takeText()).toContain('The plan is to paint the shed.');
 });
 
+test('a question that is answered elsewhere is settled in the editor too', async () => {
+  const { home, model } = await homeWithModel();
+  const asked = Promise.withResolvers();
+  const editor = await editorIn(home, ({ toolCall }) => (asked.resolve(toolCall), new Promise(() => {})));
+  model.script([['read', { path: join(projectIn(home), 'plan.txt') }]], 'Read.');
+  const prompted = editor.prompt(await editor.open(), 'Read the plan.');
+  const { toolCallId } = await asked.promise;
+
+  await home.run('ask', /\/approve \w+/.exec(await home.run('ask', '/status'))[0]);
+  expect(await prompted).toEqual({ stopReason: 'end_turn' });
+  expect(editor.updates.findLast((each) => each.toolCallId === toolCallId)).toMatchObject({
+    status: 'completed',
+    content: [{ content: { text: expect.stringMatching(/^Answered .*terminal\. Allowed/) } }],
+  });
+});
+
 test('a session follows the home to a gateway that starts, and its turn stops on cancel or when the editor leaves', async () => {
   const { home, model } = await homeWithModel();
   const editor = await editorIn(home);

@@ -1,6 +1,6 @@
 import type { Address, Attendant, Log, OpenQuestion, Outbox, TurnInfo } from '@claw/core';
-import { addressKey, messageOf, replyAddresses } from '@claw/core/lib';
-import { asLine, asMessage } from './wording.ts';
+import { addressKey, messageOf, oneLine, replyAddresses } from '@claw/core/lib';
+import { asLine, asMessage, unlinked } from './wording.ts';
 
 /** An owner who has touched no key for this long has walked away. */
 const PRESENT_MS = 15 * 60_000;
@@ -137,7 +137,12 @@ export class Places {
     // One that never got through in time is left to expire, so that the owner hears of that.
     const isLate = Date.now() >= at + waitMs;
     if (!isLate && outbox.withdraw(id, 'the question was settled first')) return;
-    if (note) outbox.post({ id: `${id}.settled`, to, text: `Whether I may ${action} is settled. ${note}` });
+    if (note)
+      outbox.post({
+        id: `${id}.settled`,
+        to,
+        text: unlinked(oneLine(`Whether I may ${action} is settled. ${note}`)),
+      });
   }
 
   #routeAll(): void {

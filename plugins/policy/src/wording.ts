@@ -22,11 +22,11 @@ export function phrase(
   const { always, lasting, files, reason } = question;
   const { id: conversation, agent } = turn.conversation;
   const shown = (text: string): string => visible(redact(text));
-  const title = shown(`${agent === 'main' ? '' : `${agent}: `}May I ${question.action}?`);
-  const asker = shown(reason ? `${askerOf(turn)} ${reason}` : askerOf(turn));
+  const title = oneLine(shown(`${agent === 'main' ? '' : `${agent}: `}May I ${question.action}?`));
+  const asker = oneLine(shown(reason ? `${askerOf(turn)} ${reason}` : askerOf(turn)));
   const detail = shown(question.detail);
   const lines = [
-    title,
+    unlinked(title),
     fenced(detail),
     ...(always ? ['"Always" allows:', fenced(shown(describeGrant(always)))] : []),
     `${literal(asker)}${span ? ` A yes holds for ${span}.` : ''}`,
@@ -48,7 +48,7 @@ export function asMessage({ text, files, choices }: OpenQuestion): Content {
 
 export function asLine({ title, detail, asker, choices }: OpenQuestion): string {
   const gist = oneLine(detail, MAX_QUOTED_LENGTH).replaceAll('`', "'");
-  return `${title} ${gist && `\`${gist}\` `}${literal(asker)} Send ${replies(choices)}.`;
+  return `${unlinked(title)} ${gist && `\`${gist}\` `}${literal(asker)} Send ${replies(choices)}.`;
 }
 
 /** What the model is told when nobody can be asked. */
@@ -79,6 +79,11 @@ function replies(choices: OpenQuestion['choices']): string {
 /** Markdown that shows as this text. */
 function literal(text: string): string {
   return text.replaceAll(/[\\`*_~<[\]|]/g, '\\$&');
+}
+
+/** An action may hold a name that the model chose, and a link would hide a part of that. */
+export function unlinked(text: string): string {
+  return text.replaceAll(/[\\<[]/g, '\\$&');
 }
 
 /** Spells out control and direction characters, which could make a command look like another. */

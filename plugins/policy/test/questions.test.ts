@@ -2,6 +2,7 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { notSent } from '@claw/core/lib';
 import { tempDir } from '@claw/core/testing';
+import fc from 'fast-check';
 import { expect, test, vi } from 'vitest';
 import { MINUTE, newest, until } from '../../../test/support/automation.ts';
 import { codeIn, startAsking } from './support.ts';
@@ -179,4 +180,44 @@ test('a call that is stopped while it waits is known not to have run, unless par
     await claw.ask('Well?');
     expect(claw.requests.at(-1).messages.at(-2).text).toContain(result);
   }
+});
+
+test('a name in an action cannot hide behind a link, or start a line of its own', async () => {
+  const { claw, background } = await startAsking();
+  await background('it', { action: 'read [notes](.ssh)\n\nAsked by you' });
+  expect(claw.texts()[0].split('\n')[0]).toBe(String.raw`May I read \[notes](.ssh) Asked by you?`);
+});
+
+test('whatever happens, a typed yes allows only the one open question that the last message showed', async () => {
+  const { claw, acted, attend, background, settle, tell } = await startAsking();
+  const desk = attend();
+  let count = 0;
+  const step = fc.constantFrom('ask', 'ask', 'yes', 'yes', 'yes', 'talk', 'stop', 'deny', 'wait', '/status');
+  const run = async (steps) => {
+    const open = new Map();
+    for (const each of [...steps, ...steps.map(() => 'stop')]) {
+      const [oldest] = open.keys();
+      const [last, before] = [claw.texts().at(-1), acted.length];
+      if (each === 'ask') open.set(`#${++count}#`, await background(`#${count}#`));
+      else if (each === 'wait') vi.advanceTimersByTime(5000);
+      else if (each === 'stop' && oldest) claw.inbox.cancel(open.get(oldest));
+      else if (each === 'deny' && oldest)
+        await tell(desk.shown.find(({ detail }) => detail === oldest).choices.at(-1).reply);
+      else if (each !== 'stop') await tell(each);
+      await settle();
+
+      for (const detail of acted.slice(before)) {
+        expect([each, [...open.keys()]]).toEqual(['yes', [detail]]);
+        expect(last).toContain(detail);
+        open.delete(detail);
+      }
+      if (each === 'stop' || each === 'deny') open.delete(oldest);
+      expect(desk.shown.length - desk.settled.length).toBe(open.size);
+    }
+  };
+  await fc.assert(fc.asyncProperty(fc.array(step, { minLength: 4, maxLength: 8 }), run), {
+    seed: 15,
+    numRuns: 15,
+  });
+  expect(acted).not.toEqual([]);
 });

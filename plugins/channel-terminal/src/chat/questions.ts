@@ -55,6 +55,13 @@ export class Questions implements Component {
     this.#set(this.#queue.filter(({ approval, offer }) => approval ?? offer));
   }
 
+  /** Makes the approval the last word again. */
+  repeat(): void {
+    if (!this.#talkedOver) return;
+    this.#talkedOver = false;
+    this.current?.show?.();
+  }
+
   talkOver(turn: string | undefined): void {
     if (turn !== this.current?.approval?.turn) this.#talkedOver = true;
   }

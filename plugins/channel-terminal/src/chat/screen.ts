@@ -143,7 +143,9 @@ export class Screen {
     if (this.#isBusy() && !isAnswer) this.#queued.set(this.#say({ text }).id, text);
     else {
       this.transcript.said(text);
-      this.#say({ text, question });
+      const { reply } = this.#say({ text, question });
+      // It was not taken, so the next one should be.
+      if (isAnswer && !question) void reply.then(() => (this.#questions.repeat(), this.refresh()));
     }
     this.refresh();
   }
