@@ -82,7 +82,9 @@ export class Consent {
         covers: covering('payment'),
       });
     }
-    if (!call.exposed || (url && (isGranted(call, url) || this.isOwnersChoice(call, url)))) return;
+    if (!call.exposed || (url && isGranted(call, url))) return;
+    // Naming a site allows filling in its pages, and is no leave to send it files.
+    if (url && !action.file && this.isOwnersChoice(call, url)) return;
     await this.#ask(call, {
       action: `${action.file ? 'upload this to' : 'type this into'} a page of ${host}`,
       detail: (action.file ? action.path : action.action === 'press' ? action.key : action.text) ?? '',
