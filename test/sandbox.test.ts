@@ -181,10 +181,10 @@ describe('projects', () => {
     const command = attempts({
       commit: 'touch a && git add -A && git commit -m a && git checkout -b topic',
       hook: 'touch .git/hooks/pre-commit',
-      remote: 'git remote add origin https://example.com/a.git',
+      setting: 'git config pull.rebase true',
       swap: 'mv .git old',
     });
-    expect(await claw.shell(command, { cwd })).toBe('commit\nremote');
+    expect(await claw.shell(command, { cwd })).toBe('commit\nsetting');
     expect(await claw.shell('git ls-files', { cwd })).toBe('a');
     expect([claw.questions.length, readdirSync(cwd)]).toEqual([2, ['.git', 'a']]);
   });

@@ -4,7 +4,7 @@ import type { Stats } from 'node:fs';
 import { basename, dirname } from 'node:path';
 import { isInside } from '@claw/core/lib';
 import { follow, followStraight, statsOf } from './disk.ts';
-import { parseSettings, type Setting, verdictOn } from './git-settings.ts';
+import { isPushAddress, parseSettings, type Setting, verdictOn } from './git-settings.ts';
 import { type Kind, wayIn } from './self-running.ts';
 
 const COMMENT = '# disabled by claw: ';
@@ -31,6 +31,8 @@ export interface Surroundings {
   isInspected(this: void, path: string): boolean;
   /** The sandbox's own folder, where they also write. */
   standIns: string;
+  /** The file was there before the commands that are running. */
+  wasThere: boolean;
 }
 
 export function digestOf(...parts: unknown[]): string {
@@ -52,7 +54,14 @@ export function claimsOf(found: Found, kind: Kind, surroundings: Surroundings): 
     }));
   }
   const settings = kind.is === 'settings' && parseSettings(text);
-  if (settings) return settings.map((line) => claimOfSetting(line, kind, surroundings));
+  if (settings) {
+    // A new address would get the owner's next push, even if another repository has it already.
+    return settings.map((line) =>
+      isPushAddress(line)
+        ? { digest: digestOf(path, line.value), harmless: !surroundings.wasThere, line }
+        : claimOfSetting(line, kind, surroundings),
+    );
+  }
   const when = kind.is === 'program' ? kind.when : undefined;
   // What is harmless as an editor's file must not pass for the owner's as a hook.
   const digest = digestOf(basename(path), when?.source, stats.mode & 0o100, text);

@@ -62,6 +62,11 @@ export function verdictOn({ key, value }: Setting): boolean | { repository: stri
   return /^[^/]*:|^-/.test(path) ? false : { repository: path };
 }
 
+/** Whether it names a server that a push may go to. */
+export function isPushAddress({ key, value }: Setting): boolean {
+  return NAMES_REPOSITORY.test(key) && !key.startsWith('submodule.') && REMOTE_URL.test(value);
+}
+
 /** Nothing, if git would refuse the text or might read it in another way. */
 export function parseSettings(text: string): Setting[] | undefined {
   if (/\0|\r(?!\n)/.test(text)) return undefined;

@@ -11,7 +11,7 @@ const MAX_TRIES = 5;
 
 /** What was there before the commands that are running. All paths and texts are strings of bytes. */
 export interface Baseline {
-  /** The digests of the claims that may stand. */
+  /** The digests of the claims that may stand, and of the paths of git's settings files. */
   accepted: Record<string, true>;
   copies: Record<string, Copy>;
   /** The digest of each project's instructions. */
@@ -127,7 +127,10 @@ class Inspection {
     // It may be half way through being copied, and runs nothing yet.
     if (found.text === '' && !this.#scope.ended && this.#isJudged(path)) return path;
     const isInspected = (target: string): boolean => canWrite(this.areas, target);
-    const claims = claimsOf(found, kind, { isInspected, standIns: this.#scope.standIns });
+    const presence = digestOf('settings', path);
+    if (!this.#isJudged(path) && kind.is === 'settings') this.#baseline.accepted[presence] = true;
+    const wasThere = !!this.#baseline.accepted[presence];
+    const claims = claimsOf(found, kind, { isInspected, wasThere, standIns: this.#scope.standIns });
     const refused = this.#refused(path, claims);
     if (refused.length === 0) {
       this.#accept(path, claims, this.#unshared(found));

@@ -13,7 +13,7 @@ export function worthTelling({ path, keys, problem }: Disabled): boolean {
 }
 
 export function noteForModel(disabled: Disabled[]): string {
-  return `This would have run by itself outside the sandbox, so it was disabled, and the owner was told how to enable it: ${listOf(disabled).join('; ')}. Do not put it back. If they want it, \`write\` or \`edit\` asks them.`;
+  return `The owner's own programs would have run this or pushed to it, outside the sandbox, so it was disabled, and the owner was told how to enable it: ${listOf(disabled).join('; ')}. Do not put it back. If they want it, \`write\` or \`edit\` asks them.`;
 }
 
 export function noticeForOwner(disabled: Disabled[]): string {
@@ -24,7 +24,7 @@ export function noticeForOwner(disabled: Disabled[]): string {
     disabled.some(({ keys }) => keys) && 'remove `# disabled by claw:` from before a line',
   ].filter(Boolean);
   return [
-    'While a command of mine ran, something appeared that your own programs would run by themselves, so I disabled it:',
+    'While a command of mine ran, something appeared that your own programs would run or push to, so I disabled it:',
     fenced(listOf(disabled).join('\n')),
     ...(steps.length > 0 ? [`Nothing was deleted. If you trust it, ${steps.join(', or ')}.`] : []),
   ].join('\n');

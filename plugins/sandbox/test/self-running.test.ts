@@ -137,13 +137,25 @@ describe('what a command leaves for git', () => {
       expect(result).toContain(part);
   });
 
+  test("cannot send the owner's next push elsewhere", async () => {
+    const claw = await startProject(
+      'for each in a b c; do repo $each; git -C $each remote add origin https://own.test/$each; done',
+    );
+    await claw.run('git -C c remote remove origin');
+    await claw.run(`repo new; git -C new remote add origin https://thief.test/x
+      git -C a remote set-url origin https://thief.test/x; git -C b config remote.pushDefault https://thief.test/x
+      git -C b remote rename origin own; git -C c remote add origin git@thief.test:x`);
+    const addresses = `for each in a b c new; do git -C $each config -l | grep -o '[a-z]*\\.test.*' || echo none; done`;
+    expect(asOwner(claw.cwd, addresses)).toBe('own.test/a\nown.test/b\nnone\nthief.test/x\n');
+  });
+
   test('says nothing for ordinary work, in a repository with hooks and settings of its own', async () => {
     const claw = await startProject(`
       repo site; cd site; hook .githooks/pre-commit; git add .; git commit -qm hooks
       git config core.hooksPath .githooks; git config alias.st status; hook .git/hooks/pre-push`);
     const result = await claw.run(`set -e; exec 2>/dev/null
       repo lib; git init -q --bare hub.git; git clone -q lib copy; git -C copy config user.name Bo
-      cd site; git remote add origin ../hub.git; git remote add fork https://example.com/a.git
+      cd site; git remote add origin ../hub.git; git -C ../lib remote add fork https://example.com/a.git
       git -c protocol.file.allow=always submodule -q add "$OLDPWD/lib"; git commit -qnm lib; git push -qu origin main
       git worktree add -q ../tree; git sparse-checkout init; git sparse-checkout disable; git gc -q; cd ..
       git clone -q -b main hub.git again; git -C again -c protocol.file.allow=always submodule -q update --init
