@@ -86,10 +86,12 @@ export function addConversationCommands(ctx: Context<typeof manifest>, intake: I
     if (running[0]) inbox.cancel(running[0].input.id);
     await ctx.emit('stop', { conversation: turn.conversation.id });
 
-    const unsent = cutShort > 0 ? ['Stopped. The rest of that message is not sent.'] : [];
-    const queued = `Still queued: ${plural(pending.length, 'message')}. \`/queue clear\` withdraws the queue.`;
-    if (cutShort > 0 || pending.length > 0)
-      return [...unsent, ...(pending.length > 0 ? [queued] : [])].join(' ');
+    const remarks = [
+      cutShort > 0 && 'Stopped. The rest of that message is not sent.',
+      pending.length > 0 &&
+        `Still queued: ${plural(pending.length, 'message')}. \`/queue clear\` withdraws the queue.`,
+    ].filter(Boolean);
+    if (remarks.length > 0) return remarks.join(' ');
     if (running.length === 0) return 'No turn was running. Anything in the background has been stopped.';
     // The stopped turn says so itself, in the chat that it came from.
     return running.some(({ input }) => input.replyTo && addressKey(input.replyTo) === here) ? '' : 'Stopped.';
@@ -129,10 +131,10 @@ export function addConversationCommands(ctx: Context<typeof manifest>, intake: I
       // A terminal or a request waits for each message's own ending. In this chat, the count says it all.
       const here = turn.inputs[0]!.replyTo!;
       const isLocal = kindOf(here.channel, ctx.list('channels'))?.declaration.local;
-      for (const {
-        input: { id, replyTo },
-      } of pending)
-        inbox.cancel(id, { silent: !isLocal && !!replyTo && addressKey(replyTo) === addressKey(here) });
+      for (const { input } of pending) {
+        const isHere = !!input.replyTo && addressKey(input.replyTo) === addressKey(here);
+        inbox.cancel(input.id, { silent: isHere && !isLocal });
+      }
       return `Withdrew ${count}.`;
     }
     const mode = MODES.find((known) => known === word);

@@ -93,7 +93,7 @@ test.for(['the same chat', 'another chat'])('/stop in %s drops the rest of a lon
   claw.script(Array(18).fill('x'.repeat(90)).join('\n\n'));
   await say('Tell me at length');
   await until(() => pieces.length === 3);
-  await (where === 'the same chat' ? say : claw.say)('/stop');
+  await (where === 'the same chat' ? say('/stop') : claw.say('/stop'));
   await until(() => claw.inbox.receipts({ limit: 1 })[0].reply);
   third.resolve();
   await claw.idle();
