@@ -149,7 +149,9 @@ test('on a phone, a conversation of 5,000 messages opens with its end and pages 
   const { home } = await homeWithModel();
   await home.run('ask', 'first');
   const database = new DatabaseSync(join(home.dir, 'state/claw.sqlite'));
-  const insert = database.prepare(`INSERT INTO history_messages VALUES (NULL, 'main/owner', 't', 1, ?)`);
+  const insert = database.prepare(
+    `INSERT INTO history_messages (id, conversation, turn, at, message) VALUES (NULL, 'main/owner', 't', 1, ?)`,
+  );
   database.exec('BEGIN');
   for (let number = 1; number <= 5000; number++) {
     const from = number % 2 ? { role: 'user', origin: 'owner' } : { role: 'assistant', calls: [] };
