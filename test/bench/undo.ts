@@ -38,6 +38,19 @@ function fill(root: string, count: number): void {
   }
 }
 
+const script = (calls: [string, object][]) => model.script(...calls.map((call) => [call]), 'Done.');
+
+async function measureWith(cpuMs: () => number, work: () => Promise<unknown>) {
+  const before = cpuMs();
+  return { wall: await timed(work), cpu: cpuMs() - before };
+}
+
+/** Of those that have ended, in steps of 10 ms. */
+function cpuOfChildrenMs(): number {
+  const fields = readFileSync('/proc/self/stat', 'utf8').split(') ')[1].split(' ');
+  return 10 * (Number(fields[13]) + Number(fields[14]));
+}
+
 async function startGateway(name: string) {
   const home = join(scratch, name, '.claw');
   const env = { PATH: process.env.PATH, HOME: join(scratch, name) };
@@ -58,13 +71,9 @@ async function startGateway(name: string) {
 
   const token = execFileSync(process.execPath, [CLAW, 'gateway', 'token'], { env, encoding: 'utf8' }).trim();
   const cpuMs = () => Number(readFileSync(`/proc/${child.pid}/schedstat`, 'utf8').split(' ')[0]) / 1e6;
-  /** The wall time, and the CPU time of the gateway's main thread. */
-  async function measure(work: () => Promise<unknown>) {
-    const before = cpuMs();
-    return { wall: await timed(work), cpu: cpuMs() - before };
-  }
+  const measure = (work: () => Promise<unknown>) => measureWith(cpuMs, work);
   async function turn(...calls: [string, object][]) {
-    model.script(...calls.map((call) => [call]), 'Done.');
+    script(calls);
     const body = JSON.stringify({ model: 'main', messages: [{ role: 'user', content: 'Go on.' }] });
     const headers = { authorization: `Bearer ${token}`, 'content-type': 'application/json' };
     const answer = await (
@@ -142,6 +151,15 @@ try {
     rows.push([`${files} files: ${title}`, `${wall.toFixed(0)} ms`, `${cpu.toFixed(0)} ms`]);
   }
   notes.push(`After that undo: ${residentMiB(subject.child).toFixed(0)} MiB.`);
+
+  await grant(project, 'revoke');
+  for (const gateway of gateways) {
+    await end(gateway.child, 'SIGTERM');
+    gateway.measure = (work) => measureWith(cpuOfChildrenMs, work);
+    gateway.turn = (...calls) => (script(calls), gateway.claw('ask', 'Go on.'));
+  }
+  await compare('With no gateway, 200 files: a write', runs, () => [write()]);
+  await compare('With no gateway, 200 files: a command', runs, () => [command()]);
   console.log([columns(rows), ...notes].join('\n'));
   console.log(
     `${cpus().length} x ${cpus()[0].model}, load ${loadavg()[0].toFixed(1)}, Node ${process.version}`,

@@ -9,7 +9,9 @@ export function realPath(from: string, path: string): string {
 }
 
 function resolveLinks(path: string): string {
-  const real = unlessAbsent(() => realpathSync.native(path));
+  // Many paths are missing, and a thrown error takes ten times as long as a look.
+  const exists = unlessAbsent(() => lstatSync(path, { throwIfNoEntry: false }));
+  const real = exists && unlessAbsent(() => realpathSync.native(path));
   if (real) return real;
   const parent = resolveLinks(dirname(path));
   const entry = join(parent, basename(path));

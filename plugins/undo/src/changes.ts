@@ -35,8 +35,8 @@ export interface Change {
 }
 
 /**
- * Why a difference may not be the turn's: it came `between` its commands, or after its reply, while one of them
- * ran on in the `background`.
+ * Why a difference may not be the turn's. It came after the reply, while a command ran on in the `background`,
+ * which is forgiven if that ends soon. Or it looks like someone's work `between` the turn's.
  */
 export type Doubt = 'between' | 'background';
 
@@ -56,6 +56,7 @@ type EntryRow = Record<'before' | 'after' | 'doubt', string | null> &
   Record<'alike' | 'untold', number> & { path: BytePath };
 
 const PAGE = 500;
+const MAX_TOLD = 20;
 const HAS_ENTRIES = 'EXISTS (SELECT 1 FROM entries WHERE change = id AND NOT alike)';
 const HAS_SURE_ENTRIES = 'EXISTS (SELECT 1 FROM entries WHERE change = id AND NOT alike AND doubt IS NULL)';
 const IN_CONVERSATION = `(?1 IS NULL OR author ->> 'conversation' = ?1)`;
@@ -90,7 +91,9 @@ export class Changes {
     const row = database.get<EntryRow>('SELECT * FROM entries WHERE change = ? AND path = ?', id, path);
     const earlier = row && looksAlike(parseVersion(row.after), given.before) ? toEntry(row) : undefined;
     const { before, untold } = earlier ?? given;
-    const doubt = given.doubt ?? earlier?.doubt;
+    // The files that a turn has written are the likeliest for the owner to edit next.
+    const isReworked = given.doubt && !!after && !!earlier?.after && earlier.doubt !== 'background';
+    const doubt = isReworked ? 'between' : (given.doubt ?? earlier?.doubt);
     if (!before && !after) {
       database.run('DELETE FROM entries WHERE change = ? AND path = ?', id, path);
       return;
@@ -111,7 +114,7 @@ export class Changes {
       `UPDATE changes SET routine = routine AND ?, blurred = blurred OR ?, untold = untold OR ?,
          changed_order = iif(? AND changed_order, changed_order, (SELECT max(changed_order) + 1 FROM changes))
        WHERE id = ?`,
-      ...[routine, blurred, toTell, !!doubt].map(Number),
+      ...[routine, blurred, toTell && !doubt, !!doubt].map(Number),
       id,
     );
   }
@@ -119,7 +122,9 @@ export class Changes {
   /** What this turn's commands did in the background counts as its own. */
   trustBackground(task: string): void {
     const sql = `UPDATE entries SET doubt = NULL WHERE change = ? AND doubt = 'background'`;
-    this.#database.run(sql, this.#openId(task) ?? 0);
+    const id = this.#openId(task) ?? 0;
+    if (this.#database.run(sql, id).changes > 0)
+      this.#database.run('UPDATE changes SET untold = 1 WHERE id = ?', id);
   }
 
   get(id: number): Change | undefined {
@@ -156,17 +161,25 @@ export class Changes {
   }
 
   untold(speaker: string): Change[] {
-    return this.#select(`untold AND author ->> 'speaker' = ? AND state = 'done'`, speaker);
+    return this.#select(
+      `untold AND author ->> 'speaker' = ? ORDER BY id DESC LIMIT ${MAX_TOLD}`,
+      speaker,
+    ).toReversed();
   }
 
-  markTold(id: number): void {
-    this.#database.run('UPDATE entries SET untold = 0 WHERE change = ? AND untold AND doubt IS NULL', id);
-    const sql = `UPDATE changes SET untold = EXISTS (SELECT 1 FROM entries WHERE change = id AND untold) WHERE id = ?`;
-    this.#database.run(sql, id);
+  async markTold(id: number, entries: Entry[]): Promise<void> {
+    for (const { path, untold, doubt } of entries) {
+      if (!untold || doubt) continue;
+      this.#database.run('UPDATE entries SET untold = 0 WHERE change = ? AND path = ?', id, path);
+      await this.#database.pace();
+    }
+    this.#database.run('UPDATE changes SET untold = 0 WHERE id = ?', id);
   }
 
+  /** Its days begin again, since what an undo takes away is then only here. */
   setState(id: number, state: State): void {
-    this.#database.run('UPDATE changes SET state = ? WHERE id = ?', state, id);
+    const sql = 'UPDATE changes SET state = ?, untold = 0, day = ? WHERE id = ?';
+    this.#database.run(sql, state, today(this.#database), id);
     if (state !== 'undoing') return;
     const next = '(SELECT coalesce(max(undone_order), 0) + 1 FROM changes)';
     this.#database.run(`UPDATE changes SET undone_order = ${next} WHERE id = ?`, id);

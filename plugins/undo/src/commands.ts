@@ -1,26 +1,15 @@
 // The ways in which the owner and the model ask for an undo.
 import type { Actor, Call, CliRun, Context, ToolResult, Turn, TurnInfo } from '@claw/core';
-import {
-  clip,
-  escapeNoteTags,
-  fenced,
-  isOwners,
-  listing,
-  messageOf,
-  need,
-  ownerConversation,
-} from '@claw/core/lib';
-import type { Change, Entry } from './changes.ts';
+import { fenced, isOwners, need, ownerConversation } from '@claw/core/lib';
+import type { Change } from './changes.ts';
 import type { Journal } from './journal.ts';
 import type manifest from './manifest.ts';
-import { toText } from './paths.ts';
+import { tellModel } from './note.ts';
 import type { Direction } from './plan.ts';
-import { carryOut, type Result } from './undoing.ts';
-import { timeOf } from './wording.ts';
+import { carryOut } from './undoing.ts';
 
 type Ctx = Context<typeof manifest>;
 
-const MAX_NOTE_LENGTH = 4000;
 const IN_CHAT = { most: 12, command: '/undo' };
 const IN_TERMINAL = { most: 100, command: 'claw undo' };
 
@@ -59,10 +48,11 @@ export async function asTool(
   journal: Journal,
   direction: Direction,
   call: Call,
+  remark: (line: string) => void,
 ): Promise<ToolResult> {
   const { turn } = call;
   if (!isOwners(turn)) throw new Error('Only the owner can have a change undone.');
-  const { headline, detail, hasFailures } = await carryOut(ctx, journal, {
+  const { headline, detail, hasFailures, hasChangedFiles } = await carryOut(ctx, journal, {
     direction,
     conversation: turn.conversation.asideOf ?? turn.conversation.id,
     actorFor: async () => call,
@@ -72,6 +62,7 @@ export async function asTool(
         await ctx.use('policy').approve(call, { ...question, lasting: true });
     },
   });
+  if (hasChangedFiles) remark(headline);
   return { text: [headline, detail].filter(Boolean).join('\n'), failed: hasFailures || undefined };
 }
 
@@ -92,61 +83,6 @@ export async function inTerminal(
   return result.hasFailures ? 1 : 0;
 }
 
-export async function list(
-  ctx: Ctx,
-  journal: Journal,
-  run: CliRun<{ limit: number; json?: boolean }>,
-): Promise<void> {
-  const items = await journal.use(async (desk) => {
-    await journal.settle(desk);
-    const summaries = [];
-    for (const change of desk.changes.list(run.options.limit))
-      summaries.push(summaryOf(change, await desk.changes.entries(change.id)));
-    return summaries;
-  });
-  const counts = (item: Summary): string =>
-    (['deleted', 'changed', 'created'] as const)
-      .flatMap((verb) => (item[verb].length > 0 ? `${item[verb].length} ${verb}` : []))
-      .join(', ');
-  const time = ({ at }: Summary): string => timeOf({ at: Date.parse(at) }, ctx.config.timeZone);
-  run.print(
-    listing(items, {
-      json: run.options.json,
-      empty: 'No change to files is on record.',
-      header: ['NUMBER', 'WHEN', 'AGENT', 'BY', 'STATE', 'FILES', 'REQUEST'],
-      row: (item) => [
-        String(item.number),
-        time(item),
-        item.agent,
-        item.by,
-        item.state,
-        counts(item),
-        item.request,
-      ],
-    }),
-  );
-}
-
-type Summary = Record<'at' | 'agent' | 'conversation' | 'by' | 'state' | 'request', string> &
-  Record<'deleted' | 'changed' | 'created', string[]> & { number: number };
-
-function summaryOf({ id, at, state, author }: Change, entries: Entry[]): Summary {
-  const paths = (matches: (entry: Entry) => unknown): string[] =>
-    entries.filter((entry) => !entry.alike && matches(entry)).map(({ path }) => toText(path));
-  return {
-    number: id,
-    at: new Date(at).toISOString(),
-    agent: author.agent,
-    conversation: author.conversation,
-    by: author.kind,
-    state,
-    request: author.request,
-    deleted: paths(({ after }) => !after),
-    changed: paths(({ before, after }) => before && after),
-    created: paths(({ before }) => !before),
-  };
-}
-
 /** The owner at the command line, with the folders of the conversation that made the change. */
 async function ownerBehind(ctx: Ctx, { author }: Change): Promise<Actor> {
   const history = await need(ctx, 'history');
@@ -154,22 +90,6 @@ async function ownerBehind(ctx: Ctx, { author }: Change): Promise<Actor> {
   const conversation = known ?? history.open(ownerConversation(author.agent));
   const turn: TurnInfo = { id: 'undo', conversation, inputs: [], origin: 'owner', signal: ctx.signal };
   return { turn, signal: ctx.signal, rights: await ctx.use('policy').rights(turn), exposed: false };
-}
-
-/** As a turn of its own, the note never comes between a call and its result. */
-async function tellModel(ctx: Ctx, { change, headline, detail, hasChangedFiles }: Result): Promise<void> {
-  if (!change || !hasChangedFiles) return;
-  const { conversation } = change.author;
-  if (!(await need(ctx, 'history')).conversation(conversation)) return;
-  const text = escapeNoteTags(
-    `The owner used undo, so these files are not as you left them. ${headline}\n${detail}`,
-  );
-  const input = { id: `undo-${crypto.randomUUID()}`, conversation, text: clip(text, MAX_NOTE_LENGTH) };
-  try {
-    (await need(ctx, 'inbox')).accept({ ...input, origin: 'automatic', engine: 'undo-note' });
-  } catch (error) {
-    ctx.log.warn(`The model was not told of an undo: ${messageOf(error)}`);
-  }
 }
 
 function numberIn(text: string | undefined): number | undefined {

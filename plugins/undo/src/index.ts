@@ -1,5 +1,5 @@
 import type { Context, Turn } from '@claw/core';
-import { messageOf, need } from '@claw/core/lib';
+import { messageOf } from '@claw/core/lib';
 import { Journal } from './journal.ts';
 import type manifest from './manifest.ts';
 import { prune } from './pruning.ts';
@@ -11,6 +11,8 @@ export default function start(ctx: Context<typeof manifest>): void {
   const recorder = new Recorder(ctx, journal);
   /** The turns that have had the chance to change files, until they end. */
   const writers = new Set<string>();
+  /** What each turn has undone with the tool. */
+  const undone = new WeakMap<Turn, string[]>();
   ctx.defer(() => journal.close());
   ctx.defer(() => recorder.stop());
 
@@ -20,27 +22,21 @@ export default function start(ctx: Context<typeof manifest>): void {
   });
 
   ctx.on('concluding', async ({ turn, remark }) => {
+    undone.get(turn)?.forEach((line) => remark(line));
     await recorder.conclude(turn.id);
-    const line = journal.mayHaveNews(turn.conversation.id) && (await tell(turn));
+    const line = journal.mayHaveNews(turn.conversation.id) && (await remarkIn(turn));
     if (line) remark(line);
   });
 
-  // It is declared for the sake of a crash, after which opening the journal looks at what was left.
-  ctx.add('listeners', 'undo-last-look', () => (journal.isOpen() ? undefined : journal.use(() => undefined)));
   ctx.on('finished', async ({ turn = '' }) => {
     if (!writers.delete(turn)) return;
     await recorder.conclude(turn);
-    const retention = { days: ctx.config.undoDays, bytes: ctx.config.undoMiB * 2 ** 20 };
-    journal
-      .use((desk) =>
-        prune(
-          desk,
-          retention,
-          journal.spans.map(({ area }) => area.root),
-        ),
-      )
-      .catch((error: unknown) => ctx.log.warn(`Old copies could not be removed: ${messageOf(error)}`));
+    makeRoom().catch((error: unknown) =>
+      ctx.log.warn(`Old copies could not be removed: ${messageOf(error)}`),
+    );
   });
+  // After a crash, opening the journal looks at what was left and lets go of the files that were held.
+  ctx.add('listeners', 'undo-last-look', () => (journal.isOpen() ? undefined : journal.use(() => undefined)));
 
   const commands = (): Promise<typeof import('./commands.ts')> => import('./commands.ts');
   for (const direction of ['undo', 'redo'] as const) {
@@ -48,31 +44,24 @@ export default function start(ctx: Context<typeof manifest>): void {
       (await commands()).inChat(ctx, journal, direction, text, turn),
     );
   }
-  ctx.add('tools', 'undo', async ({ redo }, call) =>
-    (await commands()).asTool(ctx, journal, redo ? 'redo' : 'undo', call),
-  );
-  ctx.add('cli', 'undo', async (run) => (await commands()).inTerminal(ctx, journal, run));
-  ctx.add('cli', 'undo list', async (run) => (await commands()).list(ctx, journal, run));
-
-  ctx.add('engines', 'undo-note', async (turn) => {
-    const [store, history] = await Promise.all([need(ctx, 'store'), need(ctx, 'history')]);
-    // Anyone may have chosen the names of files.
-    const note = {
-      role: 'user',
-      text: '',
-      note: turn.inputs[0]!.text,
-      origin: 'automatic',
-      untrusted: true,
-    } as const;
-    store.transaction(() => {
-      history.append(turn.conversation.id, turn.id, note);
-      turn.finish({ status: 'answered', text: '' });
-    });
+  ctx.add('tools', 'undo', async ({ redo }, call) => {
+    const remark = (line: string): void =>
+      void undone.set(call.turn, [...(undone.get(call.turn) ?? []), line]);
+    return (await commands()).asTool(ctx, journal, redo ? 'redo' : 'undo', call, remark);
   });
+  ctx.add('cli', 'undo', async (run) => (await commands()).inTerminal(ctx, journal, run));
+  ctx.add('cli', 'undo list', async (run) => (await import('./listing.ts')).list(ctx, journal, run));
+  ctx.add('engines', 'undo-note', async (turn) => (await import('./note.ts')).appendNote(ctx, turn));
 
-  function tell({ conversation, inputs, origin }: Turn): Promise<string | undefined> {
+  function remarkIn({ conversation, inputs, origin }: Turn): Promise<string | undefined> {
     const isInChat = origin !== 'owner' || inputs.some(({ attended }) => attended);
     const audience = { speaker: conversation.id, workspace: conversation.workspace };
     return journal.use((desk) => remarkFor(desk, { ...audience, command: isInChat ? '/undo' : 'claw undo' }));
+  }
+
+  function makeRoom(): Promise<void> {
+    const retention = { days: ctx.config.undoDays, bytes: ctx.config.undoMiB * 2 ** 20 };
+    const busyRoots = (): string[] => journal.spans.map(({ area }) => area.root);
+    return journal.use((desk) => prune(desk, retention, busyRoots()));
   }
 }

@@ -81,6 +81,7 @@ export class Locks {
 
 function isDenied(path: BytePath, access: number): boolean {
   try {
+    if (!statsAt(path)) return false;
     accessSync(toSystemPath(path), access);
     return false;
   } catch (error) {

@@ -30,6 +30,7 @@ export type Reason =
   | 'occupied'
   | 'only copy'
   | 'dependencies'
+  | 'no dependencies'
   | 'no copy'
   | 'refused'
   | 'failed';
@@ -134,7 +135,7 @@ export class Planner {
     for (const step of open) {
       await database.pace();
       const { from, to } = step;
-      if (to?.kind === 'dependencies' && !present.has(to.content)) this.#miss(step, 'dependencies');
+      if (to?.kind === 'dependencies' && !present.has(to.content)) this.#miss(step, 'no dependencies');
       else if (from?.kind === 'dependencies' && !wanted.has(from.content)) this.#miss(step, 'dependencies');
       else if (to?.kind === 'special') this.#miss(step, 'no copy');
       else if (to?.kind === 'file' && !present.has(to.content) && !contents.has(to.content)) {
@@ -155,7 +156,7 @@ export class Planner {
     for (const step of this.#open()) {
       await this.#storage.database.pace();
       const { from, to } = step;
-      if (from?.kind !== 'file' || to?.kind === 'file') continue;
+      if ((from?.kind !== 'file' && from?.kind !== 'link') || to?.kind === from.kind) continue;
       if (accountedFor.has(from.content)) continue;
       // A move between two of the sandbox's folders makes a new file, but keeps its time.
       const madeAt = Math.min(

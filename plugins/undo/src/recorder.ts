@@ -12,7 +12,9 @@ import { authorOf, type Span } from './spans.ts';
 /** How long the look at a slow folder is put off while no command runs there. */
 const MAX_UNSEEN_MS = 30_000;
 /** A command that outlives its turn by more is taken for a server, beside which the owner is at work. */
-const MAX_TRUSTED_BACKGROUND_MS = 300_000;
+const MAX_TRUSTED_BACKGROUND_MS = 60_000;
+/** A server that runs for days keeps no large file held, and no timer going. */
+const MAX_WATCHED_BACKGROUND_MS = 1_800_000;
 const RETRY_MS = 30_000;
 
 /** Decides when to look at files: before and after whatever may change them. */
@@ -149,7 +151,6 @@ export class Recorder {
   }
 }
 
-/** A server that runs for days keeps no large file held, and no timer going. */
 function isWatched({ leftAt, until }: Span, now: number): boolean {
-  return !leftAt || until !== undefined || now - leftAt < MAX_TRUSTED_BACKGROUND_MS;
+  return !leftAt || until !== undefined || now - leftAt < MAX_WATCHED_BACKGROUND_MS;
 }

@@ -39,7 +39,7 @@ export async function remarkFor(
     const told = withoutNoise(gone);
     if (told.length > 0) ids.add(id);
     for (const item of told) deleted.push(item);
-    changes.markTold(id);
+    await changes.markTold(id, entries);
   }
   if (ids.size === 0) return undefined;
 

@@ -71,24 +71,32 @@ export class Survey {
     return this.#tally;
   }
 
-  async #visit(path: BytePath, knownStamp: string | undefined, look = statsAt): Promise<void> {
-    if (this.#excluded.has(path)) return;
-    if (this.#tally.files % 16 === 0) await this.#pace();
+  /** Returns nothing to wait for where a file is as it was, which is nearly always. */
+  #visit(path: BytePath, knownStamp: string | undefined, look = statsAt): Promise<void> | undefined {
+    if (this.#excluded.size > 0 && this.#excluded.has(path)) return undefined;
     let stats: Stats | undefined;
     try {
       stats = look(path);
+      if (stats && this.#guarded.size > 0 && this.#guarded.has(path) && isPlaceholder(path, stats))
+        stats = undefined;
     } catch (error) {
       return ignoreUnreadable(error);
     }
-    if (!stats || (this.#guarded.has(path) && isPlaceholder(path, stats))) return this.#forget(path);
+    if (!stats) return this.#forget(path);
 
+    const isFile = stats.isFile();
     this.#tally.files++;
-    if (stats.isFile() && stats.size > MAX_SMALL_BYTES) this.#tally.large.push({ path, stats });
-    else if (stats.isFile()) this.#tally.smallBytes += stats.size;
-    if (stampOf(stats) !== knownStamp) await this.#update(path, stats);
-    if (!stats.isDirectory()) return;
+    if (isFile && stats.size > MAX_SMALL_BYTES) this.#tally.large.push({ path, stats });
+    else if (isFile) this.#tally.smallBytes += stats.size;
+    const isAsItWas = stampOf(stats) === knownStamp;
+    if (!isFile && stats.isDirectory()) return this.#visitFolder(path, stats, isAsItWas);
+    return isAsItWas ? undefined : this.#update(path, stats);
+  }
+
+  async #visitFolder(path: BytePath, stats: Stats, isAsItWas: boolean): Promise<void> {
+    if (!isAsItWas) await this.#update(path, stats);
     const isRoot = path === this.#options.area.root;
-    if (isRoot || this.#storage.inventory.get(path)?.version.kind === 'folder') await this.#walk(path, stats);
+    if (isRoot || this.#storage.inventory.kindAt(path) === 'folder') await this.#walk(path, stats);
   }
 
   async #walk(folder: BytePath, { mode }: Stats): Promise<void> {
@@ -102,7 +110,9 @@ export class Survey {
     }
     const known = inventory.stampsIn(folder);
     for (const name of names) {
-      if (name !== UNFINISHED_NAME) await this.#visit(`${folder}/${name}`, known.get(name));
+      const work = name === UNFINISHED_NAME ? undefined : this.#visit(`${folder}/${name}`, known.get(name));
+      if (work) await work;
+      if (this.#tally.files % 32 === 0) await this.#pace();
       known.delete(name);
     }
     for (const name of known.keys()) await this.#forget(`${folder}/${name}`);
@@ -133,7 +143,10 @@ export class Survey {
   #copy(key: string, bytes: Buffer): boolean {
     const { contents } = this.#storage;
     if (contents.has(key)) return true;
-    if (bytes.length > this.#room) return !(this.#tally.incomplete = true);
+    if (bytes.length > this.#room) {
+      this.#tally.incomplete = true;
+      return false;
+    }
     this.#room -= bytes.length;
     contents.saveSmall(key, bytes);
     return true;
@@ -167,6 +180,6 @@ function isPlaceholder(path: BytePath, stats: Stats): boolean {
 }
 
 /** What cannot be read now is taken to be as it was. A fault of the database is no such case. */
-function ignoreUnreadable(error: unknown): void {
+function ignoreUnreadable(error: unknown): undefined {
   if (!isGone(error) && !(error as NodeJS.ErrnoException).syscall) throw error;
 }

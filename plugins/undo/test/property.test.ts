@@ -46,7 +46,7 @@ const START = 'mkdir -p a/a c; echo one > a/b; echo two > b; ln b c/a; ln -s ../
 test(
   'random work through tools and commands is undone turn by turn, and redone',
   async () => {
-    const claw = await startUndo();
+    const claw = await startUndo({ config: { sandbox: process.env.UNDO_SANDBOX ?? 'on' } });
     const { project } = claw;
     const toCall = ({ tool, file, content }) => [
       tool,

@@ -101,11 +101,11 @@ test('the tool takes back the last change with no question, even one of the same
   const claw = await startUndo();
   const file = put(join(claw.project, 'a.txt'), 'first');
   await claw.turn(['echo second > a.txt']);
-  await claw.turn([['undo', {}]]);
+  expect(await claw.turn([['undo', {}]])).toMatch(/^Done.\n\nUndid change 1 /);
   expect(claw.lastResult()).toMatch(/^Undid change 1 .*\nPut back as it was:/);
   expect(readFileSync(file, 'utf8')).toBe('first');
 
-  expect(await claw.turn(['rm a.txt', ['undo', {}], 'echo b > b.txt'])).toBe('Done.');
+  expect(await claw.turn(['rm a.txt', ['undo', {}], 'echo b > b.txt'])).not.toContain('Deleted');
   expect(await claw.command('/undo')).toMatch(/^Undid change 3/);
   expect(Object.keys(treeOf(claw.project))).toEqual(['', '/a.txt']);
   expect(claw.questions).toHaveLength(1);
