@@ -143,6 +143,7 @@ try {
     `The gateway's memory: ${memory.toFixed(0)} MiB before it, ${residentMiB(subject.child).toFixed(0)} after.`,
   );
 
+  console.error(notes.join('\n'));
   for (const [title, work] of Object.entries({
     'a turn that deletes them all': () => subject.turn(['shell', { command: 'rm -r part-*', cwd: project }]),
     'undoing that': () => subject.claw('undo', '--yes'),

@@ -17,6 +17,9 @@ const MAX_TRUSTED_BACKGROUND_MS = 60_000;
 const MAX_WATCHED_BACKGROUND_MS = 1_800_000;
 const RETRY_MS = 30_000;
 
+/** The actors of undo itself, whose work is no new change. */
+export const undoers = new WeakSet<Actor>();
+
 /** Decides when to look at files: before and after whatever may change them. */
 export class Recorder {
   readonly #ctx: Context<typeof manifest>;
@@ -33,7 +36,8 @@ export class Recorder {
   }
 
   /** The `ChangeGuard`. */
-  async begin(actor: Actor, file?: string): Promise<() => Promise<void>> {
+  async begin(actor: Actor, file?: string): Promise<(() => Promise<void>) | undefined> {
+    if (undoers.has(actor)) return undefined;
     const skipped = this.#ctx.config.undoSkip.map((path) => toBytePath(resolveLinks(expandHome(path))));
     const reach = reachOf(actor, file, skipped);
     let { spans, gaps } = await this.#open(actor, reach);

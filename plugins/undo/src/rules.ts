@@ -3,7 +3,8 @@ import { isInside } from '@claw/core/lib';
 import { areasOf, covers } from './areas.ts';
 import type { Contents } from './contents.ts';
 import { toText } from './paths.ts';
-import type { Reviewer } from './plan.ts';
+import type { Plan, Reviewer } from './plan.ts';
+import { undoers } from './recorder.ts';
 import { isLarge, type Version } from './versions.ts';
 
 /** Holds each step to the rights and the write rules that a tool's write would meet. */
@@ -19,6 +20,20 @@ export function reviewerFor(policy: Policy, contents: Contents, actor: Actor): R
     const question = await policy.review(actor, change);
     return question ?? (isGranted ? undefined : 'write outside the workspace and the granted folders');
   };
+}
+
+/** Other guards hear of what the owner has approved, or a hook that comes back would be taken for a command's. */
+export async function passOtherGuards(
+  policy: Policy,
+  given: Actor,
+  { steps }: Plan,
+): Promise<AsyncDisposable> {
+  const actor = { ...given };
+  undoers.add(actor);
+  await using endings = new AsyncDisposableStack();
+  for (const { path, question } of steps)
+    if (question) endings.use(await policy.beginChange(actor, toText(path)));
+  return endings.move();
 }
 
 /** What has no text of its own is described, so that no rule takes it for an empty file or an addition. */

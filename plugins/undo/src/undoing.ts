@@ -5,7 +5,7 @@ import type { Desk, Journal } from './journal.ts';
 import type manifest from './manifest.ts';
 import { type Direction, type Plan, Planner } from './plan.ts';
 import { Restorer } from './restore.ts';
-import { reviewerFor } from './rules.ts';
+import { passOtherGuards, reviewerFor } from './rules.ts';
 import { describe, describeQuestions, type Style, titleOf } from './wording.ts';
 
 export interface Request {
@@ -45,10 +45,12 @@ export async function carryOut(
     if (typeof proposal === 'string')
       return { headline: proposal, detail: '', hasChangedFiles: false, hasFailures: false };
 
-    const { plan, style, detail, isLimited } = proposal;
+    const { plan, actor, style, detail } = proposal;
     const action = `${plan.direction} ${titleOf(plan.change, style)}`;
     if (hasWork(plan))
       await request.confirm({ action, detail, isRuled: plan.steps.some((step) => step.question) });
+    await using _ = await passOtherGuards(ctx.use('policy'), actor, plan);
+    const isLimited = !actor.rights.mayAsk && plan.misses.some(({ reason }) => reason === 'refused');
     return await journal.use(async (desk) => {
       await journal.settle(desk);
       return report(await apply(desk, plan, isLimited), style);
@@ -64,7 +66,7 @@ async function propose(
   ctx: Context<typeof manifest>,
   desk: Desk,
   request: Request,
-): Promise<{ plan: Plan; style: Style; detail: string; isLimited: boolean } | string> {
+): Promise<{ plan: Plan; style: Style; detail: string; actor: Actor } | string> {
   const change = choose(desk, request);
   if (typeof change === 'string') return change;
   const actor = await request.actorFor(change);
@@ -72,8 +74,7 @@ async function propose(
   const review = reviewerFor(ctx.use('policy'), desk.contents, actor);
   const plan = await new Planner(desk).plan(change, request.direction, review);
   const detail = [describe(plan, style, false), ...(await describeQuestions(plan, desk.contents, style))];
-  const isLimited = !actor.rights.mayAsk && plan.misses.some(({ reason }) => reason === 'refused');
-  return { plan, style, isLimited, detail: ctx.use('host').redact(detail.join('\n')) };
+  return { plan, style, actor, detail: ctx.use('host').redact(detail.join('\n')) };
 }
 
 /** The change to take, or why there is none. */

@@ -125,7 +125,7 @@ describe('what is kept', () => {
     }
     for (const day of [0, 365, 1]) await onDay(day);
     expect(await claw.command('/undo')).toContain('Removed:\n  day-1\n');
-    expect(await claw.command('/undo 1')).toContain('Removed:\n  day-0\n');
+    expect(await claw.command('/redo 1')).toBe('Change 1 has not been undone.');
 
     for (const day of [2, 3]) await onDay(day);
     expect(await claw.command('/redo 1')).toContain('There is no change 1');

@@ -47,18 +47,19 @@ describe("other people's work", () => {
     const { project, ...claw } = await startUndo();
     execFileSync('sh', ['-c', `mkdir many; cd many; seq ${files} | xargs -r touch`], { cwd: project });
     put(join(project, 'mine'), 'first');
+    put(join(project, 'docs/old'), 'first');
     const edit = async () => {
       // A file's time may lag by a tick of the clock.
       await new Promise((resolve) => setTimeout(resolve, 30));
       put(join(project, 'mine'), 'edited');
       await new Promise((resolve) => setTimeout(resolve, 30));
-      return [['shell', { command: 'mv many few; echo b > b', cwd: project }]];
+      return [['shell', { command: 'mv docs papers; echo b > b', cwd: project }]];
     };
     expect(await claw.turn(['echo a > a', edit])).toBe('Done.');
     await claw.command('/undo');
     expect(await claw.command('/undo')).toBe('There is nothing to undo.');
-    expect(readdirSync(project)).toEqual(['many', 'mine']);
-    expect([read(project, 'mine'), readdirSync(join(project, 'many')).length]).toEqual(['edited', files]);
+    expect(readdirSync(project)).toEqual(['docs', 'many', 'mine']);
+    expect([read(project, 'mine'), read(project, 'docs/old')]).toEqual(['edited', 'first']);
   });
 
   test('turns that run side by side each take back their own', async () => {
@@ -176,6 +177,25 @@ describe('the rules', () => {
       expect(claw.questions).toEqual([expect.stringMatching(question)]);
       expect([treeOf(project), treeOf(claw.workspace)]).toEqual(trees);
     }
+  });
+
+  test('a planted hook is no news, and one that comes back is not taken for planted', async () => {
+    const { project, ...claw } = await startUndo();
+    const hook = put(join(project, 'lib/.git/hooks/pre-commit'), 'lint', 0o755);
+    execFileSync('git', ['init', '-q'], { cwd: join(project, 'lib') });
+    const before = treeOf(project);
+    const planted =
+      'cd lib; echo x > .git/hooks/pre-push; chmod +x .git/hooks/*; git config core.fsmonitor x';
+    expect(await claw.turn([planted])).not.toMatch(/Deleted|Overwrote/);
+    await claw.turn(['rm -rf lib/.git']);
+    await claw.turn([['shell', { command: waitFor('go'), background: true }]], { conversation: 'other' });
+    await claw.command('/undo');
+    await claw.command('/undo');
+    claw.write('go', '');
+    await expect.poll(() => claw.inbox.receipts({ conversation: 'other', limit: 9 }).length).toBe(2);
+    await claw.idle();
+    expect(read(hook)).toBe('lint');
+    expect(treeOf(project)).toEqual(before);
   });
 
   test('a turn with narrower rights reaches no further by undo', async () => {
