@@ -9,6 +9,9 @@ import type { Storage } from './storage.ts';
 import { coarseness, UNFINISHED_NAME } from './survey.ts';
 import { bornAt, isLarge, isSame, looksAlike, type Version } from './versions.ts';
 
+/** A file's times are rounded when they are stored. */
+const ROUNDING_MS = 1;
+
 export type Direction = 'undo' | 'redo';
 
 /** The fact that names the file which is being written in place. */
@@ -161,10 +164,12 @@ export class Planner {
       // A move between two of the sandbox's folders makes a new file, but keeps its time.
       const madeAt = Math.min(
         bornAt(from) || Infinity,
-        author.unprotected.length > 0 ? from.modifiedAt + 1 : Infinity,
+        author.unprotected.length > 0 ? from.modifiedAt : Infinity,
       );
       const isFromOutside =
-        madeAt < author.began - coarseness(madeAt) && !from.linked && !accountedFor.has(from.identity);
+        madeAt + ROUNDING_MS < author.began - coarseness(madeAt) &&
+        !from.linked &&
+        !accountedFor.has(from.identity);
       if (isAnyLost || isFromOutside) this.#miss(step, 'only copy');
     }
   }

@@ -133,8 +133,14 @@ export class Survey {
     const isCopied = !bytes || this.#copy(after.content, bytes);
     // A folder's own time moves whenever anyone adds to it.
     const at = stats.isDirectory() && !before ? stats.birthtimeMs : stats.ctimeMs;
-    const isChanged = !isSame(before, after) || (!!bytes && before?.identity !== after.identity);
+    const isReplacedByEqual = !!bytes && isSame(before, after) && before!.identity !== after.identity;
+    const isChanged = isReplacedByEqual || !isSame(before, after);
     const maker = isChanged ? this.#options.onDifference({ path, before, after, at }) : before?.maker;
+    if (isReplacedByEqual) {
+      // No undo takes this back, so an earlier change must still find its file here.
+      inventory.addStandIn(stats, before!);
+      after = { ...after, identity: before!.identity };
+    }
     const isRacy = Math.abs(this.#options.now - stats.ctimeMs) <= coarseness(stats.ctimeMs) + 20;
     inventory.set(path, { ...after, maker }, isCopied && !isRacy ? stampOf(stats) : UNSETTLED);
     await this.#pace();

@@ -41,6 +41,12 @@ const call = fc.oneof(
   { weight: 2, arbitrary: commands(6) },
   fc.record({ tool: fc.constantFrom('write', 'edit'), file: pathOf(plainName), content: text }),
 );
+const EXAMPLES = [
+  ['true', [['rm c/a'], ['sed -i s/one/two/ b']]],
+  ['true', [['rm c/a', 'sed -i s/one/two/ b']]],
+  ['true', [['mv a/b a/d', 'cp -p a/d a/b', 'echo more >> a/d']]],
+  ['true', [[{ tool: 'write', file: 'b', content: '' }]]],
+];
 const START = 'mkdir -p a/a c; echo one > a/b; echo two > b; ln b c/a; ln -s ../b a/c; chmod 600 a/b';
 
 test(
@@ -78,7 +84,11 @@ test(
         expect(treeOf(project), reply).toEqual(tree);
       }
     });
-    await fc.assert(property, { seed: Number(process.env.UNDO_SEED ?? 15), numRuns: RUNS });
+    await fc.assert(property, {
+      seed: Number(process.env.UNDO_SEED ?? 15),
+      numRuns: RUNS,
+      examples: EXAMPLES,
+    });
     expect(claw.logs).toEqual([]);
   },
   60_000 + RUNS * 2000,
