@@ -84,7 +84,7 @@ export async function inTerminal(
 }
 
 /** The owner at the command line, with the folders of the conversation that made the change. */
-async function ownerBehind(ctx: Ctx, { author }: Change): Promise<Actor> {
+export async function ownerBehind(ctx: Ctx, { author }: Change): Promise<Actor> {
   const history = await need(ctx, 'history');
   const known = history.conversation(author.conversation);
   const conversation = known ?? history.open(ownerConversation(author.agent));

@@ -1,8 +1,10 @@
 import type { CliRun, Context } from '@claw/core';
-import { listing } from '@claw/core/lib';
+import { isInside, listing } from '@claw/core/lib';
 import type { Change, Entry } from './changes.ts';
+import { ownerBehind } from './commands.ts';
 import type { Journal } from './journal.ts';
 import type manifest from './manifest.ts';
+import { movesIn } from './moves.ts';
 import { toText } from './paths.ts';
 import { timeOf } from './wording.ts';
 
@@ -15,13 +17,16 @@ export async function list(
   const items = await journal.use(async (desk) => {
     await journal.settle(desk);
     const summaries = [];
-    for (const change of desk.changes.list(run.options.limit))
-      summaries.push(summaryOf(change, await desk.changes.entries(change.id)));
+    for (const change of desk.changes.list(run.options.limit)) {
+      const { standing } = (await ownerBehind(ctx, change)).rights;
+      summaries.push(summaryOf(change, await desk.changes.entries(change.id), standing));
+    }
     return summaries;
   });
   const counts = (item: Summary): string =>
-    (['deleted', 'changed', 'created'] as const)
+    (['deleted', 'changed', 'moved', 'created'] as const)
       .flatMap((verb) => (item[verb].length > 0 ? `${item[verb].length} ${verb}` : []))
+      .concat(item.notes.length > 0 ? ["the agent's notes"] : [])
       .join(', ');
   const time = ({ at }: Summary): string => timeOf({ at: Date.parse(at) }, ctx.config.timeZone);
   run.print(
@@ -43,11 +48,20 @@ export async function list(
 }
 
 type Summary = Record<'at' | 'agent' | 'conversation' | 'by' | 'state' | 'request', string> &
-  Record<'deleted' | 'changed' | 'created', string[]> & { number: number };
+  Record<'deleted' | 'changed' | 'created' | 'notes', string[]> & {
+    number: number;
+    moved: { from: string; to: string }[];
+  };
 
-function summaryOf({ id, at, state, author }: Change, entries: Entry[]): Summary {
+/** The agent's memory and its other standing files are its `notes`, whatever happened to them. */
+function summaryOf({ id, at, state, author }: Change, entries: Entry[], standing: string[]): Summary {
+  const isNote = ({ path }: Entry): boolean => standing.some((place) => isInside(place, toText(path)));
+  const real = entries.filter(({ alike }) => !alike);
+  const files = real.filter((entry) => !isNote(entry));
+  const moves = movesIn(files);
+  const arrived = new Set(moves.values());
   const paths = (matches: (entry: Entry) => unknown): string[] =>
-    entries.filter((entry) => !entry.alike && matches(entry)).map(({ path }) => toText(path));
+    files.filter(matches).map(({ path }) => toText(path));
   return {
     number: id,
     at: new Date(at).toISOString(),
@@ -56,8 +70,10 @@ function summaryOf({ id, at, state, author }: Change, entries: Entry[]): Summary
     by: author.kind,
     state,
     request: author.request,
-    deleted: paths(({ after }) => !after),
+    deleted: paths(({ path, after }) => !after && !moves.has(path)),
     changed: paths(({ before, after }) => before && after),
-    created: paths(({ before }) => !before),
+    moved: Array.from(moves, ([from, to]) => ({ from: toText(from), to: toText(to) })),
+    created: paths(({ path, before }) => !before && !arrived.has(path)),
+    notes: real.filter(isNote).map(({ path }) => toText(path)),
   };
 }

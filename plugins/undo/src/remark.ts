@@ -1,5 +1,6 @@
 import { dirname } from 'node:path';
 import type { Entry } from './changes.ts';
+import { movesIn } from './moves.ts';
 import { type Named, namesOf } from './names.ts';
 import type { Storage } from './storage.ts';
 import { isLarge, type Version } from './versions.ts';
@@ -18,16 +19,14 @@ export async function remarkFor(
   let isAnyLost = false;
   for (const { id } of changes.untold(speaker)) {
     const entries = await changes.entries(id);
-    const arrived = new Set(entries.flatMap(({ after }) => (after ? [after.identity, after.content] : [])));
-    const isMoved = ({ identity, content, size }: Version): boolean =>
-      arrived.has(identity) || (size > 0 && arrived.has(content));
+    const moves = movesIn(entries);
     const gone: Entry[] = [];
     for (const entry of entries) {
       await database.pace();
       const { path, before, after } = entry;
       if (!entry.untold || entry.doubt || !before || before.kind === 'special') continue;
       const isGone = after?.kind !== before.kind;
-      if (isGone ? isMoved(before) : !isOverwritten(storage, before, after)) continue;
+      if (isGone ? moves.has(path) : !isOverwritten(storage, before, after)) continue;
       if (isGone) gone.push(entry);
       if (INTERNALS.test(path) || before.kind === 'folder') continue;
       if (!isGone) overwritten.push({ path, isFolder: false });

@@ -7,6 +7,9 @@ import type { Plan, Reviewer } from './plan.ts';
 import { undoers } from './recorder.ts';
 import { isLarge, type Version } from './versions.ts';
 
+/** The one question that is about a place, and not about what a file would hold. */
+export const OUTSIDE = 'write outside the workspace and the granted folders';
+
 /** Holds each step to the rights and the write rules that a tool's write would meet. */
 export function reviewerFor(policy: Policy, contents: Contents, actor: Actor): Reviewer {
   const { rights } = actor;
@@ -18,7 +21,7 @@ export function reviewerFor(policy: Policy, contents: Contents, actor: Actor): R
       throw new Error('it is outside what this conversation may write');
     const change = { path, before: from && textOf(contents, from), after: to ? textOf(contents, to) : '' };
     const question = await policy.review(actor, change);
-    return question ?? (isGranted ? undefined : 'write outside the workspace and the granted folders');
+    return question ?? (isGranted ? undefined : OUTSIDE);
   };
 }
 

@@ -1,12 +1,14 @@
-import { clip, localTime, oneLine } from '@claw/core/lib';
+import { clip, localTime, oneLine, plural } from '@claw/core/lib';
 import type { Change } from './changes.ts';
 import type { Contents } from './contents.ts';
 import { type Named, nameOf, namesOf } from './names.ts';
 import { missOf, type Plan, type Reason, type Step } from './plan.ts';
-import { textOf } from './rules.ts';
+import { OUTSIDE, textOf } from './rules.ts';
 
 const MAX_DIFFS = 5;
-const MAX_DIFF_LENGTH = 3000;
+const MAX_DIFF_LINES = 30;
+const MAX_DIFF_LENGTH = 1500;
+const NOT_TEXT = /[\0\uFFFD]/;
 
 /** Where a text is shown. */
 export interface Style {
@@ -100,13 +102,19 @@ export async function describeQuestions(
   if (asked.length === 0) return [];
   const { createPatch, OMIT_HEADERS } = await import('diff');
   return [...Map.groupBy(asked, ({ question }) => question)].flatMap(([question, group]) => {
+    if (question === OUTSIDE) return `\nThis would ${question}.`;
     // Git makes these in every repository, and never runs them.
     const telling = group.filter(({ path }) => !path.endsWith('.sample'));
     const files = telling.filter(({ from, to }) => from?.kind !== 'folder' && to?.kind !== 'folder');
     const diffs = files.slice(0, MAX_DIFFS).map(({ path, from, to }) => {
       const [before = '', after = ''] = [from, to].map((version) => version && textOf(contents, version));
+      const name = nameOf(path, style.workspace);
+      if (NOT_TEXT.test(before + after)) return `${name} (not text)`;
       const patch = createPatch('', before, after, '', '', { headerOptions: OMIT_HEADERS, timeout: 200 });
-      return `${nameOf(path, style.workspace)}\n${clip(patch?.trimEnd() ?? '(too large to show)', MAX_DIFF_LENGTH)}`;
+      const lines = (patch?.trimEnd() ?? '(too large to show)').split('\n');
+      const shown = clip(lines.slice(0, MAX_DIFF_LINES).join('\n'), MAX_DIFF_LENGTH);
+      const hidden = lines.length - shown.split('\n').length;
+      return `${name}\n${shown}${hidden > 0 ? `\n(${plural(hidden, 'more line')})` : ''}`;
     });
     const rest = (files.length > 0 ? files.slice(MAX_DIFFS) : group).map((step) => missOf(step, 'failed'));
     return [`\nThis would ${question}:`, ...diffs, ...namesOf(rest, style.workspace, style.most)];

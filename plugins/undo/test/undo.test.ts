@@ -147,3 +147,51 @@ test('a write of the same size and time is noticed', async () => {
   await claw.command('/undo');
   expect(readFileSync(file, 'utf8')).toBe('one');
 });
+
+test('a move is told from the deletion of its twin, and listed as a move', async () => {
+  const { project, ...claw } = await startUndo();
+  for (const name of ['invoice (1).pdf', 'invoice.pdf', 'a.txt']) put(join(project, name), name.slice(-3));
+  const reply = await claw.turn([
+    ['write', { path: 'USER.md', content: 'Vegetarian.' }],
+    `rm 'invoice (1).pdf'; mv invoice.pdf ${claw.workspace}; mv a.txt b.txt`,
+  ]);
+  expect(reply).toBe(`Done.\n\nDeleted \`${project}/invoice (1).pdf\`. \`/undo\` takes that back.`);
+  const lines = [];
+  await (
+    await claw.kernel.load('cli', 'undo list')
+  )({ options: { limit: 5 }, print: (text) => lines.push(text) });
+  expect(lines[0]).toMatch(/ 1 deleted, 2 moved, the agent's notes +Tidy up/);
+});
+
+test('a question shows no file for being outside the grants, no bytes, and only the start of a long text', async () => {
+  const claw = await startUndo();
+  const folder = join(tempDir(), 'Archive');
+  const conversation = claw.history.open({ id: 'owner', agent: 'main', audience: 'private' });
+  const turn = {
+    id: 'by-hand',
+    conversation,
+    inputs: [],
+    origin: 'owner',
+    signal: new AbortController().signal,
+  };
+  const actor = { turn, signal: turn.signal, rights: await claw.policy.rights(turn), exposed: false };
+  async function undoMaking(path, work) {
+    const change = await claw.policy.beginChange(actor, path);
+    work();
+    await change.disposeAsync();
+    await claw.command('/undo');
+    expect(existsSync(path)).toBe(false);
+    return claw.questions.at(-1);
+  }
+  const outside = await undoMaking(folder, () => put(join(folder, 'a.txt'), 'its words'));
+  expect(outside).toContain('This would write outside the workspace and the granted folders.');
+  expect(outside).not.toContain('its words');
+
+  const hooks = join(claw.project, '.git/hooks');
+  const ruled = await undoMaking(hooks, () => {
+    put(join(hooks, 'pre-commit'), 'line\n'.repeat(500));
+    put(join(hooks, 'pre-push'), '\0its bytes');
+  });
+  expect(ruled).toMatch(/\(\d+ more lines\)\n.*pre-push \(not text\)/);
+  expect(ruled.split('\n').length).toBeLessThan(60);
+});
