@@ -1,7 +1,7 @@
-import { existsSync } from 'node:fs';
+import { existsSync, realpathSync } from 'node:fs';
 import { join } from 'node:path';
 import { tempDir } from '@claw/core/testing';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { freezeTime, HOUR, newest, startGateway, until } from './support/automation.ts';
 import { needsSandbox, put, sleeper } from './support/sandbox.ts';
 import { toolPlugin } from './support/subagents.ts';
@@ -25,6 +25,30 @@ test("an agent's job gets neither a folder that was granted later nor one that w
       .messages.slice(-3)
       .map(({ text }) => text.includes('contents')),
   ).toEqual([true, false, false]);
+});
+
+test('a job is approved together with the folders that its task names', async () => {
+  const home = realpathSync(tempDir());
+  vi.stubEnv('HOME', home);
+  onTestFinished(() => void vi.unstubAllEnvs());
+  const claw = await startGateway();
+  for (const file of ['Documents/notes.txt', 'My Lists/a.txt', '.ssh/key', 'loose.txt'])
+    put(join(home, file), 'contents');
+  const text = 'Sum up ~/Documents/notes.txt, "~/My Lists", ~/.ssh/key, ~/loose.txt and /etc/hosts.';
+  claw.script([['schedule', { text, every: '1d', kind: 'isolated' }]], 'Done.');
+  await claw.say('Sum up my notes every day');
+  await until(() => claw.sent.length > 0);
+  const folders = ['Documents', 'My Lists'].map((name) => join(home, name));
+  expect(claw.texts()[0].match(/(?<=lets me read ).*(?= from now on)/g)).toEqual(folders);
+  await claw.ask(`/approve ${/approve (\w+)/.exec(claw.texts()[0])[1]}`);
+  expect(claw.policy.grants('main')).toEqual(folders.map((value) => ({ kind: 'read', value })));
+
+  claw.script(['~/Documents/notes.txt', '~/loose.txt'].map((path) => ['read', { path }]));
+  await claw.cli('job run', [lastJob(claw)]);
+  expect(claw.requests.at(-1).messages.slice(-2)).toMatchObject([
+    { text: expect.stringContaining('contents') },
+    { text: expect.stringContaining('a job has only the folders') },
+  ]);
 });
 
 test("a job can end itself, and cannot touch the owner's other jobs", async () => {

@@ -260,11 +260,11 @@ terminalTest("a project folder is offered once, and the home folder and claw's o
   await inRepository.shows('Granted');
   const inNotes = await openChat(home, { cwd: notes });
   await inNotes.shows('files in ~/notes?');
-  inNotes.press('2');
+  inNotes.press('no', 'Enter');
   await inNotes.shows('Not granted');
   expect(await home.json('grant', 'list')).toEqual([{ kind: 'folder', value: repository }]);
   for (const cwd of [repository, notes, home.userHome, ROOT])
-    expect((await openChat(home, { cwd })).screen()).not.toContain('May main');
+    expect((await openChat(home, { cwd })).screen()).not.toContain('May I');
 });
 
 terminalTest('the offer of a folder is gone once the agent has asked for it', async () => {

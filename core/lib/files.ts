@@ -84,8 +84,8 @@ export function replaceFile(path: string, text: string): void {
 }
 
 /** Opens the regular file at a real path and no other, even if a command swaps in a link meanwhile. */
-export function openExactly(path: string, flags: number = constants.O_RDONLY): number {
-  const fd = openSync(path, flags | constants.O_NOFOLLOW | constants.O_NONBLOCK);
+export function openExactly(path: string, flags: number = constants.O_RDONLY, mode?: number): number {
+  const fd = openSync(path, flags | constants.O_NOFOLLOW | constants.O_NONBLOCK, mode);
   try {
     const stats = fstatSync(fd);
     if (!stats.isFile())

@@ -118,7 +118,7 @@ export default function start(ctx: Context<typeof manifest>): void {
 
   store.onRestore('inbox', () => {
     const text =
-      'claw was restored from a backup made before this was finished, so it may have been done since.';
+      'claw went back to a backup or a snapshot in which this work was unfinished. It may have been done since.';
     for (const { input, turn } of queue.waitingLanes().flatMap((lane) => queue.unfinished(lane)))
       finish(turn ?? input.id, [input], { status: 'interrupted', text });
   });

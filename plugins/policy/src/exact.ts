@@ -19,11 +19,12 @@ export function readExactly(path: string): string | undefined {
   }
 }
 
-/** Writes in place. Replacing the file would undo the read-only mount that a running command sees. */
+/** Writes in place, and a new script is executable. Replacing the file would undo the read-only mount that a running command sees. */
 export function writeExactly(path: string, text: string): void {
   if (realPath('/', path) !== path) throw new Error(`${path} moved while it was opened.`);
   mkdirSync(dirname(path), { recursive: true });
-  const fd = openExactly(path, constants.O_WRONLY | constants.O_CREAT);
+  // A command cannot make an approved hook executable afterwards.
+  const fd = openExactly(path, constants.O_WRONLY | constants.O_CREAT, text.startsWith('#!') ? 0o777 : 0o666);
   try {
     overwrite(fd, Buffer.from(text));
   } finally {

@@ -44,7 +44,14 @@ export class Files {
     if (access === 'hidden' || NOT_FILES.some((place) => isInside(place, path))) {
       throw new Error(`${given} is outside the workspace, in a place that cannot be granted.`);
     }
-    if (!actor.rights.mayAsk) throw new Error(`${given} is outside what this conversation may ${need}.`);
+    if (!actor.rights.mayAsk) {
+      const { asideOf, audience } = actor.turn.conversation;
+      const fix =
+        asideOf && audience === 'private'
+          ? ' Tell the owner: a job has only the folders that were granted when it was made.'
+          : '';
+      throw new Error(`${given} is outside what this conversation may ${need}.${fix}`);
+    }
 
     const folder = nearestFolder(path);
     const grantable = this.#parts.grantable(folder);

@@ -119,7 +119,10 @@ export class FolderRequests {
       // The file tools name it so too, and one yes serves both.
       covers: { subject: `${write ? 'write' : 'read'} ${path}`, until: 'task' },
     });
-    if (missing) mkdirSync(path, { recursive: true });
+    if (missing) {
+      await using _ = await this.#policy.beginChange(actor, path);
+      mkdirSync(path, { recursive: true });
+    }
     const code = write && isInside(path, this.#installDir) && path !== this.#installDir;
     this.#allowed.set(actor.turn, [
       ...(this.#allowed.get(actor.turn) ?? []),

@@ -1,5 +1,5 @@
 import { type FSWatcher, watch } from 'node:fs';
-import type { Actor, Context } from '@claw/core';
+import type { Actor, Context, TurnInfo } from '@claw/core';
 import { messageOf } from '@claw/core/lib';
 import { type Area, areaOf, canWrite, lostMounts } from './area.ts';
 import { fromBytes, toBytes } from './disk.ts';
@@ -131,13 +131,13 @@ export class Watch {
   }
 
   #report(disabled: Disabled[], runs: Run[]): void {
-    let turn: string | undefined;
+    let turn: TurnInfo | undefined;
     for (const run of runs) {
       const own = disabled.filter(({ path }) => canWrite([run.area], path));
       run.disabled.push(...own);
       const told = own.filter(worthTelling);
       if (told.length === 0) continue;
-      turn = run.actor.turn.id;
+      turn = run.actor.turn;
       run.notes.add(noteForModel(told));
       const times = Map.groupBy(run.disabled, ({ path }) => path);
       if (told.every(({ path }) => times.get(path)!.length <= MAX_PLANTINGS)) continue;
@@ -145,8 +145,12 @@ export class Watch {
       run.kill();
     }
     if (!turn) return;
-    const notice = this.#ctx.use('host').redact(noticeForOwner(disabled.filter(worthTelling)));
-    this.#ctx.use('outbox').notifyOwner(`sandbox:${crypto.randomUUID()}`, notice, turn);
+    const [id, outbox] = [`sandbox:${crypto.randomUUID()}`, this.#ctx.use('outbox')];
+    const text = this.#ctx.use('host').redact(noticeForOwner(disabled.filter(worthTelling)));
+    const to =
+      turn.conversation.audience === 'private' && turn.inputs.find(({ attended }) => attended)?.replyTo;
+    if (to) outbox.post({ id, to, text, turn: turn.id, expiresAt: Number.MAX_SAFE_INTEGER });
+    else outbox.notifyOwner(id, text, turn.id);
   }
 
   /** An editor runs `git status` all the time, so a change to git's settings does not wait for the next look. */

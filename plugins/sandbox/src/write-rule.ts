@@ -3,11 +3,20 @@ import { basename, dirname, join, relative } from 'node:path';
 import type { FileChange } from '@claw/core';
 import { isInside } from '@claw/core/lib';
 import { follow, statsOf, toBytes } from './disk.ts';
-import { foldersAbove, isHookName, type Kind, LANDMARKS, SelfRunning } from './self-running.ts';
+import { foldersAbove, isHookName, isLandmark, type Kind, LANDMARKS, SelfRunning } from './self-running.ts';
 
 /** With a `HEAD` beside them, the first make a folder a repository, and the others say what it runs. */
 const STORES = ['objects', 'refs'];
 const RUNS = ['config', 'config.worktree', 'commondir', 'hooks', 'rebase-merge', 'sequencer'];
+
+/** What the programs that look in one place would run, by real paths in lower case. */
+interface Finds {
+  files: { path: string; kind: Kind }[];
+  hookFolders: string[];
+}
+
+/** Kept only until the event loop next turns. An undo has thousands of neighbouring paths reviewed in one go. */
+const recentFinds = new Map<string, Finds>();
 
 export function objectionTo({ path, after }: FileChange): string | undefined {
   const runs = kindsOf(toBytes(path)).some(
@@ -23,19 +32,38 @@ export function isInspected(path: string): boolean {
 
 /** All that the programs which look in the folders above a real path would take it for. */
 function kindsOf(path: string): Kind[] {
-  const kinds: Kind[] = [];
+  const names = isLandmark(basename(path)) ? [...LANDMARKS, basename(path)] : LANDMARKS;
+  const folders = foldersAbove(path);
+  const finds = [
+    find('~', (finder) => finder.inHome()),
+    ...folders.map((folder) =>
+      find(`${folder}\0${names.at(-1)}`, (finder) => finder.inFolder(folder, names)),
+    ),
+  ];
+  const folded = path.toLowerCase();
+  const kinds = finds.flatMap(({ files }) =>
+    files.flatMap((file) => (isInside(file.path, folded) ? file.kind : [])),
+  );
+  const isHook =
+    isHookName(basename(path)) && finds.some(({ hookFolders }) => hookFolders.includes(dirname(path)));
+  const isGits = folders.some((folder) => shapesRepository(folder, path));
+  return isHook || isGits ? [...kinds, { is: 'program' }] : kinds;
+}
+
+function find(place: string, look: (finder: SelfRunning) => void): Finds {
+  const known = recentFinds.get(place);
+  if (known) return known;
+  const files: Finds['files'] = [];
   const finder = new SelfRunning((folder, way, kind) => {
     const real = follow(folder, way);
-    if (real && isInside(real.toLowerCase(), path.toLowerCase())) kinds.push(kind);
+    if (real) files.push({ path: real.toLowerCase(), kind });
     return real && statsOf(real) ? real : undefined;
   }, follow);
-  finder.inHome();
-  for (const folder of foldersAbove(path)) finder.inFolder(folder, [...LANDMARKS, basename(path)]);
-
-  const hookFolders = [...finder.repositories.values()].flat();
-  const isHook = hookFolders.includes(dirname(path)) && isHookName(basename(path));
-  const isGits = foldersAbove(path).some((folder) => shapesRepository(folder, path));
-  return isHook || isGits ? [...kinds, { is: 'program' }] : kinds;
+  look(finder);
+  const finds = { files, hookFolders: [...finder.repositories.values()].flat() };
+  if (recentFinds.size === 0) setImmediate(() => recentFinds.clear());
+  recentFinds.set(place, finds);
+  return finds;
 }
 
 /** Whether writing `path` would make `folder` a repository, or change what that runs. */

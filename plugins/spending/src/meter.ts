@@ -69,8 +69,8 @@ export class SpendingMeter implements Meter {
     return {
       plea: {
         key: `day ${payer.day} ${standing.allowed}`,
-        action: 'go on today for as much again',
-        detail: `Your own messages have used ${used}, which is today's cap (${this.#day.setting('owner')}).`,
+        action: 'go on today',
+        detail: `Your own messages have used ${used}, which is today's cap (${this.#day.setting('owner')}). A yes allows that much more.`,
         onYes: () => this.#day.extend(payer.day, standing),
       },
       refusal: this.#day.describeUsedUp(standing, payer),

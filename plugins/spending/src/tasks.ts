@@ -66,8 +66,8 @@ export class Tasks {
     return {
       plea: {
         key: `task ${task}`,
-        action: 'go on with this task for as much again',
-        detail: `It has reached the ceiling for one turn, with ${used} (${setting}).`,
+        action: 'go on with this task',
+        detail: `It has reached the ceiling for one turn, with ${used} (${setting}). A yes allows that much more.`,
         onYes: () => this.#store.run('UPDATE spending_tasks SET calls = 0, tokens = 0 WHERE task = ?', task),
       },
       refusal: `I stopped at the ceiling for one turn, after ${used} (${setting}). The work so far is kept, and /retry goes on from there.`,

@@ -53,6 +53,9 @@ export default defineManifest({
             'For script and watch: a program and its arguments, run in the sandbox without a shell. It must exit 0, ' +
               'and print last {"status":"ok"} to stay silent, or {"status":"degraded","alert":"..."}',
           ),
+          write: T.Optional(
+            T.Boolean({ description: 'It changes the folders outside the workspace that it names' }),
+          ),
           id: text('The job, for every action but add and list'),
         }),
         shared: true,

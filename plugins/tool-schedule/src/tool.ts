@@ -1,6 +1,7 @@
-import type { Call, Job, ToolResult } from '@claw/core';
+import type { Call, Folder, Job, ToolResult } from '@claw/core';
 import { addressKey, limitsOf, plural } from '@claw/core/lib';
 import { describeClock, nextRun } from '@claw/core/lib/schedule';
+import { foldersLacking } from './folders.ts';
 import {
   type Ctx,
   describeSaved,
@@ -23,6 +24,7 @@ const GAPS_CHECKED = 5;
 interface Args extends Wish {
   action?: 'add' | 'list' | 'pause' | 'resume' | 'remove' | 'runs';
   id?: string;
+  write?: boolean;
 }
 
 /** `remark` adds a line to the turn's reply. */
@@ -64,7 +66,7 @@ export async function schedule(
   return `Removed job ${job.id}.`;
 }
 
-async function add(ctx: Ctx, wish: Wish, call: Call): Promise<string> {
+async function add(ctx: Ctx, { write = false, ...wish }: Args, call: Call): Promise<string> {
   const { turn, rights } = call;
   const { id, asideOf, audience } = turn.conversation;
   if (
@@ -85,27 +87,46 @@ async function add(ctx: Ctx, wish: Wish, call: Call): Promise<string> {
     throw new Error(`This chat has reached its limit of ${MOST_JOBS[audience]} jobs. Remove one first.`);
 
   if (job.input.engine === 'reminder') job.input.untrusted = call.exposed || undefined;
-  else await confirmJob(ctx, call, job, wish);
+  else {
+    const folders = rights.mayAsk ? foldersLacking(rights, [wish.text, wish.command].join(' '), write) : [];
+    await confirmJob(ctx, call, job, wish, folders);
+    grantFolders(ctx, call, job, folders);
+  }
   ctx.use('scheduler').save(job);
   const warning = gatewayWarning(ctx);
   return describeSaved(job) + (warning ? `\nTell the user this: ${warning}` : '');
 }
 
-/** The owner sees the whole task, and the script as it is pinned. */
-async function confirmJob(ctx: Ctx, call: Call, job: Job, { command, text }: Wish): Promise<void> {
+/** The owner sees the whole task, the script as it is pinned, and the folders that it needs. */
+async function confirmJob(
+  ctx: Ctx,
+  call: Call,
+  job: Job,
+  { command, text }: Wish,
+  folders: Folder[],
+): Promise<void> {
   const [, , clock, next] = fieldsOf({ ...job, nextAt: nextRun(job.clock, Date.now()) });
   const pinning = ctx.use('errands').pinScripts(job.input);
   const detail = [
     `When: ${clock}, first on ${next}`,
     text && `Task: ${text}`,
     command && `Command: ${command}`,
+    ...folders.map(
+      ({ path, write }) => `A yes also lets me ${write ? 'change' : 'read'} ${path} from now on`,
+    ),
     ...pinning,
   ];
-  await ctx.use('policy').confirm(call, {
-    action: 'schedule this job',
-    detail: detail.filter(Boolean).join('\n'),
-    lasting: true,
-  });
+  const question = { action: 'schedule this job', detail: detail.filter(Boolean).join('\n'), lasting: true };
+  const policy = ctx.use('policy');
+  await (folders.length > 0 ? policy.approve(call, question) : policy.confirm(call, question));
+}
+
+function grantFolders(ctx: Ctx, { turn, rights }: Call, { input }: Job, folders: Folder[]): void {
+  for (const { path, write } of folders)
+    ctx.use('policy').grant(turn.conversation.agent, { kind: write ? 'folder' : 'read', value: path });
+  input.limits = { ...input.limits, folders: [...rights.folders, ...folders] };
+  // Its script may lie where an agent can write only now.
+  if (folders.some(({ write }) => write)) ctx.use('errands').pinScripts(input);
 }
 
 /** The owner's conversations share the agent's jobs. Any other sees only those of its own chat. */

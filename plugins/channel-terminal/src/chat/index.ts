@@ -68,7 +68,11 @@ function offerProject(run: Run, screen: Screen, where: Project): void {
   if (run.options.yes) return yes();
   screen.ask({
     offer: true,
-    show: () => transcript.note(`May ${where.agent} read and change the files in ${folder}?`, notable),
+    show: () =>
+      transcript.note(
+        `May ${where.agent === 'main' ? 'I' : where.agent} read and change the files in ${folder}?`,
+        notable,
+      ),
     choices: [
       { label: 'Yes', pick: yes },
       { label: 'No', pick: no },

@@ -34,6 +34,11 @@ export class Questions implements Component {
     return this.#talkedOver ? undefined : this.current?.approval?.code;
   }
 
+  /** Whether an offer is the last thing that was said. Its choices are yes and no. */
+  get isOffering(): boolean {
+    return !!this.current?.offer && !this.#talkedOver;
+  }
+
   /** Approvals go ahead of the choices that nothing waits for, of which only the newest is kept. */
   add(question: Question): void {
     const approvals = this.#queue.filter(({ approval }) => approval);

@@ -97,9 +97,10 @@ export class Screen {
 
   #howToAnswer(): string {
     const text = this.#editor.getText();
-    const { lastWord } = this.#questions;
-    if (text === '') return `Press a number, or ↑↓ and Enter${lastWord ? ', or type yes or no' : ''}`;
-    const isAnswer = lastWord && lastWord === this.#answering && answerIn(text);
+    const { lastWord, isOffering } = this.#questions;
+    if (text === '')
+      return `Press a number, or ↑↓ and Enter${lastWord || isOffering ? ', or type yes or no' : ''}`;
+    const isAnswer = (isOffering || (lastWord && lastWord === this.#answering)) && answerIn(text);
     return isAnswer ? 'Enter answers the question' : 'Send or clear your message to answer';
   }
 
@@ -137,6 +138,8 @@ export class Screen {
     if (text === '') return;
     if (/^\/(quit|exit)$/i.test(text)) return this.#quit.resolve();
     this.#editor.addToHistory(text);
+    if (this.#questions.isOffering && answerIn(text))
+      return void this.#questions.press(answerIn(text) === 'no' ? '2' : '1');
     const question = this.#answering;
     const isAnswer = !!answerIn(text) && !!(question ?? this.#questions.current?.approval);
     this.#questions.dropButtons();
