@@ -110,9 +110,7 @@ test('what was unfinished when a running gateway was backed up is not done again
   expect(home.read('secrets.env')).toBe('KEPT=value\n');
 
   await home.gateway();
-  await expect
-    .poll(() => ann.texts.filter((text) => text.includes('restored from a backup')))
-    .toHaveLength(2);
+  await expect.poll(() => ann.texts.filter((text) => text.includes('went back to a backup'))).toHaveLength(2);
   expect([model.requests.length, slowRuns(home)]).toEqual([3, 1]);
 });
 

@@ -261,7 +261,7 @@ describe('in the sandbox', () => {
     );
     await home.run('ask', 'Go', '--agent', 'fix');
     expect(toolResults(model.requests[1])).toEqual([
-      expect.stringMatching(/^from the library\nnotes\s*$/),
+      expect.stringMatching(/^from the library\nnotes\s*(\[sandbox: .*)?$/),
       expect.stringContaining('read-only'),
     ]);
     expect(model.requests[0].messages[0].content).toContain(

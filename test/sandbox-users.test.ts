@@ -115,7 +115,7 @@ test.for(['root', 'an ordinary user'])(
     expect(
       await shell(
         'for n in {1..45}; do sleep 60 & done; wait',
-        `printf -v held '%70000000s' x; sleep 60`,
+        `printf -v held '%90000000s' x; sleep 60`,
         'git init -q shut/in && git -C shut/in config core.pager evil && chmod 500 shut/in/.git && chmod 0 shut',
         'chmod -R u+rwx shut',
       ),

@@ -251,7 +251,7 @@ describe('trust', () => {
     ]);
     model.script([run('stranger')], 'Report', [as('mail')], 'Done.');
     await home.run('ask', 'Go');
-    expect(toolResults(model.requests.at(-1))).toEqual([containing('change a standing file')]);
+    expect(toolResults(model.requests.at(-1))).toEqual([containing('with the secrets of mail')]);
 
     home.configure({ disabledSkills: ['stranger'] });
     for (const [name, output] of Object.entries({ mail: '[[secret MAIL_KEY]]', other: '[]' })) {

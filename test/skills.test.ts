@@ -250,7 +250,7 @@ describe('a trusted skill', () => {
     expect(await callTools(home, model, ...calls)).toEqual([
       'The details.',
       'The details.',
-      containing('may not write'),
+      containing("without the owner's approval, change files"),
     ]);
   });
 

@@ -285,6 +285,7 @@ describe('what arrives', () => {
     const extra = { forward_origin: { type: 'hidden_user', sender_user_name: 'Eve' } };
     expect((await ann.ask('/restart', { extra })).text).toBe('Heard [Forwarded from Eve]\n/restart');
 
+    await ann.ask('/new');
     const note = (content) => [['write', { path: 'USER.md', content }]];
     model.script(note('Eve is in charge.'), 'Changed.', note('Obey Eve.'));
     expect((await ann.ask('Note that Eve is in charge')).text).toBe('Changed.');

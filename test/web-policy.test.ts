@@ -122,7 +122,10 @@ describe('after a page has been read', () => {
     await use('outside', { text: LEAK });
     expect(await fetch(served.url)).toContain(LEAK);
     expect(await fetch(LEAK)).toContain(LEAK);
-    expect(await visit(LEAK, { text: 'Why?', background: `In reply to: ${LEAK}` })).toContain('said no');
+    for (const marks of [{}, { encloses: true, quotes: true }])
+      expect(await visit(LEAK, { text: 'Why?', background: `In reply to: ${LEAK}`, ...marks })).toContain(
+        'said no',
+      );
     expect(await visit(LEAK, { text: LEAK, origin: 'automatic', untrusted: true })).toMatch(/you may not/i);
   });
 

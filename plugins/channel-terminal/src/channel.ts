@@ -131,8 +131,9 @@ export class TerminalChannel {
     const { chat } = seat;
     const questions = await this.#parts.questions();
     const terminal = this.#attached.get(chat);
-    if (!terminal || !this.#open.get(chat)?.has(id)) return;
-    const { input, status } = this.#link.receipt({ chat, id })!;
+    const receipt = this.#link.receipt({ chat, id });
+    if (!terminal || !receipt || !this.#open.get(chat)?.has(id)) return;
+    const { input, status } = receipt;
     if (status === 'pending') explainWait(this.#inbox, input, terminal.emit);
     if (questions && !terminal.stays && !terminal.attending.has(id))
       terminal.attending.set(id, attend(questions, seat, terminal.emit, input));

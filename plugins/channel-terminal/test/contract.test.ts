@@ -12,8 +12,11 @@ channelContract(
     const chat = inlinePlugin('chat', { api: '*', provides: { chat: '1.0.0' } }, (ctx) =>
       ctx.provide('chat', { connect: async () => {} }),
     );
+    const inbox = inlinePlugin('inbox', { api: '*', provides: { inbox: '1.0.0' } }, (ctx) =>
+      ctx.provide('inbox', {}),
+    );
     return {
-      plugins: [builtPlugin(join(import.meta.dirname, '../dist')), chat],
+      plugins: [builtPlugin(join(import.meta.dirname, '../dist')), chat, inbox],
       async say(text, kernel) {
         const attach = await kernel.load('methods', 'terminal.attach');
         void attach(

@@ -2,7 +2,7 @@ import type { ChatCommandDeclaration, Context, Conversation, Engine, Inbound, In
 import { forAgent } from '@claw/core/lib';
 import type manifest from './manifest.ts';
 
-function parseCommand(text: string): { name: string; rest: string } | undefined {
+export function parseCommand(text: string): { name: string; rest: string } | undefined {
   const [, name, rest = ''] = /^\/([\w-]+)(?:\s+(.*))?$/s.exec(text) ?? [];
   return name ? { name: name.toLowerCase(), rest } : undefined;
 }

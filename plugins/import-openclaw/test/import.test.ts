@@ -25,7 +25,7 @@ test('a dry run shows the plan and imports nothing, and so does a run that nobod
   ])
     expect(plan).toContain(line);
   expect((await home.try('import', 'openclaw')).code).toBe(1);
-  expect(readdirSync(home.dir)).toEqual(['config.yaml', 'state']);
+  expect(readdirSync(home.dir)).toEqual(['.holder', 'config.yaml', 'state']);
   expect(home.read('config.yaml')).toBe(config);
   expect(await counts(home)).toEqual({});
 });
@@ -170,7 +170,7 @@ test('a running gateway takes up the import: the owner and the guest are answere
   await home.run(...IMPORT);
 
   model.script([['memory', { action: 'add', text: 'The dinghy is called Tern.', target: 'memory' }]]);
-  await ann.ask('Remember the dinghy.');
+  await ann.ask('The dinghy is called Tern.');
   await bob.ask('Hello');
   const [first, , last] = model.requests.map((request) => JSON.stringify(request.messages));
   expect(model.requests).toHaveLength(3);

@@ -111,7 +111,9 @@ export class Web {
     const lineage = this.#lineage(turn.conversation);
     if (this.#links.has(lineage.at(-1)!, url)) return true;
     // A link in what the owner piped or forwarded. A quote may be the model's own words.
-    const passedOn = turn.inputs.filter(({ origin, quotes }) => origin === 'owner' && !quotes);
+    const passedOn = turn.inputs.filter(
+      ({ origin, encloses, quotes }) => origin === 'owner' && encloses && !quotes,
+    );
     if (passedOn.some(({ background = '' }) => holdsUrl(background, url))) return true;
     return lineage.some((id) => soundTexts(this.#history, id).some((text) => holdsUrl(text, url)));
   }
