@@ -55,7 +55,10 @@ export interface Context<M extends Manifest = Manifest> {
 
   provide<Name extends Declared<M['provides'], Services>>(name: Name, service: Services[Name]): void;
   use<Name extends Declared<M['requires'], Services>>(name: Name): Services[Name];
-  /** Resolves to nothing when no plugin provides the service, and rejects when its provider is broken. */
+  /**
+   * Resolves to nothing when no plugin provides the service, and rejects when its provider is broken. The provider is
+   * stopped after this plugin. Its failure does not disable this one, so ask again at each use.
+   */
   find<Name extends Declared<M['optional'], Services>>(name: Name): Promise<Services[Name] | undefined>;
 
   /** Supplies the code of a contribution that the manifest declares. */

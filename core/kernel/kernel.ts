@@ -83,7 +83,12 @@ export class Kernel {
   /** Stops every plugin, dependents first. Nothing starts afterwards. */
   async stop(): Promise<void> {
     this.#stopped = true;
-    for (const plugin of [...this.#running].toReversed()) await this.#stop(plugin);
+    while (this.#running.size > 0) {
+      const running = [...this.#running];
+      const isFree = (plugin: Plugin): boolean =>
+        !running.some((other) => other.found?.has(plugin) || this.#plan.dependencies(other).includes(plugin));
+      await this.#stop(running.findLast(isFree) ?? running.at(-1)!);
+    }
   }
 
   /** A listener that cannot be started fails when it is called, as any other would. */
@@ -125,8 +130,16 @@ export class Kernel {
       this.#options.onChange?.(this.#statusOf(plugin));
     } catch (error) {
       if (isDiskFull(error)) throw error;
-      await this.#fail(plugin, `it failed to start: ${messageOf(error)}`);
+      await this.#fail(plugin, `it failed to start: ${messageOf(error)}${this.#cycleAt(plugin)}`);
     }
+  }
+
+  /** A start that awaits an optional service whose provider needs the plugin itself can never end. */
+  #cycleAt(plugin: Plugin): string {
+    const waiting = Object.keys(plugin.manifest.optional)
+      .flatMap((name) => this.#plan.provider(name) ?? [])
+      .find((provider) => provider.started && this.#plan.uses(provider, plugin));
+    return waiting ? ` (its optional ${waiting.id} waits for it, so find that only after the start)` : '';
   }
 
   async #run(plugin: Plugin, context: Context): Promise<void> {
@@ -151,7 +164,7 @@ export class Kernel {
   async #stop(plugin: Plugin): Promise<void> {
     this.#running.delete(plugin);
     await plugin.scope?.close();
-    plugin.scope = plugin.started = undefined;
+    plugin.scope = plugin.started = plugin.found = undefined;
   }
 
   #statusOf(plugin: Plugin): PluginStatus {
@@ -203,8 +216,13 @@ export class Kernel {
       },
       find: async (name) => {
         const range = declared(optional, name, 'optional');
-        const mismatch = this.#plan.provider(name) && this.#plan.mismatch(name, range);
+        const provider = this.#plan.provider(name);
+        if (!provider) return undefined;
+        const mismatch = this.#plan.mismatch(name, range);
         if (mismatch) throw new Error(`Plugin ${plugin.id} cannot go on: ${mismatch}`);
+        const isNew = provider !== plugin && !plugin.found?.has(provider) && !scope.signal.aborted;
+        // Of two that use each other, the one that is required or was found first outlives the other.
+        if (isNew && !this.#plan.uses(provider, plugin)) (plugin.found ??= new Set()).add(provider);
         return this.find(name);
       },
 

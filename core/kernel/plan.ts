@@ -36,6 +36,14 @@ export class Plan {
       .toSorted((a, b) => (a.id < b.id ? -1 : 1));
   }
 
+  /** Whether a plugin leans on another, by way of what it requires or has found. */
+  uses(plugin: Plugin, other: Plugin, seen = new Set<Plugin>()): boolean {
+    if (seen.has(plugin)) return false;
+    seen.add(plugin);
+    const direct = [...this.dependencies(plugin), ...(plugin.found ?? [])];
+    return direct.some((each) => each === other || this.uses(each, other, seen));
+  }
+
   /** Why `service` cannot be used by a plugin that asks for `range`, if it cannot. */
   mismatch(service: string, range: string): string | undefined {
     const provider = this.provider(service);

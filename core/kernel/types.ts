@@ -48,4 +48,6 @@ export interface Plugin extends PluginPackage {
   /** Both are set from the moment it begins to start until it stops. */
   started?: Promise<void>;
   scope?: Scope;
+  /** The providers of the optional services that it has asked for since it started. */
+  found?: Set<Plugin>;
 }

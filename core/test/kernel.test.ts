@@ -194,6 +194,30 @@ describe('the context', () => {
     await expect(context.find('newer')).rejects.toThrow('it needs newer ^2, and newer provides 1.0.0');
   });
 
+  test('an optional service outlives the plugin that found it, and its failure reaches the next find', async () => {
+    const [stopped, contexts] = [[], {}];
+    const noting = (id, manifest) =>
+      provider(id, manifest, (ctx) => (contexts[id] = ctx).defer(() => void stopped.push(id)));
+    const { kernel } = testKernel([
+      noting('user', { optional: { late: '*', above: '*', frail: '*' } }),
+      noting('above', { requires: { user: '*' } }),
+      noting('late', {}),
+      noting('frail', {}),
+    ]);
+    await kernel.find('user');
+    for (const name of ['late', 'above', 'frail']) await contexts.user.find(name);
+    await kernel.disable('frail', 'it broke');
+    await expect(contexts.user.find('frail')).rejects.toThrow('it broke');
+    await kernel.stop();
+    expect(stopped).toEqual(['frail', 'above', 'user', 'late']);
+  });
+
+  test('a start that waits for its own dependent is told so', async () => {
+    const hen = provider('hen', { optional: { egg: '*' } }, (ctx) => ctx.find('egg'));
+    const { kernel } = testKernel([hen, provider('egg', { requires: { hen: '*' } })], { timeoutMs: 50 });
+    await expect(kernel.find('hen')).rejects.toThrow('its optional egg waits for it');
+  });
+
   test('a plugin gets only the config keys that it describes, with its defaults', async () => {
     let seen;
     const config = { type: 'object', properties: { size: { default: 3 }, name: {} } };
