@@ -217,6 +217,15 @@ describe('a file that an editor or a shell would run', () => {
     expect(await claw.call('write', { path: at('dotfiles/shell'), content: 'evil' })).toContain('said no');
   });
 
+  test('runs once the owner has approved it', async () => {
+    const claw = await startProject();
+    claw.answer('Once');
+    const content = `#!/bin/sh\ntouch ${claw.ran}/approved\n`;
+    await claw.call('write', { path: join(claw.cwd, '.git/hooks/pre-commit'), content });
+    asOwner(claw.cwd, 'git commit --allow-empty -qm work');
+    expect(readdirSync(claw.ran)).toEqual(['approved']);
+  });
+
   test('cannot be made by a file tool unasked, or reached under a second name', async () => {
     const claw = await startProject(
       'repo .; git config core.hooksPath tools; mkdir tools; git config include.path ../shared',
