@@ -166,10 +166,10 @@ export class Planner {
         bornAt(from) || Infinity,
         author.unprotected.length > 0 ? from.modifiedAt : Infinity,
       );
+      // A rounded time looks coarse one time in ten, and a doubt here would remove the file.
+      const lag = madeAt % 1000 === 0 ? coarseness(madeAt) : 0;
       const isFromOutside =
-        madeAt + ROUNDING_MS < author.began - coarseness(madeAt) &&
-        !from.linked &&
-        !accountedFor.has(from.identity);
+        madeAt + ROUNDING_MS < author.began - lag && !from.linked && !accountedFor.has(from.identity);
       if (isAnyLost || isFromOutside) this.#miss(step, 'only copy');
     }
   }

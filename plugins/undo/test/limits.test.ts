@@ -1,6 +1,6 @@
 import { execFileSync } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
-import { existsSync, readdirSync, readFileSync, rmSync, statSync, truncateSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, rmSync, statSync, truncateSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { needsSandbox, put } from '../../../test/support/sandbox.ts';
@@ -82,6 +82,9 @@ describe('a folder that cannot be protected', () => {
   test('is asked about once, before anything is copied or run', async () => {
     const { project, ...claw } = await startUndo({ config: { undoMaxFiles: 15 } });
     const [a, b] = fill(project);
+    // A recent time that looks as if its file system kept only coarse ones.
+    const recent = new Date(Math.floor(Date.now() / 100) * 100 - 50);
+    utimesSync(a, recent, recent);
     claw.answers.push('No');
     await claw.turn(['rm a', 'rm a']);
     expect(claw.questions).toEqual([
