@@ -1,6 +1,5 @@
-import { join } from 'node:path';
-import { builtPlugin, channelContract, inlinePlugin } from '@claw/core/testing';
-import { ROOT } from './support/home.ts';
+import { channelContract, inlinePlugin } from '@claw/core/testing';
+import { bundledPlugin } from './support/plugins.ts';
 
 channelContract(
   'api',
@@ -21,7 +20,7 @@ channelContract(
     }
 
     return {
-      plugins: [base, builtPlugin(join(ROOT, 'plugins/channel-api/dist'))],
+      plugins: [base, bundledPlugin('channel-api')],
       texts: () => texts,
       async say(content, kernel) {
         const route = await kernel.load('routes', 'POST /v1/chat/completions');

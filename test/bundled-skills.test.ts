@@ -23,7 +23,7 @@ test('a new home has them all, trusted and ready', async () => {
 });
 
 test('every claw command, flag, setting and chat command that they name exists', () => {
-  const manifests = globSync('plugins/*/dist/package.json', { cwd: ROOT }).map(
+  const manifests = globSync('cli/dist/plugins/*/package.json', { cwd: ROOT }).map(
     (file) => JSON.parse(readFileSync(join(ROOT, file), 'utf8')).claw,
   );
   const text = NAMES.map(textOf).join('\n');

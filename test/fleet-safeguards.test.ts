@@ -12,7 +12,7 @@ import {
 } from 'node:fs';
 import { hostname } from 'node:os';
 import { join } from 'node:path';
-import { tryLock } from '@claw/core/lib';
+import { tryLock } from '@claw/core/lib/system';
 import { expect, test } from 'vitest';
 import { deployed, saying, sourceFolder, tree } from './support/fleet.ts';
 import { put } from './support/sandbox.ts';

@@ -1,11 +1,11 @@
 // Who may do what to a goal, and its files, with the real plugins in this process.
 import { readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { builtPlugin, tempDir } from '@claw/core/testing';
+import { tempDir } from '@claw/core/testing';
 import { expect, test } from 'vitest';
 import { AUTOMATIC, goal, QUESTION, startWithGoal } from './support/goals.ts';
-import { ROOT } from './support/home.ts';
 import { lastText, startClaw } from './support/subagents.ts';
+import { bundledPlugin } from './support/plugins.ts';
 
 const NOT_THE_OWNER = 'Only the owner can allow';
 
@@ -182,7 +182,7 @@ test('any other subagent is not offered the tool, and gets nothing from it', asy
 });
 
 test('the plugin is not started for a turn of an agent that has never had a goal', async () => {
-  const plugins = [builtPlugin(join(ROOT, 'plugins/goals/dist'))];
+  const plugins = [bundledPlugin('goals')];
   const claw = await startClaw({ plugins });
   await claw.ask('Hello');
   expect(claw.kernel.status()).toContainEqual({ id: 'goals', state: 'idle' });

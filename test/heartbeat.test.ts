@@ -18,7 +18,7 @@ test('a week with an empty checklist makes no model call and stores nothing', as
   const claw = await withChecklist();
   const changes = () => claw.store.get('SELECT total_changes() AS count').count;
   const before = changes();
-  claw.write('HEARTBEAT.md', readFileSync(join(ROOT, 'plugins/workspace/templates/HEARTBEAT.md')));
+  claw.write('HEARTBEAT.md', readFileSync(join(ROOT, 'plugins/agent/workspace/templates/HEARTBEAT.md')));
   await claw.pass(7 * DAY, HOUR);
   claw.write(
     'HEARTBEAT.md',

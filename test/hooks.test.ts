@@ -1,10 +1,10 @@
 import { createHmac } from 'node:crypto';
 import { join } from 'node:path';
 import { modelError, notSent, readText } from '@claw/core/lib';
-import { builtPlugin, tempDir } from '@claw/core/testing';
+import { tempDir } from '@claw/core/testing';
 import { describe, expect, test } from 'vitest';
 import { allText, newest, startGateway } from './support/automation.ts';
-import { ROOT } from './support/home.ts';
+import { bundledPlugin } from './support/plugins.ts';
 
 describe('hooks', () => {
   test("the owner's script reads each event once", async () => {
@@ -82,7 +82,7 @@ describe('webhooks', () => {
   });
 
   async function serving() {
-    const plugins = [builtPlugin(join(ROOT, 'plugins/http/dist'))];
+    const plugins = [bundledPlugin('http')];
     const claw = await startGateway({
       role: 'gateway',
       config: { webhooks, gateway: { port: 0 } },

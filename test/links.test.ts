@@ -5,7 +5,7 @@ import { marked } from 'marked';
 import { expect, test } from 'vitest';
 import { ROOT } from './support/home.ts';
 
-const PAGES = ['README.md', 'docs/**/*.md', '{core,cli,registry,plugins/*}/README.md'];
+const PAGES = ['README.md', 'docs/**/*.md', '{core,cli,registry,plugins/*/*}/README.md'];
 
 function tokensOf(page, ...types) {
   const found = [];

@@ -3,7 +3,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { readText } from '@claw/core/lib';
 import { expect, test } from 'vitest';
-import { html, needsChromium, refOf } from '../plugins/tool-browser/test/support.ts';
+import { html, needsChromium, refOf } from '../plugins/tools/tool-browser/test/support.ts';
 import { CONVERSATION, startHousehold } from './support/household.ts';
 import { needsSandbox, put } from './support/sandbox.ts';
 import { startStandIns } from './support/stand-ins.ts';

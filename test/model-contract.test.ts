@@ -1,11 +1,10 @@
-import { join } from 'node:path';
-import { builtPlugin, type ModelDriver, modelContract } from '@claw/core/testing';
+import { type ModelDriver, modelContract } from '@claw/core/testing';
 import { LLMock } from '@copilotkit/aimock';
 import { describe, onTestFinished } from 'vitest';
 import { startAnthropic } from './fakes/anthropic.ts';
 import { chunk } from './fakes/openai-answers.ts';
 import { startOpenAI } from './fakes/openai.ts';
-import { ROOT } from './support/home.ts';
+import { bundledPlugin } from './support/plugins.ts';
 
 const KEY = 'sk-test-0123456789';
 
@@ -23,7 +22,7 @@ const PROVIDERS = [
 
 function setUp(plugin: string, baseUrl: string) {
   return {
-    plugins: [builtPlugin(join(ROOT, 'plugins', plugin, 'dist'))],
+    plugins: [bundledPlugin(plugin)],
     settings: { baseUrl, apiKeyEnv: 'KEY' },
     secrets: { KEY },
     model: 'test-model',

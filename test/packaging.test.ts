@@ -71,13 +71,13 @@ async function expectWorking(command) {
 
 test('from `npm pack`, claw answers with a tool, packs a plugin and is under 64 MiB', LIMIT, async () => {
   const [source, installed] = [await repository(), tempDir()];
-  for (const modules of globSync('{.,*,plugins/*}/node_modules', { cwd: ROOT })) {
+  for (const modules of globSync('{.,*,plugins/*/*}/node_modules', { cwd: ROOT })) {
     symlinkSync(join(ROOT, modules), join(source, modules));
   }
   const tarball = (await run(source, 'npm', ['pack'])).split('\n').at(-1);
   await run(installed, 'tar', ['-xzf', join(source, tarball), '--strip-components=1']);
 
-  const built = (cwd) => globSync(['cli/{dist,templates}/**', 'plugins/*/dist/**'], { cwd }).toSorted();
+  const built = (cwd) => globSync('cli/{dist,templates}/**', { cwd }).toSorted();
   expect(built(installed)).toEqual(built(source));
 
   // What npm would fetch is taken from the checkout. Node is only linked, so it is not counted.
@@ -118,7 +118,7 @@ test('packed from a git URL, claw is built once and remembers where it came from
 test('what a bundled plugin leaves unbundled is installed with claw', () => {
   const dependenciesOf = (file) =>
     Object.keys(JSON.parse(readFileSync(join(ROOT, file), 'utf8')).dependencies ?? {});
-  const needed = globSync('plugins/*/dist/package.json', { cwd: ROOT })
+  const needed = globSync('cli/dist/plugins/*/package.json', { cwd: ROOT })
     .filter((file) => !JSON.parse(readFileSync(join(ROOT, file), 'utf8')).onRequest)
     .flatMap(dependenciesOf);
   expect(dependenciesOf('package.json')).toEqual(expect.arrayContaining(needed));

@@ -21,7 +21,7 @@ function clawAs(uid, home) {
     root = tempDir();
     [node, ids] = [join(root, 'bin/node'), { uid, gid: uid }];
     chmodSync(root, 0o755);
-    for (const path of globSync(['package.json', 'cli/{bin,dist}', 'plugins/*/dist'], { cwd: ROOT }))
+    for (const path of globSync(['package.json', 'cli/{bin,dist}'], { cwd: ROOT }))
       cpSync(join(ROOT, path), join(root, path), { recursive: true });
     cpSync(process.execPath, node);
     execFileSync('chown', ['-R', `${uid}:${uid}`, home.userHome]);

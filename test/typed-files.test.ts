@@ -3,7 +3,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { Profile } from '../cli/src/profile.ts';
-import { holdsTasks } from '../plugins/heartbeat/src/checklist.ts';
+import { holdsTasks } from '../plugins/automation/heartbeat/src/checklist.ts';
 import { Home } from './support/home.ts';
 
 const utf16 = (text) => Buffer.from(`\uFEFF${text}`, 'utf16le');

@@ -32,9 +32,10 @@ function machine() {
 
 /** `NOTE` tells releases apart. */
 function release(dir, note, plugins = PLUGINS, scripts = {}) {
-  rmSync(join(dir, 'plugins'), { recursive: true, force: true });
-  for (const path of ['cli/bin', 'cli/dist', ...plugins.map((name) => `plugins/${name}/dist`)])
-    cpSync(join(ROOT, path), join(dir, path), { recursive: true, filter: (from) => !from.endsWith('/kit') });
+  rmSync(join(dir, 'cli/dist/plugins'), { recursive: true, force: true });
+  const filter = (from) => !/dist\/(kit|plugins)$/.test(from);
+  for (const path of ['cli/bin', 'cli/dist', ...plugins.map((name) => `cli/dist/plugins/${name}`)])
+    cpSync(join(ROOT, path), join(dir, path), { recursive: true, filter });
   const claw = { name: 'claw', version: '0.1.0' };
   writeFileSync(join(dir, 'package.json'), JSON.stringify({ ...claw, type: 'module', scripts }));
   writeFileSync(
@@ -62,7 +63,7 @@ test('a package is updated once its plugins fit, goes back by itself when the ga
   );
 
   release(next, 'broken');
-  writeFileSync(join(next, 'plugins/inbox/dist/index.js'), 'throw new Error("Oops");');
+  writeFileSync(join(next, 'cli/dist/plugins/inbox/index.js'), 'throw new Error("Oops");');
   expect(await claw('update', next, '--yes')).toMatch(/Oops[^]*is back/);
   expect([noteIn(installed), (await status()).broken]).toEqual(['one', []]);
 

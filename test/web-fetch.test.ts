@@ -2,7 +2,7 @@ import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { brotliCompressSync, deflateSync, gzipSync } from 'node:zlib';
 import { describe, expect, test } from 'vitest';
-import { read } from '../plugins/tool-web/src/read.ts';
+import { read } from '../plugins/tools/tool-web/src/read.ts';
 import { listen } from './fakes/listen.ts';
 import { startSite } from './fakes/sites.ts';
 import { homeWithModel } from './support/home.ts';

@@ -1,17 +1,17 @@
-// Builds the CLI and the author's kit into cli/dist, and each plugin into a package in plugins/NAME/dist.
+// Builds the CLI and the author's kit into cli/dist, and each plugin into a package in cli/dist/plugins.
 // Given the names of plugins, it builds only those again, with the kit of the last whole build.
 import { execFile } from 'node:child_process';
-import { cpSync, globSync, readdirSync } from 'node:fs';
+import { cpSync, globSync, rmSync } from 'node:fs';
 import { findPackageJSON } from 'node:module';
-import { dirname, join, resolve } from 'node:path';
+import { basename, dirname, join, resolve } from 'node:path';
 import { promisify } from 'node:util';
 import type { Manifest } from '@claw/core';
 import { type Files, writeFolder } from '@claw/registry/client';
 import core from '../../core/package.json' with { type: 'json' };
 import claw from '../../package.json' with { type: 'json' };
-import { buildPlugin, needsBuild, writeDist } from '../src/authoring/build.ts';
+import { buildPlugin, writeDist } from '../src/authoring/build.ts';
 import { bundle } from '../src/authoring/bundle.ts';
-import { KIT } from '../src/install.ts';
+import { BUNDLED_PLUGINS, KIT } from '../src/install.ts';
 import { readPackage } from '../src/packages.ts';
 import { compiledAhead } from './validators.ts';
 
@@ -51,12 +51,18 @@ async function buildSkill(folder: string): Promise<void> {
   );
 }
 
-async function buildPlugins(names: string[]): Promise<Manifest[]> {
-  const built = names
-    .map((name) => join(root, 'plugins', name))
-    .filter(needsBuild)
-    .map(async (folder) => writeDist(folder, await buildPlugin(folder)));
-  return (await Promise.all(built)).map((dist) => readPackage(dist).manifest as Manifest);
+function buildPlugins(pattern: string): Promise<Manifest[]> {
+  const manifests = globSync(`plugins/*/${pattern}/src/manifest.ts`, { cwd: root });
+  if (manifests.length === 0) throw new Error(`No plugin is called ${pattern}.`);
+  return Promise.all(manifests.map((manifest) => buildBundledPlugin(join(root, manifest, '../..'))));
+}
+
+async function buildBundledPlugin(folder: string): Promise<Manifest> {
+  const files = await buildPlugin(folder);
+  const built = join(BUNDLED_PLUGINS, basename(folder));
+  rmSync(built, { recursive: true, force: true });
+  writeFolder(built, files);
+  return readPackage(built).manifest as Manifest;
 }
 
 /** Plugins are built with the kit, and the CLI with their schemas. */
@@ -67,7 +73,7 @@ async function buildEverything(): Promise<void> {
   cpSync(dirname(findPackageJSON('croner', import.meta.url)!), join(KIT, 'croner'), { recursive: true });
 
   const [manifests] = await Promise.all([
-    buildPlugins(readdirSync(join(root, 'plugins'))),
+    buildPlugins('*'),
     writeCoreTypes(join(KIT, core.name)),
     ...globSync('skills/*/src', { cwd: root }).map((source) => buildSkill(join(root, source, '..'))),
   ]);
@@ -76,4 +82,4 @@ async function buildEverything(): Promise<void> {
 }
 
 const named = process.argv.slice(2);
-await (named.length > 0 ? buildPlugins(named) : buildEverything());
+await (named.length > 0 ? Promise.all(named.map(buildPlugins)) : buildEverything());

@@ -5,7 +5,7 @@ import type { Kernel } from '@claw/core/kernel';
 import { misnamed, shellQuote } from '@claw/core/lib';
 import { REPAIR_ADVICE } from '@claw/core/lib/database';
 import type { Duty } from './boot.ts';
-import { freeMiB, LEAST_FREE_MIB } from './database/snapshots.ts';
+import { freeMiB, MIN_FREE_MIB } from './database/snapshots.ts';
 import { lastFailure } from './failures.ts';
 import type { Paths } from './paths.ts';
 import { Profile } from './profile.ts';
@@ -71,7 +71,7 @@ function checkModes({ home, config, secrets, state }: Paths): Finding[] {
 
 function checkDisk({ home }: Paths): Finding[] {
   const free = freeMiB(home);
-  if (free >= LEAST_FREE_MIB) return [];
+  if (free >= MIN_FREE_MIB) return [];
   const problem = `The disk that holds ${home} has ${free} MiB free. When it is full, claw refuses new messages.`;
   return [{ problem, fix: `Make room. To see what claw uses, run: du -sh ${shellQuote(home)}/*` }];
 }

@@ -6,7 +6,7 @@ import { clip, unlessMissing } from '@claw/core/lib';
 const FORMAT = 1;
 const ROTATE_BYTES = 5 * 1024 * 1024;
 const OLDER_FILES = 3;
-const LONGEST_MESSAGE = 16_000;
+const MAX_MESSAGE = 16_000;
 
 /** One line of the log. */
 export interface LogEntry {
@@ -26,7 +26,7 @@ export interface LogOptions {
 
 export function openLog(plugin: string, options: LogOptions): Log {
   const writer = (level: keyof Log) => (text: string) => {
-    const message = clip(options.redact(text), LONGEST_MESSAGE);
+    const message = clip(options.redact(text), MAX_MESSAGE);
     const entry: LogEntry = { v: FORMAT, time: new Date().toISOString(), level, plugin, message };
     if (options.echo) process.stderr.write(`${describeEntry(entry)}\n`);
     append(options.file, `${JSON.stringify(entry)}\n`);

@@ -21,7 +21,7 @@ export interface FoundPackage extends PluginPackage {
 export function findPackages(installedDir: string): Record<'packages' | 'optional', FoundPackage[]> {
   const bundled = folders(BUNDLED_PLUGINS).map((id) => ({
     id,
-    dir: join(BUNDLED_PLUGINS, id, 'dist'),
+    dir: join(BUNDLED_PLUGINS, id),
     bundled: true,
   }));
   const installed = folders(installedDir).map((name) => ({

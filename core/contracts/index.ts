@@ -4,13 +4,10 @@ export type * from './command.ts';
 export type * from './compaction.ts';
 export type * from './conditions.ts';
 export type * from './errands.ts';
-export type * from './fleet.ts';
-export type * from './flows.ts';
 export type * from './history.ts';
 export type * from './host.ts';
 export type * from './http.ts';
 export type * from './inbox.ts';
-export type * from './inference.ts';
 export type * from './memory.ts';
 export type * from './model.ts';
 export type * from './outbox.ts';
@@ -20,9 +17,7 @@ export type * from './prompt.ts';
 export type * from './questions.ts';
 export type * from './sandbox.ts';
 export type * from './scheduler.ts';
-export type * from './skills.ts';
 export type * from './store.ts';
-export type * from './subagent.ts';
 export type * from './tool.ts';
 
 import type { Channel, ChannelDeclaration, Chat } from './channel.ts';
@@ -30,13 +25,10 @@ import type { ChatCommand, ChatCommandDeclaration, CliCommand, CliDeclaration, M
 import type { Compaction } from './compaction.ts';
 import type { Conditions } from './conditions.ts';
 import type { Errands } from './errands.ts';
-import type { Fleet } from './fleet.ts';
-import type { Flows } from './flows.ts';
 import type { History } from './history.ts';
 import type { Check, Daemon, Host } from './host.ts';
 import type { Http, Panel, PanelDeclaration, Route, RouteDeclaration } from './http.ts';
 import type { Activity, Engine, Inbox, Origin, Receipt, Turn, Voice } from './inbox.ts';
-import type { Inference } from './inference.ts';
 import type { Embeddings, Memory } from './memory.ts';
 import type { Meter, ModelChoices, Models, Provider, ProviderDeclaration } from './model.ts';
 import type { Outbox } from './outbox.ts';
@@ -45,9 +37,7 @@ import type { ChangeGuard, Policy, RightsSource, WriteRule, WriteRuleDeclaration
 import type { Section, SectionDeclaration, TurnHook } from './prompt.ts';
 import type { Sandbox } from './sandbox.ts';
 import type { HostJob, Scheduler } from './scheduler.ts';
-import type { SkillMarket, Skills } from './skills.ts';
 import type { Store } from './store.ts';
-import type { Subagents } from './subagent.ts';
 import type { Guard, Tool, ToolDeclaration, ToolSource } from './tool.ts';
 
 /** Each service has one provider. Add your own by augmenting this interface. */
@@ -64,17 +54,11 @@ export interface Services {
   modelChoices: ModelChoices;
   chat: Chat;
   compaction: Compaction;
-  subagents: Subagents;
-  skills: Skills;
-  skillMarket: SkillMarket;
   memory: Memory;
   embeddings: Embeddings;
   errands: Errands;
   scheduler: Scheduler;
   voice: Voice;
-  inference: Inference;
-  fleet: Fleet;
-  flows: Flows;
 }
 
 /**

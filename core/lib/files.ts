@@ -19,7 +19,7 @@ import type { Finding } from '../contracts/index.ts';
 import { unlessMissing } from './errors.ts';
 import { within } from './time.ts';
 
-const MOST_PIPED_BYTES = 4_000_000;
+const MAX_PIPED_BYTES = 4_000_000;
 const SOCKET_WAIT_MS = 20;
 
 /** A text file as people save it, less any byte-order mark and with LF line ends. Nothing if it is missing. */
@@ -113,7 +113,7 @@ export async function pipedInput(optional: boolean): Promise<string> {
   let size = 0;
   for await (const chunk of process.stdin as AsyncIterable<Buffer>) {
     size += chunk.length;
-    if (size > MOST_PIPED_BYTES) throw new Error(`The piped input is over the limit of 4 MB. ${fix}`);
+    if (size > MAX_PIPED_BYTES) throw new Error(`The piped input is over the limit of 4 MB. ${fix}`);
     if (chunk.includes(0)) throw new Error(`The piped input is not UTF-8 text. ${fix}`);
     chunks.push(chunk);
   }

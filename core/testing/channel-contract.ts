@@ -4,7 +4,7 @@ import { describe, expect, onTestFinished, test, type TestContext } from 'vitest
 import type { Channel, Connection, Content, Inbound } from '../contracts/index.ts';
 import { type Kernel, type PluginPackage, validate } from '../kernel/index.ts';
 import { isNotSent, messageOf } from '../lib/errors.ts';
-import { splitMarkdown } from '../lib/split.ts';
+import { splitMarkdown } from '../kits/channel/split.ts';
 import { type TestLink, testLink } from './channel-link.ts';
 import { tempDir, testKernel } from './kernel.ts';
 

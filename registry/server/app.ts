@@ -1,4 +1,5 @@
-import { messageOf, splitHost } from '@claw/core/lib';
+import { messageOf } from '@claw/core/lib';
+import { splitHost } from '@claw/core/lib/rights';
 import { Hono, type MiddlewareHandler } from 'hono';
 import { getCookie } from 'hono/cookie';
 import { HTTPException } from 'hono/http-exception';

@@ -3,7 +3,7 @@ import type { ChildProcess } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { answer, eventsOf, OpenClaw, user } from '../../plugins/import-openclaw/test/openclaw.ts';
+import { answer, eventsOf, OpenClaw, user } from '../../plugins/owner/import-openclaw/test/openclaw.ts';
 import type { FakeOpenAI } from '../fakes/openai.ts';
 import { end, launcher, until } from './processes.ts';
 import { PORT } from './subjects.ts';

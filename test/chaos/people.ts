@@ -7,7 +7,7 @@ import type { Home } from '../support/home.ts';
 /** What the owner's orders add to plain tool calls. An approval is named after the answer that it gets. */
 export const EXTRAS = ['yes', 'subagent', 'no', 'reminder', 'awaited', 'ignored'] as const;
 /** A chat that is this far ahead of the model waits, as a person would. */
-const MOST_UNSEEN = 6;
+const MAX_UNSEEN = 6;
 
 export interface Order {
   number: number;
@@ -75,8 +75,8 @@ export class People {
   }
 
   #order(chat: Chat, { calls, pieces, extra }: { calls: number; pieces: number; extra?: Order['extra'] }) {
-    const earlier = this.orders.filter((order) => order.chat === chat).slice(-MOST_UNSEEN);
-    if (earlier.length === MOST_UNSEEN && !earlier.some(({ seen }) => seen)) return;
+    const earlier = this.orders.filter((order) => order.chat === chat).slice(-MAX_UNSEEN);
+    if (earlier.length === MAX_UNSEEN && !earlier.some(({ seen }) => seen)) return;
 
     const number = this.orders.length;
     const name = `order${number}`;

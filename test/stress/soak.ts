@@ -11,8 +11,8 @@ import { CLAW, setUp } from './soak-load.ts';
 
 const STRETCHES = 10;
 /** How far the last stretches may be above the early ones. Other work on the machine moves CPU time most. */
-const MOST_GROWTH = { heap: 1.25, resident: 1.15, handles: 1.25, cpuPerTurn: 1.5 };
-const MOST_ABOVE_IDLE = 1.5;
+const MAX_GROWTH = { heap: 1.25, resident: 1.15, handles: 1.25, cpuPerTurn: 1.5 };
+const MAX_ABOVE_IDLE = 1.5;
 
 const { values } = parseArgs({
   options: { turns: { type: 'string', default: '100000' }, rest: { type: 'string', default: '60' } },
@@ -41,12 +41,12 @@ function print(title, { heap, resident, handles, cpuPerTurn }) {
 /** The first stretch warms up, so the next three are held against the last three. */
 function faultsIn(idle, stretches, rested) {
   const middle = (rows, key) => rows.map((row) => row[key]).toSorted((a, b) => a - b)[1];
-  const grown = Object.entries(MOST_GROWTH).filter(
+  const grown = Object.entries(MAX_GROWTH).filter(
     ([key, most]) => middle(stretches.slice(-3), key) > middle(stretches.slice(1, 4), key) * most,
   );
   return [
     ...grown.map(([key]) => `Not flat: ${key}.`),
-    ...(rested.resident > idle.resident * MOST_ABOVE_IDLE ? ['Memory did not come back down.'] : []),
+    ...(rested.resident > idle.resident * MAX_ABOVE_IDLE ? ['Memory did not come back down.'] : []),
     ...log.split('\n').filter((line) => /^\S+ (warn|error) /.test(line)),
   ];
 }

@@ -1,9 +1,9 @@
 import { join } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
-import { builtPlugin, inlinePlugin, scriptedModel, testKernel } from '@claw/core/testing';
+import { inlinePlugin, scriptedModel, testKernel } from '@claw/core/testing';
 import { onTestFinished, vi } from 'vitest';
-import { ROOT } from './home.ts';
 import { put } from './sandbox.ts';
+import { bundledPlugin } from './plugins.ts';
 
 const PLUGINS = `store history outbox inbox policy sandbox models agent chat workspace tool-files tool-shell
   errands scheduler tool-schedule heartbeat hooks tool-message`.split(/\s+/);
@@ -53,7 +53,7 @@ export async function startGateway({
       },
     }),
   );
-  const built = PLUGINS.map((name) => builtPlugin(join(ROOT, 'plugins', name, 'dist')));
+  const built = PLUGINS.map((name) => bundledPlugin(name));
   const started = testKernel([...built, model, channel, ...plugins], {
     config: { model: 'scripted/any', timeZone: 'UTC', channels: { app: {}, 'app-work': {} }, ...config },
     home: home || undefined,

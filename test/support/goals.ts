@@ -1,8 +1,7 @@
 import { join } from 'node:path';
-import { builtPlugin } from '@claw/core/testing';
 import { expect } from 'vitest';
-import { ROOT } from './home.ts';
 import { CHAT, lastText, startClaw } from './subagents.ts';
+import { bundledPlugin } from './plugins.ts';
 
 export const QUESTION = { question: 'Blue or green?', impact: 'Painting', resume_when: 'A colour is named' };
 export const AUTOMATIC = { origin: 'automatic', replyTo: undefined, attended: false };
@@ -10,7 +9,7 @@ export const goal = (action, args = {}) => [['goal', { action, ...args }]];
 
 /** The real plugins in this process, with a goal that the owner has just created. No reminder comes until `remind`. */
 export async function startWithGoal({ config = {}, home, create = !home } = {}) {
-  const plugins = ['chat', 'goals'].map((name) => builtPlugin(join(ROOT, 'plugins', name, 'dist')));
+  const plugins = ['chat', 'goals'].map((name) => bundledPlugin(name));
   const claw = await startClaw({ plugins, config, home });
   const { kernel, inbox, parent } = claw;
   const conversation = (await kernel.find('chat')).conversation({}).id;

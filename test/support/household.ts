@@ -1,6 +1,6 @@
 import { realpathSync } from 'node:fs';
 import { join } from 'node:path';
-import { builtPlugin, inlinePlugin, tempDir } from '@claw/core/testing';
+import { inlinePlugin, tempDir } from '@claw/core/testing';
 import { expect, onTestFinished, vi } from 'vitest';
 import { ACCOUNT, CLIENT, startGoogle } from '../fakes/google.ts';
 import { listen } from '../fakes/listen.ts';
@@ -8,6 +8,7 @@ import { SEARCH_KEY, startBrave } from '../fakes/search.ts';
 import { ROOT } from './home.ts';
 import { put } from './sandbox.ts';
 import { startClaw } from './subagents.ts';
+import { bundledPlugin } from './plugins.ts';
 
 const PLUGINS =
   `sandbox tool-shell chat errands scheduler tool-schedule tool-message memory tool-memory compaction
@@ -53,7 +54,7 @@ export async function startHousehold({
   }
 
   const claw = await startClaw({
-    plugins: [channel, ...PLUGINS.map((name) => builtPlugin(join(ROOT, 'plugins', name, 'dist')))],
+    plugins: [channel, ...PLUGINS.map((name) => bundledPlugin(name))],
     config: {
       timeZone: 'UTC',
       channels: { app: {} },

@@ -1,11 +1,10 @@
 import dns from 'node:dns/promises';
 import { syncBuiltinESMExports } from 'node:module';
-import { join } from 'node:path';
-import { builtPlugin, inlinePlugin } from '@claw/core/testing';
+import { inlinePlugin } from '@claw/core/testing';
 import { onTestFinished, vi } from 'vitest';
 import { listen } from '../fakes/listen.ts';
-import { ROOT } from './home.ts';
 import { answerQuestions, startClaw } from './subagents.ts';
+import { bundledPlugin } from './plugins.ts';
 
 /** Policy takes it for public. Nothing connects to it, since every request goes to the proxy. */
 const PUBLIC = '2400::1';
@@ -47,7 +46,7 @@ export async function startWebClaw({ plugins = [], gateway, ...options } = {}) {
   const http = inlinePlugin('http', { api: '*', provides: { http: '1.0.0' } }, (ctx) =>
     ctx.provide('http', { url: () => gateway, publicUrl: () => 'https://claw.test' }),
   );
-  const web = builtPlugin(join(ROOT, 'plugins/tool-web/dist'));
+  const web = bundledPlugin('tool-web');
   const claw = await startClaw({ ...options, plugins: [web, http, ...plugins] });
 
   const { questions, answers } = await answerQuestions(claw);

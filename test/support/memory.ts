@@ -1,7 +1,7 @@
 import { join } from 'node:path';
-import { builtPlugin, testKernel } from '@claw/core/testing';
-import { ROOT } from './home.ts';
+import { testKernel } from '@claw/core/testing';
 import { put } from './sandbox.ts';
+import { bundledPlugin } from './plugins.ts';
 
 /** A day in UTC, counted from today. */
 export const day = (offset = 0) => new Date(Date.now() + offset * 86_400_000).toISOString().slice(0, 10);
@@ -9,7 +9,7 @@ export const day = (offset = 0) => new Date(Date.now() + offset * 86_400_000).to
 /** The memory service in this process, over these files of the workspace. */
 export async function startMemory(files = {}, options = {}) {
   const names = ['store', 'history', 'outbox', 'policy', 'memory'];
-  const plugins = names.map((name) => builtPlugin(join(ROOT, 'plugins', name, 'dist')));
+  const plugins = names.map((name) => bundledPlugin(name));
   const { kernel, home } = testKernel(plugins, { config: { timeZone: 'UTC' }, ...options });
   const [memory, history, policy] = [
     await kernel.find('memory'),

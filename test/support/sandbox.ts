@@ -4,10 +4,10 @@ import { globSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { dirname, join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
-import { builtPlugin, tempDir } from '@claw/core/testing';
+import { tempDir } from '@claw/core/testing';
 import { beforeEach, onTestFinished, vi } from 'vitest';
-import { ROOT } from './home.ts';
 import { startClaw } from './subagents.ts';
+import { bundledPlugin } from './plugins.ts';
 
 /** Skips the file's tests where the sandbox cannot run, except in CI. */
 export function needsSandbox() {
@@ -92,7 +92,7 @@ export async function startShell({ config = {}, env = () => ({}), home } = {}) {
   for (const [name, value] of Object.entries({ HOME: userHome, ...env(userHome) })) vi.stubEnv(name, value);
   onTestFinished(() => vi.unstubAllEnvs());
 
-  const plugins = ['sandbox', 'tool-shell'].map((name) => builtPlugin(join(ROOT, 'plugins', name, 'dist')));
+  const plugins = ['sandbox', 'tool-shell'].map((name) => bundledPlugin(name));
   const claw = await startClaw({ plugins, config, home });
   const [sent, questions, answers] = [[], [], []];
   (await claw.kernel.find('outbox')).attach('test', {

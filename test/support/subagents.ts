@@ -1,8 +1,8 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { builtPlugin, inlinePlugin, scriptedModel, testKernel } from '@claw/core/testing';
+import { inlinePlugin, scriptedModel, testKernel } from '@claw/core/testing';
 import { expect } from 'vitest';
-import { ROOT } from './home.ts';
+import { bundledPlugin } from './plugins.ts';
 
 const PLUGINS = 'store history outbox inbox policy models agent workspace tool-files subagents'.split(' ');
 
@@ -41,7 +41,7 @@ export async function startClaw({ plugins = [], config = {}, home, secrets } = {
   const [parent, child] = [speaker(lastText), speaker('done')];
   const route = (request) => (request.cacheKey?.startsWith('sub-') ? child : parent).reply(request);
   const model = scriptedModel(...Array.from({ length: 3000 }, () => route));
-  const built = PLUGINS.map((name) => builtPlugin(join(ROOT, 'plugins', name, 'dist')));
+  const built = PLUGINS.map((name) => bundledPlugin(name));
   const started = testKernel([...built, model, ...plugins], {
     config: { model: 'scripted/any', ...config },
     home,

@@ -17,7 +17,7 @@ const DATABASE = /^(state\/.*\.sqlite|registry\/registry\.db)$/;
 
 /** Both leave room to unpack it below another home. */
 const DEEPEST = 100;
-const LONGEST_PATH = 3000;
+const MAX_PATH = 3000;
 
 export type Item =
   | { path: string; kind: 'folder' | 'file' | 'database' }
@@ -61,7 +61,7 @@ export function* contentsOf(
 
 function obstacleTo(home: string, path: string): string | undefined {
   if (path.split('/').length > DEEPEST) return `it is over ${DEEPEST} folders deep`;
-  if (Buffer.byteLength(path) > LONGEST_PATH) return `its path is over ${LONGEST_PATH} bytes`;
+  if (Buffer.byteLength(path) > MAX_PATH) return `its path is over ${MAX_PATH} bytes`;
   const isGarbled = path.includes('\uFFFD') && !lstatSync(join(home, path), { throwIfNoEntry: false });
   return isGarbled ? 'its name is not UTF-8' : undefined;
 }

@@ -13,8 +13,10 @@ import {
 import { basename, dirname, join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { createGzip } from 'node:zlib';
-import { codeOf, isDamage, messageOf, openExactly, removeCache } from '@claw/core/lib';
+import { codeOf, messageOf, openExactly } from '@claw/core/lib';
 import {
+  isDamage,
+  removeCache,
   copyDatabase,
   databaseFiles,
   describeDamage,

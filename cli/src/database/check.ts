@@ -2,8 +2,9 @@
 import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { DatabaseSync } from 'node:sqlite';
-import { isDamage, messageOf } from '@claw/core/lib';
+import { messageOf } from '@claw/core/lib';
 import {
+  isDamage,
   DATABASE_NAME,
   type DatabaseFiles,
   databasesIn,

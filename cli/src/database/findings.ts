@@ -7,10 +7,10 @@ import { CLAW_COMMAND } from '../install.ts';
 import { configArguments, type Paths } from '../paths.ts';
 import type { Profile } from '../profile.ts';
 import { type Fault, findFaults } from './check.ts';
-import { freeMiB, hasRoomForSnapshot, LEAST_FREE_MIB } from './snapshots.ts';
+import { freeMiB, hasRoomForSnapshot, MIN_FREE_MIB } from './snapshots.ts';
 import { attemptFile, isSmall, keptSnapshotsMiB } from './upkeep.ts';
 
-const LONGEST_SNAPSHOT_MS = 5 * 60_000;
+const MAX_SNAPSHOT_MS = 5 * 60_000;
 
 /** The doctor's check of the databases. */
 export async function checkDatabases(profile: Profile): Promise<Finding[]> {
@@ -21,14 +21,14 @@ export async function checkDatabases(profile: Profile): Promise<Finding[]> {
   if (problem) return [{ problem, fix: 'Run: claw repair' }];
 
   // The host's check reports a disk that is nearly full.
-  if (keptSnapshotsMiB(profile) === 0 || !sizeOf(files.database) || freeMiB(paths.home) < LEAST_FREE_MIB)
+  if (keptSnapshotsMiB(profile) === 0 || !sizeOf(files.database) || freeMiB(paths.home) < MIN_FREE_MIB)
     return [];
   if (!hasRoomForSnapshot(files)) {
     const fix = 'Make room. To do without snapshots, run: claw config set keptSnapshotsMiB 0';
     return [{ problem: `The disk has no room for a snapshot of ${files.database}, so none is taken.`, fix }];
   }
   const attemptedAt = statSync(attemptFile(files), { throwIfNoEntry: false })?.mtimeMs ?? Infinity;
-  if (Date.now() - attemptedAt < LONGEST_SNAPSHOT_MS) return [];
+  if (Date.now() - attemptedAt < MAX_SNAPSHOT_MS) return [];
   return [{ problem: `The last snapshot of ${files.database} was not finished.`, fix: 'Run: claw snapshot' }];
 }
 

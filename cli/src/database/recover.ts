@@ -1,8 +1,8 @@
 import { closeSync, copyFileSync, mkdtempSync, openSync, readSync, truncateSync } from 'node:fs';
 import { join } from 'node:path';
 import type { DatabaseSync } from 'node:sqlite';
-import { isDamage } from '@claw/core/lib';
 import {
+  isDamage,
   commitsIn,
   copyDatabase,
   DATABASE_NAME,

@@ -1,6 +1,5 @@
 import { DatabaseSync, type SQLInputValue } from 'node:sqlite';
-import { isDamage } from '@claw/core/lib';
-import { openToRead } from '@claw/core/lib/database';
+import { isDamage, openToRead } from '@claw/core/lib/database';
 import { isGarbled, quoted } from './check.ts';
 
 const SQLITE_CONSTRAINT = 19;

@@ -1,6 +1,6 @@
 import { existsSync, mkdirSync, renameSync, rmSync, statfsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { tryLock } from '@claw/core/lib';
+import { tryLock } from '@claw/core/lib/system';
 import {
   bytesIn,
   commitsIn,
@@ -18,7 +18,7 @@ import { findFaults, readableDatabases } from './check.ts';
 const MAX_SNAPSHOTS = 3;
 const MIB = 2 ** 20;
 /** A snapshot never takes the disk below this. */
-export const LEAST_FREE_MIB = 200;
+export const MIN_FREE_MIB = 200;
 
 export function freeMiB(folder: string): number {
   const { bavail, bsize } = statfsSync(folder);
@@ -26,7 +26,7 @@ export function freeMiB(folder: string): number {
 }
 
 export function hasRoomForSnapshot({ state }: DatabaseFiles): boolean {
-  return freeMiB(state) - bytesIn(state) / MIB >= LEAST_FREE_MIB;
+  return freeMiB(state) - bytesIn(state) / MIB >= MIN_FREE_MIB;
 }
 
 /**

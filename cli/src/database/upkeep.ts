@@ -23,7 +23,7 @@ import { takeSnapshot } from './snapshots.ts';
 
 /** Up to this, a check and a copy take a few hundredths of a second. Past it, another process does them. */
 const SMALL_BYTES = 2 * 2 ** 20;
-const SHORTEST_INTERVAL_MS = 10 * 60_000;
+const MIN_INTERVAL_MS = 10 * 60_000;
 /** The interval grows with the database, so that snapshots write about 10 MiB an hour at most. */
 const INTERVAL_MS_PER_BYTE = 3_600_000 / (10 * 2 ** 20);
 /** A few turns. */
@@ -97,7 +97,7 @@ function isDue(files: DatabaseFiles): boolean {
   if (!bytes || commits <= (newest?.commits ?? 0)) return false;
 
   const attemptedAt = statSync(attemptFile(files), { throwIfNoEntry: false })?.mtimeMs;
-  const intervalMs = Math.min(Math.max(bytes * INTERVAL_MS_PER_BYTE, SHORTEST_INTERVAL_MS), DAY_MS);
+  const intervalMs = Math.min(Math.max(bytes * INTERVAL_MS_PER_BYTE, MIN_INTERVAL_MS), DAY_MS);
   // A date in the future comes from a wrong clock.
   const isLongAgo = (at: number): boolean => Math.abs(Date.now() - at) >= intervalMs;
   if (attemptedAt !== undefined) return isLongAgo(attemptedAt);

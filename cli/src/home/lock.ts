@@ -1,6 +1,7 @@
 import { accessSync, constants, existsSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { codeOf, tryLock } from '@claw/core/lib';
+import { codeOf } from '@claw/core/lib';
+import { tryLock } from '@claw/core/lib/system';
 import type { Paths } from '../paths.ts';
 
 const EDIT_WAIT_MS = 30_000;

@@ -4,7 +4,8 @@ import { connect, createServer, type Socket } from 'node:net';
 import { dirname } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
 import type { Caller, CallOptions } from '@claw/core';
-import { listenPrivately, messageOf, socketIn } from '@claw/core/lib';
+import { messageOf } from '@claw/core/lib';
+import { listenPrivately, socketIn } from '@claw/core/lib/system';
 import type { Paths } from '../paths.ts';
 
 // One call per connection, in JSON lines. The caller sends a request. The holder says that it has begun,

@@ -1,6 +1,7 @@
 import { homedir } from 'node:os';
 import { join } from 'node:path';
-import { messageOf, userName } from '@claw/core/lib';
+import { messageOf } from '@claw/core/lib';
+import { userName } from '@claw/core/lib/system';
 import { runTool } from '../run-tool.ts';
 import type { Definition, Manager } from './manager.ts';
 

@@ -4,7 +4,7 @@ import { runTool } from '../run-tool.ts';
 import type { Installation } from './installation.ts';
 
 /** All that `npm ci` makes. */
-const BUILT = '{.,core,cli,registry,plugins/*,skills/*}/{node_modules,dist}';
+const BUILT = '{.,core,cli,registry,plugins/*/*,skills/*}/{node_modules,dist}';
 
 /** A git clone, which follows its upstream branch. */
 export function clone(dir: string): Installation {

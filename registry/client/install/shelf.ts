@@ -2,7 +2,8 @@ import { lstatSync, mkdirSync, mkdtempSync, readdirSync, readlinkSync, renameSyn
 import { rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { basename, dirname, isAbsolute, join, relative, resolve } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
-import { readText, replaceFile, tryLock } from '@claw/core/lib';
+import { readText, replaceFile } from '@claw/core/lib';
+import { tryLock } from '@claw/core/lib/system';
 import { type Files, type Kind, sha256, writeFolder } from '../../format/index.ts';
 import type { Source } from '../sources/types.ts';
 import { type Changes, compare, type Contents, contentsOf } from './contents.ts';

@@ -1,4 +1,4 @@
-import { existsSync, readdirSync } from 'node:fs';
+import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import fc from 'fast-check';
@@ -130,9 +130,9 @@ test('an Office template and a font are clean, and an archive of harmless files 
 });
 
 test("claw's own bundled and minified plugins are not blocked", async () => {
-  const plugins = join(import.meta.dirname, '../../../plugins');
-  for (const name of readdirSync(plugins).filter((found) => existsSync(join(plugins, found, 'dist')))) {
-    const files = await readFolder(join(plugins, name, 'dist'));
+  const plugins = join(import.meta.dirname, '../../../cli/dist/plugins');
+  for (const name of readdirSync(plugins)) {
+    const files = await readFolder(join(plugins, name));
     const { findings } = await scan(new Map([...files].filter(([path]) => path.endsWith('.js'))));
     expect(findings.filter(({ severity }) => severity === 'block').map(describeFinding), name).toEqual([]);
   }

@@ -1,0 +1,61 @@
+// The owner's part of an OAuth sign-in for a native app (RFC 8252).
+import { once } from 'node:events';
+import type { AddressInfo } from 'node:net';
+import { openBrowser } from '../system/browser.ts';
+import { within } from '../../lib/time.ts';
+
+const WAIT_MINUTES = 15;
+const PASTE_BACK = `If the browser is on another machine, it ends on a page that cannot be loaded.
+Copy that page's address, paste it here and press Enter.`;
+
+export interface ConsentRequest {
+  /** Returns the provider's consent page. It must carry `state`, and lead back to `redirectUri`. */
+  page(this: void, redirectUri: string, state: string): URL | Promise<URL>;
+  say(this: void, text: string): void;
+  /** For a client whose redirect was registered with a port. The default is any free one. */
+  port?: number;
+}
+
+/**
+ * Sends the owner to a consent page, and resolves with the query that the provider redirects them with. That
+ * comes to a loopback listener, or is pasted on standard input where the browser is on another machine.
+ */
+export async function askConsent({ page, say, port = 0 }: ConsentRequest): Promise<URLSearchParams> {
+  const state = crypto.randomUUID();
+  const answer = Promise.withResolvers<URLSearchParams>();
+  const accept = (address: string): boolean => {
+    const query = URL.parse(address, 'http://127.0.0.1')?.searchParams;
+    if (query?.get('state') !== state) return false;
+    answer.resolve(query);
+    return true;
+  };
+
+  const listener = process.getBuiltinModule('node:http').createServer((request, response) => {
+    const accepted = accept(request.url!);
+    response.writeHead(accepted ? 200 : 400, { 'content-type': 'text/plain', connection: 'close' });
+    response.end(accepted ? 'Close this tab, and go back to claw.' : 'claw is waiting for another sign-in.');
+  });
+  await once(listener.listen(port, '127.0.0.1'), 'listening');
+  const pasted = process.getBuiltinModule('node:readline').createInterface({ input: process.stdin });
+  pasted.on('line', (line) => {
+    if (line.trim() && !accept(line.trim().replaceAll(/^["'<]|["'>]$/g, '')))
+      say('That is not the address that this sign-in ended on. Paste all of it, from http://127.0.0.1 on.');
+  });
+
+  try {
+    const url = await page(`http://127.0.0.1:${(listener.address() as AddressInfo).port}/callback`, state);
+    if (!/^https?:$/.test(url.protocol)) throw new Error('The sign-in page is not a web address.');
+    const opened = await openBrowser(url.href);
+    say(
+      `${opened ? 'If your browser does not open, go to' : 'Open this link'}:\n\n${url.href}\n\n${PASTE_BACK}`,
+    );
+    const late = `The sign-in was not finished in ${WAIT_MINUTES} minutes. Run the command again.`;
+    return await within(WAIT_MINUTES * 60_000, () => answer.promise, late);
+  } finally {
+    pasted.close();
+    // A pipe or a browser's spare connection that stays open must not keep the command running.
+    process.stdin.unref?.();
+    listener.close();
+    setImmediate(() => listener.closeAllConnections());
+  }
+}

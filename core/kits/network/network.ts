@@ -1,0 +1,89 @@
+import { lookup } from 'node:dns/promises';
+import type { LookupFunction } from 'node:net';
+import ipaddr from 'ipaddr.js';
+import type { Destination } from '../../contracts/index.ts';
+import { hostCovers, splitHost } from '../rights/hosts.ts';
+
+const HOST_NAME = /^([\w.-]{1,253}|\[[\da-f:.]+\])$/;
+
+export type { Destination };
+export { urlCarriesData } from '../rights/reading.ts';
+
+export interface Admission {
+  /** As in `Rights.hosts`. */
+  hosts: string[];
+  /**
+   * Decides on what `hosts` lacks, and refuses by throwing. `entry` is the grant that would allow it: a
+   * public name, or the `address:port` of a place that is `internal` to the machine or its network.
+   */
+  onMissing(entry: string, internal: boolean): void | Promise<void>;
+  resolve?(name: string): Promise<string[]>;
+}
+
+/**
+ * Returns the addresses at which a destination may be reached, or throws. Connect with `pinned`, since
+ * the name may resolve differently the next time. A name is not even resolved until it is allowed.
+ */
+export async function admit({ name: given, port }: Destination, admission: Admission): Promise<string[]> {
+  const { name } = splitHost(`${given}:${port}`);
+  if (!HOST_NAME.test(name)) throw new Error(`"${name}" is not the name of a host.`);
+  const granted = (host: string): boolean =>
+    admission.hosts.some((entry) => hostCovers(entry, `${host}:${port}`));
+
+  const literal = addressesIn(name);
+  if (!isInternalName(name) && !granted(name)) await admission.onMissing(name, false);
+
+  const addresses = literal ?? (await (admission.resolve ?? resolve)(name));
+  const allowed = addresses.filter(
+    (address) =>
+      !isInternal(address) || granted(spell(address)) || (isLoopback(address) && granted('localhost')),
+  );
+  if (allowed.length > 0) return allowed;
+  await admission.onMissing(`${literal ? name : spell(addresses[0]!)}:${port}`, true);
+  return literal ?? addresses.slice(0, 1);
+}
+
+/** A `lookup` option for `net` and `http` that gives only these addresses. */
+export function pinned(addresses: string[]): LookupFunction {
+  const found = addresses.map((address) => ({ address, family: address.includes(':') ? 6 : 4 }));
+  return (_name, { all }, done) =>
+    setImmediate(() => (all ? done(null, found) : done(null, found[0]!.address, found[0]!.family)));
+}
+
+export function destinationOf({ hostname, port, protocol }: URL): Destination {
+  return { name: hostname, port: Number(port) || (protocol === 'https:' ? 443 : 80) };
+}
+
+/** Whether a host is loopback or private by its very spelling, with no need to resolve it. */
+export function isInternalName(name: string): boolean {
+  return addressesIn(name)?.some(isInternal) ?? false;
+}
+
+/** Whether a host stands for its addresses by its very spelling. */
+export function isAddress(name: string): boolean {
+  return addressesIn(name) !== undefined;
+}
+
+export function isLoopback(address: string): boolean {
+  return ipaddr.process(address).range() === 'loopback';
+}
+
+function isInternal(address: string): boolean {
+  const parsed = ipaddr.process(address);
+  // The library takes whatever it does not know for unicast, but public IPv6 is only 2000::/3.
+  return parsed.range() !== 'unicast' || (parsed.kind() === 'ipv6' && parsed.toByteArray()[0]! >> 5 !== 1);
+}
+
+function addressesIn(name: string): string[] | undefined {
+  if (name === 'localhost') return ['127.0.0.1', '::1'];
+  const bare = name.replace(/^\[(.*)\]$/, '$1');
+  return ipaddr.isValid(bare) ? [ipaddr.process(bare).toString()] : undefined;
+}
+
+function spell(address: string): string {
+  return address.includes(':') ? `[${address}]` : address;
+}
+
+async function resolve(name: string): Promise<string[]> {
+  return (await lookup(name, { all: true })).map(({ address }) => address);
+}

@@ -1,0 +1,7 @@
+// What plugins share when they deal with the machine and claw's other processes.
+export * from './browser.ts';
+export * from './lock.ts';
+export * from './services.ts';
+export * from './setup.ts';
+export * from './sockets.ts';
+export * from './user.ts';

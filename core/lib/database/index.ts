@@ -1,4 +1,0 @@
-// What the store and the host both know of the home's database: where it lies, and how to tell that it is whole.
-export * from './commits.ts';
-export * from './faults.ts';
-export * from './files.ts';

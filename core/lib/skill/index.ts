@@ -1,7 +1,0 @@
-// The SKILL.md format, as pure code: read leniently, checked strictly.
-export { checkSkill, type Finding, isPermission } from './check.ts';
-export { expandSkill } from './expand.ts';
-export { PERMISSION_KINDS, type Requirements } from './extensions.ts';
-export { readFrontmatter } from './frontmatter.ts';
-export { type ParsedSkill, parseSkill, skillName } from './parse.ts';
-export { reviseSkill } from './revise.ts';

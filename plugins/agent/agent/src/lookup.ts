@@ -1,0 +1,29 @@
+import type { Tool } from '@claw/core';
+import { firstOf } from './prompt.ts';
+
+const MAX_FOUND = 5;
+const MAX_LISTED = 100;
+
+/** The `tools` tool. */
+export const lookUpTools: Tool<{ query: string }> = async ({ query }, { tools }) => {
+  const { TextIndex } = await import('@claw/core/lib/text');
+  const words: string[] = query.toLowerCase().match(/[\p{L}\d_-]+/gu) ?? [];
+  const named = tools.filter(({ name }) => words.includes(name.toLowerCase()));
+  const index = new TextIndex(
+    tools,
+    ({ name, description, group = '' }) => `${group} ${name} ${description}`,
+  );
+  // "search the web" names one tool and means another, so a name settles it only when there is nothing else.
+  const described = named.length === words.length ? [] : index.search(query, MAX_FOUND);
+  const offers = [...new Set([...named, ...described.map(({ item }) => item)])].map(({ name }) => name);
+  const members = tools.filter(({ group }) => group?.toLowerCase() === words.join(' '));
+  const others = members.map(({ name }) => name).filter((name) => !offers.includes(name));
+  const lines = [
+    offers.length > 0 && `You can now call: ${offers.join(', ')}.`,
+    others.length > 0 && `In that group, to look up by name: ${firstOf(others, MAX_LISTED)}.`,
+  ].filter(Boolean);
+  if (lines.length > 0) return { text: lines.join('\n'), offers };
+
+  const all = new Set(tools.map(({ name, group }) => (group ? `the group ${group}` : name)));
+  return `No tool matches. There are: ${[...all].join(', ')}.`;
+};

@@ -1,0 +1,148 @@
+import type { Context, Input, QueueMode, Receipt, Turn } from '@claw/core';
+import { kindOf, oneLine, plural } from '@claw/core/lib';
+import { addressKey, describeWork } from '@claw/core/lib/conversation';
+import { barred, ownerIsAlone } from './command-engine.ts';
+import type { Intake } from './intake.ts';
+import type manifest from './manifest.ts';
+
+const MODES: QueueMode[] = ['followup', 'steer', 'interrupt', 'collect'];
+
+/** The id of the message that a command such as `/retry` turns into. */
+export function sequelId(id: string): string {
+  return `${id}+`;
+}
+
+/** The commands that act on the conversation they are sent in. */
+export function addConversationCommands(ctx: Context<typeof manifest>, intake: Intake): void {
+  const inbox = ctx.use('inbox');
+  const history = ctx.use('history');
+
+  function queueOf({ conversation }: Turn): { running: Receipt[]; pending: Receipt[] } {
+    const { running = [], pending = [] } = Object.groupBy(
+      inbox.unfinished(conversation.id),
+      ({ status }) => status,
+    );
+    return { running, pending };
+  }
+
+  /** Hands the command's place to the agent, whose answer is then the only reply. */
+  function goOn({ inputs: [command] }: Turn, change: Partial<Input>): string {
+    const sequel: Input = {
+      ...command!,
+      id: sequelId(command!.id),
+      engine: undefined,
+      mode: 'followup',
+      ...change,
+    };
+    inbox.accept(sequel, { first: command!.mode !== 'now' });
+    return '';
+  }
+
+  ctx.add('commands', 'help', (_, turn) =>
+    ctx
+      .list('commands')
+      .filter(({ declaration, problem }) => !problem && !barred(declaration, turn))
+      .toSorted((a, b) => (a.name < b.name ? -1 : 1))
+      .map(
+        ({ name, declaration: { usage, description } }) =>
+          `- /${name}${usage ? ` \`${usage}\`` : ''}: ${description}`,
+      )
+      .join('\n'),
+  );
+
+  ctx.add('commands', 'status', async (_, turn) => {
+    const { agent, audience } = turn.conversation;
+    const { running, pending } = queueOf(turn);
+    const { version, role } = ctx.use('host');
+    const isOwners = turn.origin === 'owner' && ownerIsAlone(turn);
+    const questions = (isOwners && (await intake.questions())?.summarise(turn)) || [];
+    const isHeldUp = questions.some((question) => question.turn === running[0]?.turn);
+    const work =
+      running[0] &&
+      `working on ${describeWork(running[0].input)}${isHeldUp ? ', which waits for your answer' : ''}`;
+    return [
+      `- Agent: ${agent}, in a ${audience} conversation`,
+      `- Now: ${work ?? 'idle'}`,
+      ...questions.map(({ line }) => `- Waiting for you: ${line}`),
+      `- Queue: ${pending.length} waiting, in ${intake.modeOf(turn.conversation)} mode`,
+      `- claw ${version}, ${role === 'gateway' ? 'with' : 'without'} the gateway`,
+    ].join('\n');
+  });
+
+  ctx.add('commands', 'new', (text, turn) => {
+    history.reset(turn.conversation.id);
+    return text || turn.inputs[0]!.attachments?.length ? goOn(turn, { text }) : 'Started a fresh context.';
+  });
+
+  ctx.add('commands', 'stop', async (_, turn) => {
+    const { running, pending } = queueOf(turn);
+    const here = addressKey(turn.inputs[0]!.replyTo!);
+    const cutShort = ctx
+      .use('outbox')
+      .cutShort(
+        ({ to, turn: from }) =>
+          addressKey(to) === here ||
+          (!!from && inbox.receipt(from)?.input.conversation === turn.conversation.id),
+      );
+    if (running[0]) inbox.cancel(running[0].input.id);
+    await ctx.emit('stop', { conversation: turn.conversation.id });
+
+    const remarks = [
+      cutShort > 0 && 'Stopped. The rest of that message is not sent.',
+      pending.length > 0 &&
+        `Still queued: ${plural(pending.length, 'message')}. \`/queue clear\` withdraws the queue.`,
+    ].filter(Boolean);
+    if (remarks.length > 0) return remarks.join(' ');
+    if (running.length === 0) return 'No turn was running. Anything in the background has been stopped.';
+    // The stopped turn says so itself, in the chat that it came from.
+    return running.some(({ input }) => input.replyTo && addressKey(input.replyTo) === here) ? '' : 'Stopped.';
+  });
+
+  ctx.add('commands', 'retry', (_, turn) => {
+    const { id } = turn.conversation;
+    const recent = inbox.receipts({
+      conversation: id,
+      engine: 'agent',
+      limit: 1 + queueOf(turn).pending.length,
+    });
+    const last = recent.find(({ status }) => status !== 'pending');
+    if (!last || last.status === 'answered') return 'There is nothing to retry.';
+
+    // The retry has no more rights than the turn that it goes on with, or than whoever asks for it.
+    const { origin, limits, untrusted, encloses, quotes, text, attachments, background } = last.input;
+    const rights = { origin: origin === 'owner' ? turn.origin : origin, limits, untrusted, encloses, quotes };
+    const stored = Iterator.from(history.recent(id, history.start(id)));
+    const reachedHistory = stored.some((message) => message.turn === last.turn);
+    return goOn(
+      turn,
+      reachedHistory ? { ...rights, text: '' } : { ...rights, text, attachments, background },
+    );
+  });
+
+  ctx.add('commands', 'steer', (text, turn) => {
+    if (!text) throw new Error('Write `/steer MESSAGE` to add to the running turn.');
+    return goOn(turn, { text, mode: 'steer' });
+  });
+
+  ctx.add('commands', 'queue', (text, turn) => {
+    const { pending } = queueOf(turn);
+    const count = plural(pending.length, 'message');
+    const word = text.toLowerCase();
+    if (word === 'clear') {
+      // A terminal or a request waits for each message's own ending. In this chat, the count says it all.
+      const here = turn.inputs[0]!.replyTo!;
+      const isLocal = kindOf(here.channel, ctx.list('channels'))?.declaration.local;
+      for (const { input } of pending) {
+        const isHere = !!input.replyTo && addressKey(input.replyTo) === addressKey(here);
+        inbox.cancel(input.id, { silent: isHere && !isLocal });
+      }
+      return `Withdrew ${count}.`;
+    }
+    const mode = MODES.find((known) => known === word);
+    if (word && !mode)
+      throw new Error(`The modes are ${MODES.join(', ')}. \`/queue clear\` withdraws what waits.`);
+    if (mode) intake.setMode(turn.conversation, mode);
+    const waiting = pending.map(({ input }) => `\n- ${oneLine(input.text, 60)}`).join('');
+    return `The queue is in ${intake.modeOf(turn.conversation)} mode, with ${count} waiting.${waiting}`;
+  });
+}

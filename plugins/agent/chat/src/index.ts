@@ -1,0 +1,78 @@
+import type { ChannelHealth, Context } from '@claw/core';
+import { briefly, kindOf, listing } from '@claw/core/lib';
+import { replyAddresses } from '@claw/core/lib/conversation';
+import { Account } from './account.ts';
+import { addAdminCommands } from './admin-commands.ts';
+import { checkChannels } from './check.ts';
+import { commandEngine } from './command-engine.ts';
+import { addConversationCommands } from './conversation-commands.ts';
+import { Intake } from './intake.ts';
+import type manifest from './manifest.ts';
+import { People } from './people.ts';
+import { routeLocal } from './routes.ts';
+import { MIGRATIONS } from './tables.ts';
+
+/** A channel that takes longer than this goes on connecting once the gateway is ready. */
+const CONNECT_WAIT_MS = 2000;
+
+export default function start(ctx: Context<typeof manifest>): void {
+  ctx.use('store').migrate('chat', MIGRATIONS);
+  const configured = Object.keys(ctx.config.channels);
+  const kinds = new Map(configured.map((name) => [name, kindOf(name, ctx.list('channels'))?.declaration]));
+  const people = new People(ctx.use('store'), ctx.use('outbox'), kinds);
+  people.findOwnerChat();
+  const intake = new Intake(ctx, people);
+  ctx.defer(() => intake.refusals.stop());
+  const accounts = new Map<string, Account>();
+
+  function account(name: string): Account {
+    if (!accounts.has(name)) accounts.set(name, new Account(ctx, intake, name));
+    return accounts.get(name)!;
+  }
+  const health = (): ChannelHealth[] => configured.map((name) => account(name).health());
+
+  ctx.provide('chat', {
+    connect: (name) => account(name).connect(ctx.use('host').role !== 'gateway'),
+    conversation: (local) => intake.open(routeLocal(local)),
+    ownerChats: () => intake.ownerChats(),
+    admits: (to) => intake.admits(to),
+    health,
+  });
+
+  ctx.add('daemons', 'channels', async () => {
+    intake.refusals.recover();
+    const attempts = configured.map((name) => account(name).connect());
+    for (const name of configured) ctx.spawn(`connect ${name}`, () => account(name).connectPatiently());
+    await briefly(CONNECT_WAIT_MS, () => Promise.allSettled(attempts));
+  });
+
+  ctx.on('activity', ({ turn, activity }) => {
+    // Nobody is waiting for a background turn, and its text may be meant for no one.
+    const watching = turn.inputs.filter(
+      ({ origin, engine }) => (!engine || activity.type === 'ended') && ['owner', 'guest'].includes(origin),
+    );
+    for (const to of replyAddresses(watching)) accounts.get(to.channel)?.line?.show(to, turn.id, activity);
+  });
+
+  ctx.add('engines', 'command', commandEngine(ctx));
+  addConversationCommands(ctx, intake);
+  addAdminCommands(ctx, people);
+
+  ctx.add('methods', 'chat.channels', health);
+  ctx.add('checks', 'channels', async () => checkChannels(ctx, health()));
+  ctx.add('cli', 'channel list', ({ options: { json }, print }) =>
+    print(
+      listing(health(), {
+        json,
+        empty: 'No channel is set up. `claw channel add --help` lists the kinds.',
+        header: ['CHANNEL', 'STATE', 'LAST RECEIVE', ''],
+        row: ({ name, state, lastReceiveAt = '-', problem = '' }) => [
+          name,
+          state,
+          lastReceiveAt,
+          state === 'stopped' ? 'Run `claw gateway start`.' : problem,
+        ],
+      }),
+    ),
+  );
+}

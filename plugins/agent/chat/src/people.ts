@@ -1,0 +1,136 @@
+import type { Address, ChannelDeclaration, Inbound, Outbox, Store } from '@claw/core';
+import { oneLine } from '@claw/core/lib';
+import { addressKey } from '@claw/core/lib/conversation';
+import { Values } from './values.ts';
+
+const CODE_MS = 3600 * 1000;
+/** Past this many waiting codes on a channel, strangers get silence. */
+const MAX_CODES = 20;
+/** 32 characters that are hard to mistake for one another. */
+const ALPHABET = 'ABCDEFGHJKLMNPQRSTUVWXYZ23456789';
+
+export interface Admitted {
+  channel: string;
+  id: string;
+  role: 'owner' | 'guest' | 'group';
+  name: string;
+  chat: string | null;
+}
+
+export interface Waiting extends Omit<Admitted, 'role'> {
+  code: string;
+}
+
+/** Who may talk to claw. */
+export class People {
+  readonly #store: Store;
+  readonly #outbox: Outbox;
+  readonly #marks: Values;
+  /** Those that are set up. */
+  readonly #channels: Map<string, ChannelDeclaration | undefined>;
+
+  constructor(store: Store, outbox: Outbox, channels: Map<string, ChannelDeclaration | undefined>) {
+    this.#store = store;
+    this.#outbox = outbox;
+    this.#marks = new Values(store, 'marks');
+    this.#channels = channels;
+  }
+
+  get(channel: string, id: string): Admitted | undefined {
+    return this.#store.get('SELECT * FROM chat_admitted WHERE channel = ? AND id = ?', channel, id);
+  }
+
+  list(): Admitted[] {
+    return this.#store.all('SELECT * FROM chat_admitted ORDER BY rowid');
+  }
+
+  waiting(): Waiting[] {
+    const sql = 'SELECT code, channel, id, name, chat FROM chat_codes WHERE until > ?1 AND until <= ?1 + ?2';
+    return this.#store.all(sql, Date.now(), CODE_MS);
+  }
+
+  admit({ channel, id, role, name, chat }: Admitted): void {
+    this.#store.transaction(() => {
+      const sql = `INSERT INTO chat_admitted VALUES (?, ?, ?, ?, ?) ON CONFLICT DO UPDATE
+                   SET role = excluded.role, name = excluded.name, chat = excluded.chat`;
+      this.#store.run(sql, channel, id, role, oneLine(name, 60), chat);
+      this.#store.run('DELETE FROM chat_codes WHERE channel = ? AND id = ?', channel, id);
+      this.findOwnerChat();
+    });
+  }
+
+  revoke(channel: string, id: string): boolean {
+    return this.#store.transaction(() => {
+      const { changes } = this.#store.run(
+        'DELETE FROM chat_admitted WHERE channel = ? AND id = ?',
+        channel,
+        id,
+      );
+      this.findOwnerChat();
+      return changes > 0;
+    });
+  }
+
+  /** The owner's paired DMs on the channels that are still set up. */
+  owners(): (Admitted & { chat: string })[] {
+    return this.list().flatMap((person) => {
+      const chat = person.chat ?? (this.#channels.get(person.channel)?.dmIsSender && person.id);
+      return person.role === 'owner' && chat && this.#channels.has(person.channel) ? { ...person, chat } : [];
+    });
+  }
+
+  /** Notices go to the first of them, and questions to the one that the owner last wrote in. */
+  findOwnerChat(): void {
+    const chats = this.owners().map(({ channel, chat }) => ({ channel, chat }));
+    const latest = this.#marks.get('latest');
+    this.#outbox.setOwnerChat(
+      chats[0],
+      chats.find((chat) => addressKey(chat) === latest),
+    );
+  }
+
+  noteOwnerIn({ channel, chat }: Address): void {
+    const key = addressKey({ channel, chat });
+    if (this.#marks.get('latest') === key) return;
+    this.#marks.set('latest', key);
+    this.findOwnerChat();
+  }
+
+  /** Sends a stranger one code, and nothing more while it is valid. */
+  offerCode(channel: string, { sender, chat, thread }: Inbound): void {
+    const waiting = this.waiting().filter((entry) => entry.channel === channel);
+    if (waiting.length >= MAX_CODES || waiting.some(({ id }) => id === sender.id)) return;
+
+    const code = Array.from(crypto.getRandomValues(new Uint8Array(8)), (byte) => ALPHABET[byte % 32]).join(
+      '',
+    );
+    const text = `I only talk to people whom my owner has admitted. Your pairing code is \`${code}\`, for one hour.
+
+If I am yours, run \`claw pair approve ${code} --owner\` on my machine. Otherwise, give the code to my owner.`;
+    this.#store.transaction(() => {
+      // One that ends too far ahead was made under a wrong clock.
+      this.#store.run('DELETE FROM chat_codes WHERE until <= ?1 OR until > ?1 + ?2', Date.now(), CODE_MS);
+      const sql = 'INSERT INTO chat_codes VALUES (?, ?, ?, ?, ?, ?)';
+      this.#store.run(sql, code, channel, sender.id, oneLine(sender.name, 60), chat, Date.now() + CODE_MS);
+      this.#outbox.post({ id: `pairing:${code}`, to: { channel, chat, thread }, text });
+    });
+  }
+
+  approve(given: string, role: 'owner' | 'guest'): Waiting {
+    const entry = this.waiting().find(({ code }) => code === given.toUpperCase());
+    if (!entry)
+      throw new Error(
+        'Nobody is waiting with that code. A code lasts an hour; a new message gets a new one.',
+      );
+    this.#store.transaction(() => {
+      this.admit({ ...entry, role });
+      const text = 'You are paired. Send your message again, and I will answer.';
+      this.#outbox.post({
+        id: `paired:${entry.code}`,
+        to: { channel: entry.channel, chat: entry.chat! },
+        text,
+      });
+    });
+    return entry;
+  }
+}

@@ -1,0 +1,53 @@
+import type { Context, ConversationSpec, Inbound } from '@claw/core';
+import { forAgent } from '@claw/core/lib';
+import { ownerConversation } from '@claw/core/lib/conversation';
+import type manifest from './manifest.ts';
+
+type Config = Context<typeof manifest>['config'];
+
+export interface Arrival {
+  /** The account's key in config, and the name of its channel. */
+  account: string;
+  kind: string;
+  message: Pick<Inbound, 'chat' | 'thread' | 'direct' | 'sender'>;
+  /** The chat's first id, if the platform has changed it since. */
+  firstChat: string;
+  fromOwner: boolean;
+}
+
+/** The conversation of a message on a remote channel. Only the owner's own DM is ever private. */
+export function routeRemote(config: Config, arrival: Arrival): ConversationSpec {
+  const { account, message, firstChat, fromOwner } = arrival;
+  const route = config.routes.find((candidate) => matches(candidate, arrival));
+  const agent = route?.agent ?? config.channels[account]?.agent ?? 'main';
+  const shared = (...path: string[]): ConversationSpec => ({
+    id: idOf(agent, ...path),
+    agent,
+    audience: 'shared',
+  });
+
+  if (forAgent(config, agent).scope === 'global') return shared('global');
+  if (!message.direct)
+    return shared('group', account, firstChat, ...(message.thread ? [message.thread] : []));
+  return fromOwner ? routeLocal({ agent }) : shared('guest', account, message.sender.id);
+}
+
+export function routeLocal({ agent = 'main', conversation }: Inbound['local'] = {}): ConversationSpec {
+  const usual = ownerConversation(agent);
+  return conversation ? { ...usual, id: `${usual.id}/${idOf(conversation)}` } : usual;
+}
+
+function matches({ channel, chat, sender }: Config['routes'][number], arrival: Arrival): boolean {
+  const fits = (wanted: string | number | undefined, ...actual: string[]): boolean =>
+    wanted === undefined || actual.includes(String(wanted));
+  return (
+    fits(channel, arrival.account, arrival.kind) &&
+    fits(chat, arrival.message.chat, arrival.firstChat) &&
+    fits(sender, arrival.message.sender.id)
+  );
+}
+
+/** Parts are escaped, so that no name can spell another conversation's id. */
+export function idOf(...parts: string[]): string {
+  return parts.map((part) => encodeURIComponent(part.toWellFormed())).join('/');
+}

@@ -1,0 +1,47 @@
+import type { Actor, Call, Limits, Outcome } from '@claw/core';
+
+declare module '@claw/core' {
+  interface Services {
+    subagents: Subagents;
+  }
+}
+
+export interface SubagentSpec {
+  task: string;
+  /** A few words that name it in lists. */
+  label?: string;
+  /** Added to its system prompt. */
+  prompt?: string;
+  /** The default is the model that made the call. */
+  model?: string;
+  /**
+   * The default is every tool of the parent that is `delegable`. Naming one that the parent lacks is an
+   * error.
+   */
+  tools?: string[];
+  /** Tools that it gets besides. `goal` is given only when it is named. */
+  moreTools?: string[];
+  /** The default is none. With any, it also gets the `skill` tool. */
+  skills?: string[];
+  /**
+   * For code that the owner does not trust. It works in an empty folder with copies of `files`, gets no
+   * AGENTS.md, and reaches only what `grant` lists, which the owner has accepted.
+   */
+  confined?: { grant: Required<Pick<Limits, 'folders' | 'hosts' | 'secrets'>>; files: string[] };
+}
+
+/** Whoever hands work to a subagent, with the tools that they can pass on. */
+export type Delegator = Actor & Pick<Call, 'tools' | 'onStored'>;
+
+export interface Subagents {
+  /** Freezes and stores the subagent, queues its task and returns its id. */
+  spawn(parent: Delegator, spec: SubagentSpec): Promise<string>;
+  /**
+   * Resolves when it has ended. The result is then the caller's to return, and is not also put in the
+   * parent's inbox. If the call is aborted first, or its result is never stored, it goes to the inbox as
+   * usual. Rejects, in words for the model, when claw stops first and the subagent is left to go on later.
+   */
+  wait(parent: Delegator, id: string): Promise<Outcome>;
+  /** Whether a subagent of this conversation is at work, or has a result that is yet to be handed over. */
+  busy(conversation: string): boolean;
+}

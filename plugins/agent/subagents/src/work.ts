@@ -1,0 +1,96 @@
+import type { Delegator, SubagentSpec } from './contract.ts';
+import type { Context, Input, Limits } from '@claw/core';
+import { oneLine } from '@claw/core/lib';
+import { replyAddresses, taskOf } from '@claw/core/lib/conversation';
+import { limitsOf } from '@claw/core/lib/rights';
+import { freeze, furnish } from './freeze.ts';
+import type manifest from './manifest.ts';
+import type { Records, Subagent } from './records.ts';
+
+/** Starts subagents, gives them more to do and calls them off. */
+export class Work {
+  readonly #ctx: Context<typeof manifest>;
+  readonly #records: Records;
+
+  constructor(ctx: Context<typeof manifest>, records: Records) {
+    this.#ctx = ctx;
+    this.#records = records;
+  }
+
+  async spawn(call: Delegator, spec: SubagentSpec): Promise<string> {
+    if (spec.task.trim() === '') throw new Error('Say in `task` what the subagent is to do.');
+    const { id: parent, agent, audience } = call.turn.conversation;
+    const id = `sub-${crypto.randomUUID().slice(-10)}`;
+    const frozen = await freeze(this.#ctx, call, spec, id);
+    if (spec.confined) await furnish(this.#ctx, call, frozen, spec.confined.files);
+    const ceiling = await this.#ceiling(call);
+
+    // A `/stop` that came meanwhile found no subagent to end.
+    call.signal.throwIfAborted();
+    const label = oneLine(this.#ctx.use('host').redact(spec.label || spec.task), 60);
+    const subagent: Subagent = { id, parent, label, confined: !!spec.confined };
+    this.#ctx.use('store').transaction(() => {
+      this.#ctx.use('history').open({ id, agent, audience, frozen });
+      this.#records.add(subagent);
+      this.#assign(call, subagent, { text: spec.task }, ceiling);
+    });
+    return id;
+  }
+
+  /** The message carries the caller's rights of now, so what has been revoked since the spawn stays so. */
+  async tell(call: Delegator, subagent: Subagent, text: string, mode: 'steer' | 'followup'): Promise<void> {
+    if (text.trim() === '') throw new Error('Put the message in `task`.');
+    if (subagent.confined)
+      throw new Error('A confined skill takes no further messages. Run the skill again.');
+    // The subagent's tools are listed by name, so a `PREFIX__*` among the caller's is spelled out.
+    const limits = {
+      ...limitsOf(call.rights),
+      tools: call.rights.tools && call.tools.map(({ name }) => name),
+    };
+    const ceiling = await this.#ceiling(call, subagent.debt?.limits);
+    this.#ctx.use('store').transaction(() => this.#assign(call, subagent, { text, mode, limits }, ceiling));
+  }
+
+  /** Ends its turn and withdraws what it has queued. Its result then wakes nobody. */
+  cancel({ id, debt }: Subagent): void {
+    const inbox = this.#ctx.use('inbox');
+    this.#ctx.use('store').transaction(() => {
+      if (debt) this.#records.setDebt(id, { ...debt, quiet: true });
+      for (const { input } of inbox.unfinished(id).toReversed()) inbox.cancel(input.id);
+    });
+  }
+
+  #assign(
+    call: Delegator,
+    { id }: Subagent,
+    message: Pick<Input, 'text' | 'mode' | 'limits'>,
+    ceiling?: Limits,
+  ): void {
+    const input: Input = {
+      ...message,
+      id: `${id}#${crypto.randomUUID()}`,
+      conversation: id,
+      origin: 'automatic',
+      partOf: taskOf(call.turn),
+      untrusted: call.exposed || undefined,
+    };
+    const { debt } = this.#records.get(id)!;
+    this.#ctx.use('inbox').accept(input);
+    this.#records.setDebt(id, {
+      since: debt?.since ?? input.id,
+      replyTo: replyAddresses(call.turn.inputs).at(-1) ?? debt?.replyTo,
+      limits: ceiling,
+      partOf: input.partOf,
+    });
+  }
+
+  /** The least rights among the turns that asked for a result. Nothing, if none of them was limited. */
+  async #ceiling({ turn }: Delegator, earlier?: Limits): Promise<Limits | undefined> {
+    const { id, conversation, inputs, origin } = turn;
+    const before: Input = { id, conversation: conversation.id, origin, text: '', limits: earlier };
+    const rights = await this.#ctx
+      .use('policy')
+      .rights({ conversation, origin, inputs: [...inputs, before] });
+    return rights.mayAsk ? undefined : limitsOf(rights);
+  }
+}

@@ -1,0 +1,171 @@
+import { once } from 'node:events';
+import type { Readable } from 'node:stream';
+import type { Actor, Context, Errands, Script, ScriptResult, ScriptRun, TurnInfo } from '@claw/core';
+import { clip, fenced, messageOf, oneLine } from '@claw/core/lib';
+import { replyAddresses } from '@claw/core/lib/conversation';
+import { join as commandLine } from 'shlex';
+import { announce } from './announcements.ts';
+import { binWithClaw, commandFor, homeVariables } from './command.ts';
+import type { Deliverer } from './delivery.ts';
+import type manifest from './manifest.ts';
+
+type Ctx = Context<typeof manifest>;
+
+const TIMEOUT_SECONDS = 120;
+/** Only the end of the output is kept, so the last line must fit in this. */
+const MAX_OUTPUT = 256 * 1024;
+const MAX_ALERT = 8000;
+const MAX_STDERR = 500;
+const MAX_MESSAGES = 20;
+
+interface Ended {
+  code: number | null;
+  stdout: string;
+  /** The end of it, and what the sandbox refused. */
+  stderr: string;
+}
+
+/** While the script runs, `runs` has its turn under the value of its `$CLAW_RUN`. */
+export async function runScript(
+  ctx: Ctx,
+  { runs, deliverer, errands }: { runs: Map<string, ScriptRun>; deliverer: Deliverer; errands: Errands },
+  given: TurnInfo,
+  script: Script,
+): Promise<ScriptResult> {
+  const name = `\`${oneLine(script.name ?? commandLine(script.argv), 120)}\``;
+  const { timeoutSeconds = TIMEOUT_SECONDS } = script;
+  const deadline = new AbortController();
+  const late = new Error(`it ran past its limit of ${timeoutSeconds} seconds, and was ended`);
+  const timer = setTimeout(() => deadline.abort(late), timeoutSeconds * 1000);
+  const run = crypto.randomUUID();
+  const turn = turnFor(ctx, deliverer, given, AbortSignal.any([given.signal, deadline.signal]));
+  runs.set(run, turn);
+  try {
+    return interpret(
+      name,
+      await execute(ctx, errands, turn, { ...script, env: { CLAW_RUN: run, ...script.env } }),
+    );
+  } catch (error) {
+    given.signal.throwIfAborted();
+    ctx.signal.throwIfAborted();
+    return { status: 'error', alert: `${name} failed: ${messageOf(error)}`, breach: true };
+  } finally {
+    clearTimeout(timer);
+    runs.delete(run);
+  }
+}
+
+/** The turn as a script has it: it can send to the chat, up to a limit. */
+function turnFor(
+  ctx: Ctx,
+  deliverer: Deliverer,
+  { id, conversation, origin, inputs }: TurnInfo,
+  signal: AbortSignal,
+): ScriptRun {
+  let sent = 0;
+  const turn: ScriptRun = {
+    id,
+    conversation,
+    origin,
+    inputs,
+    signal,
+    say(key, { text }) {
+      if (++sent > MAX_MESSAGES) throw new Error(`One run of a script may send ${MAX_MESSAGES} messages.`);
+      for (const [index, to] of replyAddresses(inputs).entries())
+        announce(ctx, { id: `${id}#${key}.${index}`, turn, to, text, untrusted: true });
+      // The script goes on meanwhile. How its messages fare is in the turn's deliveries.
+      deliverer.deliver([id]).catch(() => undefined);
+    },
+  };
+  return turn;
+}
+
+/** Resolves only once the script and all that it started have gone. */
+async function execute(ctx: Ctx, errands: Errands, turn: TurnInfo, script: Script): Promise<Ended> {
+  const sandbox = await ctx.find('sandbox');
+  if (!sandbox) throw new Error('the sandbox plugin, which runs scripts, is off');
+  const policy = ctx.use('policy');
+  const { argv, cwd, stdin, owners, secrets } = script;
+  const { signal } = turn;
+  const given = await policy.rights(turn);
+  const onHost = !!owners && !errands.exposure({ argv, cwd: cwd ?? given.workspace });
+  const confined = !onHost && given.sandbox !== 'off';
+  // The sandbox cannot start in a folder that it may not see.
+  const seen = onHost || (cwd && policy.readable(given, cwd));
+  const bin = binWithClaw(ctx);
+  const claw = [bin, ctx.use('host').installDir].filter((path) => !policy.readable(given, path));
+  const folders = [...given.folders, ...claw.map((path) => ({ path, write: false }))];
+  const actor: Actor = {
+    turn,
+    signal,
+    rights: { ...given, folders, mayAsk: false, sandbox: confined ? 'on' : 'off' },
+    // It reads mail, feeds and pages that claw never sees.
+    exposed: true,
+  };
+  const env = {
+    CLAW_AGENT: turn.conversation.agent,
+    CLAW_WORKSPACE: given.workspace,
+    ...(!confined && homeVariables(ctx)),
+    ...script.env,
+  };
+  const running = await sandbox.start(actor, {
+    command: commandFor(argv, env, bin),
+    cwd: seen ? cwd : undefined,
+    stdin: stdin !== undefined,
+    stderrApart: true,
+    flows: true,
+    secrets: onHost ? secrets : [],
+  });
+
+  const child = running.process;
+  child.stdin.end(stdin);
+  const [stdout, stderr, [code]] = await Promise.all([
+    endOf(child.stdout, MAX_OUTPUT),
+    endOf(child.stderr, MAX_STDERR),
+    once(child, 'exit'),
+  ]);
+  signal.throwIfAborted();
+  await running.gone;
+  return { code, stdout, stderr: [stderr.trim(), ...running.refusals(stderr)].join('\n').trim() };
+}
+
+/** The `…` marks the cut, so that the rest of a secret is masked there too. */
+async function endOf(stream: Readable, length: number): Promise<string> {
+  let text = '';
+  for await (const chunk of stream.setEncoding('utf8')) {
+    text += chunk;
+    if (text.length > length) text = `…${text.slice(1 - length)}`;
+  }
+  return text.toWellFormed();
+}
+
+function interpret(name: string, { code, stdout, stderr }: Ended): ScriptResult {
+  const line = stdout.trimEnd().split('\n').at(-1)!.trim();
+  const output = parse(line);
+  const said = [output?.alert, output?.message, output?.error].find(
+    (text) => typeof text === 'string' && text.trim(),
+  );
+  const alert = clip((said as string | undefined) ?? line, MAX_ALERT);
+  const failure = (why: string): ScriptResult => ({
+    status: 'error',
+    alert: `${name} failed: ${why}${stderr && `\n${fenced(stderr)}`}`,
+    output,
+    breach: code !== 0 || output?.status !== 'error',
+  });
+
+  if (output?.status === 'error') return failure(code ? `${alert} (it exited with ${code})` : alert);
+  if (code !== 0) return failure(code === null ? 'it was killed.' : `it exited with ${code}.`);
+  if (output?.status === 'ok') return { status: 'ok', alert: '', output };
+  if (output?.status === 'degraded')
+    return { status: 'degraded', alert: said ? alert : `${name} is degraded: ${alert}`, output };
+  const seen = line ? `it was \`${oneLine(line, 200)}\`` : 'it printed nothing';
+  return failure(`its last line must be a JSON object whose "status" is ok, degraded or error, and ${seen}.`);
+}
+
+function parse(line: string): Record<string, unknown> | undefined {
+  try {
+    return line.startsWith('{') ? JSON.parse(line) : undefined;
+  } catch {
+    return undefined;
+  }
+}

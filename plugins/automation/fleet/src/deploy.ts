@@ -1,0 +1,137 @@
+import { existsSync, globSync, realpathSync } from 'node:fs';
+import { hostname } from 'node:os';
+import { dirname, join, resolve } from 'node:path';
+import { columns, expandHome, messageOf } from '@claw/core/lib';
+import { userName } from '@claw/core/lib/system';
+import { MANIFEST, readDeclaration } from './declaration.ts';
+import { bootstrap } from './examples.ts';
+import { install, recover } from './install.ts';
+import { workspaceOf } from './place.ts';
+import { changesNothing, type Facts, inspect, makePlan, type Plan, type Run } from './plan.ts';
+import { needsConsent, preview } from './preview.ts';
+import type { Declaration } from './schema.ts';
+import { settle } from './settle.ts';
+import { alone, type Ctx, type Job, Shelf } from './shelf.ts';
+import { sourceAt } from './source.ts';
+
+export async function deploy(ctx: Ctx, given: Run): Promise<number> {
+  const host = ctx.use('host');
+  const run: Run = { ...given, print: (text) => given.print(host.redact(text)) };
+  const dirs = sourceFolders(run);
+  if (run.options.bootstrapConfigs) return bootstrapAll(run, dirs);
+  if (run.options.all) return deployAll(ctx, run, dirs);
+
+  const dir = dirs[0]!;
+  const declared = readDeclaration(ctx, dir);
+  const shelf = new Shelf(ctx, declared.agent_id);
+  if (!shelf.journal()) return alone(ctx, () => deployOne(ctx, run, dir, declared)).then(() => 0);
+  if (run.options.dryRun)
+    throw new Error(
+      `A deploy of ${shelf.id} has not finished. Deploy without --dry-run, which mends that first.`,
+    );
+  await alone(ctx, () => recover(ctx, run, shelf));
+  return deployAfresh(run, dir);
+}
+
+/** As a command of its own, which sees config.yaml as the work so far has left it. */
+function deployAfresh({ options, claw }: Run, dir: string): Promise<number> {
+  const names = Object.keys(options).filter((name) => name !== 'all');
+  return claw('deploy', dir, ...names.map((name) => `--${name.replace(/[A-Z]/, '-$&').toLowerCase()}`));
+}
+
+async function deployAll(ctx: Ctx, run: Run, dirs: string[]): Promise<number> {
+  const folderOf = new Map<string, string>();
+  const failed: string[] = [];
+  for (const dir of dirs) {
+    try {
+      const id = readDeclaration(ctx, dir).agent_id;
+      if (folderOf.has(id))
+        throw new Error(`${dir} has the agent_id ${id}, as ${folderOf.get(id)} does. Change one.`);
+      folderOf.set(id, dir);
+      if ((await deployAfresh(run, dir)) !== 0) failed.push(dir);
+    } catch (error) {
+      run.warn(`claw: ${ctx.use('host').redact(messageOf(error))}`);
+      failed.push(dir);
+    }
+    run.print('');
+  }
+  if (failed.length > 0) throw new Error(`${failed.length} of ${dirs.length} failed: ${failed.join(', ')}`);
+  return 0;
+}
+
+function sourceFolders({ args: [given = '.'], cwd, options: { all } }: Run): string[] {
+  const path = resolve(cwd, expandHome(given));
+  if (!existsSync(path))
+    throw new Error(`${path} does not exist. \`claw agent new NAME --source DIR\` makes a source folder.`);
+  const dir = realpathSync.native(path.endsWith(`/${MANIFEST}`) ? dirname(path) : path);
+  const manifests = (pattern: string): string[] => globSync(`${pattern}${MANIFEST}{,.example}`, { cwd: dir });
+  if (manifests('').length > 0) return [dir];
+
+  const below = new Set(
+    manifests('{*,agents/*}/').map((name) => realpathSync.native(join(dir, dirname(name)))),
+  );
+  if (below.size === 0) throw new Error(`There is no ${MANIFEST} in ${dir}, or in a folder of it.`);
+  if (!all) throw new Error(`${dir} is a folder of agents. Name one of them, or add --all.`);
+  return [...below].toSorted();
+}
+
+function bootstrapAll({ options, print }: Run, dirs: string[]): number {
+  if (options.dryRun) throw new Error('--bootstrap-configs writes files, so it cannot go with --dry-run.');
+  const made = dirs.flatMap(bootstrap);
+  for (const path of made) print(`Created ${path}`);
+  print(
+    made.length > 0
+      ? 'Put in the real values, delete the first line of each, and deploy.'
+      : 'Every example has its real file already.',
+  );
+  return 0;
+}
+
+async function deployOne(ctx: Ctx, run: Run, dir: string, declared: Declaration): Promise<void> {
+  const id = declared.agent_id;
+  const source = sourceAt(dir);
+  const writable = await run.call<string[]>('fleet.writable');
+  const facts = { source, declared, writable, status: await inspect(source, writable) };
+  run.print(banner(ctx, facts));
+  const plan = makePlan(ctx, run, facts);
+  const { shelf, deployment } = plan;
+  const idle = changesNothing(plan);
+  preview(plan).forEach(run.print);
+  if (plan.adopts)
+    run.print(`  ${id} will be able to read and change all that is in ${deployment.workspace}.`);
+  if (!idle && deployment.jobs.length > 0) run.print(columns(deployment.jobs.map(jobRow)));
+  if (run.options.dryRun)
+    return run.print(idle ? `${id} is up to date.` : 'This was a dry run, so nothing was changed.');
+
+  if (!idle) {
+    await obtainConsent(run, plan);
+    await install(ctx, run, plan);
+  }
+  await settle(ctx, run, shelf);
+  run.print(idle ? `${id} is up to date.` : `Deployed ${id}.`);
+}
+
+/** A deploy writes only to the machine that it runs on, which is easy to forget. */
+function banner(ctx: Ctx, { declared, source: { dir, library }, status }: Facts): string {
+  const rows = [
+    ['source', `${dir} (${status?.commit ?? 'not in git, so it is not checked for stray changes'})`],
+    ...(library ? [['library', library]] : []),
+    ['host', `${userName()}@${hostname()}, this machine`],
+    ['target', workspaceOf(ctx, declared)],
+  ];
+  const lines = rows.map(([label, value]) => `  ${label!.padEnd(7)} ${value}`);
+  return [`Deploying ${declared.agent_id}`, ...lines].join('\n');
+}
+
+function jobRow({ name, cron, timeZone, command }: Job): string[] {
+  return ['  job   ', name, `${cron} ${timeZone}`, command ? `script ${command.path}` : 'agent turn'];
+}
+
+async function obtainConsent(run: Run, plan: Plan): Promise<void> {
+  if (run.options.yesUpdates || !needsConsent(plan)) return;
+  await run.confirm(`These are the changes to ${plan.shelf.id}.`).catch((error: unknown) => {
+    throw new Error('Nothing was changed. To accept the changes without being asked, add --yes-updates.', {
+      cause: error,
+    });
+  });
+}

@@ -1,0 +1,68 @@
+// The schema may be a sandboxed script's, so it stays out of the host's validator, which keeps what it compiles.
+import { runInNewContext } from 'node:vm';
+import type { Schema } from '@claw/core';
+import { clip, codeOf, messageOf } from '@claw/core/lib';
+import { Ajv, type ErrorObject, type ValidateFunction } from 'ajv';
+import formats from 'ajv-formats';
+import { Ajv2020 } from 'ajv/dist/2020.js';
+
+const MAX_CHARACTERS = 100_000;
+/** A `pattern` or a nest of references can take for ever, and would hold up all of claw. */
+const MAX_CHECK_MS = 2000;
+const MAX_PROBLEM = 1000;
+const CODE_BLOCK = /```(?:json)?[ \t]*\r?\n(?:([^]*)\n[ \t]*```)?/i;
+
+/** The data, or what is wrong with the answer. */
+export interface Reading {
+  data?: unknown;
+  problem?: string;
+}
+
+/** Throws unless `schema` is a JSON Schema. */
+export function readerFor(schema: Schema): (answer: string) => Reading {
+  const fits = compile(schema);
+  return (answer) => {
+    const reading = parse(answer);
+    if (reading.problem || quickly(() => fits(reading.data))) return reading;
+    return { problem: clip(fits.errors!.map(describe).join('; '), MAX_PROBLEM) };
+  };
+}
+
+function compile(schema: Schema): ValidateFunction {
+  try {
+    if (typeof schema !== 'object' || !schema || Array.isArray(schema))
+      throw new Error('it must be an object');
+    if (JSON.stringify(schema).length > MAX_CHARACTERS) throw new Error('it is over 100,000 characters');
+    const { $schema, $async: _, ...rest } = schema as Record<string, unknown>;
+    const Dialect = String($schema).includes('/draft-0') ? Ajv : Ajv2020;
+    const ajv = new Dialect({ allErrors: true, strict: false, logger: false, inlineRefs: false });
+    return formats.default(ajv).compile(rest);
+  } catch (error) {
+    throw new Error(`The schema cannot be used: ${clip(messageOf(error), MAX_PROBLEM)}`, { cause: error });
+  }
+}
+
+/** Models often wrap their JSON in a code block, whatever they are told. */
+function parse(answer: string): Reading {
+  try {
+    return { data: JSON.parse(CODE_BLOCK.exec(answer)?.[1] ?? answer) };
+  } catch (error) {
+    return { problem: `it is not JSON (${messageOf(error)})` };
+  }
+}
+
+function quickly(check: () => boolean): boolean {
+  try {
+    return runInNewContext('check()', { check }, { timeout: MAX_CHECK_MS });
+  } catch (error) {
+    if (codeOf(error) !== 'ERR_SCRIPT_EXECUTION_TIMEOUT') throw error;
+    throw new Error('Checking the answer took too long. Simplify the patterns in the schema.', {
+      cause: error,
+    });
+  }
+}
+
+function describe({ instancePath, message, params }: ErrorObject): string {
+  const detail = params.allowedValues ?? params.additionalProperty;
+  return `${instancePath || 'the answer'} ${message}${detail === undefined ? '' : ` (${JSON.stringify(detail)})`}`;
+}

@@ -1,0 +1,42 @@
+import type { Context, Contribution, ListenerDeclaration, Receipt } from '@claw/core';
+import { conditionsHold } from '@claw/core/lib/conversation';
+import type manifest from './manifest.ts';
+import type { Queue } from './queue.ts';
+
+/** Emits `finished` for each input that ends, and again in the next gateway if this process dies first. */
+export class Endings {
+  readonly #ctx: Context<typeof manifest>;
+  readonly #queue: Queue;
+  readonly #telling = new Set<Promise<void>>();
+
+  constructor(ctx: Context<typeof manifest>, queue: Queue) {
+    this.#ctx = ctx;
+    this.#queue = queue;
+  }
+
+  /** Call it once the ending is committed. */
+  tell(id: string): void {
+    const ctx = this.#ctx;
+    const receipt = this.#queue.receipt(id)!;
+    const telling = ctx
+      .emit('finished', receipt, (listener) => this.#concerns(listener, receipt))
+      .then(() => {
+        this.#telling.delete(telling);
+        // Listeners may have been stopped before they heard.
+        if (!ctx.signal.aborted)
+          ctx.spawn('endings', () => ctx.use('store').batch(() => this.#queue.markTold(id)));
+      });
+    this.#telling.add(telling);
+  }
+
+  /** Resolves when the listeners have heard of every ending so far, and so have queued what follows from it. */
+  async heard(): Promise<void> {
+    while (this.#telling.size > 0) await Promise.all(this.#telling);
+  }
+
+  #concerns(listener: Contribution<ListenerDeclaration>, { input }: Receipt): boolean {
+    if (listener.declaration.origins?.includes(input.origin) === false) return false;
+    const conversation = this.#ctx.use('history').conversation(input.conversation);
+    return conditionsHold(this.#ctx.use('host'), listener, conversation);
+  }
+}

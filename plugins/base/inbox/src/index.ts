@@ -1,0 +1,138 @@
+import type { Context, Inbox, Input, Outcome, Turn } from '@claw/core';
+import { audible, replyAddresses } from '@claw/core/lib/conversation';
+import { Endings } from './endings.ts';
+import { checkEngines, engineFor } from './engines.ts';
+import type manifest from './manifest.ts';
+import { laneOf, Queue } from './queue.ts';
+import { printReceipts } from './receipts.ts';
+import { Runner } from './runner.ts';
+
+const MAX_TEXT_LENGTH = 4_000_000;
+const MAX_WAITING = 200;
+/** How long the gateway's turns may run on once it drains. A command hands its turns on at once. */
+const GATEWAY_GRACE_MS = 10_000;
+
+export default function start(ctx: Context<typeof manifest>): void {
+  const host = ctx.use('host');
+  const store = ctx.use('store');
+  const history = ctx.use('history');
+  const outbox = ctx.use('outbox');
+  const queue = new Queue(store);
+  const endings = new Endings(ctx, queue);
+  const runner = new Runner({
+    store,
+    queue,
+    history,
+    outbox,
+    finish,
+    hear,
+    endings,
+    log: ctx.log,
+    loadEngine: (conversation, name) => ctx.load('engines', name ?? engineFor(ctx, conversation)),
+    show: (turn, activity) => void ctx.emit('activity', { turn, activity }),
+    conclude: (turn, remark) => ctx.emit('concluding', { turn, remark }),
+  });
+  ctx.defer(() => runner.halt());
+
+  function accept(input: Input, { first = false } = {}): boolean {
+    const fresh = !queue.receipt(input.id);
+    if (fresh) {
+      check(input, first);
+      if (first) queue.addFirst(redacted(input));
+      else queue.add(redacted(input));
+    }
+    store.afterCommit(() => {
+      if (fresh && input.mode === 'interrupt')
+        runner.turnIn(input.conversation)?.stop('Stopped for the newer message.');
+      if (input.mode === 'now') runner.wake(laneOf(input), true);
+      // A duplicate wakes its conversation too: its sender may be waiting on a process that has gone.
+      if (input.mode !== 'now' || !fresh) runner.wake(input.conversation);
+    });
+    return fresh;
+  }
+
+  function redacted(input: Input): Input {
+    const background = input.background && host.redact(input.background);
+    return { ...input, text: host.redact(input.text), background };
+  }
+
+  async function hear(input: Input, turn: Turn): Promise<Input> {
+    const voice = await ctx.find('voice');
+    const heard = redacted((await voice?.hear(input, turn)) ?? input);
+    queue.revise(heard);
+    return heard;
+  }
+
+  function check(input: Input, first: boolean): void {
+    if (!history.conversation(input.conversation))
+      throw new Error(`There is no conversation ${input.conversation}.`);
+    if (input.text.length > MAX_TEXT_LENGTH) {
+      throw new RangeError('That message is over the limit of 4 million characters. Send it as a file.');
+    }
+    if (!first && queue.length(laneOf(input)) >= MAX_WAITING) {
+      const full = new RangeError(
+        `${MAX_WAITING} messages are waiting here already. Send that one again later.`,
+      );
+      throw Object.assign(full, { code: 'QUEUE_FULL' });
+    }
+  }
+
+  function finish(turn: string, inputs: readonly Input[], given: Outcome): void {
+    const outcome = { ...given, text: host.redact(given.text) };
+    store.transaction(() => {
+      for (const { id } of inputs) queue.finish(id, turn, outcome);
+      store.afterCommit(() => inputs.forEach(({ id }) => endings.tell(id)));
+      const asked = inputs.some(({ origin }) => origin === 'owner' || origin === 'guest');
+      const text = asked ? outcome.text : audible(outcome.text);
+      if (!text || outcome.posted) return;
+      const told = inputs.filter(({ quiet }) => !quiet || outcome.status === 'answered');
+      for (const [index, to] of replyAddresses(told).entries()) {
+        outbox.post({ id: `${turn}#reply.${index}`, to, turn, text, ending: outcome.status });
+      }
+    });
+  }
+
+  function cancel(id: string, { silent = false } = {}): void {
+    const receipt = queue.receipt(id);
+    if (receipt?.status === 'pending')
+      finish(id, [receipt.input], { status: 'stopped', text: 'Withdrawn.', posted: silent });
+    if (receipt?.status !== 'running') return;
+
+    const lane = laneOf(receipt.input);
+    const turn = runner.turnIn(lane);
+    if (turn) return turn.stop('Stopped.');
+    // An earlier process left this turn, and nothing has taken it up yet.
+    const left = queue.unfinished(lane).flatMap(({ status, input }) => (status === 'running' ? input : []));
+    finish(receipt.turn!, left, { status: 'stopped', text: 'Stopped.' });
+  }
+
+  const inbox: Inbox = {
+    accept,
+    cancel,
+    engineFor: (conversation) => engineFor(ctx, conversation),
+    receipt: (id) => queue.receipt(id),
+    receipts: (filter) => queue.receipts(filter),
+    unfinished: (conversation) => queue.unfinished(conversation),
+  };
+  ctx.provide('inbox', inbox);
+
+  store.onRestore('inbox', () => {
+    const text =
+      'claw went back to a backup or a snapshot in which this work was unfinished. It may have been done since.';
+    for (const { input, turn } of queue.waitingLanes().flatMap((lane) => queue.unfinished(lane)))
+      finish(turn ?? input.id, [input], { status: 'interrupted', text });
+  });
+
+  ctx.add('checks', 'engine', async () => checkEngines(ctx));
+  ctx.add('cli', 'receipts', (run) => printReceipts(run, inbox, outbox));
+  ctx.add('panels', 'receipts', async () => (await import('./panel.ts')).panel(inbox, outbox));
+  ctx.add('daemons', 'inbox', () => {
+    for (const id of queue.untold()) endings.tell(id);
+    for (const lane of queue.waitingLanes()) runner.wake(lane);
+  });
+  ctx.on('draining', async () => {
+    await runner.drain(host.role === 'gateway' ? GATEWAY_GRACE_MS : 0);
+    await endings.heard();
+    await outbox.flush();
+  });
+}

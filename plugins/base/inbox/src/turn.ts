@@ -1,0 +1,108 @@
+import type {
+  Activity,
+  Attachment,
+  Conversation,
+  Input,
+  Origin,
+  Outbox,
+  Outcome,
+  Store,
+  Turn,
+} from '@claw/core';
+import { audible, replyAddresses } from '@claw/core/lib/conversation';
+import { Clock } from './clock.ts';
+import { type Claim, engineOf, isUnheard, laneOf, type Queue } from './queue.ts';
+
+const MIN_TRUSTED_FIRST: Origin[] = ['external', 'guest', 'automatic', 'owner'];
+
+export interface TurnParts {
+  store: Store;
+  queue: Queue;
+  outbox: Outbox;
+  /** Ends inputs and posts the reply, in one transaction. */
+  finish(turn: string, inputs: readonly Input[], outcome: Outcome): void;
+  show(turn: Turn, activity: Activity): void;
+  conclude(turn: Turn, remark: (line: string) => void): Promise<void>;
+  shouldPause(): boolean;
+}
+
+export class RunningTurn implements Turn {
+  readonly id: string;
+  readonly conversation: Conversation;
+  readonly inputs: Input[];
+  readonly resumed: boolean;
+  readonly clock = new Clock();
+  /** Set once the ending is committed. */
+  outcome?: Outcome;
+  readonly #parts: TurnParts;
+  readonly #abort = new AbortController();
+  readonly #remarks: string[] = [];
+
+  constructor({ id, inputs, resumed }: Claim, conversation: Conversation, parts: TurnParts) {
+    this.id = id;
+    this.inputs = inputs;
+    this.resumed = resumed;
+    this.conversation = conversation;
+    this.#parts = parts;
+  }
+
+  get origin(): Origin {
+    return MIN_TRUSTED_FIRST.find((origin) => this.inputs.some((input) => input.origin === origin))!;
+  }
+
+  get signal(): AbortSignal {
+    return this.#abort.signal;
+  }
+
+  /** `reason` becomes the reply. */
+  stop(reason: string): void {
+    this.#abort.abort(new Error(reason));
+  }
+
+  amend(input: Input): void {
+    this.inputs[this.inputs.findIndex(({ id }) => id === input.id)] = input;
+  }
+
+  takeSteering(): Input[] {
+    const { store, queue } = this.#parts;
+    const first = this.inputs[0]!;
+    const steering = queue
+      .unfinished(laneOf(first))
+      .filter(({ status, input }) => status === 'pending' && input.mode === 'steer')
+      .map(({ input }) => input)
+      .filter((input) => engineOf(input) === engineOf(first) && !isUnheard(input));
+    queue.join(this.id, steering);
+    store.afterCommit(() => this.inputs.push(...steering));
+    return steering;
+  }
+
+  shouldPause(): boolean {
+    return this.#parts.shouldPause();
+  }
+
+  show(activity: Activity): void {
+    this.#parts.show(this, activity);
+  }
+
+  say(key: string, message: { text: string; files?: Attachment[] }): void {
+    const { store, outbox } = this.#parts;
+    store.transaction(() => {
+      for (const [index, to] of replyAddresses(this.inputs).entries()) {
+        outbox.post({ ...message, id: `${this.id}#${key}.${index}`, to, turn: this.id });
+      }
+    });
+  }
+
+  conclude(): Promise<void> {
+    return this.#parts.conclude(this, (line) => this.#remarks.push(line));
+  }
+
+  finish(given: Outcome): void {
+    if (this.outcome) throw new Error('The turn has already ended.');
+    // Unattended work that has nothing to say stays silent.
+    const remarks = this.origin === 'owner' || audible(given.text) ? this.#remarks : [];
+    const outcome = { ...given, text: [given.text, ...new Set(remarks)].filter(Boolean).join('\n\n') };
+    this.#parts.finish(this.id, this.inputs, outcome);
+    this.#parts.store.afterCommit(() => (this.outcome = outcome));
+  }
+}

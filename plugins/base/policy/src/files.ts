@@ -1,0 +1,182 @@
+import { lstatSync, mkdirSync, readdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { basename, dirname, join, relative } from 'node:path';
+import type { Actor, FileChange, Question } from '@claw/core';
+import { isInside, openExactly } from '@claw/core/lib';
+import { RUN_BY_OTHERS } from '@claw/core/lib/rights';
+import { readExactly, writeExactly } from './exact.ts';
+import { accessTo, realPath } from './paths.ts';
+import { IDENTITY_FILES } from './rights.ts';
+import { MAY_BE_MISLED } from './wording.ts';
+
+/** Claw's own environment, with its keys, is a file under /proc. */
+const NOT_FILES = ['/proc', '/sys', '/dev'];
+/** A `.git` file names another repository, and submodules and work trees have hooks and config further down. */
+const GIT_INTERNALS = /\/\.git(\/.+\/(hooks\/.+|config(\.worktree)?|commondir))?$/is;
+/** What claw and pi follow in a project. */
+const PROJECT_INSTRUCTIONS = ['AGENTS.md', 'CLAUDE.md'];
+/** The name of an earlier version: its file's, then the time. */
+const STAMPED = /^(.+)\.\d{4}-[\d-]+T[\d.-]+Z-\w{4}$/;
+const MAX_VERSIONS = 100;
+
+export interface FileParts {
+  approve(actor: Actor, question: Question): Promise<void>;
+  /** What another plugin wants the owner to be asked before a file changes. */
+  objection(actor: Actor, change: FileChange): Promise<string | undefined>;
+  beginChange(actor: Actor, path: string): Promise<AsyncDisposable>;
+  /** Whether the owner could grant this folder. */
+  grantable(folder: string): boolean;
+  agentDir(agent: string): string;
+  /** Where the earlier versions of standing files go. */
+  versionsDir(): string;
+}
+
+/** The one way in which tools reach files. */
+export class Files {
+  readonly #parts: FileParts;
+
+  constructor(parts: FileParts) {
+    this.#parts = parts;
+  }
+
+  async locate(actor: Actor, given: string, need: 'read' | 'write' = 'read'): Promise<string> {
+    const path = realPath(actor.rights.workspace, given);
+    const access = accessTo(actor.rights, path);
+    if (access === 'write' || access === need) return path;
+    if (access === 'hidden' || NOT_FILES.some((place) => isInside(place, path))) {
+      throw new Error(`${given} is outside the workspace, in a place that cannot be granted.`);
+    }
+    if (!actor.rights.mayAsk) {
+      const { asideOf, audience } = actor.turn.conversation;
+      const fix =
+        asideOf && audience === 'private'
+          ? ' Tell the owner: a job has only the folders that were granted when it was made.'
+          : '';
+      throw new Error(`${given} is outside what this conversation may ${need}.${fix}`);
+    }
+
+    const folder = nearestFolder(path);
+    const grantable = this.#parts.grantable(folder);
+    if (access === 'read' && !grantable) throw new Error(`${given} is read-only.`);
+    // A yes to one file in the home folder must not open all of that.
+    const wholeFolder = grantable && !isInside(folder, realPath('/', '~'));
+    const verb = need === 'write' ? 'change' : 'read';
+    await this.#parts.approve(actor, {
+      action: wholeFolder
+        ? `${verb} files in ${folder}, outside the workspace`
+        : `${verb} this, outside the workspace`,
+      detail: path,
+      always: grantable ? { kind: need === 'write' ? 'folder' : 'read', value: folder } : undefined,
+      covers: { subject: `${need} ${wholeFolder ? folder : path}`, until: 'task' },
+    });
+    return path;
+  }
+
+  async open(actor: Actor, given: string): Promise<number> {
+    return openExactly(await this.locate(actor, given));
+  }
+
+  async write(actor: Actor, given: string, change: (before: string | undefined) => string): Promise<string> {
+    const path = await this.locate(actor, given, 'write');
+    const before = readExactly(path);
+    const after = change(before);
+    if (after === before) return path;
+
+    const action = await this.review(actor, { path, before, after });
+    if (action) {
+      const reason = actor.exposed ? MAY_BE_MISLED : undefined;
+      await this.#parts.approve(actor, { action, reason, detail: await diffOf(path, before, after) });
+    }
+    await using _ = await this.#parts.beginChange(actor, path);
+    const now = readExactly(path);
+    if (now !== before && action)
+      throw new Error(`${given} changed while the owner was asked. Read it again.`);
+    // Another write came first, and must not be lost.
+    if (now !== before) return await this.write(actor, given, change);
+    if (before !== undefined && this.#isGuarded(actor, { path, before, after }))
+      this.#keepVersion(actor, path, before);
+    writeExactly(path, after);
+    return path;
+  }
+
+  async review(actor: Actor, change: FileChange): Promise<string | undefined> {
+    const objection = await this.#parts.objection(actor, change);
+    return this.#approvalFor(actor, change.path, this.#isGuarded(actor, change)) ?? objection;
+  }
+
+  #isGuarded(actor: Actor, { path, before = '', after }: FileChange): boolean {
+    // Some file systems ignore letter case, so a name that differs only in case is protected too.
+    const standing = actor.rights.standing.some((place) => isInside(place.toLowerCase(), path.toLowerCase()));
+    return standing && !(after.startsWith(before) && this.#mayAppend(actor, path));
+  }
+
+  /** Adding to a log loses nothing, and the logs of exposed contexts reach no prompt. */
+  #mayAppend({ turn, exposed }: Actor, path: string): boolean {
+    const logs = realPath(this.#parts.agentDir(turn.conversation.agent), 'memories');
+    return isInside(exposed ? join(logs, 'untrusted') : logs, path);
+  }
+
+  /** What to ask the owner before this write, if anything. */
+  #approvalFor({ turn, exposed, rights }: Actor, path: string, standing: boolean): string | undefined {
+    if (isRunByOthers(path)) return 'change a file that other programs run';
+    if (!standing) {
+      const lasts = exposed && isProjectInstructions(path);
+      return lasts ? "change a project's instructions" : undefined;
+    }
+    const agentDir = this.#parts.agentDir(turn.conversation.agent);
+    const identity = IDENTITY_FILES.find(
+      (name) => realPath(agentDir, name).toLowerCase() === path.toLowerCase(),
+    );
+    if (identity) return `change the read-only ${identity}`;
+    return exposed || !rights.mayAsk ? 'change a standing file' : undefined;
+  }
+
+  #keepVersion({ turn, rights }: Actor, path: string, text: string): void {
+    const name = isInside(rights.workspace, path) ? relative(rights.workspace, path) : basename(path);
+    const stamp = `${new Date().toISOString().replaceAll(':', '-')}-${crypto.randomUUID().slice(0, 4)}`;
+    const copy = join(this.#parts.versionsDir(), turn.conversation.agent, `${name}.${stamp}`);
+    mkdirSync(dirname(copy), { recursive: true });
+    writeFileSync(copy, text, { flush: true });
+    const versions = readdirSync(dirname(copy)).filter((each) => STAMPED.exec(each)?.[1] === basename(name));
+    for (const old of versions.toSorted().slice(0, -MAX_VERSIONS)) rmSync(join(dirname(copy), old));
+  }
+}
+
+function isRunByOthers(path: string): boolean {
+  const folded = `${path.toLowerCase()}/`;
+  return GIT_INTERNALS.test(path) || RUN_BY_OTHERS.some((name) => folded.includes(`/${name}/`));
+}
+
+/** By its name, or as what a link of that name in a folder above it leads to. */
+function isProjectInstructions(path: string): boolean {
+  const folded = path.toLowerCase();
+  if (PROJECT_INSTRUCTIONS.some((name) => name.toLowerCase() === basename(folded))) return true;
+  for (let folder = dirname(path); folder !== '/'; folder = dirname(folder)) {
+    if (PROJECT_INSTRUCTIONS.some((name) => targetOf(join(folder, name))?.toLowerCase() === folded))
+      return true;
+  }
+  return false;
+}
+
+function targetOf(link: string): string | undefined {
+  try {
+    return lstatSync(link, { throwIfNoEntry: false })?.isSymbolicLink() ? realPath('/', link) : undefined;
+  } catch {
+    // A loop of links, or a file where a folder should be, leads nowhere.
+    return undefined;
+  }
+}
+
+function nearestFolder(path: string): string {
+  return statSync(path, { throwIfNoEntry: false })?.isDirectory() ? path : nearestFolder(dirname(path));
+}
+
+async function diffOf(path: string, before: string | undefined, after: string): Promise<string> {
+  const { createPatch, OMIT_HEADERS } = await import('diff');
+  const patch = createPatch(path, before ?? '', after, '', '', {
+    headerOptions: OMIT_HEADERS,
+    timeout: 2000,
+  });
+  if (patch === undefined)
+    throw new Error('That change is too large to show to the owner. Make it in steps.');
+  return `${path}\n${patch.trimEnd()}`;
+}

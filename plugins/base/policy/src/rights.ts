@@ -1,0 +1,139 @@
+import { lstatSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Conversation, Folder, Grant, Host, Policy, Rights, RightsSource } from '@claw/core';
+import { isInside } from '@claw/core/lib';
+import { hostCovers } from '@claw/core/lib/rights';
+import { DEFAULT_READ_HOSTS, type NamedHost } from './hosts.ts';
+import { narrow } from './limits.ts';
+import { realPath } from './paths.ts';
+
+/** Only the owner changes these. */
+export const IDENTITY_FILES = ['SOUL.md', 'IDENTITY.md'];
+const STANDING = [
+  'AGENTS.md',
+  'TOOLS.md',
+  'HEARTBEAT.md',
+  'USER.md',
+  'MEMORY.md',
+  'CRONS.md',
+  'skills',
+  'memories',
+];
+/** No subagent reaches these. A repository of the workspace would hold their past. */
+const PRIVATE_MEMORY = ['USER.md', 'MEMORY.md', 'memories', '.git'];
+
+/** All that rights are worked out from, for one agent. */
+export interface Sources {
+  host: Host;
+  sandbox: Rights['sandbox'];
+  sharedTools: string[];
+  externalTools: string[];
+  grants: Grant[];
+  namedHosts: NamedHost[];
+  added: ReturnType<RightsSource>[];
+}
+
+export function rightsOf(
+  { conversation, inputs, origin }: Parameters<Policy['rights']>[0],
+  sources: Sources,
+): Rights {
+  const ceilings = inputs.flatMap(({ limits }) => limits ?? []);
+  if (origin === 'external') ceilings.push({ tools: sources.externalTools });
+  // Where no person has a part in a turn, the tools of a shared conversation are not the guests'.
+  const unmanned = origin === 'external' && inputs.every((input) => input.origin === origin);
+  const sharedTools = unmanned ? sources.externalTools : sources.sharedTools;
+  const rights = ceilings.reduce(narrow, conversationRights(conversation, { ...sources, sharedTools }));
+  // However narrow the turn, it can read what was sent to it and its own long outputs.
+  return { ...rights, folders: [...rights.folders, { path: conversation.filesDir, write: false }] };
+}
+
+function conversationRights(conversation: Conversation, sources: Sources): Rights {
+  const { host } = sources;
+  const { agent, audience, frozen } = conversation;
+  const workspace = realPath('/', conversation.workspace);
+  const standing = audience === 'private' ? [...IDENTITY_FILES, ...STANDING] : [];
+  const agentDir = realPath('/', host.agentDir(agent));
+  // A confined skill's folder is hidden from all but the subagent that was given it.
+  const withheld = sources.added
+    .flatMap(({ hidden = [] }) => hidden)
+    .filter((place) => !frozen?.limits.folders?.some(({ path }) => path === place));
+  const least: Rights = {
+    workspace,
+    folders: [{ path: workspace, write: true }],
+    hidden: [host.home, realPath('/', host.configFile), realPath(host.home, 'secrets.env'), ...withheld],
+    standing: [...new Set(standing.flatMap((name) => namesOf(agentDir, name)))],
+    hosts: [],
+    readHosts: [],
+    ports: [],
+    developer: false,
+    secrets: [],
+    sandbox: 'on',
+    mayAsk: false,
+  };
+  if (frozen) {
+    const hidden = [...least.hidden, ...PRIVATE_MEMORY.map((name) => realPath(host.agentDir(agent), name))];
+    const own = {
+      ...least,
+      skills: [],
+      readHosts: frozen.limits.hosts ?? [],
+      ...frozen.limits,
+      hidden,
+      tools: frozen.tools.map(({ name }) => name),
+    };
+    if (!frozen.inherited || audience === 'shared') return own;
+    const { folders, hosts, readHosts, linkedHosts, ports, developer } = withGrants(least, sources);
+    // The attachments that it was handed are in claw's home, which no grant covers.
+    const handed = own.folders.filter(({ path }) => isInside(host.home, path));
+    return narrow(
+      { ...own, linkedHosts },
+      { folders: [...folders, ...handed], hosts, readHosts, ports, developer },
+    );
+  }
+  if (audience === 'shared') return { ...least, skills: [], tools: sources.sharedTools };
+  return withGrants(least, sources);
+}
+
+/** An entry of a real folder, and what it leads to. Many are missing, and resolving those is slow. */
+function namesOf(folder: string, name: string): string[] {
+  const entry = join(folder, name);
+  return lstatSync(entry, { throwIfNoEntry: false }) ? [entry, realPath(folder, name)] : [entry];
+}
+
+function withGrants(least: Rights, sources: Sources): Rights {
+  const granted = (kind: Grant['kind']): string[] =>
+    sources.grants.filter((grant) => grant.kind === kind).map(({ value }) => value);
+  const folders: Folder[] = [
+    ...least.folders,
+    ...granted('folder').map((path) => ({ path, write: true })),
+    ...granted('read').map((path) => ({ path, write: false })),
+    ...sources.added.flatMap((extra) => extra.folders ?? []),
+  ];
+  return {
+    ...least,
+    folders: [...folders, ...protectedCode(folders, sources.host)],
+    hosts: [...granted('host'), ...sources.added.flatMap(({ hosts = [] }) => hosts)],
+    ...readable(sources),
+    ports: granted('port').map(Number),
+    developer: granted('developer').length > 0,
+    sandbox: sources.sandbox,
+    mayAsk: true,
+  };
+}
+
+function readable({ namedHosts, added }: Sources): Pick<Rights, 'readHosts' | 'linkedHosts'> {
+  const sites = [
+    ...DEFAULT_READ_HOSTS,
+    ...namedHosts.flatMap(({ host, linked }) => (linked ? [] : host)),
+    ...added.flatMap(({ readHosts = [] }) => readHosts),
+  ];
+  const linkedHosts = namedHosts
+    .map(({ host }) => host)
+    .filter((host) => !sites.some((site) => hostCovers(site, host)));
+  return { readHosts: [...sites, ...linkedHosts], linkedHosts };
+}
+
+/** Claw's own code stays read-only inside a granted folder, unless it is the very folder that was granted. */
+function protectedCode(folders: Folder[], { installDir: path }: Host): Folder[] {
+  const exposed = folders.some((folder) => folder.write && isInside(folder.path, path));
+  return exposed ? [{ path, write: false }] : [];
+}

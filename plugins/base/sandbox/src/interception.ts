@@ -1,0 +1,36 @@
+import type { Server } from 'node:http';
+import { splitHost } from '@claw/core/lib/rights';
+import type { ProxyParts } from '@claw/core/lib/proxy';
+import { HeldBodies } from './held-bodies.ts';
+import type { InspectorParts } from './inspector.ts';
+
+const MAX_INSPECTED_HOSTS = 100;
+
+/** On macOS, Go's programs check certificates with the system, which cannot be told to trust the proxy for one command. */
+export const GO_TRUSTS_PROXY = process.platform !== 'darwin';
+
+/** Gives one command an inspector for each host that it may only read from. */
+export function interception(
+  parts: Omit<InspectorParts, 'bodies'>,
+  cleanup: AsyncDisposableStack,
+): ProxyParts['intercept'] {
+  const servers = new Map<string, Promise<Server>>();
+  const bodies = new HeldBodies();
+
+  return async ({ name: given, port }, client) => {
+    const place = `${given}:${port}`;
+    const destination = { name: splitHost(place).name, port };
+    if (!GO_TRUSTS_PROXY && client?.startsWith('Go-http-client')) return undefined;
+    if (!(await parts.gate.isInspected(destination))) return undefined;
+
+    const { Inspector } = await import('./inspector.ts');
+    if (!servers.has(place)) {
+      const cause = `A command has tried over ${MAX_INSPECTED_HOSTS} hosts`;
+      if (servers.size === MAX_INSPECTED_HOSTS) throw parts.gate.needsGrant(destination.name, cause);
+      const inspector = new Inspector(destination, { ...parts, bodies });
+      cleanup.defer(() => inspector.close());
+      servers.set(place, inspector.open());
+    }
+    return servers.get(place);
+  };
+}

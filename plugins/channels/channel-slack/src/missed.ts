@@ -1,0 +1,60 @@
+// Slack gives up on an event within minutes. What was said while claw was away is read from the history.
+import type { WebClient } from '@slack/web-api';
+import { patiently } from './account.ts';
+import type { Message } from './reader.ts';
+
+const PAGE_SIZE = 200;
+/** For each list: of chats, of a chat's messages and of a thread's replies. */
+const MAX_PAGES = 5;
+
+interface Page {
+  response_metadata?: { next_cursor?: string };
+}
+
+/** Timestamps have a fixed width, and more digits than a number can be trusted with. */
+export function isLater(ts: string, than: string): boolean {
+  return ts > than;
+}
+
+export async function chatsOf(web: WebClient, signal: AbortSignal): Promise<string[]> {
+  const query = { types: 'im,mpim,private_channel,public_channel', exclude_archived: true, limit: PAGE_SIZE };
+  const all = await Array.fromAsync(pages((cursor) => web.users.conversations({ ...query, cursor }), signal));
+  return all.flatMap(({ channels = [] }) => channels.map(({ id }) => id!));
+}
+
+/** Oldest first. The history lists no replies, so older messages are read too, to see whose threads have grown. */
+export async function missedIn(
+  web: WebClient,
+  channel: string,
+  since: string,
+  signal: AbortSignal,
+): Promise<Message[]> {
+  const found: Message[] = [];
+  for await (const page of pages(
+    (cursor) => web.conversations.history({ channel, limit: PAGE_SIZE, cursor }),
+    signal,
+  )) {
+    found.push(...(page.messages as Message[]));
+    if (!isLater(found.at(-1)?.ts ?? '', since)) break;
+  }
+  for (const { ts } of found.filter(({ latest_reply = '' }) => isLater(latest_reply, since))) {
+    const query = { channel, ts, oldest: since, limit: PAGE_SIZE };
+    for await (const page of pages((cursor) => web.conversations.replies({ ...query, cursor }), signal)) {
+      found.push(...(page.messages as Message[]));
+    }
+  }
+  return found.filter(({ ts }) => isLater(ts, since)).toSorted((a, b) => (isLater(a.ts, b.ts) ? 1 : -1));
+}
+
+/** The SDK's own paging starts over after a rate limit. */
+async function* pages<P extends Page>(
+  read: (cursor?: string) => Promise<P>,
+  signal: AbortSignal,
+): AsyncGenerator<P> {
+  let cursor: string | undefined;
+  for (let count = 0; count === 0 || (cursor && count < MAX_PAGES); count++) {
+    const page = await patiently(() => read(cursor), signal);
+    yield page;
+    cursor = page.response_metadata?.next_cursor;
+  }
+}

@@ -1,0 +1,93 @@
+import { type Component, Markdown, Text, truncateToWidth, visibleWidth } from '@earendil-works/pi-tui';
+import { inert } from '../text.ts';
+import { markdownTheme, plain, type Style } from './theme.ts';
+
+// All text reaches the screen through these, which make it inert first.
+
+/** The parser's time grows with the square of a paragraph's emphasis marks. */
+const MAX_MARKS = 1000;
+
+/** Markdown that may grow. What is too tangled to parse is shown as it was written. */
+export class Prose implements Component {
+  readonly #color?: Style;
+  #text = '';
+  #view: Markdown | Text;
+
+  constructor(text: string, color?: Style) {
+    this.#color = color;
+    this.#view = new Markdown('', 2, 0, markdownTheme, { color }, { preserveOrderedListMarkers: true });
+    this.append(text);
+  }
+
+  append(delta: string): void {
+    const lastParagraph = Math.max(this.#text.lastIndexOf('\n\n'), 0);
+    this.#text += inert(delta);
+    const paragraphs = this.#text.slice(lastParagraph).split('\n\n');
+    if (paragraphs.some((text) => text.replaceAll(/[^*_~]+/g, '').length > MAX_MARKS)) this.#showSource();
+    else this.#view.setText(this.#text);
+  }
+
+  render(width: number): readonly string[] {
+    try {
+      return this.#view.render(width);
+    } catch (error) {
+      // Quotes or lists that nest thousands deep overflow the stack.
+      if (!(error instanceof RangeError)) throw error;
+      this.#showSource();
+      return this.#view.render(width);
+    }
+  }
+
+  invalidate(): void {
+    this.#view.invalidate();
+  }
+
+  #showSource(): void {
+    this.#view = new Text((this.#color ?? plain)(this.#text), 2, 0);
+  }
+}
+
+/** Text as it is, hanging beside a mark of one column. */
+export class Marked implements Component {
+  readonly #text: Text;
+  #mark: string;
+  #drawn?: { width: number; lines: string[] };
+
+  constructor(mark: string, text: string, style = plain) {
+    this.#mark = mark;
+    this.#text = new Text(inert(text).split('\n').map(style).join('\n'), 0, 0);
+  }
+
+  setMark(mark: string): void {
+    this.#mark = mark;
+    this.invalidate();
+  }
+
+  render(width: number): readonly string[] {
+    if (this.#drawn?.width !== width) {
+      const lines = this.#text.render(Math.max(width - 2, 1));
+      this.#drawn = { width, lines: lines.map((line, index) => `${index === 0 ? this.#mark : ' '} ${line}`) };
+    }
+    return this.#drawn.lines;
+  }
+
+  invalidate(): void {
+    this.#drawn = undefined;
+  }
+}
+
+/** Below this, margins and wide characters can overflow a line, which the renderer treats as fatal. */
+const NARROWEST = 12;
+
+/** Lays `content` out for at least the narrowest width that works, and cuts what the window cannot show. */
+export function fitted(content: Component): Component {
+  return {
+    invalidate: () => content.invalidate(),
+    render(width) {
+      if (width >= NARROWEST) return content.render(width);
+      return content
+        .render(NARROWEST)
+        .map((line) => (visibleWidth(line) > width ? truncateToWidth(line, width, '') : line));
+    },
+  };
+}

@@ -1,0 +1,233 @@
+import type { Button, OpenQuestion, Piece } from '@claw/core';
+import { briefly } from '@claw/core/lib';
+import { answerIn } from '@claw/core/lib/conversation';
+import {
+  type AutocompleteProvider,
+  Container,
+  Editor,
+  isKeyRelease,
+  matchesKey,
+  ProcessTerminal,
+  TuiMainScreen,
+} from '@earendil-works/pi-tui';
+import type { TerminalEvent, Words } from '../protocol.ts';
+import type { Session } from '../session.ts';
+import { inert, QUESTION_LOST } from '../text.ts';
+import { fitted } from './blocks.ts';
+import { type Question, Questions } from './questions.ts';
+import { Status } from './status.ts';
+import { bad, dim, editorTheme, good } from './theme.ts';
+import { Transcript } from './transcript.ts';
+
+const STOP_WAIT_MS = 5000;
+
+type Progress = TerminalEvent & { type: 'activity' | 'piece' };
+
+/** The chat on the screen: it turns keys into messages, and events into what is shown. */
+export class Screen {
+  readonly transcript = new Transcript();
+  readonly #session: Session;
+  readonly #tui = new TuiMainScreen(new ProcessTerminal());
+  readonly #editor = new Editor(this.#tui, editorTheme, { paddingX: 2 });
+  readonly #status = new Status(this.#tui);
+  readonly #questions = new Questions();
+  readonly #footer = new Container();
+  readonly #quit = Promise.withResolvers<void>();
+  /** Messages typed while busy. Each joins the transcript when a turn takes it. */
+  readonly #queued = new Map<string, string>();
+  readonly #replies = new Set<Promise<Piece>>();
+  /** Progress is faster than the outbox, so the next turn's can overtake the last one's reply. */
+  readonly #early: Progress[] = [];
+  /** The question that was the last word when the owner began to type. */
+  #answering?: string;
+  /** The work that this terminal's messages are queued behind. */
+  #behind?: string;
+  #stopping = false;
+  #quitArmed = false;
+
+  constructor(session: Session, completion: AutocompleteProvider, typed: string[]) {
+    this.#session = session;
+    this.#editor.setAutocompleteProvider(completion);
+    for (const text of typed) this.#editor.addToHistory(inert(text));
+    this.#editor.onSubmit = (text) => this.#submit(text);
+
+    const page = new Container();
+    for (const child of [this.#questions, this.#status, this.#editor]) this.#footer.addChild(child);
+    for (const child of [this.transcript, this.#footer]) page.addChild(child);
+    this.#tui.addChild(fitted(page));
+    this.#tui.setFocus(this.#editor);
+    this.#tui.addInputListener((data) => {
+      const consume = !isKeyRelease(data) && this.#press(data);
+      this.refresh();
+      return { consume };
+    });
+  }
+
+  ask(question: Question): void {
+    this.#questions.add(question);
+  }
+
+  /** Runs until the user quits. */
+  async run(): Promise<void> {
+    for (const signal of ['SIGTERM', 'SIGHUP']) process.once(signal, () => this.#quit.resolve());
+    this.#tui.start();
+    this.#session.attach((event) => this.#hear(event), { stays: true });
+    this.#session.touch();
+    this.refresh();
+    try {
+      await Promise.race([this.#quit.promise, this.#session.failed]);
+      await this.#leave();
+    } finally {
+      this.#status.set({ queued: [] });
+      this.#footer.clear();
+      this.#tui.renderNow();
+      // Keeps the release of the last key from reaching the shell.
+      await this.#tui.terminal.drainInput();
+      this.#tui.stop();
+    }
+  }
+
+  refresh(): void {
+    const queued = [...this.#queued.values()];
+    if (this.#quitArmed) this.#status.set({ queued, hint: 'Press Ctrl-C again to quit' });
+    else if (this.#questions.current) this.#status.set({ queued, hint: this.#howToAnswer() });
+    else if (this.#isBusy()) this.#status.set({ queued, busy: this.#doing() });
+    else this.#status.set({ queued });
+    this.#tui.requestRender();
+  }
+
+  #howToAnswer(): string {
+    const text = this.#editor.getText();
+    const { lastWord, isOffering } = this.#questions;
+    if (text === '')
+      return `Press a number, or ↑↓ and Enter${lastWord || isOffering ? ', or type yes or no' : ''}`;
+    const isAnswer = (isOffering || (lastWord && lastWord === this.#answering)) && answerIn(text);
+    return isAnswer ? 'Enter answers the question' : 'Send or clear your message to answer';
+  }
+
+  #doing(): string {
+    if (this.#stopping) return 'Stopping';
+    return this.#behind
+      ? `Queued while claw works on ${inert(this.#behind)} · Esc withdraws`
+      : 'Working · Esc stops';
+  }
+
+  #isBusy(): boolean {
+    return this.#session.waiting.length > 0;
+  }
+
+  /** Returns whether the key is used up. The rest go to the editor. */
+  #press(data: string): boolean {
+    const empty = this.#editor.getText() === '';
+    const armed = this.#quitArmed;
+    this.#quitArmed = false;
+    this.#session.touch();
+    if (empty) this.#answering = this.#questions.lastWord;
+
+    if (matchesKey(data, 'ctrl+c')) {
+      if (!empty) this.#editor.setText('');
+      else if (armed) this.#quit.resolve();
+      else if (this.#isBusy() && !this.#stopping) this.#stop();
+      else this.#quitArmed = true;
+    } else if (matchesKey(data, 'ctrl+d') && empty) this.#quit.resolve();
+    else if (matchesKey(data, 'escape') && !this.#editor.isShowingAutocomplete()) this.#stop();
+    else return empty && this.#questions.press(data);
+    return true;
+  }
+
+  #submit(text: string): void {
+    if (text === '') return;
+    if (/^\/(quit|exit)$/i.test(text)) return this.#quit.resolve();
+    this.#editor.addToHistory(text);
+    if (this.#questions.isOffering && answerIn(text))
+      return void this.#questions.press(answerIn(text) === 'no' ? '2' : '1');
+    const question = this.#answering;
+    const isAnswer = !!answerIn(text) && !!(question ?? this.#questions.current?.approval);
+    this.#questions.dropButtons();
+    if (this.#isBusy() && !isAnswer) this.#queued.set(this.#say({ text }).id, text);
+    else {
+      this.transcript.said(text);
+      const { reply } = this.#say({ text, question });
+      // It was not taken, so the next one should be.
+      if (isAnswer && !question) void reply.then(() => (this.#questions.repeat(), this.refresh()));
+    }
+    this.refresh();
+  }
+
+  #say(words: Words): ReturnType<Session['say']> {
+    const said = this.#session.say(words);
+    this.#replies.add(said.reply);
+    void said.reply.then(() => this.#replies.delete(said.reply));
+    return said;
+  }
+
+  /** While another chat's turn is ahead in the queue, it only withdraws what this terminal has sent. */
+  #stop(): void {
+    if (!this.#isBusy() || this.#stopping) return;
+    this.#stopping = true;
+    if (this.transcript.isLive) this.#say({ text: '/stop' });
+    else this.#session.cancel();
+  }
+
+  #hear(event: TerminalEvent): void {
+    if (event.type === 'attached')
+      this.#questions.settle(undefined, () => this.transcript.note(QUESTION_LOST, bad));
+    else if (event.type === 'queued') this.#behind = event.behind;
+    else if (event.type === 'question') this.#askForApproval(event.question);
+    else if (event.type === 'settled')
+      this.#questions.settle(event.code, () => this.transcript.note(event.text, event.allowed ? good : dim));
+    else this.#follow(event);
+    this.refresh();
+  }
+
+  #follow(event: Progress): void {
+    if (event.type === 'activity' && this.transcript.awaitsReply) return void this.#early.push(event);
+    for (const id of event.messages) {
+      if (this.#queued.has(id)) this.transcript.said(this.#queued.get(id)!);
+      this.#queued.delete(id);
+    }
+    if (event.type === 'piece') this.#receive(event);
+    else {
+      this.transcript.progress(event.turn, event.activity);
+      if (event.activity.type === 'text') this.#questions.talkOver(event.turn);
+    }
+    if (this.transcript.isLive || !this.#isBusy()) this.#behind = undefined;
+    for (const early of this.#early.splice(0)) this.#follow(early);
+  }
+
+  #receive({ piece, missed, messages }: Progress & { type: 'piece' }): void {
+    if (piece.ending) this.#stopping = false;
+    this.transcript.piece(piece, missed);
+    if (messages.length === 0) this.#questions.talkOver(piece.turn);
+    if (piece.buttons?.length) this.ask({ choices: this.#choices(piece.buttons) });
+  }
+
+  #askForApproval(question: OpenQuestion): void {
+    const show = (): void => this.transcript.question(question);
+    this.ask({ approval: question, show, choices: this.#choices(question.choices) });
+  }
+
+  #choices(buttons: Button[]): Question['choices'] {
+    return buttons.map(({ label, reply }) => ({ label, pick: () => this.#say({ text: reply }).reply }));
+  }
+
+  /** With a gateway the work goes on. Without one it would only hang half done, so it is stopped. */
+  async #leave(): Promise<void> {
+    const busy = this.#isBusy();
+    const goesOn = this.#session.withGateway;
+    const isAsked = goesOn && this.#questions.current?.approval;
+    if (!goesOn && busy) {
+      this.#session.cancel();
+      await briefly(STOP_WAIT_MS, () => Promise.all(this.#replies));
+    }
+    await this.#session.close();
+    if (isAsked)
+      this.transcript.note('The question stays open in your chat app, the web app and any other terminal.');
+    if (!busy) return;
+    this.transcript.note(
+      goesOn
+        ? 'The gateway goes on with this. The reply will be in your chat app, or here next time.'
+        : 'No gateway is running, so quitting stopped the turn. /retry goes on with it next time.',
+    );
+  }
+}

@@ -1,0 +1,121 @@
+import { EventEmitter } from 'node:events';
+import type { Activity, ChannelLink, Connection, Inbound, Piece, Turn } from '@claw/core';
+import { clip } from '@claw/core/lib';
+import type { Update } from './protocol.ts';
+import type { Transcript } from './transcript.ts';
+import type { Parts } from './web.ts';
+
+const MAX_WAITING = 2000;
+const MAX_ANNOUNCEMENTS = 1000;
+/** What follows these commands joins the history as a message of its own. */
+const HANDED_ON = /^(\/(?:new|steer))\s.*/is;
+
+interface Said extends Pick<Inbound, 'id' | 'text' | 'files'> {
+  /** As in `Inbound.local`. */
+  question?: string;
+  /** A question's button sent it, so the transcript does not show it. */
+  pressed?: boolean;
+}
+
+/** There is a chat for each agent. A piece is delivered once the transcript has it, whether or not a page is open. */
+export class WebChannel {
+  /** Emits the id of a conversation that has changed. */
+  readonly changes = new EventEmitter().setMaxListeners(0);
+  readonly #parts: Parts;
+  readonly #transcript: Transcript;
+  readonly #drafts = new Map<string, string>();
+  #link!: ChannelLink;
+
+  constructor(parts: Parts, transcript: Transcript) {
+    this.#parts = parts;
+    this.#transcript = transcript;
+    parts.ctx.on('activity', ({ turn, activity }) => this.#follow(turn, activity));
+  }
+
+  connect(link: ChannelLink): Connection {
+    this.#link = link;
+    return {
+      limits: {},
+      deduplicates: true,
+      send: async (piece) => this.#send(piece),
+      close: async () => undefined,
+    };
+  }
+
+  conversationOf(agent: string): string {
+    return this.#parts.chat.conversation({ agent }).id;
+  }
+
+  /** Resolves once the message is committed. */
+  async say(agent: string, { question, pressed, ...said }: Said): Promise<void> {
+    const conversation = this.conversationOf(agent);
+    const sender = { id: 'owner', name: 'owner' };
+    const message = {
+      ...said,
+      chat: agent,
+      direct: true,
+      sender,
+      local: { agent, attended: true, question },
+    };
+    await this.#link.receive(message);
+    const input = this.#link.receipt(message)?.input;
+    // Commands never reach the history.
+    const text = this.#parts.host.redact(said.text.trim()).replace(HANDED_ON, '$1');
+    if (input?.engine && !pressed) this.#transcript.add(conversation, input.id, { kind: 'owner', text });
+    this.changes.emit(conversation);
+  }
+
+  /** An open page stands in for the next terminal. What the history shows, such as a reminder, is not repeated. */
+  takeNotices(conversation: string): void {
+    const { store, inbox, outbox } = this.#parts;
+    store.transaction(() => {
+      const notices = outbox.takeNotices();
+      if (notices.length === 0) return;
+      const announced = inbox.receipts({ conversation, engine: 'announced', limit: MAX_ANNOUNCEMENTS });
+      const shown = new Set(announced.map(({ input }) => input.text));
+      for (const { id, turn, text } of notices) {
+        if (turn && (shown.has(text) || this.#transcript.holds(conversation, turn, text))) continue;
+        this.#transcript.add(conversation, id, { kind: 'agent', text });
+      }
+    });
+  }
+
+  /** What is under way in a conversation. */
+  state(conversation: string): Pick<Update, 'waiting' | 'running'> & { draft: string } {
+    const unfinished = this.#parts.inbox.unfinished(conversation);
+    const begun = this.#transcript.newest(conversation)?.turn;
+    return {
+      running: unfinished.find(({ status }) => status === 'running')?.turn,
+      draft: this.#parts.host.redact(this.#drafts.get(conversation) ?? ''),
+      waiting: unfinished
+        .filter(({ input, turn }) => input.origin === 'owner' && !input.engine && (!turn || turn !== begun))
+        .map(({ input: { id, text, attachments = [] }, status }) => ({
+          id,
+          text: clip(text || attachments.map(({ name }) => name).join(', '), MAX_WAITING),
+          queued: status === 'pending',
+        }))
+        .filter(({ text }) => text !== ''),
+    };
+  }
+
+  #send(piece: Piece): void {
+    const { id, to, turn, text, files, buttons, ending = 'answered' } = piece;
+    const conversation = this.conversationOf(to.chat);
+    if (piece.ending && turn) {
+      if (this.#transcript.holds(conversation, turn, text)) return;
+      this.#transcript.keepInput(conversation, turn);
+    }
+    const kind = ending === 'answered' ? 'agent' : 'problem';
+    this.#transcript.add(conversation, id, { kind, turn, text, files, buttons });
+    this.changes.emit(conversation);
+  }
+
+  /** A background turn's text may be meant for no one, and a command runs beside the turn that is writing. */
+  #follow({ conversation: { id }, origin, inputs }: Turn, activity: Activity): void {
+    if (origin === 'owner' && !inputs[0]!.engine) {
+      if (activity.type === 'text') this.#drafts.set(id, (this.#drafts.get(id) ?? '') + activity.delta);
+      else this.#drafts.delete(id);
+    }
+    this.changes.emit(id);
+  }
+}

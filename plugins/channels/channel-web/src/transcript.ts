@@ -1,0 +1,148 @@
+import type { Attachment, StoredMessage } from '@claw/core';
+import { clip } from '@claw/core/lib';
+import { audible } from '@claw/core/lib/conversation';
+import type { Item, Page } from './protocol.ts';
+import type { Parts } from './web.ts';
+
+const PAGE = 60;
+const MAX_DETAIL = 4000;
+
+/** An item with the paths of its files, which the page is never told. */
+type Kept = Omit<Item, 'files'> & { files?: Attachment[] };
+type Placed = { after: number; item: Kept };
+
+/** The last message of the history, and the last entry, that a reader has. */
+export interface Cursor {
+  message: number;
+  entry: number;
+}
+
+/**
+ * A conversation as the page shows it: the history, from every channel, and between its messages the entries
+ * that only this chat has, such as commands, questions and files.
+ */
+export class Transcript {
+  readonly #parts: Parts;
+
+  constructor(parts: Parts) {
+    this.#parts = parts;
+  }
+
+  end(conversation: string): Cursor {
+    const { entry } = this.#parts.store.get<{ entry: number | null }>(
+      'SELECT max(number) AS entry FROM web_entries',
+    )!;
+    return { message: this.newest(conversation)?.id ?? 0, entry: entry ?? 0 };
+  }
+
+  newest(conversation: string): StoredMessage | undefined {
+    const [newest] = this.#parts.history.recent(conversation, 0);
+    return newest;
+  }
+
+  page(conversation: string, before = Number.MAX_SAFE_INTEGER): Page {
+    const recent = Iterator.from(this.#parts.history.recent(conversation, 0, before));
+    const found = recent.take(PAGE + 1).toArray();
+    const messages = found.slice(0, PAGE).toReversed();
+    const first = found.length > PAGE ? messages[0]!.id : undefined;
+    const entries = this.#entries(
+      'conversation = ? AND after >= ? AND after < ?',
+      conversation,
+      first ?? 0,
+      before,
+    );
+    return { items: this.#merge(messages, entries), before: first };
+  }
+
+  since(conversation: string, { message, entry }: Cursor): Item[] {
+    const messages = this.#parts.history.since(message, Number.MAX_SAFE_INTEGER, conversation);
+    return this.#merge(messages, this.#entries('+conversation = ? AND number > ?', conversation, entry));
+  }
+
+  /** A second entry with the same key is ignored. */
+  add(conversation: string, key: string, item: Omit<Kept, 'id' | 'at'>): void {
+    const sql = 'INSERT OR IGNORE INTO web_entries (key, conversation, after, item) VALUES (?, ?, ?, ?)';
+    const after = this.newest(conversation)?.id ?? 0;
+    this.#parts.store.run(sql, key, conversation, after, JSON.stringify({ ...item, at: Date.now() }));
+  }
+
+  /** Whether the history shows this reply already. */
+  holds(conversation: string, turn: string, text: string): boolean {
+    const last = this.#lastOf(conversation, turn)?.message;
+    return last?.role === 'assistant' && this.#parts.host.redact(last.text).trim() === text.trim();
+  }
+
+  /** Keeps the owner's message of a turn that ended before it wrote to the history, as when there is no model. */
+  keepInput(conversation: string, turn: string): void {
+    const input = this.#parts.inbox.receipt(turn)?.input;
+    if (input?.origin !== 'owner' || input.engine || this.#lastOf(conversation, turn)) return;
+    this.add(conversation, input.id, { kind: 'owner', text: input.text, files: input.attachments });
+  }
+
+  file(conversation: string, id: string, index: number): Attachment | undefined {
+    const number = Number(id.slice(1));
+    const items = id.startsWith('e')
+      ? this.#entries('conversation = ? AND number = ?', conversation, number).map(({ item }) => item)
+      : this.#parts.history.since(number - 1, 1, conversation).flatMap((stored) => this.#itemsOf(stored));
+    return items.find((item) => item.id === id)?.files?.[index];
+  }
+
+  #lastOf(conversation: string, turn: string): StoredMessage | undefined {
+    const since = this.#parts.inbox.receipt(turn)?.acceptedAt ?? Infinity;
+    for (const stored of this.#parts.history.recent(conversation, 0)) {
+      if (stored.at < since) break;
+      if (stored.turn === turn) return stored;
+    }
+    return undefined;
+  }
+
+  #entries(where: string, ...values: (string | number)[]): Placed[] {
+    const sql = `SELECT number, after, item FROM web_entries WHERE ${where} ORDER BY number`;
+    return this.#parts.store
+      .all<{ number: number; after: number; item: string }>(sql, ...values)
+      .map(({ number, after, item }) => ({ after, item: { ...JSON.parse(item), id: `e${number}` } }));
+  }
+
+  #merge(messages: StoredMessage[], entries: Placed[]): Item[] {
+    const said = messages.flatMap((stored) =>
+      this.#itemsOf(stored).map((item) => ({ after: stored.id, item })),
+    );
+    return [...said, ...entries]
+      .toSorted((a, b) => a.after - b.after)
+      .filter(({ item }) => item.text !== '' || item.call || item.files?.length)
+      .map(({ item }) => ({
+        ...item,
+        // An entry was masked on its way in, all but the link that `/web` sends.
+        text: item.id.startsWith('e') ? item.text : this.#parts.host.redact(item.text),
+        files: item.files?.map(({ name, mime }) => ({ name, mime })),
+      }));
+  }
+
+  #itemsOf({ id, at, turn, message }: StoredMessage): Kept[] {
+    const { inbox, host } = this.#parts;
+    const place = { id: `m${id}`, at, turn };
+    const detail = (text: string): string => clip(host.redact(text), MAX_DETAIL);
+    if (message.role === 'tool') {
+      const { callId: call, text, failed, images: files } = message;
+      return [{ ...place, kind: 'result', call, text: detail(text), failed, files }];
+    }
+
+    const input = inbox.receipt(turn)?.input;
+    // A reminder or a job's result is in the history only as a note for the model.
+    if (input?.engine === 'announced') return [{ ...place, kind: 'agent', text: input.text }];
+    if (message.role === 'user') {
+      if (message.origin !== 'owner') return [{ ...place, kind: 'prompt', text: detail(message.text) }];
+      const own = input?.text === message.text ? input : undefined;
+      const via = own?.replyTo?.channel === 'web' ? undefined : own?.replyTo?.channel;
+      return [
+        { ...place, kind: 'owner', text: message.text, via, files: own?.attachments ?? message.images },
+      ];
+    }
+
+    const text = (input?.origin === 'owner' ? message.text : audible(message.text)) ?? '';
+    const calls = message.calls.map(({ id: call, name: tool, arguments: args }, index): Kept => {
+      return { ...place, id: `m${id}.${index}`, kind: 'call', call, tool, text: detail(args) };
+    });
+    return [{ ...place, kind: 'agent', text: text.trim() }, ...calls];
+  }
+}

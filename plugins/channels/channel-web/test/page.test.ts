@@ -1,0 +1,274 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { DatabaseSync } from 'node:sqlite';
+import { gzipSync } from 'node:zlib';
+import { expect, onTestFinished, test } from 'vitest';
+import { startClawHub } from '../../../../test/fakes/clawhub.ts';
+import { startNpm } from '../../../../test/fakes/npm.ts';
+import { listen } from '../../../../test/fakes/listen.ts';
+import { chunk } from '../../../../test/fakes/openai-answers.ts';
+import { homeWithModel } from '../../../../test/support/home.ts';
+import { filesOf, skillFiles } from '../../../../test/support/market.ts';
+import { end } from '../../../../test/support/telegram.ts';
+import { webLink } from '../../../../test/support/web.ts';
+import { useChromium } from './browser.ts';
+import { bundledPlugin } from '../../../../test/support/plugins.ts';
+
+const visit = useChromium();
+const PNG = Buffer.from(
+  'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg==',
+  'base64',
+);
+
+async function openApp(options) {
+  const { home, model } = await homeWithModel();
+  const gateway = await home.gateway();
+  return { home, model, gateway, ...(await visit(await webLink(home), options)) };
+}
+
+/** A reply that stops after its first part, until it is let go. */
+function heldReply(first, rest) {
+  const { promise, resolve } = Promise.withResolvers();
+  onTestFinished(() => resolve());
+  async function* chunks() {
+    yield chunk({ content: first });
+    await promise;
+    yield chunk({ content: rest }, 'stop');
+  }
+  return { chunks: chunks(), release: resolve };
+}
+
+test('the owner sees a reply stream, stops one, answers a question and uploads files', async () => {
+  const { page, model, say, texts, replies } = await openApp();
+  const slow = heldReply('The first half ', 'and the **second**.');
+  model.script(slow, heldReply('Going on and on ', ''));
+  await say('Tell me');
+  await expect.poll(() => texts('.draft')).toEqual(['The first half']);
+  expect(page.url()).not.toContain('link');
+  slow.release();
+  await expect.poll(replies).toEqual(['The first half and the second.']);
+
+  await say('More');
+  await page.getByText('Going on and on').waitFor();
+  await page.keyboard.press('Escape');
+  await expect.poll(() => texts('.message.problem')).toEqual(['Stopped.']);
+
+  model.script([['shell', { command: 'echo from-the-host', host: true }]], 'It ran.');
+  await say('Run it');
+  await page.getByRole('button', { name: 'Once' }).click();
+  await page.getByText('It ran.').waitFor();
+  expect(await texts('.question button')).toEqual([]);
+  await page.locator('.step summary').click();
+  expect((await texts('.step pre'))[1]).toContain('from-the-host');
+  await page.locator('.step summary').click();
+
+  await page.locator('[type=file]').setInputFiles([
+    { name: 'dot.png', mimeType: 'image/png', buffer: PNG },
+    { name: 'résumé.txt', mimeType: 'text/plain', buffer: Buffer.from('text') },
+  ]);
+  await say('Two lines\nand two files');
+  await expect.poll(() => page.getByAltText('dot.png').evaluate((image) => image.naturalWidth)).toBe(1);
+  await expect.poll(() => JSON.stringify(model.requests.at(-1))).toContain(PNG.toString('base64'));
+  expect(JSON.stringify(model.requests.at(-1))).toMatch(/résumé\.txt.*Two lines\\nand two files/);
+
+  await expect.poll(async () => (await replies()).at(-1)).toBe('ok');
+  const shown = await texts('[role=log]');
+  await page.reload();
+  await expect.poll(() => texts('[role=log]')).toEqual(shown);
+});
+
+test("HTML from the model stays text, its files cannot run, and another port's page gets nothing", async () => {
+  const { page, context, home, model, gateway, say, replies } = await openApp();
+  const blank = () => new Response('<title>other</title>', { headers: { 'content-type': 'text/html' } });
+  const { url: other, requests: seen } = await listen(blank);
+  const html = `<script>alert(1)</script><img src="${other}/a" onerror="alert(2)"><b>bold</b>`;
+  const svg = '<svg xmlns="http://www.w3.org/2000/svg"><script>alert(3)</script></svg>';
+  home.write('agents/main/logo.svg', svg);
+  const marked = `![chart](${other}/b) [run](javascript:alert(4)) [in](/#link=abc)\n\n|a|\n|-:|\n|<i>|`;
+  model.script([['attach', { path: 'logo.svg' }]], `${html}\n\n${marked}`);
+  await say(html);
+  await expect.poll(async () => (await replies()).at(-1)).toContain(html);
+  expect(await page.locator('[role=log] :is(script, img, i, .message b)').count()).toBe(0);
+  expect(await page.locator('[role=log] a').allInnerTexts()).toEqual([`${other}/a`, 'Image: chart']);
+
+  const [served, download] = await Promise.all([
+    page.waitForResponse(/files/),
+    page.waitForEvent('download'),
+    page.getByRole('button', { name: 'logo.svg' }).click(),
+  ]);
+  expect(served.headers()['content-type']).toBe('application/octet-stream');
+  expect(readFileSync(await download.path(), 'utf8')).toBe(svg);
+  expect(seen).toEqual([]);
+  expect(await page.evaluate(() => document.cookie)).toBe('');
+
+  const neighbour = await context.newPage();
+  await neighbour.goto(`${other}/web/api/`);
+  const outcome = await neighbour.evaluate(async (url) => {
+    const body = new URLSearchParams({ id: 'forged', text: 'forged' });
+    await fetch(`${url}/web/api/chat/main/messages`, {
+      method: 'POST',
+      body,
+      credentials: 'include',
+      mode: 'no-cors',
+    }).catch(() => {});
+    return fetch(`${url}/web/api/welcome`, { credentials: 'include' }).then(
+      () => 'read',
+      () => 'blocked',
+    );
+  }, gateway.url);
+  expect(outcome).toBe('blocked');
+  expect(await home.run('receipts')).not.toContain('forged');
+  // The browser does hand that server the cookie, which is no use alone.
+  const cookie = seen[0].headers.get('cookie');
+  expect(cookie).toMatch(/^claw\d+=/);
+  expect((await fetch(`${gateway.url}/web/api/welcome`, { headers: { cookie } })).status).toBe(401);
+
+  await page.goto(`${gateway.url}/?gatewayUrl=${other}&api=${other}#panel/${encodeURIComponent(other)}`);
+  await expect.poll(async () => (await replies()).at(-1)).toContain(html);
+});
+
+test('a message is run once though its answer is lost, and one written while the gateway is down is kept', async () => {
+  const { page, home, model, gateway, say, texts, replies } = await openApp();
+  await page.route('**/messages', (route) => route.fetch().then(() => route.abort()), { times: 1 });
+  model.script('First.', 'Second.');
+  const repeated = page.waitForResponse('**/messages');
+  await say('one');
+  await repeated;
+  await expect.poll(replies).toEqual(['First.']);
+
+  await end(gateway, 'SIGKILL');
+  await page.getByText('Reconnecting').waitFor();
+  await say('two');
+  home.configure({ gateway: { port: Number(new URL(gateway.url).port) } });
+  await home.gateway();
+  await expect.poll(replies).toEqual(['First.', 'Second.']);
+  await expect.poll(() => texts('.bubble')).toEqual(['one', 'two']);
+  expect(model.requests).toHaveLength(2);
+});
+
+test('on a phone, a conversation of 5,000 messages opens with its end and pages back without a gap', async () => {
+  const { home } = await homeWithModel();
+  await home.run('ask', 'first');
+  const database = new DatabaseSync(join(home.dir, 'state/claw.sqlite'));
+  const insert = database.prepare(
+    `INSERT INTO history_messages (id, conversation, turn, at, message) VALUES (NULL, 'main/owner', 't', 1, ?)`,
+  );
+  database.exec('BEGIN');
+  for (let number = 1; number <= 5000; number++) {
+    const from = number % 2 ? { role: 'user', origin: 'owner' } : { role: 'assistant', calls: [] };
+    insert.run(JSON.stringify({ ...from, text: `n${number} ${'wide'.repeat(30)}` }));
+  }
+  database.exec('COMMIT');
+  database.close();
+  await home.gateway();
+
+  const { page, texts } = await visit(await webLink(home), { viewport: { width: 360, height: 700 } });
+  const numbers = async () => (await texts('.message')).map((text) => Number(/\d+/.exec(text)));
+  const lastOnes = (count) => Array.from({ length: count }, (_, index) => 5001 - count + index);
+  await expect.poll(numbers).toEqual(lastOnes(60));
+  expect((await page.getByText('n5000').boundingBox()).y).toBeLessThan(700);
+  const scrollTo = (top) =>
+    page.locator('.scroller').evaluate((scroller, to) => (scroller.scrollTop = to), top);
+  await scrollTo(-1e9);
+  await expect.poll(numbers).toEqual(lastOnes(120));
+  expect((await page.getByText('n4941').boundingBox()).y).toSatisfy((y) => y > 0 && y < 700);
+  expect(await page.locator('.scroller').evaluate((scroller) => scroller.scrollWidth)).toBeLessThanOrEqual(
+    360,
+  );
+
+  for (const [top, count] of [
+    [-1e9, 180],
+    [-1e9, 240],
+    [-1e9, 300],
+    [0, 150],
+    [-1e9, 210],
+  ]) {
+    await scrollTo(top);
+    await expect.poll(numbers).toEqual(lastOnes(count));
+  }
+});
+
+test('all that the browser loads is under 150 KB gzipped', () => {
+  const files = ['index.html', 'main.js', 'style.css', 'icon.svg'];
+  const sizes = files.map(
+    (file) => gzipSync(readFileSync(join(bundledPlugin('channel-web').dir, 'browser', file))).length,
+  );
+  expect(sizes.reduce((sum, size) => sum + size)).toBeLessThan(150_000);
+});
+
+test('every panel shows its plugin, a secret goes past the model, and signing out closes the app', async () => {
+  const [hub, npm] = [await startClawHub(), await startNpm()];
+  hub.add('@ada/weather', '1.0.0', filesOf(skillFiles('weather', '1.0.0')));
+  const { home, model } = await homeWithModel({ registry: { clawhub: hub.url, npm: npm.url } });
+  home.write('agents/main/MEMORY.md', '- Likes <b>trains</b>.\n');
+  await home.gateway();
+  await home.run('job', 'add', '--id', 'fern', '--every', '1d', 'Water the fern');
+  const { page, say, texts, replies } = await visit(await webLink(home));
+  const open = (name) => page.locator('nav').getByRole('link', { name }).press('Enter');
+  const shows = (text) => expect.poll(async () => (await texts('.sheet')).join()).toContain(text);
+
+  await open('Secrets');
+  await page.getByLabel('Name').fill('FERN_KEY');
+  await page.getByLabel('Value').fill('green-and-leafy');
+  await page.keyboard.press('Enter');
+  await shows('Stored FERN_KEY.');
+  expect(home.read('secrets.env')).toContain("FERN_KEY='green-and-leafy'");
+  await open('Chat');
+  await say('Is green-and-leafy right for Lisbon?');
+  await expect.poll(replies).toEqual(['ok']);
+  expect(JSON.stringify(model.requests)).not.toContain('green-and-leafy');
+  await home.run('job', 'run', 'fern');
+  await expect.poll(async () => (await replies()).at(-1)).toContain('Water the fern');
+  await say('/goal create Learn Portuguese');
+  await expect.poll(async () => (await replies()).join()).toContain('Learn Portuguese');
+
+  for (const [name, first, query, found] of [
+    ['History', 'main/owner', 'LISBON', '[secret FERN_KEY] right for Lisbon?'],
+    ['Memory', 'Likes <b>trains</b>.', 'zebra', 'Nothing found.'],
+    ['Skills', 'trusted', 'zzzz', 'No installed skill matches.'],
+    ['Marketplace', 'Search for what a skill should do.', 'weather', '@ada/weather'],
+    ['Goal', 'Learn Portuguese'],
+    ['Receipts', 'web: delivered'],
+    ['Health', 'No chat app is connected.'],
+    ['Usage', 'custom/test'],
+    ['Jobs', 'Water the fern'],
+  ]) {
+    await open(name);
+    await shows(first);
+    if (!query) continue;
+    if (name === 'Marketplace') expect(hub.requests).toEqual([]);
+    await page.getByRole('searchbox').fill(query);
+    await page.keyboard.press('Enter');
+    await shows(found);
+  }
+  await page.getByRole('button', { name: 'Pause' }).click();
+  await shows('Resume');
+  expect(await home.json('job', 'list')).toContainEqual(expect.objectContaining({ paused: true }));
+
+  await open('Settings');
+  await page.getByRole('button', { name: 'Sign out' }).click();
+  await expect.poll(() => texts('h1')).toEqual(['Sign in with a link']);
+});
+
+test("a job's question has buttons and says who asks in every page, and one answer settles it", async () => {
+  const { home, model, page, say, texts } = await openApp();
+  await home.run('job', 'add', '--id', 'j', '--every', '1d', '--kind', 'isolated', 'Be briefer');
+  const write = (content) => [['write', { path: 'SOUL.md', content }]];
+  model.script(write('Be curt.'), write('Be brief.'), 'Changed.');
+  const run = home.run('job', 'run', 'j');
+  await expect
+    .poll(() => texts('.question'))
+    .toEqual([expect.stringContaining('Asked by the job "Be briefer".')]);
+
+  const phone = await visit(await webLink(home), { viewport: { width: 390, height: 800 } });
+  await phone.page.getByRole('link', { name: 'Settings' }).click();
+  await phone.page.getByRole('button', { name: 'No', exact: true }).click();
+  await expect.poll(() => texts('.question')).toEqual([expect.stringContaining('+Be brief.')]);
+  await expect.poll(() => page.title()).toBe('(1) Chat · claw');
+  await say('yes');
+  await run;
+  expect(home.read('agents/main/SOUL.md')).toBe('Be brief.');
+  await expect.poll(() => texts('.settled .outcome')).toEqual(['Refused.', 'Allowed once.']);
+  await expect.poll(() => phone.texts('.question')).toEqual([]);
+  expect(model.requests).toHaveLength(3);
+});

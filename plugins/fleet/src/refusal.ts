@@ -1,9 +1,0 @@
-const MOST_SHOWN = 20;
-
-/** Throws if there are any `problems`, with one to a line. */
-export function refuse(heading: string, problems: string[], fix?: string): void {
-  if (problems.length === 0) return;
-  const lines = problems.slice(0, MOST_SHOWN).map((problem) => `  ${problem}`);
-  if (problems.length > MOST_SHOWN) lines.push(`  and ${problems.length - MOST_SHOWN} more`);
-  throw new Error([heading, ...lines, ...(fix ? [fix] : [])].join('\n'));
-}

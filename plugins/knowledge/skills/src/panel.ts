@@ -1,0 +1,28 @@
+import type { PanelBlock, PanelRequest, PanelRow } from '@claw/core';
+import { oneLine } from '@claw/core/lib';
+import { embeddingsOf } from '@claw/core/lib/system';
+import { publicly, scan, search } from './library.ts';
+import type { Parts } from './parts.ts';
+
+const MAX_ROWS = 100;
+
+export async function panel(parts: Parts, { conversation, query }: PanelRequest): Promise<PanelBlock[]> {
+  const all = await scan(parts, conversation.agent);
+  const shown = query
+    ? await search(all, query, MAX_ROWS, await embeddingsOf(parts.ctx))
+    : all.slice(0, MAX_ROWS);
+  const rows = shown.map(publicly).map(({ name, description, source, trusted, problem }): PanelRow => ({
+    title: name,
+    text: oneLine(description, 200),
+    facts: problem ? [source, problem] : [source],
+    badge: problem
+      ? { text: 'unusable', tone: 'warn' }
+      : trusted
+        ? { text: 'trusted', tone: 'good' }
+        : { text: 'confined' },
+  }));
+  const empty = query
+    ? 'No installed skill matches.'
+    : 'There are no skills. Make one with `claw skill new DIR`.';
+  return [{ type: 'list', title: `${rows.length} of ${all.length} installed`, rows, empty }];
+}

@@ -1,0 +1,104 @@
+import type { SkillPermissions, SkillRequest } from './contract.ts';
+import type { Folder } from '@claw/core';
+import { expandHome, isInside, oneLine, readText } from '@claw/core/lib';
+import { isPermission, PERMISSION_KINDS } from '@claw/core/lib/skill';
+import { parseYaml } from '@claw/core/lib/yaml';
+import { realOrGiven, sharedRoot } from './discover.ts';
+import { digestOf, readSkill } from './folder.ts';
+import { infer } from './infer.ts';
+import { statOf } from './overview.ts';
+import type { Ctx } from './parts.ts';
+
+export type Kind = (typeof PERMISSION_KINDS)[number];
+
+/** More of one kind than this cannot be read through before saying yes. */
+const MAX_ENTRIES = 30;
+/** These reach memory, history, other skills, other people or a later time. */
+const BEYOND_A_RUN = /^(memory|history|skill|skill_\w+|\w+_skill|subagent|schedule|message|goal)$/;
+const SYSTEM_VARIABLE =
+  /^(PATH|HOME|USER|SHELL|PWD|LANG|TERM|TMPDIR|NODE_OPTIONS|BASH_ENV|(LD|DYLD)_\w+|\w+_PROXY)$/i;
+
+/** What a skill declares, or else what it seems to need, less what no skill gets by asking. */
+export async function requestOf(ctx: Ctx, folder: string): Promise<SkillRequest> {
+  const digest = digestOf(folder);
+  const skill = await readSkill(folder);
+  const wanted = skill.permissions ?? infer(folder, skill);
+  const own = ownSecrets(ctx);
+  const permissions: SkillPermissions = { tools: ['read'], hosts: [], secrets: [], folders: [] };
+  const withheld: string[] = [];
+  for (const kind of PERMISSION_KINDS) {
+    for (const entry of wanted[kind].slice(0, MAX_ENTRIES)) {
+      const isOwn = kind === 'secrets' && (own.has(entry) || entry.startsWith('CLAW_'));
+      const reason = isOwn ? "it is one of claw's own secrets" : refusalOf(ctx, kind, entry);
+      if (reason) withheld.push(`${oneLine(entry, 80)}: ${reason}`);
+      else add(permissions, kind, entry);
+    }
+    if (wanted[kind].length > MAX_ENTRIES) withheld.push(`all ${kind} after the first ${MAX_ENTRIES}`);
+  }
+  return { digest, permissions, declared: !!skill.permissions, withheld };
+}
+
+/** Why not even the owner can grant this, if so. */
+export function refusalOf(ctx: Ctx, kind: Kind, entry: string): string | undefined {
+  if (!isPermission(kind, entry) || entry.length > 300) return `that is not how ${kind} are written`;
+  if (kind === 'tools' && BEYOND_A_RUN.test(entry)) return 'no confined skill gets that tool';
+  if (kind === 'secrets' && SYSTEM_VARIABLE.test(entry)) return 'it is a setting of the system, not a secret';
+  if (kind !== 'folders') return undefined;
+
+  const { path } = folderFrom(entry);
+  if (!statOf(path)?.isDirectory()) return 'there is no such folder';
+  const closed = [ctx.use('host').home, realOrGiven(sharedRoot()), '/proc', '/sys', '/dev'];
+  return path === '/' || closed.some((place) => isInside(place, path))
+    ? 'no skill gets that folder'
+    : undefined;
+}
+
+/** A folder is shown and kept as the place that it really is. */
+export function add(permissions: SkillPermissions, kind: Kind, entry: string): void {
+  const folder = kind === 'folders' && folderFrom(entry);
+  const kept = folder ? `${folder.path}${folder.write ? ':rw' : ''}` : entry;
+  if (!permissions[kind].includes(kept)) permissions[kind].push(kept);
+}
+
+/** A granted folder that has since become a link to another place is left out. */
+export function foldersOf({ folders }: SkillPermissions): Folder[] {
+  return folders.map(folderFrom).filter(({ path }, index) => path === folders[index]!.replace(/:rw$/, ''));
+}
+
+function folderFrom(entry: string): Folder {
+  const path = expandHome(entry.replace(/:rw$/, ''));
+  return { path: realOrGiven(path), write: entry.endsWith(':rw') };
+}
+
+/** Whether it asks for anything outside an empty folder of its own. */
+export function reachesOut({ hosts, secrets, folders }: SkillPermissions): boolean {
+  return hosts.length + secrets.length + folders.length > 0;
+}
+
+export function describe({ permissions, declared, withheld, digest }: SkillRequest): string {
+  const shown = (kind: Kind, entry: string): string =>
+    kind === 'folders'
+      ? `${entry.replace(/:rw$/, '')} (${entry.endsWith(':rw') ? 'read and write' : 'read'})`
+      : entry;
+  return [
+    ...PERMISSION_KINDS.map(
+      (kind) => `${kind}: ${permissions[kind].map((entry) => shown(kind, entry)).join(', ') || 'none'}`,
+    ),
+    ...withheld.map((entry) => `withheld: ${entry}`),
+    ...(declared ? [] : ['It declares no permissions, so these are inferred from its files.']),
+    `digest: ${digest.slice(0, 23)}`,
+  ].join('\n');
+}
+
+/** The secrets that config names, and those that any provider or channel reads by default. */
+function ownSecrets(ctx: Ctx): Set<string> {
+  const names = new Set<string>();
+  const collect = (key: string, value: unknown): unknown => {
+    const name = (value as { default?: unknown } | undefined)?.default ?? value;
+    if (key.endsWith('Env') && typeof name === 'string') names.add(name);
+    return value;
+  };
+  const config: unknown = parseYaml(readText(ctx.use('host').configFile) ?? '').toJS();
+  JSON.stringify([config, ctx.list('providers'), ctx.list('channels')], collect);
+  return names;
+}

@@ -1,0 +1,115 @@
+import type { AssistantMessage, Hold, Meter, ModelRequest, TurnInfo, Usage } from '@claw/core';
+import { localTime, modelError } from '@claw/core/lib';
+import { promptTokens, tokensOf, totalTokens } from '@claw/core/lib/conversation';
+import { type Day, describeAmount, type Standing } from './day.ts';
+import { countedTokens, type Ledger, type Payer } from './ledger.ts';
+import { Owner } from './owner.ts';
+import type { Ctx } from './settings.ts';
+import { type Reached, Tasks } from './tasks.ts';
+
+/** Counts every call, and holds or refuses the next one once a ceiling is reached. */
+export class SpendingMeter implements Meter {
+  readonly #ctx: Ctx;
+  readonly #ledger: Ledger;
+  readonly #day: Day;
+  readonly #tasks: Tasks;
+  readonly #owner: Owner;
+
+  constructor(ctx: Ctx, ledger: Ledger, day: Day) {
+    this.#ctx = ctx;
+    this.#ledger = ledger;
+    this.#day = day;
+    this.#tasks = new Tasks(ctx);
+    this.#owner = new Owner(ctx);
+  }
+
+  before({ turn, signal }: ModelRequest): Hold | undefined {
+    const payer = this.#payerOf(turn);
+    const usedUp = this.#day.standingsOf(payer).filter(({ used, allowed }) => used >= allowed);
+    // Only the owner's own cap asks, and only where they can be asked and a yes would allow something.
+    const firm = usedUp.find(({ cap, allowed }) => cap !== 'owner' || allowed === 0 || !isOwnersChat(turn));
+    if (firm) throw this.#dayRefusal(firm, payer, turn);
+    if (!turn) return undefined;
+
+    const tally = this.#tasks.tally(turn);
+    if (tally.refusal) throw modelError('capped', tally.refusal);
+    const reached = usedUp[0] ? this.#ownersDay(usedUp[0], payer) : this.#tasks.reached(turn, tally);
+    return reached && { until: this.#ask(turn, signal, payer.day, reached) };
+  }
+
+  after(request: ModelRequest, answer: AssistantMessage): Promise<void> {
+    const { turn } = request;
+    // A server that reports no usage must not be free of the caps.
+    const usage = answer.usage ?? {
+      input: promptTokens(request) + totalTokens(request.messages),
+      cached: 0,
+      output: tokensOf(answer),
+    };
+    const payer = this.#payerOf(turn);
+    const [tokens, cost] = [countedTokens(usage), this.#costOf(answer.model, usage)];
+    return this.#ctx.use('store').batch(() => {
+      this.#ledger.add(payer, answer.model, usage, cost);
+      if (turn) this.#tasks.add(turn, payer.day, tokens);
+      for (const { cap, allowed, text } of this.#day.warnings(payer, tokens, cost ?? 0)) {
+        const key = `near ${payer.day} ${cap} ${allowed}`;
+        if (isOwnersChat(turn) && turn.say && turn.inputs.some(({ attended }) => attended))
+          turn.say(key, { text });
+        else this.#ctx.use('outbox').notifyOwner(key, text);
+      }
+    });
+  }
+
+  async #ask(turn: TurnInfo, signal: AbortSignal, day: string, { plea, refusal }: Reached): Promise<void> {
+    if (await this.#owner.agrees(turn, signal, plea)) return;
+    this.#tasks.refuse(turn, day, refusal);
+    throw modelError('capped', refusal);
+  }
+
+  #ownersDay(standing: Standing, payer: Payer): Reached {
+    const used = describeAmount('owner', standing.used);
+    return {
+      plea: {
+        key: `day ${payer.day} ${standing.allowed}`,
+        action: 'go on today',
+        detail: `Your own messages have used ${used}, which is today's cap (${this.#day.setting('owner')}). A yes allows that much more.`,
+        onYes: () => this.#day.extend(payer.day, standing),
+      },
+      refusal: this.#day.describeUsedUp(standing, payer),
+    };
+  }
+
+  /** The owner who is speaking hears it as the reply. Otherwise they get a notice, which its id makes the only one. */
+  #dayRefusal(standing: Standing, payer: Payer, turn?: TurnInfo): Error {
+    const { cap, allowed } = standing;
+    const notice = this.#day.describeUsedUp(standing, payer);
+    if (!turn || isOwnersChat(turn)) return modelError('capped', notice);
+    const id = `cap ${payer.day} ${cap} ${allowed}${cap === 'guest' ? ` for ${payer.guest}` : ''}`;
+    this.#ctx.use('outbox').notifyOwner(id, notice);
+    return modelError(
+      'capped',
+      `I have used up today's allowance (dailyCaps.${cap}). It starts again at midnight.`,
+    );
+  }
+
+  /** Whatever runs in a shared chat is that chat's to pay for, unless the owner asked for it. */
+  #payerOf(turn?: TurnInfo): Payer {
+    const { day } = localTime(this.#ctx.config.timeZone);
+    if (!turn) return { day, guest: '', origin: 'owner', agent: '' };
+    const { conversation, origin, inputs } = turn;
+    const to = inputs.find((input) => input.origin === origin)?.replyTo;
+    const chat = to ? `${to.channel} chat ${to.chat}` : conversation.id;
+    const guest = conversation.audience === 'shared' && origin !== 'owner' ? chat : '';
+    return { day, guest, origin, agent: conversation.agent };
+  }
+
+  #costOf(model: string, { input, cached, written = 0, output }: Usage): number | null {
+    const price = this.#ctx.config.prices.find((each) => each.model === model);
+    if (!price) return null;
+    const forCache = cached * (price.cached ?? price.input) + written * (price.written ?? price.input);
+    return ((input - cached - written) * price.input + forCache + output * price.output) / 1e6;
+  }
+}
+
+function isOwnersChat(turn?: TurnInfo): turn is TurnInfo & { origin: 'owner' } {
+  return turn?.origin === 'owner' && turn.conversation.audience === 'private';
+}

@@ -1,0 +1,45 @@
+// After the owner has undone something, the model is told, or it would build on files that are gone.
+import type { Context, Turn } from '@claw/core';
+import { clip, escapeNoteTags, messageOf } from '@claw/core/lib';
+import { need } from '@claw/core/lib/system';
+import type manifest from './manifest.ts';
+import type { Result } from './undoing.ts';
+
+type Ctx = Context<typeof manifest>;
+
+const MAX_NOTE_LENGTH = 4000;
+
+/** As a turn of its own, the note never comes between a call and its result. */
+export async function tellModel(
+  ctx: Ctx,
+  { change, headline, detail, hasChangedFiles }: Result,
+): Promise<void> {
+  if (!change || !hasChangedFiles) return;
+  const { conversation } = change.author;
+  if (!(await need(ctx, 'history')).conversation(conversation)) return;
+  const text = escapeNoteTags(
+    `The owner used undo, so these files are not as you left them. ${headline}\n${detail}`,
+  );
+  const input = { id: `undo-${crypto.randomUUID()}`, conversation, text: clip(text, MAX_NOTE_LENGTH) };
+  try {
+    (await need(ctx, 'inbox')).accept({ ...input, origin: 'automatic', engine: 'undo-note' });
+  } catch (error) {
+    ctx.log.warn(`The model was not told of an undo: ${messageOf(error)}`);
+  }
+}
+
+/** The `undo-note` engine. Anyone may have chosen the names of files, so the note exposes its context. */
+export async function appendNote(ctx: Ctx, turn: Turn): Promise<void> {
+  const [store, history] = await Promise.all([need(ctx, 'store'), need(ctx, 'history')]);
+  const note = turn.inputs[0]!.text;
+  store.transaction(() => {
+    history.append(turn.conversation.id, turn.id, {
+      role: 'user',
+      text: '',
+      note,
+      origin: 'automatic',
+      untrusted: true,
+    });
+    turn.finish({ status: 'answered', text: '' });
+  });
+}

@@ -1,0 +1,109 @@
+import { setTimeout } from 'node:timers/promises';
+import { backoffMs, oneLine } from '@claw/core/lib';
+import { exchange, NetworkError } from '@claw/core/lib/exchange';
+import { credentialsOf, requestTokens, urlAt } from './oauth.ts';
+import type { Ctx } from './types.ts';
+
+export const GMAIL = 'https://gmail.googleapis.com/gmail/v1/users/me';
+export const GMAIL_UPLOAD = 'https://gmail.googleapis.com/upload/gmail/v1/users/me';
+export const CALENDARS = 'https://www.googleapis.com/calendar/v3/calendars';
+
+const DEADLINE_MS = 120_000;
+/** Gmail takes in 50 MB of mail, and gives it out as base64. */
+const MAX_ANSWER_BYTES = 72 * 2 ** 20;
+const MAX_TRIES = 3;
+const UNKNOWN = 'It may or may not have been done, and it was not repeated. Check before you try again.';
+
+export interface Request {
+  method?: 'GET' | 'POST' | 'PATCH' | 'DELETE';
+  query?: Record<string, string | number | boolean | string[] | undefined>;
+  headers?: Record<string, string>;
+  /** Bytes go as they are, and anything else as JSON. */
+  body?: object;
+  signal: AbortSignal;
+}
+
+type Answer = Awaited<ReturnType<typeof exchange>>;
+
+/** Google's REST APIs, as the account that is signed in. The access token lives only in memory. */
+export class Api {
+  readonly #ctx: Ctx;
+  #access?: { token: string; until: number };
+  #renewal?: Promise<string>;
+
+  constructor(ctx: Ctx) {
+    this.#ctx = ctx;
+  }
+
+  /** A request that changes something is sent again only when Google has refused its token. */
+  async request<Result>(address: string, request: Request): Promise<Result> {
+    const { method = 'GET', signal } = request;
+    for (let tries = 1; ; tries++) {
+      const answer = await this.#send(address, request, await this.#token());
+      const { status, bytes } = answer;
+      if (status < 300) return JSON.parse(bytes.toString() || '{}');
+      const isBusy =
+        status === 429 || status >= 500 || (status === 403 && /rateLimitExceeded/i.test(bytes.toString()));
+      if (status === 401 && tries === 1) this.#access = undefined;
+      else if (method === 'GET' && isBusy && tries < MAX_TRIES)
+        await setTimeout(backoffMs(tries, 250, 2000), 0, { signal });
+      else throw new Error(explain(answer, method));
+    }
+  }
+
+  async #send(
+    address: string,
+    { method = 'GET', query = {}, headers, body, signal }: Request,
+    token: string,
+  ): Promise<Answer> {
+    const url = urlAt(address, this.#ctx.config.google?.apiRoot);
+    for (const [key, values = []] of Object.entries(query))
+      for (const value of [values].flat()) url.searchParams.append(key, String(value));
+    const request = {
+      method,
+      signal,
+      headers: {
+        authorization: `Bearer ${token}`,
+        ...(body && { 'content-type': 'application/json' }),
+        ...headers,
+      },
+      body: body instanceof Uint8Array ? body : JSON.stringify(body),
+    };
+    try {
+      return await exchange(url, request, DEADLINE_MS, MAX_ANSWER_BYTES);
+    } catch (error) {
+      const isUnknown = error instanceof NetworkError && error.reached && method !== 'GET';
+      throw isUnknown ? new Error(`${error.message} ${UNKNOWN}`) : error;
+    }
+  }
+
+  async #token(): Promise<string> {
+    if (this.#access && Date.now() < this.#access.until) return this.#access.token;
+    return (this.#renewal ??= this.#renew().finally(() => (this.#renewal = undefined)));
+  }
+
+  async #renew(): Promise<string> {
+    const credentials = credentialsOf(this.#ctx);
+    if (!credentials) throw new Error('Nobody is signed in to Google. The owner can run `claw auth google`.');
+    const { client, refreshToken } = credentials;
+    const tokens = await requestTokens(client, { grant_type: 'refresh_token', refresh_token: refreshToken });
+    if (tokens.refresh_token)
+      this.#ctx.secrets.set(this.#ctx.config.google!.refreshTokenEnv!, tokens.refresh_token);
+    this.#ctx.use('host').mask('GOOGLE_ACCESS_TOKEN', tokens.access_token);
+    this.#access = { token: tokens.access_token, until: Date.now() + (tokens.expires_in - 60) * 1000 };
+    return tokens.access_token;
+  }
+}
+
+function explain({ status, bytes }: Answer, method: string): string {
+  const text = bytes.toString();
+  const message = /"message":\s*("(?:[^"\\]|\\.)*")/.exec(text)?.[1];
+  const said = oneLine(message ? JSON.parse(message) : text, 500);
+  if (/SERVICE_DISABLED|accessNotConfigured/.test(text))
+    return `This API is not enabled in your Cloud project. Google says: ${said}`;
+  if (/ACCESS_TOKEN_SCOPE_INSUFFICIENT|insufficientPermissions/.test(text))
+    return 'The sign-in does not cover this. Run `claw auth google`, and tick every box on the consent page.';
+  if (status === 404 || status === 410) return 'Google has nothing with that id. It may have been deleted.';
+  if (status === 412) return 'The event has changed meanwhile, so nothing was done. List it again.';
+  return `Google answered with HTTP ${status}: ${said}${status >= 500 && method !== 'GET' ? ` ${UNKNOWN}` : ''}`;
+}

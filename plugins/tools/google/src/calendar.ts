@@ -1,0 +1,216 @@
+import type { Call } from '@claw/core';
+import { DAY_MS, forAgent, isTimeZone, localTime, oneLine } from '@claw/core/lib';
+import { need } from '@claw/core/lib/system';
+import { mailboxes, singleLine } from './addresses.ts';
+import { type Api, CALENDARS } from './api.ts';
+import { approve, fields } from './outgoing.ts';
+import { describeSpan, readTime, readUntil, type Span, spanOf } from './times.ts';
+import type { Args, Ctx } from './types.ts';
+
+const WEEK_MS = 7 * DAY_MS;
+const YEAR_MS = 366 * DAY_MS;
+const MAX_PAGES = 10;
+
+interface Guest {
+  email: string;
+  self?: boolean;
+  responseStatus?: string;
+}
+
+interface Event extends Span {
+  id?: string;
+  etag?: string;
+  status?: string;
+  summary?: string;
+  location?: string;
+  description?: string;
+  hangoutLink?: string;
+  organizer?: Guest;
+  attendees?: Guest[];
+  recurrence?: string[];
+  recurringEventId?: string;
+}
+
+export async function list(ctx: Ctx, api: Api, args: Args<'calendar_list'>, call: Call): Promise<string> {
+  const zone = zoneOf(ctx, call);
+  const from = args.from ? readTime(args.from, zone).at : Date.now();
+  const to = args.to ? readUntil(args.to, zone) : from + (args.query ? YEAR_MS : WEEK_MS);
+  if (to <= from) throw new Error('`to` must come after `from`, whose default is now.');
+  const [timeMin, timeMax] = [new Date(from).toISOString(), new Date(to).toISOString()];
+
+  const events: Event[] = [];
+  let pageToken: string | undefined;
+  // A page may be short, or even empty, while there are more.
+  for (let page = 0; page === 0 || (pageToken && events.length < args.limit && page < MAX_PAGES); page++) {
+    const maxResults = args.limit - events.length;
+    const query = {
+      timeMin,
+      timeMax,
+      q: args.query || undefined,
+      singleEvents: true,
+      orderBy: 'startTime',
+      maxResults,
+      pageToken,
+    };
+    const answer = await api.request<{ items?: Event[]; nextPageToken?: string }>(eventsOf(args), {
+      query,
+      signal: call.signal,
+    });
+    events.push(...(answer.items ?? []));
+    pageToken = answer.nextPageToken;
+  }
+
+  const range = describeSpan({ start: { dateTime: timeMin }, end: { dateTime: timeMax } }, zone);
+  if (events.length === 0 && !pageToken) return `No events from ${range}.`;
+  const entries = events.map((event) => {
+    const series = event.recurringEventId ? ` (series ${event.recurringEventId})` : '';
+    return `Id: ${event.id}${series}\n${describe({ ...event, description: oneLine(event.description ?? '', 1000) }, zone)}`;
+  });
+  const more = pageToken ? ['[There are more. Go on with a later from.]'] : [];
+  // Anyone can put an event in a calendar, by inviting its owner.
+  return [`Events from ${range}:`, ...entries, ...more].join('\n\n');
+}
+
+export async function create(ctx: Ctx, api: Api, args: Args<'calendar_create'>, call: Call): Promise<string> {
+  const zone = zoneOf(ctx, call, args.time_zone);
+  if (!args.start) throw new Error('Say in `start` when it begins.');
+  const event: Event = {
+    ...wording(args),
+    ...spanOf(args, zone),
+    attendees: guests(args.guests),
+    recurrence: args.repeat
+      ? [singleLine('repeat', args.repeat).replace(/^(RRULE:)?/i, 'RRULE:')]
+      : undefined,
+  };
+  const query = await clear(ctx, call, args, [event], 'add this event', describe(event, zone));
+  const { id } = await api.request<Event>(eventsOf(args), {
+    method: 'POST',
+    query,
+    body: event,
+    signal: call.signal,
+  });
+  return `Added it for ${describeSpan(event, zone)}. Its id is ${id}.`;
+}
+
+export async function change(ctx: Ctx, api: Api, args: Args<'calendar_change'>, call: Call): Promise<string> {
+  const zone = zoneOf(ctx, call, args.time_zone);
+  const { address, event: before, headers } = await load(api, args, call);
+  const changes: Partial<Event> = {
+    ...wording(args),
+    ...((args.start || args.end) && spanOf(args, zone, before)),
+    ...((args.add_guests?.length || args.remove_guests?.length) && {
+      attendees: changedGuests(before, args),
+    }),
+  };
+  if (Object.keys(changes).length === 0) throw new Error('Say what is to change.');
+
+  const after = { ...before, ...changes };
+  const detail = `${describe(before, zone)}\n\nbecomes\n\n${describe(after, zone)}`;
+  const query = await clear(ctx, call, args, [before, after], 'change this event', detail);
+  await api.request(address, { method: 'PATCH', query, headers, body: changes, signal: call.signal });
+  return `Changed it. It is on ${describeSpan(after, zone)}.`;
+}
+
+export async function remove(ctx: Ctx, api: Api, args: Args<'calendar_delete'>, call: Call): Promise<string> {
+  const zone = zoneOf(ctx, call);
+  const { address, event, headers } = await load(api, args, call);
+  const query = await clear(ctx, call, args, [event], 'delete this event', describe(event, zone));
+  await api.request(address, { method: 'DELETE', query, headers, signal: call.signal });
+  return `Deleted the event of ${describeSpan(event, zone)}${event.recurrence ? ', and every repeat of it' : ''}.`;
+}
+
+/**
+ * Asks the owner where other people will hear of it or see it, and where a stranger's words may be behind
+ * it. Returns the query that says whether to mail the guests.
+ */
+async function clear(
+  ctx: Ctx,
+  call: Call,
+  { calendar }: { calendar?: string },
+  versions: Event[],
+  action: string,
+  detail: string,
+): Promise<{ sendUpdates: string }> {
+  // An organiser may hide the guests, and still hears of it.
+  const people = versions.flatMap(({ attendees = [], organizer = [] }) => attendees.concat(organizer));
+  const hasGuests = people.some(({ self }) => !self);
+  const isOwn = !calendar || ['primary', ctx.config.google?.account].includes(calendar);
+  const where = isOwn ? '' : `Calendar: ${singleLine('calendar', calendar)}\n`;
+  if (hasGuests || !isOwn)
+    await approve(ctx, call, hasGuests ? `${action} and email its guests` : action, where + detail);
+  else {
+    // Adding loses nothing, so one yes does for all that the task adds.
+    const covers = versions.some(({ id }) => id)
+      ? undefined
+      : ({ subject: 'add events', until: 'task' } as const);
+    await (await need(ctx, 'policy')).confirm(call, { action, detail, covers });
+  }
+  return { sendUpdates: hasGuests ? 'all' : 'none' };
+}
+
+/** With `headers`, Google refuses the change if the event is no longer as the owner saw it. */
+async function load(
+  api: Api,
+  args: { id: string; calendar?: string },
+  { signal }: Call,
+): Promise<{ address: string; event: Event; headers: Record<string, string> }> {
+  const address = `${eventsOf(args)}/${args.id}`;
+  const event = await api.request<Event>(address, { signal });
+  if (event.status === 'cancelled') throw new Error('That event has been deleted.');
+  return { address, event, headers: { 'if-match': event.etag! } };
+}
+
+/** Calendar replaces the whole list, so those who stay go back as they came, with their answers. */
+function changedGuests({ attendees = [] }: Event, args: Args<'calendar_change'>): Guest[] {
+  const isAmong = (some: Guest[], { email }: Guest): boolean =>
+    some.some((each) => each.email.toLowerCase() === email.toLowerCase());
+  const leaving = guests(args.remove_guests);
+  const stranger = leaving.find((guest) => !isAmong(attendees, guest));
+  if (stranger) throw new Error(`${stranger.email} is not a guest of that event.`);
+  const joining = guests(args.add_guests).filter((guest) => !isAmong(attendees, guest));
+  return [...attendees.filter((guest) => !isAmong(leaving, guest)), ...joining];
+}
+
+function describe(event: Event, zone: string): string {
+  const { summary = '', location = '', organizer, attendees = [] } = event;
+  const answered = ({ email, responseStatus = 'needsAction' }: Guest): string =>
+    responseStatus === 'needsAction' ? email : `${email} (${responseStatus})`;
+  return fields({
+    Title: oneLine(summary) || '(none)',
+    When: describeSpan(event, zone),
+    Repeats: event.recurrence?.join(' '),
+    Where: oneLine(location),
+    Call: event.hangoutLink,
+    Organiser: !organizer?.self && organizer?.email,
+    Guests: attendees.map(answered).join(', '),
+    Description: event.description,
+  });
+}
+
+function wording({
+  title,
+  location,
+  description,
+}: {
+  title?: string;
+  location?: string;
+  description?: string;
+}): Partial<Event> {
+  return Object.fromEntries(
+    Object.entries({ summary: title, location, description }).filter(([, value]) => value !== undefined),
+  );
+}
+
+function guests(entries?: string[]): Guest[] {
+  return mailboxes(entries).map(({ address }) => ({ email: address }));
+}
+
+function eventsOf({ calendar }: { calendar?: string }): string {
+  if (/^\.+$/.test(calendar ?? '')) throw new Error("That is not a calendar's id.");
+  return `${CALENDARS}/${encodeURIComponent(calendar || 'primary')}/events`;
+}
+
+function zoneOf(ctx: Ctx, { turn }: Call, given?: string): string {
+  if (given && !isTimeZone(given)) throw new Error(`"${given}" is not an IANA zone such as Europe/Paris.`);
+  return localTime(given || forAgent(ctx.config, turn.conversation.agent).timeZone).zone;
+}

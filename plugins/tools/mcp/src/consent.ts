@@ -1,0 +1,34 @@
+import type { Call, Turn } from '@claw/core';
+import { messageOf } from '@claw/core/lib';
+import { need } from '@claw/core/lib/system';
+import type { ListedTool } from './catalogue.ts';
+import type { Ctx, Settings } from './settings.ts';
+
+/** Has the owner asked before a model that may have been misled changes something through a server. */
+export async function obtainConsent(
+  ctx: Ctx,
+  server: { name: string; settings: Settings },
+  { name, effect }: ListedTool,
+  args: Record<string, unknown>,
+  call: Call,
+): Promise<void> {
+  if (server.settings.ask === 'never' || effect === 'none' || wasGivenTools(call.turn)) return;
+  const policy = await need(ctx, 'policy');
+  try {
+    await policy.confirm(call, {
+      action: `use the tool ${name} of the MCP server ${server.name}`,
+      detail: JSON.stringify(args, undefined, 2),
+      // Most tools that do not say what they do only read.
+      covers: { subject: call.tool, until: effect === 'risky' ? 'task' : 'topic' },
+    });
+  } catch (error) {
+    if (call.rights.mayAsk) throw error;
+    const fix = `claw config set mcpServers.${server.name}.ask never`;
+    throw new Error(`${messageOf(error)} The owner can allow it with: ${fix}`, { cause: error });
+  }
+}
+
+/** These have a tool only because the owner listed it for them, in config or in a skill's grant. */
+function wasGivenTools({ origin, conversation: { audience, frozen } }: Turn): boolean {
+  return origin === 'external' || audience === 'shared' || (!!frozen && !frozen.inherited);
+}

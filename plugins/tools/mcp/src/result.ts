@@ -1,0 +1,50 @@
+import type { Attachment, Call, ToolResult } from '@claw/core';
+import { isModelImage } from '@claw/core/lib/conversation';
+import { need } from '@claw/core/lib/system';
+import type { CallToolResult, ContentBlock } from '@modelcontextprotocol/client';
+import type { Ctx } from './settings.ts';
+
+const MAX_FILES = 20;
+
+/** Turns what a server answered into text and images. Other binary content is kept in files, which the text names. */
+export async function present(
+  ctx: Ctx,
+  answer: Partial<CallToolResult>,
+  { turn }: Call,
+): Promise<ToolResult> {
+  const history = await need(ctx, 'history');
+  const files: Attachment[] = [];
+
+  function keep(base64: string, mime = 'application/octet-stream', uri = ''): string {
+    if (files.length === MAX_FILES) return `[A file (${mime}) is left out, past the limit of ${MAX_FILES}.]`;
+    const name =
+      /[^/?#]+\.\w+$/.exec(uri.slice(-200))?.[0] ?? `result.${/\/(?:x-)?(\w+)/.exec(mime)?.[1] ?? 'bin'}`;
+    const file = history.saveFile(turn.conversation, name, Buffer.from(base64, 'base64'));
+    files.push(file);
+    return `[A file (${mime}) is saved at ${file.path}]`;
+  }
+
+  function textOf(block: ContentBlock): string {
+    switch (block.type) {
+      case 'text':
+        return block.text;
+      case 'resource_link':
+        return `[Resource ${block.uri}] ${block.description ?? block.name}`;
+      case 'resource': {
+        const { resource } = block;
+        const body =
+          'text' in resource ? resource.text : keep(resource.blob, resource.mimeType, resource.uri);
+        return `[Resource ${resource.uri}]\n${body}`;
+      }
+      default:
+        return keep(block.data, block.mimeType);
+    }
+  }
+
+  const { content = [], structuredContent, isError } = answer;
+  const parts = content.map(textOf);
+  // A server that gives both puts the same in each.
+  if (structuredContent !== undefined && !content.some(({ type }) => type === 'text'))
+    parts.push(JSON.stringify(structuredContent));
+  return { text: parts.join('\n'), images: files.filter(({ mime }) => isModelImage(mime)), failed: isError };
+}

@@ -1,0 +1,73 @@
+import { rmSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Call, ToolResult } from '@claw/core';
+import { isOwners } from '@claw/core/lib/conversation';
+import { need } from '@claw/core/lib/system';
+import type { Args } from './protocol.ts';
+import { Session } from './session.ts';
+import { type Ctx, launchOf, settingsOf, signedIn } from './settings.ts';
+
+const MAX_BLANK = 3;
+const IDLE_SECONDS = 300;
+
+/** The open browsers: a signed-in one for each agent, and a blank one for each other conversation. */
+export class Browsers {
+  readonly #ctx: Ctx;
+  readonly #blankDir: string;
+  readonly #signedIn = new Map<string, Session>();
+  /** By conversation, the one that was used longest ago first. */
+  readonly #blank = new Map<string, Session>();
+
+  constructor(ctx: Ctx) {
+    this.#ctx = ctx;
+    this.#blankDir = join(ctx.dataDir('cache'), 'blank');
+    // What a crash left behind.
+    rmSync(this.#blankDir, { recursive: true, force: true, maxRetries: 3 });
+  }
+
+  async use(args: Args, call: Call): Promise<ToolResult> {
+    const [policy, history] = await Promise.all([need(this.#ctx, 'policy'), need(this.#ctx, 'history')]);
+    const { id, agent } = call.turn.conversation;
+    const isSignedIn = isOwners(call.turn);
+    const [sessions, key] = isSignedIn ? [this.#signedIn, agent] : [this.#blank, id];
+
+    let session = sessions.get(key);
+    if (!session) {
+      if (!isSignedIn) this.#makeRoom();
+      const folders = isSignedIn
+        ? signedIn(this.#ctx, agent)
+        : { scratch: join(this.#blankDir, crypto.randomUUID()) };
+      session = new Session({
+        ...folders,
+        policy,
+        history,
+        packageDir: this.#ctx.packageDir,
+        launch: () => ({ ...launchOf(this.#ctx, agent), ...folders }),
+        idleMs: (settingsOf(this.#ctx, agent).idleSeconds ?? IDLE_SECONDS) * 1000,
+      });
+    }
+    sessions.delete(key);
+    sessions.set(key, session);
+    return session.run(args, call);
+  }
+
+  /** Frees an agent's profile for the owner's own use. */
+  async release(agent: string): Promise<void> {
+    await this.#signedIn.get(agent)?.close();
+  }
+
+  async closeAll(): Promise<void> {
+    await Promise.all(
+      [...this.#signedIn.values(), ...this.#blank.values()].map((session) => session.close()),
+    );
+  }
+
+  #makeRoom(): void {
+    if (this.#blank.size < MAX_BLANK) return;
+    const unused = [...this.#blank].filter(([, session]) => !session.busy);
+    const [id, session] = unused.find(([, each]) => !each.open) ?? unused[0] ?? [];
+    if (!session) throw new Error(`${MAX_BLANK} other conversations are using a browser. Try again shortly.`);
+    this.#blank.delete(id!);
+    void session.close();
+  }
+}

@@ -1,0 +1,14 @@
+import { tryLock } from '@claw/core/lib/system';
+import type { Profile } from './protocol.ts';
+
+/** Long enough for the browser of a claw that was killed to finish closing. */
+const WAIT_MS = 5000;
+
+/** Keeps every other process from a profile, and returns the release. */
+export function lockProfile({ lock }: Profile): () => void {
+  const unlock = tryLock(lock, WAIT_MS);
+  if (unlock) return unlock;
+  throw new Error(
+    'The browser is in use, most likely by `claw browser login`. Try again once its window is closed.',
+  );
+}

@@ -1,0 +1,92 @@
+import { addAbortListener } from 'node:events';
+import type { Call, Context, ToolResult } from '@claw/core';
+import { columns } from '@claw/core/lib';
+import { need } from '@claw/core/lib/system';
+import { cap } from '@claw/core/lib/engine';
+import { Background, isAttended } from './background.ts';
+import { Job } from './job.ts';
+import type manifest from './manifest.ts';
+
+/** All in seconds. */
+const DEFAULT_TIMEOUT = 1800;
+const WAIT = { background: 1, attended: 20, unattended: 300, write: 0.5 };
+
+export default function start(ctx: Context<typeof manifest>): void {
+  const host = ctx.use('host');
+  const background = new Background(ctx);
+  ctx.add('daemons', 'lost-commands', () => background.announceLost());
+  ctx.on('stop', ({ conversation }) => background.stop(conversation));
+  ctx.on('activity', ({ turn, activity }) => activity.type === 'ended' && background.onTurnEnded(turn));
+
+  ctx.add('tools', 'shell', async ({ background: asked = false, timeout, ...spec }, call) => {
+    const label = /\[secret \w+\]/.exec(spec.command)?.[0];
+    if (label) {
+      throw new Error(
+        `${label} is the label that you see in place of a secret, and not its value, so the command was not run. To change a file that holds it, use \`edit\`, which keeps the real value.`,
+      );
+    }
+    const sandbox = await need(ctx, 'sandbox');
+    background.checkRoom(call.turn.conversation.id);
+
+    // A command dies with its turn only until it has moved to the background.
+    const foreground = new AbortController();
+    using _ = addAbortListener(call.signal, () => foreground.abort(call.signal.reason));
+    const running = await sandbox.start({ ...call, signal: foreground.signal }, { ...spec, stdin: asked });
+    const job = new Job(running, {
+      command: spec.command,
+      timeout: timeout ?? (asked ? undefined : DEFAULT_TIMEOUT),
+      clock: call.turn.clock,
+      takesInput: asked,
+      redact: (text) => host.redact(text),
+    });
+
+    // Only someone who is there to chat gains from an early answer. `claw ask` and jobs want the result.
+    const attended = isAttended(call);
+    await job.wait(WAIT[asked ? 'background' : attended ? 'attended' : 'unattended'], call.signal);
+    const result = resultOf(job, call);
+    if (job.ending) return result;
+    background.add(job, call);
+    return { ...result, text: `${result.text}\n${outlook(call, attended)}`, offers: ['process'] };
+  });
+
+  ctx.add('tools', 'process', async ({ action, id, input, wait }, call) => {
+    const jobs = background.jobs(call.turn.conversation.id);
+    const list =
+      columns(jobs.map((job) => [job.id, job.status, job.title])) || 'No command is in the background.';
+    if (action === 'list') return list;
+    const job = jobs.find((each) => each.id === id);
+    if (!job) throw new Error(`Give the \`id\` of one of this conversation's processes.\n${list}`);
+
+    if (action === 'kill') await job.kill('killed');
+    if (action === 'write') {
+      if (input === undefined) throw new Error('Give the text to write as `input`.');
+      background.checkWriter(job, call);
+      job.write(input);
+    }
+    await job.wait(wait ?? (action === 'write' ? WAIT.write : 0), call.signal);
+    return { ...resultOf(job, call), ...(action === 'kill' && { failed: undefined }) };
+  });
+
+  /** Output with a gap is cut here, since the agent would call what it saves the whole text. */
+  function resultOf(job: Job, { turn, outputLimit }: Call): ToolResult {
+    const { dropped, ...result } = job.report();
+    if (dropped === 0) return result;
+    const text = cap(
+      result.text,
+      outputLimit,
+      (kept) => ctx.use('history').saveFile(turn.conversation, 'part.txt', kept),
+      `Another ${dropped} were not kept: for all of the output, send it to a file. What was kept`,
+    );
+    return { ...result, text };
+  }
+
+  function outlook({ turn }: Call, attended: boolean): string {
+    if (turn.conversation.frozen)
+      return 'It is killed when you give your answer. Wait for it with `process`.';
+    if (host.role === 'gateway') return 'You will be told when it ends. `process` polls or kills it.';
+    const until = attended
+      ? 'when this chat is closed'
+      : 'as soon as you answer, so wait for it with `process` if you need it';
+    return `No gateway is running, so it is killed ${until}. If it should last, tell the user to run \`claw gateway start\` first.`;
+  }
+}

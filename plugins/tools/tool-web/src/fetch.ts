@@ -1,0 +1,113 @@
+import type { Call, Context, ToolResult } from '@claw/core';
+import { clip, codeOf, escapeNoteTags, messageOf, rootCause, unlessAborted } from '@claw/core/lib';
+import pLimit from 'p-limit';
+import { clear, type Download, download, type Target } from './download.ts';
+import { partOf, passagesOf, urlsIn } from './excerpt.ts';
+import type manifest from './manifest.ts';
+import { readApart } from './apart.ts';
+import type { Reading } from './read.ts';
+import { type Document, Shelf } from './shelf.ts';
+
+const PART_CHARACTERS = 20_000;
+/** The address above a part, and the notes below it. */
+const FRAME_CHARACTERS = 550;
+const MAX_READERS = 2;
+const CAUSES: Record<string, string> = {
+  ENOTFOUND: 'no host has that name',
+  EAI_AGAIN: 'its name could not be looked up. The network may be down',
+  ECONNRESET: 'the server broke off',
+};
+
+interface Args {
+  url: string;
+  offset?: number;
+  find?: string;
+  full?: boolean;
+}
+
+export class Fetcher {
+  readonly #ctx: Context<typeof manifest>;
+  readonly #shelf: Shelf;
+  readonly #inTurn = pLimit(MAX_READERS);
+
+  constructor(ctx: Context<typeof manifest>) {
+    this.#ctx = ctx;
+    this.#shelf = new Shelf(ctx.dataDir('cache'));
+  }
+
+  async fetch(args: Args, call: Call): Promise<ToolResult> {
+    const url = parse(args.url);
+    const keyOf = (href: string): string => JSON.stringify([call.turn.conversation.id, href, !!args.full]);
+    const failure = (error: unknown): string => `Could not read ${clip(url.href, 200)}: ${causeOf(error)}`;
+
+    const kept = args.offset || args.find ? this.#shelf.get(keyOf(url.href)) : undefined;
+    const source =
+      kept ??
+      (await clear(this.#ctx.use('policy'), call, url).catch((error: unknown) => {
+        throw new Error(failure(error), { cause: error });
+      }));
+    // From here on a server has a say, even in an error.
+    try {
+      if ('text' in source) return await this.#show(source, args, call);
+      const { route, status, reading } = await this.#load(source, args, call);
+      if (status >= 300) throw new Error(`HTTP ${status}.\n\n${clip(reading.text ?? '', 500)}`.trim());
+      if (reading.problem) throw new Error(reading.problem);
+      if (reading.image) return this.#showImage(route.at(-1)!, reading.image, call);
+
+      const document = { route, ...reading, text: escapeNoteTags(reading.text!) };
+      // The model may ask for more under either address.
+      for (const href of new Set([url.href, route.at(-1)!])) this.#shelf.put(keyOf(href), document);
+      return await this.#show(document, args, call);
+    } catch (error) {
+      return { text: escapeNoteTags(failure(error)), failed: true };
+    }
+  }
+
+  async #load(target: Target, { full = false }: Args, call: Call): Promise<Download & { reading: Reading }> {
+    const seconds = this.#ctx.config.webSeconds;
+    const stopped = AbortSignal.any([call.signal, this.#ctx.signal]);
+    const timeout = AbortSignal.timeout(Math.ceil(seconds * 1000));
+    const signal = AbortSignal.any([stopped, timeout]);
+
+    await using file = await this.#shelf.scratch();
+    const downloading = download(this.#ctx.use('policy'), { ...call, signal }, target, file);
+    const got = await unlessAborted(signal, downloading).catch((error: unknown) => {
+      throw timeout.aborted ? new Error(`it did not arrive within ${seconds} seconds`) : error;
+    });
+    const job = { url: got.route.at(-1)!, type: got.type, full, seconds };
+    return { ...got, reading: await this.#inTurn(() => readApart(file.fd, job, stopped)) };
+  }
+
+  async #show(
+    { route, text, cut, unsearched }: Document,
+    { offset = 0, find }: Args,
+    call: Call,
+  ): Promise<ToolResult> {
+    const address = route.at(-1)!;
+    const room = Math.max(200, Math.min(PART_CHARACTERS, call.outputLimit - FRAME_CHARACTERS));
+    const shown = find ? passagesOf(text, find, offset, room, unsearched) : partOf(text, offset, room);
+    await this.#ctx.use('policy').showed(call, urlsIn(shown), route);
+    const parts = [clip(address, 250), shown, cut && `[The document is longer than this text. ${cut}]`];
+    return { text: parts.filter(Boolean).join('\n\n') };
+  }
+
+  #showImage(address: string, bytes: Uint8Array, { turn }: Call): ToolResult {
+    const image = this.#ctx.use('history').saveFile(turn.conversation, new URL(address).pathname, bytes);
+    return { text: `${address} is an image, saved as ${image.path}`, images: [image] };
+  }
+}
+
+function causeOf(error: unknown): string {
+  const known = CAUSES[codeOf(error) ?? ''];
+  return known ?? (error instanceof AggregateError ? rootCause(error) : messageOf(error));
+}
+
+/** A fragment is never sent, so it is no part of what is opened. */
+function parse(given: string): URL {
+  const text = given.trim();
+  const url = URL.parse(/^[a-z][a-z\d+-]*:(?!\d+(\/|$))/i.test(text) ? text : `https://${text}`);
+  if (!url || text.startsWith('/'))
+    throw new Error(`"${clip(given, 200)}" is not a URL. Give a whole http:// or https:// address.`);
+  url.hash = '';
+  return url;
+}

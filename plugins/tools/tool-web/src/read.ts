@@ -1,0 +1,96 @@
+import { clip } from '@claw/core/lib';
+import { imageType, MAX_IMAGE_BYTES } from '@claw/core/lib/conversation';
+import { getEncoding } from 'encoding-sniffer/sniffer';
+
+/** More than any download has bytes, so only a text that grows in the reading can reach it. */
+const MAX_CHARACTERS = 25_000_000;
+const PAST_LIMIT = 'to keep within the limit of 25,000,000 characters';
+/** A PDF is read until this share of the reader's time or memory is gone, so that the pages so far are not lost. */
+const SPARING_SHARE = 0.8;
+/** How far into a page its charset is looked for. Many declare it later than the standard allows. */
+const HEAD_BYTES = 16 * 1024;
+const BOM_BYTES = 3;
+
+export interface Job {
+  url: string;
+  /** The Content-Type header. */
+  type: string;
+  /** Keep the parts of a page that surround its content. */
+  full: boolean;
+  /** The reader's process is ended after this long, or at this size. */
+  seconds?: number;
+  mib?: number;
+}
+
+export interface Text {
+  text: string;
+  /** A sentence that says where the text ends, if that is before the document does. */
+  cut?: string;
+  /** A sentence that says what else is not in the text, for a search that finds nothing. */
+  unsearched?: string;
+}
+
+/** A text, an image or a problem. */
+export interface Reading extends Partial<Text> {
+  image?: Uint8Array;
+  problem?: string;
+}
+
+/** Makes of a download what a model can read, or throws. */
+export async function read(bytes: Buffer, job: Job): Promise<Reading> {
+  if (imageType(bytes)) {
+    if (bytes.length > MAX_IMAGE_BYTES) throw new Error('it is an image over the 3.75 MB that a model takes');
+    return { image: bytes };
+  }
+  const isPdf = bytes.toString('latin1', 0, 1024).trimStart().startsWith('%PDF-');
+  const reading = isPdf
+    ? await (await import('./pdf.ts')).pdfText(bytes, (characters) => whyStop(characters, job))
+    : await textOf(bytes, job);
+  if (reading.text.trim() === '') throw new Error('it is empty');
+  if (isPdf || reading.text.length <= MAX_CHARACTERS) return reading;
+  return {
+    ...reading,
+    text: clip(reading.text, MAX_CHARACTERS),
+    cut: `The rest was left out, ${PAST_LIMIT}.`,
+  };
+}
+
+function whyStop(characters: number, { seconds = Infinity, mib = Infinity }: Job): string | undefined {
+  if (characters > MAX_CHARACTERS) return PAST_LIMIT;
+  if (process.uptime() > seconds * SPARING_SHARE) return `to keep within the time (webSeconds: ${seconds})`;
+  if (process.memoryUsage.rss() > mib * 2 ** 20 * SPARING_SHARE) return `to keep within ${mib} MiB of memory`;
+  return undefined;
+}
+
+async function textOf(bytes: Buffer, job: Job): Promise<Text> {
+  const type = job.type.split(';')[0]!.trim().toLowerCase();
+  const isHtml = type
+    ? type.includes('html')
+    : /^\W*<(!doctype html|html)/i.test(bytes.toString('latin1', 0, 200));
+  const isXml = /^(text|application)\/(\w+\+)?xml$/.test(type);
+  const encoding = getEncoding(bytes, {
+    transportLayerEncodingLabel: /charset=["']?([\w-]+)/i.exec(job.type)?.[1],
+    defaultEncoding: 'utf-8',
+    maxBytes: isHtml || isXml ? HEAD_BYTES : BOM_BYTES,
+  });
+  const text = new TextDecoder(encoding).decode(bytes);
+
+  const unsearched = (what: string): string | undefined =>
+    job.full ? undefined : `${what} With full: true they are searched too.`;
+  if (isHtml) {
+    const page = (await import('./html.ts')).pageMarkdown(text, job);
+    return { text: page, unsearched: unsearched('Menus, footers and hidden parts are left out.') };
+  }
+  if (isXml) {
+    const feed = (await import('./feed.ts')).feedMarkdown(text, job);
+    return feed ? { text: feed, unsearched: unsearched('The ends of long entries are left out.') } : { text };
+  }
+  if (text.includes('\0'))
+    throw new Error(`it is ${clip(type, 60) || 'a file'}, and not text, a PDF or an image`);
+  return { text: type.endsWith('json') ? withPlainUrls(text) : text.replaceAll('\r\n', '\n') };
+}
+
+/** These escapes are common in JSON, and would hide its URLs. */
+function withPlainUrls(json: string): string {
+  return json.replaceAll(/\\(\\|\/|u0026)/g, (escape) => ({ '\\/': '/', '\\u0026': '&' })[escape] ?? escape);
+}

@@ -1,0 +1,76 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Call, Context, ToolResult } from '@claw/core';
+import { escapeNoteTags, oneLine, rootCause, unescapeHtml } from '@claw/core/lib';
+import { readUpTo } from '@claw/core/lib/exchange';
+import type manifest from './manifest.ts';
+import { type Answer, chooseService, type Hit, type Query, type Service } from './services.ts';
+
+const MAX_ANSWER_BYTES = 2 * 1024 * 1024;
+/** Brave's smallest plan takes one search a second, and a model often makes several at once. */
+const MAX_TRIES = 4;
+
+export async function search(
+  ctx: Context<typeof manifest>,
+  { query, count = 8, within }: Omit<Query, 'count'> & { count?: number },
+  call: Call,
+): Promise<ToolResult> {
+  const service = chooseService(ctx);
+  if ('problem' in service) throw new Error(`${service.problem} ${service.fix}`);
+
+  const timeout = AbortSignal.timeout(Math.ceil(ctx.config.webSeconds * 1000));
+  try {
+    const answer = await ask(service, { query, count, within }, AbortSignal.any([call.signal, timeout]));
+    const hits = service
+      .hits(answer)
+      .filter(({ url }) => /^https?:\/\/\S+$/.test(url))
+      .slice(0, count);
+    // A result on a host that the query names is usual. One made from a URL in the query is an echo.
+    const addresses = query
+      .split(/\s+/)
+      .filter((word) => /\.\w+[/?]/.test(word) && !word.startsWith('site:'));
+    const urls = hits.map(({ url }) => url);
+    await ctx.use('policy').showed(call, urls, [service.baseUrl, ...addresses]);
+    return { text: escapeNoteTags(hits.map(describe).join('\n\n')) || 'No results.' };
+  } catch (error) {
+    const why = timeout.aborted ? `no answer within ${ctx.config.webSeconds} seconds` : rootCause(error);
+    return {
+      text: escapeNoteTags(`The search with ${service.title} failed: ${why}`),
+      failed: true,
+    };
+  }
+}
+
+async function ask(service: Service, query: Query, signal: AbortSignal): Promise<Answer> {
+  const { path, ...request } = service.request(query, service.key);
+  for (let tries = 1; ; tries++) {
+    // A redirect would take the key along.
+    const response = await fetch(service.baseUrl + path, { ...request, redirect: 'manual', signal });
+    const text = await bodyOf(response);
+    if (response.ok && text.trimStart().startsWith('{')) return JSON.parse(text) as Answer;
+    if (response.status !== 429 || tries === MAX_TRIES)
+      throw new Error(refusal(service, response.status, text));
+    await sleep(Number(response.headers.get('retry-after') ?? 1) * 1000 || 0, undefined, { signal });
+  }
+}
+
+async function bodyOf({ body }: Response): Promise<string> {
+  const bytes = await readUpTo(body, MAX_ANSWER_BYTES);
+  if (!bytes) throw new Error('its answer is over the limit of 2 MiB');
+  return bytes.toString();
+}
+
+function refusal({ keyName, refused }: Service, status: number, text: string): string {
+  const said = text.trimStart().startsWith('<') ? '' : oneLine(text, 300);
+  if (status < 400 || status === 404) return `HTTP ${status}, and no results. Check webSearch.baseUrl.`;
+  // Brave answers a wrong key with 422.
+  const denied = status === 401 || status === 403 || text.includes('SUBSCRIPTION_TOKEN_INVALID');
+  const fix = refused ?? `The owner can replace the key with \`claw secret set ${keyName}\`.`;
+  return [`HTTP ${status}.`, said, denied && fix].filter(Boolean).join(' ');
+}
+
+function describe({ title, url, snippet, date }: Hit, index: number): string {
+  const plain = (text: string | null | undefined, length: number): string =>
+    oneLine(unescapeHtml(text ?? '').replaceAll(/&#(x27|39);/g, "'"), length);
+  const heading = `${index + 1}. ${plain(title, 200)}${date ? ` (${plain(date, 40)})` : ''}`;
+  return [heading, url, plain(snippet, 500)].filter(Boolean).join('\n');
+}
