@@ -1,7 +1,7 @@
 // The client of a claw registry's HTTP API, and the shapes that the server answers with.
 import { hash } from 'node:crypto';
 import { messageOf, oneLine } from '@claw/core/lib';
-import { readUpTo } from '@claw/core/lib/exchange';
+import { readUpTo } from '@claw/core/lib/http';
 import type { Kind, Metadata, ScanResult, Signature } from '../format/index.ts';
 import { jsonOrNothing } from './json.ts';
 

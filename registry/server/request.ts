@@ -1,6 +1,6 @@
 // What every route needs to know about a request: who sent it, and what it asks for.
 import { validate } from '@claw/core/kernel';
-import { readUpTo } from '@claw/core/lib/exchange';
+import { readUpTo } from '@claw/core/lib/http';
 import { getConnInfo } from '@hono/node-server/conninfo';
 import type { Context } from 'hono';
 import ipaddr from 'ipaddr.js';

@@ -1,5 +1,5 @@
 import { oneLine, rootCause } from '@claw/core/lib';
-import { readUpTo } from '@claw/core/lib/exchange';
+import { readUpTo } from '@claw/core/lib/http';
 import { getEncoding } from 'encoding-sniffer/sniffer';
 
 const MAX_BYTES = 10 * 1024 * 1024;

@@ -2,7 +2,7 @@
 import { execFileSync } from 'node:child_process';
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { exchange } from '@claw/core/lib/exchange';
+import { fetchBytes } from '@claw/core/lib/http';
 import { startOpenAI } from '../fakes/openai.ts';
 import { fakeTelegram } from '../fakes/telegram.ts';
 
@@ -69,7 +69,10 @@ export async function setUp(home: string) {
       headers: { authorization: `Bearer ${TOKEN}`, 'content-type': 'application/json' },
       body: JSON.stringify({ model: 'main', user, messages: [{ role: 'user', content: text + wish }] }),
     };
-    const { bytes } = await exchange(new URL('/v1/chat/completions', url), request, PATIENCE_MS);
+    const { bytes } = await fetchBytes(new URL('/v1/chat/completions', url), {
+      ...request,
+      timeoutMs: PATIENCE_MS,
+    });
     return JSON.parse(bytes.toString()).choices?.[0].message.content ?? bytes.toString();
   }
 

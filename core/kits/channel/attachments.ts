@@ -2,7 +2,7 @@
 import { readFile, stat } from 'node:fs/promises';
 import type { Attachment } from '../../contracts/index.ts';
 import { messageOf, notSent } from '../../lib/errors.ts';
-import { readUpTo } from '../network/exchange.ts';
+import { readUpTo } from '../network/http.ts';
 
 /** The largest file that claw takes from a chat, or sends to one. */
 export const MAX_FILE_BYTES = 50 * 2 ** 20;

@@ -1,5 +1,4 @@
 import { lookup } from 'node:dns/promises';
-import type { LookupFunction } from 'node:net';
 import ipaddr from 'ipaddr.js';
 import type { Destination } from '../../contracts/index.ts';
 import { hostCovers, splitHost } from '../rights/hosts.ts';
@@ -7,6 +6,7 @@ import { hostCovers, splitHost } from '../rights/hosts.ts';
 const HOST_NAME = /^([\w.-]{1,253}|\[[\da-f:.]+\])$/;
 
 export type { Destination };
+export { pinned } from './http.ts';
 export { urlCarriesData } from '../rights/reading.ts';
 
 export interface Admission {
@@ -41,13 +41,6 @@ export async function admit({ name: given, port }: Destination, admission: Admis
   if (allowed.length > 0) return allowed;
   await admission.onMissing(`${literal ? name : spell(addresses[0]!)}:${port}`, true);
   return literal ?? addresses.slice(0, 1);
-}
-
-/** A `lookup` option for `net` and `http` that gives only these addresses. */
-export function pinned(addresses: string[]): LookupFunction {
-  const found = addresses.map((address) => ({ address, family: address.includes(':') ? 6 : 4 }));
-  return (_name, { all }, done) =>
-    setImmediate(() => (all ? done(null, found) : done(null, found[0]!.address, found[0]!.family)));
 }
 
 export function destinationOf({ hostname, port, protocol }: URL): Destination {

@@ -1,9 +1,14 @@
-import type { Grant, Limits, Rights } from '../../contracts/index.ts';
+import type { Actor, Grant, Limits, Rights } from '../../contracts/index.ts';
 
 /** The ceiling that keeps a later turn to these rights. */
 export function limitsOf(rights: Rights): Limits {
   const { folders, hosts, readHosts, ports, developer, tools, skills, secrets, sandbox } = rights;
   return { folders, hosts, readHosts, ports, developer, tools, skills, secrets, sandbox };
+}
+
+/** The same actor, which is refused wherever the owner would have been asked. */
+export function withoutAsking<Asker extends Actor>(actor: Asker): Asker {
+  return { ...actor, rights: { ...actor.rights, mayAsk: false } };
 }
 
 /** Whether an entry in a list of tools covers this one. `mcp__files__*` covers all that begin so. */

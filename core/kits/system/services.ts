@@ -1,6 +1,6 @@
 import type { Embeddings, Log, Services } from '../../contracts/index.ts';
 import { messageOf } from '../../lib/errors.ts';
-import { exchange } from '../network/exchange.ts';
+import { fetchBytes } from '../network/http.ts';
 
 const MAX_ANSWER_MS = 86_400_000;
 
@@ -23,7 +23,12 @@ export function isSandboxed(): boolean {
 /** Posts to one of the URLs that a sandboxed command is given, and returns the answer or throws the refusal. */
 export async function askFromSandbox(url: string, body: string): Promise<string> {
   const headers = { authorization: `Bearer ${process.env.CLAW_RUN_TOKEN}` };
-  const { status, bytes } = await exchange(new URL(url), { method: 'POST', headers, body }, MAX_ANSWER_MS);
+  const { status, bytes } = await fetchBytes(new URL(url), {
+    method: 'POST',
+    headers,
+    body,
+    timeoutMs: MAX_ANSWER_MS,
+  });
   if (status !== 200) throw new Error(JSON.parse(bytes.toString()).error.message);
   return bytes.toString();
 }

@@ -1,5 +1,5 @@
 import { messageOf, oneLine } from '@claw/core/lib';
-import { readUpTo } from '@claw/core/lib/exchange';
+import { readUpTo } from '@claw/core/lib/http';
 import { LIMITS, sha256 } from '../../format/index.ts';
 
 const TIMEOUT_MS = 120_000;

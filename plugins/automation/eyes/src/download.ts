@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { get as getPlain, type IncomingMessage } from 'node:http';
 import { get as getSecure } from 'node:https';
-import { readUpTo } from '@claw/core/lib/exchange';
+import { readUpTo } from '@claw/core/lib/http';
 import { admit, destinationOf, pinned } from '@claw/core/lib/network';
 import { getEncoding } from 'encoding-sniffer/sniffer';
 import type { Reach } from './types.ts';

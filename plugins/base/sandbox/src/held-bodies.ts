@@ -1,5 +1,5 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
-import { readUpTo } from '@claw/core/lib/exchange';
+import { readUpTo } from '@claw/core/lib/http';
 import { checkedBody, MAX_QUERY_BYTES, type Query } from './reads.ts';
 
 const MAX_HELD_BYTES = 4 * MAX_QUERY_BYTES;

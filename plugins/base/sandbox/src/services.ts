@@ -3,7 +3,7 @@ import type { Actor, Context, Schema } from '@claw/core';
 import type { InferenceRequest } from '@claw/infer';
 import { messageOf } from '@claw/core/lib';
 import { need } from '@claw/core/lib/system';
-import { readUpTo } from '@claw/core/lib/exchange';
+import { readUpTo } from '@claw/core/lib/http';
 import { completion, readChat } from './completions.ts';
 import type manifest from './manifest.ts';
 

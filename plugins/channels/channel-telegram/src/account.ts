@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf, notSent } from '@claw/core/lib';
 import { fileTooLarge, MAX_FILE_BYTES } from '@claw/core/lib/attachments';
-import { exchange, NetworkError, type Request, TooLarge } from '@claw/core/lib/exchange';
+import { fetchBytes, NetworkError, type HttpRequest } from '@claw/core/lib/http';
 // grammy's Node build costs ten times as much to load as its web build.
 import { Api, GrammyError, HttpError } from 'grammy/web';
 
@@ -34,11 +34,14 @@ export class Account {
     try {
       const { file_path } = await this.api.getFile(fileId);
       const url = new URL(this.#filesUrl + file_path);
-      const { status, bytes } = await exchange(url, {}, FILE_DEADLINE_MS, MAX_FILE_BYTES);
+      const { status, bytes } = await fetchBytes(url, {
+        timeoutMs: FILE_DEADLINE_MS,
+        maxBytes: MAX_FILE_BYTES,
+      });
       if (status !== 200) throw new Error(`Telegram answered the download with status ${status}.`);
       return bytes;
     } catch (error) {
-      if (error instanceof TooLarge) throw fileTooLarge();
+      if (error instanceof NetworkError && error.code === 'TOO_LARGE') throw fileTooLarge();
       if (isRefusal(error, 400, /too big/)) throw new Error('Telegram gives bots no file over 20 MB.');
       if (isRefusal(error, 400) || attempt === DOWNLOAD_ATTEMPTS) throw new Error(reasonOf(error));
       await sleep(retryAfterMs(error) ?? attempt * 250);
@@ -47,10 +50,13 @@ export class Account {
   }
 }
 
-async function fetchJson(address: string, request: Request): Promise<{ json(): unknown }> {
+async function fetchJson(address: string, request: HttpRequest): Promise<{ json(): unknown }> {
   const url = new URL(address);
   const upload = typeof request.body === 'object';
-  const { status, bytes } = await exchange(url, request, upload ? FILE_DEADLINE_MS : CALL_DEADLINE_MS);
+  const { status, bytes } = await fetchBytes(url, {
+    ...request,
+    timeoutMs: upload ? FILE_DEADLINE_MS : CALL_DEADLINE_MS,
+  });
   return {
     json() {
       try {

@@ -1,6 +1,6 @@
 import { randomInt } from 'node:crypto';
 import { oneLine } from '@claw/core/lib';
-import { exchange } from '@claw/core/lib/exchange';
+import { fetchBytes } from '@claw/core/lib/http';
 
 /** The version of Tencent's client whose protocol this speaks, as text and with a byte for each part. */
 const PROTOCOL = { text: '2.4.9', packed: 0x02_04_09 };
@@ -83,12 +83,13 @@ export class Api {
       'iLink-App-ClientVersion': `${PROTOCOL.packed}`,
       ...request.headers,
     };
-    const { status, bytes } = await exchange(
-      url,
-      { ...request, headers, signal },
-      holdMs + GRACE_MS,
-      MAX_ANSWER,
-    );
+    const { status, bytes } = await fetchBytes(url, {
+      ...request,
+      headers,
+      signal,
+      timeoutMs: holdMs + GRACE_MS,
+      maxBytes: MAX_ANSWER,
+    });
 
     const what = path.split('?')[0]!;
     if (status !== 200) throw new Refusal(what, status);

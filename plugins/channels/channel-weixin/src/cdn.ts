@@ -1,7 +1,7 @@
 import { createCipheriv, createDecipheriv, hash, randomBytes } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileTooLarge } from '@claw/core/lib/attachments';
-import { exchange, NetworkError, TooLarge } from '@claw/core/lib/exchange';
+import { fetchBytes, NetworkError } from '@claw/core/lib/http';
 import { type Api, Refusal } from './api.ts';
 
 export const MAX_FILE = 50 * 1024 * 1024;
@@ -63,7 +63,11 @@ export class Cdn {
     });
     const url = this.#address(slot.upload_full_url, 'upload', slot.upload_param, { filekey });
     const request = { method: 'POST', headers: { 'Content-Type': 'application/octet-stream' }, body };
-    const { status, headers } = await exchange(url, request, DEADLINE_MS, MAX_FILE);
+    const { status, headers } = await fetchBytes(url, {
+      ...request,
+      timeoutMs: DEADLINE_MS,
+      maxBytes: MAX_FILE,
+    });
     const param = headers['x-encrypted-param'];
     if (status !== 200 || typeof param !== 'string') throw new Refusal('the upload', status);
     return {
@@ -74,11 +78,14 @@ export class Cdn {
 
   async #fetch(url: URL, attempt = 1): Promise<Buffer> {
     try {
-      const { status, bytes } = await exchange(url, {}, DEADLINE_MS, MAX_FILE + BLOCK_BYTES);
+      const { status, bytes } = await fetchBytes(url, {
+        timeoutMs: DEADLINE_MS,
+        maxBytes: MAX_FILE + BLOCK_BYTES,
+      });
       if (status !== 200) throw new Refusal('the download', status);
       return bytes;
     } catch (error) {
-      if (error instanceof TooLarge) throw fileTooLarge();
+      if (error instanceof NetworkError && error.code === 'TOO_LARGE') throw fileTooLarge();
       const passing = error instanceof NetworkError || (error instanceof Refusal && error.code >= 500);
       if (!passing || attempt === DOWNLOAD_ATTEMPTS) throw error;
       await sleep(attempt * 250);

@@ -3,7 +3,7 @@ import { readFile, stat } from 'node:fs/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Attachment, ChannelLimits, Piece } from '@claw/core';
 import { messageOf, notSent } from '@claw/core/lib';
-import { NetworkError } from '@claw/core/lib/exchange';
+import { NetworkError } from '@claw/core/lib/http';
 import { CODES, isRefusal, isStale, Refusal, staleAdvice } from './api.ts';
 import { MAX_FILE } from './cdn.ts';
 import type { Line } from './line.ts';

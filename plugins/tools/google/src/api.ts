@@ -1,6 +1,6 @@
 import { setTimeout } from 'node:timers/promises';
 import { backoffMs, oneLine } from '@claw/core/lib';
-import { exchange, NetworkError } from '@claw/core/lib/exchange';
+import { fetchBytes, type HttpResponse, NetworkError } from '@claw/core/lib/http';
 import { credentialsOf, requestTokens, urlAt } from './oauth.ts';
 import type { Ctx } from './types.ts';
 
@@ -22,8 +22,6 @@ export interface Request {
   body?: object;
   signal: AbortSignal;
 }
-
-type Answer = Awaited<ReturnType<typeof exchange>>;
 
 /** Google's REST APIs, as the account that is signed in. The access token lives only in memory. */
 export class Api {
@@ -55,7 +53,7 @@ export class Api {
     address: string,
     { method = 'GET', query = {}, headers, body, signal }: Request,
     token: string,
-  ): Promise<Answer> {
+  ): Promise<HttpResponse> {
     const url = urlAt(address, this.#ctx.config.google?.apiRoot);
     for (const [key, values = []] of Object.entries(query))
       for (const value of [values].flat()) url.searchParams.append(key, String(value));
@@ -70,7 +68,7 @@ export class Api {
       body: body instanceof Uint8Array ? body : JSON.stringify(body),
     };
     try {
-      return await exchange(url, request, DEADLINE_MS, MAX_ANSWER_BYTES);
+      return await fetchBytes(url, { ...request, timeoutMs: DEADLINE_MS, maxBytes: MAX_ANSWER_BYTES });
     } catch (error) {
       const isUnknown = error instanceof NetworkError && error.reached && method !== 'GET';
       throw isUnknown ? new Error(`${error.message} ${UNKNOWN}`) : error;
@@ -95,7 +93,7 @@ export class Api {
   }
 }
 
-function explain({ status, bytes }: Answer, method: string): string {
+function explain({ status, bytes }: HttpResponse, method: string): string {
   const text = bytes.toString();
   const message = /"message":\s*("(?:[^"\\]|\\.)*")/.exec(text)?.[1];
   const said = oneLine(message ? JSON.parse(message) : text, 500);

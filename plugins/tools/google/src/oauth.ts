@@ -1,5 +1,5 @@
 import { oneLine } from '@claw/core/lib';
-import { exchange } from '@claw/core/lib/exchange';
+import { fetchBytes } from '@claw/core/lib/http';
 import type { Ctx } from './types.ts';
 
 /** The owner's own Desktop OAuth client. */
@@ -73,11 +73,10 @@ async function post(
 ): Promise<{ status: number; text: string }> {
   const headers = { 'content-type': 'application/x-www-form-urlencoded' };
   const request = { method: 'POST', headers, body: new URLSearchParams(form).toString() };
-  const { status, bytes } = await exchange(
-    urlAt(`https://oauth2.googleapis.com/${path}`, apiRoot),
-    request,
-    30_000,
-    2 ** 20,
-  );
+  const { status, bytes } = await fetchBytes(urlAt(`https://oauth2.googleapis.com/${path}`, apiRoot), {
+    ...request,
+    timeoutMs: 30_000,
+    maxBytes: 2 ** 20,
+  });
   return { status, text: bytes.toString() };
 }

@@ -1,14 +1,12 @@
-import { lookup } from 'node:dns';
-import { once } from 'node:events';
 import type { FileHandle } from 'node:fs/promises';
-import http, { type IncomingMessage } from 'node:http';
-import https from 'node:https';
-import type { LookupFunction } from 'node:net';
+import type { IncomingMessage } from 'node:http';
 import { PassThrough, pipeline, type Transform } from 'node:stream';
 import { createBrotliDecompress, createUnzip, createZstdDecompress } from 'node:zlib';
 import type { Call, Policy } from '@claw/core';
 import { clip, messageOf } from '@claw/core/lib';
-import { destinationOf, pinned } from '@claw/core/lib/network';
+import { openRequest } from '@claw/core/lib/http';
+import { destinationOf } from '@claw/core/lib/network';
+import { withoutAsking } from '@claw/core/lib/rights';
 
 const MAX_BYTES = 20 * 1024 * 1024;
 const TOO_LARGE = 'it is over the limit of 20 MiB';
@@ -56,7 +54,11 @@ export async function download(
 ): Promise<Download> {
   const route: string[] = [];
   for (let target = first; route.push(target.url.href) <= MAX_REDIRECTS + 1;) {
-    const response = await get(target, call.signal);
+    const response = await openRequest(target.url, {
+      addresses: target.addresses,
+      headers: HEADERS,
+      signal: call.signal,
+    });
     try {
       const { location, 'content-type': type = '' } = response.headers;
       const status = response.statusCode!;
@@ -80,25 +82,10 @@ async function follow(policy: Policy, call: Call, route: string[], location: str
     const url = new URL(location, route.at(-1));
     url.hash = '';
     await policy.showed(call, [url.href], route);
-    return await clear(policy, { ...call, rights: { ...call.rights, mayAsk: false } }, url);
+    return await clear(policy, withoutAsking(call), url);
   } catch (error) {
     throw new Error(`it redirects to ${clip(location, 500)}. ${messageOf(error)}`, { cause: error });
   }
-}
-
-async function get({ url, addresses }: Target, signal: AbortSignal): Promise<IncomingMessage> {
-  const client = url.protocol === 'https:' ? https : http;
-  const proxyEnv = process.env.NODE_USE_ENV_PROXY === '1' ? process.env : undefined;
-  // Any other name is the proxy's.
-  const find: LookupFunction = (name, options, done) =>
-    (name === url.hostname ? pinned(addresses) : lookup)(name, options, done);
-  // A shared agent would hand out a connection that was opened under other rights.
-  const agent = new client.Agent({ proxyEnv, lookup: find });
-  const request = client.get(url, { agent, signal, headers: HEADERS, maxHeaderSize: 128 * 1024 });
-  // An error after the response has begun also ends the reading of its body.
-  request.on('error', () => undefined);
-  const [response] = await once(request, 'response', { signal });
-  return response as IncomingMessage;
 }
 
 async function save(response: IncomingMessage, file: FileHandle): Promise<void> {

@@ -1,5 +1,6 @@
 import type { Call, Context, ToolResult } from '@claw/core';
 import { clip, codeOf, escapeNoteTags, messageOf, rootCause, unlessAborted } from '@claw/core/lib';
+import { NetworkError } from '@claw/core/lib/http';
 import pLimit from 'p-limit';
 import { clear, type Download, download, type Target } from './download.ts';
 import { partOf, passagesOf, urlsIn } from './excerpt.ts';
@@ -99,7 +100,7 @@ export class Fetcher {
 
 function causeOf(error: unknown): string {
   const known = CAUSES[codeOf(error) ?? ''];
-  return known ?? (error instanceof AggregateError ? rootCause(error) : messageOf(error));
+  return known ?? (error instanceof NetworkError ? rootCause(error) : messageOf(error));
 }
 
 /** A fragment is never sent, so it is no part of what is opened. */

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Call, Context, ToolResult } from '@claw/core';
 import { escapeNoteTags, oneLine, rootCause, unescapeHtml } from '@claw/core/lib';
-import { readUpTo } from '@claw/core/lib/exchange';
+import { readUpTo } from '@claw/core/lib/http';
 import type manifest from './manifest.ts';
 import { type Answer, chooseService, type Hit, type Query, type Service } from './services.ts';
 
