@@ -3,6 +3,8 @@ import { defineConfig } from 'vitest/config';
 export default defineConfig({
   test: {
     include: ['{core,registry,cli,plugins,test}/**/*.test.ts'],
+    // The built authoring plugin carries its templates' tests.
+    exclude: ['**/node_modules', '**/dist'],
     // Limits for a hung test. No test passes or fails by how long it takes.
     testTimeout: 60_000,
     hookTimeout: 60_000,

@@ -6,16 +6,16 @@ import { findPackageJSON } from 'node:module';
 import { basename, dirname, join, resolve } from 'node:path';
 import { promisify } from 'node:util';
 import type { Manifest } from '@claw/core';
+import { buildPlugin, bundle, kitFolder, writeDist } from '@claw/registry/build';
 import { type Files, writeFolder } from '@claw/registry/client';
 import core from '../../core/package.json' with { type: 'json' };
 import claw from '../../package.json' with { type: 'json' };
-import { buildPlugin, writeDist } from '../src/authoring/build.ts';
-import { bundle } from '../src/authoring/bundle.ts';
-import { BUNDLED_PLUGINS, KIT } from '../src/install.ts';
+import { BUNDLED_PLUGINS } from '../src/install.ts';
 import { readPackage } from '../src/packages.ts';
 import { compiledAhead } from './validators.ts';
 
 const root = resolve(import.meta.dirname, '../..');
+const KIT = kitFolder(root);
 const coreEntries = Object.values(core.exports);
 
 /** `core` as a package of JavaScript. Its libraries are bundled, so it works with none installed. */
@@ -58,7 +58,7 @@ function buildPlugins(pattern: string): Promise<Manifest[]> {
 }
 
 async function buildBundledPlugin(folder: string): Promise<Manifest> {
-  const files = await buildPlugin(folder);
+  const files = await buildPlugin(folder, root);
   const built = join(BUNDLED_PLUGINS, basename(folder));
   rmSync(built, { recursive: true, force: true });
   writeFolder(built, files);

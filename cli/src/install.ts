@@ -6,7 +6,4 @@ export const INSTALL_DIR = join(import.meta.dirname, '../..');
 
 export const VERSION: string = root.version;
 export const BUNDLED_PLUGINS = join(INSTALL_DIR, 'cli/dist/plugins');
-/** The packages that a plugin is built with before its author has run `npm install`. */
-export const KIT = join(INSTALL_DIR, 'cli/dist/kit');
-export const TEMPLATES = join(INSTALL_DIR, 'cli/templates');
 export const CLAW_COMMAND = [process.execPath, join(INSTALL_DIR, 'cli/bin/claw.js')] as const;

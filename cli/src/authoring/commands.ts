@@ -7,7 +7,8 @@ import { about, confirm } from '@claw/registry/client/install';
 import type { HostCommand } from '../commands/command.ts';
 import { settingsOf } from '../commands/plugin-keeper.ts';
 import type { Profile } from '../profile.ts';
-import { buildPlugin, needsBuild, writeDist } from './build.ts';
+import { buildPlugin, needsBuild, writeDist } from '@claw/registry/build';
+import { INSTALL_DIR } from '../install.ts';
 import type { Destination } from './destination.ts';
 import { SIGNING_KEY } from './keys.ts';
 import { type Packed, type PackFlags, prepare } from './prepare.ts';
@@ -25,7 +26,7 @@ export const build: HostCommand = async ({ args: [given = '.'], print }) => {
   const folder = resolve(given);
   await about(folder, 'built', async () => {
     if (!needsBuild(folder)) throw new Error('it has no src/manifest.ts');
-    print(writeDist(folder, await buildPlugin(folder)));
+    print(writeDist(folder, await buildPlugin(folder, INSTALL_DIR)));
   });
 };
 

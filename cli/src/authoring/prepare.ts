@@ -7,7 +7,8 @@ import { checkSkill } from '@claw/core/lib/skill';
 import * as format from '@claw/registry/client';
 import { about } from '@claw/registry/client/install';
 import type { Profile } from '../profile.ts';
-import { buildPlugin, needsBuild } from './build.ts';
+import { buildPlugin, needsBuild } from '@claw/registry/build';
+import { INSTALL_DIR } from '../install.ts';
 import { SIGNING_KEY, signingKey } from './keys.ts';
 import { findLeaks } from './leaks.ts';
 
@@ -44,7 +45,9 @@ export async function prepare(
 
 function filesOf(kind: format.Kind, folder: string): Promise<format.Files> {
   if (!statSync(folder, { throwIfNoEntry: false })?.isDirectory()) throw new Error('there is no such folder');
-  return kind === 'plugin' && needsBuild(folder) ? buildPlugin(folder) : format.readFolder(folder);
+  return kind === 'plugin' && needsBuild(folder)
+    ? buildPlugin(folder, INSTALL_DIR)
+    : format.readFolder(folder);
 }
 
 function refuseBadManifest({ manifest }: format.PluginMetadata): void {

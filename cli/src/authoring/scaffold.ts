@@ -1,15 +1,18 @@
 import { readdirSync } from 'node:fs';
 import { basename, join, relative, resolve } from 'node:path';
 import { unlessMissing } from '@claw/core/lib';
+import { kitFolder } from '@claw/registry/build';
 import { type Files, readFolder, writeFolder, writeTarball } from '@claw/registry/client';
 import claw from '../../../package.json' with { type: 'json' };
 import type { HostCommand } from '../commands/command.ts';
-import { KIT, TEMPLATES, VERSION } from '../install.ts';
+import { INSTALL_DIR, VERSION } from '../install.ts';
 import { readPackage } from '../packages.ts';
 import { publishedOn } from './to-registry.ts';
 
 /** It must also do as the name of a tool. */
 const NAME = /^[a-z\d][a-z\d_-]{0,63}$/;
+const KIT = kitFolder(INSTALL_DIR);
+const TEMPLATES = join(INSTALL_DIR, 'plugins/owner/authoring/templates');
 const KIT_TARBALL = `vendor/claw-core-${VERSION}.tgz`;
 
 const DESCRIPTIONS: Record<string, string> = {

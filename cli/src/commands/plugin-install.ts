@@ -3,7 +3,7 @@ import { join, resolve } from 'node:path';
 import type { CliRun } from '@claw/core';
 import type { Options, Verb } from '@claw/registry/client/declarations';
 import { about, commands, pluginId } from '@claw/registry/client/install';
-import { needsBuild } from '../authoring/build.ts';
+import { needsBuild } from '@claw/registry/build';
 import type { FoundPackage } from '../packages.ts';
 import type { Profile } from '../profile.ts';
 import type { Session } from '../session.ts';

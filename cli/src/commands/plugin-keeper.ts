@@ -5,7 +5,8 @@ import type { PluginMetadata } from '@claw/registry/client';
 import { type Settings, settingsSchema } from '@claw/registry/client/declarations';
 import { type Abilities, type Candidate, type Inspection, Installer } from '@claw/registry/client/install';
 import { confirm } from '@claw/registry/client/install';
-import { buildPlugin, needsBuild, writeDist } from '../authoring/build.ts';
+import { buildPlugin, needsBuild, writeDist } from '@claw/registry/build';
+import { INSTALL_DIR } from '../install.ts';
 import type { Profile } from '../profile.ts';
 import type { Session } from '../session.ts';
 import { checkReplaceable, problemsWith, withNeeds } from './plugin-needs.ts';
@@ -48,7 +49,7 @@ export function pluginInstaller({ profile }: Session): Installer {
 export async function build({ options }: CliRun<object>, folder: string): Promise<string> {
   if (!options.yes)
     await confirm(`Building ${folder} runs its src/manifest.ts with all your rights. Build it?`);
-  return writeDist(folder, await buildPlugin(folder));
+  return writeDist(folder, await buildPlugin(folder, INSTALL_DIR));
 }
 
 export function abilitiesOf(field: unknown): Abilities {

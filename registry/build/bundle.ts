@@ -1,7 +1,7 @@
 import { dirname, relative } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import type { Files } from '@claw/registry/client';
-import { build, type BuildOptions } from 'esbuild';
+import type { BuildOptions } from 'esbuild';
+import type { Files } from '../format/index.ts';
 
 /** Bundled CommonJS libraries require Node's own modules. */
 const requireFrom = (url: string): string =>
@@ -9,6 +9,7 @@ const requireFrom = (url: string): string =>
 
 /** Bundles modules of `folder` for Node, in memory. `options` are esbuild's. */
 export async function bundle(folder: string, entries: string[], options: BuildOptions = {}): Promise<Files> {
+  const { build } = await import('esbuild');
   const { outputFiles } = await build({
     absWorkingDir: folder,
     entryPoints: entries,

@@ -2,15 +2,14 @@
 import { existsSync, readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { join, posix, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { messageOf } from '@claw/core/lib';
-import { Collector, type Files, readFolder, writeFolder } from '@claw/registry/client';
-import claw from '../../../package.json' with { type: 'json' };
-import { KIT } from '../install.ts';
-import { parseManifest } from '../packages.ts';
+import { messageOf, readText } from '@claw/core/lib';
+import claw from '../../package.json' with { type: 'json' };
+import { Collector, type Files, readFolder, writeFolder } from '../format/index.ts';
 import { bundle, evaluate } from './bundle.ts';
 
+export { bundle };
+
 const MANIFEST = 'src/manifest.ts';
-const MANIFEST_HELPERS = pathToFileURL(join(KIT, '@claw/core/contracts/manifest.js')).href;
 const PAPERS = /^(readme|licen[cs]e|notice|changelog)(\.md|\.txt)?$/i;
 /** The fields of package.json that mean something once the plugin is built. */
 const KEPT = [
@@ -37,21 +36,28 @@ export function needsBuild(folder: string): boolean {
   return existsSync(join(folder, MANIFEST));
 }
 
+/** The packages that a plugin is built with before its author has run `npm install`. */
+export function kitFolder(installDir: string): string {
+  return join(installDir, 'cli/dist/kit');
+}
+
 /**
  * Returns the plugin's package. Its `dependencies` are installed with it, and all else that it imports is
- * bundled. What is not installed in `folder` is looked for in the kit.
+ * bundled. What is not installed in `folder` is looked for in the kit of the claw in `installDir`.
  */
-export async function buildPlugin(folder: string): Promise<Files> {
-  const source = withRequested(withoutNode(parseManifest(join(folder, 'package.json'))));
+export async function buildPlugin(folder: string, installDir: string): Promise<Files> {
+  const kit = kitFolder(installDir);
+  const manifestHelpers = pathToFileURL(join(kit, '@claw/core/contracts/manifest.js')).href;
+  const source = withRequested(withoutNode(readSource(folder)));
   const external = Object.keys({ ...source.dependencies, ...source.optionalDependencies });
   const [code, forBrowser, manifest] = await Promise.all([
-    bundle(folder, ['src/index.ts', ...(source.nodeEntries ?? [])], { nodePaths: [KIT], external }),
+    bundle(folder, ['src/index.ts', ...(source.nodeEntries ?? [])], { nodePaths: [kit], external }),
     bundleForBrowser(folder, source),
     evaluate(join(folder, MANIFEST), {
-      nodePaths: [KIT],
+      nodePaths: [kit],
       // Bundling typebox again for each manifest would take most of a build's time.
-      alias: { '@claw/core/manifest': MANIFEST_HELPERS },
-      external: [MANIFEST_HELPERS],
+      alias: { '@claw/core/manifest': manifestHelpers },
+      external: [manifestHelpers],
     }),
   ]).catch((error: unknown) => {
     const advice = messageOf(error).includes('Could not resolve')
@@ -78,6 +84,16 @@ export function writeDist(folder: string, files: Files): string {
   rmSync(dist, { recursive: true, force: true });
   writeFolder(dist, files);
   return dist;
+}
+
+function readSource(folder: string): Source {
+  const text = readText(join(folder, 'package.json'));
+  if (text === undefined) throw new Error('it has no package.json');
+  try {
+    return { ...JSON.parse(text) };
+  } catch (error) {
+    throw new Error(`its package.json is not valid JSON: ${messageOf(error)}`, { cause: error });
+  }
 }
 
 async function bundleForBrowser(folder: string, { browserEntries }: Source): Promise<Files> {
