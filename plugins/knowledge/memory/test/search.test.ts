@@ -2,9 +2,9 @@ import { globSync, readFileSync, renameSync, rmSync, symlinkSync, writeFileSync 
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { describe, expect, test, vi } from 'vitest';
-import { freezeTime } from './support/automation.ts';
-import { day, startMemory } from './support/memory.ts';
-import { put } from './support/sandbox.ts';
+import { freezeTime } from '../../../../test/support/automation.ts';
+import { day, startMemory } from '../../../../test/support/memory.ts';
+import { put } from '../../../../test/support/sandbox.ts';
 
 const textsOf = (passages) => passages.map(({ text }) => text);
 const logs = (byDate) =>

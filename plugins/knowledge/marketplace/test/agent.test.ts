@@ -2,11 +2,11 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { startClawHub } from './fakes/clawhub.ts';
-import { listen } from './fakes/listen.ts';
-import { folderOf, marketHome, pluginFiles, skillFiles, startRegistry, stored } from './support/market.ts';
-import { callTools, toolResults } from './support/script.ts';
-import { homeOnWire } from './support/wire.ts';
+import { startClawHub } from '../../../../test/fakes/clawhub.ts';
+import { listen } from '../../../../test/fakes/listen.ts';
+import { folderOf, marketHome, pluginFiles, skillFiles, startRegistry, stored } from '../../../../test/support/market.ts';
+import { callTools, toolResults } from '../../../../test/support/script.ts';
+import { homeOnWire } from '../../../../test/support/wire.ts';
 
 const isChild = ({ messages }) => messages[0].content.startsWith('You are a subagent');
 

@@ -3,8 +3,8 @@ import { execFileSync } from 'node:child_process';
 import { globSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { needsSandbox, sleeper, startShell } from './support/sandbox.ts';
-import { lastText } from './support/subagents.ts';
+import { needsSandbox, sleeper, startShell } from '../../../../test/support/sandbox.ts';
+import { lastText } from '../../../../test/support/subagents.ts';
 
 needsSandbox();
 

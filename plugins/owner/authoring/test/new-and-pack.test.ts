@@ -13,10 +13,10 @@ import {
   refusal,
   skillText,
   writeFiles,
-} from './support/author.ts';
-import { homeWithModel, ROOT } from './support/home.ts';
-import { InProcessHome } from './support/in-process.ts';
-import { callTools } from './support/script.ts';
+} from '../../../../test/support/author.ts';
+import { homeWithModel, ROOT } from '../../../../test/support/home.ts';
+import { InProcessHome } from '../../../../test/support/in-process.ts';
+import { callTools } from '../../../../test/support/script.ts';
 
 const KINDS = ['tool', 'channel', 'memory', 'scheduler'];
 /** Letters and digits that look random, so that this file holds nothing like a token. */

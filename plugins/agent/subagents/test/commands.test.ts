@@ -1,8 +1,8 @@
 // Subagents through the built command, with and without a gateway.
 import { expect, test } from 'vitest';
-import { homeWithModel } from './support/home.ts';
-import { never } from './support/subagents.ts';
-import { end, homeWithTelegram, lastSaid } from './support/telegram.ts';
+import { homeWithModel } from '../../../../test/support/home.ts';
+import { never } from '../../../../test/support/subagents.ts';
+import { end, homeWithTelegram, lastSaid } from '../../../../test/support/telegram.ts';
 
 const isChild = ({ messages }) => messages[0].content.startsWith('You are a subagent');
 const last = ({ messages }) => messages.at(-1);

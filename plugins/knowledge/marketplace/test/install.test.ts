@@ -3,9 +3,9 @@ import { join } from 'node:path';
 import { tempDir } from '@claw/core/testing';
 import { newSecretKey, pack, publicKeyOf, sha256 } from '@claw/registry/client';
 import { describe, expect, test } from 'vitest';
-import { listen } from './fakes/listen.ts';
-import { commit, filesOf, folderOf, marketHome, refusal } from './support/market.ts';
-import { skillFiles, startRegistry, stored, tarballOf } from './support/market.ts';
+import { listen } from '../../../../test/fakes/listen.ts';
+import { commit, filesOf, folderOf, marketHome, refusal } from '../../../../test/support/market.ts';
+import { skillFiles, startRegistry, stored, tarballOf } from '../../../../test/support/market.ts';
 
 const ada = newSecretKey();
 const install = (home, ...args) => home.run('skill', 'install', ...args, '--yes');

@@ -2,12 +2,12 @@ import { existsSync, globSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { homeWithModel } from './support/home.ts';
-import { InProcessHome } from './support/in-process.ts';
-import { day, startMemory } from './support/memory.ts';
-import { needsSandbox } from './support/sandbox.ts';
-import { callTools, toolResults } from './support/script.ts';
-import { homeOnWire } from './support/wire.ts';
+import { homeWithModel } from '../../../../test/support/home.ts';
+import { InProcessHome } from '../../../../test/support/in-process.ts';
+import { day, startMemory } from '../../../../test/support/memory.ts';
+import { needsSandbox } from '../../../../test/support/sandbox.ts';
+import { callTools, toolResults } from '../../../../test/support/script.ts';
+import { homeOnWire } from '../../../../test/support/wire.ts';
 
 const containing = (text) => expect.stringContaining(text);
 const memory = (action, text, more = {}) => ['memory', { action, text, ...more }];

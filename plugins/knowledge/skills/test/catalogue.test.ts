@@ -3,9 +3,9 @@ import { mkdirSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { encode } from 'gpt-tokenizer/encoding/o200k_base';
 import { describe, expect, test } from 'vitest';
-import { Home } from './support/home.ts';
-import { quickHomeWithModel } from './support/in-process.ts';
-import { callTools, toolResults } from './support/script.ts';
+import { Home } from '../../../../test/support/home.ts';
+import { quickHomeWithModel } from '../../../../test/support/in-process.ts';
+import { callTools, toolResults } from '../../../../test/support/script.ts';
 import {
   addFiles,
   addSkill,
@@ -15,8 +15,8 @@ import {
   SHARED,
   systemOf,
   WORKSPACE,
-} from './support/skills.ts';
-import { homeOnWire } from './support/wire.ts';
+} from '../../../../test/support/skills.ts';
+import { homeOnWire } from '../../../../test/support/wire.ts';
 
 const containing = (text) => expect.stringContaining(text);
 const lastMessage = (model) => model.requests.at(-1).messages.at(-1).content;

@@ -4,8 +4,8 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { tempDir } from '@claw/core/testing';
 import { describe, expect, test } from 'vitest';
-import { startOpenMeteo, startSite } from './fakes/sites.ts';
-import { ROOT } from './support/home.ts';
+import { startOpenMeteo, startSite } from '../../../../test/fakes/sites.ts';
+import { ROOT } from '../../../../test/support/home.ts';
 
 /** Runs a skill's script. Resolves to its output, and rejects with its message when it fails. */
 function script(skill, { always = [], cwd = tempDir(), env = {} } = {}) {

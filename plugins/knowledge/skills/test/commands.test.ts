@@ -4,10 +4,10 @@ import { symlinkSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { dirname } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { Home, homeWithModel } from './support/home.ts';
-import { toolResults } from './support/script.ts';
-import { addFiles, addSkill, isSubagent, sandboxTest, SHARED, WORKSPACE } from './support/skills.ts';
-import { inTerminal, terminalTest } from './support/terminal.ts';
+import { Home, homeWithModel } from '../../../../test/support/home.ts';
+import { toolResults } from '../../../../test/support/script.ts';
+import { addFiles, addSkill, isSubagent, sandboxTest, SHARED, WORKSPACE } from '../../../../test/support/skills.ts';
+import { inTerminal, terminalTest } from '../../../../test/support/terminal.ts';
 
 const containing = (text) => expect.stringContaining(text);
 

@@ -4,12 +4,12 @@ import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { unlessMissing } from '@claw/core/lib';
 import { describe, expect, test } from 'vitest';
-import { startClawHub } from './fakes/clawhub.ts';
-import { listen } from './fakes/listen.ts';
-import { authorOf, editFile, refusal, skillText, writeFiles } from './support/author.ts';
-import { ROOT } from './support/home.ts';
-import { InProcessHome } from './support/in-process.ts';
-import { startRegistry } from './support/market.ts';
+import { startClawHub } from '../../../../test/fakes/clawhub.ts';
+import { listen } from '../../../../test/fakes/listen.ts';
+import { authorOf, editFile, refusal, skillText, writeFiles } from '../../../../test/support/author.ts';
+import { ROOT } from '../../../../test/support/home.ts';
+import { InProcessHome } from '../../../../test/support/in-process.ts';
+import { startRegistry } from '../../../../test/support/market.ts';
 
 const INDEX = 'site/.well-known/agent-skills/index.json';
 

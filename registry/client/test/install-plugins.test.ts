@@ -5,9 +5,9 @@ import { gzipSync } from 'node:zlib';
 import { newSecretKey, pack, publicKeyOf, tokenName, writeTarball } from '@claw/registry/client';
 import { create, WriteEntry } from 'tar';
 import { describe, expect, test } from 'vitest';
-import { listen } from './fakes/listen.ts';
-import { commit, fileOf, filesOf, folderOf, marketHome, pluginFiles } from './support/market.ts';
-import { refusal, startRegistry, stored, tarballOf } from './support/market.ts';
+import { listen } from '../../../test/fakes/listen.ts';
+import { commit, fileOf, filesOf, folderOf, marketHome, pluginFiles } from '../../../test/support/market.ts';
+import { refusal, startRegistry, stored, tarballOf } from '../../../test/support/market.ts';
 
 const [ada, bob, eve] = [newSecretKey(), newSecretKey(), newSecretKey()];
 const install = (home, ...args) => home.run('plugin', 'install', ...args, '--yes');

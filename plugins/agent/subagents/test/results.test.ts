@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { modelError } from '@claw/core/lib';
 import { tempDir } from '@claw/core/testing';
 import { expect, test } from 'vitest';
-import { idIn, lastText, never, startClaw, toolPlugin } from './support/subagents.ts';
+import { idIn, lastText, never, startClaw, toolPlugin } from '../../../../test/support/subagents.ts';
 
 const spawn = (args = {}) => [['subagent', { task: 'Do it', ...args }]];
 const act = (action, args?) => (request) => [['subagent', { action, id: idIn(request), ...args }]];

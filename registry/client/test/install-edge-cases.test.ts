@@ -4,9 +4,9 @@ import { join } from 'node:path';
 import { tempDir } from '@claw/core/testing';
 import { newSecretKey, writeTarball } from '@claw/registry/client';
 import { expect, test } from 'vitest';
-import { editFile } from './support/author.ts';
-import { commit, fileOf, filesOf, folderOf, marketHome, pluginFiles } from './support/market.ts';
-import { refusal, skillFiles, startRegistry, tarballOf } from './support/market.ts';
+import { editFile } from '../../../test/support/author.ts';
+import { commit, fileOf, filesOf, folderOf, marketHome, pluginFiles } from '../../../test/support/market.ts';
+import { refusal, skillFiles, startRegistry, tarballOf } from '../../../test/support/market.ts';
 
 const install = (home, ...args) => home.run('plugin', 'install', ...args, '--yes');
 

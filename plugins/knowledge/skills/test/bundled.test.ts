@@ -3,9 +3,9 @@ import { globSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { checkSkill, parseSkill } from '@claw/core/lib/skill';
 import { describe, expect, test } from 'vitest';
-import { startOpenMeteo, startSite } from './fakes/sites.ts';
-import { Home, homeWithModel, ROOT } from './support/home.ts';
-import { needsSandbox } from './support/sandbox.ts';
+import { startOpenMeteo, startSite } from '../../../../test/fakes/sites.ts';
+import { Home, homeWithModel, ROOT } from '../../../../test/support/home.ts';
+import { needsSandbox } from '../../../../test/support/sandbox.ts';
 
 const NAMES = globSync('*/SKILL.md', { cwd: join(ROOT, 'skills') }).map(dirname);
 const textOf = (name) => readFileSync(join(ROOT, 'skills', name, 'SKILL.md'), 'utf8');

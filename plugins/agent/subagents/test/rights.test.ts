@@ -3,7 +3,7 @@ import { existsSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { tempDir } from '@claw/core/testing';
 import { describe, expect, test } from 'vitest';
-import { CHAT, idIn, lastText, never, startClaw, toolPlugin } from './support/subagents.ts';
+import { CHAT, idIn, lastText, never, startClaw, toolPlugin } from '../../../../test/support/subagents.ts';
 
 const spawn = (args = {}) => [['subagent', { task: 'Do it', wait: true, ...args }]];
 const followUp = (request) => spawn({ action: 'followup', id: idIn(request) });
