@@ -2,7 +2,7 @@ import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { brotliCompressSync, deflateSync, gzipSync } from 'node:zlib';
 import { describe, expect, test } from 'vitest';
-import { read } from '../plugins/tools/tool-web/src/read.ts';
+import { readDocument } from '../plugins/tools/tool-web/src/read.ts';
 import { listen } from './fakes/listen.ts';
 import { startSite } from './fakes/sites.ts';
 import { homeWithModel } from './support/home.ts';
@@ -108,7 +108,7 @@ describe('reading', () => {
 
   test('a PDF that there is no time to finish says where its text ends', async () => {
     const job = { url: 'https://tea.test/', type: '', full: false, seconds: 0.001 };
-    expect(await read(pdf(line('Green'), line('Black')), job)).toMatchObject({
+    expect(await readDocument(pdf(line('Green'), line('Black')), job)).toMatchObject({
       text: '## Page 1 of 2\n\nGreen',
       cut: expect.stringMatching(/Only pages 1 to 1 of 2 .*webSeconds/),
     });

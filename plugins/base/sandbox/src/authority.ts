@@ -1,15 +1,15 @@
 import { createPrivateKey, X509Certificate } from 'node:crypto';
 import { mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import type { Identity } from './certificates.ts';
+import type { KeyAndCertificate } from './certificates.ts';
 
-const opened = new Map<string, Promise<Identity>>();
+const opened = new Map<string, Promise<KeyAndCertificate>>();
 
 /**
  * What signs the proxy's certificates. Only sandboxed commands trust it. It is kept so that a command need not
  * wait for a new one, in the plugin's cache, which no command reads and no backup holds.
  */
-export function authorityIn(dataDir: string): Promise<Identity> {
+export function loadCertificateAuthority(dataDir: string): Promise<KeyAndCertificate> {
   const file = join(dataDir, 'cache/authority/authority.pem');
   if (!opened.has(file)) {
     const opening = open(file);
@@ -19,7 +19,7 @@ export function authorityIn(dataDir: string): Promise<Identity> {
   return opened.get(file)!;
 }
 
-async function open(file: string): Promise<Identity> {
+async function open(file: string): Promise<KeyAndCertificate> {
   const kept = read(file);
   if (kept) return kept;
   const made = await (await import('./certificates.ts')).makeAuthority();
@@ -30,7 +30,7 @@ async function open(file: string): Promise<Identity> {
 }
 
 /** Nothing, if it is missing or damaged. */
-function read(file: string): Identity | undefined {
+function read(file: string): KeyAndCertificate | undefined {
   try {
     const text = readFileSync(file, 'utf8');
     const certificate = new X509Certificate(text);

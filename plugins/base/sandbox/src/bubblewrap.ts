@@ -10,10 +10,10 @@ import {
 } from 'node:fs';
 import { join, relative } from 'node:path';
 import { isInside, unlessMissing } from '@claw/core/lib';
-import { O_PATH } from './disk.ts';
+import { O_PATH } from './files.ts';
 import { FIRST_DESCRIPTOR } from './launch.ts';
-import { between, type Mount } from './mounts.ts';
-import type { Placeholders } from './protection.ts';
+import { listFoldersBetween, type Mount } from './mounts.ts';
+import type { Placeholders } from './placeholders.ts';
 
 const ISOLATION = [
   '--unshare-all',
@@ -81,7 +81,7 @@ export function prepareStandIns(mounts: Mount[], placeholders: Placeholders): Mo
     const real = (place: string): string => join(outer.source!, relative(outer.path, place));
     // ~/projects only leads to a granted folder. A write there must not seem to reach the owner's.
     const access = outer.path === '/tmp' || /^(\.|go\/)/.test(relative(outer.path, path)) ? 'write' : 'read';
-    for (const step of between(outer.path, path)) {
+    for (const step of listFoldersBetween(outer.path, path)) {
       ensure(real(step), true);
       pins.set(step, { path: step, access, source: real(step), contested: true });
     }
@@ -94,7 +94,7 @@ export function prepareStandIns(mounts: Mount[], placeholders: Placeholders): Mo
  * Opens the contested mounts, so that bubblewrap mounts the very files that were checked, and not what a link
  * swapped in since leads to. The descriptors are for `launch`.
  */
-export function holdContested(
+export function openContestedMounts(
   given: Mount[],
   cleanup: AsyncDisposableStack,
 ): { mounts: Mount[]; descriptors: number[] } {

@@ -19,13 +19,13 @@ const ALGORITHM = { name: 'ECDSA', namedCurve: 'P-256', hash: 'SHA-256' };
 const DAY_MS = 24 * 3600 * 1000;
 
 /** Both as PEM. */
-export interface Identity {
+export interface KeyAndCertificate {
   key: string;
   cert: string;
 }
 
 /** Its dates do not depend on the clock, since it is kept. */
-export async function makeAuthority(): Promise<Identity> {
+export async function makeAuthority(): Promise<KeyAndCertificate> {
   const keys = await crypto.subtle.generateKey(ALGORITHM, true, ['sign', 'verify']);
   const certificate = await X509CertificateGenerator.createSelfSigned({
     name: 'CN=claw sandbox',
@@ -39,11 +39,14 @@ export async function makeAuthority(): Promise<Identity> {
       await SubjectKeyIdentifierExtension.create(keys.publicKey),
     ],
   });
-  return identityOf(keys.privateKey, certificate);
+  return exportAsPem(keys.privateKey, certificate);
 }
 
 /** What the proxy shows a command in place of this host's own certificate. */
-export async function issue(authority: Identity, name: string): Promise<Identity> {
+export async function issueCertificate(
+  authority: KeyAndCertificate,
+  name: string,
+): Promise<KeyAndCertificate> {
   const issuer = new X509Certificate(authority.cert);
   const issuerKey = createPrivateKey(authority.key).export({ type: 'pkcs8', format: 'der' });
   const keys = await crypto.subtle.generateKey(ALGORITHM, true, ['sign', 'verify']);
@@ -62,10 +65,13 @@ export async function issue(authority: Identity, name: string): Promise<Identity
       await AuthorityKeyIdentifierExtension.create(issuer.publicKey),
     ],
   });
-  return identityOf(keys.privateKey, certificate);
+  return exportAsPem(keys.privateKey, certificate);
 }
 
-function identityOf(key: Parameters<typeof KeyObject.from>[0], certificate: X509Certificate): Identity {
+function exportAsPem(
+  key: Parameters<typeof KeyObject.from>[0],
+  certificate: X509Certificate,
+): KeyAndCertificate {
   return {
     key: KeyObject.from(key).export({ type: 'pkcs8', format: 'pem' }).toString(),
     cert: `${certificate.toString('pem')}\n`,

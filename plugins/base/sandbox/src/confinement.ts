@@ -4,46 +4,46 @@ import type { Actor, CommandSpec, Context, RunningCommand } from '@claw/core';
 import { messageOf } from '@claw/core/lib';
 import { grantCommand } from '@claw/core/lib/rights';
 import { GuardedProxy } from '@claw/core/lib/proxy';
-import { authorityIn } from './authority.ts';
+import { loadCertificateAuthority } from './authority.ts';
 import { CALLER_PATH, withCaller } from './caller.ts';
-import type { Ceilings } from './ceilings.ts';
-import { Developer, gitConfig } from './developer.ts';
-import { scrubbed } from './environment.ts';
-import { Gate } from './gate.ts';
-import { interception } from './interception.ts';
-import { type Environment, launch } from './launch.ts';
+import type { CommandLimits } from './command-limits.ts';
+import { DeveloperAccess, buildGitConfig } from './developer.ts';
+import { scrubEnvironment } from './environment.ts';
+import { NetworkGate } from './network-gate.ts';
+import { createInterceptor } from './interception.ts';
+import { type Environment, launchProcessGroup } from './launch.ts';
 import type manifest from './manifest.ts';
-import type { Platform } from './platform.ts';
-import type { Programs } from './programs.ts';
-import { projectsOf } from './repositories.ts';
+import type { SandboxPlatform } from './platform.ts';
+import type { OwnerPrograms } from './programs.ts';
+import { listProjectFolders } from './repositories.ts';
 import type { ScratchSpace } from './scratch.ts';
 import { Services } from './services.ts';
-import { bundleIn, rootsOf, writeTrust } from './trust.ts';
+import { getBundlePath, loadTrustedRoots, writeTrustFiles } from './trusted-roots.ts';
 
 /** A command that may run. `actor.signal` is aborted when it is killed or has ended. */
-export interface Order extends Pick<
+export interface ApprovedCommand extends Pick<
   CommandSpec,
   'command' | 'args' | 'env' | 'serve' | 'stdin' | 'stderrApart' | 'flows'
 > {
   actor: Actor;
   cwd: string;
   bash: string;
-  programs: Programs;
+  programs: OwnerPrograms;
   closesHome?: boolean;
-  ceilings: Ceilings;
+  limits: CommandLimits;
   secrets: Environment;
   cleanup: AsyncDisposableStack;
   kill(this: void): void;
 }
 
 /** Starts a command in the sandbox, with its own proxy, token and git settings. */
-export async function confine(
+export async function startInSandbox(
   ctx: Context<typeof manifest>,
-  platform: Platform,
+  platform: SandboxPlatform,
   space: ScratchSpace,
-  order: Order,
+  approved: ApprovedCommand,
 ): Promise<RunningCommand> {
-  const { actor, cleanup, programs } = order;
+  const { actor, cleanup, programs } = approved;
   const { rights, turn } = actor;
   const scratch = space.of(turn.conversation.id);
   const runDir = cleanup.adopt(space.newRun(), (path) => {
@@ -54,63 +54,74 @@ export async function confine(
     }
   });
 
-  const lender = new Developer(ctx, programs, actor);
+  const lender = new DeveloperAccess(ctx, programs, actor);
   const developer = rights.developer ? lender : undefined;
   const [owner, githubToken, authority] = await Promise.all([
-    developer || projectsOf(rights).length > 0 ? lender.settings(order.cwd) : undefined,
+    developer || listProjectFolders(rights).length > 0 ? lender.settings(approved.cwd) : undefined,
     developer?.lendGithubToken(),
-    authorityIn(ctx.dataDir()),
+    loadCertificateAuthority(ctx.dataDir()),
   ]);
   const inside = platform.inside(runDir);
-  const roots = rootsOf(programs);
-  const trust = writeTrust(runDir, inside, roots, authority.cert);
+  const roots = loadTrustedRoots(programs);
+  const trust = writeTrustFiles(runDir, inside, roots, authority.cert);
   const ignored = owner ? lender.ignored(owner) : '';
   writeFileSync(join(runDir, 'gitignore'), ignored);
   const ignoreFile = ignored && join(inside, 'gitignore');
   writeFileSync(
     join(runDir, 'gitconfig'),
-    gitConfig(turn.conversation.agent, ignoreFile, bundleIn(inside), developer && owner),
+    buildGitConfig(turn.conversation.agent, ignoreFile, getBundlePath(inside), developer && owner),
   );
 
-  const gate = new Gate(ctx.use('policy'), actor, platform.isServed, developer);
+  const gate = new NetworkGate(ctx.use('policy'), actor, platform.isServed, developer);
   const { serve, token } = new Services(
     ctx,
-    order,
+    approved,
     developer && ((request) => developer.lendCredentials(request)),
   );
   const proxy = new GuardedProxy({
     admit: (destination) => gate.open(destination),
-    intercept: interception({ gate, loans: lender.loans, authority, roots: roots.all }, cleanup),
-    serve: withCaller(token, order.serve, serve),
+    intercept: createInterceptor(
+      { gate, credentials: lender.credentials, authority, roots: roots.all },
+      cleanup,
+    ),
+    serve: withCaller(token, approved.serve, serve),
     password: platform.sharesLoopback ? token : undefined,
   });
   const notes = new Set<string>();
   const caches = developer?.caches() ?? [];
-  const enclosure = await platform.enclose({ ...order, scratch, runDir, caches, proxy, token, notes });
+  const prepared = await platform.prepareLaunch({
+    ...approved,
+    scratch,
+    runDir,
+    caches,
+    proxy,
+    token,
+    notes,
+  });
 
   const env = {
-    ...scrubbed('sandbox'),
+    ...scrubEnvironment('sandbox'),
     ...trust,
-    ...order.env,
+    ...approved.env,
     GH_TOKEN: githubToken,
-    ...order.secrets,
-    ...enclosure.env,
+    ...approved.secrets,
+    ...prepared.env,
     CLAW_RUN_TOKEN: token,
-    CLAW_MODEL_URL: `${enclosure.origin}/v1`,
-    CLAW_SEND_URL: `${enclosure.origin}/send`,
-    CLAW_CALLER_URL: order.serve && `${enclosure.origin}${CALLER_PATH}`,
+    CLAW_MODEL_URL: `${prepared.origin}/v1`,
+    CLAW_SEND_URL: `${prepared.origin}/send`,
+    CLAW_CALLER_URL: approved.serve && `${prepared.origin}${CALLER_PATH}`,
   };
   return {
-    process: await launch(
-      order.bash,
-      { ...enclosure, env, stdin: order.stdin, stderrApart: order.stderrApart },
+    process: await launchProcessGroup(
+      approved.bash,
+      { ...prepared, env, stdin: approved.stdin, stderrApart: approved.stderrApart },
       actor.signal,
     ),
-    kill: order.kill,
+    kill: approved.kill,
     refusals: () => [
       ...gate.refusals,
       ...notes,
-      ...enclosure
+      ...prepared
         .unreachablePorts()
         .slice(0, 3)
         .map(

@@ -6,11 +6,11 @@ import type { Actor, Context, Rights } from '@claw/core';
 import { expandHome, readText } from '@claw/core/lib';
 import { hostCovers } from '@claw/core/lib/rights';
 import { destinationOf } from '@claw/core/lib/network';
-import { scrubbed } from './environment.ts';
+import { scrubEnvironment } from './environment.ts';
 import { GO_TRUSTS_PROXY } from './interception.ts';
-import { Loans } from './loans.ts';
+import { LentCredentials } from './lent-credentials.ts';
 import type manifest from './manifest.ts';
-import type { Programs } from './programs.ts';
+import type { OwnerPrograms } from './programs.ts';
 
 const CACHES = ['.npm/_cacache', '.cache/pip', '.cache/uv', '.cache/yarn', '.cargo/registry', 'go/pkg/mod'];
 /** The sandbox has no ssh keys, so their remotes are reached over HTTPS. */
@@ -36,15 +36,15 @@ interface SignIn {
 export type GitSettings = Record<string, string | undefined>;
 
 /** What the developer grant lends a command. It is fetched from the owner's own git and gh, never shared as files. */
-export class Developer {
-  readonly loans = new Loans();
+export class DeveloperAccess {
+  readonly credentials = new LentCredentials();
   readonly #ctx: Context<typeof manifest>;
-  readonly #programs: Programs;
+  readonly #programs: OwnerPrograms;
   readonly #rights: Rights;
   readonly #remotes: string[];
   readonly #signIns = new Map<string, Promise<SignIn | undefined>>();
 
-  constructor(ctx: Context<typeof manifest>, programs: Programs, { rights, turn }: Actor) {
+  constructor(ctx: Context<typeof manifest>, programs: OwnerPrograms, { rights, turn }: Actor) {
     const grants = rights.developer ? ctx.use('policy').grants(turn.conversation.agent) : [];
     this.#remotes = grants.flatMap(({ kind, value }) => (kind === 'developer' && value) || []);
     this.#rights = rights;
@@ -75,7 +75,7 @@ export class Developer {
   async lendGithubToken(): Promise<string | undefined> {
     const secret = await this.#githubToken();
     if (!secret) return undefined;
-    const placeholder = this.loans.lend({ origins: GITHUB_ORIGINS, username: TOKEN_USER, secret });
+    const placeholder = this.credentials.lend({ origins: GITHUB_ORIGINS, username: TOKEN_USER, secret });
     // The proxy does not see what goes to a granted host, and so cannot put the token in.
     const isSeen =
       GO_TRUSTS_PROXY && !GITHUB_API_ORIGINS.some((origin) => isListed(this.#rights.hosts, origin));
@@ -84,7 +84,7 @@ export class Developer {
 
   /** Answers git's credential protocol, for the hosts that the command reaches with no question. */
   async lendCredentials(request: string): Promise<string> {
-    const { protocol = '', host = '', username = '' } = fieldsOf(request);
+    const { protocol = '', host = '', username = '' } = parseCredentialFields(request);
     const plain = /^https?$/.test(protocol) && /^[\w.:[\]-]+$/.test(host) && /^[\w.@+-]*$/.test(username);
     const origin = plain ? URL.parse(`${protocol}://${host}`)?.origin : undefined;
     if (!origin) return '';
@@ -94,7 +94,7 @@ export class Developer {
 
     const found = await this.#signIn(origin, username);
     if (!found) return '';
-    const password = isGranted ? found.secret : this.loans.lend({ ...found, origins: [origin] });
+    const password = isGranted ? found.secret : this.credentials.lend({ ...found, origins: [origin] });
     return `username=${found.username}\npassword=${password}\n`;
   }
 
@@ -118,7 +118,7 @@ export class Developer {
   }
 
   async #fill(origin: string, question: string): Promise<SignIn | undefined> {
-    const found = fieldsOf((await this.#ask('git', ['credential', 'fill'], question)) ?? '');
+    const found = parseCredentialFields((await this.#ask('git', ['credential', 'fill'], question)) ?? '');
     const secret =
       found.password ?? (origin === 'https://github.com' ? await this.#githubToken() : undefined);
     if (!secret) return undefined;
@@ -137,7 +137,7 @@ export class Developer {
   #ask(name: string, args: string[], input = ''): Promise<string | undefined> {
     const program = this.#programs.find(name);
     if (!program) return Promise.resolve(undefined);
-    const env = { ...scrubbed('host'), PATH: this.#programs.path.join(':') };
+    const env = { ...scrubEnvironment('host'), PATH: this.#programs.path.join(':') };
     return new Promise((answer) => {
       const child = execFile(program, args, { cwd: '/', env, timeout: ANSWER_WAIT_MS }, (error, stdout) =>
         answer(error ? undefined : stdout.trim() || undefined),
@@ -148,7 +148,7 @@ export class Developer {
 }
 
 /** Git's lowest layer of settings in the sandbox, so that a repository's own still win. */
-export function gitConfig(
+export function buildGitConfig(
   agent: string,
   ignoreFile: string,
   certificates: string,
@@ -182,6 +182,6 @@ function isListed(hosts: string[], origin: string): boolean {
   return hosts.some((entry) => hostCovers(entry, `${name}:${port}`));
 }
 
-function fieldsOf(text: string): Record<string, string | undefined> {
+function parseCredentialFields(text: string): Record<string, string | undefined> {
   return Object.fromEntries(Array.from(text.matchAll(/^(\w+)=(.*)$/gm), ([, key, value]) => [key, value]));
 }

@@ -21,7 +21,7 @@ const UNATTENDED = {
 };
 
 /** The part of claw's own environment that a command gets. */
-export function scrubbed(place: 'sandbox' | 'host'): Environment {
+export function scrubEnvironment(place: 'sandbox' | 'host'): Environment {
   const kept = Object.entries(process.env).filter(
     ([name]) => HARMLESS.test(name) || (place === 'host' && SESSION.test(name)),
   );
@@ -30,7 +30,7 @@ export function scrubbed(place: 'sandbox' | 'host'): Environment {
   return { ...Object.fromEntries(kept), ...UNATTENDED, ...own };
 }
 
-export function secretsNamed(secrets: Secrets, names: string[]): Environment {
+export function readSecrets(secrets: Secrets, names: string[]): Environment {
   const entries = names.map((name) => {
     const value = secrets.get(name);
     if (value) return [name, value];

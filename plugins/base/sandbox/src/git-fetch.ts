@@ -1,7 +1,7 @@
 // The bodies of git's requests to fetch.
 import type { IncomingMessage } from 'node:http';
 
-const MAX_LINE_LENGTH = 512;
+const MAX_LINE_BYTES = 512;
 const MAX_OFFERED_IDS = 200_000;
 
 /** The lines and capabilities that hold no text of the sender's choosing. */
@@ -15,14 +15,14 @@ const OBJECT = /^(want|have|shallow) ([\da-f]{40,64})( [ -~]*)?$/;
 /** A number is one of the protocol's separators. */
 type Line = string | number;
 
-export function isFetch(body: Buffer): boolean {
+export function isPlainFetch(body: Buffer): boolean {
   const isKnown = (line: Line): boolean =>
     typeof line === 'number' || [OBJECT, FIXED, OPTIONAL, NARROWING].some((pattern) => pattern.test(line));
-  return linesOf(body)?.every(isKnown) ?? false;
+  return parsePacketLines(body)?.every(isKnown) ?? false;
 }
 
 /** A clone from a server that may be a stranger's, which is told nothing but a choice among what it has offered. */
-export class BlindClone {
+export class UntrustedClone {
   readonly #offered = new Set<string>();
 
   /** Notes the ids in a list of refs as it streams by. */
@@ -41,7 +41,7 @@ export class BlindClone {
 
   /** The body without free text. Nothing, if it tells of objects that the server has not. */
   check(body: Buffer): Buffer | undefined {
-    const lines = linesOf(body)?.filter((line) => typeof line === 'number' || !OPTIONAL.test(line));
+    const lines = parsePacketLines(body)?.filter((line) => typeof line === 'number' || !OPTIONAL.test(line));
     const packets = lines?.map((line) => this.#packetFor(line));
     return packets?.every(Boolean) ? Buffer.from(packets.join('')) : undefined;
   }
@@ -56,13 +56,13 @@ export class BlindClone {
 }
 
 /** Each line starts with its length, as four hex digits. Nothing, if the body is not made of such lines. */
-function linesOf(body: Buffer): Line[] | undefined {
+function parsePacketLines(body: Buffer): Line[] | undefined {
   const text = body.toString('latin1');
   const lines: Line[] = [];
   for (let at = 0; at < text.length;) {
     const digits = text.slice(at, at + 4);
     const length = /^[\da-f]{4}$/.test(digits) ? Number.parseInt(digits, 16) : Infinity;
-    if (length > MAX_LINE_LENGTH || at + length > text.length) return undefined;
+    if (length > MAX_LINE_BYTES || at + length > text.length) return undefined;
     lines.push(length <= 2 ? length : text.slice(at + 4, at + length).replace(/\n$/, ''));
     at += Math.max(length, 4);
   }

@@ -1,6 +1,6 @@
 // Git's settings files, and which settings can run nothing.
 
-export interface Setting {
+export interface GitSetting {
   /** As `git config --list` names it. */
   key: string;
   value: string;
@@ -16,7 +16,7 @@ const ESCAPES: Record<string, string> = { n: '\n', t: '\t', b: '\b', '"': '"', '
 const BYTE_ORDER_MARK = '\u00EF\u00BB\u00BF';
 
 /** `*` stands for any subsection. */
-const HARMLESS = patternOf(`
+const HARMLESS = compileKeyPattern(`
   core.(repositoryformatversion|filemode|bare|logallrefupdates|ignorecase|precomposeunicode|symlinks|autocrlf|eol)
   core.(safecrlf|quotepath|longpaths|abbrev|whitespace|compression|commentchar|untrackedcache|preloadindex)
   core.(sparsecheckout|sparsecheckoutcone|sharedrepository|commitgraph|multipackindex|splitindex|trustctime)
@@ -34,17 +34,17 @@ const HARMLESS = patternOf(`
   receive.denycurrentbranch safe.directory`);
 /** These run something only with other values. */
 const HARMLESS_WITH: [keys: RegExp, values: RegExp][] = [
-  [patternOf('core.fsmonitor'), /^(true|false)$/],
-  [patternOf('submodule.*.update'), /^(checkout|rebase|merge|none)$/],
-  [patternOf('core.hookspath'), /^\/dev\/null$/],
+  [compileKeyPattern('core.fsmonitor'), /^(true|false)$/],
+  [compileKeyPattern('submodule.*.update'), /^(checkout|rebase|merge|none)$/],
+  [compileKeyPattern('core.hookspath'), /^\/dev\/null$/],
 ];
-const NAMES_REPOSITORY = patternOf(
+const NAMES_REPOSITORY = compileKeyPattern(
   'remote.*.(url|pushurl) remote.pushdefault branch.*.(remote|pushremote) submodule.*.url',
 );
 /** Any other scheme, and `NAME::`, has git run a helper of that name. */
 const REMOTE_URL = /^((https?|ssh|git):\/\/[\w[]|\w[\w.@-]*:(?!:|\/\/))/;
 
-function patternOf(keys: string): RegExp {
+function compileKeyPattern(keys: string): RegExp {
   const each = keys.trim().replaceAll('.', '\\.').replaceAll('*', '.+').split(/\s+/);
   return new RegExp(`^(${each.join('|')})$`, 's');
 }
@@ -53,7 +53,10 @@ function patternOf(keys: string): RegExp {
  * Whether a setting can have git run nothing, or else the local path on which that depends: a `repository`
  * whose hooks a push runs, or a `worktree` that a checkout writes to.
  */
-export function verdictOn({ key, value }: Setting): boolean | { repository: string } | { worktree: string } {
+export function judgeSetting({
+  key,
+  value,
+}: GitSetting): boolean | { repository: string } | { worktree: string } {
   if (key === 'core.worktree') return { worktree: value };
   if (!NAMES_REPOSITORY.test(key))
     return HARMLESS.test(key) || HARMLESS_WITH.some(([keys, values]) => keys.test(key) && values.test(value));
@@ -63,14 +66,14 @@ export function verdictOn({ key, value }: Setting): boolean | { repository: stri
 }
 
 /** Whether it names a server that a push may go to. */
-export function isPushAddress({ key, value }: Setting): boolean {
+export function isPushAddress({ key, value }: GitSetting): boolean {
   return NAMES_REPOSITORY.test(key) && !key.startsWith('submodule.') && REMOTE_URL.test(value);
 }
 
 /** Nothing, if git would refuse the text or might read it in another way. */
-export function parseSettings(text: string): Setting[] | undefined {
+export function parseGitSettings(text: string): GitSetting[] | undefined {
   if (/\0|\r(?!\n)/.test(text)) return undefined;
-  const settings: Setting[] = [];
+  const settings: GitSetting[] = [];
   let at = text.startsWith(BYTE_ORDER_MARK) ? BYTE_ORDER_MARK.length : 0;
   let section: string | undefined;
   const take = (pattern: RegExp): RegExpExecArray | null => {
@@ -88,7 +91,7 @@ export function parseSettings(text: string): Setting[] | undefined {
       continue;
     }
     const name = take(NAME);
-    const rest = name?.[2] ? valueAt(text, at) : { value: 'true', end: at };
+    const rest = name?.[2] ? parseValue(text, at) : { value: 'true', end: at };
     if (!name || !rest || section === undefined) return undefined;
     settings.push({ key: `${section}.${name[1]!.toLowerCase()}`, start, ...rest });
     at = rest.end;
@@ -96,7 +99,7 @@ export function parseSettings(text: string): Setting[] | undefined {
   return settings;
 }
 
-function valueAt(text: string, start: number): { value: string; end: number } | undefined {
+function parseValue(text: string, start: number): { value: string; end: number } | undefined {
   let [value, spaces, quoted, comment, at] = ['', '', false, false, start];
   for (; at < text.length && !/[\r\n]/.test(text[at]!); at++) {
     const mark = text[at]!;

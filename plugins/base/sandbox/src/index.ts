@@ -1,10 +1,10 @@
 import type { Context, Rights } from '@claw/core';
-import { leftoversIn } from './leftovers.ts';
+import { listCrashFiles } from './crash-files.ts';
 import type manifest from './manifest.ts';
 import type { ProjectNotes } from './project.ts';
-import type { Runner } from './runner.ts';
-import type { Watch } from './watch.ts';
-import { isInspected, objectionTo } from './write-rule.ts';
+import type { CommandRunner } from './runner.ts';
+import type { AutorunGuard } from './autorun-guard.ts';
+import { isAutorunPath, objectToAutorunWrite } from './write-rule.ts';
 
 const BEHAVIOUR: Record<Rights['sandbox'], string | undefined> = {
   on: '`shell` runs in a sandbox that sees the workspace and granted folders; its ~ and /tmp are private stand-ins. Naming another folder, or connecting to a new host, asks the owner. Standing files are read-only there. Use `host: true` only for what cannot work inside.',
@@ -13,15 +13,17 @@ const BEHAVIOUR: Record<Rights['sandbox'], string | undefined> = {
 };
 
 export default function start(ctx: Context<typeof manifest>): void {
-  let watching: Promise<Watch> | undefined;
-  let loading: Promise<Runner> | undefined;
+  let watching: Promise<AutorunGuard> | undefined;
+  let loading: Promise<CommandRunner> | undefined;
   let notes: Promise<ProjectNotes> | undefined;
-  const watch = (): Promise<Watch> =>
-    (watching ??= import('./watch.ts').then((module) => new module.Watch(ctx, import.meta.url)));
-  const runner = (): Promise<Runner> =>
-    (loading ??= import('./runner.ts').then(async (module) => new module.Runner(ctx, await watch())));
+  const watch = (): Promise<AutorunGuard> =>
+    (watching ??= import('./autorun-guard.ts').then(
+      (module) => new module.AutorunGuard(ctx, import.meta.url),
+    ));
+  const runner = (): Promise<CommandRunner> =>
+    (loading ??= import('./runner.ts').then(async (module) => new module.CommandRunner(ctx, await watch())));
   /** Commands are running, or were when claw died. */
-  const isUnsettled = (): boolean => leftoversIn(ctx.use('host').dataDirOf('sandbox')).length > 0;
+  const isUnsettled = (): boolean => listCrashFiles(ctx.use('host').dataDirOf('sandbox')).length > 0;
   const settle = async (): Promise<Record<string, string>> => (isUnsettled() ? (await watch()).settle() : {});
   ctx.defer(async () => {
     await (await loading)?.stop();
@@ -50,13 +52,13 @@ export default function start(ctx: Context<typeof manifest>): void {
     await settle();
   });
   ctx.add('changeGuards', 'self-running', async (_actor, path) => {
-    if (!path || !isUnsettled() || !isInspected(path)) return undefined;
+    if (!path || !isUnsettled() || !isAutorunPath(path)) return undefined;
     return (await watch()).allow(path);
   });
-  ctx.add('writeRules', 'self-running', (_actor, change) => objectionTo(change));
+  ctx.add('writeRules', 'self-running', (_actor, change) => objectToAutorunWrite(change));
 }
 
 /** Run in a process of its own, when claw has died while commands were running. */
-export async function afterCrash(dataDir: string, journal: string): Promise<void> {
-  await (await import('./journal.ts')).finishInspection(dataDir, journal);
+export async function afterCrash(dataDir: string, recordFile: string): Promise<void> {
+  await (await import('./crash-record.ts')).finishScan(dataDir, recordFile);
 }

@@ -6,7 +6,7 @@ import { readText, replaceFile } from '@claw/core/lib';
 /** No more of a project's instructions is ever given to the model. */
 export const MAX_INSTRUCTION_BYTES = 20_000;
 
-export interface Rewritten {
+export interface InstructionChange {
   /** A string of bytes, as all paths here are. */
   path: string;
   before?: string;
@@ -18,12 +18,12 @@ export interface Rewritten {
 type Marks = Record<string, { written: string; own?: string }>;
 
 /** Of their first `MAX_INSTRUCTION_BYTES`, as a string of bytes. */
-export function digestOfInstructions(start: string): string {
+export function digestInstructions(start: string): string {
   // Every turn in a terminal imports this file, and few need the module.
   return process.getBuiltinModule('node:crypto').hash('sha256', start, 'base64');
 }
 
-export class DoubtedInstructions {
+export class UnapprovedInstructions {
   readonly #file: string;
 
   constructor(dataDir: string) {
@@ -31,7 +31,7 @@ export class DoubtedInstructions {
   }
 
   /** A doubt follows the text to wherever any command moves it. */
-  note(changes: Rewritten[]): void {
+  note(changes: InstructionChange[]): void {
     if (changes.length === 0) return;
     const marks = this.#read();
     const written = new Set(Object.values(marks).map((mark) => mark.written));
@@ -43,7 +43,7 @@ export class DoubtedInstructions {
     this.#write(marks);
   }
 
-  isDoubted(path: string, digest: string): boolean {
+  isUnapproved(path: string, digest: string): boolean {
     const marks = this.#read();
     if (marks[path]) return digest !== marks[path].own;
     return Object.values(marks).some(({ written }) => written === digest);

@@ -1,8 +1,8 @@
 import type { Server } from 'node:http';
 import { splitHost } from '@claw/core/lib/rights';
 import type { ProxyParts } from '@claw/core/lib/proxy';
-import { HeldBodies } from './held-bodies.ts';
-import type { InspectorParts } from './inspector.ts';
+import { BufferedBodies } from './buffered-bodies.ts';
+import type { RequestFilterOptions } from './request-filter.ts';
 
 const MAX_INSPECTED_HOSTS = 100;
 
@@ -10,12 +10,12 @@ const MAX_INSPECTED_HOSTS = 100;
 export const GO_TRUSTS_PROXY = process.platform !== 'darwin';
 
 /** Gives one command an inspector for each host that it may only read from. */
-export function interception(
-  parts: Omit<InspectorParts, 'bodies'>,
+export function createInterceptor(
+  parts: Omit<RequestFilterOptions, 'bodies'>,
   cleanup: AsyncDisposableStack,
 ): ProxyParts['intercept'] {
   const servers = new Map<string, Promise<Server>>();
-  const bodies = new HeldBodies();
+  const bodies = new BufferedBodies();
 
   return async ({ name: given, port }, client) => {
     const place = `${given}:${port}`;
@@ -23,11 +23,11 @@ export function interception(
     if (!GO_TRUSTS_PROXY && client?.startsWith('Go-http-client')) return undefined;
     if (!(await parts.gate.isInspected(destination))) return undefined;
 
-    const { Inspector } = await import('./inspector.ts');
+    const { RequestFilter } = await import('./request-filter.ts');
     if (!servers.has(place)) {
       const cause = `A command has tried over ${MAX_INSPECTED_HOSTS} hosts`;
       if (servers.size === MAX_INSPECTED_HOSTS) throw parts.gate.needsGrant(destination.name, cause);
-      const inspector = new Inspector(destination, { ...parts, bodies });
+      const inspector = new RequestFilter(destination, { ...parts, bodies });
       cleanup.defer(() => inspector.close());
       servers.set(place, inspector.open());
     }

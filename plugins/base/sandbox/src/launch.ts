@@ -5,7 +5,7 @@ export type Environment = Record<string, string | undefined>;
 
 export const FIRST_DESCRIPTOR = 5;
 
-export interface Launch {
+export interface LaunchOptions {
   argv: string[];
   cwd: string;
   env: Environment;
@@ -30,9 +30,9 @@ const MERGED = `"$@" 2>&1 ${TO_PIPE}; ${EXIT}`;
 const APART = `{ "$@" 2>&1 >&3 3>&- ${TO_PIPE} >&2; ${EXIT}; } 3>&1 ${TO_PIPE}; ${EXIT}`;
 
 /** Starts a program in a process group of its own, which ends with it, with `signal` and with claw. */
-export async function launch(
+export async function launchProcessGroup(
   bash: string,
-  { argv, cwd, env, fileMiB, descriptors = [], stdin, stderrApart }: Launch,
+  { argv, cwd, env, fileMiB, descriptors = [], stdin, stderrApart }: LaunchOptions,
   signal: AbortSignal,
 ): Promise<ChildProcessWithoutNullStreams> {
   signal.throwIfAborted();

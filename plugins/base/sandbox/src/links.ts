@@ -1,7 +1,7 @@
 import { lstatSync, readlinkSync } from 'node:fs';
 import { basename, dirname, join, resolve, sep } from 'node:path';
-import { O_PATH } from './disk.ts';
-import { type Programs, realOrNothing } from './programs.ts';
+import { O_PATH } from './files.ts';
+import { type OwnerPrograms, tryRealPath } from './programs.ts';
 
 /** A mount by name would follow the link, so each is mounted on itself through a descriptor. */
 const MOUNT_ON_ITSELF = `
@@ -17,19 +17,19 @@ export function isLink(path: string): boolean {
 }
 
 /** Every link that is followed on the way to a path, where it really lies. */
-export function linksOnTheWay(path: string): string[] {
+export function listLinksOnPath(path: string): string[] {
   if (path === sep) return [];
-  const folder = realOrNothing(dirname(path)) ?? dirname(path);
+  const folder = tryRealPath(dirname(path)) ?? dirname(path);
   const entry = join(folder, basename(path));
-  const onwards = isLink(entry) ? [entry, ...linksOnTheWay(resolve(folder, readlinkSync(entry)))] : [];
-  return [...linksOnTheWay(dirname(path)), ...onwards];
+  const onwards = isLink(entry) ? [entry, ...listLinksOnPath(resolve(folder, readlinkSync(entry)))] : [];
+  return [...listLinksOnPath(dirname(path)), ...onwards];
 }
 
 /**
  * The words to put before a program, so that it can neither remove nor replace these links. Bubblewrap
  * mounts nothing on a link, so this is done in a namespace inside its own, with rights that are then given up.
  */
-export function pinning(links: string[], programs: Programs, bash: string): string[] {
+export function buildLinkPinningPrefix(links: string[], programs: OwnerPrograms, bash: string): string[] {
   if (links.length === 0) return [];
   const [unshare, mount, setpriv] = ['unshare', 'mount', 'setpriv'].map((name) => {
     const path = programs.find(name);

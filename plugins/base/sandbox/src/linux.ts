@@ -5,53 +5,63 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { readText, shellQuote } from '@claw/core/lib';
 import { hostCovers, splitHost } from '@claw/core/lib/rights';
 import { bubblewrapArguments } from './bubblewrap.ts';
-import { type Ceilings, watchUsage } from './ceilings.ts';
-import { pinning } from './links.ts';
+import { type CommandLimits, watchUsage } from './command-limits.ts';
+import { buildLinkPinningPrefix } from './links.ts';
 import type { Mount } from './mounts.ts';
-import { cacheVariables, type Cell, type Enclosure, type Platform, proxyVariables } from './platform.ts';
-import { listeningPorts, Ports, readProc } from './ports.ts';
-import { sandboxGauge } from './usage.ts';
-import { View } from './view.ts';
+import {
+  cacheVariables,
+  type SandboxedCommand,
+  type SandboxLaunch,
+  type SandboxPlatform,
+  proxyVariables,
+} from './platform.ts';
+import { listeningPorts, PortForwarder, readProc } from './ports.ts';
+import { createSandboxGauge } from './usage.ts';
+import { LinuxMounts } from './linux-mounts.ts';
 
 /** Where a command finds its run folder and its proxy. */
 const RUN = '/run/claw';
 const PROXY_PORT = 31_280;
 const LOOPBACK = ['127.0.0.1', 'localhost'];
-const MAX_FORWARDED = 32;
+const MAX_FORWARDED_PORTS = 32;
 
 /** Confines a command with bubblewrap, in a network of its own, and under a filter that refuses Unix sockets. */
-export class Linux implements Platform {
+export class LinuxSandbox implements SandboxPlatform {
   readonly sharesLoopback = false;
-  readonly #ports = new Ports();
+  readonly #ports = new PortForwarder();
   readonly isServed = this.#ports.isServed;
   readonly inside = (): string => RUN;
-  readonly #view = new View();
+  readonly #view = new LinuxMounts();
   readonly #seccomp: string;
 
   constructor(packageDir: string) {
     this.#seccomp = join(packageDir, 'seccomp', process.arch);
   }
 
-  async enclose(cell: Cell): Promise<Enclosure> {
-    const { actor, runDir, cleanup, ceilings } = cell;
-    const [bwrap, socat] = [cell.programs.require('bwrap'), cell.programs.require('socat')];
+  async prepareLaunch(sandboxed: SandboxedCommand): Promise<SandboxLaunch> {
+    const { actor, runDir, cleanup, limits } = sandboxed;
+    const [bwrap, socat] = [sandboxed.programs.require('bwrap'), sandboxed.programs.require('socat')];
     if (!existsSync(this.#seccomp)) throw new Error(`there is no seccomp filter for ${process.arch}`);
 
     // The path of a socket may be only 108 bytes long, and the way through a descriptor always fits.
     const fd = cleanup.adopt(openSync(runDir, 'r'), closeSync);
-    await cell.proxy.open({ path: `/proc/self/fd/${fd}/proxy` });
-    cleanup.defer(() => cell.proxy.close(true));
+    await sandboxed.proxy.open({ path: `/proc/self/fd/${fd}/proxy` });
+    cleanup.defer(() => sandboxed.proxy.close(true));
 
     await this.#ports.refresh();
-    const forwarded = this.#forwarded(cell);
+    const forwarded = this.#forwarded(sandboxed);
     const ports = actor.rights.ports.filter((port) => !forwarded.has(port));
     mkdirSync(join(runDir, 'in'));
     writeFileSync(join(runDir, 'enter'), `read -r target && exec ${shellQuote(socat)} -t 60 - "$target"\n`);
-    const { mounts: seen, descriptors } = this.#view.open(cell, bwrap);
+    const { mounts: seen, descriptors } = this.#view.open(sandboxed, bwrap);
     const links = seen.flatMap(({ path, access }) => (access === 'link' ? path : []));
-    const shell = [...pinning(links, cell.programs, cell.bash), `${RUN}/seccomp`, cell.bash];
-    const script = startScript(shell, socat, forwarded, ports.length > 0);
-    writeFileSync(join(runDir, 'start'), processLimit(ceilings) + script);
+    const shell = [
+      ...buildLinkPinningPrefix(links, sandboxed.programs, sandboxed.bash),
+      `${RUN}/seccomp`,
+      sandboxed.bash,
+    ];
+    const script = buildStartScript(shell, socat, forwarded, ports.length > 0);
+    writeFileSync(join(runDir, 'start'), buildProcessLimit(limits) + script);
     const own = (name: string): Mount => ({
       path: `${RUN}/${name}`,
       access: name === 'in' ? 'write' : 'read',
@@ -68,16 +78,16 @@ export class Linux implements Platform {
     const pid = (): number | undefined =>
       Number(/"child-pid": (\d+),/.exec(readText(info) ?? '')?.[1]) || undefined;
     const listening = (): Map<number, string> => (pid() ? listeningPorts(pid()!) : new Map());
-    cleanup.defer(() => exited(pid()));
+    cleanup.defer(() => waitForExit(pid()));
     cleanup.defer(
-      this.#ports.follow({ ports, listening, entrance: join(runDir, 'in/socket'), notes: cell.notes }),
+      this.#ports.follow({ ports, listening, entrance: join(runDir, 'in/socket'), notes: sandboxed.notes }),
     );
     const inMemory = seen.flatMap(({ path, access, bytes }) => (bytes || access === 'overlay' ? path : []));
-    const gauge = sandboxGauge({ pid, marker: `${RUN}/start`, inMemory }, ceilings);
-    cleanup.defer(watchUsage(gauge, ceilings, cell));
+    const gauge = createSandboxGauge({ pid, marker: `${RUN}/start`, inMemory }, limits);
+    cleanup.defer(watchUsage(gauge, limits, sandboxed));
 
     const reporting = [
-      cell.bash,
+      sandboxed.bash,
       '--norc',
       '-c',
       'exec "${@:2}" 4>"$1"',
@@ -87,15 +97,23 @@ export class Linux implements Platform {
       '--info-fd',
       '4',
     ];
-    const inside = ['--chdir', cell.cwd, '--', cell.bash, `${RUN}/start`, cell.command, ...(cell.args ?? [])];
+    const inside = [
+      '--chdir',
+      sandboxed.cwd,
+      '--',
+      sandboxed.bash,
+      `${RUN}/start`,
+      sandboxed.command,
+      ...(sandboxed.args ?? []),
+    ];
     // A granted home folder is the real one, where caches do not belong.
-    const standsIn = !cell.closesHome && seen.some(({ path, source }) => source && path === homedir());
+    const standsIn = !sandboxed.closesHome && seen.some(({ path, source }) => source && path === homedir());
     const origin = `http://127.0.0.1:${PROXY_PORT}`;
     return {
       argv: [...reporting, ...bubblewrapArguments(mounts), ...inside],
       cwd: '/',
       descriptors,
-      fileMiB: ceilings.fileMiB,
+      fileMiB: limits.fileMiB,
       env: {
         ...proxyVariables(origin),
         ...(!standsIn && cacheVariables('/tmp')),
@@ -128,7 +146,7 @@ export class Linux implements Platform {
    * The machine's loopback ports that also answer inside, each with its name: those that are granted, and
    * those that the command line names. Every connection still goes through the proxy, which may ask.
    */
-  #forwarded({ actor: { rights }, command }: Cell): Map<number, string> {
+  #forwarded({ actor: { rights }, command }: SandboxedCommand): Map<number, string> {
     const named = Array.from(command.matchAll(/\b(?:localhost|127\.0\.0\.1):\d+/g), ([entry]) => entry);
     const served = rights.ports.filter(this.isServed).map((port) => `127.0.0.1:${port}`);
     const entries = [...served, ...rights.hosts, ...named].filter((entry) =>
@@ -142,27 +160,27 @@ export class Linux implements Platform {
       return entry && port >= 1024 && port !== PROXY_PORT ? [[port, splitHost(entry).name] as const] : [];
     });
     const isNamed = ([port]: readonly [number, string]): number => Number(command.includes(String(port)));
-    return new Map(found.toSorted((a, b) => isNamed(b) - isNamed(a)).slice(0, MAX_FORWARDED));
+    return new Map(found.toSorted((a, b) => isNamed(b) - isNamed(a)).slice(0, MAX_FORWARDED_PORTS));
   }
 }
 
 /** Resolves once a process has exited, which the first one of a sandbox does after all the others. */
-async function exited(pid: number | undefined): Promise<void> {
+async function waitForExit(pid: number | undefined): Promise<void> {
   for (let tries = 0; pid && tries < 1000 && /\) [^Z] /.test(readProc(`${pid}/stat`)); tries++)
     await sleep(2);
 }
 
 /**
- * Holds back what forks faster than it is measured. It is above the ceiling, so that the command is ended with a
+ * Holds back what forks faster than it is measured. It is above the limit, so that the command is ended with a
  * reason. Before 5.14, Linux counts all of the user's processes toward it.
  */
-function processLimit({ processes }: Ceilings): string {
+function buildProcessLimit({ processes }: CommandLimits): string {
   const countsOwn = release().localeCompare('5.14', 'en', { numeric: true }) >= 0;
   return countsOwn ? `ulimit -u ${Math.ceil(processes * 1.25)} 2>/dev/null\n` : '';
 }
 
 /** Starts the relays, waits until they listen, and only then puts the command under the filter. */
-function startScript(
+function buildStartScript(
   shell: string[],
   socat: string,
   forwarded: Map<number, string>,

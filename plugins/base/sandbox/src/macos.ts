@@ -5,22 +5,28 @@ import { dirname, join } from 'node:path';
 import { wrapCommandWithSandboxMacOS } from '@anthropic-ai/sandbox-runtime/dist/sandbox/macos-sandbox-utils.js';
 import { isInside, shellQuote } from '@claw/core/lib';
 import { planMounts } from './mounts.ts';
-import { cacheVariables, type Cell, type Enclosure, type Platform, proxyVariables } from './platform.ts';
+import {
+  cacheVariables,
+  type SandboxedCommand,
+  type SandboxLaunch,
+  type SandboxPlatform,
+  proxyVariables,
+} from './platform.ts';
 
 /** Where people's own files are. The rest is the system. */
 const PERSONAL = ['/Users', '/Volumes', '/private/tmp', '/private/var/folders', '/private/var/root'];
 const DEVICES = ['/dev/null', '/dev/stdout', '/dev/stderr', '/dev/fd'];
 
 /** Confines a command with a Seatbelt profile. Nothing can be mounted, so tools are pointed at the stand-ins. */
-export class MacOS implements Platform {
+export class MacSandbox implements SandboxPlatform {
   readonly sharesLoopback = true;
   readonly isServed = (): boolean => true;
   readonly inside = (runDir: string): string => runDir;
 
-  async enclose(cell: Cell): Promise<Enclosure> {
-    const { actor, proxy, scratch, runDir } = cell;
+  async prepareLaunch(sandboxed: SandboxedCommand): Promise<SandboxLaunch> {
+    const { actor, proxy, scratch, runDir } = sandboxed;
     await proxy.open({ host: '127.0.0.1', port: 0 });
-    cell.cleanup.defer(() => proxy.close(true));
+    sandboxed.cleanup.defer(() => proxy.close(true));
     const { port } = proxy.server.address() as AddressInfo;
 
     // A rule follows a link, so only its folder can keep it from being replaced.
@@ -41,7 +47,7 @@ export class MacOS implements Platform {
     const ports = [port, ...actor.rights.ports];
     const direct = ports.map((own) => `127.0.0.1:${own},localhost:${own}`).join(',');
     const variables = {
-      ...proxyVariables(`http://claw:${cell.token}@127.0.0.1:${port}`),
+      ...proxyVariables(`http://claw:${sandboxed.token}@127.0.0.1:${port}`),
       ...cacheVariables(scratch.home),
       no_proxy: direct,
       NO_PROXY: direct,
@@ -50,8 +56,8 @@ export class MacOS implements Platform {
       GIT_CONFIG_SYSTEM: join(runDir, 'gitconfig'),
     };
     const line = wrapCommandWithSandboxMacOS({
-      command: `TMPDIR=${shellQuote(scratch.tmp)} exec ${shellQuote(cell.bash, '--norc', '-c', '--', cell.command, 'bash', ...(cell.args ?? []))}`,
-      binShell: cell.bash,
+      command: `TMPDIR=${shellQuote(scratch.tmp)} exec ${shellQuote(sandboxed.bash, '--norc', '-c', '--', sandboxed.command, 'bash', ...(sandboxed.args ?? []))}`,
+      binShell: sandboxed.bash,
       needsNetworkRestriction: true,
       allowLocalPorts: ports,
       // Seatbelt opens every loopback port or none, so serving takes a port grant.
@@ -61,8 +67,13 @@ export class MacOS implements Platform {
       enableWeakerNetworkIsolation: actor.rights.developer,
       readConfig: {
         denyOnly: [],
-        literalDenyOnly: [...PERSONAL, ...cell.programs.keptBeside(), homedir(), ...actor.rights.hidden],
-        literalAllowWithinDeny: [...having('read'), ...writable, runDir, ...cell.programs.installations()],
+        literalDenyOnly: [...PERSONAL, ...sandboxed.programs.keptBeside(), homedir(), ...actor.rights.hidden],
+        literalAllowWithinDeny: [
+          ...having('read'),
+          ...writable,
+          runDir,
+          ...sandboxed.programs.installations(),
+        ],
       },
       writeConfig: {
         allowOnly: DEVICES,
@@ -71,12 +82,12 @@ export class MacOS implements Platform {
         literalDenyWithinAllow: [...closed, ...actor.rights.standing],
       },
     });
-    const argv = [cell.bash, '--norc', '-c', line];
+    const argv = [sandboxed.bash, '--norc', '-c', line];
     return {
       argv,
-      cwd: cell.cwd,
+      cwd: sandboxed.cwd,
       env: variables,
-      fileMiB: cell.ceilings.fileMiB,
+      fileMiB: sandboxed.limits.fileMiB,
       origin: `http://127.0.0.1:${port}`,
       unreachablePorts: () => [],
     };

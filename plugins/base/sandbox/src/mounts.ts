@@ -4,9 +4,9 @@ import { dirname, join, relative, sep } from 'node:path';
 import type { Rights } from '@claw/core';
 import { isInside } from '@claw/core/lib';
 import { RUN_BY_OTHERS, RUN_FROM_HOME } from '@claw/core/lib/rights';
-import { isLink, linksOnTheWay } from './links.ts';
-import { realOrNothing, SYSTEM } from './programs.ts';
-import { guardedFolders, pointersIn, worktreesBeyond } from './repositories.ts';
+import { isLink, listLinksOnPath } from './links.ts';
+import { tryRealPath, SYSTEM_FOLDERS } from './programs.ts';
+import { listGuardedFolders, findGitPointers, findOutsideWorktrees } from './repositories.ts';
 
 export interface Mount {
   /** Where the command sees it. */
@@ -30,65 +30,65 @@ export interface Mount {
 export function planMounts(rights: Rights, base: Mount[]): Mount[] {
   // A folder that has become a link since it was granted is no longer the one that the owner meant.
   const folders = rights.folders
-    .filter(({ path }) => realOrNothing(path) === path)
+    .filter(({ path }) => tryRealPath(path) === path)
     .toSorted((a, b) => Number(a.write) - Number(b.write))
     .map(({ path, write }): Mount => ({ path, access: write ? 'write' : 'read', contested: true }));
   const spare = base.filter(
     ({ path, access }) =>
       access === 'hidden' || path === '/tmp' || !folders.some((folder) => isInside(folder.path, path)),
   );
-  const plan = new Plan([...spare, ...folders]);
+  const plan = new MountTable([...spare, ...folders]);
 
   // The home folder may lie inside one of the system's.
-  const home = realOrNothing(homedir());
-  if (home && plan.over(home)?.path !== home && SYSTEM.includes(plan.over(home)?.path ?? '')) {
+  const home = tryRealPath(homedir());
+  if (home && plan.over(home)?.path !== home && SYSTEM_FOLDERS.includes(plan.over(home)?.path ?? '')) {
     plan.add({ path: home, access: 'hidden' });
   }
   for (const path of rights.hidden.toSorted()) {
-    if (plan.over(path)?.access !== 'hidden' && realOrNothing(path)) plan.add({ path, access: 'hidden' });
+    if (plan.over(path)?.access !== 'hidden' && tryRealPath(path)) plan.add({ path, access: 'hidden' });
   }
 
   const theirs = [
-    ...guardedFolders(rights).flatMap((path) => [
+    ...listGuardedFolders(rights).flatMap((path) => [
       // Git saves remotes and upstreams in its settings, so those are inspected instead.
       ...RUN_BY_OTHERS.filter((name) => !name.startsWith('.git/config')).map((name) => join(path, name)),
-      ...pointersIn(path),
+      ...findGitPointers(path),
     ]),
-    ...runFromHome().filter((path) => !folders.some((folder) => folder.path === path)),
-    ...folders.flatMap(({ path }) => worktreesBeyond(path, (tree) => plan.writes(tree))),
+    ...listHomeAutorunPaths().filter((path) => !folders.some((folder) => folder.path === path)),
+    ...folders.flatMap(({ path }) => findOutsideWorktrees(path, (tree) => plan.writes(tree))),
   ];
-  const standing = rights.standing.flatMap((path) => [path, ...linksOnTheWay(path)]);
-  for (const path of [...standing, ...theirs.filter((each) => realOrNothing(each) === each)]) {
+  const standing = rights.standing.flatMap((path) => [path, ...listLinksOnPath(path)]);
+  for (const path of [...standing, ...theirs.filter((each) => tryRealPath(each) === each)]) {
     if (plan.writes(path)) plan.add({ path, access: isLink(path) ? 'link' : 'read', contested: true });
   }
   return plan.pinned();
 }
 
 /** Where those of the home folder really are. A folder of dotfiles that they are links to may be granted. */
-function runFromHome(): string[] {
+function listHomeAutorunPaths(): string[] {
   const names = [...RUN_BY_OTHERS.filter((name) => !name.startsWith('.git/')), ...RUN_FROM_HOME];
   return names
     .map((name) => join(homedir(), name))
-    .flatMap((path) => (existsSync(path) && realOrNothing(path)) || []);
+    .flatMap((path) => (existsSync(path) && tryRealPath(path)) || []);
 }
 
 /** The files and folders that ordinary users may not read. Root's commands are not shown them either. */
-export function privateFiles(folder: string): string[] {
+export function listPrivateFiles(folder: string): string[] {
   return readdirSync(folder).flatMap((name) => {
     const path = join(folder, name);
     const stats = lstatSync(path);
     if ((stats.mode & 0o004) === 0) return path;
-    return stats.isDirectory() ? privateFiles(path) : [];
+    return stats.isDirectory() ? listPrivateFiles(path) : [];
   });
 }
 
 /** The folders that lie strictly between `outer` and `inner`, outermost first. */
-export function between(outer: string, inner: string): string[] {
+export function listFoldersBetween(outer: string, inner: string): string[] {
   const names = relative(outer, inner).split(sep).slice(0, -1);
   return names.map((_, index) => join(outer, ...names.slice(0, index + 1)));
 }
 
-class Plan {
+class MountTable {
   readonly #mounts = new Map<string, Mount>();
 
   constructor(mounts: Mount[]) {
@@ -114,7 +114,7 @@ class Plan {
     for (const { path } of Array.from(this.#mounts.values())) {
       const outer = this.over(dirname(path));
       if (outer?.access !== 'write' || outer.source) continue;
-      for (const step of between(outer.path, path))
+      for (const step of listFoldersBetween(outer.path, path))
         this.add({ path: step, access: 'write', contested: true });
     }
     return [...this.#mounts.values()].toSorted((a, b) => a.path.length - b.path.length);

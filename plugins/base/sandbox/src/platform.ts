@@ -1,22 +1,22 @@
 import type { Actor } from '@claw/core';
 import type { GuardedProxy } from '@claw/core/lib/proxy';
-import type { Ceilings } from './ceilings.ts';
-import type { Environment, Launch } from './launch.ts';
-import type { Programs } from './programs.ts';
-import type { Scratch } from './scratch.ts';
+import type { CommandLimits } from './command-limits.ts';
+import type { Environment, LaunchOptions } from './launch.ts';
+import type { OwnerPrograms } from './programs.ts';
+import type { ScratchFolders } from './scratch.ts';
 
 /** One command, and all that was set up for it. */
-export interface Cell {
+export interface SandboxedCommand {
   actor: Actor;
   command: string;
   args?: string[];
   cwd: string;
   bash: string;
-  programs: Programs;
-  scratch: Scratch;
+  programs: OwnerPrograms;
+  scratch: ScratchFolders;
   /** The stand-in home folder is read-only, so that a move into it fails before the original has gone. */
   closesHome?: boolean;
-  ceilings: Ceilings;
+  limits: CommandLimits;
   /** A folder of claw's for this command alone. It holds `gitconfig`, `gitignore` and `trust`. */
   runDir: string;
   /** The owner's package caches, under the developer grant. */
@@ -30,7 +30,7 @@ export interface Cell {
   kill(this: void): void;
 }
 
-export interface Enclosure extends Launch {
+export interface SandboxLaunch extends LaunchOptions {
   /** Where the command finds its proxy, without credentials. */
   origin: string;
   /** The ports that it listens on and that nothing outside it can reach. */
@@ -38,14 +38,14 @@ export interface Enclosure extends Launch {
 }
 
 /** How an operating system confines a command. */
-export interface Platform {
+export interface SandboxPlatform {
   /** Whether the proxy has a port, and so needs a password. */
   sharesLoopback: boolean;
   isServed(this: void, port: number): boolean;
   /** Where a command finds its run folder. */
   inside(runDir: string): string;
   /** Opens the proxy, and returns what to launch. */
-  enclose(cell: Cell): Promise<Enclosure>;
+  prepareLaunch(sandboxed: SandboxedCommand): Promise<SandboxLaunch>;
   /** What to do about a sandbox that failed with this message. */
   fixFor(failure: string): string;
 }

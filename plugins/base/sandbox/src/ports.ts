@@ -2,7 +2,7 @@ import { closeSync, constants, fstatSync, openSync, readFileSync } from 'node:fs
 import { connect, createServer, type Server, type Socket } from 'node:net';
 import { pipeline } from 'node:stream';
 import { messageOf } from '@claw/core/lib';
-import { O_PATH } from './disk.ts';
+import { O_PATH } from './files.ts';
 
 const POLL_MS = 100;
 
@@ -31,7 +31,7 @@ export function readProc(path: string): string {
 }
 
 /** A running command's own network. */
-export interface Inside {
+export interface CommandNetwork {
   /** The granted ports on which it may serve. */
   ports: number[];
   listening(): Map<number, string>;
@@ -41,15 +41,15 @@ export interface Inside {
 }
 
 /** Listens on the machine's loopback for the granted ports that commands serve on. */
-export class Ports {
-  readonly #insides = new Set<Inside>();
-  readonly #servers = new Map<number, { inside: Inside; server: Server }>();
+export class PortForwarder {
+  readonly #insides = new Set<CommandNetwork>();
+  readonly #servers = new Map<number, { inside: CommandNetwork; server: Server }>();
   #timer?: NodeJS.Timeout;
 
   readonly isServed = (port: number): boolean => this.#servers.get(port)?.server.listening ?? false;
 
   /** Returns the undo. */
-  follow(inside: Inside): () => void {
+  follow(inside: CommandNetwork): () => void {
     if (inside.ports.length > 0) this.#insides.add(inside);
     void this.refresh();
     return () => {
@@ -76,8 +76,10 @@ export class Ports {
     await Promise.all(fresh);
   }
 
-  #serve(inside: Inside, port: number, target: string): Promise<void> {
-    const server = createServer({ allowHalfOpen: true }, (client) => carry(client, inside.entrance, target));
+  #serve(inside: CommandNetwork, port: number, target: string): Promise<void> {
+    const server = createServer({ allowHalfOpen: true }, (client) =>
+      forwardConnection(client, inside.entrance, target),
+    );
     this.#servers.set(port, { inside, server });
     return new Promise((resolve) => {
       server.listen(port, '127.0.0.1', resolve).on('error', (error) => {
@@ -89,7 +91,7 @@ export class Ports {
 }
 
 /** The command can write where the entrance is, so a link there, to claw's own socket say, is not followed. */
-function carry(client: Socket, entrance: string, target: string): void {
+function forwardConnection(client: Socket, entrance: string, target: string): void {
   let fd: number;
   try {
     fd = openSync(entrance, O_PATH | constants.O_NOFOLLOW);

@@ -12,7 +12,7 @@ import { homedir } from 'node:os';
 import { basename, delimiter, dirname, isAbsolute, join, resolve } from 'node:path';
 import { isInside } from '@claw/core/lib';
 
-export const SYSTEM = [
+export const SYSTEM_FOLDERS = [
   '/usr',
   '/bin',
   '/sbin',
@@ -42,7 +42,7 @@ const CERTIFICATES = ['SSL_CERT_FILE', 'NODE_EXTRA_CA_CERTS', 'REQUESTS_CA_BUNDL
 const HOMEBREW = ['Cellar', 'opt', 'share', 'Homebrew'];
 
 /** The owner's programs. Whatever lies where an agent can write is no part of them. */
-export class Programs {
+export class OwnerPrograms {
   /** The folders of PATH that no agent can write to. */
   readonly path: string[];
   readonly #writable: string[];
@@ -55,7 +55,7 @@ export class Programs {
 
   /** Whether a path exists, and neither it nor what it leads to is where an agent can write. */
   isOwners(path: string): boolean {
-    const real = realOrNothing(path);
+    const real = tryRealPath(path);
     return !!real && !this.#writable.some((folder) => isInside(folder, path) || isInside(folder, real));
   }
 
@@ -75,20 +75,24 @@ export class Programs {
   installations(): string[] {
     const home = homedir();
     const folders = this.path.filter((folder) => !/^(\/usr)?\/s?bin$/.test(folder));
-    const links = folders.flatMap(entriesOf).filter((entry) => entry.isSymbolicLink());
-    const linked = links.flatMap((link) => realOrNothing(pathOf(link)) ?? []).filter(isProgram);
+    const links = folders.flatMap(tryListEntries).filter((entry) => entry.isSymbolicLink());
+    const linked = links.flatMap((link) => tryRealPath(pathOf(link)) ?? []).filter(isProgram);
     const places = new Set([
       ...globSync(TOOLCHAINS, { cwd: home }).map((path) => join(home, path)),
       // A folder with any other name may hold anything, so only its programs are shown.
       ...folders.flatMap((folder) =>
-        isBin(folder) ? [folder, ...besides(folder)] : entriesOf(folder).map(pathOf).filter(isProgram),
+        isBin(folder)
+          ? [folder, ...listSupportFolders(folder)]
+          : tryListEntries(folder).map(pathOf).filter(isProgram),
       ),
-      ...linked.flatMap((program) => [packageOf(program), ...besides(dirname(program))]),
+      ...linked.flatMap((program) => [packageOf(program), ...listSupportFolders(dirname(program))]),
       // Commands know it as $CLAW_NODE.
       process.execPath,
       ...CERTIFICATES.flatMap((name) => process.env[name] || []),
     ]);
-    const needed = [...places].filter((path) => !inSystem(path) && isAbsolute(path) && this.isOwners(path));
+    const needed = [...places].filter(
+      (path) => !isSystemPath(path) && isAbsolute(path) && this.isOwners(path),
+    );
     return needed.filter((path) => !needed.some((other) => other !== path && isInside(other, path)));
   }
 
@@ -100,7 +104,9 @@ export class Programs {
 
   /** The dotfiles and private files that the owner keeps among their programs. */
   keptBeside(): string[] {
-    const entries = this.path.filter((folder) => isBin(folder) && !inSystem(folder)).flatMap(entriesOf);
+    const entries = this.path
+      .filter((folder) => isBin(folder) && !isSystemPath(folder))
+      .flatMap(tryListEntries);
     const isPrivate = (entry: Dirent): boolean =>
       entry.name.startsWith('.') || (statSync(pathOf(entry)).mode & 0o004) === 0;
     return entries
@@ -109,11 +115,11 @@ export class Programs {
   }
 }
 
-export function inSystem(path: string): boolean {
-  return SYSTEM.some((folder) => isInside(folder, path));
+export function isSystemPath(path: string): boolean {
+  return SYSTEM_FOLDERS.some((folder) => isInside(folder, path));
 }
 
-export function realOrNothing(path: string): string | undefined {
+export function tryRealPath(path: string): string | undefined {
   try {
     return realpathSync.native(path);
   } catch {
@@ -134,7 +140,7 @@ function isBin(folder: string): boolean {
   return /^(\.?s?bin|shims)$/.test(basename(folder));
 }
 
-function besides(bin: string): string[] {
+function listSupportFolders(bin: string): string[] {
   const prefix = dirname(bin);
   if (!isBin(bin) || isInside(prefix, homedir())) return [];
   const names = [
@@ -145,7 +151,7 @@ function besides(bin: string): string[] {
   return names.map((name) => join(prefix, name));
 }
 
-function entriesOf(folder: string): Dirent[] {
+function tryListEntries(folder: string): Dirent[] {
   try {
     return readdirSync(folder, { withFileTypes: true });
   } catch {

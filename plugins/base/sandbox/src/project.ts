@@ -3,8 +3,8 @@ import { homedir } from 'node:os';
 import { dirname, join } from 'node:path';
 import type { Actor, Context, History, Input, Rights, Turn } from '@claw/core';
 import { escapeNoteTags, isInside, unlessMissing } from '@claw/core/lib';
-import { toBytes } from './disk.ts';
-import { digestOfInstructions, DoubtedInstructions, MAX_INSTRUCTION_BYTES } from './instructions.ts';
+import { toBytePath } from './files.ts';
+import { digestInstructions, UnapprovedInstructions, MAX_INSTRUCTION_BYTES } from './instructions.ts';
 import type manifest from './manifest.ts';
 
 const OPENING = 'The user is in the folder ';
@@ -14,13 +14,13 @@ const NOT_FOLLOWED =
 /** Tells the model of the project that the owner's terminal is in. */
 export class ProjectNotes {
   readonly #ctx: Context<typeof manifest>;
-  readonly #doubts: DoubtedInstructions;
+  readonly #unapproved: UnapprovedInstructions;
   /** The texts that the owner has said no to, and is not asked about at every message. */
   readonly #declined = new Set<string>();
 
   constructor(ctx: Context<typeof manifest>) {
     this.#ctx = ctx;
-    this.#doubts = new DoubtedInstructions(ctx.dataDir());
+    this.#unapproved = new UnapprovedInstructions(ctx.dataDir());
   }
 
   /**
@@ -46,11 +46,11 @@ export class ProjectNotes {
     const lines = [`${OPENING}${folder}. To work there, give it as \`cwd\` and use absolute paths.`];
     for (const file of files) {
       const start = await this.#startOf(file, actor);
-      const text = textIn(start, Math.floor(MAX_INSTRUCTION_BYTES / files.length));
+      const text = decodeInstructions(start, Math.floor(MAX_INSTRUCTION_BYTES / files.length));
       if (!text) continue;
-      const digest = digestOfInstructions(start.toString('latin1'));
-      const path = toBytes(file);
-      const doubted = (inspected[path] ?? digest) !== digest || this.#doubts.isDoubted(path, digest);
+      const digest = digestInstructions(start.toString('latin1'));
+      const path = toBytePath(file);
+      const doubted = (inspected[path] ?? digest) !== digest || this.#unapproved.isUnapproved(path, digest);
       const followed = !doubted || (attended && (await this.#isAccepted(actor, file, start, digest)));
       lines.push(...(followed ? [`${file} says:`, text] : [`${file} ${NOT_FOLLOWED}`]));
     }
@@ -60,11 +60,11 @@ export class ProjectNotes {
 
   async #isAccepted(actor: Actor, file: string, start: Buffer, digest: string): Promise<boolean> {
     if (this.#declined.has(digest)) return false;
-    const written = this.#doubts.writtenAt(toBytes(file));
+    const written = this.#unapproved.writtenAt(toBytePath(file));
     try {
       await this.#ctx.use('policy').approve(actor, {
         action: 'follow these project instructions from now on, which a command wrote or fetched',
-        detail: `${file}\n${textIn(start, MAX_INSTRUCTION_BYTES)}`,
+        detail: `${file}\n${decodeInstructions(start, MAX_INSTRUCTION_BYTES)}`,
         lasting: true,
       });
     } catch {
@@ -72,7 +72,7 @@ export class ProjectNotes {
       this.#declined.add(digest);
       return false;
     }
-    this.#doubts.accept(toBytes(file), digest, written);
+    this.#unapproved.accept(toBytePath(file), digest, written);
     return true;
   }
 
@@ -93,7 +93,7 @@ export class ProjectNotes {
   }
 }
 
-function textIn(start: Buffer, limit: number): string {
+function decodeInstructions(start: Buffer, limit: number): string {
   const text = new TextDecoder().decode(start.subarray(0, limit), { stream: true });
   const cut = start.length >= limit ? '\n[The file is cut here. Read it for the rest.]' : '';
   return escapeNoteTags(text.replaceAll('\r\n', '\n')).trim() + cut;

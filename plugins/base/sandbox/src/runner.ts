@@ -13,55 +13,61 @@ import type {
   TurnInfo,
 } from '@claw/core';
 import { expandHome, isInside, messageOf, oneLine } from '@claw/core/lib';
-import { type Ceilings, ceilingsMet, ceilingsOf, groupGauge, watchUsage } from './ceilings.ts';
-import { confine, type Order } from './confinement.ts';
-import { secretsNamed } from './environment.ts';
-import { type Admission, FolderRequests } from './folders.ts';
-import { approveOnHost, lineOf, onHost } from './host.ts';
+import {
+  type CommandLimits,
+  explainLimitErrors,
+  resolveCommandLimits,
+  createProcessGroupGauge,
+  watchUsage,
+} from './command-limits.ts';
+import { startInSandbox, type ApprovedCommand } from './confinement.ts';
+import { readSecrets } from './environment.ts';
+import { type FolderDecision, FolderRequests } from './folder-requests.ts';
+import { approveUnsandboxed, formatCommandLine, startUnsandboxed } from './unsandboxed.ts';
 import type manifest from './manifest.ts';
-import type { Platform } from './platform.ts';
-import { inSystem, Programs, realOrNothing } from './programs.ts';
-import { hidingFromGit } from './repositories.ts';
+import type { SandboxPlatform } from './platform.ts';
+import { isSystemPath, OwnerPrograms, tryRealPath } from './programs.ts';
+import { buildHideFromGitCommand } from './repositories.ts';
 import { ScratchSpace } from './scratch.ts';
-import type { Watch } from './watch.ts';
+import type { AutorunGuard } from './autorun-guard.ts';
 
 /** Linux takes no longer argument than 128 KiB. */
 const MAX_COMMAND_BYTES = 100_000;
-const TIDYING_MS = 10_000;
+const CLEANUP_TIMEOUT_MS = 10_000;
 
 /** A command whose folders are settled. */
-type Admitted = CommandSpec & { cwd: string } & Partial<Omit<Admission, 'actor'>> & {
+type PlacedCommand = CommandSpec & { cwd: string } & Partial<Omit<FolderDecision, 'actor'>> & {
     /** claw runs it to tidy up after another command, whose change it is part of. */
     tidies?: boolean;
   };
 
 /** Decides where each command runs, and ends them all. */
-export class Runner {
+export class CommandRunner {
   readonly #ctx: Context<typeof manifest>;
-  readonly #watch: Watch;
+  readonly #guard: AutorunGuard;
   readonly #space: ScratchSpace;
   readonly #folders: FolderRequests;
-  readonly #ceilings: Ceilings;
+  readonly #limits: CommandLimits;
   readonly #running = new Set<{ conversation: string; kill(): void; gone: Promise<void> }>();
-  readonly #platform: Promise<Platform>;
+  readonly #platform: Promise<SandboxPlatform>;
   /** Kept once the sandbox has worked. A failure is tried afresh, so a fix needs no restart. */
   #trial?: Promise<Finding | undefined>;
 
-  constructor(ctx: Context<typeof manifest>, watch: Watch) {
+  constructor(ctx: Context<typeof manifest>, watch: AutorunGuard) {
     this.#ctx = ctx;
-    this.#watch = watch;
+    this.#guard = watch;
     this.#space = new ScratchSpace(ctx.dataDir());
     this.#folders = new FolderRequests(ctx.use('policy'), ctx.use('host').installDir);
-    this.#ceilings = ceilingsOf(ctx.config.commandLimits);
+    this.#limits = resolveCommandLimits(ctx.config.commandLimits);
     this.#platform = this.#prune().then(async () =>
       process.platform === 'darwin'
-        ? new (await import('./macos.ts')).MacOS()
-        : new (await import('./linux.ts')).Linux(ctx.packageDir),
+        ? new (await import('./macos.ts')).MacSandbox()
+        : new (await import('./linux.ts')).LinuxSandbox(ctx.packageDir),
     );
   }
 
   async start(actor: Actor, spec: CommandSpec): Promise<RunningCommand> {
-    const line = lineOf(spec);
+    const line = formatCommandLine(spec);
     if (Buffer.byteLength(line) > MAX_COMMAND_BYTES || line.includes('\0')) {
       throw new Error(
         'A command is at most 100,000 bytes, and has no NUL. Write it to a file, and run that.',
@@ -74,7 +80,7 @@ export class Runner {
 
     const cwd = existingFolder(given);
     if (actor.rights.sandbox === 'off') return this.#run(actor, { ...spec, cwd }, 'host');
-    await approveOnHost(this.#ctx.use('policy'), this.#programs(), actor, { ...spec, cwd }).catch(
+    await approveUnsandboxed(this.#ctx.use('policy'), this.#programs(), actor, { ...spec, cwd }).catch(
       (error: unknown) => {
         const why = problem ? `${problem.problem} ${problem.fix}\n` : '';
         const setting =
@@ -111,33 +117,40 @@ export class Runner {
   }
 
   /** A folder beyond the rights is the owner's to allow, and the command then has it too. */
-  async #enter(actor: Actor, spec: CommandSpec, given: string): Promise<[Actor, Admitted]> {
-    const request = { command: lineOf(spec), write: spec.write, ...this.#startingFolder(actor, given) };
+  async #enter(actor: Actor, spec: CommandSpec, given: string): Promise<[Actor, PlacedCommand]> {
+    const request = {
+      command: formatCommandLine(spec),
+      write: spec.write,
+      ...this.#startingFolder(actor, given),
+    };
     const { actor: wider, ...admission } = await this.#folders.admit(actor, request, this.#programs());
     return [wider, { ...spec, ...admission, cwd: request.cwd }];
   }
 
   #startingFolder({ rights, turn }: Actor, given: string): { cwd: string; needsCwd: boolean } {
-    const real = realOrNothing(given);
+    const real = tryRealPath(given);
     if (real && this.#ctx.use('policy').readable(rights, real))
       return { cwd: existingFolder(real), needsCwd: true };
 
     const inTemp =
       isInside('/tmp', given) && join(this.#space.of(turn.conversation.id).tmp, relative('/tmp', given));
-    if (given === '/tmp' || (!real && inTemp && realOrNothing(inTemp)))
-      return { cwd: given, needsCwd: false };
+    if (given === '/tmp' || (!real && inTemp && tryRealPath(inTemp))) return { cwd: given, needsCwd: false };
     const cwd = existingFolder(given);
-    if (cwd === '/' || inSystem(cwd)) return { cwd, needsCwd: false };
+    if (cwd === '/' || isSystemPath(cwd)) return { cwd, needsCwd: false };
     if (rights.hidden.some((place) => isInside(place, cwd))) {
       throw new Error(`${given} is outside the workspace, in a place that cannot be granted.`);
     }
     return { cwd, needsCwd: true };
   }
 
-  async #run(actor: Actor, spec: Admitted, place: 'sandbox' | 'approved' | 'host'): Promise<RunningCommand> {
+  async #run(
+    actor: Actor,
+    spec: PlacedCommand,
+    place: 'sandbox' | 'approved' | 'host',
+  ): Promise<RunningCommand> {
     const programs = this.#programs();
     const bash = programs.require('bash');
-    const secrets = secretsNamed(this.#ctx.secrets, [...actor.rights.secrets, ...(spec.secrets ?? [])]);
+    const secrets = readSecrets(this.#ctx.secrets, [...actor.rights.secrets, ...(spec.secrets ?? [])]);
 
     const ending = new AbortController();
     const kill = (): void => ending.abort(new Error('The command has ended.'));
@@ -160,36 +173,39 @@ export class Runner {
       if (writes && place === 'sandbox') {
         // Its input may come from a later turn, which has read more.
         const exposed = actor.exposed || !!spec.stdin;
-        const end = await this.#watch.begin({ actor: { ...actor, exposed }, notes, kill });
+        const end = await this.#guard.begin({ actor: { ...actor, exposed }, notes, kill });
         cleanup.defer(async () => {
-          const tidying = hidingFromGit(await end());
+          const tidying = buildHideFromGitCommand(await end());
           if (tidying && !spec.tidies) await this.#tidy(actor, tidying);
         });
       }
-      const ceilings = this.#ceilings;
-      const order: Order = {
+      const limits = this.#limits;
+      const approved: ApprovedCommand = {
         ...spec,
         actor: { ...actor, signal },
         bash,
         programs,
         secrets,
-        ceilings,
+        limits,
         cleanup,
         kill,
       };
       const running = await (place === 'sandbox'
-        ? confine(this.#ctx, await this.#platform, this.#space, order)
-        : onHost(order, place === 'approved' ? programs.path.join(delimiter) : process.env.PATH));
+        ? startInSandbox(this.#ctx, await this.#platform, this.#space, approved)
+        : startUnsandboxed(
+            approved,
+            place === 'approved' ? programs.path.join(delimiter) : process.env.PATH,
+          ));
       const child = running.process;
       child.once('exit', () => void finish());
 
       const ps = (place !== 'sandbox' || process.platform !== 'linux') && programs.find('ps');
-      if (ps) cleanup.defer(watchUsage(groupGauge(ps, child.pid!), ceilings, { notes, kill }));
+      if (ps) cleanup.defer(watchUsage(createProcessGroupGauge(ps, child.pid!), limits, { notes, kill }));
       const refusals = (output = ''): string[] => [
         ...running.refusals(),
         ...notes,
         ...(spec.notes?.(output) ?? []),
-        ...ceilingsMet(ceilings, output, child.exitCode),
+        ...explainLimitErrors(limits, output, child.exitCode),
       ];
       return { ...running, gone, refusals };
     } catch (error) {
@@ -198,19 +214,19 @@ export class Runner {
     }
   }
 
-  async #tidy(actor: Actor, spec: Admitted): Promise<void> {
+  async #tidy(actor: Actor, spec: PlacedCommand): Promise<void> {
     const rights = { ...actor.rights, secrets: [], developer: false, mayAsk: false };
-    const signal = AbortSignal.timeout(TIDYING_MS);
+    const signal = AbortSignal.timeout(CLEANUP_TIMEOUT_MS);
     const { gone } = await this.#run({ ...actor, rights, signal }, { ...spec, tidies: true }, 'sandbox');
     await gone;
   }
 
-  #programs(): Programs {
+  #programs(): OwnerPrograms {
     const host = this.#ctx.use('host');
     const grants = host.agents().flatMap((agent) => this.#ctx.use('policy').grants(agent));
     const granted = grants.flatMap(({ kind, value }) => (kind === 'folder' ? value : []));
-    const workspaces = host.agents().flatMap((agent) => realOrNothing(host.agentDir(agent)) ?? []);
-    return new Programs([host.home, ...workspaces, ...granted]);
+    const workspaces = host.agents().flatMap((agent) => tryRealPath(host.agentDir(agent)) ?? []);
+    return new OwnerPrograms([host.home, ...workspaces, ...granted]);
   }
 
   async #problem(): Promise<Finding | undefined> {
@@ -259,7 +275,7 @@ export class Runner {
 }
 
 function existingFolder(path: string): string {
-  const real = realOrNothing(path);
+  const real = tryRealPath(path);
   if (real && statSync(real).isDirectory()) return real;
   throw new Error(`There is no folder ${path}.`);
 }

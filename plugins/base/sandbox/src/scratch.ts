@@ -4,22 +4,22 @@ import { lstat, mkdir, readdir, rename, rm } from 'node:fs/promises';
 import { dirname, join, relative } from 'node:path';
 import { resolveLinks } from '@claw/core/lib';
 
-const KEPT_MS = 7 * 24 * 3600 * 1000;
+const MAX_UNUSED_MS = 7 * 24 * 3600 * 1000;
 /** Tools fill these with what they can fetch again. */
 const CACHES = new Set(
   '.cache .npm .cargo .rustup .m2 .gradle .go node_modules site-packages __pycache__'.split(' '),
 );
 /** How much older than its arrival a file must be to count as brought from elsewhere. */
-const BROUGHT_MS = 1000;
+const MIN_MOVED_FILE_AGE_MS = 1000;
 
 /** A conversation's own stand-ins for /tmp and the home folder. */
-export interface Scratch {
+export interface ScratchFolders {
   tmp: string;
   home: string;
 }
 
 /** Whether a name in the home folder is one that tools keep their own things under. */
-export function isForTools(name: string): boolean {
+export function isToolFolder(name: string): boolean {
   return name.startsWith('.') || name === 'go';
 }
 
@@ -38,7 +38,7 @@ export class ScratchSpace {
       mkdirSync(folder, { recursive: true, mode: 0o700 });
   }
 
-  of(conversation: string): Scratch {
+  of(conversation: string): ScratchFolders {
     const folder = join(this.#conversations, hash('sha256', conversation).slice(0, 24));
     const scratch = { tmp: join(folder, 'tmp'), home: join(folder, 'home') };
     for (const path of Object.values(scratch)) mkdirSync(path, { recursive: true, mode: 0o700 });
@@ -60,12 +60,12 @@ export class ScratchSpace {
     // Ages count from the last command, so that a start with a wrong clock removes nothing.
     const now = Math.max(...used.values().filter((time) => time <= Date.now()));
     const rescues: string[] = [];
-    const stale = names.filter((name) => now - used.get(name)! > KEPT_MS);
+    const stale = names.filter((name) => now - used.get(name)! > MAX_UNUSED_MS);
     await Promise.allSettled(
       stale.map(async (name) => {
         const folder = join(this.#conversations, name);
         const rescue = join(this.#kept, `${name.slice(0, 6)}-${Math.round(used.get(name)!)}`);
-        for (const path of await ownersFiles(folder, folder)) {
+        for (const path of await findOwnersFiles(folder, folder)) {
           if (!rescues.includes(rescue)) rescues.push(rescue);
           const target = join(rescue, relative(folder, path));
           await mkdir(dirname(target), { recursive: true, mode: 0o700 });
@@ -79,17 +79,17 @@ export class ScratchSpace {
 }
 
 /** Whatever was put in the home folder proper, and elsewhere what was moved in, which keeps its old date. */
-async function ownersFiles(top: string, folder: string): Promise<string[]> {
+async function findOwnersFiles(top: string, folder: string): Promise<string[]> {
   const found: string[] = [];
   for (const entry of await readdir(folder, { withFileTypes: true })) {
     const path = join(folder, entry.name);
     const [place, name = ''] = relative(top, path).split('/');
-    const stray = place === 'home' && !isForTools(name);
+    const stray = place === 'home' && !isToolFolder(name);
     const cache = !stray && (CACHES.has(entry.name) || (place === 'home' && name === 'go'));
-    if (entry.isDirectory() && !cache) found.push(...(await ownersFiles(top, path)));
+    if (entry.isDirectory() && !cache) found.push(...(await findOwnersFiles(top, path)));
     if (!entry.isFile()) continue;
     const { size, mtimeMs, birthtimeMs, ctimeMs } = await lstat(path);
-    if (size > 0 && (stray || mtimeMs < (birthtimeMs || ctimeMs) - BROUGHT_MS)) found.push(path);
+    if (size > 0 && (stray || mtimeMs < (birthtimeMs || ctimeMs) - MIN_MOVED_FILE_AGE_MS)) found.push(path);
   }
   return found;
 }

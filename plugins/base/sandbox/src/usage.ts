@@ -1,9 +1,9 @@
 // What a sandbox on Linux is using, read from its own /proc, which no process inside can leave.
 import { existsSync, readdirSync, statfsSync } from 'node:fs';
-import { type Ceilings, type Gauge, MIB, type Usage } from './ceilings.ts';
+import { type CommandLimits, type UsageGauge, MIB, type ResourceUsage } from './command-limits.ts';
 import { readProc } from './ports.ts';
 
-export interface Enclosed {
+export interface SandboxProbe {
   /** The sandbox's first process, once it has one. */
   pid(this: void): number | undefined;
   /** A path that exists only inside. Until it does, that process still sees the machine's /proc. */
@@ -12,18 +12,21 @@ export interface Enclosed {
   inMemory: string[];
 }
 
-export function sandboxGauge({ pid, marker, inMemory }: Enclosed, ceilings: Ceilings): Gauge {
-  function read(): Usage | undefined {
+export function createSandboxGauge(
+  { pid, marker, inMemory }: SandboxProbe,
+  limits: CommandLimits,
+): UsageGauge {
+  function read(): ResourceUsage | undefined {
     const root = `${pid()}/root`;
     if (!existsSync(`/proc/${root}${marker}`)) return undefined;
     try {
       const ids = readdirSync(`/proc/${root}/proc`).filter((name) => /^\d+$/.test(name));
-      if (ids.length > ceilings.processes) return { processes: ids.length, bytes: 0 };
+      if (ids.length > limits.processes) return { processes: ids.length, bytes: 0 };
       const files = sum(inMemory.map((folder) => bytesIn(`/proc/${root}${folder}`)));
-      return usageOf(
+      return measureProcesses(
         ids.map((id) => `${root}/proc/${id}`),
         files,
-        ceilings,
+        limits,
       );
     } catch {
       return undefined;
@@ -32,8 +35,8 @@ export function sandboxGauge({ pid, marker, inMemory }: Enclosed, ceilings: Ceil
   return { intervalMs: 100, read };
 }
 
-function usageOf(processes: string[], files: number, { memoryMiB }: Ceilings): Usage {
-  const statuses = processes.map(statusOf);
+function measureProcesses(processes: string[], files: number, { memoryMiB }: CommandLimits): ResourceUsage {
+  const statuses = processes.map(readStatus);
   const count = sum(statuses.map((status) => field(status, 'Threads')));
   const resident = statuses.map((status) => kibibytes(status, 'RssAnon', 'RssShmem', 'VmSwap'));
   if (files + sum(resident) <= memoryMiB * MIB) return { processes: count, bytes: files + sum(resident) };
@@ -48,7 +51,7 @@ function usageOf(processes: string[], files: number, { memoryMiB }: Ceilings): U
 }
 
 /** A process whose first thread has ended shows its memory only under the others. */
-function statusOf(path: string): string {
+function readStatus(path: string): string {
   const status = readProc(`${path}/status`);
   if (status.includes('RssAnon') || field(status, 'Threads') < 2) return status;
   try {

@@ -2,8 +2,15 @@
 import { basename, dirname, join, relative } from 'node:path';
 import type { FileChange } from '@claw/core';
 import { isInside } from '@claw/core/lib';
-import { follow, statsOf, toBytes } from './disk.ts';
-import { foldersAbove, isHookName, isLandmark, type Kind, LANDMARKS, SelfRunning } from './self-running.ts';
+import { resolvePath, tryStats, toBytePath } from './files.ts';
+import {
+  listFoldersAbove,
+  isHookName,
+  isAutorunName,
+  type AutorunKind,
+  AUTORUN_NAMES,
+  AutorunFinder,
+} from './autorun.ts';
 
 /** With a `HEAD` beside them, the first make a folder a repository, and the others say what it runs. */
 const STORES = ['objects', 'refs'];
@@ -11,29 +18,29 @@ const RUNS = ['config', 'config.worktree', 'commondir', 'hooks', 'rebase-merge',
 
 /** What the programs that look in one place would run, by real paths in lower case. */
 interface Finds {
-  files: { path: string; kind: Kind }[];
+  files: { path: string; kind: AutorunKind }[];
   hookFolders: string[];
 }
 
 /** Kept only until the event loop next turns. An undo has thousands of neighbouring paths reviewed in one go. */
 const recentFinds = new Map<string, Finds>();
 
-export function objectionTo({ path, after }: FileChange): string | undefined {
-  const runs = kindsOf(toBytes(path)).some(
+export function objectToAutorunWrite({ path, after }: FileChange): string | undefined {
+  const runs = classifyPath(toBytePath(path)).some(
     (kind) => kind.is !== 'instructions' && (kind.is !== 'program' || (kind.when?.test(after) ?? true)),
   );
   return runs ? 'change a file that other programs run' : undefined;
 }
 
 /** Whether an inspection would look at this file. */
-export function isInspected(path: string): boolean {
-  return kindsOf(toBytes(path)).length > 0;
+export function isAutorunPath(path: string): boolean {
+  return classifyPath(toBytePath(path)).length > 0;
 }
 
 /** All that the programs which look in the folders above a real path would take it for. */
-function kindsOf(path: string): Kind[] {
-  const names = isLandmark(basename(path)) ? [...LANDMARKS, basename(path)] : LANDMARKS;
-  const folders = foldersAbove(path);
+function classifyPath(path: string): AutorunKind[] {
+  const names = isAutorunName(basename(path)) ? [...AUTORUN_NAMES, basename(path)] : AUTORUN_NAMES;
+  const folders = listFoldersAbove(path);
   const finds = [
     find('~', (finder) => finder.inHome()),
     ...folders.map((folder) =>
@@ -50,15 +57,15 @@ function kindsOf(path: string): Kind[] {
   return isHook || isGits ? [...kinds, { is: 'program' }] : kinds;
 }
 
-function find(place: string, look: (finder: SelfRunning) => void): Finds {
+function find(place: string, look: (finder: AutorunFinder) => void): Finds {
   const known = recentFinds.get(place);
   if (known) return known;
   const files: Finds['files'] = [];
-  const finder = new SelfRunning((folder, way, kind) => {
-    const real = follow(folder, way);
+  const finder = new AutorunFinder((folder, way, kind) => {
+    const real = resolvePath(folder, way);
     if (real) files.push({ path: real.toLowerCase(), kind });
-    return real && statsOf(real) ? real : undefined;
-  }, follow);
+    return real && tryStats(real) ? real : undefined;
+  }, resolvePath);
   look(finder);
   const finds = { files, hookFolders: [...finder.repositories.values()].flat() };
   if (recentFinds.size === 0) setImmediate(() => recentFinds.clear());
@@ -68,7 +75,7 @@ function find(place: string, look: (finder: SelfRunning) => void): Finds {
 
 /** Whether writing `path` would make `folder` a repository, or change what that runs. */
 function shapesRepository(folder: string, path: string): boolean {
-  const holds = (name: string): boolean => !!statsOf(join(folder, name));
+  const holds = (name: string): boolean => !!tryStats(join(folder, name));
   const name = relative(folder, path).split('/')[0]!.toLowerCase();
   if (name === 'head') return dirname(path) === folder && !holds('HEAD') && RUNS.some(holds);
   return (RUNS.includes(name) || (STORES.includes(name) && !holds(name))) && holds('HEAD');

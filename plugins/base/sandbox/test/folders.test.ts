@@ -5,14 +5,14 @@ import { tempDir } from '@claw/core/testing';
 import fc from 'fast-check';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { needsSandbox, put, startShell } from '../../../../test/support/sandbox.ts';
-import { needsOf } from '../src/needs.ts';
+import { guessPathNeeds } from '../src/path-needs.ts';
 import { ScratchSpace } from '../src/scratch.ts';
 
 const DAY_MS = 24 * 3600 * 1000;
 
 describe('a command line', () => {
   const beyond = (command, write?) =>
-    needsOf(command, '/work', write)
+    guessPathNeeds(command, '/work', write)
       .filter(({ path }) => !/^\/(work|dev)\b/.test(path))
       .map(({ path, to }) => `${to} ${path.replace(homedir(), '~')}`);
 
@@ -34,7 +34,7 @@ describe('a command line', () => {
   test('is read to its end, whatever it holds', () => {
     const unit = fc.constantFrom(...' \'"\\$()<>|;&#*~/\n`'.split(''), 'cd', 'rm', 'a', '<<A', 'A');
     const property = fc.property(fc.string({ unit, maxLength: 30 }), (command) =>
-      needsOf(command, '/work').every(({ path }) => path.startsWith('/')),
+      guessPathNeeds(command, '/work').every(({ path }) => path.startsWith('/')),
     );
     fc.assert(property, { seed: 15, numRuns: 2000 });
   });

@@ -1,8 +1,8 @@
 import { spawnSync } from 'node:child_process';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { withoutLines } from '../src/claims.ts';
-import { parseSettings, verdictOn } from '../src/git-settings.ts';
+import { commentOutLines } from '../src/file-parts.ts';
+import { parseGitSettings, judgeSetting } from '../src/git-settings.ts';
 
 const pieces = [
   '[core]',
@@ -27,7 +27,7 @@ const pairs = (settings) => settings.map(({ key, value }) => [key, value.replace
 
 test('settings are read as git reads them, or not at all', ({ skip }) => {
   skip(spawnSync('git', ['--version']).status !== 0 && !process.env.CI, 'needs git');
-  const read = fc.sample(texts, { seed: 15, numRuns: 400 }).filter((text) => parseSettings(text));
+  const read = fc.sample(texts, { seed: 15, numRuns: 400 }).filter((text) => parseGitSettings(text));
   expect(read.length).toBeGreaterThan(100);
   for (const input of read) {
     const { stdout, status } = spawnSync('git', ['config', '-f', '-', '-lz'], { input, encoding: 'utf8' });
@@ -35,16 +35,16 @@ test('settings are read as git reads them, or not at all', ({ skip }) => {
       key,
       value,
     }));
-    expect([input, status, pairs(parseSettings(input))]).toEqual([input, 0, pairs(listed)]);
+    expect([input, status, pairs(parseGitSettings(input))]).toEqual([input, 0, pairs(listed)]);
   }
 });
 
 test('turning one setting into a comment leaves exactly the others', () => {
   const property = fc.property(texts, fc.nat(), (text, pick) => {
-    const settings = parseSettings(text);
+    const settings = parseGitSettings(text);
     fc.pre(!!settings);
     const at = pick % settings.length;
-    expect(pairs(parseSettings(withoutLines(text, [settings[at]])))).toEqual(
+    expect(pairs(parseGitSettings(commentOutLines(text, [settings[at]])))).toEqual(
       pairs(settings.toSpliced(at, 1)),
     );
   });
@@ -52,7 +52,7 @@ test('turning one setting into a comment leaves exactly the others', () => {
 });
 
 test('only listed keys and plain addresses are harmless', () => {
-  const verdict = (line) => verdictOn({ key: line.split('=')[0], value: line.split('=')[1] });
+  const verdict = (line) => judgeSetting({ key: line.split('=')[0], value: line.split('=')[1] });
   const harmless = [
     'user.name=Ann',
     'remote.a.b.url=git@example.com:a/b',

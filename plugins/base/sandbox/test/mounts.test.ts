@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { tempDir } from '@claw/core/testing';
 import { expect, test } from 'vitest';
 import { needsSandbox, put, startShell } from '../../../../test/support/sandbox.ts';
-import { bubblewrapArguments, holdContested } from '../src/bubblewrap.ts';
+import { bubblewrapArguments, openContestedMounts } from '../src/bubblewrap.ts';
 
 needsSandbox();
 
@@ -19,7 +19,7 @@ test('a link that takes the place of a folder after it was checked is not mounte
     { path: top, access: 'read', source, contested: true },
   ];
   await using cleanup = new AsyncDisposableStack();
-  const { mounts, descriptors } = holdContested(plan, cleanup);
+  const { mounts, descriptors } = openContestedMounts(plan, cleanup);
 
   renameSync(source, join(top, 'away'));
   symlinkSync(other, source);
@@ -27,7 +27,7 @@ test('a link that takes the place of a folder after it was checked is not mounte
   expect(String(spawnSync('bwrap', [...bubblewrapArguments(mounts), 'ls', top], { stdio }).stdout)).toBe(
     'own\n',
   );
-  expect(() => holdContested(plan, cleanup)).toThrow('moved while');
+  expect(() => openContestedMounts(plan, cleanup)).toThrow('moved while');
 });
 
 test('no process in the sandbox is left holding a folder that was opened outside it', async () => {

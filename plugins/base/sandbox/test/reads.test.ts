@@ -2,10 +2,10 @@ import { gzipSync } from 'node:zlib';
 import { urlCarriesData } from '@claw/core/lib/network';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { checkedBody, MAX_QUERY_BYTES, queryAt, remoteAt } from '../src/reads.ts';
+import { checkQueryBody, MAX_QUERY_BYTES, findReadQuery, findGitRemote } from '../src/read-requests.ts';
 
 const check = async (url, body, encoding?) =>
-  (await checkedBody(queryAt(new URL(url)), Buffer.from(body), encoding))?.toString();
+  (await checkQueryBody(findReadQuery(new URL(url)), Buffer.from(body), encoding))?.toString();
 const packet = (line) => (Buffer.byteLength(line) + 4).toString(16).padStart(4, '0') + line;
 const FETCH = 'https://github.com/a/b.git/git-upload-pack';
 
@@ -45,7 +45,7 @@ test("a download of git-lfs keeps only what it needs, and yarn's and pnpm's audi
 });
 
 test("only git's own requests are about a remote", () => {
-  const at = (path) => remoteAt(new URL(`https://github.com/a/b${path}`));
+  const at = (path) => findGitRemote(new URL(`https://github.com/a/b${path}`));
   const own = ['.git/git-receive-pack', '/info/refs?service=git-receive-pack', '.git/info/lfs/locks/verify'];
   expect(own.map(at)).toEqual(Array(3).fill('https://github.com/a/b'));
   expect(['/issues', '/git-receive-pack?a', '/info/lfs/..%2f..%2fissues'].filter(at)).toEqual([]);

@@ -6,20 +6,20 @@ import { cacheName, isDamage, removeCache } from '@claw/core/lib/database';
 import type manifest from './manifest.ts';
 import { dot, normalised, Vectors } from './vectors.ts';
 
-const PATIENCE_MS = 10_000;
-const REST_MS = 60_000;
+const MAX_SEARCH_MS = 10_000;
+const COOL_DOWN_MS = 60_000;
 const BATCH = 32;
-const MAX_TEXT = 1000;
-const MAX_RANKED = 50;
+const MAX_TEXT_CHARS = 1000;
+const MAX_RANKED_ITEMS = 50;
 
 export default function start(ctx: Context<typeof manifest>): void {
   const model = ctx.config.embeddingModel;
   const fileOf = (collection: string): string => join(ctx.dataDir('cache'), cacheName(collection, 1));
-  const deadline = (): AbortSignal => AbortSignal.any([ctx.signal, AbortSignal.timeout(PATIENCE_MS)]);
+  const deadline = (): AbortSignal => AbortSignal.any([ctx.signal, AbortSignal.timeout(MAX_SEARCH_MS)]);
   let restUntil = 0;
 
   async function embed(texts: string[], signal: AbortSignal): Promise<Float32Array[]> {
-    const sent = texts.map((text) => clip(ctx.use('host').redact(text), MAX_TEXT));
+    const sent = texts.map((text) => clip(ctx.use('host').redact(text), MAX_TEXT_CHARS));
     const vectors = await ctx.use('models').embed(model!, sent, signal);
     if (vectors.length !== sent.length)
       throw new Error(`${vectors.length} vectors came for ${sent.length} texts`);
@@ -76,11 +76,11 @@ export default function start(ctx: Context<typeof manifest>): void {
         return keyed
           .filter(({ key }) => (likeness.get(key) ?? 0) > 0)
           .toSorted((a, b) => likeness.get(b.key)! - likeness.get(a.key)!)
-          .slice(0, MAX_RANKED)
+          .slice(0, MAX_RANKED_ITEMS)
           .map(({ item }) => item);
       } catch (error) {
         if (isDamage(error)) removeCache(fileOf(collection));
-        restUntil = Date.now() + REST_MS;
+        restUntil = Date.now() + COOL_DOWN_MS;
         ctx.log.warn(`Searching by keywords alone, since ${model} failed: ${messageOf(error)}`);
         return [];
       } finally {

@@ -5,7 +5,7 @@ import { type Endpoint, Ladder, objectionIn, Replay, send } from '@claw/core/lib
 import { readAnswer } from './answer.ts';
 import { markForCache, type Ttl } from './cache.ts';
 import { requestBody } from './request.ts';
-import { answerTokens, thinkingFields, type Wording, wordingsFor } from './thinking.ts';
+import { answerTokens, thinkingFields, type ThinkingSetting, listThinkingSettings } from './thinking.ts';
 
 type Server = Endpoint<ProviderSettings & { cacheTtl?: Ttl }>;
 
@@ -17,7 +17,7 @@ export class MessagesProvider implements ProviderClient {
   readonly #server: Server;
   readonly #client: BaseAnthropic;
   readonly #models: Models;
-  readonly #ladder = new Ladder(wordingsFor);
+  readonly #ladder = new Ladder(listThinkingSettings);
   /** The longest answer of each model that has refused a longer one. */
   readonly #limits = new Map<string, number>();
 
@@ -65,7 +65,12 @@ export class MessagesProvider implements ProviderClient {
     });
   }
 
-  async #send(model: string, request: ModelRequest, replay: Replay, wording: Wording): Promise<Response> {
+  async #send(
+    model: string,
+    request: ModelRequest,
+    replay: Replay,
+    wording: ThinkingSetting,
+  ): Promise<Response> {
     const { maxTokens = answerTokens(request.thinking), cacheTtl } = this.#server.settings;
     const limit = Math.min(maxTokens, this.#limits.get(model) ?? Infinity);
     const body = await requestBody(model, limit, request, replay);

@@ -4,16 +4,16 @@ import { beginsTurn, type Body } from './request.ts';
 
 type Fields = Pick<MessageCreateParams, 'thinking' | 'output_config'>;
 /** Newer models take an effort and think as much as they see fit. Older ones take a budget of tokens. */
-export type Wording = Fields | { budget: number };
+export type ThinkingSetting = Fields | { budget: number };
 
-const MIN_BUDGET = 1024;
+const MIN_BUDGET_TOKENS = 1024;
 
 const effort = (level: OutputConfig['effort']): Fields => ({
   thinking: { type: 'adaptive' },
   output_config: { effort: level },
 });
 
-const WORDINGS: Record<Thinking, Wording[]> = {
+const WORDINGS: Record<Thinking, ThinkingSetting[]> = {
   // Some models cannot stop thinking.
   off: [{ thinking: { type: 'disabled' } }, effort('low')],
   low: [effort('low'), { budget: 2048 }],
@@ -22,7 +22,7 @@ const WORDINGS: Record<Thinking, Wording[]> = {
   max: [effort('max'), effort('high'), { budget: 32_000 }],
 };
 
-export function wordingsFor(level?: Thinking): Wording[] {
+export function listThinkingSettings(level?: Thinking): ThinkingSetting[] {
   return [...(level ? WORDINGS[level] : []), {}];
 }
 
@@ -31,11 +31,11 @@ export function answerTokens(level?: Thinking): number {
   return level === 'max' ? 64_000 : 32_000;
 }
 
-export function thinkingFields(wording: Wording, body: Body): Fields {
+export function thinkingFields(wording: ThinkingSetting, body: Body): Fields {
   if (!('budget' in wording)) return wording;
   // Half is left for the answer.
   const budget = Math.min(wording.budget, Math.floor(body.max_tokens / 2));
-  if (budget < MIN_BUDGET || turnBeganUnthinking(body)) return {};
+  if (budget < MIN_BUDGET_TOKENS || turnBeganUnthinking(body)) return {};
   return { thinking: { type: 'enabled', budget_tokens: budget } };
 }
 

@@ -1,4 +1,4 @@
-import type { Server } from './server.ts';
+import type { OpenAiServer } from './server.ts';
 
 interface Entry {
   id: string;
@@ -27,10 +27,10 @@ const PATIENT_MS = 9000;
 
 /** What a server offers, and with how much context. */
 export class Catalogue {
-  readonly #server: Server;
+  readonly #server: OpenAiServer;
   #kind: string;
 
-  constructor(server: Server) {
+  constructor(server: OpenAiServer) {
     this.#server = server;
     this.#kind = server.kind;
   }

@@ -4,7 +4,7 @@ import { Completions } from './chat/completions.ts';
 import type manifest from './manifest.ts';
 import { CompatibleProvider } from './provider.ts';
 import { Responses } from './responses/responses.ts';
-import { Server } from './server.ts';
+import { OpenAiServer } from './server.ts';
 
 const RESPONSES = ['openai', 'responses'] as const;
 const CHAT = [
@@ -21,7 +21,7 @@ const CHAT = [
 export default function start(ctx: Context<typeof manifest>): void {
   for (const kind of [...RESPONSES, ...CHAT]) {
     ctx.add('providers', kind, (name, settings) => {
-      const server = new Server(kind, name, settings, ctx.secrets);
+      const server = new OpenAiServer(kind, name, settings, ctx.secrets);
       const catalogue = new Catalogue(server);
       const isChat = CHAT.some((each) => each === kind);
       const api = isChat ? new Completions(server, catalogue) : new Responses(server);

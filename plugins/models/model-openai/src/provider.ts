@@ -1,7 +1,7 @@
 import type { AssistantMessage, ModelRequest, ProviderClient } from '@claw/core';
 import { modelError } from '@claw/core/lib';
 import type { Catalogue } from './catalogue.ts';
-import type { Server } from './server.ts';
+import type { OpenAiServer } from './server.ts';
 
 /** One of the two APIs that answer a conversation. */
 export interface Api {
@@ -10,11 +10,11 @@ export interface Api {
 }
 
 export class CompatibleProvider implements ProviderClient {
-  readonly #server: Server;
+  readonly #server: OpenAiServer;
   readonly #catalogue: Catalogue;
   readonly #api: Api;
 
-  constructor(server: Server, catalogue: Catalogue, api: Api) {
+  constructor(server: OpenAiServer, catalogue: Catalogue, api: Api) {
     this.#server = server;
     this.#catalogue = catalogue;
     this.#api = api;

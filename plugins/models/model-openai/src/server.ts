@@ -8,7 +8,7 @@ export interface Reply extends Response {
 }
 
 /** One configured server, and the client that talks to it. */
-export class Server extends Endpoint {
+export class OpenAiServer extends Endpoint {
   /** The preset. */
   readonly kind: string;
   readonly client: OpenAI;

@@ -1,10 +1,10 @@
 import type { Context, Hold, Meter, ModelProgress, ModelRequest } from '@claw/core';
 import { modelError, unlessAborted } from '@claw/core/lib';
-import { callerOf, CallQueue, type Leave } from './call-queue.ts';
+import { identifyCaller, CallQueue, type ReleaseSlot } from './call-queue.ts';
 import type manifest from './manifest.ts';
 
 /** Lets a model call begin once it has a place in the queue and every meter has let it pass. */
-export class Admission {
+export class CallAdmission {
   readonly #ctx: Context<typeof manifest>;
   readonly #queue: CallQueue;
 
@@ -24,7 +24,8 @@ export class Admission {
       this.#ctx.list('meters').map(({ name }) => this.#ctx.load('meters', name)),
     );
     for (;;) {
-      const leave = this.#queue.tryEnter(callerOf(request)) ?? (await this.#waitForPlace(request, progress));
+      const leave =
+        this.#queue.tryEnter(identifyCaller(request)) ?? (await this.#waitForPlace(request, progress));
       let hold: Hold | undefined;
       try {
         hold = firstHold(meters, request);
@@ -39,13 +40,13 @@ export class Admission {
     }
   }
 
-  async #waitForPlace(request: ModelRequest, progress: ModelProgress): Promise<Leave> {
+  async #waitForPlace(request: ModelRequest, progress: ModelProgress): Promise<ReleaseSlot> {
     const { modelCallsAtOnce, modelNoticeSeconds } = this.#ctx.config;
     using _ = request.turn?.clock?.hold();
     const text = `I am waiting for other model calls to end (modelCallsAtOnce: ${modelCallsAtOnce}).`;
     const notice = setTimeout(() => progress.onNotice?.(text), modelNoticeSeconds * 1000);
     const leave = await this.#queue
-      .enter(callerOf(request), request.signal)
+      .enter(identifyCaller(request), request.signal)
       .finally(() => clearTimeout(notice));
 
     // A stopping claw does not work through the queue. Only an engine's calls, which have a key, can be left.

@@ -11,14 +11,14 @@ export interface Caller {
 }
 
 /** Gives the place back. */
-export type Leave = () => void;
+export type ReleaseSlot = () => void;
 
 interface Waiter {
   caller: Caller;
   admit(): void;
 }
 
-export function callerOf({ turn }: Pick<ModelRequest, 'turn'>): Caller {
+export function identifyCaller({ turn }: Pick<ModelRequest, 'turn'>): Caller {
   if (!turn) return { kind: 'owner', conversation: '' };
   const { id, audience, frozen } = turn.conversation;
   const conversation = frozen?.parent ?? id;
@@ -44,17 +44,17 @@ export class CallQueue {
   }
 
   /** Takes a place, if one is free for this caller. Nobody who could have had it is waiting then. */
-  tryEnter(caller: Caller): Leave | undefined {
+  tryEnter(caller: Caller): ReleaseSlot | undefined {
     return this.#hasPlaceFor(caller.kind) ? this.#take(caller) : undefined;
   }
 
   /** Resolves with a place, or rejects as soon as the signal is aborted. */
-  async enter(caller: Caller, signal: AbortSignal): Promise<Leave> {
+  async enter(caller: Caller, signal: AbortSignal): Promise<ReleaseSlot> {
     signal.throwIfAborted();
     const leave = this.tryEnter(caller);
     if (leave) return leave;
 
-    const { promise, resolve, reject } = Promise.withResolvers<Leave>();
+    const { promise, resolve, reject } = Promise.withResolvers<ReleaseSlot>();
     const waiter = { caller, admit: () => resolve(this.#take(caller)) };
     const giveUp = (): void => {
       this.#waiting.delete(waiter);
@@ -65,7 +65,7 @@ export class CallQueue {
     return promise.finally(() => signal.removeEventListener('abort', giveUp));
   }
 
-  #take(caller: Caller): Leave {
+  #take(caller: Caller): ReleaseSlot {
     const place = { ...caller };
     this.#running.add(place);
     return () => {

@@ -4,14 +4,14 @@ import { backoffMs, isModelError, messageOf, modelError, plural } from '@claw/co
 import { CoolDowns } from './cool-downs.ts';
 import type { Directory } from './directory.ts';
 import { imagePaths, type RejectedImages, withoutImages } from './images.ts';
-import { Watch, type WatchParts } from './watch.ts';
+import { SilenceTimer, type SilenceTimerOptions } from './silence-timer.ts';
 
 const TRIES = 3;
 const FIRST_WAIT_MS = 250;
 /** All the waits between the attempts at one request. It keeps a failure within ten seconds. */
 const WAIT_BUDGET_MS = 6000;
 
-interface Parts extends WatchParts {
+interface Parts extends SilenceTimerOptions {
   directory: Directory;
   images: RejectedImages;
   log: Log;
@@ -21,11 +21,11 @@ interface Parts extends WatchParts {
 interface Walk {
   request: ModelRequest;
   progress: ModelProgress;
-  watch: Watch;
+  watch: SilenceTimer;
   waitLeftMs: number;
 }
 
-export class ChainWalker {
+export class FallbackChain {
   readonly #parts: Parts;
   readonly #coolDowns = new CoolDowns();
 
@@ -35,7 +35,7 @@ export class ChainWalker {
 
   async complete(chain: string[], request: ModelRequest, progress: ModelProgress): Promise<AssistantMessage> {
     if (chain.length === 0) throw modelError('refused', 'No model is set up yet. Add one with: claw onboard');
-    const watch = new Watch(request, progress, this.#parts);
+    const watch = new SilenceTimer(request, progress, this.#parts);
     try {
       return await this.#walk(this.#coolDowns.order(chain), {
         request,

@@ -1,7 +1,7 @@
 import { backoffMs } from '@claw/core/lib';
 
 const FIRST_MS = 30_000;
-const MAX_MS = 5 * 60_000;
+const MAX_COOL_DOWN_MS = 5 * 60_000;
 
 /** Models that failed lately. Each rests by itself, whatever its provider's other models do. */
 export class CoolDowns {
@@ -19,7 +19,10 @@ export class CoolDowns {
   /** Returns how often it has now failed in a row. */
   failed(model: string, retryAfterMs?: number): number {
     const failures = (this.#failed.get(model)?.failures ?? 0) + 1;
-    const restMs = Math.min(retryAfterMs ?? backoffMs(failures, FIRST_MS, MAX_MS), MAX_MS);
+    const restMs = Math.min(
+      retryAfterMs ?? backoffMs(failures, FIRST_MS, MAX_COOL_DOWN_MS),
+      MAX_COOL_DOWN_MS,
+    );
     this.#failed.set(model, { failures, at: Date.now(), restMs });
     return failures;
   }

@@ -1,7 +1,7 @@
 import type { Context, Models } from '@claw/core';
 import { forAgent } from '@claw/core/lib';
-import { Admission } from './admission.ts';
-import { ChainWalker } from './chain.ts';
+import { CallAdmission } from './admission.ts';
+import { FallbackChain } from './chain.ts';
 import { checkModels } from './check.ts';
 import { Directory } from './directory.ts';
 import { RejectedImages } from './images.ts';
@@ -10,7 +10,7 @@ import type manifest from './manifest.ts';
 export default function start(ctx: Context<typeof manifest>): void {
   const host = ctx.use('host');
   const directory = new Directory(ctx);
-  const walker = new ChainWalker({
+  const walker = new FallbackChain({
     directory,
     images: new RejectedImages(() => ctx.dataDir()),
     log: ctx.log,
@@ -18,7 +18,7 @@ export default function start(ctx: Context<typeof manifest>): void {
     noticeMs: ctx.config.modelNoticeSeconds * 1000,
     idleMs: ctx.config.modelIdleSeconds * 1000,
   });
-  const admission = new Admission(ctx);
+  const admission = new CallAdmission(ctx);
 
   const models: Models = {
     chain(agent, preferred) {

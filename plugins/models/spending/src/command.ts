@@ -1,7 +1,13 @@
-import { type Day, describeAmount, describeStanding, describeWhose, type Standing } from './day.ts';
+import {
+  type DailyCaps,
+  describeAmount,
+  describeCapStatus,
+  describeWhose,
+  type CapStatus,
+} from './daily-caps.ts';
 
 /** `/spending`: how today's caps stand, or as much again of one. */
-export function spendingCommand(day: Day, today: string, text: string): string {
+export function spendingCommand(day: DailyCaps, today: string, text: string): string {
   const standings = day.standings({ day: today, guest: '' });
   const [word, name = 'owner', ...rest] = text.toLowerCase().split(/\s+/);
   if (standings.length === 0) return 'Every daily cap is off.';
@@ -21,8 +27,8 @@ export function spendingCommand(day: Day, today: string, text: string): string {
   return `Today's cap for ${describeWhose(cap)} is now ${describeAmount(cap, allowed)}. /retry goes on with a turn that it stopped.`;
 }
 
-function describe(standing: Standing): string {
+function describe(standing: CapStatus): string {
   const { cap, allowed } = standing;
-  const amount = cap === 'guest' ? describeAmount(cap, allowed) : describeStanding(standing);
+  const amount = cap === 'guest' ? describeAmount(cap, allowed) : describeCapStatus(standing);
   return `- \`${cap}\`, for ${describeWhose(cap)}: ${amount}`;
 }

@@ -1,6 +1,6 @@
 import { listing, localTime } from '@claw/core/lib';
 import { spendingCommand } from './command.ts';
-import { Day } from './day.ts';
+import { DailyCaps } from './daily-caps.ts';
 import { DAY_MS, describeCost, GROUPINGS, Ledger } from './ledger.ts';
 import { SpendingMeter } from './meter.ts';
 import type { Ctx } from './settings.ts';
@@ -8,7 +8,7 @@ import type { Ctx } from './settings.ts';
 export default function start(ctx: Ctx): void {
   const { timeZone } = ctx.config;
   const ledger = new Ledger(ctx.use('store'));
-  const day = new Day(ctx, ledger);
+  const day = new DailyCaps(ctx, ledger);
 
   ctx.add('meters', 'spending', new SpendingMeter(ctx, ledger, day));
   ctx.add('commands', 'spending', (text) => spendingCommand(day, localTime(timeZone).day, text));

@@ -1,26 +1,26 @@
 import type { AssistantMessage, Hold, Meter, ModelRequest, TurnInfo, Usage } from '@claw/core';
 import { localTime, modelError } from '@claw/core/lib';
 import { promptTokens, tokensOf, totalTokens } from '@claw/core/lib/conversation';
-import { type Day, describeAmount, type Standing } from './day.ts';
+import { type DailyCaps, describeAmount, type CapStatus } from './daily-caps.ts';
 import { countedTokens, type Ledger, type Payer } from './ledger.ts';
-import { Owner } from './owner.ts';
+import { OwnerQuestions } from './owner-questions.ts';
 import type { Ctx } from './settings.ts';
-import { type Reached, Tasks } from './tasks.ts';
+import { type ReachedCap, TurnCaps } from './turn-caps.ts';
 
 /** Counts every call, and holds or refuses the next one once a ceiling is reached. */
 export class SpendingMeter implements Meter {
   readonly #ctx: Ctx;
   readonly #ledger: Ledger;
-  readonly #day: Day;
-  readonly #tasks: Tasks;
-  readonly #owner: Owner;
+  readonly #day: DailyCaps;
+  readonly #tasks: TurnCaps;
+  readonly #owner: OwnerQuestions;
 
-  constructor(ctx: Ctx, ledger: Ledger, day: Day) {
+  constructor(ctx: Ctx, ledger: Ledger, day: DailyCaps) {
     this.#ctx = ctx;
     this.#ledger = ledger;
     this.#day = day;
-    this.#tasks = new Tasks(ctx);
-    this.#owner = new Owner(ctx);
+    this.#tasks = new TurnCaps(ctx);
+    this.#owner = new OwnerQuestions(ctx);
   }
 
   before({ turn, signal }: ModelRequest): Hold | undefined {
@@ -59,16 +59,21 @@ export class SpendingMeter implements Meter {
     });
   }
 
-  async #ask(turn: TurnInfo, signal: AbortSignal, day: string, { plea, refusal }: Reached): Promise<void> {
-    if (await this.#owner.agrees(turn, signal, plea)) return;
+  async #ask(
+    turn: TurnInfo,
+    signal: AbortSignal,
+    day: string,
+    { question, refusal }: ReachedCap,
+  ): Promise<void> {
+    if (await this.#owner.agrees(turn, signal, question)) return;
     this.#tasks.refuse(turn, day, refusal);
     throw modelError('capped', refusal);
   }
 
-  #ownersDay(standing: Standing, payer: Payer): Reached {
+  #ownersDay(standing: CapStatus, payer: Payer): ReachedCap {
     const used = describeAmount('owner', standing.used);
     return {
-      plea: {
+      question: {
         key: `day ${payer.day} ${standing.allowed}`,
         action: 'go on today',
         detail: `Your own messages have used ${used}, which is today's cap (${this.#day.setting('owner')}). A yes allows that much more.`,
@@ -79,7 +84,7 @@ export class SpendingMeter implements Meter {
   }
 
   /** The owner who is speaking hears it as the reply. Otherwise they get a notice, which its id makes the only one. */
-  #dayRefusal(standing: Standing, payer: Payer, turn?: TurnInfo): Error {
+  #dayRefusal(standing: CapStatus, payer: Payer, turn?: TurnInfo): Error {
     const { cap, allowed } = standing;
     const notice = this.#day.describeUsedUp(standing, payer);
     if (!turn || isOwnersChat(turn)) return modelError('capped', notice);

@@ -11,19 +11,19 @@ const MIN_GUESTS_TOKENS = 5_000_000;
 const GUESTS_AT_THEIR_CAP = 10;
 
 /** A cap that is off is infinite. */
-export function amountOf(setting: number | 'off' = 'off'): number {
+export function toAmount(setting: number | 'off' = 'off'): number {
   return setting === 'off' ? Infinity : setting;
 }
 
 /** The two defaults that are worked out give way to what the owner has set beside them. */
-export function dailyCapsOf({ dailyCaps }: Ctx['config']): Record<DailyCap, number> {
+export function resolveDailyCaps({ dailyCaps }: Ctx['config']): Record<DailyCap, number> {
   const { guest, guests, unattended, owner, total, dollars } = dailyCaps;
   return {
-    guest: amountOf(guest),
-    guests: amountOf(guests ?? Math.max(MIN_GUESTS_TOKENS, amountOf(guest) * GUESTS_AT_THEIR_CAP)),
-    unattended: amountOf(unattended),
-    owner: amountOf(owner ?? (typeof total === 'number' ? 'off' : OWNERS_TOKENS)),
-    total: amountOf(total),
-    dollars: amountOf(dollars),
+    guest: toAmount(guest),
+    guests: toAmount(guests ?? Math.max(MIN_GUESTS_TOKENS, toAmount(guest) * GUESTS_AT_THEIR_CAP)),
+    unattended: toAmount(unattended),
+    owner: toAmount(owner ?? (typeof total === 'number' ? 'off' : OWNERS_TOKENS)),
+    total: toAmount(total),
+    dollars: toAmount(dollars),
   };
 }

@@ -4,7 +4,7 @@ import { isInside } from '@claw/core/lib';
 import { type BytePath, statsAt, toBytePath } from './paths.ts';
 
 /** A folder or file that someone can write. */
-export interface Area {
+export interface WritableArea {
   root: BytePath;
   /** The places inside it that are hidden, read-only, or an area of their own. */
   excluded: BytePath[];
@@ -12,7 +12,7 @@ export interface Area {
   guarded: BytePath[];
 }
 
-export function areasOf(rights: Rights, skipped: BytePath[] = []): Area[] {
+export function listWritableAreas(rights: Rights, skipped: BytePath[] = []): WritableArea[] {
   const hidden = rights.hidden.map(toBytePath);
   const folders = rights.folders.map(({ path }) => toBytePath(path));
   const guarded = guardedPaths(rights);
@@ -27,19 +27,19 @@ export function areasOf(rights: Rights, skipped: BytePath[] = []): Area[] {
 }
 
 /** A file that is about to be written, with the folders that will be made for it. */
-export function areaOfFile(rights: Rights, file: string): Area {
+export function getFileArea(rights: Rights, file: string): WritableArea {
   let root = toBytePath(file);
   const guarded = guardedPaths(rights);
   while (!statsAt(dirname(root))) root = dirname(root);
   return { root, excluded: [], guarded: guarded.filter((path) => isInside(root, path)) };
 }
 
-export function covers({ root, excluded }: Area, path: BytePath): boolean {
+export function areaCovers({ root, excluded }: WritableArea, path: BytePath): boolean {
   return isInside(root, path) && !excluded.some((place) => isInside(place, path));
 }
 
-export function overlap(a: Area, b: Area): boolean {
-  return covers(a, b.root) || covers(b, a.root);
+export function areasOverlap(a: WritableArea, b: WritableArea): boolean {
+  return areaCovers(a, b.root) || areaCovers(b, a.root);
 }
 
 function guardedPaths({ standing, hidden }: Rights): BytePath[] {

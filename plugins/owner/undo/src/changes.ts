@@ -1,10 +1,10 @@
-import type { Database } from './database.ts';
-import { today } from './days.ts';
+import type { UndoDatabase } from './database.ts';
+import { countActiveDays } from './days.ts';
 import type { BytePath } from './paths.ts';
-import { isSame, looksAlike, parseVersion, type Version } from './versions.ts';
+import { isSame, looksAlike, parseVersion, type FileVersion } from './versions.ts';
 
 /** The turn that made a change. */
-export interface Author {
+export interface ChangeAuthor {
   /** The turn's id. A subagent's work and what follows from it have that of the turn that began the task. */
   task: string;
   agent: string;
@@ -22,14 +22,14 @@ export interface Author {
 }
 
 /** `undoing` and `redoing` are left behind by a crash or a full disk. */
-export type State = 'done' | 'undoing' | 'undone' | 'redoing';
+export type ChangeState = 'done' | 'undoing' | 'undone' | 'redoing';
 
 /** What one turn did to files. */
 export interface Change {
   id: number;
-  author: Author;
+  author: ChangeAuthor;
   at: number;
-  state: State;
+  state: ChangeState;
   /** Someone else may have been at work on the same folders while its commands ran. */
   blurred: boolean;
 }
@@ -40,10 +40,10 @@ export interface Change {
  */
 export type Doubt = 'between' | 'background';
 
-export interface Entry {
+export interface ChangedPath {
   path: BytePath;
-  before?: Version;
-  after?: Version;
+  before?: FileVersion;
+  after?: FileVersion;
   doubt?: Doubt;
   /** The file was only replaced by an equal one. */
   alike: boolean;
@@ -52,24 +52,24 @@ export interface Entry {
 }
 
 type ChangeRow = Omit<Change, 'author' | 'blurred'> & { author: string; blurred: number };
-type EntryRow = Record<'before' | 'after' | 'doubt', string | null> &
+type ChangedPathRow = Record<'before' | 'after' | 'doubt', string | null> &
   Record<'alike' | 'untold', number> & { path: BytePath };
 
 const PAGE = 500;
-const MAX_TOLD = 20;
+const MAX_REPORTED_CHANGES = 20;
 const HAS_ENTRIES = 'EXISTS (SELECT 1 FROM entries WHERE change = id AND NOT alike)';
 const HAS_SURE_ENTRIES = 'EXISTS (SELECT 1 FROM entries WHERE change = id AND NOT alike AND doubt IS NULL)';
 const IN_CONVERSATION = `(?1 IS NULL OR author ->> 'conversation' = ?1)`;
 
-export class Changes {
-  readonly #database: Database;
+export class ChangeLog {
+  readonly #database: UndoDatabase;
 
-  constructor(database: Database) {
+  constructor(database: UndoDatabase) {
     this.#database = database;
   }
 
   /** The id of the change that this turn's work goes into. */
-  open(author: Author): number {
+  open(author: ChangeAuthor): number {
     const id = this.#openId(author.task);
     if (id && author.unprotected.length > 0) {
       const update = `UPDATE changes SET author = json_set(author, '$.unprotected', json(?)) WHERE id = ?`;
@@ -77,19 +77,19 @@ export class Changes {
     }
     if (id) return id;
     const sql = 'INSERT INTO changes (author, at, day) VALUES (?, ?, ?)';
-    return this.#database.run(sql, JSON.stringify(author), Date.now(), today(this.#database)).id;
+    return this.#database.run(sql, JSON.stringify(author), Date.now(), countActiveDays(this.#database)).id;
   }
 
   /** Joins a difference to what the change has at that path, unless someone else has changed it in between. */
   add(
     id: number,
-    given: Omit<Entry, 'alike'>,
+    given: Omit<ChangedPath, 'alike'>,
     { routine, blurred }: Record<'routine' | 'blurred', boolean>,
   ): void {
     const database = this.#database;
     const { path, after } = given;
-    const row = database.get<EntryRow>('SELECT * FROM entries WHERE change = ? AND path = ?', id, path);
-    const earlier = row && looksAlike(parseVersion(row.after), given.before) ? toEntry(row) : undefined;
+    const row = database.get<ChangedPathRow>('SELECT * FROM entries WHERE change = ? AND path = ?', id, path);
+    const earlier = row && looksAlike(parseVersion(row.after), given.before) ? toChangedPath(row) : undefined;
     const { before, untold } = earlier ?? given;
     // The files that a turn has written are the likeliest for the owner to edit next.
     const isReworked = given.doubt && !!after && !!earlier?.after && earlier.doubt !== 'background';
@@ -162,12 +162,12 @@ export class Changes {
 
   untold(speaker: string): Change[] {
     return this.#select(
-      `untold AND author ->> 'speaker' = ? ORDER BY id DESC LIMIT ${MAX_TOLD}`,
+      `untold AND author ->> 'speaker' = ? ORDER BY id DESC LIMIT ${MAX_REPORTED_CHANGES}`,
       speaker,
     ).toReversed();
   }
 
-  async markTold(id: number, entries: Entry[]): Promise<void> {
+  async markTold(id: number, entries: ChangedPath[]): Promise<void> {
     for (const { path, untold, doubt } of entries) {
       if (!untold || doubt) continue;
       this.#database.run('UPDATE entries SET untold = 0 WHERE change = ? AND path = ?', id, path);
@@ -177,21 +177,21 @@ export class Changes {
   }
 
   /** Its days begin again, since what an undo takes away is then only here. */
-  setState(id: number, state: State): void {
+  setState(id: number, state: ChangeState): void {
     const sql = 'UPDATE changes SET state = ?, untold = 0, day = ? WHERE id = ?';
-    this.#database.run(sql, state, today(this.#database), id);
+    this.#database.run(sql, state, countActiveDays(this.#database), id);
     if (state !== 'undoing') return;
     const next = '(SELECT coalesce(max(undone_order), 0) + 1 FROM changes)';
     this.#database.run(`UPDATE changes SET undone_order = ${next} WHERE id = ?`, id);
   }
 
   /** Each folder comes before what is in it. */
-  async entries(id: number): Promise<Entry[]> {
-    const entries: Entry[] = [];
+  async entries(id: number): Promise<ChangedPath[]> {
+    const entries: ChangedPath[] = [];
     const sql = `SELECT * FROM entries WHERE change = ? AND path > ? ORDER BY path LIMIT ${PAGE}`;
     for (; ; await this.#database.pace()) {
-      const page = this.#database.all<EntryRow>(sql, id, entries.at(-1)?.path ?? '');
-      entries.push(...page.map(toEntry));
+      const page = this.#database.all<ChangedPathRow>(sql, id, entries.at(-1)?.path ?? '');
+      entries.push(...page.map(toChangedPath));
       if (page.length < PAGE) return entries;
     }
   }
@@ -214,7 +214,7 @@ export class Changes {
   }
 }
 
-function toEntry({ path, before, after, doubt, alike, untold }: EntryRow): Entry {
+function toChangedPath({ path, before, after, doubt, alike, untold }: ChangedPathRow): ChangedPath {
   return {
     path,
     before: parseVersion(before),

@@ -4,11 +4,11 @@ import { fenced } from '@claw/core/lib';
 import { isOwners, ownerConversation } from '@claw/core/lib/conversation';
 import { need } from '@claw/core/lib/system';
 import type { Change } from './changes.ts';
-import type { Journal } from './journal.ts';
+import type { ChangeTracker } from './tracker.ts';
 import type manifest from './manifest.ts';
 import { tellModel } from './note.ts';
 import type { Direction } from './plan.ts';
-import { carryOut } from './undoing.ts';
+import { runUndo } from './undo.ts';
 
 type Ctx = Context<typeof manifest>;
 
@@ -17,7 +17,7 @@ const IN_TERMINAL = { most: 100, command: 'claw undo' };
 
 export async function inChat(
   ctx: Ctx,
-  journal: Journal,
+  tracker: ChangeTracker,
   direction: Direction,
   text: string,
   turn: Turn,
@@ -26,7 +26,7 @@ export async function inChat(
   const { id } = turn.conversation;
   const exposed = (await need(ctx, 'history')).exposed(id);
   const actor: Actor = { turn, signal: turn.signal, rights: await policy.rights(turn), exposed };
-  const result = await carryOut(ctx, journal, {
+  const result = await runUndo(ctx, tracker, {
     direction,
     number: numberIn(text.trim()),
     conversation: id,
@@ -47,14 +47,14 @@ export async function inChat(
 /** The model could do as much with a command, and that can be undone too. So it asks only where a write would. */
 export async function asTool(
   ctx: Ctx,
-  journal: Journal,
+  tracker: ChangeTracker,
   direction: Direction,
   call: Call,
   remark: (line: string) => void,
 ): Promise<ToolResult> {
   const { turn } = call;
   if (!isOwners(turn)) throw new Error('Only the owner can have a change undone.');
-  const { headline, detail, hasFailures, hasChangedFiles } = await carryOut(ctx, journal, {
+  const { headline, detail, hasFailures, hasChangedFiles } = await runUndo(ctx, tracker, {
     direction,
     conversation: turn.conversation.asideOf ?? turn.conversation.id,
     actorFor: async () => call,
@@ -70,10 +70,10 @@ export async function asTool(
 
 export async function inTerminal(
   ctx: Ctx,
-  journal: Journal,
+  tracker: ChangeTracker,
   run: CliRun<{ redo?: boolean }>,
 ): Promise<number> {
-  const result = await carryOut(ctx, journal, {
+  const result = await runUndo(ctx, tracker, {
     direction: run.options.redo ? 'redo' : 'undo',
     number: numberIn(run.args[0]),
     actorFor: (change) => ownerBehind(ctx, change),

@@ -1,23 +1,23 @@
 import type { Actor, Context } from '@claw/core';
 import { messageOf } from '@claw/core/lib';
-import type { Gap } from './coverage.ts';
-import type { Journal } from './journal.ts';
+import type { ProtectionGap } from './coverage.ts';
+import type { ChangeTracker } from './tracker.ts';
 import type manifest from './manifest.ts';
-import { toText } from './paths.ts';
+import { fromBytePath } from './paths.ts';
 
 /** Asks the owner before anything runs that undo knows it could not take back. */
-export class Consent {
+export class UnprotectedConsent {
   readonly #ctx: Context<typeof manifest>;
-  readonly #journal: Journal;
+  readonly #tracker: ChangeTracker;
   /** Each turn's answers by their folders, so that its other commands do not ask again. */
   readonly #answers = new WeakMap<Actor['turn'], Map<string, Promise<void>>>();
 
-  constructor(ctx: Context<typeof manifest>, journal: Journal) {
+  constructor(ctx: Context<typeof manifest>, tracker: ChangeTracker) {
     this.#ctx = ctx;
-    this.#journal = journal;
+    this.#tracker = tracker;
   }
 
-  ask(actor: Actor, gaps: Gap[]): Promise<void> {
+  ask(actor: Actor, gaps: ProtectionGap[]): Promise<void> {
     const answers = this.#answers.get(actor.turn) ?? new Map<string, Promise<void>>();
     const key = gaps.every(({ passing }) => passing) ? '' : gaps.map(({ root }) => root).join('\0');
     const answer = answers.get(key) ?? this.#ask(actor, gaps);
@@ -25,9 +25,9 @@ export class Consent {
     return answer;
   }
 
-  async #ask(actor: Actor, gaps: Gap[]): Promise<void> {
+  async #ask(actor: Actor, gaps: ProtectionGap[]): Promise<void> {
     const { turn, rights } = actor;
-    const detail = gaps.map(({ root, reason }) => `${toText(root)}: ${reason}`).join('\n');
+    const detail = gaps.map(({ root, reason }) => `${fromBytePath(root)}: ${reason}`).join('\n');
     const lasting = gaps.filter(({ passing }) => !passing);
     const howLong = lasting.length > 0 ? 'from now on' : 'for this task';
     const action = `work here ${howLong}, although undo cannot protect it`;
@@ -44,6 +44,6 @@ export class Consent {
       throw new Error([messageOf(error), mayAsk && detail, fix].filter(Boolean).join('\n'), { cause: error });
     }
     if (lasting.length > 0)
-      await this.#journal.use(({ roots }) => lasting.forEach(({ root }) => roots.accept(root)));
+      await this.#tracker.use(({ roots }) => lasting.forEach(({ root }) => roots.accept(root)));
   }
 }

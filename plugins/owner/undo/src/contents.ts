@@ -1,8 +1,8 @@
 import { constants, lstatSync, mkdirSync, readdirSync, renameSync, rmSync, statfsSync } from 'node:fs';
 import { copyFile, open } from 'node:fs/promises';
 import { join } from 'node:path';
-import type { Database } from './database.ts';
-import type { Opened } from './paths.ts';
+import type { UndoDatabase } from './database.ts';
+import type { OpenFile } from './paths.ts';
 import { fitsLargeKey, isLargeKey } from './versions.ts';
 
 /** Copies never take the last twentieth of a disk, or this much of a large one. */
@@ -14,11 +14,11 @@ export function smallKey(bytes: Uint8Array): string {
 }
 
 /** The bytes of files. Small ones are in the database, and each large one is a file. */
-export class Contents {
-  readonly #database: Database;
+export class ContentStore {
+  readonly #database: UndoDatabase;
   readonly #largeFolder: string;
 
-  constructor(database: Database, folder: string) {
+  constructor(database: UndoDatabase, folder: string) {
     this.#database = database;
     this.#largeFolder = join(folder, 'large');
     mkdirSync(this.#largeFolder, { recursive: true, mode: 0o700 });
@@ -49,7 +49,7 @@ export class Contents {
     return readdirSync(this.#largeFolder);
   }
 
-  async copyLarge(key: string, source: Opened): Promise<void> {
+  async copyLarge(key: string, source: OpenFile): Promise<void> {
     const unfinished = this.largePath('unfinished');
     try {
       await copyFile(source.path, unfinished, constants.COPYFILE_FICLONE);

@@ -42,7 +42,7 @@ const SCHEMA = `
   COMMIT;`;
 
 /** The records and the copies that they name are in one file, so neither is ever without the other. */
-export class Database {
+export class UndoDatabase {
   readonly #file: string;
   readonly #sqlite: DatabaseSync;
   readonly #statements = new Map<string, StatementSync>();

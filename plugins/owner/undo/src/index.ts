@@ -1,19 +1,19 @@
 import type { Context, Turn } from '@claw/core';
 import { messageOf } from '@claw/core/lib';
-import { Journal } from './journal.ts';
+import { ChangeTracker } from './tracker.ts';
 import type manifest from './manifest.ts';
-import { prune } from './pruning.ts';
-import { Recorder } from './recorder.ts';
-import { remarkFor } from './remark.ts';
+import { pruneCopies } from './pruning.ts';
+import { ChangeRecorder } from './recorder.ts';
+import { describeLosses } from './remark.ts';
 
 export default function start(ctx: Context<typeof manifest>): void {
-  const journal = new Journal(ctx);
-  const recorder = new Recorder(ctx, journal);
+  const tracker = new ChangeTracker(ctx);
+  const recorder = new ChangeRecorder(ctx, tracker);
   /** The turns that have had the chance to change files, until they end. */
   const writers = new Set<string>();
   /** What each turn has undone with the tool. */
   const undone = new WeakMap<Turn, string[]>();
-  ctx.defer(() => journal.close());
+  ctx.defer(() => tracker.close());
   ctx.defer(() => recorder.stop());
 
   ctx.add('changeGuards', 'undo', (actor, path) => {
@@ -24,7 +24,7 @@ export default function start(ctx: Context<typeof manifest>): void {
   ctx.on('concluding', async ({ turn, remark }) => {
     undone.get(turn)?.forEach((line) => remark(line));
     await recorder.conclude(turn.id);
-    const line = journal.mayHaveNews(turn.conversation.id) && (await remarkIn(turn));
+    const line = tracker.mayHaveNews(turn.conversation.id) && (await remarkIn(turn));
     if (line) remark(line);
   });
 
@@ -35,33 +35,35 @@ export default function start(ctx: Context<typeof manifest>): void {
       ctx.log.warn(`Old copies could not be removed: ${messageOf(error)}`),
     );
   });
-  // After a crash, opening the journal looks at what was left and lets go of the files that were held.
-  ctx.add('listeners', 'undo-last-look', () => (journal.isOpen() ? undefined : journal.use(() => undefined)));
+  // After a crash, opening the tracker looks at what was left and lets go of the files that were held.
+  ctx.add('listeners', 'undo-last-look', () => (tracker.isOpen() ? undefined : tracker.use(() => undefined)));
 
   const commands = (): Promise<typeof import('./commands.ts')> => import('./commands.ts');
   for (const direction of ['undo', 'redo'] as const) {
     ctx.add('commands', direction, async (text, turn) =>
-      (await commands()).inChat(ctx, journal, direction, text, turn),
+      (await commands()).inChat(ctx, tracker, direction, text, turn),
     );
   }
   ctx.add('tools', 'undo', async ({ redo }, call) => {
     const remark = (line: string): void =>
       void undone.set(call.turn, [...(undone.get(call.turn) ?? []), line]);
-    return (await commands()).asTool(ctx, journal, redo ? 'redo' : 'undo', call, remark);
+    return (await commands()).asTool(ctx, tracker, redo ? 'redo' : 'undo', call, remark);
   });
-  ctx.add('cli', 'undo', async (run) => (await commands()).inTerminal(ctx, journal, run));
-  ctx.add('cli', 'undo list', async (run) => (await import('./listing.ts')).list(ctx, journal, run));
+  ctx.add('cli', 'undo', async (run) => (await commands()).inTerminal(ctx, tracker, run));
+  ctx.add('cli', 'undo list', async (run) => (await import('./listing.ts')).list(ctx, tracker, run));
   ctx.add('engines', 'undo-note', async (turn) => (await import('./note.ts')).appendNote(ctx, turn));
 
   function remarkIn({ conversation, inputs, origin }: Turn): Promise<string | undefined> {
     const isInChat = origin !== 'owner' || inputs.some(({ attended }) => attended);
     const audience = { speaker: conversation.id, workspace: conversation.workspace };
-    return journal.use((desk) => remarkFor(desk, { ...audience, command: isInChat ? '/undo' : 'claw undo' }));
+    return tracker.use((storage) =>
+      describeLosses(storage, { ...audience, command: isInChat ? '/undo' : 'claw undo' }),
+    );
   }
 
   function makeRoom(): Promise<void> {
     const retention = { days: ctx.config.undoDays, bytes: ctx.config.undoMiB * 2 ** 20 };
-    const busyRoots = (): string[] => journal.spans.map(({ area }) => area.root);
-    return journal.use((desk) => prune(desk, retention, busyRoots()));
+    const busyRoots = (): string[] => tracker.periods.map(({ area }) => area.root);
+    return tracker.use((storage) => pruneCopies(storage, retention, busyRoots()));
   }
 }

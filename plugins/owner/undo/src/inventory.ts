@@ -2,11 +2,25 @@ import { fstatSync, readFileSync, readlinkSync, type Stats } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { codeOf } from '@claw/core/lib';
 import { smallKey } from './contents.ts';
-import type { Database } from './database.ts';
-import { today } from './days.ts';
-import { ENTER, type Locks, READ } from './locks.ts';
-import { type BytePath, exactStatsAt, type Opened, openPlace, openWithoutLinks, statsAt } from './paths.ts';
-import { inodeOf, isLarge, largeKey, MAX_SMALL_BYTES, parseVersion, type Version } from './versions.ts';
+import type { UndoDatabase } from './database.ts';
+import { countActiveDays } from './days.ts';
+import { ENTER, type Unlocker, READ } from './unlocker.ts';
+import {
+  type BytePath,
+  exactStatsAt,
+  type OpenFile,
+  openParentFolder,
+  openWithoutLinks,
+  statsAt,
+} from './paths.ts';
+import {
+  identifyInode,
+  isLarge,
+  largeKey,
+  MAX_SMALL_BYTES,
+  parseVersion,
+  type FileVersion,
+} from './versions.ts';
 
 /** A package manager or a compiler fills such a folder, and can fill it again. */
 const DEPENDENCY_MARKS = ['pyvenv.cfg', 'CACHEDIR.TAG'];
@@ -15,7 +29,7 @@ const DEPENDENCY_MARKS = ['pyvenv.cfg', 'CACHEDIR.TAG'];
 export const UNSETTLED = '';
 
 /** It changes whenever the file does, but for a second write within one tick of the clock. */
-export function stampOf(stats: Stats): string {
+export function computeStamp(stats: Stats): string {
   return `${stats.ino}:${stats.mode}:${stats.size}:${shortTime(stats.mtimeMs)}:${shortTime(stats.ctimeMs)}`;
 }
 
@@ -24,31 +38,31 @@ function shortTime(ms: number): number {
   return (Math.trunc(ms * 1000) % 1_073_741_789) | 0;
 }
 
-export interface Reading {
-  version: Version;
+export interface FileReading {
+  version: FileVersion;
   /** Of a small file. */
   bytes?: Buffer;
 }
 
 /** What was last seen at each path, and how to see what is there now. */
-export class Inventory {
-  readonly #database: Database;
-  readonly #locks: Locks;
+export class FileInventory {
+  readonly #database: UndoDatabase;
+  readonly #unlocker: Unlocker;
 
-  constructor(database: Database, locks: Locks) {
+  constructor(database: UndoDatabase, unlocker: Unlocker) {
     this.#database = database;
-    this.#locks = locks;
+    this.#unlocker = unlocker;
   }
 
-  get(path: BytePath): { stamp: string; version: Version } | undefined {
+  get(path: BytePath): { stamp: string; version: FileVersion } | undefined {
     const sql = 'SELECT stamp, version FROM files WHERE folder = ? AND name = ?';
     const row = this.#database.get<{ stamp: string; version: string }>(sql, dirname(path), basename(path));
     return row && { stamp: row.stamp, version: parseVersion(row.version)! };
   }
 
-  kindAt(path: BytePath): Version['kind'] | undefined {
+  kindAt(path: BytePath): FileVersion['kind'] | undefined {
     const sql = `SELECT version ->> 'kind' AS kind FROM files WHERE folder = ? AND name = ?`;
-    return this.#database.get<Pick<Version, 'kind'>>(sql, dirname(path), basename(path))?.kind;
+    return this.#database.get<Pick<FileVersion, 'kind'>>(sql, dirname(path), basename(path))?.kind;
   }
 
   /** Each name in a folder to its stamp. */
@@ -62,18 +76,18 @@ export class Inventory {
   }
 
   /** What is at a path now. */
-  see(path: BytePath): Version | undefined {
-    using _ = this.#locks.unlock(dirname(path), READ | ENTER);
+  see(path: BytePath): FileVersion | undefined {
+    using _ = this.#unlocker.unlock(dirname(path), READ | ENTER);
     const stats = exactStatsAt(path);
     const known = this.get(path);
     return (
       stats &&
-      (known?.stamp === stampOf(stats) ? known.version : this.read(path, stats, known?.version).version)
+      (known?.stamp === computeStamp(stats) ? known.version : this.read(path, stats, known?.version).version)
     );
   }
 
   /** Another hard link to a file that had several. */
-  findLinkTo(file: Version, except: BytePath): BytePath | undefined {
+  findLinkTo(file: FileVersion, except: BytePath): BytePath | undefined {
     if (!file.linked) return undefined;
     return this.#pathsWith(file.content, file.identity).find((path) => {
       const now = path === except ? undefined : this.see(path);
@@ -86,7 +100,7 @@ export class Inventory {
   }
 
   /** Whether a file has hard links in places that undo has not seen. */
-  hasUnseenLinks(file: Version, stats: Stats): boolean {
+  hasUnseenLinks(file: FileVersion, stats: Stats): boolean {
     return stats.nlink > 1 && stats.nlink > this.#pathsWith(file.content, file.identity).length;
   }
 
@@ -101,7 +115,7 @@ export class Inventory {
     return rows.map(({ folder, name }) => join(folder, name));
   }
 
-  set(path: BytePath, version: Version | undefined, stamp = UNSETTLED): void {
+  set(path: BytePath, version: FileVersion | undefined, stamp = UNSETTLED): void {
     const place = [dirname(path), basename(path)];
     if (!version) return void this.#database.run('DELETE FROM files WHERE folder = ? AND name = ?', ...place);
     const sql = 'INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?, ?)';
@@ -109,21 +123,21 @@ export class Inventory {
   }
 
   identityOf(stats: Stats): string {
-    const inode = inodeOf(stats);
+    const inode = identifyInode(stats);
     const sql = 'SELECT identity FROM stand_ins WHERE inode = ?';
     return this.#database.get<{ identity: string }>(sql, inode)?.identity ?? inode;
   }
 
   /** From now on this copy counts as the file that it was made from. */
-  addStandIn(copy: Stats, { identity }: Version): void {
+  addStandIn(copy: Stats, { identity }: FileVersion): void {
     const sql = 'INSERT OR REPLACE INTO stand_ins VALUES (?, ?, ?)';
-    this.#database.run(sql, inodeOf(copy), identity, today(this.#database));
+    this.#database.run(sql, identifyInode(copy), identity, countActiveDays(this.#database));
   }
 
   /** Throws if the file cannot be read, or a link has been put on the way to it. */
-  read(path: BytePath, stats: Stats, known: Version | undefined): Reading {
+  read(path: BytePath, stats: Stats, known: FileVersion | undefined): FileReading {
     const identity = this.identityOf(stats);
-    const version = (kind: Version['kind'], content = ''): Version => ({
+    const version = (kind: FileVersion['kind'], content = ''): FileVersion => ({
       kind,
       mode: stats.mode & 0o7777,
       content,
@@ -142,7 +156,7 @@ export class Inventory {
         : { version: version('folder') };
     }
     if (stats.isSymbolicLink()) {
-      using place = openPlace(path);
+      using place = openParentFolder(path);
       return { version: version('link', readlinkSync(place.path, 'latin1')) };
     }
     if (!stats.isFile()) return { version: version('special') };
@@ -155,19 +169,19 @@ export class Inventory {
     return { version: version('file', smallKey(bytes)), bytes };
   }
 
-  open(path: BytePath): Opened {
+  open(path: BytePath): OpenFile {
     try {
       return openWithoutLinks(path);
     } catch (error) {
       if (codeOf(error) !== 'EACCES') throw error;
-      using _ = this.#locks.unlock(path, READ);
+      using _ = this.#unlocker.unlock(path, READ);
       return openWithoutLinks(path);
     }
   }
 }
 
 /** A folder that is protected stays so, whatever mark a command puts in it. */
-export function holdsDependencies(folder: BytePath, known?: Version): boolean {
+export function holdsDependencies(folder: BytePath, known?: FileVersion): boolean {
   if (basename(folder) === 'node_modules') return true;
   if (known?.kind === 'folder') return false;
   return DEPENDENCY_MARKS.some((name) => {

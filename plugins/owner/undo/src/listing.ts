@@ -1,25 +1,25 @@
 import type { CliRun, Context } from '@claw/core';
 import { isInside, listing } from '@claw/core/lib';
-import type { Change, Entry } from './changes.ts';
+import type { Change, ChangedPath } from './changes.ts';
 import { ownerBehind } from './commands.ts';
-import type { Journal } from './journal.ts';
+import type { ChangeTracker } from './tracker.ts';
 import type manifest from './manifest.ts';
-import { movesIn } from './moves.ts';
-import { toText } from './paths.ts';
-import { timeOf } from './wording.ts';
+import { findMoves } from './moves.ts';
+import { fromBytePath } from './paths.ts';
+import { formatTime } from './wording.ts';
 
 /** `claw undo list`. */
 export async function list(
   ctx: Context<typeof manifest>,
-  journal: Journal,
+  tracker: ChangeTracker,
   run: CliRun<{ limit: number; json?: boolean }>,
 ): Promise<void> {
-  const items = await journal.use(async (desk) => {
-    await journal.settle(desk);
+  const items = await tracker.use(async (storage) => {
+    await tracker.settle(storage);
     const summaries = [];
-    for (const change of desk.changes.list(run.options.limit)) {
+    for (const change of storage.changes.list(run.options.limit)) {
       const { standing } = (await ownerBehind(ctx, change)).rights;
-      summaries.push(summaryOf(change, await desk.changes.entries(change.id), standing));
+      summaries.push(summaryOf(change, await storage.changes.entries(change.id), standing));
     }
     return summaries;
   });
@@ -28,7 +28,7 @@ export async function list(
       .flatMap((verb) => (item[verb].length > 0 ? `${item[verb].length} ${verb}` : []))
       .concat(item.notes.length > 0 ? ["the agent's notes"] : [])
       .join(', ');
-  const time = ({ at }: Summary): string => timeOf({ at: Date.parse(at) }, ctx.config.timeZone);
+  const time = ({ at }: Summary): string => formatTime({ at: Date.parse(at) }, ctx.config.timeZone);
   run.print(
     listing(items, {
       json: run.options.json,
@@ -54,14 +54,15 @@ type Summary = Record<'at' | 'agent' | 'conversation' | 'by' | 'state' | 'reques
   };
 
 /** The agent's memory and its other standing files are its `notes`, whatever happened to them. */
-function summaryOf({ id, at, state, author }: Change, entries: Entry[], standing: string[]): Summary {
-  const isNote = ({ path }: Entry): boolean => standing.some((place) => isInside(place, toText(path)));
+function summaryOf({ id, at, state, author }: Change, entries: ChangedPath[], standing: string[]): Summary {
+  const isNote = ({ path }: ChangedPath): boolean =>
+    standing.some((place) => isInside(place, fromBytePath(path)));
   const real = entries.filter(({ alike }) => !alike);
   const files = real.filter((entry) => !isNote(entry));
-  const moves = movesIn(files);
+  const moves = findMoves(files);
   const arrived = new Set(moves.values());
-  const paths = (matches: (entry: Entry) => unknown): string[] =>
-    files.filter(matches).map(({ path }) => toText(path));
+  const paths = (matches: (entry: ChangedPath) => unknown): string[] =>
+    files.filter(matches).map(({ path }) => fromBytePath(path));
   return {
     number: id,
     at: new Date(at).toISOString(),
@@ -72,8 +73,8 @@ function summaryOf({ id, at, state, author }: Change, entries: Entry[], standing
     request: author.request,
     deleted: paths(({ path, after }) => !after && !moves.has(path)),
     changed: paths(({ before, after }) => before && after),
-    moved: Array.from(moves, ([from, to]) => ({ from: toText(from), to: toText(to) })),
+    moved: Array.from(moves, ([from, to]) => ({ from: fromBytePath(from), to: fromBytePath(to) })),
     created: paths(({ path, before }) => !before && !arrived.has(path)),
-    notes: real.filter(isNote).map(({ path }) => toText(path)),
+    notes: real.filter(isNote).map(({ path }) => fromBytePath(path)),
   };
 }

@@ -1,5 +1,5 @@
 import { defineManifest, flag, json, T, turnSettings } from '@claw/core/manifest';
-import { HEARTBEAT_FILE } from './heartbeat.ts';
+import { CLOCK_FILE } from './file-clock.ts';
 
 export default defineManifest({
   api: '^1.0.0',
@@ -29,7 +29,7 @@ export default defineManifest({
   }),
   contributes: {
     changeGuards: { undo: {} },
-    listeners: { 'undo-last-look': { event: 'finished', ifStored: `cache/${HEARTBEAT_FILE}` } },
+    listeners: { 'undo-last-look': { event: 'finished', ifStored: `cache/${CLOCK_FILE}` } },
     engines: { 'undo-note': {} },
     commands: {
       undo: {

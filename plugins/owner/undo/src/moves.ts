@@ -1,18 +1,18 @@
 import { basename } from 'node:path';
-import type { Entry } from './changes.ts';
+import type { ChangedPath } from './changes.ts';
 import type { BytePath } from './paths.ts';
-import { isLarge, type Version } from './versions.ts';
+import { isLarge, type FileVersion } from './versions.ts';
 
 /** What a file keeps when it is moved, the surest sign first. A move to another volume makes a new file. */
-const SIGNS: ((version: Version, path: BytePath) => string | false)[] = [
+const SIGNS: ((version: FileVersion, path: BytePath) => string | false)[] = [
   ({ identity }) => identity,
   (version, path) => version.size > 0 && `${bytesOf(version)}/${basename(path)}`,
   (version) => version.size > 0 && bytesOf(version),
 ];
 
 /** Each file of a change that was moved, to its new path. One arrival accounts for one departure. */
-export function movesIn(entries: Entry[]): Map<BytePath, BytePath> {
-  const isFile = (version?: Version): version is Version => !!version && version.kind !== 'folder';
+export function findMoves(entries: ChangedPath[]): Map<BytePath, BytePath> {
+  const isFile = (version?: FileVersion): version is FileVersion => !!version && version.kind !== 'folder';
   let departures = entries.filter(({ before, after }) => isFile(before) && after?.kind !== before.kind);
   const arrivals = new Set(
     entries.filter(
@@ -33,6 +33,6 @@ export function movesIn(entries: Entry[]): Map<BytePath, BytePath> {
   return moves;
 }
 
-function bytesOf(version: Version): string {
+function bytesOf(version: FileVersion): string {
   return isLarge(version) ? `${version.size}/${version.modifiedAt}` : version.content;
 }

@@ -3,16 +3,16 @@ import type { Context, Turn } from '@claw/core';
 import { clip, escapeNoteTags, messageOf } from '@claw/core/lib';
 import { need } from '@claw/core/lib/system';
 import type manifest from './manifest.ts';
-import type { Result } from './undoing.ts';
+import type { UndoResult } from './undo.ts';
 
 type Ctx = Context<typeof manifest>;
 
-const MAX_NOTE_LENGTH = 4000;
+const MAX_NOTE_CHARS = 4000;
 
 /** As a turn of its own, the note never comes between a call and its result. */
 export async function tellModel(
   ctx: Ctx,
-  { change, headline, detail, hasChangedFiles }: Result,
+  { change, headline, detail, hasChangedFiles }: UndoResult,
 ): Promise<void> {
   if (!change || !hasChangedFiles) return;
   const { conversation } = change.author;
@@ -20,7 +20,7 @@ export async function tellModel(
   const text = escapeNoteTags(
     `The owner used undo, so these files are not as you left them. ${headline}\n${detail}`,
   );
-  const input = { id: `undo-${crypto.randomUUID()}`, conversation, text: clip(text, MAX_NOTE_LENGTH) };
+  const input = { id: `undo-${crypto.randomUUID()}`, conversation, text: clip(text, MAX_NOTE_CHARS) };
   try {
     (await need(ctx, 'inbox')).accept({ ...input, origin: 'automatic', engine: 'undo-note' });
   } catch (error) {

@@ -24,7 +24,7 @@ export function toBytePath(text: string): BytePath {
   return Buffer.from(text).toString('latin1');
 }
 
-export function toText(path: BytePath): string {
+export function fromBytePath(path: BytePath): string {
   return Buffer.from(path, 'latin1').toString();
 }
 
@@ -52,14 +52,14 @@ export function exactStatsAt(path: BytePath): Stats | undefined {
   return stats && realPathOf(dirname(path)) === dirname(path) ? stats : undefined;
 }
 
-export interface Opened extends Disposable {
+export interface OpenFile extends Disposable {
   fd: number;
   /** Leads to what was opened, wherever it is moved. */
   path: string;
 }
 
 /** Opens what is at a path, unless there is a link anywhere on the way. */
-export function openWithoutLinks(path: BytePath, flags: number = constants.O_RDONLY): Opened {
+export function openWithoutLinks(path: BytePath, flags: number = constants.O_RDONLY): OpenFile {
   const fd = openSync(toSystemPath(path), flags | constants.O_NOFOLLOW | constants.O_NONBLOCK);
   using unlessExact = new DisposableStack();
   unlessExact.adopt(fd, closeSync);
@@ -72,13 +72,13 @@ export function openWithoutLinks(path: BytePath, flags: number = constants.O_RDO
   return { fd, path: byDescriptor, [Symbol.dispose]: () => closeSync(fd) };
 }
 
-export interface Place extends Disposable {
+export interface PathInFolder extends Disposable {
   path: SystemPath;
   sibling(name: string): SystemPath;
 }
 
 /** Opens the folder of a path. On Linux, what is done through the result stays in that folder. */
-export function openPlace(path: BytePath): Place {
+export function openParentFolder(path: BytePath): PathInFolder {
   const folder = openWithoutLinks(dirname(path), constants.O_DIRECTORY);
   const sibling = (name: string): SystemPath =>
     toSystemPath(`${IS_LINUX ? folder.path : dirname(path)}/${name}`);

@@ -2,12 +2,12 @@
 import { readdirSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { messageOf } from '@claw/core/lib';
-import type { Change, Entry } from './changes.ts';
-import { ENTER, READ } from './locks.ts';
+import type { Change, ChangedPath } from './changes.ts';
+import { ENTER, READ } from './unlocker.ts';
 import { type BytePath, toSystemPath } from './paths.ts';
-import type { Storage } from './storage.ts';
-import { coarseness, UNFINISHED_NAME } from './survey.ts';
-import { bornAt, isLarge, isSame, looksAlike, type Version } from './versions.ts';
+import type { UndoStorage } from './storage.ts';
+import { timestampLagMs, UNFINISHED_NAME } from './scan.ts';
+import { bornAt, isLarge, isSame, looksAlike, type FileVersion } from './versions.ts';
 
 /** A file's times are rounded when they are stored. */
 const ROUNDING_MS = 1;
@@ -17,17 +17,17 @@ export type Direction = 'undo' | 'redo';
 /** The fact that names the file which is being written in place. */
 export const OVERWRITING = 'overwriting';
 
-export interface Step {
+export interface UndoStep {
   path: BytePath;
-  from?: Version;
-  to?: Version;
+  from?: FileVersion;
+  to?: FileVersion;
   /** It is as it should be already. */
   isDone: boolean;
   /** What the write rules want the owner to be asked. */
   question?: string;
 }
 
-export type Reason =
+export type SkipReason =
   | 'changed'
   | 'doubtful'
   | 'occupied'
@@ -39,27 +39,31 @@ export type Reason =
   | 'failed';
 
 /** A path that stays as it is. */
-export interface Miss {
+export interface SkippedPath {
   path: BytePath;
-  reason: Reason;
+  reason: SkipReason;
   isFolder: boolean;
   detail?: string;
 }
 
-export interface Plan {
+export interface UndoPlan {
   change: Change;
   direction: Direction;
   /** It takes back what may be someone else's work. */
   takesDoubtful: boolean;
   /** Each folder comes before what is in it. */
-  steps: Step[];
-  misses: Miss[];
+  steps: UndoStep[];
+  skipped: SkippedPath[];
 }
 
 /** Returns what to ask the owner about a step, and throws to refuse it. */
-export type Reviewer = (step: Step) => Promise<string | undefined>;
+export type StepReviewer = (step: UndoStep) => Promise<string | undefined>;
 
-export function missOf({ path, from, to }: Step, reason: Reason, detail?: string): Miss {
+export function toSkippedPath(
+  { path, from, to }: UndoStep,
+  reason: SkipReason,
+  detail?: string,
+): SkippedPath {
   const isFolder = [from, to].some(
     (version) => version?.kind === 'folder' || version?.kind === 'dependencies',
   );
@@ -67,20 +71,20 @@ export function missOf({ path, from, to }: Step, reason: Reason, detail?: string
 }
 
 /** Large files and dependency folders have no copy as a rule, but one that was moved can be moved back. */
-export function isMovable(version: Version | undefined): version is Version {
+export function isMovable(version: FileVersion | undefined): version is FileVersion {
   return isLarge(version) || version?.kind === 'dependencies';
 }
 
-export class Planner {
-  readonly #storage: Storage;
-  readonly #steps = new Map<BytePath, Step>();
-  readonly #misses: Miss[] = [];
+export class UndoPlanner {
+  readonly #storage: UndoStorage;
+  readonly #steps = new Map<BytePath, UndoStep>();
+  readonly #skipped: SkippedPath[] = [];
 
-  constructor(storage: Storage) {
+  constructor(storage: UndoStorage) {
     this.#storage = storage;
   }
 
-  async plan(change: Change, direction: Direction, review: Reviewer): Promise<Plan> {
+  async plan(change: Change, direction: Direction, review: StepReviewer): Promise<UndoPlan> {
     const entries = await this.#storage.changes.entries(change.id);
     const isOnlyDoubtful = entries.every(({ doubt, alike }) => doubt || alike);
     const takesDoubtful = direction === 'undo' && (change.state === 'undone' || isOnlyDoubtful);
@@ -90,7 +94,7 @@ export class Planner {
         [before, after].flatMap((each) => (each?.linked ? each.identity : [])),
       ),
     );
-    const marked = (version?: Version): Version | undefined =>
+    const marked = (version?: FileVersion): FileVersion | undefined =>
       version && linked.has(version.identity) ? { ...version, linked: true } : version;
 
     for (const entry of entries) {
@@ -105,28 +109,28 @@ export class Planner {
     await this.#dropWhatHasNoCopy();
     if (direction === 'undo') await this.#keepOnlyCopies(change, entries);
     await this.#fitFolders();
-    return { change, direction, takesDoubtful, steps: [...this.#steps.values()], misses: this.#misses };
+    return { change, direction, takesDoubtful, steps: [...this.#steps.values()], skipped: this.#skipped };
   }
 
   async #consider(
-    step: Step,
+    step: UndoStep,
     { isDoubtful, isResumed }: Record<'isDoubtful' | 'isResumed', boolean>,
-    review: Reviewer,
+    review: StepReviewer,
   ): Promise<void> {
-    let now: Version | undefined;
+    let now: FileVersion | undefined;
     try {
       now = this.#storage.inventory.see(step.path);
     } catch (error) {
-      return this.#miss(step, 'failed', error);
+      return this.#skip(step, 'failed', error);
     }
     if (isSame(now, step.to)) return void this.#steps.set(step.path, { ...step, isDone: true });
     const isHalfDone = isResumed && (!now || this.#storage.database.fact(OVERWRITING) === step.path);
-    if (!looksAlike(now, step.from) && !isHalfDone) return this.#miss(step, 'changed');
-    if (isDoubtful) return this.#miss(step, 'doubtful');
+    if (!looksAlike(now, step.from) && !isHalfDone) return this.#skip(step, 'changed');
+    if (isDoubtful) return this.#skip(step, 'doubtful');
     try {
       this.#steps.set(step.path, { ...step, from: now, question: await review(step) });
     } catch (error) {
-      this.#miss(step, 'refused', error);
+      this.#skip(step, 'refused', error);
     }
   }
 
@@ -138,18 +142,18 @@ export class Planner {
     for (const step of open) {
       await database.pace();
       const { from, to } = step;
-      if (to?.kind === 'dependencies' && !present.has(to.content)) this.#miss(step, 'no dependencies');
-      else if (from?.kind === 'dependencies' && !wanted.has(from.content)) this.#miss(step, 'dependencies');
-      else if (to?.kind === 'special') this.#miss(step, 'no copy');
+      if (to?.kind === 'dependencies' && !present.has(to.content)) this.#skip(step, 'no dependencies');
+      else if (from?.kind === 'dependencies' && !wanted.has(from.content)) this.#skip(step, 'dependencies');
+      else if (to?.kind === 'special') this.#skip(step, 'no copy');
       else if (to?.kind === 'file' && !present.has(to.content) && !contents.has(to.content)) {
-        if (!inventory.findLinkTo(to, step.path)) this.#miss(step, 'no copy');
+        if (!inventory.findLinkTo(to, step.path)) this.#skip(step, 'no copy');
       }
     }
   }
 
   /** A new file may be all that is left of one of the owner's, and must not end up only among undo's copies. */
-  async #keepOnlyCopies({ author }: Change, entries: Entry[]): Promise<void> {
-    const lost = new Set(this.#misses.flatMap(({ path, reason }) => (reason === 'no copy' ? path : [])));
+  async #keepOnlyCopies({ author }: Change, entries: ChangedPath[]): Promise<void> {
+    const lost = new Set(this.#skipped.flatMap(({ path, reason }) => (reason === 'no copy' ? path : [])));
     const isAnyLost = entries.some(
       ({ path, before, after }) => lost.has(path) && before?.kind === 'file' && !after,
     );
@@ -167,10 +171,10 @@ export class Planner {
         author.unprotected.length > 0 ? from.modifiedAt : Infinity,
       );
       // A rounded time looks coarse one time in ten, and a doubt here would remove the file.
-      const lag = madeAt % 1000 === 0 ? coarseness(madeAt) : 0;
+      const lag = madeAt % 1000 === 0 ? timestampLagMs(madeAt) : 0;
       const isFromOutside =
         madeAt + ROUNDING_MS < author.began - lag && !from.linked && !accountedFor.has(from.identity);
-      if (isAnyLost || isFromOutside) this.#miss(step, 'only copy');
+      if (isAnyLost || isFromOutside) this.#skip(step, 'only copy');
     }
   }
 
@@ -180,36 +184,36 @@ export class Planner {
     for (const step of this.#open().toReversed()) {
       await database.pace();
       if (step.from?.kind === 'folder' && step.to?.kind !== 'folder' && !this.#willBeEmpty(step.path))
-        this.#miss(step, 'occupied');
+        this.#skip(step, 'occupied');
     }
     for (const step of this.#open()) {
       await database.pace();
       if (!step.to || step.from) continue;
       const parent = dirname(step.path);
       const { kind } = (this.#steps.has(parent) ? this.#steps.get(parent)!.to : inventory.see(parent)) ?? {};
-      if (kind !== 'folder' && kind !== 'dependencies') this.#miss(step, 'changed');
+      if (kind !== 'folder' && kind !== 'dependencies') this.#skip(step, 'changed');
     }
     // What cannot be moved back must stay where it is.
     const wanted = new Set([...this.#steps.values()].flatMap(({ to }) => to?.content ?? []));
     for (const step of this.#open())
       if (step.from?.kind === 'dependencies' && !wanted.has(step.from.content))
-        this.#miss(step, 'dependencies');
+        this.#skip(step, 'dependencies');
   }
 
   #willBeEmpty(folder: BytePath): boolean {
-    using _ = this.#storage.locks.unlock(folder, READ | ENTER);
+    using _ = this.#storage.unlocker.unlock(folder, READ | ENTER);
     return readdirSync(toSystemPath(folder), 'latin1').every((name) => {
       const step = this.#steps.get(`${folder}/${name}`);
       return name === UNFINISHED_NAME || (step && !step.to);
     });
   }
 
-  #open(): Step[] {
+  #open(): UndoStep[] {
     return [...this.#steps.values()].filter(({ isDone }) => !isDone);
   }
 
-  #miss(step: Step, reason: Reason, error?: unknown): void {
+  #skip(step: UndoStep, reason: SkipReason, error?: unknown): void {
     this.#steps.delete(step.path);
-    this.#misses.push(missOf(step, reason, error === undefined ? undefined : messageOf(error)));
+    this.#skipped.push(toSkippedPath(step, reason, error === undefined ? undefined : messageOf(error)));
   }
 }

@@ -1,7 +1,7 @@
 import { lstatSync, rmSync } from 'node:fs';
 import { DAY_MS, isInside } from '@claw/core/lib';
-import { today } from './days.ts';
-import type { Desk } from './journal.ts';
+import { countActiveDays } from './days.ts';
+import type { OpenStorage } from './tracker.ts';
 import type { BytePath } from './paths.ts';
 
 const BATCH = 200;
@@ -15,11 +15,15 @@ export interface Retention {
 }
 
 /** Forgets what is too old, once a day, and whatever else it takes to keep to the budget. */
-export async function prune(desk: Desk, retention: Retention, busyRoots: BytePath[]): Promise<void> {
-  const { database } = desk;
-  const day = today(database);
-  const spared = sparedChanges(desk);
-  const excess = (): number => bytesInUse(desk, spared, retention.bytes) - retention.bytes;
+export async function pruneCopies(
+  storage: OpenStorage,
+  retention: Retention,
+  busyRoots: BytePath[],
+): Promise<void> {
+  const { database } = storage;
+  const day = countActiveDays(database);
+  const spared = sparedChanges(storage);
+  const excess = (): number => bytesInUse(storage, spared, retention.bytes) - retention.bytes;
   if (database.fact('pruned') === day && excess() <= 0) return;
   database.setFact('pruned', day);
 
@@ -31,28 +35,29 @@ export async function prune(desk: Desk, retention: Retention, busyRoots: BytePat
       )
       .map(({ id }) => id)
       .filter((id) => !spared.includes(id));
-  for (const id of ids('day < ?', day - retention.days)) await forgetChange(desk, id);
+  for (const id of ids('day < ?', day - retention.days)) await forgetChange(storage, id);
   database.run('DELETE FROM roots WHERE day < ? AND NOT accepted', day - retention.days);
   database.run('DELETE FROM stand_ins WHERE day < ?', day - 2 * retention.days);
-  await sweep(desk, busyRoots);
+  await sweep(storage, busyRoots);
 
   // The copy of a folder that is not in use can be made again, and a change cannot.
   if (excess() > 0) {
     database.run('DELETE FROM roots WHERE day < ? AND NOT accepted', day);
-    await sweep(desk, busyRoots);
+    await sweep(storage, busyRoots);
   }
   const oldestFirst = ids(`1 ORDER BY author ->> 'kind' <> 'shared', NOT routine, changed_order`);
   // Going well below the budget saves doing this after every turn.
   const slack = excess() > 0 ? retention.bytes / 10 : 0;
   while (excess() + slack > 0 && oldestFirst.length > 0) {
-    for (const id of oldestFirst.splice(0, Math.ceil(oldestFirst.length / 10))) await forgetChange(desk, id);
-    await dropUnusedContents(desk);
+    for (const id of oldestFirst.splice(0, Math.ceil(oldestFirst.length / 10)))
+      await forgetChange(storage, id);
+    await dropUnusedContents(storage);
   }
   await database.shrink();
 }
 
 /** The last change is kept whatever its size, and so for a day is the last that took large files away. */
-function sparedChanges({ database, contents }: Desk): number[] {
+function sparedChanges({ database, contents }: OpenStorage): number[] {
   const last = database.get<{ id: number }>('SELECT id FROM changes ORDER BY changed_order DESC LIMIT 1');
   const costly = database.get<{ id: number }>(
     `SELECT changes.id FROM json_each(?) AS large JOIN entries ON before ->> 'content' = +large.value
@@ -64,7 +69,7 @@ function sparedChanges({ database, contents }: Desk): number[] {
 }
 
 /** Forgetting every other change would not make up for a spared one that is over the budget by itself. */
-function bytesInUse({ database, contents }: Desk, spared: number[], budget: number): number {
+function bytesInUse({ database, contents }: OpenStorage, spared: number[], budget: number): number {
   const sql = `SELECT 1 FROM entries WHERE before ->> 'content' = ? AND +change IN (SELECT value FROM json_each(?))`;
   let [sparedBytes, otherBytes] = [0, database.bytesInUse()];
   for (const key of contents.largeKeys()) {
@@ -75,15 +80,15 @@ function bytesInUse({ database, contents }: Desk, spared: number[], budget: numb
   return otherBytes + (sparedBytes > budget / 2 ? 0 : sparedBytes);
 }
 
-async function forgetChange({ database }: Desk, id: number): Promise<void> {
+async function forgetChange({ database }: OpenStorage, id: number): Promise<void> {
   database.run('DELETE FROM changes WHERE id = ?', id);
   const sql = `DELETE FROM entries WHERE change = ?1 AND path IN (SELECT path FROM entries WHERE change = ?1 LIMIT ${BATCH})`;
   while (database.run(sql, id).changes > 0) await database.pace();
 }
 
 /** Forgets the files outside every folder that is still protected, unless a change names them. */
-async function sweep(desk: Desk, busyRoots: BytePath[]): Promise<void> {
-  const { database } = desk;
+async function sweep(storage: OpenStorage, busyRoots: BytePath[]): Promise<void> {
+  const { database } = storage;
   const protectedRoots = database.all<{ path: BytePath }>('SELECT path FROM roots WHERE problem IS NULL');
   const roots = [...busyRoots, ...protectedRoots.map(({ path }) => path)];
   const next = 'SELECT min(folder) AS folder FROM files WHERE folder > ?';
@@ -95,10 +100,10 @@ async function sweep(desk: Desk, busyRoots: BytePath[]): Promise<void> {
     if (folder === null) break;
     if (!roots.some((root) => isInside(root, folder!))) database.run(drop, folder, JSON.stringify(roots));
   }
-  await dropUnusedContents(desk);
+  await dropUnusedContents(storage);
 }
 
-async function dropUnusedContents({ database, contents, changes, inventory }: Desk): Promise<void> {
+async function dropUnusedContents({ database, contents, changes, inventory }: OpenStorage): Promise<void> {
   const { last } = database.get<{ last: number }>('SELECT coalesce(max(rowid), 0) AS last FROM contents')!;
   const unused = `SELECT rowid FROM contents WHERE rowid > ? AND rowid <= ? AND ${IS_UNUSED}`;
   for (let from = 0; from < last; from += BATCH) {

@@ -1,13 +1,13 @@
 import type { Actor, Context } from '@claw/core';
 import { expandHome, isDiskFull, messageOf, resolveLinks } from '@claw/core/lib';
-import { overlap } from './areas.ts';
-import { Consent } from './consent.ts';
-import { type Gap, NO_ROOM } from './coverage.ts';
-import { type Desk, HEARTBEAT_MS, type Journal } from './journal.ts';
+import { areasOverlap } from './areas.ts';
+import { UnprotectedConsent } from './consent.ts';
+import { type ProtectionGap, NO_ROOM } from './coverage.ts';
+import { type OpenStorage, CLOCK_TICK_MS, type ChangeTracker } from './tracker.ts';
 import type manifest from './manifest.ts';
 import { toBytePath } from './paths.ts';
-import { prepare, type Reach, reachOf } from './preparation.ts';
-import { authorOf, type Span } from './spans.ts';
+import { prepareForChanges, type WriteScope, findWriteScope } from './preparation.ts';
+import { identifyAuthor, type WritePeriod } from './write-periods.ts';
 
 /** How long the look at a slow folder is put off while no command runs there. */
 const MAX_UNSEEN_MS = 30_000;
@@ -18,134 +18,135 @@ const MAX_WATCHED_BACKGROUND_MS = 1_800_000;
 const RETRY_MS = 30_000;
 
 /** The actors of undo itself, whose work is no new change. */
-export const undoers = new WeakSet<Actor>();
+export const undoActors = new WeakSet<Actor>();
 
 /** Decides when to look at files: before and after whatever may change them. */
-export class Recorder {
+export class ChangeRecorder {
   readonly #ctx: Context<typeof manifest>;
-  readonly #journal: Journal;
-  readonly #consent: Consent;
+  readonly #tracker: ChangeTracker;
+  readonly #consent: UnprotectedConsent;
   #timer?: NodeJS.Timeout;
   /** The timer starts no work before this, by `performance.now`. */
   #restsUntil = 0;
 
-  constructor(ctx: Context<typeof manifest>, journal: Journal) {
+  constructor(ctx: Context<typeof manifest>, tracker: ChangeTracker) {
     this.#ctx = ctx;
-    this.#journal = journal;
-    this.#consent = new Consent(ctx, journal);
+    this.#tracker = tracker;
+    this.#consent = new UnprotectedConsent(ctx, tracker);
   }
 
   /** The `ChangeGuard`. */
   async begin(actor: Actor, file?: string): Promise<(() => Promise<void>) | undefined> {
-    if (undoers.has(actor)) return undefined;
+    if (undoActors.has(actor)) return undefined;
     const skipped = this.#ctx.config.undoSkip.map((path) => toBytePath(resolveLinks(expandHome(path))));
-    const reach = reachOf(actor, file, skipped);
-    let { spans, gaps } = await this.#open(actor, reach);
+    const reach = findWriteScope(actor, file, skipped);
+    let { periods, gaps } = await this.#open(actor, reach);
     if (gaps.length > 0) {
       // What the owner changes while they are asked is not the command's work.
-      await this.#end(spans);
+      await this.#end(periods);
       await this.#consent.ask(actor, gaps);
-      ({ spans } = await this.#open(actor, reach));
+      ({ periods } = await this.#open(actor, reach));
     }
-    return () => this.#end(spans);
+    return () => this.#end(periods);
   }
 
   /** Takes the last look for a turn whose work is done. */
   async conclude(turn: string): Promise<void> {
-    const own = (): Span[] => this.#journal.spans.filter((span) => span.turn === turn && !span.leftAt);
+    const own = (): WritePeriod[] =>
+      this.#tracker.periods.filter((period) => period.turn === turn && !period.leftAt);
     if (own().length === 0) return;
-    await this.#quietly(async (desk) => {
+    await this.#quietly(async (storage) => {
       const running = own().filter(({ until }) => until === undefined);
-      await this.#journal.settle(desk, own());
-      for (const span of running) span.leftAt = this.#journal.now();
+      await this.#tracker.settle(storage, own());
+      for (const period of running) period.leftAt = this.#tracker.now();
     });
   }
 
   /** Commands end with claw. */
   async stop(): Promise<void> {
     clearInterval(this.#timer);
-    const journal = this.#journal;
-    if (journal.spans.length === 0) return;
-    const running = journal.spans.filter(({ until }) => until === undefined);
-    for (const span of running) span.until = journal.now();
-    await this.#quietly((desk) => journal.settle(desk));
+    const tracker = this.#tracker;
+    if (tracker.periods.length === 0) return;
+    const running = tracker.periods.filter(({ until }) => until === undefined);
+    for (const period of running) period.until = tracker.now();
+    await this.#quietly((storage) => tracker.settle(storage));
   }
 
-  async #open(actor: Actor, reach: Reach): Promise<{ spans: Span[]; gaps: Gap[] }> {
-    const journal = this.#journal;
+  async #open(actor: Actor, reach: WriteScope): Promise<{ periods: WritePeriod[]; gaps: ProtectionGap[] }> {
+    const tracker = this.#tracker;
     const { frozen } = actor.turn.conversation;
     const parent = frozen && (await this.#ctx.find('history'))?.conversation(frozen.parent);
-    const author = authorOf(actor.turn, parent);
-    let spans: Span[] = [];
+    const author = identifyAuthor(actor.turn, parent);
+    let periods: WritePeriod[] = [];
     try {
-      return await journal.use(async (desk) => {
-        const prepared = await prepare(journal, desk, { actor, author, reach });
-        spans = prepared.spans;
-        journal.add(desk, spans);
-        this.#timer ??= setInterval(() => this.#tick(), HEARTBEAT_MS).unref();
+      return await tracker.use(async (storage) => {
+        const prepared = await prepareForChanges(tracker, storage, { actor, author, reach });
+        periods = prepared.periods;
+        tracker.add(storage, periods);
+        this.#timer ??= setInterval(() => this.#tick(), CLOCK_TICK_MS).unref();
         return prepared;
       });
     } catch (error) {
       if (actor.signal.aborted) {
-        await this.#end(spans);
+        await this.#end(periods);
         // A first look that was stopped may have held some files already.
-        if (journal.spans.length === 0) await this.#quietly(async () => undefined);
+        if (tracker.periods.length === 0) await this.#quietly(async () => undefined);
         throw error;
       }
       const reason = isDiskFull(error) ? NO_ROOM : `its copies cannot be saved (${messageOf(error)})`;
       const areas = reach.file ? [reach.file] : reach.folders;
-      return { spans, gaps: areas.map(({ root }) => ({ root, reason, passing: true })) };
+      return { periods, gaps: areas.map(({ root }) => ({ root, reason, passing: true })) };
     }
   }
 
-  async #end(given: Span[]): Promise<void> {
-    const journal = this.#journal;
-    const spans = given.filter((span) => journal.spans.includes(span) && span.until === undefined);
-    if (spans.length === 0) return;
-    const now = journal.now();
-    for (const span of spans) span.until = now;
-    const isAlone = (span: Span): boolean =>
-      journal.spans.every(
-        ({ area, turn, leftAt }) => turn === span.turn || leftAt || !overlap(area, span.area),
+  async #end(given: WritePeriod[]): Promise<void> {
+    const tracker = this.#tracker;
+    const periods = given.filter((period) => tracker.periods.includes(period) && period.until === undefined);
+    if (periods.length === 0) return;
+    const now = tracker.now();
+    for (const period of periods) period.until = now;
+    const isAlone = (period: WritePeriod): boolean =>
+      tracker.periods.every(
+        ({ area, turn, leftAt }) => turn === period.turn || leftAt || !areasOverlap(area, period.area),
       );
-    await this.#quietly(async (desk) => {
-      const urgent = spans.filter((span) => !span.slow || span.leftAt || !isAlone(span));
-      await journal.settle(desk, urgent);
-      for (const { author, leftAt } of spans)
-        if (leftAt && now - leftAt < MAX_TRUSTED_BACKGROUND_MS) desk.changes.trustBackground(author.task);
+    await this.#quietly(async (storage) => {
+      const urgent = periods.filter((period) => !period.slow || period.leftAt || !isAlone(period));
+      await tracker.settle(storage, urgent);
+      for (const { author, leftAt } of periods)
+        if (leftAt && now - leftAt < MAX_TRUSTED_BACKGROUND_MS) storage.changes.trustBackground(author.task);
     });
   }
 
   #tick(): void {
-    const journal = this.#journal;
-    const { spans } = journal;
-    const now = spans.length > 0 ? journal.now() : 0;
+    const tracker = this.#tracker;
+    const { periods } = tracker;
+    const now = periods.length > 0 ? tracker.now() : 0;
     if (performance.now() < this.#restsUntil) return;
-    const isIdle = !spans.some((span) => isWatched(span, now));
+    const isIdle = !periods.some((period) => isWatched(period, now));
     const isOverdue =
-      spans.some(({ until }) => until !== undefined) &&
-      spans.every(({ until = now, leftAt }) => leftAt || Math.abs(now - until) > MAX_UNSEEN_MS);
+      periods.some(({ until }) => until !== undefined) &&
+      periods.every(({ until = now, leftAt }) => leftAt || Math.abs(now - until) > MAX_UNSEEN_MS);
     if (isIdle) {
       clearInterval(this.#timer);
       this.#timer = undefined;
     }
-    const mustLook = isOverdue || (isIdle && spans.length > 0);
-    if (!mustLook && !journal.hasDeletedLargeFile()) return;
+    const mustLook = isOverdue || (isIdle && periods.length > 0);
+    if (!mustLook && !tracker.hasDeletedLargeFile()) return;
     this.#restsUntil = Infinity;
-    void this.#quietly((desk) => journal.settle(desk, mustLook ? journal.spans : [])).then(
+    void this.#quietly((storage) => tracker.settle(storage, mustLook ? tracker.periods : [])).then(
       (hasWorked) => (this.#restsUntil = hasWorked ? 0 : performance.now() + RETRY_MS),
     );
   }
 
   /** It never throws: the change has happened, and a later look finds what this one has missed. */
-  async #quietly(look: (desk: Desk) => Promise<void>): Promise<boolean> {
-    const journal = this.#journal;
+  async #quietly(look: (storage: OpenStorage) => Promise<void>): Promise<boolean> {
+    const tracker = this.#tracker;
     try {
-      await journal.use(async (desk) => {
-        await desk.holds.rescueDeleted();
-        await look(desk);
-        const now = journal.spans.length > 0 ? journal.now() : 0;
-        if (!journal.spans.some((span) => isWatched(span, now))) await desk.holds.release();
+      await tracker.use(async (storage) => {
+        await storage.largeFiles.rescueDeleted();
+        await look(storage);
+        const now = tracker.periods.length > 0 ? tracker.now() : 0;
+        if (!tracker.periods.some((period) => isWatched(period, now))) await storage.largeFiles.release();
       });
       return true;
     } catch (error) {
@@ -155,6 +156,6 @@ export class Recorder {
   }
 }
 
-function isWatched({ leftAt, until }: Span, now: number): boolean {
+function isWatched({ leftAt, until }: WritePeriod, now: number): boolean {
   return !leftAt || until !== undefined || now - leftAt < MAX_WATCHED_BACKGROUND_MS;
 }

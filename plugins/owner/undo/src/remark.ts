@@ -1,26 +1,26 @@
 import { dirname } from 'node:path';
-import type { Entry } from './changes.ts';
-import { movesIn } from './moves.ts';
-import { type Named, namesOf } from './names.ts';
-import type { Storage } from './storage.ts';
-import { isLarge, type Version } from './versions.ts';
+import type { ChangedPath } from './changes.ts';
+import { findMoves } from './moves.ts';
+import { type NamedPath, displayPaths } from './names.ts';
+import type { UndoStorage } from './storage.ts';
+import { isLarge, type FileVersion } from './versions.ts';
 
 const MAX_NAMES = 3;
 /** Programs rewrite what is in these all the time, and nobody thinks of that as their files. */
 const INTERNALS = /\/(\.git|\.hg|\.svn|\.jj|__pycache__)\/|\/__pycache__$/;
 
 /** The line for a reply that has deleted or overwritten the owner's files, its subagents' work included. */
-export async function remarkFor(
-  storage: Storage,
+export async function describeLosses(
+  storage: UndoStorage,
   { speaker, workspace, command }: Record<'speaker' | 'workspace' | 'command', string>,
 ): Promise<string | undefined> {
   const { changes, contents, database, inventory } = storage;
-  const [deleted, overwritten, ids]: [Named[], Named[], Set<number>] = [[], [], new Set()];
+  const [deleted, overwritten, ids]: [NamedPath[], NamedPath[], Set<number>] = [[], [], new Set()];
   let isAnyLost = false;
   for (const { id } of changes.untold(speaker)) {
     const entries = await changes.entries(id);
-    const moves = movesIn(entries);
-    const gone: Entry[] = [];
+    const moves = findMoves(entries);
+    const gone: ChangedPath[] = [];
     for (const entry of entries) {
       await database.pace();
       const { path, before, after } = entry;
@@ -42,8 +42,8 @@ export async function remarkFor(
   }
   if (ids.size === 0) return undefined;
 
-  const sentence = (verb: string, items: Named[]): string[] =>
-    items.length > 0 ? [`${verb} ${namesOf(items, workspace, MAX_NAMES, '`').join(', ')}.`] : [];
+  const sentence = (verb: string, items: NamedPath[]): string[] =>
+    items.length > 0 ? [`${verb} ${displayPaths(items, workspace, MAX_NAMES, '`').join(', ')}.`] : [];
   const isLast = ids.size === 1 && ids.has(changes.lastToUndo(speaker)?.id ?? 0);
   const commands = isLast ? [command] : [...ids].toReversed().map((id) => `${command} ${id}`);
   const how = commands
@@ -58,7 +58,7 @@ export async function remarkFor(
 }
 
 /** Adding to the end of a file loses nothing. */
-function isOverwritten({ contents }: Storage, before: Version, after: Version): boolean {
+function isOverwritten({ contents }: UndoStorage, before: FileVersion, after: FileVersion): boolean {
   if (before.content === after.content || before.kind === 'dependencies') return false;
   if (before.kind === 'link' || after.size <= before.size) return true;
   if (isLarge(after)) return !isLarge(before) || before.identity !== after.identity;
@@ -67,7 +67,7 @@ function isOverwritten({ contents }: Storage, before: Version, after: Version): 
 }
 
 /** A folder counts if a file has gone with it, and what is inside a repository if the repository has gone. */
-function withoutNoise(gone: Entry[]): Named[] {
+function withoutNoise(gone: ChangedPath[]): NamedPath[] {
   const paths = new Set(gone.map(({ path }) => path));
   const isNoise = (path: string): boolean => {
     const match = INTERNALS.exec(path);

@@ -1,28 +1,28 @@
-import { Changes } from './changes.ts';
-import { Contents } from './contents.ts';
-import { Database } from './database.ts';
-import { Inventory } from './inventory.ts';
-import { Locks } from './locks.ts';
+import { ChangeLog } from './changes.ts';
+import { ContentStore } from './contents.ts';
+import { UndoDatabase } from './database.ts';
+import { FileInventory } from './inventory.ts';
+import { Unlocker } from './unlocker.ts';
 
 /** All that undo keeps. It is in the plugin's cache, which no command sees and no backup has. */
-export interface Storage {
+export interface UndoStorage {
   folder: string;
-  database: Database;
-  contents: Contents;
-  inventory: Inventory;
-  changes: Changes;
-  locks: Locks;
+  database: UndoDatabase;
+  contents: ContentStore;
+  inventory: FileInventory;
+  changes: ChangeLog;
+  unlocker: Unlocker;
 }
 
-export function openStorage(folder: string): Storage {
-  const database = new Database(folder);
-  const locks = new Locks(database);
+export function openStorage(folder: string): UndoStorage {
+  const database = new UndoDatabase(folder);
+  const unlocker = new Unlocker(database);
   return {
     folder,
     database,
-    locks,
-    contents: new Contents(database, folder),
-    inventory: new Inventory(database, locks),
-    changes: new Changes(database),
+    unlocker,
+    contents: new ContentStore(database, folder),
+    inventory: new FileInventory(database, unlocker),
+    changes: new ChangeLog(database),
   };
 }

@@ -4,7 +4,7 @@ import type { Stats } from 'node:fs';
 export const MAX_SMALL_BYTES = 8 * 2 ** 20;
 
 /** What was at a path at one moment. */
-export interface Version {
+export interface FileVersion {
   /** The inside of a folder of `dependencies` is not looked at. A `special` file is a pipe or a socket. */
   kind: 'file' | 'folder' | 'link' | 'dependencies' | 'special';
   mode: number;
@@ -23,11 +23,11 @@ export interface Version {
 }
 
 /** An inode's number is soon used again, but not with the same time of birth. */
-export function inodeOf({ ino, birthtimeMs }: Stats): string {
+export function identifyInode({ ino, birthtimeMs }: Stats): string {
   return `${ino}-${Math.round(birthtimeMs * 1000)}`;
 }
 
-export function bornAt({ identity }: Version): number {
+export function bornAt({ identity }: FileVersion): number {
   return Number(identity.split('-')[1]) / 1000;
 }
 
@@ -44,20 +44,20 @@ export function fitsLargeKey(key: string, stats: Stats): boolean {
   return key.endsWith(largeKey('', stats));
 }
 
-export function isLarge(version: Version | undefined): boolean {
+export function isLarge(version: FileVersion | undefined): boolean {
   return version?.kind === 'file' && isLargeKey(version.content);
 }
 
 /** Whether the two have the same kind, mode and bytes. Nothing stands for a missing file. */
-export function looksAlike(a: Version | undefined, b: Version | undefined): boolean {
+export function looksAlike(a: FileVersion | undefined, b: FileVersion | undefined): boolean {
   return a?.kind === b?.kind && a?.mode === b?.mode && a?.content === b?.content;
 }
 
 /** As `looksAlike`, and no hard link has been made or broken either. */
-export function isSame(a: Version | undefined, b: Version | undefined): boolean {
+export function isSame(a: FileVersion | undefined, b: FileVersion | undefined): boolean {
   return looksAlike(a, b) && (!(a?.linked || b?.linked) || a?.identity === b?.identity);
 }
 
-export function parseVersion(json: string | null | undefined): Version | undefined {
+export function parseVersion(json: string | null | undefined): FileVersion | undefined {
   return json ? JSON.parse(json) : undefined;
 }

@@ -1,17 +1,17 @@
 import { clip, localTime, oneLine, plural } from '@claw/core/lib';
 import type { Change } from './changes.ts';
-import type { Contents } from './contents.ts';
-import { type Named, nameOf, namesOf } from './names.ts';
-import { missOf, type Plan, type Reason, type Step } from './plan.ts';
-import { OUTSIDE, textOf } from './rules.ts';
+import type { ContentStore } from './contents.ts';
+import { type NamedPath, displayPath, displayPaths } from './names.ts';
+import { toSkippedPath, type UndoPlan, type SkipReason, type UndoStep } from './plan.ts';
+import { OUTSIDE, readVersionAsText } from './rules.ts';
 
 const MAX_DIFFS = 5;
 const MAX_DIFF_LINES = 30;
-const MAX_DIFF_LENGTH = 1500;
+const MAX_DIFF_CHARS = 1500;
 const NOT_TEXT = /[\0\uFFFD]/;
 
 /** Where a text is shown. */
-export interface Style {
+export interface DisplayOptions {
   workspace: string;
   timeZone?: string;
   /** How many names a list has. */
@@ -20,7 +20,7 @@ export interface Style {
   command: string;
 }
 
-const MISSES: Record<Reason, string> = {
+const SKIP_HEADINGS: Record<SkipReason, string> = {
   changed: 'Kept, since it has been changed after that',
   doubtful: 'Kept, since you may have changed it yourself meanwhile',
   occupied: 'Kept, since other files are in it',
@@ -32,30 +32,30 @@ const MISSES: Record<Reason, string> = {
   failed: 'Could not be changed',
 };
 
-export function timeOf({ at }: Pick<Change, 'at'>, timeZone?: string): string {
+export function formatTime({ at }: Pick<Change, 'at'>, timeZone?: string): string {
   const { day, time } = localTime(timeZone, at);
   return `${day} ${time}`;
 }
 
-export function titleOf(change: Change, { timeZone }: Style): string {
+export function formatTitle(change: Change, { timeZone }: DisplayOptions): string {
   const { kind, request } = change.author;
   const by = { chat: '', subagent: ' by a subagent', job: ' by a job', shared: ' in a shared chat' }[kind];
-  return `change ${change.id}${by} (${timeOf(change, timeZone)}, "${request}")`;
+  return `change ${change.id}${by} (${formatTime(change, timeZone)}, "${request}")`;
 }
 
 /** What a plan would do, or with `isDone` what it did. */
-export function describe(plan: Plan, style: Style, isDone: boolean): string {
+export function describePlan(plan: UndoPlan, style: DisplayOptions, isDone: boolean): string {
   const steps = plan.steps.filter((step) => !step.isDone);
-  const list = (heading: string, items: Named[]): string[] =>
+  const list = (heading: string, items: NamedPath[]): string[] =>
     items.length > 0
-      ? [`${heading}:`, ...namesOf(items, style.workspace, style.most).map((name) => `  ${name}`)]
+      ? [`${heading}:`, ...displayPaths(items, style.workspace, style.most).map((name) => `  ${name}`)]
       : [];
-  const named = (matches: (step: Step) => unknown): Named[] =>
-    steps.filter(matches).map((step) => missOf(step, 'failed'));
-  const misses = Object.entries(MISSES).flatMap(([reason, heading]) =>
+  const named = (matches: (step: UndoStep) => unknown): NamedPath[] =>
+    steps.filter(matches).map((step) => toSkippedPath(step, 'failed'));
+  const skipped = Object.entries(SKIP_HEADINGS).flatMap(([reason, heading]) =>
     list(
       heading,
-      plan.misses
+      plan.skipped
         .filter((miss) => miss.reason === reason)
         .map((miss) => ({ ...miss, detail: miss.detail && oneLine(miss.detail, 160) })),
     ),
@@ -75,7 +75,7 @@ export function describe(plan: Plan, style: Style, isDone: boolean): string {
       isDone ? 'Removed' : 'Remove',
       named(({ to }) => !to),
     ),
-    ...misses,
+    ...skipped,
     ...list(
       'Not protected, so whatever it did here stays',
       author.unprotected.map((path) => ({ path, isFolder: true })),
@@ -83,10 +83,10 @@ export function describe(plan: Plan, style: Style, isDone: boolean): string {
     ...(isDoubtful && !isDone && steps.length > 0
       ? ['Others could write here while its commands ran, so some of this may be their work or yours.']
       : []),
-    ...(isDone && plan.direction === 'undo' && plan.misses.some(({ reason }) => reason === 'failed')
+    ...(isDone && plan.direction === 'undo' && plan.skipped.some(({ reason }) => reason === 'failed')
       ? [`"${style.command} ${id}" tries again.`]
       : []),
-    ...(isDone && plan.misses.some(({ reason }) => reason === 'doubtful')
+    ...(isDone && plan.skipped.some(({ reason }) => reason === 'doubtful')
       ? [`"${style.command} ${id}" takes back what may be yours too.`]
       : []),
   ].join('\n');
@@ -94,9 +94,9 @@ export function describe(plan: Plan, style: Style, isDone: boolean): string {
 
 /** What the write rules would ask about, with the differences of the first few files. */
 export async function describeQuestions(
-  { steps }: Plan,
-  contents: Contents,
-  style: Style,
+  { steps }: UndoPlan,
+  contents: ContentStore,
+  style: DisplayOptions,
 ): Promise<string[]> {
   const asked = steps.filter(({ question }) => question);
   if (asked.length === 0) return [];
@@ -107,16 +107,20 @@ export async function describeQuestions(
     const telling = group.filter(({ path }) => !path.endsWith('.sample'));
     const files = telling.filter(({ from, to }) => from?.kind !== 'folder' && to?.kind !== 'folder');
     const diffs = files.slice(0, MAX_DIFFS).map(({ path, from, to }) => {
-      const [before = '', after = ''] = [from, to].map((version) => version && textOf(contents, version));
-      const name = nameOf(path, style.workspace);
+      const [before = '', after = ''] = [from, to].map(
+        (version) => version && readVersionAsText(contents, version),
+      );
+      const name = displayPath(path, style.workspace);
       if (NOT_TEXT.test(before + after)) return `${name} (not text)`;
       const patch = createPatch('', before, after, '', '', { headerOptions: OMIT_HEADERS, timeout: 200 });
       const lines = (patch?.trimEnd() ?? '(too large to show)').split('\n');
-      const shown = clip(lines.slice(0, MAX_DIFF_LINES).join('\n'), MAX_DIFF_LENGTH);
+      const shown = clip(lines.slice(0, MAX_DIFF_LINES).join('\n'), MAX_DIFF_CHARS);
       const hidden = lines.length - shown.split('\n').length;
       return `${name}\n${shown}${hidden > 0 ? `\n(${plural(hidden, 'more line')})` : ''}`;
     });
-    const rest = (files.length > 0 ? files.slice(MAX_DIFFS) : group).map((step) => missOf(step, 'failed'));
-    return [`\nThis would ${question}:`, ...diffs, ...namesOf(rest, style.workspace, style.most)];
+    const rest = (files.length > 0 ? files.slice(MAX_DIFFS) : group).map((step) =>
+      toSkippedPath(step, 'failed'),
+    );
+    return [`\nThis would ${question}:`, ...diffs, ...displayPaths(rest, style.workspace, style.most)];
   });
 }

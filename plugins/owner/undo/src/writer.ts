@@ -21,33 +21,33 @@ import {
 import { copyFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { codeOf } from '@claw/core/lib';
-import { ENTER, READ, setMode } from './locks.ts';
+import { ENTER, READ, setMode } from './unlocker.ts';
 import {
   type BytePath,
-  openPlace,
+  openParentFolder,
   openWithoutLinks,
-  type Place,
+  type PathInFolder,
   statsAt,
   type SystemPath,
   toSystemPath,
 } from './paths.ts';
 import { OVERWRITING } from './plan.ts';
-import type { Storage } from './storage.ts';
-import { UNFINISHED_NAME } from './survey.ts';
-import { isLarge, type Version } from './versions.ts';
+import type { UndoStorage } from './storage.ts';
+import { UNFINISHED_NAME } from './scan.ts';
+import { isLarge, type FileVersion } from './versions.ts';
 
 export class FileWriter {
-  readonly #storage: Storage;
+  readonly #storage: UndoStorage;
 
-  constructor(storage: Storage) {
+  constructor(storage: UndoStorage) {
     this.#storage = storage;
   }
 
-  async remove(path: BytePath, now: Version): Promise<void> {
-    const { contents, inventory, locks } = this.#storage;
-    using place = locks.enter(path);
+  async remove(path: BytePath, now: FileVersion): Promise<void> {
+    const { contents, inventory, unlocker } = this.#storage;
+    using place = unlocker.enter(path);
     const needsCopy = isLarge(now) && !contents.has(now.content) && !inventory.findLinkTo(now, path);
-    if (needsCopy && onOneVolume(() => renameSync(place.path, contents.largePath(now.content)))) return;
+    if (needsCopy && tryOnOneVolume(() => renameSync(place.path, contents.largePath(now.content)))) return;
     if (needsCopy) {
       if (now.size > contents.room()) throw new Error('there is no room for a copy of it');
       using opened = inventory.open(path);
@@ -58,8 +58,8 @@ export class FileWriter {
   }
 
   /** `now` is no folder and no large file. */
-  async write(path: BytePath, now: Version | undefined, to: Version): Promise<void> {
-    using place = this.#storage.locks.enter(path);
+  async write(path: BytePath, now: FileVersion | undefined, to: FileVersion): Promise<void> {
+    using place = this.#storage.unlocker.enter(path);
     if (now) this.#saveIfSmall(path, now);
     if (now?.kind === 'file' && this.#isSharedWithOutside(path, now, to)) return this.#overwrite(path, to);
 
@@ -68,7 +68,7 @@ export class FileWriter {
     try {
       if (to.kind === 'link') {
         symlinkSync(toSystemPath(to.content), unfinished);
-        giveBack(unfinished, to);
+        restoreOwner(unfinished, to);
       } else if (!this.#linkToTwin(path, to, unfinished)) {
         if (this.#takeLarge(to, place)) return;
         await this.#copy(to, unfinished);
@@ -80,7 +80,7 @@ export class FileWriter {
     }
   }
 
-  #saveIfSmall(path: BytePath, now: Version): void {
+  #saveIfSmall(path: BytePath, now: FileVersion): void {
     const { contents, database, inventory } = this.#storage;
     if (now.kind !== 'file' || isLarge(now) || contents.has(now.content)) return;
     const { version, bytes } = inventory.read(path, statsAt(path)!, now);
@@ -88,13 +88,13 @@ export class FileWriter {
     database.commit();
   }
 
-  #isSharedWithOutside(path: BytePath, now: Version, to: Version): boolean {
+  #isSharedWithOutside(path: BytePath, now: FileVersion, to: FileVersion): boolean {
     const isSameFile = !!to.linked && now.identity === to.identity && !isLarge(to);
     return isSameFile && this.#storage.inventory.hasUnseenLinks(now, statsAt(path)!);
   }
 
   /** The change has reached the file's other hard links, and only a write in place does that too. */
-  #overwrite(path: BytePath, to: Version): void {
+  #overwrite(path: BytePath, to: FileVersion): void {
     const { contents, database } = this.#storage;
     const bytes = contents.readSmall(to.content)!;
     database.setFact(OVERWRITING, path);
@@ -103,31 +103,31 @@ export class FileWriter {
     using file = openWithoutLinks(path, constants.O_WRONLY);
     writeFileSync(file.fd, bytes);
     ftruncateSync(file.fd, bytes.length);
-    this.#dress(file.fd, to);
+    this.#restoreMetadata(file.fd, to);
     database.setFact(OVERWRITING, '');
   }
 
   /** A file that had other hard links joins one of them again. */
-  #linkToTwin(path: BytePath, to: Version, unfinished: SystemPath): boolean {
+  #linkToTwin(path: BytePath, to: FileVersion, unfinished: SystemPath): boolean {
     const twin = this.#storage.inventory.findLinkTo(to, path);
     if (!twin) return false;
-    using _ = this.#storage.locks.unlock(dirname(twin), READ | ENTER);
-    using source = openPlace(twin);
-    return onOneVolume(() => linkSync(source.path, unfinished));
+    using _ = this.#storage.unlocker.unlock(dirname(twin), READ | ENTER);
+    using source = openParentFolder(twin);
+    return tryOnOneVolume(() => linkSync(source.path, unfinished));
   }
 
   /** A large file is moved out of the store, and back into it by a redo. */
-  #takeLarge(to: Version, place: Place): boolean {
+  #takeLarge(to: FileVersion, place: PathInFolder): boolean {
     const { contents } = this.#storage;
     if (!isLarge(to) || !contents.has(to.content)) return false;
     using stack = new DisposableStack();
     const stored = contents.largePath(to.content);
     chmodSync(stored, 0o600);
-    this.#dress(stack.adopt(openSync(stored, 'r'), closeSync), to);
-    return onOneVolume(() => renameSync(stored, place.path));
+    this.#restoreMetadata(stack.adopt(openSync(stored, 'r'), closeSync), to);
+    return tryOnOneVolume(() => renameSync(stored, place.path));
   }
 
-  async #copy(to: Version, unfinished: SystemPath): Promise<void> {
+  async #copy(to: FileVersion, unfinished: SystemPath): Promise<void> {
     const { contents } = this.#storage;
     const bytes = isLarge(to) ? undefined : contents.readSmall(to.content);
     if (!bytes && !contents.has(to.content)) throw new Error('its copy is gone');
@@ -136,11 +136,11 @@ export class FileWriter {
     const flags = bytes ? 'wx' : constants.O_RDONLY | constants.O_NOFOLLOW;
     const fd = stack.adopt(openSync(unfinished, flags, 0o600), closeSync);
     if (bytes) writeFileSync(fd, bytes);
-    this.#dress(fd, to);
+    this.#restoreMetadata(fd, to);
   }
 
   /** Gives a copy the owner, mode, time and identity of the file that it stands for. */
-  #dress(fd: number, to: Version): void {
+  #restoreMetadata(fd: number, to: FileVersion): void {
     const { database, inventory } = this.#storage;
     const stats = fstatSync(fd);
     if (stats.uid !== to.user || stats.gid !== to.group) ifPermitted(() => fchownSync(fd, to.user, to.group));
@@ -154,12 +154,12 @@ export class FileWriter {
 }
 
 /** Gives a folder or a link to the user and the group that had it. */
-export function giveBack(path: SystemPath, { user, group }: Version): void {
+export function restoreOwner(path: SystemPath, { user, group }: FileVersion): void {
   ifPermitted(() => lchownSync(path, user, group));
 }
 
 /** Returns false if the two paths of the operation are on different volumes. */
-export function onOneVolume(operation: () => void): boolean {
+export function tryOnOneVolume(operation: () => void): boolean {
   try {
     operation();
     return true;

@@ -8,7 +8,7 @@ export interface Mailbox {
 const ADDRESS = /^[\w.!#$%&'*+/=?^`{|}~-]+@[\p{L}\d-]+(\.[\p{L}\d-]+)+$/u;
 
 /** Throws for whatever is not plainly a list of addresses, so that the owner reads the very ones that get the mail. */
-export function mailboxes(entries: string[] = []): Mailbox[] {
+export function parseMailboxes(entries: string[] = []): Mailbox[] {
   return entries.flatMap((entry) => {
     const found = addressparser(singleLine('An address', entry), { flatten: true });
     if (found.length === 0 || found.some(({ address }) => !ADDRESS.test(address)))
@@ -24,7 +24,7 @@ export function mailboxes(entries: string[] = []): Mailbox[] {
   });
 }
 
-export function spell(people: Partial<Mailbox>[]): string {
+export function formatMailboxes(people: Partial<Mailbox>[]): string {
   return people.map(({ name, address }) => (name ? `"${name}" <${address}>` : address)).join(', ');
 }
 

@@ -1,7 +1,7 @@
 import { setTimeout } from 'node:timers/promises';
 import { backoffMs, oneLine } from '@claw/core/lib';
 import { fetchBytes, type HttpResponse, NetworkError } from '@claw/core/lib/http';
-import { credentialsOf, requestTokens, urlAt } from './oauth.ts';
+import { readCredentials, requestTokens, toGoogleUrl } from './oauth.ts';
 import type { Ctx } from './types.ts';
 
 export const GMAIL = 'https://gmail.googleapis.com/gmail/v1/users/me';
@@ -14,7 +14,7 @@ const MAX_ANSWER_BYTES = 72 * 2 ** 20;
 const MAX_TRIES = 3;
 const UNKNOWN = 'It may or may not have been done, and it was not repeated. Check before you try again.';
 
-export interface Request {
+export interface ApiRequest {
   method?: 'GET' | 'POST' | 'PATCH' | 'DELETE';
   query?: Record<string, string | number | boolean | string[] | undefined>;
   headers?: Record<string, string>;
@@ -24,7 +24,7 @@ export interface Request {
 }
 
 /** Google's REST APIs, as the account that is signed in. The access token lives only in memory. */
-export class Api {
+export class GoogleApi {
   readonly #ctx: Ctx;
   #access?: { token: string; until: number };
   #renewal?: Promise<string>;
@@ -34,7 +34,7 @@ export class Api {
   }
 
   /** A request that changes something is sent again only when Google has refused its token. */
-  async request<Result>(address: string, request: Request): Promise<Result> {
+  async request<Result>(address: string, request: ApiRequest): Promise<Result> {
     const { method = 'GET', signal } = request;
     for (let tries = 1; ; tries++) {
       const answer = await this.#send(address, request, await this.#token());
@@ -51,10 +51,10 @@ export class Api {
 
   async #send(
     address: string,
-    { method = 'GET', query = {}, headers, body, signal }: Request,
+    { method = 'GET', query = {}, headers, body, signal }: ApiRequest,
     token: string,
   ): Promise<HttpResponse> {
-    const url = urlAt(address, this.#ctx.config.google?.apiRoot);
+    const url = toGoogleUrl(address, this.#ctx.config.google?.apiRoot);
     for (const [key, values = []] of Object.entries(query))
       for (const value of [values].flat()) url.searchParams.append(key, String(value));
     const request = {
@@ -81,7 +81,7 @@ export class Api {
   }
 
   async #renew(): Promise<string> {
-    const credentials = credentialsOf(this.#ctx);
+    const credentials = readCredentials(this.#ctx);
     if (!credentials) throw new Error('Nobody is signed in to Google. The owner can run `claw auth google`.');
     const { client, refreshToken } = credentials;
     const tokens = await requestTokens(client, { grant_type: 'refresh_token', refresh_token: refreshToken });

@@ -1,10 +1,10 @@
 import type { Call } from '@claw/core';
 import { DAY_MS, forAgent, isTimeZone, localTime, oneLine } from '@claw/core/lib';
 import { need } from '@claw/core/lib/system';
-import { mailboxes, singleLine } from './addresses.ts';
-import { type Api, CALENDARS } from './api.ts';
-import { approve, fields } from './outgoing.ts';
-import { describeSpan, readTime, readUntil, type Span, spanOf } from './times.ts';
+import { parseMailboxes, singleLine } from './addresses.ts';
+import { type GoogleApi, CALENDARS } from './api.ts';
+import { approve, formatFields } from './outgoing.ts';
+import { describeEventTimes, readTime, readUntil, type EventTimes, resolveEventTimes } from './times.ts';
 import type { Args, Ctx } from './types.ts';
 
 const WEEK_MS = 7 * DAY_MS;
@@ -17,7 +17,7 @@ interface Guest {
   responseStatus?: string;
 }
 
-interface Event extends Span {
+interface Event extends EventTimes {
   id?: string;
   etag?: string;
   status?: string;
@@ -31,7 +31,12 @@ interface Event extends Span {
   recurringEventId?: string;
 }
 
-export async function list(ctx: Ctx, api: Api, args: Args<'calendar_list'>, call: Call): Promise<string> {
+export async function list(
+  ctx: Ctx,
+  api: GoogleApi,
+  args: Args<'calendar_list'>,
+  call: Call,
+): Promise<string> {
   const zone = zoneOf(ctx, call);
   const from = args.from ? readTime(args.from, zone).at : Date.now();
   const to = args.to ? readUntil(args.to, zone) : from + (args.query ? YEAR_MS : WEEK_MS);
@@ -60,7 +65,7 @@ export async function list(ctx: Ctx, api: Api, args: Args<'calendar_list'>, call
     pageToken = answer.nextPageToken;
   }
 
-  const range = describeSpan({ start: { dateTime: timeMin }, end: { dateTime: timeMax } }, zone);
+  const range = describeEventTimes({ start: { dateTime: timeMin }, end: { dateTime: timeMax } }, zone);
   if (events.length === 0 && !pageToken) return `No events from ${range}.`;
   const entries = events.map((event) => {
     const series = event.recurringEventId ? ` (series ${event.recurringEventId})` : '';
@@ -71,12 +76,17 @@ export async function list(ctx: Ctx, api: Api, args: Args<'calendar_list'>, call
   return [`Events from ${range}:`, ...entries, ...more].join('\n\n');
 }
 
-export async function create(ctx: Ctx, api: Api, args: Args<'calendar_create'>, call: Call): Promise<string> {
+export async function create(
+  ctx: Ctx,
+  api: GoogleApi,
+  args: Args<'calendar_create'>,
+  call: Call,
+): Promise<string> {
   const zone = zoneOf(ctx, call, args.time_zone);
   if (!args.start) throw new Error('Say in `start` when it begins.');
   const event: Event = {
     ...wording(args),
-    ...spanOf(args, zone),
+    ...resolveEventTimes(args, zone),
     attendees: guests(args.guests),
     recurrence: args.repeat
       ? [singleLine('repeat', args.repeat).replace(/^(RRULE:)?/i, 'RRULE:')]
@@ -89,15 +99,20 @@ export async function create(ctx: Ctx, api: Api, args: Args<'calendar_create'>, 
     body: event,
     signal: call.signal,
   });
-  return `Added it for ${describeSpan(event, zone)}. Its id is ${id}.`;
+  return `Added it for ${describeEventTimes(event, zone)}. Its id is ${id}.`;
 }
 
-export async function change(ctx: Ctx, api: Api, args: Args<'calendar_change'>, call: Call): Promise<string> {
+export async function change(
+  ctx: Ctx,
+  api: GoogleApi,
+  args: Args<'calendar_change'>,
+  call: Call,
+): Promise<string> {
   const zone = zoneOf(ctx, call, args.time_zone);
   const { address, event: before, headers } = await load(api, args, call);
   const changes: Partial<Event> = {
     ...wording(args),
-    ...((args.start || args.end) && spanOf(args, zone, before)),
+    ...((args.start || args.end) && resolveEventTimes(args, zone, before)),
     ...((args.add_guests?.length || args.remove_guests?.length) && {
       attendees: changedGuests(before, args),
     }),
@@ -108,15 +123,20 @@ export async function change(ctx: Ctx, api: Api, args: Args<'calendar_change'>, 
   const detail = `${describe(before, zone)}\n\nbecomes\n\n${describe(after, zone)}`;
   const query = await clear(ctx, call, args, [before, after], 'change this event', detail);
   await api.request(address, { method: 'PATCH', query, headers, body: changes, signal: call.signal });
-  return `Changed it. It is on ${describeSpan(after, zone)}.`;
+  return `Changed it. It is on ${describeEventTimes(after, zone)}.`;
 }
 
-export async function remove(ctx: Ctx, api: Api, args: Args<'calendar_delete'>, call: Call): Promise<string> {
+export async function remove(
+  ctx: Ctx,
+  api: GoogleApi,
+  args: Args<'calendar_delete'>,
+  call: Call,
+): Promise<string> {
   const zone = zoneOf(ctx, call);
   const { address, event, headers } = await load(api, args, call);
   const query = await clear(ctx, call, args, [event], 'delete this event', describe(event, zone));
   await api.request(address, { method: 'DELETE', query, headers, signal: call.signal });
-  return `Deleted the event of ${describeSpan(event, zone)}${event.recurrence ? ', and every repeat of it' : ''}.`;
+  return `Deleted the event of ${describeEventTimes(event, zone)}${event.recurrence ? ', and every repeat of it' : ''}.`;
 }
 
 /**
@@ -150,7 +170,7 @@ async function clear(
 
 /** With `headers`, Google refuses the change if the event is no longer as the owner saw it. */
 async function load(
-  api: Api,
+  api: GoogleApi,
   args: { id: string; calendar?: string },
   { signal }: Call,
 ): Promise<{ address: string; event: Event; headers: Record<string, string> }> {
@@ -175,9 +195,9 @@ function describe(event: Event, zone: string): string {
   const { summary = '', location = '', organizer, attendees = [] } = event;
   const answered = ({ email, responseStatus = 'needsAction' }: Guest): string =>
     responseStatus === 'needsAction' ? email : `${email} (${responseStatus})`;
-  return fields({
+  return formatFields({
     Title: oneLine(summary) || '(none)',
-    When: describeSpan(event, zone),
+    When: describeEventTimes(event, zone),
     Repeats: event.recurrence?.join(' '),
     Where: oneLine(location),
     Call: event.hangoutLink,
@@ -202,7 +222,7 @@ function wording({
 }
 
 function guests(entries?: string[]): Guest[] {
-  return mailboxes(entries).map(({ address }) => ({ email: address }));
+  return parseMailboxes(entries).map(({ address }) => ({ email: address }));
 }
 
 function eventsOf({ calendar }: { calendar?: string }): string {

@@ -1,13 +1,13 @@
-import { Api } from './api.ts';
-import { credentialsOf } from './oauth.ts';
+import { GoogleApi } from './api.ts';
+import { readCredentials } from './oauth.ts';
 import type { Ctx } from './types.ts';
 
 export default function start(ctx: Ctx): void {
-  const api = new Api(ctx);
+  const api = new GoogleApi(ctx);
 
   ctx.add('cli', 'auth google', async (run) => (await import('./login.ts')).authorise(ctx, run));
   ctx.add('checks', 'google', async () => {
-    if (!ctx.config.google || credentialsOf(ctx)) return [];
+    if (!ctx.config.google || readCredentials(ctx)) return [];
     return [{ problem: 'Google is set up, but its sign-in is missing.', fix: 'Run: claw auth google' }];
   });
 
@@ -21,10 +21,10 @@ export default function start(ctx: Ctx): void {
     (await import('./labels.ts')).label(ctx, api, args, call),
   );
   ctx.add('tools', 'gmail_draft', async (args, call) =>
-    (await import('./letters.ts')).draft(ctx, api, args, call),
+    (await import('./compose.ts')).draft(ctx, api, args, call),
   );
   ctx.add('tools', 'gmail_send', async (args, call) =>
-    (await import('./letters.ts')).send(ctx, api, args, call),
+    (await import('./compose.ts')).send(ctx, api, args, call),
   );
 
   ctx.add('tools', 'calendar_list', async (args, call) =>

@@ -1,7 +1,7 @@
 import type { Call } from '@claw/core';
 import { plural } from '@claw/core/lib';
-import { type Api, GMAIL } from './api.ts';
-import { header, headersOf } from './messages.ts';
+import { type GoogleApi, GMAIL } from './api.ts';
+import { readHeader, fetchHeaders } from './messages.ts';
 import { approve } from './outgoing.ts';
 import type { Args, Ctx } from './types.ts';
 
@@ -13,13 +13,13 @@ export interface Label {
 /** Gmail deletes what has these after 30 days. */
 const DOOMED = ['TRASH', 'SPAM'];
 
-export async function allLabels(api: Api, signal: AbortSignal): Promise<Label[]> {
+export async function allLabels(api: GoogleApi, signal: AbortSignal): Promise<Label[]> {
   return (await api.request<{ labels: Label[] }>(`${GMAIL}/labels`, { signal })).labels;
 }
 
 export async function label(
   ctx: Ctx,
-  api: Api,
+  api: GoogleApi,
   { ids, add = [], remove = [] }: Args<'gmail_label'>,
   call: Call,
 ): Promise<string> {
@@ -36,8 +36,8 @@ export async function label(
 
   const doom = add.map(find).find((id) => DOOMED.includes(id!));
   if (doom) {
-    const lines = (await headersOf(api, ids, signal)).map(
-      (each) => `${header(each, 'From', 80)}: ${header(each, 'Subject', 80)}`,
+    const lines = (await fetchHeaders(api, ids, signal)).map(
+      (each) => `${readHeader(each, 'From', 80)}: ${readHeader(each, 'Subject', 80)}`,
     );
     await approve(ctx, call, `move this mail to ${doom.toLowerCase()}`, lines.join('\n'));
   }

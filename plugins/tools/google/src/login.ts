@@ -3,17 +3,17 @@ import { resolve } from 'node:path';
 import type { CliRun, Shape } from '@claw/core';
 import { expandHome, messageOf, oneLine, readText } from '@claw/core/lib';
 import { askConsent } from '@claw/core/lib/consent';
-import { Api, CALENDARS, GMAIL } from './api.ts';
+import { GoogleApi, CALENDARS, GMAIL } from './api.ts';
 import type manifest from './manifest.ts';
 import {
-  type Client,
-  clientOf,
-  credentialsOf,
+  type OAuthClient,
+  readClient,
+  readCredentials,
   requestTokens,
   revoke,
   SEVEN_DAYS,
   type Tokens,
-  urlAt,
+  toGoogleUrl,
 } from './oauth.ts';
 import type { Ctx } from './types.ts';
 
@@ -45,7 +45,7 @@ const TEST_USER = `If Google says "Access blocked" or "access_denied", add your 
 export async function authorise(ctx: Ctx, run: Run): Promise<number | void> {
   if (run.options.remove) return signOut(ctx, run);
   const [file] = run.args;
-  const known = file ? readClient(resolve(run.cwd, expandHome(file))) : clientOf(ctx);
+  const known = file ? readClientFile(resolve(run.cwd, expandHome(file))) : readClient(ctx);
   if (!known) throw new Error(SET_UP);
   const client = { ...known, apiRoot: run.options.apiRoot ?? ctx.config.google?.apiRoot };
 
@@ -80,10 +80,10 @@ export async function authorise(ctx: Ctx, run: Run): Promise<number | void> {
   for (const { name } of wanted.filter((service) => !granted.includes(service)))
     run.warn(`${name} was not ticked on the consent page, so its tools are off.`);
   if (tokens.refresh_token_expires_in) run.warn(SEVEN_DAYS);
-  return probe(new Api({ ...ctx, config: { ...ctx.config, google } }), granted, run, ctx.signal);
+  return probe(new GoogleApi({ ...ctx, config: { ...ctx.config, google } }), granted, run, ctx.signal);
 }
 
-async function signIn(client: Client, scopes: string[], run: Run): Promise<Tokens> {
+async function signIn(client: OAuthClient, scopes: string[], run: Run): Promise<Tokens> {
   const verifier = randomBytes(32).toString('base64url');
   let redirect = '';
   const query = await askConsent({
@@ -91,7 +91,7 @@ async function signIn(client: Client, scopes: string[], run: Run): Promise<Token
     page(redirectUri, state) {
       redirect = redirectUri;
       run.warn(`${TEST_USER}\n`);
-      const page = urlAt('https://accounts.google.com/o/oauth2/v2/auth', client.apiRoot);
+      const page = toGoogleUrl('https://accounts.google.com/o/oauth2/v2/auth', client.apiRoot);
       page.search = new URLSearchParams({
         client_id: client.id,
         redirect_uri: redirectUri,
@@ -121,7 +121,12 @@ async function signIn(client: Client, scopes: string[], run: Run): Promise<Token
 }
 
 /** Finds an API that is not enabled now, and not at the agent's first use. Returns the exit code. */
-async function probe(api: Api, services: typeof SERVICES, run: Run, signal: AbortSignal): Promise<number> {
+async function probe(
+  api: GoogleApi,
+  services: typeof SERVICES,
+  run: Run,
+  signal: AbortSignal,
+): Promise<number> {
   let code = 0;
   for (const { name, probe: address } of services) {
     await api.request(address, { signal }).catch((error: unknown) => {
@@ -132,7 +137,7 @@ async function probe(api: Api, services: typeof SERVICES, run: Run, signal: Abor
   return code;
 }
 
-function readClient(file: string): Client {
+function readClientFile(file: string): OAuthClient {
   const text = readText(file);
   if (text === undefined) throw new Error(`There is no file ${file}.`);
   let parsed:
@@ -158,7 +163,7 @@ function readClient(file: string): Client {
 async function signOut(ctx: Ctx, run: Run): Promise<void> {
   const { google } = ctx.config;
   if (!google) return run.print('Nobody is signed in to Google.');
-  const credentials = credentialsOf(ctx);
+  const credentials = readCredentials(ctx);
   if (credentials) {
     await revoke(credentials.client, credentials.refreshToken).catch((error: unknown) =>
       run.warn(`${messageOf(error)} Take the access back at https://myaccount.google.com/connections`),

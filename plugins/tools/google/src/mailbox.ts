@@ -3,14 +3,14 @@ import { oneLine, plural } from '@claw/core/lib';
 import { need } from '@claw/core/lib/system';
 import { convert } from 'html-to-text';
 import PostalMime, { type Address, type Attachment } from 'postal-mime';
-import { spell } from './addresses.ts';
-import { type Api, GMAIL } from './api.ts';
+import { formatMailboxes } from './addresses.ts';
+import { type GoogleApi, GMAIL } from './api.ts';
 import { allLabels } from './labels.ts';
-import { header, HEADERS_ONLY, headersOf, type Message } from './messages.ts';
-import { fields } from './outgoing.ts';
+import { readHeader, HEADERS_ONLY, fetchHeaders, type GmailMessage } from './messages.ts';
+import { formatFields } from './outgoing.ts';
 import type { Args, Ctx } from './types.ts';
 
-const MAX_ATTACHMENTS = 50;
+const MAX_LISTED_ATTACHMENTS = 50;
 const LINK = /https?:\/\/[^\s<>"[\]]*[^\s<>"[\].,;:!?)]/g;
 const AS_TEXT = {
   wordwrap: false,
@@ -18,7 +18,7 @@ const AS_TEXT = {
   selectors: [{ selector: 'img', format: 'skip' }],
 } satisfies Parameters<typeof convert>[1];
 
-export async function search(api: Api, args: Args<'gmail_search'>, { signal }: Call): Promise<string> {
+export async function search(api: GoogleApi, args: Args<'gmail_search'>, { signal }: Call): Promise<string> {
   const [{ messages, nextPageToken }, labels] = await Promise.all([
     find(api, args, signal),
     allLabels(api, signal),
@@ -26,10 +26,10 @@ export async function search(api: Api, args: Args<'gmail_search'>, { signal }: C
   if (messages.length === 0) return 'No mail matches.';
   const names = new Map(labels.map(({ id, name }) => [id, name]));
   const entries = messages.map((message) =>
-    fields({
+    formatFields({
       Id: `${message.id} (thread ${message.threadId})`,
       ...Object.fromEntries(
-        ['From', 'To', 'Date', 'Subject'].map((name) => [name, header(message, name, 200)]),
+        ['From', 'To', 'Date', 'Subject'].map((name) => [name, readHeader(message, name, 200)]),
       ),
       Labels: message.labelIds?.map((id) => names.get(id) ?? id).join(', '),
       Begins: oneLine(convert(message.snippet ?? '', AS_TEXT), 200),
@@ -40,22 +40,22 @@ export async function search(api: Api, args: Args<'gmail_search'>, { signal }: C
 }
 
 async function find(
-  api: Api,
+  api: GoogleApi,
   { query, thread, limit, page }: Args<'gmail_search'>,
   signal: AbortSignal,
-): Promise<{ messages: Message[]; nextPageToken?: string }> {
+): Promise<{ messages: GmailMessage[]; nextPageToken?: string }> {
   if (thread) return api.request(`${GMAIL}/threads/${thread}`, { query: HEADERS_ONLY, signal });
   const q = query || 'in:inbox';
   const includeSpamTrash = /\b(in|label):(spam|trash|anywhere)\b/i.test(q);
   const { messages = [], nextPageToken } = await api.request<{
-    messages?: Message[];
+    messages?: GmailMessage[];
     nextPageToken?: string;
   }>(`${GMAIL}/messages`, {
     query: { q, includeSpamTrash, maxResults: limit, pageToken: page || undefined },
     signal,
   });
   return {
-    messages: await headersOf(
+    messages: await fetchHeaders(
       api,
       messages.map(({ id }) => id),
       signal,
@@ -64,7 +64,7 @@ async function find(
   };
 }
 
-export async function read(ctx: Ctx, api: Api, args: Args<'gmail_read'>, call: Call): Promise<string> {
+export async function read(ctx: Ctx, api: GoogleApi, args: Args<'gmail_read'>, call: Call): Promise<string> {
   const { signal, turn } = call;
   const history = await need(ctx, 'history');
   const {
@@ -72,7 +72,7 @@ export async function read(ctx: Ctx, api: Api, args: Args<'gmail_read'>, call: C
     threadId,
     labelIds = [],
     raw = '',
-  } = await api.request<Message>(`${GMAIL}/messages/${args.id}`, { query: { format: 'raw' }, signal });
+  } = await api.request<GmailMessage>(`${GMAIL}/messages/${args.id}`, { query: { format: 'raw' }, signal });
   const mail = await PostalMime.parse(Buffer.from(raw, 'base64url'));
 
   function describe({ filename, mimeType, content }: Attachment): string {
@@ -81,8 +81,8 @@ export async function read(ctx: Ctx, api: Api, args: Args<'gmail_read'>, call: C
     return `${where} (${oneLine(mimeType, 100)}, ${plural(bytes.length, 'byte')})`;
   }
 
-  const unlisted = mail.attachments.length - MAX_ATTACHMENTS;
-  const head = fields({
+  const unlisted = mail.attachments.length - MAX_LISTED_ATTACHMENTS;
+  const head = formatFields({
     Id: `${id} (thread ${threadId})`,
     From: people(mail.from && [mail.from]),
     'Reply-To': people(mail.replyTo),
@@ -90,7 +90,7 @@ export async function read(ctx: Ctx, api: Api, args: Args<'gmail_read'>, call: C
     Cc: people(mail.cc),
     Date: oneLine(mail.headers.find(({ key }) => key === 'date')?.value ?? '', 100),
     Subject: oneLine(mail.subject ?? '', 1000),
-    Attachments: mail.attachments.slice(0, MAX_ATTACHMENTS).map(describe).join(', '),
+    Attachments: mail.attachments.slice(0, MAX_LISTED_ATTACHMENTS).map(describe).join(', '),
     'Further attachments': unlisted > 0 && String(unlisted),
   });
   const body = mail.text?.trim() || convert(mail.html ?? '', AS_TEXT);
@@ -101,5 +101,5 @@ export async function read(ctx: Ctx, api: Api, args: Args<'gmail_read'>, call: C
 }
 
 function people(addresses: Address[] = []): string {
-  return oneLine(spell(addresses.flatMap((address) => address.group ?? address)), 4000);
+  return oneLine(formatMailboxes(addresses.flatMap((address) => address.group ?? address)), 4000);
 }

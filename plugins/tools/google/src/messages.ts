@@ -1,8 +1,8 @@
 import { oneLine } from '@claw/core/lib';
 import { decodeWords } from 'postal-mime';
-import { type Api, GMAIL } from './api.ts';
+import { type GoogleApi, GMAIL } from './api.ts';
 
-export interface Message {
+export interface GmailMessage {
   id: string;
   threadId: string;
   labelIds?: string[];
@@ -18,13 +18,19 @@ export const HEADERS_ONLY = {
 /** Gmail refuses a user's requests when too many run at once. */
 const AT_ONCE = 10;
 
-export async function headersOf(api: Api, ids: string[], signal: AbortSignal): Promise<Message[]> {
-  const messages: Message[] = [];
+export async function fetchHeaders(
+  api: GoogleApi,
+  ids: string[],
+  signal: AbortSignal,
+): Promise<GmailMessage[]> {
+  const messages: GmailMessage[] = [];
   for (let at = 0; at < ids.length; at += AT_ONCE) {
     const batch = ids.slice(at, at + AT_ONCE);
     messages.push(
       ...(await Promise.all(
-        batch.map((id) => api.request<Message>(`${GMAIL}/messages/${id}`, { query: HEADERS_ONLY, signal })),
+        batch.map((id) =>
+          api.request<GmailMessage>(`${GMAIL}/messages/${id}`, { query: HEADERS_ONLY, signal }),
+        ),
       )),
     );
   }
@@ -32,7 +38,7 @@ export async function headersOf(api: Api, ids: string[], signal: AbortSignal): P
 }
 
 /** Decoded, and on one line. Empty if the message has none. */
-export function header({ payload }: Message, name: string, length = 2000): string {
+export function readHeader({ payload }: GmailMessage, name: string, length = 2000): string {
   const found = payload?.headers?.find((each) => each.name.toLowerCase() === name.toLowerCase());
   return oneLine(decodeWords(found?.value ?? ''), length);
 }

@@ -3,7 +3,7 @@ import { fetchBytes } from '@claw/core/lib/http';
 import type { Ctx } from './types.ts';
 
 /** The owner's own Desktop OAuth client. */
-export interface Client {
+export interface OAuthClient {
   id: string;
   secret: string;
   apiRoot?: string;
@@ -30,22 +30,22 @@ const FIXES: Record<string, string> = {
 };
 
 /** An address at Google, or the same path at `apiRoot`. */
-export function urlAt(address: string, apiRoot?: string): URL {
+export function toGoogleUrl(address: string, apiRoot?: string): URL {
   return new URL(apiRoot ? address.replace(/^https:\/\/[^/]+/, () => apiRoot.replace(/\/$/, '')) : address);
 }
 
-export function clientOf({ config: { google = {} }, secrets }: Ctx): Client | undefined {
+export function readClient({ config: { google = {} }, secrets }: Ctx): OAuthClient | undefined {
   const secret = google.clientSecretEnv && secrets.get(google.clientSecretEnv);
   return google.clientId && secret ? { id: google.clientId, secret, apiRoot: google.apiRoot } : undefined;
 }
 
-export function credentialsOf(ctx: Ctx): { client: Client; refreshToken: string } | undefined {
-  const [client, name] = [clientOf(ctx), ctx.config.google?.refreshTokenEnv];
+export function readCredentials(ctx: Ctx): { client: OAuthClient; refreshToken: string } | undefined {
+  const [client, name] = [readClient(ctx), ctx.config.google?.refreshTokenEnv];
   const refreshToken = name && ctx.secrets.get(name);
   return client && refreshToken ? { client, refreshToken } : undefined;
 }
 
-export async function requestTokens(client: Client, grant: Record<string, string>): Promise<Tokens> {
+export async function requestTokens(client: OAuthClient, grant: Record<string, string>): Promise<Tokens> {
   const { status, text } = await post(
     'token',
     { ...grant, client_id: client.id, client_secret: client.secret },
@@ -61,7 +61,7 @@ export async function requestTokens(client: Client, grant: Record<string, string
 }
 
 /** A token that Google has ended already counts as revoked. */
-export async function revoke(client: Client, token: string): Promise<void> {
+export async function revoke(client: OAuthClient, token: string): Promise<void> {
   const { status } = await post('revoke', { token }, client);
   if (status !== 200 && status !== 400) throw new Error(`Google answered with HTTP ${status}.`);
 }
@@ -69,11 +69,11 @@ export async function revoke(client: Client, token: string): Promise<void> {
 async function post(
   path: string,
   form: Record<string, string>,
-  { apiRoot }: Client,
+  { apiRoot }: OAuthClient,
 ): Promise<{ status: number; text: string }> {
   const headers = { 'content-type': 'application/x-www-form-urlencoded' };
   const request = { method: 'POST', headers, body: new URLSearchParams(form).toString() };
-  const { status, bytes } = await fetchBytes(urlAt(`https://oauth2.googleapis.com/${path}`, apiRoot), {
+  const { status, bytes } = await fetchBytes(toGoogleUrl(`https://oauth2.googleapis.com/${path}`, apiRoot), {
     ...request,
     timeoutMs: 30_000,
     maxBytes: 2 ** 20,

@@ -15,7 +15,7 @@ export async function approve(ctx: Ctx, call: Call, action: string, detail: stri
 }
 
 /** A line `Name: value` for each value that is there. */
-export function fields(values: Record<string, string | undefined | false>): string {
+export function formatFields(values: Record<string, string | undefined | false>): string {
   return Object.entries(values)
     .flatMap(([name, value]) => (value ? `${name}: ${value}` : []))
     .join('\n');

@@ -10,7 +10,7 @@ export interface Moment {
   timeZone?: string | null;
 }
 
-export interface Span {
+export interface EventTimes {
   start: Moment;
   end: Moment;
 }
@@ -39,7 +39,11 @@ export function readUntil(text: string, zone: string): number {
 }
 
 /** With no end it is as long as it was `before`, or else an hour or a day. Null clears the other kind of field. */
-export function spanOf(given: { start?: string; end?: string }, zone: string, before?: Span): Span {
+export function resolveEventTimes(
+  given: { start?: string; end?: string },
+  zone: string,
+  before?: EventTimes,
+): EventTimes {
   const start = readTime(given.start || (before!.start.date ?? before!.start.dateTime!), zone);
   const end = given.end ? readTime(given.end, zone) : undefined;
   if (end && !end.day !== !start.day) throw new Error('Give start and end both as days, or both as times.');
@@ -60,7 +64,7 @@ export function spanOf(given: { start?: string; end?: string }, zone: string, be
   return { start: atTime(start.at), end: atTime(end?.at ?? start.at + length('dateTime', HOUR_MS)) };
 }
 
-export function describeSpan({ start, end }: Span, zone: string): string {
+export function describeEventTimes({ start, end }: EventTimes, zone: string): string {
   if (start.date) {
     const named = (day: string): string => `${localTime('UTC', Date.parse(day)).weekday} ${day}`;
     const last = addDays(end.date!, -1);

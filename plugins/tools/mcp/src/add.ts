@@ -2,14 +2,14 @@ import { dirname, resolve } from 'node:path';
 import { text } from 'node:stream/consumers';
 import type { CliRun, Shape } from '@claw/core';
 import { expandHome, messageOf, oneLine, readText } from '@claw/core/lib';
-import { describe, forgetSecrets, survey } from './commands.ts';
-import { type Definition, definitionOf, readServers, serverName } from './definitions.ts';
+import { describeServer, forgetSecrets, refreshToolList } from './commands.ts';
+import { type ServerDefinition, toServerDefinition, readServers, serverName } from './definitions.ts';
 import type manifest from './manifest.ts';
 import { withoutSecrets } from './secrets.ts';
-import { type Ctx, flawOf, neededSecrets } from './settings.ts';
+import { type Ctx, findSetupProblem, neededSecrets } from './settings.ts';
 
 type Run = CliRun<Shape<(typeof manifest.contributes.cli)['mcp add'], 'options'>>;
-type Entry = Definition & { secrets: Map<string, string> };
+type Entry = ServerDefinition & { secrets: Map<string, string> };
 
 const NOTICE = `A local MCP server runs outside the sandbox, with your full rights: it can read your files and secrets.
 A remote one gets whatever the agent sends it. The agent calls their tools without asking.`;
@@ -59,7 +59,7 @@ export async function add(ctx: Ctx, run: Run): Promise<number> {
   return code;
 }
 
-function fromFlags({ args: [name = '', first = '', ...args], options, cwd }: Run): Definition {
+function fromFlags({ args: [name = '', first = '', ...args], options, cwd }: Run): ServerDefinition {
   const pairs = (flag: string, mark: string, given: string[] = []): Record<string, string> =>
     Object.fromEntries(
       given.map((pair) => {
@@ -71,17 +71,21 @@ function fromFlags({ args: [name = '', first = '', ...args], options, cwd }: Run
   const { env, header, tokenEnv } = options;
   if (!/^https?:\/\//i.test(first)) {
     if (header || tokenEnv) throw new Error('--header and --token-env are for a URL. A command takes --env.');
-    return definitionOf(name, { command: first, args, env: pairs('--env', '=', env) }, cwd);
+    return toServerDefinition(name, { command: first, args, env: pairs('--env', '=', env) }, cwd);
   }
   if (env || args.length > 0)
     throw new Error('A URL takes no arguments and no --env. Use --header or --token-env.');
   if (tokenEnv && !/^[A-Z_][A-Z\d_]*$/.test(tokenEnv))
     throw new Error('--token-env takes the name of a secret, such as MY_TOKEN, and not its value.');
   const token = tokenEnv && { Authorization: `Bearer \${${tokenEnv}}` };
-  return definitionOf(name, { url: first, headers: { ...pairs('--header', ':', header), ...token } }, cwd);
+  return toServerDefinition(
+    name,
+    { url: first, headers: { ...pairs('--header', ':', header), ...token } },
+    cwd,
+  );
 }
 
-async function fromJson({ args: [source = ''], options, cwd }: Run): Promise<Definition[]> {
+async function fromJson({ args: [source = ''], options, cwd }: Run): Promise<ServerDefinition[]> {
   if (options.env || options.header || options.tokenEnv)
     throw new Error('--env, --header and --token-env go with a name and a command or URL, not with JSON.');
   const file = source === '-' || /^\s*[{"]/.test(source) ? undefined : resolve(cwd, expandHome(source));
@@ -103,7 +107,7 @@ async function fromJson({ args: [source = ''], options, cwd }: Run): Promise<Def
   const folder = file ? dirname(file).replace(/\/\.(vscode|cursor)$/, '') : cwd;
   return servers
     .filter(([name]) => options.only?.some((only) => isChosen(name, only)) ?? true)
-    .map(([name, fields]) => definitionOf(name, fields, folder));
+    .map(([name, fields]) => toServerDefinition(name, fields, folder));
 }
 
 /** All that will run or be sent, since a pasted entry can do as much with its environment as with its command. */
@@ -117,7 +121,7 @@ function summary(ctx: Ctx, { name, settings, secrets, ignored }: Entry): string[
     Object.hasOwn(ctx.config.mcpServers, name) && 'replaces the server of that name',
   ];
   const shown = details.flatMap((line) => (line ? `  ${oneLine(line)}` : []));
-  return [`${name}: ${oneLine(describe(settings))}`, ...shown];
+  return [`${name}: ${oneLine(describeServer(settings))}`, ...shown];
 }
 
 /** Returns the rest of the sentence "Added NAME". A server that only lacks a secret or a sign-in is added too. */
@@ -125,11 +129,11 @@ async function tryOut(ctx: Ctx, run: Run, { name, settings, secrets: moved }: En
   for (const [secret, value] of moved) ctx.use('host').mask(secret, value);
   const secrets = { get: (secret: string) => moved.get(secret) ?? ctx.secrets.get(secret) };
   if (settings.enabled === false) return ', turned off.';
-  const flaw = flawOf(name, settings, secrets);
+  const flaw = findSetupProblem(name, settings, secrets);
   if (flaw) return `. ${flaw.problem} ${flaw.fix}`;
   if (run.options.skipStart) return '.';
   try {
-    return `, with ${await survey(ctx, run, name, settings, secrets)}.`;
+    return `, with ${await refreshToolList(ctx, run, name, settings, secrets)}.`;
   } catch (error) {
     if ((error as Error).name !== 'NeedsLogin') throw error;
     return `. ${messageOf(error)}`;

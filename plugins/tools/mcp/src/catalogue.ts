@@ -1,7 +1,7 @@
 import { readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { replaceFile } from '@claw/core/lib';
-import type { Ctx, Settings } from './settings.ts';
+import type { Ctx, ServerSettings } from './settings.ts';
 
 const FORMAT = 2;
 
@@ -20,7 +20,7 @@ export interface Catalogue {
 }
 
 /** Nothing if there is none, if it is damaged, or if it was made from another command or address. */
-export function readCatalogue(ctx: Ctx, name: string, settings: Settings): Catalogue | undefined {
+export function readCatalogue(ctx: Ctx, name: string, settings: ServerSettings): Catalogue | undefined {
   try {
     const { key, catalogue } = JSON.parse(readFileSync(fileOf(ctx, name), 'utf8'));
     return key === keyOf(settings) ? catalogue : undefined;
@@ -29,7 +29,7 @@ export function readCatalogue(ctx: Ctx, name: string, settings: Settings): Catal
   }
 }
 
-export function saveCatalogue(ctx: Ctx, name: string, settings: Settings, catalogue: Catalogue): void {
+export function saveCatalogue(ctx: Ctx, name: string, settings: ServerSettings, catalogue: Catalogue): void {
   replaceFile(fileOf(ctx, name), JSON.stringify({ key: keyOf(settings), catalogue }));
 }
 
@@ -41,6 +41,6 @@ function fileOf(ctx: Ctx, name: string): string {
   return join(ctx.dataDir('cache'), `${name}.json`);
 }
 
-function keyOf({ command, args, cwd, url }: Settings): string {
+function keyOf({ command, args, cwd, url }: ServerSettings): string {
   return JSON.stringify([FORMAT, command, args, cwd, url]);
 }

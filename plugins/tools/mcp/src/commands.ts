@@ -3,12 +3,12 @@ import { listing, messageOf, oneLine, plural } from '@claw/core/lib';
 import { join } from 'shlex';
 import { readCatalogue, removeCatalogue, saveCatalogue } from './catalogue.ts';
 import type { LoginOptions } from './oauth.ts';
-import { type Ctx, neededSecrets, secretName, type Settings, targetOf } from './settings.ts';
-import { offered, toolName } from './tools.ts';
+import { type Ctx, neededSecrets, secretName, type ServerSettings, resolveTarget } from './settings.ts';
+import { listOfferedTools, toolName } from './tools.ts';
 
 export function list(ctx: Ctx, { args: [only], options: { json }, print }: CliRun<{ json?: boolean }>): void {
   if (only) {
-    const tools = knownTools(ctx, only, settingsOf(ctx, only)) ?? [];
+    const tools = knownTools(ctx, only, getServerSettings(ctx, only)) ?? [];
     const empty = `No tools of ${only} are known. List them with: claw mcp refresh ${only}`;
     return print(
       listing(tools, { json, empty, row: ({ name, description }) => [name, oneLine(description, 70)] }),
@@ -27,7 +27,7 @@ export function list(ctx: Ctx, { args: [only], options: { json }, print }: CliRu
       row: (server) => [
         server.name,
         server.enabled === false ? 'off' : String(server.tools ?? 'unknown'),
-        oneLine(describe(server), 100),
+        oneLine(describeServer(server), 100),
       ],
     }),
   );
@@ -42,7 +42,7 @@ export async function refresh(ctx: Ctx, run: CliRun<object>): Promise<number> {
   let code = 0;
   for (const name of names) {
     try {
-      run.print(`${name} has ${await survey(ctx, run, name, settingsOf(ctx, name))}.`);
+      run.print(`${name} has ${await refreshToolList(ctx, run, name, getServerSettings(ctx, name))}.`);
     } catch (error) {
       run.warn(messageOf(error));
       code = 1;
@@ -55,7 +55,7 @@ export async function refresh(ctx: Ctx, run: CliRun<object>): Promise<number> {
 
 export async function login(ctx: Ctx, run: CliRun<LoginOptions>): Promise<number> {
   const [name = ''] = run.args;
-  const target = targetOf(name, settingsOf(ctx, name), ctx.secrets);
+  const target = resolveTarget(name, getServerSettings(ctx, name), ctx.secrets);
   if (!('url' in target)) throw new Error(`${name} is a local server, which has no sign-in.`);
   if (target.headers.has('authorization'))
     throw new Error(`${name} is given a token in its headers. To sign in, add it again without that.`);
@@ -65,7 +65,7 @@ export async function login(ctx: Ctx, run: CliRun<LoginOptions>): Promise<number
 }
 
 export function remove(ctx: Ctx, { args: [name = ''], print }: CliRun<object>): void {
-  const settings = settingsOf(ctx, name);
+  const settings = getServerSettings(ctx, name);
   ctx.use('host').configure([[['mcpServers', name], undefined]]);
   const { [name]: _, ...others } = ctx.config.mcpServers;
   forgetSecrets(ctx, name, [...neededSecrets(settings), secretName(name, 'OAUTH')], Object.values(others));
@@ -74,7 +74,7 @@ export function remove(ctx: Ctx, { args: [name = ''], print }: CliRun<object>): 
 }
 
 /** Removes those of `secrets` that were made for this server, unless one of `remaining` refers to them. */
-export function forgetSecrets(ctx: Ctx, name: string, secrets: string[], remaining: Settings[]): void {
+export function forgetSecrets(ctx: Ctx, name: string, secrets: string[], remaining: ServerSettings[]): void {
   const used = remaining.flatMap(neededSecrets);
   for (const secret of secrets) {
     if (secret.startsWith(secretName(name, '')) && !used.includes(secret) && ctx.secrets.get(secret))
@@ -83,44 +83,44 @@ export function forgetSecrets(ctx: Ctx, name: string, secrets: string[], remaini
 }
 
 /** Starts a server just to keep its list of tools. Returns their count, in words. */
-export async function survey(
+export async function refreshToolList(
   ctx: Ctx,
   run: CliRun<object>,
   name: string,
-  settings: Settings,
+  settings: ServerSettings,
   secrets: Pick<Secrets, 'get'> = ctx.secrets,
 ): Promise<string> {
-  const target = targetOf(name, settings, secrets);
+  const target = resolveTarget(name, settings, secrets);
   if ('command' in target) await run.call('mcp.vet', target);
   run.warn(`Asking ${name} for its tools…`);
-  const { Session } = await import('./session.ts');
-  const session = await Session.open(ctx, { name, settings }, target, { signal: ctx.signal });
+  const { McpConnection } = await import('./connection.ts');
+  const session = await McpConnection.open(ctx, { name, settings }, target, { signal: ctx.signal });
   await session.close();
   saveCatalogue(ctx, name, settings, session.catalogue);
-  return plural(offered(session.catalogue, settings).length, 'tool');
+  return plural(listOfferedTools(session.catalogue, settings).length, 'tool');
 }
 
 /** Its address or its command line. */
-export function describe({ url, command = '', args = [] }: Settings): string {
+export function describeServer({ url, command = '', args = [] }: ServerSettings): string {
   return url ?? join([command, ...args.map(String)]);
 }
 
 function knownTools(
   ctx: Ctx,
   name: string,
-  settings: Settings,
+  settings: ServerSettings,
 ): { name: string; description: string }[] | undefined {
   const catalogue = readCatalogue(ctx, name, settings);
   return (
     catalogue &&
-    offered(catalogue, settings).map((tool) => ({
+    listOfferedTools(catalogue, settings).map((tool) => ({
       name: toolName(name, tool.name),
       description: tool.description,
     }))
   );
 }
 
-function settingsOf(ctx: Ctx, name: string): Settings {
+function getServerSettings(ctx: Ctx, name: string): ServerSettings {
   const { mcpServers } = ctx.config;
   if (Object.hasOwn(mcpServers, name)) return mcpServers[name]!;
   throw new Error(

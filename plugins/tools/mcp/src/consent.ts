@@ -2,12 +2,12 @@ import type { Call, Turn } from '@claw/core';
 import { messageOf } from '@claw/core/lib';
 import { need } from '@claw/core/lib/system';
 import type { ListedTool } from './catalogue.ts';
-import type { Ctx, Settings } from './settings.ts';
+import type { Ctx, ServerSettings } from './settings.ts';
 
 /** Has the owner asked before a model that may have been misled changes something through a server. */
 export async function obtainConsent(
   ctx: Ctx,
-  server: { name: string; settings: Settings },
+  server: { name: string; settings: ServerSettings },
   { name, effect }: ListedTool,
   args: Record<string, unknown>,
   call: Call,

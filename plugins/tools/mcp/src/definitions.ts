@@ -4,13 +4,13 @@ import { isAbsolute, resolve } from 'node:path';
 import { expandHome, isRecord, messageOf } from '@claw/core/lib';
 import { parseJson } from '@claw/core/lib/json';
 import { split } from 'shlex';
-import type { Settings } from './settings.ts';
+import type { ServerSettings } from './settings.ts';
 
 type Fields = Record<string, unknown>;
 
-export interface Definition {
+export interface ServerDefinition {
   name: string;
-  settings: Settings;
+  settings: ServerSettings;
   /** Its keys that claw has no use for. */
   ignored: string[];
 }
@@ -20,11 +20,11 @@ const READ = `command args env environment cwd url serverurl httpurl headers ena
   onlytools includetools excepttools excludetools disabledtools toolfilter timeoutseconds idleseconds`.split(
   /\s+/,
 );
-const MAX_CHARACTERS = 8 * 2 ** 20;
+const MAX_JSON_CHARS = 8 * 2 ** 20;
 
 /** Each server's name and fields, as they are written. */
 export function readServers(given: string): [string, Fields][] {
-  if (given.length > MAX_CHARACTERS) throw new Error('That is over 8 MiB, too large for a list of servers.');
+  if (given.length > MAX_JSON_CHARS) throw new Error('That is over 8 MiB, too large for a list of servers.');
   const bare = given.trim().replaceAll(/^```.*|```$/g, '');
   // A README often shows only the entry that goes inside `mcpServers`.
   const text = /^\s*"/.test(bare) ? `{${bare}\n}` : bare;
@@ -52,7 +52,7 @@ function serversIn(value: unknown): [string, Fields][] {
 }
 
 /** A server in claw's terms. Its relative paths start at `folder`. */
-export function definitionOf(given: string, written: Fields, folder: string): Definition {
+export function toServerDefinition(given: string, written: Fields, folder: string): ServerDefinition {
   const name = serverName(given);
   const fields = normalised(withReferences(written, folder));
   const url = fields.url ?? fields.serverurl ?? fields.httpurl;

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
-import type { Local } from './settings.ts';
+import type { LocalTarget } from './settings.ts';
 
 /**
  * Runs the server in a process group of its own. Its input is the lifeline: when claw's end closes, even by
@@ -14,7 +14,7 @@ trap 'kill -KILL %1' TERM
   { trap : TERM; "$@" 2>&3 3>&-; kill -KILL 0; } &
 wait`;
 
-export function localTransport(target: Local, maxBufferSize: number): StdioClientTransport {
+export function localTransport(target: LocalTarget, maxBufferSize: number): StdioClientTransport {
   const { command, args, env, cwd } = target;
   if (!existsSync(cwd)) throw new Error(`Its folder, ${cwd}, does not exist.`);
   return new StdioClientTransport({

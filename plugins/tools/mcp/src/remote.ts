@@ -6,9 +6,9 @@ import {
   type Transport,
 } from '@modelcontextprotocol/client';
 import { storedLogin } from './oauth.ts';
-import type { Ctx, Target } from './settings.ts';
+import type { Ctx, ServerTarget } from './settings.ts';
 
-type Remote = Extract<Target, { url: URL }>;
+type Remote = Extract<ServerTarget, { url: URL }>;
 
 /** The code of the error that stands in for an answer that can no longer come. */
 export const STREAM_ENDED = -31_999;

@@ -7,7 +7,7 @@ import type { Ctx } from './settings.ts';
 const MAX_FILES = 20;
 
 /** Turns what a server answered into text and images. Other binary content is kept in files, which the text names. */
-export async function present(
+export async function toToolResult(
   ctx: Ctx,
   answer: Partial<CallToolResult>,
   { turn }: Call,

@@ -12,14 +12,15 @@ const BOUNDS =
 const HINTS = ['format', 'pattern', 'default'];
 /** What lies deeper, or past this many parts, accepts anything. */
 const DEEPEST = 12;
-const MAX_PARTS = 1000;
-const MAX_DESCRIPTION = 1000;
+const MAX_SCHEMA_NODES = 1000;
+const MAX_DESCRIPTION_CHARS = 1000;
 
 export function portableSchema(root: unknown): Node {
   let parts = 0;
 
   function rebuild(node: unknown, outer: unknown[]): Node {
-    if (!isRecord(node) || outer.includes(node) || outer.length > DEEPEST || ++parts > MAX_PARTS) return {};
+    if (!isRecord(node) || outer.includes(node) || outer.length > DEEPEST || ++parts > MAX_SCHEMA_NODES)
+      return {};
     const inner = (child: unknown): Node => rebuild(child, [...outer, node]);
     const union = listOf(node.anyOf ?? node.oneOf).map(inner);
     const all = [...listOf(node.allOf), ...(node.$ref ? [pointedAt(root, node.$ref)] : [])].map(inner);
@@ -47,7 +48,7 @@ function plainKeywords(node: Node): Node {
   const values = 'const' in node ? [node.const] : listOf(node.enum);
   return {
     ...(types.length > 0 && types.every((type) => TYPES.includes(type as string)) && { type: node.type }),
-    ...(description && { description: clip(description, MAX_DESCRIPTION) }),
+    ...(description && { description: clip(description, MAX_DESCRIPTION_CHARS) }),
     ...(values.length > 0 && { enum: values }),
     ...Object.fromEntries(BOUNDS.flatMap((key) => (typeof node[key] === 'number' ? [[key, node[key]]] : []))),
   };

@@ -1,4 +1,4 @@
-import { secretName, type Settings } from './settings.ts';
+import { secretName, type ServerSettings } from './settings.ts';
 
 const SECRET_WORDS =
   /(key|token|secret|pass(word|wd|phrase)?|pwd|auth(orization)?|bearer|credentials?|cookie|dsn|signature|(^|[_-])(pat|sig))s?(?![a-z])/i;
@@ -22,8 +22,8 @@ const NEVER_SECRET = /^(|true|false|yes|no|none|\d{1,5}|(~|\.{1,2}|\/[a-z]+|\/Us
  */
 export function withoutSecrets(
   name: string,
-  given: Settings,
-): { settings: Settings; secrets: Map<string, string> } {
+  given: ServerSettings,
+): { settings: ServerSettings; secrets: Map<string, string> } {
   const secrets = new Map<string, string>();
   const taken = new Set([secretName(name, 'OAUTH')]);
 

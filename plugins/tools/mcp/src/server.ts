@@ -1,8 +1,8 @@
 import { backoffMs, messageOf, unlessAborted } from '@claw/core/lib';
 import type { Catalogue } from './catalogue.ts';
-import { vet } from './exposure.ts';
-import type { Session } from './session.ts';
-import { type Ctx, type Settings, targetOf } from './settings.ts';
+import { refuseWritableCode } from './writable-code.ts';
+import type { McpConnection } from './connection.ts';
+import { type Ctx, type ServerSettings, resolveTarget } from './settings.ts';
 
 const IDLE_SECONDS = 600;
 const FIRST_WAIT_MS = 5000;
@@ -11,25 +11,25 @@ const MAX_WAIT_MS = 300_000;
 const START_AFTER_FREEZE_MS = 10_000;
 
 /** One configured server. It starts at first use, starts again after a crash or a freeze, and stops when idle. */
-export class Server {
+export class McpServer {
   readonly name: string;
-  readonly settings: Settings;
+  readonly settings: ServerSettings;
   readonly #ctx: Ctx;
   readonly #onCatalogue: (catalogue: Catalogue) => void;
-  #running?: { session: Promise<Session>; end: AbortController };
+  #running?: { session: Promise<McpConnection>; end: AbortController };
   #users = 0;
   #idle?: NodeJS.Timeout;
   /** Crashes, freezes and failed starts since the last call that was answered. */
   #failures?: { count: number; retryAt: number; cause: string; froze: boolean };
 
-  constructor(ctx: Ctx, name: string, settings: Settings, onCatalogue: (catalogue: Catalogue) => void) {
+  constructor(ctx: Ctx, name: string, settings: ServerSettings, onCatalogue: (catalogue: Catalogue) => void) {
     this.#ctx = ctx;
     this.name = name;
     this.settings = settings;
     this.#onCatalogue = onCatalogue;
   }
 
-  async use<Result>(signal: AbortSignal, work: (session: Session) => Promise<Result>): Promise<Result> {
+  async use<Result>(signal: AbortSignal, work: (session: McpConnection) => Promise<Result>): Promise<Result> {
     clearTimeout(this.#idle);
     this.#users++;
     const attempt = async (): Promise<Result> => {
@@ -62,7 +62,7 @@ export class Server {
     await running?.session.then((session) => session.close()).catch(() => undefined);
   }
 
-  #start(): { session: Promise<Session>; end: AbortController } {
+  #start(): { session: Promise<McpConnection>; end: AbortController } {
     this.#ctx.signal.throwIfAborted();
     const { count = 0, retryAt = 0, cause, froze } = this.#failures ?? {};
     const seconds = Math.ceil((retryAt - Date.now()) / 1000);
@@ -70,18 +70,18 @@ export class Server {
     if (seconds > 0 && seconds * 1000 <= MAX_WAIT_MS)
       throw new Error(`${cause}\nIt has failed ${count} times, so the next try is in ${seconds} s.`);
 
-    const target = targetOf(this.name, this.settings, this.#ctx.secrets);
+    const target = resolveTarget(this.name, this.settings, this.#ctx.secrets);
     const end = new AbortController();
     const onLost = (error?: unknown): void => {
       if (this.#running?.end !== end) return;
       this.#running = undefined;
       if (error) this.#noteFailure(error);
     };
-    const session = import('./session.ts').then(async ({ Session }) => {
-      if ('command' in target) await vet(this.#ctx, target);
+    const session = import('./connection.ts').then(async ({ McpConnection }) => {
+      if ('command' in target) await refuseWritableCode(this.#ctx, target);
       const startMs = froze && 'url' in target ? count * START_AFTER_FREEZE_MS : undefined;
       const listeners = { signal: end.signal, startMs, onLost, onCatalogue: this.#onCatalogue };
-      return Session.open(this.#ctx, this, target, listeners);
+      return McpConnection.open(this.#ctx, this, target, listeners);
     });
     session.catch(onLost);
     return { session, end };

@@ -6,9 +6,9 @@ import type manifest from './manifest.ts';
 
 export type Ctx = Context<typeof manifest>;
 /** One server in config.yaml. */
-export type Settings = Ctx['config']['mcpServers'][string];
+export type ServerSettings = Ctx['config']['mcpServers'][string];
 
-export interface Local {
+export interface LocalTarget {
   command: string;
   args: string[];
   env: Record<string, string>;
@@ -16,7 +16,7 @@ export interface Local {
 }
 
 /** How to reach a server, with the values of its secrets. */
-export type Target = Local | { url: URL; headers: Headers };
+export type ServerTarget = LocalTarget | { url: URL; headers: Headers };
 
 const REFERENCE = /\$\{([A-Za-z_]\w*)(?::-([^}]*))?\}/g;
 /** Reading one of these as a secret would mask its value in all output. */
@@ -28,16 +28,16 @@ export function secretName(server: string, key: string): string {
 }
 
 /** The secrets that it refers to and has no default for. */
-export function neededSecrets(settings: Settings): string[] {
+export function neededSecrets(settings: ServerSettings): string[] {
   const references = [...JSON.stringify(settings).matchAll(REFERENCE)];
   const names = references.flatMap(([, name, fallback]) => (fallback === undefined ? name! : []));
   return [...new Set(names)].filter((name) => !NO_SECRET.test(name));
 }
 
 /** What keeps a server from being started at all. */
-export function flawOf(
+export function findSetupProblem(
   name: string,
-  settings: Settings,
+  settings: ServerSettings,
   secrets: Pick<Secrets, 'get'>,
 ): { problem: string; fix: string } | undefined {
   if (!settings.command === !settings.url) {
@@ -52,8 +52,12 @@ export function flawOf(
   };
 }
 
-export function targetOf(name: string, settings: Settings, secrets: Pick<Secrets, 'get'>): Target {
-  const flaw = flawOf(name, settings, secrets);
+export function resolveTarget(
+  name: string,
+  settings: ServerSettings,
+  secrets: Pick<Secrets, 'get'>,
+): ServerTarget {
+  const flaw = findSetupProblem(name, settings, secrets);
   if (flaw) throw new Error(`${flaw.problem} ${flaw.fix}`);
 
   const valueOf = (key: string): string | undefined =>

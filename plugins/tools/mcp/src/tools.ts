@@ -3,15 +3,15 @@ import { messageOf, plural } from '@claw/core/lib';
 import type { Catalogue, ListedTool } from './catalogue.ts';
 import { obtainConsent } from './consent.ts';
 import { portableSchema } from './schema.ts';
-import type { Server } from './server.ts';
-import type { Ctx, Settings } from './settings.ts';
+import type { McpServer } from './server.ts';
+import type { Ctx, ServerSettings } from './settings.ts';
 
-const MAX_NAME = 64;
+const MAX_NAME_CHARS = 64;
 
 type Run = (args: Record<string, unknown>, call: Call) => Promise<ToolResult>;
 
 /** A server's tools as the agent sees them. Until it has run once, there is only one, which starts it. */
-export function toolsOf(ctx: Ctx, server: Server, catalogue: Catalogue | undefined): SourcedTool[] {
+export function buildTools(ctx: Ctx, server: McpServer, catalogue: Catalogue | undefined): SourcedTool[] {
   const tool = (name: string, description: string, schema: unknown, run: Run): SourcedTool => ({
     name: toolName(server.name, name),
     group: server.name,
@@ -25,7 +25,7 @@ export function toolsOf(ctx: Ctx, server: Server, catalogue: Catalogue | undefin
     const description = `Start the ${server.name} server. Its tools are not known until you do.`;
     return [
       tool('connect', description, { properties: {} }, async (_, { signal }) => {
-        const { length } = offered(
+        const { length } = listOfferedTools(
           await server.use(signal, async (session) => session.catalogue),
           server.settings,
         );
@@ -35,8 +35,8 @@ export function toolsOf(ctx: Ctx, server: Server, catalogue: Catalogue | undefin
   }
 
   const present = async (answer: object, call: Call): Promise<ToolResult> =>
-    (await import('./result.ts')).present(ctx, answer, call);
-  const own = offered(catalogue, server.settings).map((listed): SourcedTool => {
+    (await import('./result.ts')).toToolResult(ctx, answer, call);
+  const own = listOfferedTools(catalogue, server.settings).map((listed): SourcedTool => {
     const plain = tool(listed.name, listed.description, listed.inputSchema, async (args, call) =>
       present(await server.use(call.signal, (session) => session.call(listed, args, call.signal)), call),
     );
@@ -63,19 +63,19 @@ export function toolsOf(ctx: Ctx, server: Server, catalogue: Catalogue | undefin
   return [...own, reader];
 }
 
-export function offered({ tools }: Catalogue, settings: Settings): ListedTool[] {
+export function listOfferedTools({ tools }: Catalogue, settings: ServerSettings): ListedTool[] {
   return tools.filter(({ name }) => isOffered(name, settings));
 }
 
 /** A name that a provider would refuse is mended, and gets a digest that keeps it apart from its like. */
 export function toolName(server: string, tool: string): string {
   const name = `mcp__${server}__${tool}`;
-  if (name.length <= MAX_NAME && /^[\w-]+$/.test(name)) return name;
+  if (name.length <= MAX_NAME_CHARS && /^[\w-]+$/.test(name)) return name;
   const digest = process.getBuiltinModule('node:crypto').hash('sha256', tool).slice(0, 6);
-  return `${name.replaceAll(/[^\w-]/g, '_').slice(0, MAX_NAME - 7)}_${digest}`;
+  return `${name.replaceAll(/[^\w-]/g, '_').slice(0, MAX_NAME_CHARS - 7)}_${digest}`;
 }
 
-function isOffered(name: string, { onlyTools = ['*'], exceptTools = [] }: Settings): boolean {
+function isOffered(name: string, { onlyTools = ['*'], exceptTools = [] }: ServerSettings): boolean {
   const matches = (pattern: string): boolean =>
     new RegExp(
       `^${pattern
@@ -88,7 +88,7 @@ function isOffered(name: string, { onlyTools = ['*'], exceptTools = [] }: Settin
 }
 
 /** The cause can name the owner's paths and addresses, so other people are not told it. */
-function failure(ctx: Ctx, { name }: Server, error: unknown, { turn }: Call): ToolResult {
+function failure(ctx: Ctx, { name }: McpServer, error: unknown, { turn }: Call): ToolResult {
   if (turn.conversation.audience === 'private') return { text: messageOf(error), failed: true };
   ctx.log.warn(messageOf(error));
   return {

@@ -3,20 +3,20 @@ import { join } from 'node:path';
 import type { Call, ToolResult } from '@claw/core';
 import { isOwners } from '@claw/core/lib/conversation';
 import { need } from '@claw/core/lib/system';
-import type { Args } from './protocol.ts';
-import { Session } from './session.ts';
-import { type Ctx, launchOf, settingsOf, signedIn } from './settings.ts';
+import type { BrowserArgs } from './protocol.ts';
+import { AgentBrowser } from './browser.ts';
+import { type Ctx, getLaunchSettings, getBrowserSettings, getProfileFolders } from './settings.ts';
 
-const MAX_BLANK = 3;
+const MAX_BLANK_BROWSERS = 3;
 const IDLE_SECONDS = 300;
 
 /** The open browsers: a signed-in one for each agent, and a blank one for each other conversation. */
-export class Browsers {
+export class BrowserPool {
   readonly #ctx: Ctx;
   readonly #blankDir: string;
-  readonly #signedIn = new Map<string, Session>();
+  readonly #signedIn = new Map<string, AgentBrowser>();
   /** By conversation, the one that was used longest ago first. */
-  readonly #blank = new Map<string, Session>();
+  readonly #blank = new Map<string, AgentBrowser>();
 
   constructor(ctx: Ctx) {
     this.#ctx = ctx;
@@ -25,7 +25,7 @@ export class Browsers {
     rmSync(this.#blankDir, { recursive: true, force: true, maxRetries: 3 });
   }
 
-  async use(args: Args, call: Call): Promise<ToolResult> {
+  async use(args: BrowserArgs, call: Call): Promise<ToolResult> {
     const [policy, history] = await Promise.all([need(this.#ctx, 'policy'), need(this.#ctx, 'history')]);
     const { id, agent } = call.turn.conversation;
     const isSignedIn = isOwners(call.turn);
@@ -35,15 +35,15 @@ export class Browsers {
     if (!session) {
       if (!isSignedIn) this.#makeRoom();
       const folders = isSignedIn
-        ? signedIn(this.#ctx, agent)
+        ? getProfileFolders(this.#ctx, agent)
         : { scratch: join(this.#blankDir, crypto.randomUUID()) };
-      session = new Session({
+      session = new AgentBrowser({
         ...folders,
         policy,
         history,
         packageDir: this.#ctx.packageDir,
-        launch: () => ({ ...launchOf(this.#ctx, agent), ...folders }),
-        idleMs: (settingsOf(this.#ctx, agent).idleSeconds ?? IDLE_SECONDS) * 1000,
+        launch: () => ({ ...getLaunchSettings(this.#ctx, agent), ...folders }),
+        idleMs: (getBrowserSettings(this.#ctx, agent).idleSeconds ?? IDLE_SECONDS) * 1000,
       });
     }
     sessions.delete(key);
@@ -63,10 +63,11 @@ export class Browsers {
   }
 
   #makeRoom(): void {
-    if (this.#blank.size < MAX_BLANK) return;
+    if (this.#blank.size < MAX_BLANK_BROWSERS) return;
     const unused = [...this.#blank].filter(([, session]) => !session.busy);
     const [id, session] = unused.find(([, each]) => !each.open) ?? unused[0] ?? [];
-    if (!session) throw new Error(`${MAX_BLANK} other conversations are using a browser. Try again shortly.`);
+    if (!session)
+      throw new Error(`${MAX_BLANK_BROWSERS} other conversations are using a browser. Try again shortly.`);
     this.#blank.delete(id!);
     void session.close();
   }

@@ -3,12 +3,12 @@ import { resolve } from 'node:path';
 import type { CliRun } from '@claw/core';
 import { expandHome, knownAgent, messageOf, plural, readText } from '@claw/core/lib';
 import { admit } from '@claw/core/lib/network';
-import { type Child, startChild } from './child.ts';
+import { type DriverProcess, startDriver } from './driver-process.ts';
 import { parseCookies } from './cookies.ts';
 import { lockProfile } from './lock.ts';
-import { webAddress } from './prepare.ts';
+import { parseWebAddress } from './prepare.ts';
 import type { Cookie, Supervisor } from './protocol.ts';
-import { type Ctx, launchOf, signedIn } from './settings.ts';
+import { type Ctx, getLaunchSettings, getProfileFolders } from './settings.ts';
 
 type Run = CliRun<{ agent: string; cookies?: string }>;
 
@@ -23,7 +23,7 @@ const UNSUPERVISED: Supervisor = {
 };
 
 export async function login(ctx: Ctx, run: Run): Promise<number | void> {
-  const url = run.args[0] === undefined ? undefined : webAddress(run.args[0]);
+  const url = run.args[0] === undefined ? undefined : parseWebAddress(run.args[0]);
   const { cookies } = run.options;
   if (cookies !== undefined) return importCookies(ctx, run, resolve(run.cwd, expandHome(cookies)), url);
 
@@ -43,7 +43,7 @@ export async function logout(ctx: Ctx, run: Run): Promise<void> {
   const agent = knownAgent(ctx.use('host'), run.options.agent);
   await run.confirm(`This signs ${agent}'s browser out of every site.`);
   await run.call('browser.release', { agent });
-  const { profile } = signedIn(ctx, agent);
+  const { profile } = getProfileFolders(ctx, agent);
   const unlock = lockProfile(profile);
   try {
     rmSync(profile.dir, { recursive: true, force: true });
@@ -93,12 +93,12 @@ async function withProfile<Result>(
   ctx: Ctx,
   run: Run,
   visible: boolean,
-  work: (driver: Child['driver']) => Promise<Result>,
+  work: (driver: DriverProcess['driver']) => Promise<Result>,
 ): Promise<Result> {
   const agent = knownAgent(ctx.use('host'), run.options.agent);
-  const launch = { ...launchOf(ctx, agent), ...signedIn(ctx, agent), visible };
+  const launch = { ...getLaunchSettings(ctx, agent), ...getProfileFolders(ctx, agent), visible };
   await run.call('browser.release', { agent });
-  const child = startChild(ctx.packageDir, UNSUPERVISED);
+  const child = startDriver(ctx.packageDir, UNSUPERVISED);
   try {
     await child.driver.launch(launch);
     return await work(child.driver);

@@ -2,11 +2,11 @@ import type { Call, History, Policy, Question, TurnInfo } from '@claw/core';
 import { oneLine } from '@claw/core/lib';
 import { hostCovers } from '@claw/core/lib/rights';
 import { destinationOf, isInternalName } from '@claw/core/lib/network';
-import { namedPlaces } from './named.ts';
-import type { Action, Entry } from './protocol.ts';
-import { isAt, placeOf, sharesSite } from './sites.ts';
+import { listNamedSites } from './named-sites.ts';
+import type { BrowserAction, FieldInput } from './protocol.ts';
+import { isAtHost, getDisplayHost, sharesSite } from './sites.ts';
 
-export interface ConsentParts {
+export interface BrowserConsentOptions {
   policy: Policy;
   history: History;
   /** Of the page that is being used, if there is one and it can be drawn. */
@@ -14,26 +14,26 @@ export interface ConsentParts {
 }
 
 /** Decides what a browser may do in the owner's name. Each check asks them where it must, and refuses by throwing. */
-export class Consent {
-  readonly #parts: ConsentParts;
+export class BrowserConsent {
+  readonly #parts: BrowserConsentOptions;
   /** By conversation, the places that its context was allowed without the owner having named them. */
   readonly #allowed = new Map<string, { context: number; places: Set<string> }>();
   /** The subjects that have a yes, which need no further screenshot. */
   readonly #settled = new WeakMap<TurnInfo, Set<string>>();
   readonly #named = new WeakMap<Call, string[]>();
 
-  constructor(parts: ConsentParts) {
+  constructor(parts: BrowserConsentOptions) {
     this.#parts = parts;
   }
 
   /** A model that has read nothing of a stranger's goes where the owner meant it to. */
   choose(call: Call, url: URL): void {
-    if (!call.exposed) this.#allowedTo(call).add(placeOf(url));
+    if (!call.exposed) this.#allowedTo(call).add(getDisplayHost(url));
   }
 
   /** Whether the owner has named this place or allowed it. */
   isOwnersChoice(call: Call, url: URL): boolean {
-    return this.#places(call).some((place) => isAt(place, url));
+    return this.#places(call).some((place) => isAtHost(place, url));
   }
 
   /** Whether a page's own requests may carry the sign-in there. Sites spread over hosts, and other tabs go on. */
@@ -43,7 +43,7 @@ export class Consent {
   }
 
   async useSignIn(call: Call, url: URL, midway: boolean): Promise<void> {
-    const place = placeOf(url);
+    const place = getDisplayHost(url);
     if (!this.isOwnersChoice(call, url)) {
       await this.#ask(call, {
         action: `use your sign-in at ${place}, to read its pages and fill them in`,
@@ -69,7 +69,7 @@ export class Consent {
   }
 
   /** A page's script reads a field at once, so to fill one in is to send. */
-  async enter(call: Call, action: Action, { origin, payment }: Entry): Promise<void> {
+  async enter(call: Call, action: BrowserAction, { origin, payment }: FieldInput): Promise<void> {
     const url = origin === undefined ? undefined : new URL(origin);
     const host = url?.host ?? 'an unknown site';
     // Nobody can tell whether the next unknown site is the same one.
@@ -106,7 +106,7 @@ export class Consent {
   }
 
   #places(call: Call): string[] {
-    if (!this.#named.has(call)) this.#named.set(call, namedPlaces(this.#parts.history, call.turn));
+    if (!this.#named.has(call)) this.#named.set(call, listNamedSites(this.#parts.history, call.turn));
     return [...this.#named.get(call)!, ...this.#allowedTo(call)];
   }
 

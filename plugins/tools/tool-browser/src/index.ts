@@ -1,11 +1,11 @@
 import { findingsOf } from '@claw/core/lib/system';
-import type { Browsers } from './browsers.ts';
-import { type Ctx, launchOf, settingsOf } from './settings.ts';
+import type { BrowserPool } from './browsers.ts';
+import { type Ctx, getLaunchSettings, getBrowserSettings } from './settings.ts';
 
 export default function start(ctx: Ctx): void {
-  let loading: Promise<Browsers> | undefined;
-  const browsers = (): Promise<Browsers> =>
-    (loading ??= import('./browsers.ts').then((module) => new module.Browsers(ctx)));
+  let loading: Promise<BrowserPool> | undefined;
+  const browsers = (): Promise<BrowserPool> =>
+    (loading ??= import('./browsers.ts').then((module) => new module.BrowserPool(ctx)));
   ctx.defer(async () => (await loading)?.closeAll());
 
   ctx.add('tools', 'browser', async (args, call) => (await browsers()).use(args, call));
@@ -16,8 +16,8 @@ export default function start(ctx: Ctx): void {
   ctx.add('cli', 'browser logout', async (run) => (await import('./commands.ts')).logout(ctx, run));
 
   // A machine with no browser is well, as long as its owner has set nothing up for one.
-  const isSetUp = (agent: string): boolean => Object.keys(settingsOf(ctx, agent)).length > 0;
+  const isSetUp = (agent: string): boolean => Object.keys(getBrowserSettings(ctx, agent)).length > 0;
   ctx.add('checks', 'browser', () =>
-    findingsOf(ctx.use('host').agents().filter(isSetUp), (agent) => launchOf(ctx, agent)),
+    findingsOf(ctx.use('host').agents().filter(isSetUp), (agent) => getLaunchSettings(ctx, agent)),
   );
 }

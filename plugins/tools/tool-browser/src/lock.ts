@@ -1,11 +1,11 @@
 import { tryLock } from '@claw/core/lib/system';
-import type { Profile } from './protocol.ts';
+import type { BrowserProfile } from './protocol.ts';
 
 /** Long enough for the browser of a claw that was killed to finish closing. */
 const WAIT_MS = 5000;
 
 /** Keeps every other process from a profile, and returns the release. */
-export function lockProfile({ lock }: Profile): () => void {
+export function lockProfile({ lock }: BrowserProfile): () => void {
   const unlock = tryLock(lock, WAIT_MS);
   if (unlock) return unlock;
   throw new Error(

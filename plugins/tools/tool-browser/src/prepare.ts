@@ -2,9 +2,9 @@ import { basename } from 'node:path';
 import type { Call, Policy } from '@claw/core';
 import { readBytes } from '@claw/core/lib';
 import { destinationOf } from '@claw/core/lib/network';
-import { type Action, type Args, MAX_FILE_BYTES } from './protocol.ts';
+import { type BrowserAction, type BrowserArgs, MAX_FILE_BYTES } from './protocol.ts';
 
-const NEEDS: Partial<Record<Args['action'], (keyof Args)[]>> = {
+const NEEDS: Partial<Record<BrowserArgs['action'], (keyof BrowserArgs)[]>> = {
   open: ['url'],
   tab: ['tab'],
   click: ['ref'],
@@ -21,19 +21,19 @@ const PASTE = /(Control|Meta)\+(.*\+)?(Key)?v$|Insert|Numpad0/i;
  * Checks a call before the browser hears of it, asking the owner where the policy says so. `isOwnersChoice` may
  * ask them too, about a whole site.
  */
-export async function prepare(
+export async function prepareAction(
   policy: Policy,
-  args: Args,
+  args: BrowserArgs,
   call: Call,
   isOwnersChoice: (url: URL) => Promise<boolean>,
-): Promise<Action> {
+): Promise<BrowserAction> {
   const missing = NEEDS[args.action]?.filter((name) => args[name] === undefined) ?? [];
   if (missing.length > 0) throw new Error(`"${args.action}" needs ${missing.join(' and ')}.`);
-  const action: Action = { ...args, outputLimit: call.outputLimit };
+  const action: BrowserAction = { ...args, outputLimit: call.outputLimit };
 
-  if (args.action === 'press') action.key = oneKey(args.key!);
+  if (args.action === 'press') action.key = parseKey(args.key!);
   if (args.action === 'open') {
-    const url = webAddress(args.url!);
+    const url = parseWebAddress(args.url!);
     await policy.visit((await isOwnersChoice(url)) ? { ...call, exposed: false } : call, url.href);
     await policy.reach(call, destinationOf(url));
     action.url = url.href;
@@ -46,7 +46,7 @@ export async function prepare(
 }
 
 /** A chord of many letters, or pasting, would put a text into a page with no question. */
-function oneKey(given: string): string {
+function parseKey(given: string): string {
   const key = given.replace(/\bctrl\+/i, 'Control+');
   if (PASTE.test(key)) throw new Error('The browser does not paste. Use "type".');
   if (ONE_KEY.test(key)) return key;
@@ -54,7 +54,7 @@ function oneKey(given: string): string {
 }
 
 /** Takes `example.com/cart` for `https://example.com/cart`. */
-export function webAddress(given: string): URL {
+export function parseWebAddress(given: string): URL {
   const text = given.trim();
   const url = URL.parse(/^[a-z][\w+.-]*:(?!\d)/i.test(text) ? text : `https://${text}`);
   if (url && /^https?:$/.test(url.protocol)) return url;

@@ -2,7 +2,7 @@
 import type { Destination, Shape } from '@claw/core';
 import type manifest from './manifest.ts';
 
-export type Args = Shape<(typeof manifest)['contributes']['tools']['browser'], 'parameters'>;
+export type BrowserArgs = Shape<(typeof manifest)['contributes']['tools']['browser'], 'parameters'>;
 
 export interface NamedFile {
   name: string;
@@ -10,9 +10,9 @@ export interface NamedFile {
 }
 
 /** A call's arguments, with the file that `path` names. */
-export type Action = Args & { file?: NamedFile; outputLimit: number };
+export type BrowserAction = BrowserArgs & { file?: NamedFile; outputLimit: number };
 
-export interface Outcome {
+export interface ActionResult {
   text: string;
   failed?: boolean;
   /** The URLs of the page, and of the links that `text` shows. */
@@ -34,28 +34,28 @@ export interface Cookie {
   sameSite?: 'Strict' | 'Lax' | 'None';
 }
 
-export interface Profile {
+export interface BrowserProfile {
   /** The folder that keeps sign-ins. */
   dir: string;
   /** The file that its one user locks. It lies outside the folder, which may be deleted under the lock. */
   lock: string;
 }
 
-export interface Launch {
+export interface BrowserLaunch {
   program: string;
   /** A folder that is emptied before the launch and removed after it. */
   scratch: string;
   /** Without it, the browser starts blank and keeps nothing. */
-  profile?: Profile;
+  profile?: BrowserProfile;
   upstream?: string;
   /** It has a window on the owner's screen. */
   visible?: boolean;
 }
 
 export interface Driver {
-  launch(launch: Launch): Promise<void>;
+  launch(launch: BrowserLaunch): Promise<void>;
   /** Each conversation has its own tabs. Ask for one action at a time. */
-  act(conversation: string, action: Action): Promise<Outcome>;
+  act(conversation: string, action: BrowserAction): Promise<ActionResult>;
   /** Of the tab that the latest action is in, unless it cannot be drawn now. */
   screenshot(): Promise<Uint8Array | undefined>;
   cutConnections(): Promise<void>;
@@ -70,7 +70,7 @@ export interface Supervisor {
   /** Returns the addresses for one connection. */
   reach(destination: Destination): Promise<string[]>;
   /** Comes before a text, a key or a file goes into a document. */
-  enter(entry: Entry): Promise<void>;
+  enter(entry: FieldInput): Promise<void>;
   /**
    * Comes before a page is used with the owner's sign-in: one that is `open` already, one that an action leads to
    * (`midway`), or one that comes when nobody can be asked (`late`).
@@ -82,7 +82,7 @@ export interface Supervisor {
   submit(site: string, detail: string, when: 'before' | 'midway' | 'late'): Promise<void>;
 }
 
-export interface Entry {
+export interface FieldInput {
   /** It has none if nobody can tell whose the document is. */
   origin?: string;
   /** The name of the field, if it is for paying. */

@@ -4,7 +4,7 @@ import { expandHome, forAgent } from '@claw/core/lib';
 import { SetupError } from '@claw/core/lib/system';
 import which from 'which';
 import type manifest from './manifest.ts';
-import type { Launch, Profile } from './protocol.ts';
+import type { BrowserLaunch, BrowserProfile } from './protocol.ts';
 
 export type Ctx = Context<typeof manifest>;
 type Settings = Ctx['config']['browser'];
@@ -20,24 +20,24 @@ const PROGRAMS = [
   '/Applications/Microsoft Edge.app/Contents/MacOS/Microsoft Edge',
 ];
 
-export function settingsOf({ config }: Ctx, agent: string): Settings {
+export function getBrowserSettings({ config }: Ctx, agent: string): Settings {
   return { ...config.browser, ...forAgent(config, agent).browser };
 }
 
 /** How to start an agent's browser, whichever profile it gets. */
-export function launchOf(ctx: Ctx, agent: string): Pick<Launch, 'program' | 'upstream'> {
-  const settings = settingsOf(ctx, agent);
-  return { program: programOf(settings), upstream: upstreamOf(ctx, settings) };
+export function getLaunchSettings(ctx: Ctx, agent: string): Pick<BrowserLaunch, 'program' | 'upstream'> {
+  const settings = getBrowserSettings(ctx, agent);
+  return { program: findBrowserProgram(settings), upstream: getUpstreamProxy(ctx, settings) };
 }
 
 /** The folders of an agent's signed-in browser. */
-export function signedIn(ctx: Ctx, agent: string): { profile: Profile; scratch: string } {
+export function getProfileFolders(ctx: Ctx, agent: string): { profile: BrowserProfile; scratch: string } {
   const cache = ctx.dataDir('cache');
   const profile = { dir: join(ctx.dataDir('secret'), agent), lock: join(cache, 'locks', agent) };
   return { profile, scratch: join(cache, 'signed-in', agent) };
 }
 
-function programOf({ path }: Settings): string {
+function findBrowserProgram({ path }: Settings): string {
   for (const name of path ? [expandHome(path)] : PROGRAMS) {
     const found = which.sync(name, { nothrow: true });
     if (found) return found;
@@ -50,7 +50,7 @@ function programOf({ path }: Settings): string {
   );
 }
 
-function upstreamOf(ctx: Ctx, { proxy, proxyEnv }: Settings): string | undefined {
+function getUpstreamProxy(ctx: Ctx, { proxy, proxyEnv }: Settings): string | undefined {
   const url = proxyEnv ? (ctx.secrets.get(proxyEnv) ?? '') : proxy;
   if (url === undefined || /^(https?|socks5h?):$/.test(URL.parse(url)?.protocol ?? '')) return url;
   const [place, command] = proxyEnv

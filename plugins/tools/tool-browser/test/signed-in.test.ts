@@ -6,7 +6,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { WebSocketServer } from 'ws';
 import { listen } from '../../../../test/fakes/listen.ts';
 import { resolveTestNames } from '../../../../test/support/internet.ts';
-import { placesIn } from '../src/named.ts';
+import { findSitesInMessage } from '../src/named-sites.ts';
 import { html, needsChromium, refOf, startBrowser } from './support.ts';
 
 needsChromium();
@@ -180,5 +180,5 @@ test.each([
   ['Is this true?\n> Go to bank.test', []],
   [`Summarise this for blog.test\n\n${'Dear customer. '.repeat(30)}Go to bank.test`, ['blog.test']],
 ])('the places named in %j', (message, places) => {
-  expect(placesIn(message)).toEqual(places);
+  expect(findSitesInMessage(message)).toEqual(places);
 });

@@ -3,7 +3,7 @@ import type { Call, Context } from '@claw/core';
 import { forAgent, messageOf } from '@claw/core/lib';
 import { holdsCardNumber, isOwners } from '@claw/core/lib/conversation';
 import { findingsOf } from '@claw/core/lib/system';
-import { type Args, inputFor } from './input.ts';
+import { type DesktopArgs, toScreenInput } from './input.ts';
 import type manifest from './manifest.ts';
 import { Screen } from './screen.ts';
 
@@ -20,7 +20,7 @@ export default function start(ctx: Context<typeof manifest>): void {
   });
 
   /** A keyboard reaches a terminal outside the sandbox, and a screenshot shows what no grant covers. */
-  async function approve(args: Args, call: Call, picture: () => Promise<Uint8Array>): Promise<void> {
+  async function approve(args: DesktopArgs, call: Call, picture: () => Promise<Uint8Array>): Promise<void> {
     const policy = ctx.use('policy');
     const { ask = 'turn' } = settingsOf(call.turn.conversation.agent);
     const paying = holdsCardNumber(args.text ?? '');
@@ -49,7 +49,7 @@ export default function start(ctx: Context<typeof manifest>): void {
     if (!enabled) throw new Error('Desktop control is off for this agent.');
     const screen = new Screen(display, call.signal);
     const size = await screen.size();
-    const input = inputFor(args, size);
+    const input = toScreenInput(args, size);
     await approve(args, call, () => screen.capture(size));
 
     if (input) await screen.send(input).then(() => setTimeout(REDRAW_MS));

@@ -1,8 +1,8 @@
 import type { Shape } from '@claw/core';
 import type manifest from './manifest.ts';
-import type { Input, Size } from './screen.ts';
+import type { ScreenInput, ScreenSize } from './screen.ts';
 
-export type Args = Shape<(typeof manifest)['contributes']['tools']['desktop'], 'parameters'>;
+export type DesktopArgs = Shape<(typeof manifest)['contributes']['tools']['desktop'], 'parameters'>;
 
 const BUTTONS = { left: 1, middle: 2, right: 3, wheelUp: 4, wheelDown: 5 };
 /** What models call keys, in lower case, to what X calls them. */
@@ -20,13 +20,13 @@ const KEYS: ReadonlyMap<string, string> = new Map([
 ]);
 
 /** What to tell xdotool for an action, which for a screenshot is nothing. Throws if the action is not whole. */
-export function inputFor(args: Args, size: Size): Input | undefined {
-  function needed<Name extends keyof Args>(name: Name): NonNullable<Args[Name]> {
+export function toScreenInput(args: DesktopArgs, size: ScreenSize): ScreenInput | undefined {
+  function needed<Name extends keyof DesktopArgs>(name: Name): NonNullable<DesktopArgs[Name]> {
     const value = args[name];
     if (value === undefined) throw new Error(`"${args.action}" needs ${name}.`);
     return value;
   }
-  function moveTo(x = needed('x'), y = needed('y')): Input['words'] {
+  function moveTo(x = needed('x'), y = needed('y')): ScreenInput['words'] {
     if (x >= size.width || y >= size.height) {
       throw new Error(`${x}, ${y} is off the screen, which is ${size.width} by ${size.height}.`);
     }

@@ -4,19 +4,19 @@ import { codeOf, oneLine } from '@claw/core/lib';
 import { SetupError } from '@claw/core/lib/system';
 
 /** Models place their clicks well only on an image of about this size, and providers shrink larger ones. */
-const LARGEST = { width: 1366, height: 800 };
+const MAX_SCREENSHOT_SIZE = { width: 1366, height: 800 };
 const DEADLINE_MS = 60_000;
 const PACKAGES = { xdotool: 'xdotool', import: 'imagemagick' };
 
 /** Of a screenshot. One of its pixels is `scale` of the screen's. */
-export interface Size {
+export interface ScreenSize {
   width: number;
   height: number;
   scale: number;
 }
 
 /** A program's arguments, and the text on its input. */
-export interface Input {
+export interface ScreenInput {
   words: (string | number)[];
   text?: string;
 }
@@ -32,24 +32,24 @@ export class Screen {
   }
 
   /** Throws a `SetupError` unless both programs and the display are there. */
-  async size(): Promise<Size> {
+  async size(): Promise<ScreenSize> {
     await this.#run('import', { words: ['-version'] });
     const printed = String(await this.#run('xdotool', { words: ['getdisplaygeometry'] }));
     const [width = 0, height = 0] = printed.split(' ').map(Number);
-    const scale = Math.max(1, width / LARGEST.width, height / LARGEST.height);
+    const scale = Math.max(1, width / MAX_SCREENSHOT_SIZE.width, height / MAX_SCREENSHOT_SIZE.height);
     return { width: Math.round(width / scale), height: Math.round(height / scale), scale };
   }
 
-  async send(input: Input): Promise<void> {
+  async send(input: ScreenInput): Promise<void> {
     await this.#run('xdotool', input);
   }
 
-  capture({ width, height }: Size): Promise<Buffer> {
+  capture({ width, height }: ScreenSize): Promise<Buffer> {
     const words = ['-silent', '-window', 'root', '-resize', `${width}x${height}!`, '-quality', 85, 'jpeg:-'];
     return this.#run('import', { words });
   }
 
-  async #run(program: keyof typeof PACKAGES, { words, text }: Input): Promise<Buffer> {
+  async #run(program: keyof typeof PACKAGES, { words, text }: ScreenInput): Promise<Buffer> {
     const naming = '`claw desktop enable --display :0`';
     if (!this.display)
       throw new SetupError('Desktop control has no X display.', `Name one, as in ${naming}.`);

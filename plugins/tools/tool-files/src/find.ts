@@ -7,7 +7,7 @@ import type { Call, Policy } from '@claw/core';
 import { clip, codeOf, isInside, readBytes } from '@claw/core/lib';
 
 const MAX_RESULTS = 200;
-const MAX_VISITED = 200_000;
+const MAX_VISITED_FILES = 200_000;
 const MAX_FILE_BYTES = 20 * 1024 * 1024;
 const PATTERN_MS = 2000;
 const NOT_ENTERED = new Set(['.git', 'node_modules']);
@@ -83,8 +83,8 @@ async function* walk(
     return [];
   });
   for (const entry of entries.toSorted((a, b) => (a.name < b.name ? -1 : 1))) {
-    if (++scope.visited > MAX_VISITED)
-      throw new Error(`There are over ${MAX_VISITED} files. Pick a smaller folder.`);
+    if (++scope.visited > MAX_VISITED_FILES)
+      throw new Error(`There are over ${MAX_VISITED_FILES} files. Pick a smaller folder.`);
     // Matching blocks, so other conversations and /stop get their turn between files.
     await breathe(undefined, { signal: scope.call.signal });
     const path = join(dir, entry.name);

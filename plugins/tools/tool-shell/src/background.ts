@@ -1,16 +1,16 @@
 import type { Call, Context, Input, Turn } from '@claw/core';
 import { messageOf } from '@claw/core/lib';
 import { limitsOf } from '@claw/core/lib/rights';
-import type { Job } from './job.ts';
+import type { ShellCommand } from './shell-command.ts';
 import type manifest from './manifest.ts';
 
 const MIGRATIONS = ['CREATE TABLE shell_notices (id TEXT PRIMARY KEY, input TEXT NOT NULL) STRICT;'];
-const MAX_RUNNING = 16;
-const MAX_ENDED = 16;
+const MAX_RUNNING_COMMANDS = 16;
+const MAX_ENDED_COMMANDS = 16;
 const NOTICE_CHARACTERS = 4000;
 
 interface Entry {
-  job: Job;
+  job: ShellCommand;
   /** The call that started it. */
   call: Call;
   /** The input that will tell the agent of its end. There is none where nobody will be left to hear it. */
@@ -18,7 +18,7 @@ interface Entry {
 }
 
 /** Each conversation's background commands, and the word that the agent gets when one ends. */
-export class Background {
+export class BackgroundCommands {
   readonly #ctx: Context<typeof manifest>;
   readonly #entries = new Map<string, Entry[]>();
   #draining = false;
@@ -34,17 +34,19 @@ export class Background {
     ctx.defer(() => void (this.#draining = true));
   }
 
-  jobs(conversation: string): Job[] {
+  jobs(conversation: string): ShellCommand[] {
     return (this.#entries.get(conversation) ?? []).map(({ job }) => job);
   }
 
   checkRoom(conversation: string): void {
-    if (this.jobs(conversation).filter(({ ending }) => !ending).length < MAX_RUNNING) return;
-    throw new Error(`${MAX_RUNNING} commands are running here already. End one with \`process\` first.`);
+    if (this.jobs(conversation).filter(({ ending }) => !ending).length < MAX_RUNNING_COMMANDS) return;
+    throw new Error(
+      `${MAX_RUNNING_COMMANDS} commands are running here already. End one with \`process\` first.`,
+    );
   }
 
   /** Input steers a command, so a turn with narrower rights could borrow those of the command. */
-  checkWriter(job: Job, { turn, rights }: Call): void {
+  checkWriter(job: ShellCommand, { turn, rights }: Call): void {
     const { call } = this.#entries.get(turn.conversation.id)!.find((entry) => entry.job === job)!;
     if (rights.mayAsk || JSON.stringify(rights) === JSON.stringify(call.rights)) return;
     throw new Error(
@@ -52,12 +54,12 @@ export class Background {
     );
   }
 
-  add(job: Job, call: Call): void {
+  add(job: ShellCommand, call: Call): void {
     const { id, frozen } = call.turn.conversation;
     const gateway = this.#ctx.use('host').role === 'gateway';
     const notice = !frozen && (gateway || isAttended(call)) ? noticeFor(job, call) : undefined;
     const entries = this.#entries.get(id) ?? [];
-    const stale = entries.filter((entry) => entry.job.ending && !entry.notice).slice(0, -MAX_ENDED);
+    const stale = entries.filter((entry) => entry.job.ending && !entry.notice).slice(0, -MAX_ENDED_COMMANDS);
     this.#entries.set(id, [...entries.filter((entry) => !stale.includes(entry)), { job, call, notice }]);
 
     // Without a gateway, the agent was told that the command ends with this process.
@@ -129,7 +131,7 @@ export function isAttended({ turn }: Call): boolean {
 }
 
 /** The turn that it starts has no wider rights than the one that ran the command. */
-function noticeFor(job: Job, { id, turn, rights }: Call): Input {
+function noticeFor(job: ShellCommand, { id, turn, rights }: Call): Input {
   return {
     id: `shell:${id}`,
     conversation: turn.conversation.id,
@@ -142,7 +144,7 @@ function noticeFor(job: Job, { id, turn, rights }: Call): Input {
   };
 }
 
-function withEnding(notice: Input, job: Job): Input {
+function withEnding(notice: Input, job: ShellCommand): Input {
   const { text } = job.preview();
   const end = text.length > NOTICE_CHARACTERS ? `…${text.slice(-NOTICE_CHARACTERS).toWellFormed()}` : text;
   return {

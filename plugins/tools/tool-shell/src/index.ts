@@ -3,8 +3,8 @@ import type { Call, Context, ToolResult } from '@claw/core';
 import { columns } from '@claw/core/lib';
 import { need } from '@claw/core/lib/system';
 import { cap } from '@claw/core/lib/engine';
-import { Background, isAttended } from './background.ts';
-import { Job } from './job.ts';
+import { BackgroundCommands, isAttended } from './background.ts';
+import { ShellCommand } from './shell-command.ts';
 import type manifest from './manifest.ts';
 
 /** All in seconds. */
@@ -13,7 +13,7 @@ const WAIT = { background: 1, attended: 20, unattended: 300, write: 0.5 };
 
 export default function start(ctx: Context<typeof manifest>): void {
   const host = ctx.use('host');
-  const background = new Background(ctx);
+  const background = new BackgroundCommands(ctx);
   ctx.add('daemons', 'lost-commands', () => background.announceLost());
   ctx.on('stop', ({ conversation }) => background.stop(conversation));
   ctx.on('activity', ({ turn, activity }) => activity.type === 'ended' && background.onTurnEnded(turn));
@@ -32,7 +32,7 @@ export default function start(ctx: Context<typeof manifest>): void {
     const foreground = new AbortController();
     using _ = addAbortListener(call.signal, () => foreground.abort(call.signal.reason));
     const running = await sandbox.start({ ...call, signal: foreground.signal }, { ...spec, stdin: asked });
-    const job = new Job(running, {
+    const job = new ShellCommand(running, {
       command: spec.command,
       timeout: timeout ?? (asked ? undefined : DEFAULT_TIMEOUT),
       clock: call.turn.clock,
@@ -68,7 +68,7 @@ export default function start(ctx: Context<typeof manifest>): void {
   });
 
   /** Output with a gap is cut here, since the agent would call what it saves the whole text. */
-  function resultOf(job: Job, { turn, outputLimit }: Call): ToolResult {
+  function resultOf(job: ShellCommand, { turn, outputLimit }: Call): ToolResult {
     const { dropped, ...result } = job.report();
     if (dropped === 0) return result;
     const text = cap(

@@ -1,17 +1,17 @@
 import { stripVTControlCharacters } from 'node:util';
 
 /** Output that nobody has read is kept whole up to this many characters. */
-const MAX_WHOLE = 4_000_000;
+const MAX_WHOLE_CHARS = 4_000_000;
 /** Of more, this many are kept from the start, and as many from the end. */
 const KEPT = 250_000;
 /** Longer than any secret. */
-const MAX_SECRET = 8192;
+const MAX_SECRET_CHARS = 8192;
 
 /**
  * What a command has written and the model has not read. Text is masked before it is cut, so that no
  * cut leaves two halves of a secret.
  */
-export class Output {
+export class CommandOutput {
   readonly #redact: (text: string) => string;
   #head = '';
   #dropped = 0;
@@ -30,7 +30,7 @@ export class Output {
 
   add(text: string): void {
     this.#tail += text;
-    if (this.#tail.length < (this.#head ? 4 * KEPT : MAX_WHOLE)) return;
+    if (this.#tail.length < (this.#head ? 4 * KEPT : MAX_WHOLE_CHARS)) return;
     const masked = this.#masked(this.#tail);
     const start = this.#head ? 0 : KEPT;
     const end = Math.max(start, masked.length - KEPT);
@@ -42,12 +42,12 @@ export class Output {
 
   /** Until the command has `ended`, an unfinished word stays behind, since it may be the start of a secret. */
   take(ended: boolean): string {
-    const held = ended ? 0 : this.#tail.slice(-MAX_SECRET).split(/\s/).at(-1)!.length;
+    const held = ended ? 0 : this.#tail.slice(-MAX_SECRET_CHARS).split(/\s/).at(-1)!.length;
     const ready = this.#tail.slice(0, this.#tail.length - held);
     const gap = this.#dropped > 0 ? `\n[${this.#dropped} characters were dropped here.]\n` : '';
     const text = this.#head + gap + this.#masked(ready);
 
-    this.#taken = (this.#taken + ready).slice(-MAX_SECRET);
+    this.#taken = (this.#taken + ready).slice(-MAX_SECRET_CHARS);
     this.#tail = this.#tail.slice(ready.length);
     this.#head = '';
     this.#dropped = 0;

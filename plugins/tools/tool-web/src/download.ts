@@ -8,7 +8,7 @@ import { openRequest } from '@claw/core/lib/http';
 import { destinationOf } from '@claw/core/lib/network';
 import { withoutAsking } from '@claw/core/lib/rights';
 
-const MAX_BYTES = 20 * 1024 * 1024;
+const MAX_DOWNLOAD_BYTES = 20 * 1024 * 1024;
 const TOO_LARGE = 'it is over the limit of 20 MiB';
 const MAX_REDIRECTS = 10;
 const REDIRECTS = [301, 302, 303, 307, 308];
@@ -27,7 +27,7 @@ const DECODERS = new Map<string | undefined, () => Transform>([
 ]);
 
 /** A URL that policy has let a call open, and where to connect for it. */
-export interface Target {
+export interface AllowedUrl {
   url: URL;
   addresses: string[];
 }
@@ -40,7 +40,7 @@ export interface Download {
   type: string;
 }
 
-export async function clear(policy: Policy, call: Call, url: URL): Promise<Target> {
+export async function checkUrl(policy: Policy, call: Call, url: URL): Promise<AllowedUrl> {
   await policy.visit(call, url.href);
   return { url, addresses: await policy.reach(call, destinationOf(url)) };
 }
@@ -49,7 +49,7 @@ export async function clear(policy: Policy, call: Call, url: URL): Promise<Targe
 export async function download(
   policy: Policy,
   call: Call,
-  first: Target,
+  first: AllowedUrl,
   file: FileHandle,
 ): Promise<Download> {
   const route: string[] = [];
@@ -77,12 +77,12 @@ export async function download(
 }
 
 /** A server's choice never brings the owner a question. The model can ask for the new URL itself. */
-async function follow(policy: Policy, call: Call, route: string[], location: string): Promise<Target> {
+async function follow(policy: Policy, call: Call, route: string[], location: string): Promise<AllowedUrl> {
   try {
     const url = new URL(location, route.at(-1));
     url.hash = '';
     await policy.showed(call, [url.href], route);
-    return await clear(policy, withoutAsking(call), url);
+    return await checkUrl(policy, withoutAsking(call), url);
   } catch (error) {
     throw new Error(`it redirects to ${clip(location, 500)}. ${messageOf(error)}`, { cause: error });
   }
@@ -90,11 +90,11 @@ async function follow(policy: Policy, call: Call, route: string[], location: str
 
 async function save(response: IncomingMessage, file: FileHandle): Promise<void> {
   const { 'content-length': length, 'content-encoding': encoding } = response.headers;
-  if (Number(length) > MAX_BYTES) throw new Error(TOO_LARGE);
+  if (Number(length) > MAX_DOWNLOAD_BYTES) throw new Error(TOO_LARGE);
   const decoder = DECODERS.get(encoding?.toLowerCase())?.() ?? new PassThrough();
   let size = 0;
   for await (const chunk of pipeline(response, decoder, () => undefined) as AsyncIterable<Buffer>) {
-    if (size + chunk.length > MAX_BYTES) throw new Error(TOO_LARGE);
+    if (size + chunk.length > MAX_DOWNLOAD_BYTES) throw new Error(TOO_LARGE);
     await file.write(chunk, 0, chunk.length, size);
     size += chunk.length;
   }

@@ -1,15 +1,15 @@
 const MAX_PASSAGES = 20;
-const AROUND_A_MATCH = 200;
-const MAX_GAP = 200;
+const MATCH_MARGIN_CHARS = 200;
+const MAX_GAP_CHARS = 200;
 /** Further than this from a space, as in Chinese, a cut may fall inside a word. */
-const MAX_WORD = 1000;
+const MAX_WORD_CHARS = 1000;
 /** It ends at a bracket that it did not open, as in a Markdown link. */
 const URL_IN_TEXT = /https?:\/\/(?:(?!\]\()[^\s<>"`\\()、。，（）]|\([^\s<>"`\\()]*\))+/g;
 
 /** At most `room` characters from `offset` on, and how to get the rest. */
-export function partOf(text: string, offset: number, room: number): string {
+export function readPart(text: string, offset: number, room: number): string {
   if (offset >= text.length) throw new Error(`it has only ${text.length} characters`);
-  const end = cutAt(text, offset + room, Math.min(MAX_WORD, room / 2));
+  const end = cutAt(text, offset + room, Math.min(MAX_WORD_CHARS, room / 2));
   if (offset === 0 && end === text.length) return text;
   const more =
     end < text.length ? `For more, call again with offset ${end}, or with find.` : 'That is the end.';
@@ -20,7 +20,7 @@ export function partOf(text: string, offset: number, room: number): string {
  * The passages from `offset` on that hold `wanted`, each with its own offset. Letter case does not count, and nor
  * does the spacing between words, since a PDF breaks its lines anywhere.
  */
-export function passagesOf(
+export function findPassages(
   text: string,
   wanted: string,
   offset: number,
@@ -28,14 +28,14 @@ export function passagesOf(
   unsearched?: string,
 ): string {
   const words = wanted.split(/\s+/).map((word) => RegExp.escape(word));
-  const pattern = new RegExp(words.join(`\\s{1,${MAX_GAP}}`), 'giu');
+  const pattern = new RegExp(words.join(`\\s{1,${MAX_GAP_CHARS}}`), 'giu');
   pattern.lastIndex = offset;
   const passages: string[] = [];
   let shownTo = 0;
   for (let match; (match = pattern.exec(text));) {
     if (pattern.lastIndex <= shownTo) continue;
-    const start = cutAt(text, match.index - AROUND_A_MATCH, AROUND_A_MATCH);
-    const end = cutAt(text, pattern.lastIndex + 2 * AROUND_A_MATCH, AROUND_A_MATCH);
+    const start = cutAt(text, match.index - MATCH_MARGIN_CHARS, MATCH_MARGIN_CHARS);
+    const end = cutAt(text, pattern.lastIndex + 2 * MATCH_MARGIN_CHARS, MATCH_MARGIN_CHARS);
     const passage = `[At offset ${start}]\n${text.slice(start, end).trimEnd()}`;
     room -= passage.length + 2;
     if (passages.length === MAX_PASSAGES || (room < 0 && passages.length > 0))
@@ -49,7 +49,7 @@ export function passagesOf(
 }
 
 /** The marks at the end of each may belong to the URL or to the sentence, so it is given both ways. */
-export function urlsIn(text: string): string[] {
+export function findUrls(text: string): string[] {
   return (text.match(URL_IN_TEXT) ?? []).flatMap((url) => [url, url.replace(/[.,;:!?'*_\]]{1,4}$/, '')]);
 }
 

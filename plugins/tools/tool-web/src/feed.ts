@@ -1,12 +1,12 @@
 import { clip, oneLine } from '@claw/core/lib';
 import { DomUtils, parseDocument } from 'htmlparser2';
-import { absolute, fragmentMarkdown } from './html.ts';
-import type { Job } from './read.ts';
+import { toAbsoluteUrl, fragmentMarkdown } from './html.ts';
+import type { ReadOptions } from './read.ts';
 
 const SUMMARY_CHARACTERS = 1000;
 
 /** The entries of an RSS or Atom feed: summaries, or with `full` all their content. Nothing for other XML. */
-export function feedMarkdown(xml: string, { url, full }: Job): string | undefined {
+export function feedMarkdown(xml: string, { url, full }: ReadOptions): string | undefined {
   const document = parseDocument(xml, { xmlMode: true });
   const feed = DomUtils.getFeed(document.children);
   if (!feed) return undefined;
@@ -19,7 +19,7 @@ export function feedMarkdown(xml: string, { url, full }: Job): string | undefine
     const parts = new Set([description, DomUtils.textContent(content).trim()]);
     const summary = clip(fragmentMarkdown([...parts].join('<p>'), url), full ? Infinity : SUMMARY_CHARACTERS);
     const day = pubDate?.toJSON()?.slice(0, 10);
-    return [`## ${oneLine(title, 300)}`, link && absolute(link, url), day, summary]
+    return [`## ${oneLine(title, 300)}`, link && toAbsoluteUrl(link, url), day, summary]
       .filter(Boolean)
       .join('\n');
   });

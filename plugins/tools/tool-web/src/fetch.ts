@@ -2,16 +2,16 @@ import type { Call, Context, ToolResult } from '@claw/core';
 import { clip, codeOf, escapeNoteTags, messageOf, rootCause, unlessAborted } from '@claw/core/lib';
 import { NetworkError } from '@claw/core/lib/http';
 import pLimit from 'p-limit';
-import { clear, type Download, download, type Target } from './download.ts';
-import { partOf, passagesOf, urlsIn } from './excerpt.ts';
+import { checkUrl, type Download, download, type AllowedUrl } from './download.ts';
+import { readPart, findPassages, findUrls } from './excerpt.ts';
 import type manifest from './manifest.ts';
-import { readApart } from './apart.ts';
-import type { Reading } from './read.ts';
-import { type Document, Shelf } from './shelf.ts';
+import { readInChildProcess } from './reader-process.ts';
+import type { ReadResult } from './read.ts';
+import { type CachedDocument, DocumentCache } from './document-cache.ts';
 
-const PART_CHARACTERS = 20_000;
+const MAX_PART_CHARS = 20_000;
 /** The address above a part, and the notes below it. */
-const FRAME_CHARACTERS = 550;
+const FRAME_CHARS = 550;
 const MAX_READERS = 2;
 const CAUSES: Record<string, string> = {
   ENOTFOUND: 'no host has that name',
@@ -28,23 +28,24 @@ interface Args {
 
 export class Fetcher {
   readonly #ctx: Context<typeof manifest>;
-  readonly #shelf: Shelf;
+  readonly #shelf: DocumentCache;
   readonly #inTurn = pLimit(MAX_READERS);
 
   constructor(ctx: Context<typeof manifest>) {
     this.#ctx = ctx;
-    this.#shelf = new Shelf(ctx.dataDir('cache'));
+    this.#shelf = new DocumentCache(ctx.dataDir('cache'));
   }
 
   async fetch(args: Args, call: Call): Promise<ToolResult> {
     const url = parse(args.url);
     const keyOf = (href: string): string => JSON.stringify([call.turn.conversation.id, href, !!args.full]);
-    const failure = (error: unknown): string => `Could not read ${clip(url.href, 200)}: ${causeOf(error)}`;
+    const failure = (error: unknown): string =>
+      `Could not read ${clip(url.href, 200)}: ${describeCause(error)}`;
 
     const kept = args.offset || args.find ? this.#shelf.get(keyOf(url.href)) : undefined;
     const source =
       kept ??
-      (await clear(this.#ctx.use('policy'), call, url).catch((error: unknown) => {
+      (await checkUrl(this.#ctx.use('policy'), call, url).catch((error: unknown) => {
         throw new Error(failure(error), { cause: error });
       }));
     // From here on a server has a say, even in an error.
@@ -64,7 +65,11 @@ export class Fetcher {
     }
   }
 
-  async #load(target: Target, { full = false }: Args, call: Call): Promise<Download & { reading: Reading }> {
+  async #load(
+    target: AllowedUrl,
+    { full = false }: Args,
+    call: Call,
+  ): Promise<Download & { reading: ReadResult }> {
     const seconds = this.#ctx.config.webSeconds;
     const stopped = AbortSignal.any([call.signal, this.#ctx.signal]);
     const timeout = AbortSignal.timeout(Math.ceil(seconds * 1000));
@@ -76,18 +81,18 @@ export class Fetcher {
       throw timeout.aborted ? new Error(`it did not arrive within ${seconds} seconds`) : error;
     });
     const job = { url: got.route.at(-1)!, type: got.type, full, seconds };
-    return { ...got, reading: await this.#inTurn(() => readApart(file.fd, job, stopped)) };
+    return { ...got, reading: await this.#inTurn(() => readInChildProcess(file.fd, job, stopped)) };
   }
 
   async #show(
-    { route, text, cut, unsearched }: Document,
+    { route, text, cut, unsearched }: CachedDocument,
     { offset = 0, find }: Args,
     call: Call,
   ): Promise<ToolResult> {
     const address = route.at(-1)!;
-    const room = Math.max(200, Math.min(PART_CHARACTERS, call.outputLimit - FRAME_CHARACTERS));
-    const shown = find ? passagesOf(text, find, offset, room, unsearched) : partOf(text, offset, room);
-    await this.#ctx.use('policy').showed(call, urlsIn(shown), route);
+    const room = Math.max(200, Math.min(MAX_PART_CHARS, call.outputLimit - FRAME_CHARS));
+    const shown = find ? findPassages(text, find, offset, room, unsearched) : readPart(text, offset, room);
+    await this.#ctx.use('policy').showed(call, findUrls(shown), route);
     const parts = [clip(address, 250), shown, cut && `[The document is longer than this text. ${cut}]`];
     return { text: parts.filter(Boolean).join('\n\n') };
   }
@@ -98,7 +103,7 @@ export class Fetcher {
   }
 }
 
-function causeOf(error: unknown): string {
+function describeCause(error: unknown): string {
   const known = CAUSES[codeOf(error) ?? ''];
   return known ?? (error instanceof NetworkError ? rootCause(error) : messageOf(error));
 }

@@ -4,18 +4,18 @@ import { type AnyNode, type Document, type Element, isTag, isText, type ParentNo
 import { DomUtils } from 'htmlparser2';
 import { parse as parseHtml } from 'parse5';
 import { adapter, type Htmlparser2TreeAdapterMap } from 'parse5-htmlparser2-tree-adapter';
-import { urlsIn } from './excerpt.ts';
-import type { Job } from './read.ts';
-import { gridOf } from './table.ts';
+import { findUrls } from './excerpt.ts';
+import type { ReadOptions } from './read.ts';
+import { layOutTable } from './table.ts';
 
 /** The time to parse a page grows with the square of its depth. */
 const MAX_DEPTH = 1000;
 /** With fewer characters than this, the content may have been missed. */
-const LITTLE = 500;
+const MIN_CONTENT_CHARS = 500;
 const NOT_TEXT =
   /^(title|script|style|template|svg|canvas|iframe|noembed|object|select|datalist|annotation)$/;
-const FURNITURE = /^(nav|dialog|button)$/;
-const FURNITURE_ROLES = /^(navigation|banner|contentinfo|search|menu|menubar|dialog)$/;
+const NOT_CONTENT = /^(nav|dialog|button)$/;
+const NOT_CONTENT_ROLES = /^(navigation|banner|contentinfo|search|menu|menubar|dialog)$/;
 /** What Markdown can say. Any other element leaves only its content. */
 const INLINE = /^(b|strong|i|em|code|del|s|sub|sup)$/;
 const BLOCK = /^(h[1-6]|p|ul|ol|li|blockquote|pre|hr|br)$/;
@@ -35,20 +35,20 @@ interface Place {
 }
 
 /** A page's title and content. Menus and the like are left out, unless `full` or they are all that it has. */
-export function pageMarkdown(html: string, { url, full }: Job): string {
+export function pageMarkdown(html: string, { url, full }: ReadOptions): string {
   const page = parse(html);
   const all = (test: (element: Element) => boolean): Element[] => DomUtils.findAll(test, page);
-  const base = absolute(all(({ name }) => name === 'base')[0]?.attribs.href, url) ?? url;
+  const base = toAbsoluteUrl(all(({ name }) => name === 'base')[0]?.attribs.href, url) ?? url;
   const main = all((each) => (each.name === 'main' || each.attribs.role === 'main') && !isHidden(each));
 
   const root = main.length === 1 ? main[0]! : page;
   const whole = (): string => markdownOf(page, { base, full: true });
   let body = full ? whole() : markdownOf(root, { base, full, inContent: root !== page }) || whole();
-  if (!full && body.length < LITTLE && whole().length > 4 * LITTLE)
+  if (!full && body.length < MIN_CONTENT_CHARS && whole().length > 4 * MIN_CONTENT_CHARS)
     body += '\n\n[The page has much more in its menus or hidden parts. Call again with full: true.]';
   const refresh = all(({ attribs }) => attribs['http-equiv']?.toLowerCase() === 'refresh')[0]?.attribs
     .content;
-  const onward = absolute(/url=['"]?([^'"]+)/i.exec(refresh ?? '')?.[1], base);
+  const onward = toAbsoluteUrl(/url=['"]?([^'"]+)/i.exec(refresh ?? '')?.[1], base);
   if (!body && !onward)
     throw new Error('the page has no text. It may need JavaScript, which only a browser runs');
 
@@ -63,12 +63,12 @@ export function fragmentMarkdown(html: string, base: string): string {
 }
 
 /** Nothing if the link is broken or does not lead to the web. */
-export function absolute(link: string | undefined, base: string): string | undefined {
+export function toAbsoluteUrl(link: string | undefined, base: string): string | undefined {
   const href = link === undefined ? undefined : URL.parse(link, base)?.href;
   if (!href || !/^https?:/.test(href)) return undefined;
   // These marks, and a stray bracket, would end the URL early for whoever reads the Markdown.
   const plain = href.replaceAll(/[`\\|]/g, encodeURIComponent);
-  return urlsIn(plain)[0] === plain ? plain : plain.replaceAll('(', '%28').replaceAll(')', '%29');
+  return findUrls(plain)[0] === plain ? plain : plain.replaceAll('(', '%28').replaceAll(')', '%29');
 }
 
 function parse(html: string): Document {
@@ -96,7 +96,7 @@ function inside({ children }: ParentNode, place: Place): string {
 /** The node as HTML that holds only what a reader needs, with its links absolute. */
 function simplified(node: AnyNode, place: Place): string {
   if (isText(node)) return escape(node.data);
-  if (!isTag(node) || NOT_TEXT.test(node.name) || (!place.full && isFurniture(node, place))) return '';
+  if (!isTag(node) || NOT_TEXT.test(node.name) || (!place.full && isOutsideContent(node, place))) return '';
   const { name } = node;
   if (name === 'a') return link(node, place);
   if (name === 'img') return image(node, place);
@@ -117,7 +117,7 @@ function simplified(node: AnyNode, place: Place): string {
 function table(element: Element, place: Place): string | undefined {
   const cell = (each?: Element): string =>
     `<td>${each ? simplified(each, { ...place, inline: true }) : ''}</td>`;
-  const rows = gridOf(element)?.map((row) => `<tr>${row.map(cell).join('')}</tr>`);
+  const rows = layOutTable(element)?.map((row) => `<tr>${row.map(cell).join('')}</tr>`);
   const caption = element.children.find((child) => isTag(child) && child.name === 'caption');
   return rows && `${caption ? simplified(caption, place) : ''}<table>${rows.join('')}</table>`;
 }
@@ -135,7 +135,7 @@ function link(element: Element, place: Place): string {
   const { href: given, title, 'aria-label': label } = element.attribs;
   if (given?.startsWith('mailto:') && !DomUtils.textContent(element).includes('@'))
     return `${inside(element, place)} (${escape(given.slice('mailto:'.length))})`;
-  const href = given?.startsWith('#') || place.inCode ? undefined : absolute(given, place.base);
+  const href = given?.startsWith('#') || place.inCode ? undefined : toAbsoluteUrl(given, place.base);
   if (!href) return inside(element, place);
   const content = inside(element, { ...place, inline: true });
   const text = content.trim() ? content : escape(label ?? title ?? '');
@@ -145,19 +145,19 @@ function link(element: Element, place: Place): string {
 /** An image that is not described is decoration. */
 function image({ attribs, parent }: Element, { base, full }: Place): string {
   const alt = escape(attribs.alt?.trim() ?? '');
-  const src = absolute(attribs['data-src'] ?? attribs.src, base);
+  const src = toAbsoluteUrl(attribs['data-src'] ?? attribs.src, base);
   if (!src || (!full && (!alt || (parent && isTag(parent) && parent.name === 'a')))) return alt;
   return `<img alt="${alt}" src="${escape(src)}">`;
 }
 
-function isFurniture(element: Element, { inContent }: Place): boolean {
+function isOutsideContent(element: Element, { inContent }: Place): boolean {
   const { name, attribs, parent } = element;
   // The question of an accordion is often a button in a heading.
   if (name === 'button' && ('aria-controls' in attribs || /^h\d$/.test((parent as Element).name)))
     return false;
   return (
-    FURNITURE.test(name) ||
-    FURNITURE_ROLES.test(attribs.role ?? '') ||
+    NOT_CONTENT.test(name) ||
+    NOT_CONTENT_ROLES.test(attribs.role ?? '') ||
     isHidden(element) ||
     (name === 'footer' && !inContent)
   );

@@ -1,12 +1,12 @@
 import { messageOf, plural } from '@claw/core/lib';
 import { extractText, getDocumentProxy } from 'unpdf';
-import type { Text } from './read.ts';
+import type { DocumentText } from './read.ts';
 
 /** The text of each page under a heading. It reads no further page once `whyStop` gives a reason. */
 export async function pdfText(
   bytes: Buffer,
   whyStop: (characters: number) => string | undefined,
-): Promise<Text> {
+): Promise<DocumentText> {
   const pdf = await getDocumentProxy(new Uint8Array(bytes)).catch((error: Error) => {
     const why = error.name === 'PasswordException' ? 'needs a password' : `is damaged (${messageOf(error)})`;
     throw new Error(`it is a PDF that ${why}`, { cause: error });

@@ -3,7 +3,7 @@ import { imageType, MAX_IMAGE_BYTES } from '@claw/core/lib/conversation';
 import { getEncoding } from 'encoding-sniffer/sniffer';
 
 /** More than any download has bytes, so only a text that grows in the reading can reach it. */
-const MAX_CHARACTERS = 25_000_000;
+const MAX_TEXT_CHARS = 25_000_000;
 const PAST_LIMIT = 'to keep within the limit of 25,000,000 characters';
 /** A PDF is read until this share of the reader's time or memory is gone, so that the pages so far are not lost. */
 const SPARING_SHARE = 0.8;
@@ -11,7 +11,7 @@ const SPARING_SHARE = 0.8;
 const HEAD_BYTES = 16 * 1024;
 const BOM_BYTES = 3;
 
-export interface Job {
+export interface ReadOptions {
   url: string;
   /** The Content-Type header. */
   type: string;
@@ -22,7 +22,7 @@ export interface Job {
   mib?: number;
 }
 
-export interface Text {
+export interface DocumentText {
   text: string;
   /** A sentence that says where the text ends, if that is before the document does. */
   cut?: string;
@@ -31,13 +31,13 @@ export interface Text {
 }
 
 /** A text, an image or a problem. */
-export interface Reading extends Partial<Text> {
+export interface ReadResult extends Partial<DocumentText> {
   image?: Uint8Array;
   problem?: string;
 }
 
 /** Makes of a download what a model can read, or throws. */
-export async function read(bytes: Buffer, job: Job): Promise<Reading> {
+export async function readDocument(bytes: Buffer, job: ReadOptions): Promise<ReadResult> {
   if (imageType(bytes)) {
     if (bytes.length > MAX_IMAGE_BYTES) throw new Error('it is an image over the 3.75 MB that a model takes');
     return { image: bytes };
@@ -45,24 +45,27 @@ export async function read(bytes: Buffer, job: Job): Promise<Reading> {
   const isPdf = bytes.toString('latin1', 0, 1024).trimStart().startsWith('%PDF-');
   const reading = isPdf
     ? await (await import('./pdf.ts')).pdfText(bytes, (characters) => whyStop(characters, job))
-    : await textOf(bytes, job);
+    : await readAsText(bytes, job);
   if (reading.text.trim() === '') throw new Error('it is empty');
-  if (isPdf || reading.text.length <= MAX_CHARACTERS) return reading;
+  if (isPdf || reading.text.length <= MAX_TEXT_CHARS) return reading;
   return {
     ...reading,
-    text: clip(reading.text, MAX_CHARACTERS),
+    text: clip(reading.text, MAX_TEXT_CHARS),
     cut: `The rest was left out, ${PAST_LIMIT}.`,
   };
 }
 
-function whyStop(characters: number, { seconds = Infinity, mib = Infinity }: Job): string | undefined {
-  if (characters > MAX_CHARACTERS) return PAST_LIMIT;
+function whyStop(
+  characters: number,
+  { seconds = Infinity, mib = Infinity }: ReadOptions,
+): string | undefined {
+  if (characters > MAX_TEXT_CHARS) return PAST_LIMIT;
   if (process.uptime() > seconds * SPARING_SHARE) return `to keep within the time (webSeconds: ${seconds})`;
   if (process.memoryUsage.rss() > mib * 2 ** 20 * SPARING_SHARE) return `to keep within ${mib} MiB of memory`;
   return undefined;
 }
 
-async function textOf(bytes: Buffer, job: Job): Promise<Text> {
+async function readAsText(bytes: Buffer, job: ReadOptions): Promise<DocumentText> {
   const type = job.type.split(';')[0]!.trim().toLowerCase();
   const isHtml = type
     ? type.includes('html')

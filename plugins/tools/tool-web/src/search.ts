@@ -3,7 +3,13 @@ import type { Call, Context, ToolResult } from '@claw/core';
 import { escapeNoteTags, oneLine, rootCause, unescapeHtml } from '@claw/core/lib';
 import { readUpTo } from '@claw/core/lib/http';
 import type manifest from './manifest.ts';
-import { type Answer, chooseService, type Hit, type Query, type Service } from './services.ts';
+import {
+  type SearchAnswer,
+  chooseService,
+  type SearchResult,
+  type SearchQuery,
+  type SearchService,
+} from './services.ts';
 
 const MAX_ANSWER_BYTES = 2 * 1024 * 1024;
 /** Brave's smallest plan takes one search a second, and a model often makes several at once. */
@@ -11,7 +17,7 @@ const MAX_TRIES = 4;
 
 export async function search(
   ctx: Context<typeof manifest>,
-  { query, count = 8, within }: Omit<Query, 'count'> & { count?: number },
+  { query, count = 8, within }: Omit<SearchQuery, 'count'> & { count?: number },
   call: Call,
 ): Promise<ToolResult> {
   const service = chooseService(ctx);
@@ -40,13 +46,13 @@ export async function search(
   }
 }
 
-async function ask(service: Service, query: Query, signal: AbortSignal): Promise<Answer> {
+async function ask(service: SearchService, query: SearchQuery, signal: AbortSignal): Promise<SearchAnswer> {
   const { path, ...request } = service.request(query, service.key);
   for (let tries = 1; ; tries++) {
     // A redirect would take the key along.
     const response = await fetch(service.baseUrl + path, { ...request, redirect: 'manual', signal });
     const text = await bodyOf(response);
-    if (response.ok && text.trimStart().startsWith('{')) return JSON.parse(text) as Answer;
+    if (response.ok && text.trimStart().startsWith('{')) return JSON.parse(text) as SearchAnswer;
     if (response.status !== 429 || tries === MAX_TRIES)
       throw new Error(refusal(service, response.status, text));
     await sleep(Number(response.headers.get('retry-after') ?? 1) * 1000 || 0, undefined, { signal });
@@ -59,7 +65,7 @@ async function bodyOf({ body }: Response): Promise<string> {
   return bytes.toString();
 }
 
-function refusal({ keyName, refused }: Service, status: number, text: string): string {
+function refusal({ keyName, refused }: SearchService, status: number, text: string): string {
   const said = text.trimStart().startsWith('<') ? '' : oneLine(text, 300);
   if (status < 400 || status === 404) return `HTTP ${status}, and no results. Check webSearch.baseUrl.`;
   // Brave answers a wrong key with 422.
@@ -68,7 +74,7 @@ function refusal({ keyName, refused }: Service, status: number, text: string): s
   return [`HTTP ${status}.`, said, denied && fix].filter(Boolean).join(' ');
 }
 
-function describe({ title, url, snippet, date }: Hit, index: number): string {
+function describe({ title, url, snippet, date }: SearchResult, index: number): string {
   const plain = (text: string | null | undefined, length: number): string =>
     oneLine(unescapeHtml(text ?? '').replaceAll(/&#(x27|39);/g, "'"), length);
   const heading = `${index + 1}. ${plain(title, 200)}${date ? ` (${plain(date, 40)})` : ''}`;

@@ -1,13 +1,13 @@
 import type { Context } from '@claw/core';
 import type manifest from './manifest.ts';
 
-export interface Query {
+export interface SearchQuery {
   query: string;
   count: number;
   within?: 'day' | 'week' | 'month' | 'year';
 }
 
-export interface Hit {
+export interface SearchResult {
   title?: string;
   url: string;
   snippet?: string;
@@ -20,12 +20,12 @@ interface Kind {
   keyName?: string;
   /** What to do about a 401 or 403, where no key is to blame. */
   refused?: string;
-  request(query: Query, key: string): RequestInit & { path: string };
-  hits(answer: Answer): Hit[];
+  request(query: SearchQuery, key: string): RequestInit & { path: string };
+  hits(answer: SearchAnswer): SearchResult[];
 }
 
 /** The fields that are read, of all three services. */
-export interface Answer {
+export interface SearchAnswer {
   web?: { results: { title: string; url: string; description?: string; age?: string }[] };
   results?: { title: string; url: string; content?: string; publishedDate?: string | null }[];
   unresponsive_engines?: [engine: string, reason: string][];
@@ -80,13 +80,13 @@ const KINDS = {
   },
 } satisfies Record<string, Kind>;
 
-export type Service = Kind & { baseUrl: string; key: string };
+export type SearchService = Kind & { baseUrl: string; key: string };
 
 /** The search service to use, or what the owner must set up. */
 export function chooseService({
   config: { webSearch },
   secrets,
-}: Context<typeof manifest>): Service | { problem: string; fix: string } {
+}: Context<typeof manifest>): SearchService | { problem: string; fix: string } {
   const { provider, baseUrl: address, apiKeyEnv } = webSearch;
   const kind: Kind | undefined = provider
     ? KINDS[provider]

@@ -7,7 +7,7 @@ const MAX_SPAN = 100;
  * The cells of a table of data, each in its own column. A cell that spans rows is repeated in them, and one that
  * spans columns leaves gaps. Nothing for a table that only lays the page out.
  */
-export function gridOf(table: Element): (Element | undefined)[][] | undefined {
+export function layOutTable(table: Element): (Element | undefined)[][] | undefined {
   const holdsSections = DomUtils.existsOne(({ name }) => /^(table|h[1-3]|pre)$/.test(name), table.children);
   if (holdsSections || table.attribs.role === 'presentation') return undefined;
 

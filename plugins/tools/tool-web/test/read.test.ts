@@ -1,11 +1,11 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { partOf, passagesOf, urlsIn } from '../src/excerpt.ts';
-import { read } from '../src/read.ts';
+import { readPart, findPassages, findUrls } from '../src/excerpt.ts';
+import { readDocument } from '../src/read.ts';
 
 const URL_OF_PAGE = 'https://tea.test/shop/';
 const textOf = async (body, type = 'text/html', full = false) =>
-  (await read(Buffer.from(body), { url: URL_OF_PAGE, type, full })).text;
+  (await readDocument(Buffer.from(body), { url: URL_OF_PAGE, type, full })).text;
 
 describe('a page', () => {
   test.for([
@@ -76,7 +76,7 @@ describe('a page', () => {
       const href = `https://a.test/x${rest}`.replaceAll('&', '&amp;').replaceAll('"', '&quot;');
       const markdown = await textOf(`<a href="${href}">Link</a>`);
       const [, shown] = /\[Link\]\(<?(.*?)>?\)$/.exec(markdown);
-      expect(urlsIn(markdown)).toContain(shown);
+      expect(findUrls(markdown)).toContain(shown);
       expect(unescape(new URL(shown).href)).toBe(unescape(new URL(`https://a.test/x${rest}`).href));
     });
     await fc.assert(property, { seed: 1, numRuns: 300 });
@@ -129,7 +129,7 @@ describe('a long text', () => {
     const property = fc.property(texts, fc.integer({ min: 200, max: 900 }), (text, room) => {
       let whole = '';
       while (whole.length < text.length) {
-        const part = partOf(text, whole.length, room).replace(/\n\n\[Characters.*$/, '');
+        const part = readPart(text, whole.length, room).replace(/\n\n\[Characters.*$/, '');
         expect(part.isWellFormed() && part.length > 0 && part.length <= room).toBe(true);
         whole += part;
       }
@@ -141,7 +141,7 @@ describe('a long text', () => {
   test('shows every match of find', () => {
     const property = fc.property(texts, (text) => {
       const passages = Array.from(
-        passagesOf(text, 'needle', 0, 1e6).matchAll(/\[At offset (\d+)\]\n([^[]*)/g),
+        findPassages(text, 'needle', 0, 1e6).matchAll(/\[At offset (\d+)\]\n([^[]*)/g),
       );
       for (const { index } of text.matchAll(/NEEDLE/g)) {
         const covers = ([, at, shown]) => at <= index && shown.slice(0, index + 6 - at).endsWith('NEEDLE');

@@ -4,7 +4,7 @@ import { Ladder } from '@claw/core/lib/provider';
 import type { ChatCompletionCreateParamsStreaming } from 'openai/resources/chat/completions';
 import type { Catalogue } from '../catalogue.ts';
 import type { Api } from '../provider.ts';
-import type { Reply, Server } from '../server.ts';
+import type { Reply, OpenAiServer } from '../server.ts';
 import { Answer, type Chunk } from './answer.ts';
 import { adapt, type Quirks, quirksOf, reasoningFields } from './quirks.ts';
 import { requestBody, roughTokens } from './request.ts';
@@ -16,13 +16,13 @@ interface Opened {
 
 /** The Chat Completions API. */
 export class Completions implements Api {
-  readonly #server: Server;
+  readonly #server: OpenAiServer;
   readonly #catalogue: Catalogue;
   readonly #ladder: Ladder<object>;
   /** What each model's refusals have taught. */
   readonly #learned = new Map<string, Quirks>();
 
-  constructor(server: Server, catalogue: Catalogue) {
+  constructor(server: OpenAiServer, catalogue: Catalogue) {
     this.#server = server;
     this.#catalogue = catalogue;
     this.#ladder = new Ladder((level) => reasoningFields(server.kind, level));

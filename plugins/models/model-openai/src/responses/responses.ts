@@ -6,7 +6,7 @@ import type {
 } from 'openai/resources/responses/responses';
 import { effortsFor } from '../efforts.ts';
 import type { Api } from '../provider.ts';
-import type { Server } from '../server.ts';
+import type { OpenAiServer } from '../server.ts';
 import { readAnswer } from './answer.ts';
 import { requestBody } from './request.ts';
 
@@ -16,10 +16,10 @@ const STALE = /invalid_encrypted_content|could not be (verified|decrypted)|witho
 
 /** The Responses API, with nothing stored at the server. Reasoning comes back encrypted, and is sent again. */
 export class Responses implements Api {
-  readonly #server: Server;
+  readonly #server: OpenAiServer;
   readonly #ladder = new Ladder(reasoningFields);
 
-  constructor(server: Server) {
+  constructor(server: OpenAiServer) {
     this.#server = server;
   }
 

@@ -1,9 +1,9 @@
 import { setTimeout } from 'node:timers/promises';
 import { holdsCardNumber } from '@claw/core/lib/conversation';
 import type { ElementHandle, Frame, Page } from 'playwright-core';
-import type { Action, Supervisor } from '../protocol.ts';
-import { describe, focused, isPayment } from './elements.ts';
-import type { Gate } from './gate.ts';
+import type { BrowserAction, Supervisor } from '../protocol.ts';
+import { describeElement, findFocusedElement, isPayment } from './elements.ts';
+import type { RequestGate } from './request-gate.ts';
 import type { Tab } from './tab.ts';
 
 const WAIT_MS = 2000;
@@ -15,18 +15,25 @@ const MOVING_KEY = /^(Shift\+)?(Tab|Escape|Arrow\w+|Page(Up|Down)|Home|End)$/;
 
 interface Overseers {
   supervisor: Supervisor;
-  gate?: Gate;
+  gate?: RequestGate;
 }
 
 /** Does to a page what an action says. Those that only choose a tab or look at it do nothing here. */
-export async function perform(tab: Tab, action: Action, { supervisor, gate }: Overseers): Promise<unknown> {
+export async function performAction(
+  tab: Tab,
+  action: BrowserAction,
+  { supervisor, gate }: Overseers,
+): Promise<unknown> {
   const { page } = tab;
   const { text, ref } = action;
   const target = (): Promise<ElementHandle> => tab.element(ref!);
 
   /** Comes before something goes into a field. An option tells a page little, so it asks only if it pays. */
   async function enter(field: ElementHandle, isOption = false): Promise<void> {
-    const [described, origin] = await Promise.all([describe(field), field.ownerFrame().then(originOf)]);
+    const [described, origin] = await Promise.all([
+      describeElement(field),
+      field.ownerFrame().then(originOf),
+    ]);
     const payment = isPayment(described, text) ? described.label : undefined;
     if (payment || !isOption) await supervisor.enter({ origin, payment });
     if (!described.isSecret || payment) return;
@@ -48,7 +55,7 @@ export async function perform(tab: Tab, action: Action, { supervisor, gate }: Ov
       return page.getByText(text).filter({ visible: true }).first().waitFor({ timeout: WAIT_FOR_TEXT_MS });
     case 'click': {
       const element = await target();
-      const { label, isPlain } = await describe(element);
+      const { label, isPlain } = await describeElement(element);
       // A slow answer to a click is no failure, or the model would order twice.
       return gesture(`Click "${label}"`, () => element.click({ noWaitAfter: true }), isPlain);
     }
@@ -65,15 +72,15 @@ export async function perform(tab: Tab, action: Action, { supervisor, gate }: Ov
     case 'press': {
       const key = action.key!;
       if (ref) await (await target()).focus();
-      const field = /^(Shift\+)?(.|(Key|Digit|Numpad)\w)$/u.test(key) && (await focused(page));
+      const field = /^(Shift\+)?(.|(Key|Digit|Numpad)\w)$/u.test(key) && (await findFocusedElement(page));
       if (field) await enter(field);
-      const isPlain = MOVING_KEY.test(key) || (!!field && (await describe(field)).isPlain);
+      const isPlain = MOVING_KEY.test(key) || (!!field && (await describeElement(field)).isPlain);
       return gesture(`Press ${key}`, () => page.keyboard.press(key), isPlain);
     }
     case 'type': {
       const field = await target();
       await enter(field);
-      const words = `Press Enter in "${(await describe(field)).label}"`;
+      const words = `Press Enter in "${(await describeElement(field)).label}"`;
       await field.fill(text!);
       if (!action.submit) return undefined;
       // What the typing sets off, such as suggestions, is no part of the submit.
@@ -83,7 +90,7 @@ export async function perform(tab: Tab, action: Action, { supervisor, gate }: Ov
     case 'upload': {
       const button = await target();
       // The model may have named any button.
-      const words = `Click "${(await describe(button)).label}" to upload ${action.path}`;
+      const words = `Click "${(await describeElement(button)).label}" to upload ${action.path}`;
       await gate?.press(tab, words);
       const [chooser] = await Promise.all([
         page.waitForEvent('filechooser'),
@@ -119,7 +126,7 @@ async function open(page: Page, url: string): Promise<void> {
   }
 }
 
-async function answer(tab: Tab, { action, text }: Action, supervisor: Supervisor): Promise<void> {
+async function answer(tab: Tab, { action, text }: BrowserAction, supervisor: Supervisor): Promise<void> {
   const { dialog } = tab;
   if (!dialog) throw new Error('No dialog is open.');
   if (action === 'accept' && text && dialog.type() === 'prompt') {

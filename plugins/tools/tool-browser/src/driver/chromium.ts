@@ -6,7 +6,7 @@ import { messageOf, oneLine, readText, replaceFile } from '@claw/core/lib';
 import { GuardedProxy } from '@claw/core/lib/proxy';
 import { type BrowserContext, chromium, type Request } from 'playwright-core';
 import { lockProfile } from '../lock.ts';
-import type { Cookie, Launch, Supervisor } from '../protocol.ts';
+import type { Cookie, BrowserLaunch, Supervisor } from '../protocol.ts';
 import { SignIns } from './sign-ins.ts';
 import { BY_HAND, SWITCHES, writePreferences } from './switches.ts';
 
@@ -32,7 +32,7 @@ export class Chromium {
     this.#jar = jar;
   }
 
-  static async launch(launch: Launch, admit: Supervisor['reach']): Promise<Chromium> {
+  static async launch(launch: BrowserLaunch, admit: Supervisor['reach']): Promise<Chromium> {
     const { program, scratch, profile, upstream, visible } = launch;
     const kept = profile?.dir ?? scratch;
     const unlock = profile && lockProfile(profile);

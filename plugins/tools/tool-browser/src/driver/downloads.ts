@@ -5,7 +5,7 @@ import { oneLine } from '@claw/core/lib';
 import type { Download } from 'playwright-core';
 import { MAX_FILE_BYTES, type NamedFile } from '../protocol.ts';
 
-const MAX_HELD = 5;
+const MAX_HELD_DOWNLOADS = 5;
 const WAIT_MS = 20_000;
 
 /** Holds what pages download until the next result, within bounds of number and size. */
@@ -37,8 +37,8 @@ export class Downloads {
 
   async #receive(download: Download, name: string): Promise<void> {
     try {
-      if (this.#running.size + this.#done.length >= MAX_HELD)
-        throw new Error(`the limit is ${MAX_HELD} at once`);
+      if (this.#running.size + this.#done.length >= MAX_HELD_DOWNLOADS)
+        throw new Error(`the limit is ${MAX_HELD_DOWNLOADS} at once`);
       const ending = download.failure();
       const ended = ending.then(() => true);
       for (let isOver = false; !isOver;) {

@@ -6,7 +6,7 @@ const PAYMENT =
   /\bcc[-_ ]?(num|csc|cvv|exp|name)|card[-_ ]?(num|no\b|holder|code|verif)|(credit|debit)[-_ ]?card|(?<![a-z])(cv[cv]2?|csc|iban)(?![a-z])|(routing|account)[-_ ]?num|sort[-_ ]?code|kartennummer|numéro de carte|número de (la )?tarjeta|номер карты|卡号|カード番号|카드 ?번호/i;
 
 /** What an element says of itself. */
-export interface Described {
+export interface ElementDescription {
   /** What a person would call it. */
   label: string;
   /** Its attributes and its labels. */
@@ -26,7 +26,7 @@ interface PageElement {
   matches(selector: string): boolean;
 }
 
-export async function describe(handle: ElementHandle): Promise<Described> {
+export async function describeElement(handle: ElementHandle): Promise<ElementDescription> {
   const { names, attributes, isSecret, isPlain } = await handle.evaluate((node) => {
     const element = node as unknown as PageElement;
     const isButton = element.matches('input:is([type=submit], [type=button])');
@@ -55,16 +55,16 @@ export async function describe(handle: ElementHandle): Promise<Described> {
   return { label, hints: [...names, ...attributes].join(' ').slice(0, 1000), isSecret, isPlain };
 }
 
-export function isPayment({ hints }: Described, text = ''): boolean {
+export function isPayment({ hints }: ElementDescription, text = ''): boolean {
   return PAYMENT.test(hints) || holdsCardNumber(text);
 }
 
 /** The element that a key would go to, in whatever frame or shadow tree. */
-export async function focused(frame: Frame | Page): Promise<ElementHandle | undefined> {
+export async function findFocusedElement(frame: Frame | Page): Promise<ElementHandle | undefined> {
   const handle = await frame.evaluateHandle(
     '(function inner(element) { return element?.shadowRoot?.activeElement ? inner(element.shadowRoot.activeElement) : element; })(document.activeElement)',
   );
   const element = handle.asElement() ?? undefined;
   const inside = await element?.contentFrame();
-  return inside ? focused(inside) : element;
+  return inside ? findFocusedElement(inside) : element;
 }

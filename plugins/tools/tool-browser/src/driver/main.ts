@@ -3,13 +3,13 @@ import { setTimeout } from 'node:timers/promises';
 import { createBirpc } from 'birpc';
 import type { Driver, Supervisor } from '../protocol.ts';
 import { Chromium } from './chromium.ts';
-import { Gate } from './gate.ts';
-import { Windows } from './windows.ts';
+import { RequestGate } from './request-gate.ts';
+import { ConversationTabs } from './conversation-tabs.ts';
 
 const CLOSING_MS = 4000;
 
 let launching: Promise<Chromium> | undefined;
-let windows: Windows;
+let windows: ConversationTabs;
 let isHandedOver = false;
 
 const driver: Driver = {
@@ -17,8 +17,8 @@ const driver: Driver = {
     launching = Chromium.launch(launch, (destination) => supervisor.reach(destination));
     const { context, downloadsDir, signIns } = await launching;
     if (!launch.visible) {
-      const gate = signIns && (await Gate.open(context, signIns, supervisor));
-      windows = new Windows({ context, downloadsDir, supervisor, gate });
+      const gate = signIns && (await RequestGate.open(context, signIns, supervisor));
+      windows = new ConversationTabs({ context, downloadsDir, supervisor, gate });
     }
     context.on('close', () => isHandedOver || void end());
   },

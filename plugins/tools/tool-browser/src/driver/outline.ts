@@ -13,12 +13,12 @@ export interface AriaNode extends Partial<Record<(typeof STATES)[number], boolea
   children?: (AriaNode | string)[];
 }
 
-export interface Line {
+export interface OutlineLine {
   text: string;
   link?: string;
 }
 
-export interface Style {
+export interface OutlineOptions {
   /** The page's URL, from which its links start. */
   base: string;
   links: boolean;
@@ -40,14 +40,14 @@ const PLAIN = new Set(
   ),
 );
 const CELLS = new Set(['cell', 'gridcell', 'columnheader', 'rowheader']);
-const MAX_LINE = 2000;
+const MAX_LINE_CHARS = 2000;
 const DEEPEST_INDENT = 8;
 
-export function outline(nodes: AriaNode[], style: Style): Line[] {
-  const lines: Line[] = [];
+export function buildOutline(nodes: AriaNode[], style: OutlineOptions): OutlineLine[] {
+  const lines: OutlineLine[] = [];
   const add = (depth: number, text: string, link?: string): void => {
     // A long text takes several lines, so that it can be cut into parts.
-    for (const [piece] of text.matchAll(new RegExp(`.{1,${MAX_LINE}}`, 'gsu'))) {
+    for (const [piece] of text.matchAll(new RegExp(`.{1,${MAX_LINE_CHARS}}`, 'gsu'))) {
       lines.push({ text: ' '.repeat(Math.min(depth, DEEPEST_INDENT)) + piece, link });
     }
   };
@@ -80,7 +80,7 @@ export function outline(nodes: AriaNode[], style: Style): Line[] {
   return lines;
 }
 
-function describe(node: AriaNode, mask: Style['mask'], link?: string): string {
+function describe(node: AriaNode, mask: OutlineOptions['mask'], link?: string): string {
   const { role, name, text, ref, placeholder } = node;
   // A row's name only repeats its cells.
   const label = role === 'row' ? undefined : (name ?? placeholder);
@@ -111,8 +111,8 @@ export function* descendants(nodes: (AriaNode | string)[]): Generator<AriaNode> 
 }
 
 /** Cuts lines into parts of about `size` characters. There is always one. */
-export function inParts(lines: Line[], size: number): Line[][] {
-  const parts: Line[][] = [[]];
+export function splitIntoParts(lines: OutlineLine[], size: number): OutlineLine[][] {
+  const parts: OutlineLine[][] = [[]];
   let used = 0;
   for (const line of lines) {
     if (used > 0 && used + line.text.length > size) {

@@ -2,7 +2,7 @@ import type { Page } from 'playwright-core';
 import { type AriaNode, descendants, FIELDS } from './outline.ts';
 
 const HIDDEN = '(hidden)';
-const MAX_KEPT = 50;
+const MAX_KEPT_PASSWORDS = 50;
 /** Hiding every "a" on a page would tell that "a" is the password. */
 const MIN_SOUGHT = 4;
 
@@ -34,7 +34,7 @@ export class Passwords {
   #remember(value: string): void {
     // A form may put it in the next page's URL.
     const inUrl = new URLSearchParams({ '': value }).toString().slice(1);
-    this.#seen = [...new Set([value, inUrl, ...this.#seen])].slice(0, MAX_KEPT);
+    this.#seen = [...new Set([value, inUrl, ...this.#seen])].slice(0, MAX_KEPT_PASSWORDS);
   }
 }
 

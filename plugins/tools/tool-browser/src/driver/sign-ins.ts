@@ -1,6 +1,6 @@
 import { replaceFile } from '@claw/core/lib';
-import type { Cookie, Profile } from '../protocol.ts';
-import { signInsFile, signInsOf, siteOf } from '../sites.ts';
+import type { Cookie, BrowserProfile } from '../protocol.ts';
+import { signInsFile, readSignIns, getCookieSite } from '../sites.ts';
 
 const SIGN_IN_PATH = /\b(log-?in|sign[-_]?in|o?auth\w{0,9}|magic|callback|sso|verify|session)\b/i;
 
@@ -10,20 +10,20 @@ export class SignIns {
   readonly #sites: Set<string>;
 
   /** In a profile that has no record, any of its `cookies` may be a sign-in. */
-  constructor(profile: Profile, cookies: Cookie[]) {
-    const recorded = signInsOf(profile);
+  constructor(profile: BrowserProfile, cookies: Cookie[]) {
+    const recorded = readSignIns(profile);
     this.#file = signInsFile(profile);
-    this.#sites = new Set(recorded ?? cookies.map(({ domain }) => siteOf(domain)));
+    this.#sites = new Set(recorded ?? cookies.map(({ domain }) => getCookieSite(domain)));
     if (!recorded) this.#save();
   }
 
   has(hostname: string): boolean {
-    return this.#sites.has(siteOf(hostname));
+    return this.#sites.has(getCookieSite(hostname));
   }
 
   add(hostnames: string[]): void {
     const before = this.#sites.size;
-    for (const hostname of hostnames) this.#sites.add(siteOf(hostname));
+    for (const hostname of hostnames) this.#sites.add(getCookieSite(hostname));
     if (this.#sites.size > before) this.#save();
   }
 

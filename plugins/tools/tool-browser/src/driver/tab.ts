@@ -1,7 +1,7 @@
 import { setTimeout } from 'node:timers/promises';
 import { oneLine, within } from '@claw/core/lib';
 import type { CDPSession, Dialog, ElementHandle, Page, Request, WebSocket } from 'playwright-core';
-import type { Line } from './outline.ts';
+import type { OutlineLine } from './outline.ts';
 
 const MAX_DOCUMENT_BYTES = 10 * 2 ** 20;
 const QUIET_MS = 150;
@@ -20,7 +20,7 @@ export class Tab {
   /** A question that the page waits to have answered. Until then it can be neither read nor used. */
   dialog?: Dialog;
   /** What the model was last shown. */
-  shown?: { url: string; lines: Line[] };
+  shown?: { url: string; lines: OutlineLine[] };
   readonly #note: (text: string) => void;
   readonly #requests = new Set<Request>();
   readonly #sockets = new Set<WebSocket>();

@@ -8,7 +8,7 @@ const FRAMES_MS = 3000;
 const LARGE_PAGE_MS = 15_000;
 
 /** A page's accessibility tree, with that of each frame that has loaded. */
-export async function treeOf(page: Page): Promise<AriaNode[]> {
+export async function readAriaTree(page: Page): Promise<AriaNode[]> {
   // Playwright takes a text editor with no role for plain text, and waits for frames that load only on sight.
   const [editors] = await Promise.all([
     page.locator(EDITORS).evaluateAll((all) => all.map((each) => (each.role ??= 'textbox')).length),

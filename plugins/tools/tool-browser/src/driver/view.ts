@@ -1,18 +1,18 @@
 import { oneLine } from '@claw/core/lib';
-import type { Action, Outcome } from '../protocol.ts';
-import { inParts, type Line, outline } from './outline.ts';
+import type { BrowserAction, ActionResult } from '../protocol.ts';
+import { splitIntoParts, type OutlineLine, buildOutline } from './outline.ts';
 import type { Passwords } from './passwords.ts';
 import type { Tab } from './tab.ts';
-import { treeOf } from './tree.ts';
+import { readAriaTree } from './tree.ts';
 
-export type View = Pick<Outcome, 'text' | 'links' | 'screenshot'>;
+export type PageView = Pick<ActionResult, 'text' | 'links' | 'screenshot'>;
 
 const PART_CHARACTERS = 12_000;
 /** After these the model wants the whole page. After any other, what changed is enough. */
-const WHOLE = new Set<Action['action']>(['open', 'back', 'tab', 'close', 'snapshot']);
+const WHOLE = new Set<BrowserAction['action']>(['open', 'back', 'tab', 'close', 'snapshot']);
 
 /** What the model is shown of a page after an action. */
-export async function view(tab: Tab, action: Action, passwords: Passwords): Promise<View> {
+export async function viewPage(tab: Tab, action: BrowserAction, passwords: Passwords): Promise<PageView> {
   const { page } = tab;
   const mask = (text: string): string => passwords.mask(text);
   const heading = async (): Promise<string> =>
@@ -23,10 +23,10 @@ export async function view(tab: Tab, action: Action, passwords: Passwords): Prom
     return { text: await heading(), links: [], screenshot };
   }
 
-  const tree = await treeOf(page);
+  const tree = await readAriaTree(page);
   await passwords.hideIn(page, tree);
   const url = page.url();
-  const lines = outline(tree, { base: url, links: !!action.links, mask });
+  const lines = buildOutline(tree, { base: url, links: !!action.links, mask });
   const before = tab.shown?.url === url && !WHOLE.has(action.action) ? tab.shown.lines : undefined;
   tab.shown = { url, lines };
 
@@ -39,27 +39,27 @@ export async function view(tab: Tab, action: Action, passwords: Passwords): Prom
 }
 
 /** Nothing, if the page itself would be about as short. */
-function changes(before: Line[], after: Line[], size: number): Line[] | undefined {
+function changes(before: OutlineLine[], after: OutlineLine[], size: number): OutlineLine[] | undefined {
   const changed = [...lacking(before, after, '-'), ...lacking(after, before, '+')];
   if (changed.length === 0) {
     const isReordered = after.some(({ text }, index) => text !== before[index]!.text);
     return isReordered ? undefined : [{ text: 'Nothing changed.' }];
   }
-  const isShort = changed.length < after.length && inParts(changed, size).length === 1;
+  const isShort = changed.length < after.length && splitIntoParts(changed, size).length === 1;
   return isShort ? [{ text: 'Changed:' }, ...changed] : undefined;
 }
 
 /** The lines that `others` lacks, or has fewer of. */
-function lacking(lines: Line[], others: Line[], sign: string): Line[] {
+function lacking(lines: OutlineLine[], others: OutlineLine[], sign: string): OutlineLine[] {
   const left = Map.groupBy(others, ({ text }) => text);
   return lines
     .filter(({ text }) => !left.get(text)?.pop())
     .map((line) => ({ ...line, text: `${sign} ${line.text.trim()}` }));
 }
 
-function part(lines: Line[], wanted: number, size: number): Line[] {
+function part(lines: OutlineLine[], wanted: number, size: number): OutlineLine[] {
   if (lines.length === 0) return [{ text: 'The page shows no text. Try "wait" or "screenshot".' }];
-  const parts = inParts(lines, size);
+  const parts = splitIntoParts(lines, size);
   const number = Math.min(wanted, parts.length);
   const more = number < parts.length ? ` For the next, use "snapshot" with part ${number + 1}.` : '';
   return [

@@ -1,0 +1,89 @@
+import http, { type IncomingHttpHeaders, type IncomingMessage, type ServerResponse } from 'node:http';
+import https from 'node:https';
+import type { LookupFunction } from 'node:net';
+import type { Readable } from 'node:stream';
+import { pipeline } from 'node:stream/promises';
+import { createSecureContext, type SecureContext } from 'node:tls';
+import type { Destination } from '@claw/core';
+import { pinned } from '@claw/core/lib/network';
+
+/** These are about one connection, and end at the proxy. */
+const HOP_HEADERS = /^(connection|keep-alive|proxy-.*|te|trailer|transfer-encoding|upgrade|expect|alt-svc)$/;
+
+export interface OutgoingRequest {
+  method: string;
+  url: URL;
+  headers: IncomingHttpHeaders;
+  body?: Buffer | Readable;
+}
+
+/** Reading a list of roots takes tens of milliseconds. */
+let verifier: { roots: string; context: SecureContext } | undefined;
+
+/** One command's connections to one host, which are kept open between requests. */
+export class Upstream {
+  readonly #agent: http.Agent;
+
+  /** `admit` gives the addresses for each new connection. The host's certificate must lead to one of `roots`. */
+  constructor({ port }: Destination, admit: () => Promise<string[]>, roots: string) {
+    const lookup: LookupFunction = (name, options, done) =>
+      void admit().then(
+        (addresses) => pinned(addresses)(name, options, done),
+        (error: Error) => done(error, []),
+      );
+    const options = { keepAlive: true, lookup };
+    this.#agent =
+      port === 443
+        ? new https.Agent({ ...options, secureContext: getSecureContext(roots), rejectUnauthorized: true })
+        : new http.Agent(options);
+  }
+
+  /** Resolves once the answer starts. */
+  send(outgoing: OutgoingRequest, signal: AbortSignal): Promise<IncomingMessage> {
+    const { method, url, headers, body } = outgoing;
+    const streams = body !== undefined && !Buffer.isBuffer(body);
+    // Node would send the body of a GET or DELETE unframed, and the host would take it for another request.
+    const framing = streams && headers['transfer-encoding'] ? { 'transfer-encoding': 'chunked' } : {};
+    const options = {
+      method,
+      headers: { ...withoutHopHeaders(headers), ...framing },
+      agent: this.#agent,
+      signal,
+    };
+    return new Promise((resolve, reject) => {
+      const request = (url.protocol === 'https:' ? https : http).request(url, options);
+      let isAnswered = false;
+      request.on('response', (answer) => {
+        isAnswered = true;
+        resolve(answer);
+      });
+      request.on('error', (error: NodeJS.ErrnoException) => {
+        // A host may close an idle connection just as it is used again.
+        const wasStale = request.reusedSocket && error.code === 'ECONNRESET' && !isAnswered;
+        if (wasStale && !streams) resolve(this.send(outgoing, signal));
+        else reject(error);
+      });
+      if (streams) body.pipe(request);
+      else request.end(body);
+    });
+  }
+
+  close(): void {
+    this.#agent.destroy();
+  }
+}
+
+/** Streams an answer to the command. One that breaks off ends the command's connection, so it cannot pass for whole. */
+export async function relayResponse(answer: IncomingMessage, response: ServerResponse): Promise<void> {
+  response.writeHead(answer.statusCode!, withoutHopHeaders(answer.headers));
+  await pipeline(answer, response);
+}
+
+function withoutHopHeaders(headers: IncomingHttpHeaders): IncomingHttpHeaders {
+  return Object.fromEntries(Object.entries(headers).filter(([name]) => !HOP_HEADERS.test(name)));
+}
+
+function getSecureContext(roots: string): SecureContext {
+  if (verifier?.roots !== roots) verifier = { roots, context: createSecureContext({ ca: roots }) };
+  return verifier.context;
+}
