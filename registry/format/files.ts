@@ -11,10 +11,16 @@ export interface Limits {
   files: number;
 }
 
-export const LIMITS: Limits = { bytes: 100 * 1024 * 1024, files: 10_000 };
+/** @limit The size of a skill's or a plugin's package, unpacked. */
+const MAX_PACKAGE_BYTES = 100 * 1024 * 1024;
+/** @limit The files in a package. */
+const MAX_PACKAGE_FILES = 10_000;
+/** @limit The levels of folders in a package. */
 const MAX_DEPTH = 32;
 const MAX_NAME_BYTES = 255;
+/** @limit The links in a package. */
 const MAX_LINKS = 1000;
+export const LIMITS: Limits = { bytes: MAX_PACKAGE_BYTES, files: MAX_PACKAGE_FILES };
 
 /** It holds the signature, so it is the one file that the digest leaves out. */
 export const SIGNATURE_FILE = 'claw-signature.json';

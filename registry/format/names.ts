@@ -32,12 +32,12 @@ export function skeleton(name: string): string {
 }
 
 /** Below this length, too many honest names are one letter apart. */
-const MIN_TYPO_LENGTH = 7;
+const MIN_TYPO_CHARS = 7;
 
 /** The first of `others` that `name` could be mistaken for: the same skeleton, or one slip away. */
 export function lookAlike(name: string, others: Iterable<string>): string | undefined {
   const own = skeleton(name);
-  const isLong = own.length - (scopeOf(own)?.length ?? 0) >= MIN_TYPO_LENGTH;
+  const isLong = own.length - (scopeOf(own)?.length ?? 0) >= MIN_TYPO_CHARS;
   for (const other of others) {
     const theirs = skeleton(other);
     if (other !== name && (own === theirs || (isLong && isOneSlip(own, theirs)))) return other;

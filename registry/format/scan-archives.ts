@@ -3,6 +3,7 @@ import { messageOf } from '@claw/core/lib';
 import { readArchive } from './archive.ts';
 import type { Files } from './files.ts';
 
+/** @limit The archives inside a package that the scan opens. */
 const MAX_ARCHIVES = 100;
 const MAX_DEPTH = 2;
 /** For all the archives of one package together. */

@@ -12,7 +12,8 @@ import { reindex } from './search.ts';
 
 export type Item = Selectable<Tables['packages']>;
 
-export const MAX_DESCRIPTION_LENGTH = 1024;
+export const MAX_DESCRIPTION_CHARS = 1024;
+/** @limit The part of a README that a registry's page shows. */
 export const MAX_README_BYTES = 256 * 1024;
 
 export function findPackage(db: Database, name: string): Promise<Item | undefined> {
@@ -91,7 +92,7 @@ export async function refresh(db: Database, item: Item): Promise<void> {
   const { description } = latest ? (await versionInfo(db, item, latest)).metadata : item;
   const fresh = await db
     .updateTable('packages')
-    .set({ latest, description: oneLine(description, MAX_DESCRIPTION_LENGTH) })
+    .set({ latest, description: oneLine(description, MAX_DESCRIPTION_CHARS) })
     .where('id', '=', item.id)
     .returningAll()
     .executeTakeFirstOrThrow();

@@ -5,7 +5,7 @@ import { accountsOf, type Caller, claimTeam, owns } from './accounts.ts';
 import {
   findPackage,
   type Item,
-  MAX_DESCRIPTION_LENGTH,
+  MAX_DESCRIPTION_CHARS,
   MAX_README_BYTES,
   refresh,
   versionInfo,
@@ -16,7 +16,7 @@ import { spend } from './rate-limit.ts';
 import { refuse } from './refusal.ts';
 import type { Settings } from './settings.ts';
 
-const MAX_METADATA_LENGTH = 256 * 1024;
+const MAX_METADATA_CHARS = 256 * 1024;
 
 /** Verifies, scans and stores a package. Either all of it is stored, or nothing. */
 export async function publish(
@@ -79,7 +79,7 @@ async function open(upload: Uint8Array, { maxSize }: Settings): Promise<format.P
   try {
     const opened = await format.openPackage(upload, { ...format.LIMITS, bytes: maxSize * 2 ** 20 });
     format.checkPublishable(opened.metadata);
-    if (JSON.stringify(opened.metadata).length > MAX_METADATA_LENGTH)
+    if (JSON.stringify(opened.metadata).length > MAX_METADATA_CHARS)
       throw new Error('its metadata is over 256 KiB');
     return opened;
   } catch (error) {
@@ -169,7 +169,7 @@ async function checkName(
     .execute();
   const cloned = await others
     .where('name', 'in', [name, ...stems])
-    .where('description', '=', oneLine(description, MAX_DESCRIPTION_LENGTH))
+    .where('description', '=', oneLine(description, MAX_DESCRIPTION_CHARS))
     .where('description', '!=', '')
     .executeTakeFirst();
   const similar =

@@ -14,7 +14,7 @@ const DEPTH = 200;
 /** How far down the rarest term's list to look for packages that have every term. */
 const DEPTH_FOR_ALL = 3000;
 const MAX_TERMS = 8;
-const MAX_QUERY_LENGTH = 500;
+const MAX_QUERY_CHARS = 500;
 const TYPICAL_TERMS = 20;
 
 export interface Query {
@@ -31,7 +31,7 @@ type Indexed = Selectable<Tables['packages']>;
 
 export async function search(db: Database, query: Query): Promise<PackageSummary[]> {
   const { kind, sort = 'downloads', limit, offset } = query;
-  const text = query.text.trim().slice(0, MAX_QUERY_LENGTH);
+  const text = query.text.trim().slice(0, MAX_QUERY_CHARS);
   const listed = db
     .selectFrom('packages')
     .select(SUMMARY)

@@ -2,7 +2,8 @@ import { oneLine, rootCause } from '@claw/core/lib';
 import { readUpTo } from '@claw/core/lib/http';
 import { getEncoding } from 'encoding-sniffer/sniffer';
 
-const MAX_BYTES = 10 * 1024 * 1024;
+/** @limit The size of a download by a bundled skill's script. */
+const MAX_DOWNLOAD_BYTES = 10 * 1024 * 1024;
 const TIMEOUT_MS = 30_000;
 const USER_AGENT = 'Mozilla/5.0 (compatible; claw personal agent)';
 
@@ -47,7 +48,7 @@ export async function request(url: string, headers: Record<string, string> = {})
     const response = await fetch(target, { headers: { 'user-agent': USER_AGENT, ...headers }, signal });
     const contentType = response.headers.get('content-type')?.toLowerCase() ?? '';
     const charset = /charset="?([\w-]+)/.exec(contentType)?.[1];
-    const bytes = await readUpTo(response.body, MAX_BYTES);
+    const bytes = await readUpTo(response.body, MAX_DOWNLOAD_BYTES);
     if (!bytes) throw new Error('it is over the limit of 10 MiB');
     const encoding = getEncoding(bytes, { transportLayerEncodingLabel: charset, defaultEncoding: 'utf-8' });
     return {

@@ -3,9 +3,9 @@ import { join, resolve } from 'node:path';
 import type { CliRun } from '@claw/core';
 import { columns, ifSlow, messageOf, plural } from '@claw/core/lib';
 import { archiveName, type Kind, scopeOf, type Signature } from '@claw/registry/client';
-import { about, confirm } from '@claw/registry/client/install';
+import { explainFailure, confirm } from '@claw/registry/client/install';
 import type { HostCommand } from '../commands/command.ts';
-import { settingsOf } from '../commands/plugin-keeper.ts';
+import { settingsOf } from '../commands/plugin-installer.ts';
 import type { Profile } from '../profile.ts';
 import { buildPlugin, needsBuild, writeDist } from '@claw/registry/build';
 import { INSTALL_DIR } from '../install.ts';
@@ -24,7 +24,7 @@ interface Flags extends PackFlags, ClawHubFlags {
 
 export const build: HostCommand = async ({ args: [given = '.'], print }) => {
   const folder = resolve(given);
-  await about(folder, 'built', async () => {
+  await explainFailure(folder, 'built', async () => {
     if (!needsBuild(folder)) throw new Error('it has no src/manifest.ts');
     print(writeDist(folder, await buildPlugin(folder, INSTALL_DIR)));
   });
@@ -55,7 +55,7 @@ export function publish(kind: Kind): HostCommand {
     run.print(summary(packed));
     if (dryRun) run.print(fileList(packed));
 
-    await about(title, 'published', async () => {
+    await explainFailure(title, 'published', async () => {
       const destination = destinationOf(packed, run, profile);
       const current =
         destination &&

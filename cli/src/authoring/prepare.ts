@@ -5,7 +5,7 @@ import type { CliRun } from '@claw/core';
 import { checkManifest } from '@claw/core/kernel';
 import { checkSkill } from '@claw/core/lib/skill';
 import * as format from '@claw/registry/client';
-import { about } from '@claw/registry/client/install';
+import { explainFailure } from '@claw/registry/client/install';
 import type { Profile } from '../profile.ts';
 import { buildPlugin, needsBuild } from '@claw/registry/build';
 import { INSTALL_DIR } from '../install.ts';
@@ -28,7 +28,7 @@ export async function prepare(
   leaveOut: string[] = [],
 ): Promise<Packed> {
   const folder = resolve(run.args[0] ?? '.');
-  return about(folder, 'packed', async () => {
+  return explainFailure(folder, 'packed', async () => {
     const files = await filesOf(kind, folder);
     for (const path of [format.SIGNATURE_FILE, ...leaveOut]) files.delete(path);
     const metadata = format.metadataOf(files, kind);

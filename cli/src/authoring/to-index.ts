@@ -7,7 +7,7 @@ import isLower from 'semver/functions/lt.js';
 import { alreadyIn, type Destination } from './destination.ts';
 import type { Packed } from './prepare.ts';
 
-const MAX_DESCRIPTION = 1024;
+const MAX_DESCRIPTION_CHARS = 1024;
 
 interface Index {
   $schema: string;
@@ -51,7 +51,7 @@ export function toIndex(given: string, source: string): Destination {
       const index = readIndex(indexFile);
       const entry = {
         name: withoutScope(packed.metadata.name),
-        description: clip(packed.metadata.description, MAX_DESCRIPTION),
+        description: clip(packed.metadata.description, MAX_DESCRIPTION_CHARS),
         type: 'archive',
         url: fileName(packed),
         digest: `sha256:${sha256(packed.tarball)}`,

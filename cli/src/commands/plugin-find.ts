@@ -6,7 +6,7 @@ import { parseSpec, preview, search as searchRegistry, table } from '@claw/regis
 import type { FoundPackage } from '../packages.ts';
 import type { HostCommand } from './command.ts';
 import { firstParty, installedId } from './plugin-install.ts';
-import { abilitiesOf, pluginInstaller } from './plugin-keeper.ts';
+import { abilitiesOf, pluginInstaller } from './plugin-installer.ts';
 
 export const search: HostCommand = async ({ args, options, print }, session) => {
   const { registry, json } = options as Options;
@@ -55,9 +55,9 @@ export const info: HostCommand = async (run: CliRun<Options>, session) => {
   run.print(await preview(spec, source, installer, json));
 };
 
-function describe(plugin: FoundPackage, { shelf }: Installer, json?: boolean): string {
+function describe(plugin: FoundPackage, { installs }: Installer, json?: boolean): string {
   const { id: name, version, description, dir: path, bundled } = plugin;
-  const [current, previous] = shelf.read().get(name) ?? [];
+  const [current, previous] = installs.read().get(name) ?? [];
   const abilities = current?.abilities ?? abilitiesOf(plugin.manifest);
   const { source, digest, keys } = current ?? {};
   const facts = { name, version, description, path, bundled, source, digest, keys, abilities };

@@ -2,14 +2,14 @@ import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import type { CliRun } from '@claw/core';
 import type { Options, Verb } from '@claw/registry/client/declarations';
-import { about, commands, pluginId } from '@claw/registry/client/install';
+import { explainFailure, commands, pluginId } from '@claw/registry/client/install';
 import { needsBuild } from '@claw/registry/build';
 import type { FoundPackage } from '../packages.ts';
 import type { Profile } from '../profile.ts';
 import type { Session } from '../session.ts';
 import type { HostCommand } from './command.ts';
 import { enable } from './plugin.ts';
-import { build, pluginInstaller } from './plugin-keeper.ts';
+import { build, pluginInstaller } from './plugin-installer.ts';
 
 export function command(verb: Verb): HostCommand {
   if (verb === 'install') return install;
@@ -50,7 +50,7 @@ async function install(run: CliRun<Options>, session: Session): Promise<number |
   if (own) return run.print(`${own.id} ${own.version} comes with claw, so there is nothing to install.`);
 
   const mustBuild = needsBuild(folder) && (isHere || /^[./]/.test(spec));
-  const args = mustBuild ? [await about(spec, 'installed', () => build(run, folder))] : run.args;
+  const args = mustBuild ? [await explainFailure(spec, 'installed', () => build(run, folder))] : run.args;
   return commands.install({ ...run, args }, pluginInstaller(session));
 }
 

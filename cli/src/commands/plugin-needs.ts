@@ -16,6 +16,7 @@ import { Profile } from '../profile.ts';
 /** A plugin's version, and the ranges of those that it needs. */
 type Node = Pick<Install, 'version' | 'needs'>;
 
+/** @limit The plugins that one install brings along. */
 const MAX_PLUGINS = 50;
 
 /** The proposal, after those for the plugins that it needs and lacks. */
@@ -103,8 +104,8 @@ function proposeNeeded(
 }
 
 /** A bound scope keeps its registry, and an installed plugin its source. Any other is where its parent was. */
-function sourceFor(name: string, range: string, parent: Source, { shelf, market }: Installer): Source {
-  const known = shelf.read().get(pluginId(name))?.[0].source;
+function sourceFor(name: string, range: string, parent: Source, { installs, market }: Installer): Source {
+  const known = installs.read().get(pluginId(name))?.[0].source;
   const bound = boundRegistry(name, market);
   if (bound) return { type: 'registry', url: bound, name, range };
   if (known && 'range' in known) return { ...known, range };
@@ -113,8 +114,8 @@ function sourceFor(name: string, range: string, parent: Source, { shelf, market 
   return parseName(`${name}@${range}`, market);
 }
 
-function nodesOf({ shelf }: Installer, { packages }: Profile): Map<string, Node> {
-  const installed = shelf.read();
+function nodesOf({ installs }: Installer, { packages }: Profile): Map<string, Node> {
+  const installed = installs.read();
   return new Map(
     packages.map(({ id, version }) => [id, { version, needs: installed.get(id)?.[0].needs ?? {} }]),
   );

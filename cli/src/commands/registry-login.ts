@@ -1,6 +1,6 @@
 import { RegistryApi, RegistryError, tokenName } from '@claw/registry/client';
 import type { HostCommand } from './command.ts';
-import { settingsOf } from './plugin-keeper.ts';
+import { settingsOf } from './plugin-installer.ts';
 import { registryOf } from './registry.ts';
 import { askSecret } from './secret.ts';
 

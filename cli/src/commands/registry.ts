@@ -5,7 +5,7 @@ import { RegistryApi, scopeOf } from '@claw/registry/client';
 import { confirm } from '@claw/registry/client/install';
 import type { Profile } from '../profile.ts';
 import type { HostCommand } from './command.ts';
-import { settingsOf } from './plugin-keeper.ts';
+import { settingsOf } from './plugin-installer.ts';
 
 /** The registry that `--registry` names, or that of the scope in the first argument, or the usual one. */
 export function registryOf({ options, args: [name = ''] }: CliRun, profile: Profile): RegistryApi {

@@ -1,8 +1,8 @@
 import { isMap, isScalar, LineCounter, type Pair, parseDocument } from 'yaml';
 import { isHostEntry } from '../rights/hosts.ts';
 import { PERMISSION_KINDS } from './extensions.ts';
-import { isCutAtHash, isFence, linesOf, MAX_FRONTMATTER } from './frontmatter.ts';
-import { MAX_NAME, skillName } from './parse.ts';
+import { isCutAtHash, isFence, linesOf, MAX_FRONTMATTER_CHARS } from './frontmatter.ts';
+import { MAX_NAME_CHARS, skillName } from './parse.ts';
 
 export interface Finding {
   line: number;
@@ -16,7 +16,7 @@ type Report = (pair: Pair, message: string) => void;
 
 const REQUIRED = ['name', 'description'];
 const KEYS = [...REQUIRED, 'license', 'compatibility', 'metadata', 'allowed-tools'];
-const LONGEST: Record<string, number> = { name: MAX_NAME, description: 1024, compatibility: 500 };
+const LONGEST: Record<string, number> = { name: MAX_NAME_CHARS, description: 1024, compatibility: 500 };
 /** `scope` and `maintainers` are read by the package format. */
 const OWN_KEYS = [...PERMISSION_KINDS, 'scope', 'maintainers'].map((name) => `claw-${name}`);
 const ADVISED_LINES = 500;
@@ -53,7 +53,7 @@ export function checkSkill(text: string, folderName: string): Finding[] {
 }
 
 function checkBlock(block: string, folderName: string): Finding[] {
-  if (block.length > MAX_FRONTMATTER) return [error(1, 'The frontmatter is over the limit of 64 KiB.')];
+  if (block.length > MAX_FRONTMATTER_CHARS) return [error(1, 'The frontmatter is over the limit of 64 KiB.')];
   const lineCounter = new LineCounter();
   const { contents, errors } = parseDocument(block, { lineCounter, prettyErrors: false });
   const lineAt = (offset = 0): number => lineCounter.linePos(offset).line;

@@ -4,8 +4,9 @@ import { parseYaml } from '../formats/yaml.ts';
 
 export type Fields = Record<string, unknown>;
 
-/** The time that YAML takes grows faster than its length, so a longer block is not parsed. */
-export const MAX_FRONTMATTER = 64 * 1024;
+// The time that YAML takes grows faster than its length, so a longer block is not parsed.
+/** @limit The frontmatter of a SKILL.md. */
+export const MAX_FRONTMATTER_CHARS = 64 * 1024;
 /** Phones make a dash of three hyphens. */
 const RULE = /^(-{3,}|[—–]-?)\s*$/;
 const KEY_LINE = /^([A-Za-z_][\w-]*):(?=\s|$)/;
@@ -54,7 +55,7 @@ export function readFrontmatter(text: string): Frontmatter {
     .join('\n')
     .replaceAll('\u00A0', ' ')
     .replaceAll(/^\t+/gm, (tabs) => '  '.repeat(tabs.length));
-  if (block.length > MAX_FRONTMATTER) throw new Error('its frontmatter is over the limit of 64 KiB');
+  if (block.length > MAX_FRONTMATTER_CHARS) throw new Error('its frontmatter is over the limit of 64 KiB');
 
   const whole = parseMap(block);
   const { fields, unread } = whole ? { fields: whole, unread: [] } : parseEachKey(block);

@@ -3,8 +3,9 @@ import { isRecord } from '../../lib/settings.ts';
 import { type Extensions, readExtensions, strings } from './extensions.ts';
 import { readFrontmatter } from './frontmatter.ts';
 
-export const MAX_NAME = 64;
-const MAX_DESCRIPTION = 1536;
+export const MAX_NAME_CHARS = 64;
+/** @limit The part of a skill's description that is kept. */
+const MAX_DESCRIPTION_CHARS = 1536;
 /** All but a lone joiner, which Persian, Indic scripts and emoji need. */
 const INVISIBLE = /(?!(?<=[^\p{ASCII}\p{Cf}])[\u200C\u200D][^\p{ASCII}\p{Cf}])\p{Cf}/gu;
 
@@ -31,7 +32,7 @@ export function parseSkill(text: string, folderName: string): ParsedSkill {
   return {
     ...readExtensions(fields),
     name: skillName(prose(fields.name)) || skillName(folderName) || 'skill',
-    description: oneLine(description.replaceAll(INVISIBLE, ''), MAX_DESCRIPTION),
+    description: oneLine(description.replaceAll(INVISIBLE, ''), MAX_DESCRIPTION_CHARS),
     body,
     warnings,
   };
@@ -44,7 +45,7 @@ export function skillName(text: string): string {
       .normalize('NFKC')
       .toLowerCase()
       .match(/[\p{L}\p{N}]+/gu) ?? [];
-  return Array.from(words.join('-')).slice(0, MAX_NAME).join('').replace(/-$/, '');
+  return Array.from(words.join('-')).slice(0, MAX_NAME_CHARS).join('').replace(/-$/, '');
 }
 
 /** YAML takes `[draft] text` for a list, and an indented `Use when: text` for a mapping. */

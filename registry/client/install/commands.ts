@@ -7,11 +7,11 @@ import type { Options, Verb } from '../declarations.ts';
 import { advisoryFor, releaseOf } from '../sources/index.ts';
 import { boundRegistry, parseSpec } from '../sources/spec.ts';
 import type { Source } from '../sources/types.ts';
-import { about, confirm } from './dialog.ts';
+import { explainFailure, confirm } from './dialog.ts';
 import type { Installer } from './installer.ts';
-import { fetchCandidate, objection, type Proposal } from './proposal.ts';
-import { changeLines, diffOf, needsAsking, review, titleOf } from './review.ts';
-import type { Install } from './shelf.ts';
+import { fetchCandidate, findObjection, type Proposal } from './proposal.ts';
+import { changeLines, diffOf, needsAsking, describeProposal, titleOf } from './review.ts';
+import type { Install } from './installed-packages.ts';
 
 type Run = CliRun<Options>;
 type Command = (run: Run, installer: Installer) => Promise<number | void>;
@@ -23,7 +23,7 @@ async function install(run: Run, installer: Installer): Promise<void> {
     cwd,
     ...options,
   });
-  await about(spec, 'installed', async () => {
+  await explainFailure(spec, 'installed', async () => {
     const proposal = await ifSlow(run.warn, 'Fetching and checking it', () =>
       installer.propose(options.link && source.type === 'file' ? { ...source, type: 'link' } : source),
     );
@@ -36,11 +36,11 @@ async function install(run: Run, installer: Installer): Promise<void> {
 
 /** One package's trouble does not hold up the others. */
 async function update(run: Run, installer: Installer): Promise<number> {
-  const names = run.args[0] ? [installer.find(run.args[0])[0]] : [...installer.shelf.read().keys()];
+  const names = run.args[0] ? [installer.find(run.args[0])[0]] : [...installer.installs.read().keys()];
   if (names.length === 0) run.print(`No ${installer.market.kind}s are installed.`);
   let code = 0;
   for (const name of names) {
-    await about(name, 'updated', () => updateOne(run, installer, name)).catch((error: unknown) => {
+    await explainFailure(name, 'updated', () => updateOne(run, installer, name)).catch((error: unknown) => {
       run.warn(`claw: ${messageOf(error)}`);
       code = 1;
     });
@@ -87,11 +87,11 @@ async function offer(
   const { options, print } = run;
   const proposals = await ifSlow(run.warn, 'Fetching what it needs', () => installer.plan(root));
   for (const proposal of proposals) {
-    print(review(proposal));
+    print(describeProposal(proposal));
     if (options.diff) print(diffOf(proposal));
   }
   for (const proposal of proposals) {
-    const reason = objection(proposal, options);
+    const reason = findObjection(proposal, options);
     if (reason) throw new Error(proposal === root ? reason : `it needs ${proposal.name}, and ${reason}`);
   }
   if (options.dryRun) return print('Nothing was installed: this was a dry run.');
@@ -110,7 +110,7 @@ export async function preview(
   installer: Installer,
   json?: boolean,
 ): Promise<string> {
-  const proposal = await about(spec, 'shown', () => installer.propose(source));
+  const proposal = await explainFailure(spec, 'shown', () => installer.propose(source));
   const { name, version, metadata, digest, signature, scan, abilities } = proposal;
   const facts = {
     name,
@@ -122,7 +122,7 @@ export async function preview(
     scan,
     abilities,
   };
-  return json ? JSON.stringify(facts, undefined, 2) : review(proposal);
+  return json ? JSON.stringify(facts, undefined, 2) : describeProposal(proposal);
 }
 
 async function rollback(run: Run, installer: Installer): Promise<void> {
@@ -153,7 +153,7 @@ async function remove(run: Run, installer: Installer): Promise<void> {
 async function outdated(run: Run, installer: Installer): Promise<number> {
   const rows: Record<'name' | 'current' | 'wanted' | 'latest', string>[] = [];
   let code = 0;
-  for (const [name, [current]] of installer.shelf.read()) {
+  for (const [name, [current]] of installer.installs.read()) {
     if (current.source.type === 'link') continue;
     try {
       const newer = await newerThan(current, sourceOf(current, run, installer), installer);
@@ -186,12 +186,12 @@ async function newerThan(
 
 /** Exits with 1 unless all is well. A yanked version is only mentioned. */
 async function audit(run: Run, installer: Installer): Promise<number> {
-  const { shelf, market } = installer;
-  const installed = shelf.read();
+  const { installs, market } = installer;
+  const installed = installs.read();
   const rows: Record<'name' | 'version' | 'problem' | 'detail', string>[] = [];
   for (const [name, [current]] of installed) {
     const { version } = current;
-    const changes = changeLines(shelf.tampering(current)).join('; ');
+    const changes = changeLines(installs.tampering(current)).join('; ');
     if (changes) rows.push({ name, version, problem: 'tampered', detail: `${changes}. Install it again` });
     const advisory = await advisoryFor(sourceOf(current, run, installer), version, market).catch(
       (error: unknown) => ({

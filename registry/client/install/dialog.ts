@@ -8,8 +8,8 @@ export async function confirm(message: string): Promise<void> {
   if ((await prompts.confirm({ message, initialValue: false })) !== true) throw new Error('you said no');
 }
 
-/** Gives the clauses that the format and the sources throw their subject. */
-export async function about<Result>(
+/** Words a failure of `work` as "SUBJECT was not VERB: reason". The format and the sources throw only the reason. */
+export async function explainFailure<Result>(
   subject: string,
   verb: string,
   work: () => Promise<Result>,

@@ -10,10 +10,10 @@ import { boundRegistry } from '../sources/spec.ts';
 import type { Market, Release, Source } from '../sources/types.ts';
 import { installDependencies } from './dependencies.ts';
 import { type Candidate, fetchCandidate, type Inspection, keysToPin, type Proposal } from './proposal.ts';
-import { type History, type Install, Shelf } from './shelf.ts';
+import { type InstallHistory, type Install, InstalledPackages } from './installed-packages.ts';
 
 /** What differs between skills and plugins. */
-export interface Keeper {
+export interface InstallHooks {
   /** Throws if the package cannot work here. */
   inspect(candidate: Candidate): Promise<Inspection>;
   /** The names that are there besides the installed ones, for spotting look-alikes. */
@@ -33,18 +33,18 @@ export interface Keeper {
 /** Fetches, checks and installs packages of one kind. Asking the owner is up to the caller. */
 export class Installer {
   readonly market: Market;
-  readonly shelf: Shelf;
-  readonly #keeper: Keeper;
+  readonly installs: InstalledPackages;
+  readonly #hooks: InstallHooks;
 
-  constructor(home: string, market: Market, keeper: Keeper) {
+  constructor(home: string, market: Market, hooks: InstallHooks) {
     this.market = market;
-    this.shelf = new Shelf(home, market.kind);
-    this.#keeper = keeper;
+    this.installs = new InstalledPackages(home, market.kind);
+    this.#hooks = hooks;
   }
 
   /** An installed package by its name, or by its name without the scope where only one fits. */
-  find(given: string): [name: string, history: History] {
-    const installed = [...this.shelf.read()];
+  find(given: string): [name: string, history: InstallHistory] {
+    const installed = [...this.installs.read()];
     const wanted = given.toLowerCase().replace(/^(clawhub|npm):/, '');
     const exact = installed.filter(([name]) => name === wanted);
     const found = exact.length > 0 ? exact : installed.filter(([name]) => name.endsWith(`/${wanted}`));
@@ -60,14 +60,14 @@ export class Installer {
     const release = 'load' in from ? from : await releaseOf(from, this.market);
     const candidate = await fetchCandidate(release, this.market);
     const { name } = candidate;
-    const path = this.shelf.pathOf(name);
+    const path = this.installs.pathOf(name);
     if (lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink() === false) {
       throw new Error(`${path} was put there by hand. Move it away first`);
     }
-    const installed = this.shelf.read();
+    const installed = this.installs.read();
     const current = installed.get(name)?.[0];
-    const inspection = await this.#keeper.inspect(candidate);
-    const others = current ? [] : [...installed.keys(), ...(await this.#keeper.names())];
+    const inspection = await this.#hooks.inspect(candidate);
+    const others = current ? [] : [...installed.keys(), ...(await this.#hooks.names())];
     const warnings = [...(release.warnings ?? []), ...this.#doubts(name, release.source, others)];
     return {
       ...candidate,
@@ -75,17 +75,17 @@ export class Installer {
       release: { ...candidate.release, warnings },
       scan: await scanPackage(candidate),
       current,
-      currentFolder: current?.seal && this.shelf.folderOf(current),
+      currentFolder: current?.seal && this.installs.folderOf(current),
     };
   }
 
   async rebuild(source: Source, run: CliRun<Options>): Promise<void> {
-    await this.#keeper.rebuild?.(source, run);
+    await this.#hooks.rebuild?.(source, run);
   }
 
   /** The proposal, after those for whatever else it needs. */
   async plan(proposal: Proposal): Promise<Proposal[]> {
-    return (await this.#keeper.complete?.(proposal, this)) ?? [proposal];
+    return (await this.#hooks.complete?.(proposal, this)) ?? [proposal];
   }
 
   /** Whether these very files are in use already, unharmed and from this source. */
@@ -95,15 +95,15 @@ export class Installer {
       current.digest === digest &&
       current.signedBy === signature?.key &&
       JSON.stringify(current.source) === JSON.stringify(followed(release.source)) &&
-      Object.values(this.shelf.tampering(current)).flat().length === 0
+      Object.values(this.installs.tampering(current)).flat().length === 0
     );
   }
 
   /** Installs what the owner accepted. Nothing comes into use until all of it is in place. */
   async install(proposals: Proposal[]): Promise<string[]> {
     const notes: string[] = [];
-    await this.shelf.change(async () => {
-      const installed = this.shelf.read();
+    await this.installs.change(async () => {
+      const installed = this.installs.read();
       const staged = new Map<string, Install>();
       for (const proposal of proposals) {
         const now = installed.get(proposal.name)?.[0];
@@ -113,34 +113,34 @@ export class Installer {
         }
         staged.set(proposal.name, await this.#stage(proposal, notes));
       }
-      for (const [name, install] of staged) this.shelf.activate(name, install);
-    }, this.#keeper.forget);
-    return [...notes, ...(await this.#keeper.changed(proposals.map(({ name }) => name)))];
+      for (const [name, install] of staged) this.installs.activate(name, install);
+    }, this.#hooks.forget);
+    return [...notes, ...(await this.#hooks.changed(proposals.map(({ name }) => name)))];
   }
 
   /** Swaps the version in use with the one before it. The pinned keys stay the newest ones. */
   async rollback(name: string): Promise<string[]> {
-    await this.shelf.change(() => {
+    await this.installs.change(() => {
       const [, [current, previous]] = this.find(name);
       if (!previous) throw new Error(`${name} has no earlier version here.`);
-      if (Object.values(this.shelf.tampering(previous)).flat().length > 0) {
+      if (Object.values(this.installs.tampering(previous)).flat().length > 0) {
         throw new Error(`The earlier version of ${name} was changed on disk. Install it again instead.`);
       }
-      this.#keeper.checkReplaceable?.(name, previous, this);
-      this.shelf.activate(name, {
+      this.#hooks.checkReplaceable?.(name, previous, this);
+      this.installs.activate(name, {
         ...previous,
         keys: current.keys.length > 0 ? current.keys : previous.keys,
       });
-    }, this.#keeper.forget);
-    return this.#keeper.changed([name]);
+    }, this.#hooks.forget);
+    return this.#hooks.changed([name]);
   }
 
   async remove(name: string): Promise<string[]> {
-    await this.shelf.change(() => {
-      this.#keeper.checkReplaceable?.(name, undefined, this);
-      this.shelf.remove(name);
-    }, this.#keeper.forget);
-    return this.#keeper.changed([]);
+    await this.installs.change(() => {
+      this.#hooks.checkReplaceable?.(name, undefined, this);
+      this.installs.remove(name);
+    }, this.#hooks.forget);
+    return this.#hooks.changed([]);
   }
 
   /** Signs that a package passes itself off as another. */
@@ -160,8 +160,8 @@ export class Installer {
     const { name, version, digest, files, metadata, signature, abilities } = proposal;
     const { source, commit } = proposal.release;
     const isLink = source.type === 'link';
-    const folder = isLink ? source.path : this.shelf.stage(name, files);
-    const dir = this.shelf.folderOf({ folder });
+    const folder = isLink ? source.path : this.installs.stage(name, files);
+    const dir = this.installs.folderOf({ folder });
     if (metadata.kind === 'plugin' && !isLink) {
       notes.push(...(await installDependencies({ root: dirname(dirname(dir)), dir }, metadata, this.market)));
     }
@@ -176,7 +176,7 @@ export class Installer {
       abilities,
       needs: metadata.kind === 'plugin' ? metadata.plugins : {},
       folder,
-      seal: isLink ? undefined : this.shelf.seal(folder),
+      seal: isLink ? undefined : this.installs.seal(folder),
     };
   }
 }

@@ -4,7 +4,7 @@ import { oneLine } from '@claw/core/lib';
 import { type Package, packageOf, type ScanResult } from '../../format/index.ts';
 import type { Options } from '../declarations.ts';
 import type { Market, Release } from '../sources/types.ts';
-import type { Abilities, Install } from './shelf.ts';
+import type { Abilities, Install } from './installed-packages.ts';
 
 /** A package that was fetched and verified, and is so far only in memory. */
 export interface Candidate extends Package {
@@ -57,7 +57,7 @@ export function pluginId(name: string): string {
 }
 
 /** Why it may not be installed whatever the answer to the question, unless `options` lift that very objection. */
-export function objection(
+export function findObjection(
   { scan: result, signature, current, release }: Proposal,
   options: Options,
 ): string | undefined {

@@ -8,7 +8,7 @@ import { some } from '../sources/choose.ts';
 import { describeSource } from '../sources/spec.ts';
 import { type Changes, compare, contentsOf, hashed } from './contents.ts';
 import { gained, type Proposal } from './proposal.ts';
-import type { Abilities, Install } from './shelf.ts';
+import type { Abilities, Install } from './installed-packages.ts';
 
 type Row = [label: string, text: string];
 
@@ -16,7 +16,7 @@ const MAX_FINDINGS = 10;
 const MAX_DIFF_EDITS = 2000;
 
 /** Everything that the owner should see before saying yes. Text from the package cannot add a line to it. */
-export function review(proposal: Proposal): string {
+export function describeProposal(proposal: Proposal): string {
   const { name, version, metadata, release, scan, abilities, notes, current } = proposal;
   const commit = release.commit ? ` (commit ${release.commit.slice(0, 12)})` : '';
   const findings = scan.findings.map(describeFinding);

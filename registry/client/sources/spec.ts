@@ -7,7 +7,7 @@ import { isPackageName, scopeOf } from '../../format/index.ts';
 import { registryUrl } from '../api.ts';
 import type { Market, Source } from './types.ts';
 
-const LONGEST = 2000;
+const MAX_SPEC_CHARS = 2000;
 const ARCHIVE = /\.(tgz|tar\.gz|zip)$/i;
 const GIT_URL = /^(git\+|git:\/\/|ssh:\/\/|file:\/\/|[\w.-]+@[\w.-]+:)|\.git\/?(#|$)/;
 const GIT_HOSTS = ['github.com', 'gitlab.com', 'codeberg.org', 'bitbucket.org'];
@@ -15,8 +15,8 @@ const GIT_HOSTS = ['github.com', 'gitlab.com', 'codeberg.org', 'bitbucket.org'];
 /** Reads what the user typed after `install`. `registry` is the `--registry` flag. */
 export function parseSpec(given: string, market: Market, where: { cwd: string; registry?: string }): Source {
   const spec = given.trim();
-  if (spec.length > LONGEST)
-    throw new Error(`That is over ${LONGEST} characters, too long for a name or an address.`);
+  if (spec.length > MAX_SPEC_CHARS)
+    throw new Error(`That is over ${MAX_SPEC_CHARS} characters, too long for a name or an address.`);
   const path = resolve(where.cwd, expandHome(spec));
   const holdsPackage = ['SKILL.md', 'skill.md', 'package.json'].some((file) => existsSync(join(path, file)));
   if (/^[./~].*\.git\/?(#|$)/.test(spec) && !holdsPackage) return gitSource(`file://${path}`);

@@ -3,7 +3,7 @@ import { isUtf8 } from 'node:buffer';
 import { oneLine, plural } from '@claw/core/lib';
 import { html } from 'hono/html';
 import type { VersionSummary } from '../../client/api.ts';
-import { MAX_DESCRIPTION_LENGTH, MAX_README_BYTES, readmeOf } from '../catalogue.ts';
+import { MAX_DESCRIPTION_CHARS, MAX_README_BYTES, readmeOf } from '../catalogue.ts';
 import { refuse } from '../refusal.ts';
 import { type Call, unpacked } from '../request.ts';
 import { about, install, permissions, scanResult } from './facts.ts';
@@ -11,6 +11,7 @@ import { badge, date, downloads, type Html, icon, page, size, tab } from './layo
 import { renderMarkdown } from './markdown.ts';
 import { fileLink, tabLink, type View, viewOf } from './view.ts';
 
+/** @limit The size of a file that a registry's page shows. */
 const MAX_SHOWN_BYTES = 512 * 1024;
 const MAX_SHOWN_LINES = 20_000;
 const FRONTMATTER = /^---\r?\n[^]*?\n---[ \t]*(\r?\n|$)/;
@@ -126,7 +127,7 @@ function frame(view: View, current: string, body: Html): Html {
             <div class="meta">${item.kind} · ${info.version} · ${downloads(item.downloads)}</div>
           </div>
         </div>
-        ${info.revoked === null && html`<p>${oneLine(info.metadata.description, MAX_DESCRIPTION_LENGTH)}</p>`}
+        ${info.revoked === null && html`<p>${oneLine(info.metadata.description, MAX_DESCRIPTION_CHARS)}</p>`}
         <div class="row">
           ${info.signature ? badge('good', 'Signed') : badge('warn', 'Unsigned')} ${verdict(view)}
         </div>

@@ -25,10 +25,12 @@ import {
 import { search } from '../search.ts';
 
 const VERSION = `${PACKAGE}/versions/:version`;
-const MAX_REASON_LENGTH = 500;
+/** @limit The reason for a report or a revocation. */
+const MAX_REASON_CHARS = 500;
+/** @limit The reports that a registry lists. */
 const MAX_REPORTS = 1000;
 const REASON = T.Object({
-  reason: T.String({ maxLength: MAX_REASON_LENGTH }),
+  reason: T.String({ maxLength: MAX_REASON_CHARS }),
   version: T.Optional(T.String({ pattern: '^[\\w.+-]+$' })),
 });
 
@@ -136,5 +138,5 @@ function requireAdmin({ admin }: Caller): void {
 
 async function reasonIn(c: Call): Promise<T.Static<typeof REASON>> {
   const body = checked(REASON, jsonOrNothing(await textOf(c)));
-  return { ...body, reason: oneLine(body.reason, MAX_REASON_LENGTH) || refuse(400, 'Give a reason.') };
+  return { ...body, reason: oneLine(body.reason, MAX_REASON_CHARS) || refuse(400, 'Give a reason.') };
 }

@@ -6,7 +6,7 @@ import { endpoint, jsonOf, request, succeeded } from '../../lib/http.ts';
 
 const USAGE =
   'Usage: PATH [KEY=VALUE...] [--fields a,b.c] [--as raw|diff], such as: repos/OWNER/REPO/issues state=open';
-const MAX_VALUE_LENGTH = 4000;
+const MAX_VALUE_CHARS = 4000;
 /** What is shown unless --fields says otherwise. The rest of an answer is mostly links. */
 const USUAL_FIELDS =
   'number,title,full_name,name,filename,tag_name,description,state,status,conclusion,draft,merged_at,user.login,' +
@@ -57,7 +57,7 @@ function pick(entry: unknown, fields: string[]): unknown {
 }
 
 function valueAt(value: unknown, [key, ...rest]: string[]): unknown {
-  if (key === undefined) return typeof value === 'string' ? clip(value, MAX_VALUE_LENGTH) : value;
+  if (key === undefined) return typeof value === 'string' ? clip(value, MAX_VALUE_CHARS) : value;
   if (Array.isArray(value)) return value.map((each) => valueAt(each, [key, ...rest]));
   return valueAt((value as Record<string, unknown> | null | undefined)?.[key], rest);
 }

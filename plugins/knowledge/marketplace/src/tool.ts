@@ -1,6 +1,13 @@
 import type { Call } from '@claw/core';
 import { clip } from '@claw/core/lib';
-import { about, objection, parseName, review, search, titleOf } from '@claw/registry/client/install';
+import {
+  explainFailure,
+  findObjection,
+  parseName,
+  describeProposal,
+  search,
+  titleOf,
+} from '@claw/registry/client/install';
 import { type Ctx, marketOf, skillInstaller } from './market.ts';
 
 const RESULTS = 8;
@@ -31,15 +38,19 @@ async function propose(ctx: Ctx, spec: string, call: Call): Promise<string> {
   const installer = skillInstaller(ctx, call.signal);
   const source = parseName(spec.trim(), installer.market);
 
-  return about(spec, 'installed', async () => {
+  return explainFailure(spec, 'installed', async () => {
     const proposal = await installer.propose(source);
     const title = titleOf(proposal.name, proposal.version);
     if (installer.isInstalled(proposal, proposal.current)) return `${title} is installed already.`;
-    const reason = objection(proposal, {});
+    const reason = findObjection(proposal, {});
     if (reason)
       throw new Error(`${reason}. Only the owner can do that, with \`claw skill install\` in a terminal.`);
 
-    await policy.approve(call, { action: 'install this skill', detail: review(proposal), lasting: true });
+    await policy.approve(call, {
+      action: 'install this skill',
+      detail: describeProposal(proposal),
+      lasting: true,
+    });
     await installer.install([proposal]);
     return `Installed ${title}. Use it with the skill tool, as "${proposal.metadata.name}".`;
   });

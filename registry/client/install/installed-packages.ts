@@ -31,7 +31,7 @@ export interface Install {
 }
 
 /** The version in use, then the one before it. */
-export type History = [current: Install, previous?: Install];
+export type InstallHistory = [current: Install, previous?: Install];
 
 const LOCKFILE_VERSION = 1;
 const SEAL_FILE = '.files.json';
@@ -42,7 +42,7 @@ const LOCK_WAIT_MS = 600_000;
  * is the one step that installs. The lockfile lists a version before the link can point to it, so after a
  * crash at any moment the link says which entry is in use.
  */
-export class Shelf {
+export class InstalledPackages {
   readonly #kind: Kind;
   readonly #dir: string;
   readonly #store: string;
@@ -56,14 +56,14 @@ export class Shelf {
   }
 
   /** By name. */
-  read(): Map<string, History> {
-    const histories = new Map<string, History>();
+  read(): Map<string, InstallHistory> {
+    const histories = new Map<string, InstallHistory>();
     for (const [name, installs] of Object.entries(this.#parse())) {
       const link = this.pathOf(name);
       const isLink = lstatSync(link, { throwIfNoEntry: false })?.isSymbolicLink();
       const target = isLink ? resolve(dirname(link), readlinkSync(link)) : undefined;
       const at = installs.findIndex((install) => this.folderOf(install) === target);
-      if (at >= 0) histories.set(name, installs.slice(at, at + 2) as History);
+      if (at >= 0) histories.set(name, installs.slice(at, at + 2) as InstallHistory);
     }
     return histories;
   }
