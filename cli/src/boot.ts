@@ -1,7 +1,7 @@
 import { mkdirSync, type Dirent, readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Events, Host, Instance, Log, Schema } from '@claw/core';
-import { Kernel, type PluginPackage, validate } from '@claw/core/kernel';
+import { Kernel, type PluginPackage, secretsNamedIn, validate } from '@claw/core/kernel';
 import { isConfigured, kindOf, messageOf, nearest, unlessMissing } from '@claw/core/lib';
 import { recordFailure } from './failures.ts';
 import { CLAW_COMMAND, INSTALL_DIR, VERSION } from './install.ts';
@@ -83,7 +83,7 @@ function createHost(profile: Profile, kernel: Kernel, duty: Duty): Host {
   const section = (point: string): Record<string, object> => ({ ...(profile.values[point] as object) });
 
   function instance(point: 'channels' | 'providers', name: string, given = section(point)[name]): Instance {
-    const kinds: { name: string; declaration: { settings?: Schema } }[] = kernel.list(point);
+    const kinds: { name: string; plugin: string; declaration: { settings?: Schema } }[] = kernel.list(point);
     const kind = kindOf(name, kinds);
     if (!kind) {
       const hint = nearest(
@@ -101,6 +101,7 @@ function createHost(profile: Profile, kernel: Kernel, duty: Duty): Host {
         `${paths.config}: ${problems.map((problem) => `${point}.${name}.${problem}`).join('; ')}`,
       );
     }
+    kernel.grantSecrets(kind.plugin, secretsNamedIn(settings));
     return { kind: kind.name, settings };
   }
 

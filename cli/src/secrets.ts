@@ -1,5 +1,6 @@
 import { statSync } from 'node:fs';
 import type { Secrets } from '@claw/core';
+import { secretsNamedIn } from '@claw/core/kernel';
 import { messageOf, readUtf8, replaceFile } from '@claw/core/lib';
 import { envLine, envLines, envValues } from '@claw/core/lib/env';
 import { editAlone } from './home/lock.ts';
@@ -26,6 +27,10 @@ export class SecretFile implements Secrets {
     const value = inEnvironment(name) || this.#read().get(name) || undefined;
     this.mask(name, value);
     return value;
+  }
+
+  has(name: string): boolean {
+    return !!(inEnvironment(name) || this.#read().get(name));
   }
 
   set(name: string, value: string | undefined): void {
@@ -59,15 +64,15 @@ export class SecretFile implements Secrets {
 
   /** Masks the secrets that config refers to, whether or not a plugin has asked for them yet. */
   maskReferences(config: unknown): void {
-    for (const name of referencesIn(config)) this.get(name);
+    for (const name of secretsNamedIn(config)) this.get(name);
   }
 
   missing(config: unknown): string[] {
-    return referencesIn(config).filter((name) => !this.get(name));
+    return secretsNamedIn(config).filter((name) => !this.get(name));
   }
 
   onlyInEnvironment(config: unknown): string[] {
-    return referencesIn(config).filter((name) => inEnvironment(name) && !this.#read().get(name));
+    return secretsNamedIn(config).filter((name) => inEnvironment(name) && !this.#read().get(name));
   }
 
   redact(text: string): string {
@@ -112,12 +117,4 @@ export class SecretFile implements Secrets {
 
 function inEnvironment(name: string): string | undefined {
   return Object.hasOwn(process.env, name) ? process.env[name] : undefined;
-}
-
-function referencesIn(config: unknown): string[] {
-  if (typeof config !== 'object' || config === null) return [];
-  const names = Object.entries(config).flatMap(([key, value]) =>
-    key.endsWith('Env') && typeof value === 'string' ? value : referencesIn(value),
-  );
-  return [...new Set(names)];
 }

@@ -19,6 +19,8 @@ export interface Manifest {
   requires?: { [Name in keyof Services]?: string };
   /** Services that may be absent. They start when `find` asks for them. */
   optional?: { [Name in keyof Services]?: string };
+  /** The secrets that it uses besides those that its settings name. A name may end in `*`. */
+  secrets?: readonly string[];
   contributes?: { [P in keyof Points]?: Record<string, Points[P]['declaration']> };
   /** The part of config.yaml that the plugin reads. Several plugins may describe keys of one section. */
   config?: Schema;
@@ -34,6 +36,10 @@ export interface Context<M extends Manifest = Manifest> {
   /** Checked against the manifest's schema, with its defaults applied. */
   readonly config: Shape<M, 'config'>;
   readonly log: Log;
+  /**
+   * Only its own: those that its settings name, those under `secrets` in its manifest, and those that begin with its
+   * name, as `TICKETS_KEY` does for `tickets`. To get or set any other throws.
+   */
   readonly secrets: Secrets;
   /** Aborted when the plugin begins to stop. */
   readonly signal: AbortSignal;
@@ -110,4 +116,6 @@ export interface Secrets {
   get(name: string): string | undefined;
   /** Writes to secrets.env. No value removes the entry. */
   set(name: string, value: string | undefined): void;
+  /** Whether it is set. A plugin may ask this of any secret. */
+  has(name: string): boolean;
 }

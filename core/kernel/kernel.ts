@@ -3,11 +3,11 @@ import type { Context, Contribution } from '../contracts/plugin.ts';
 import { isDiskFull, onceThereIsRoom } from '../lib/disk.ts';
 import { messageOf } from '../lib/errors.ts';
 import { within } from '../lib/time.ts';
+import { createPluginContainer, notDeclared, resolveService } from './container.ts';
 import { EventBus, type Subscription } from './events.ts';
 import { blockedBy, Plan } from './plan.ts';
 import { validate } from './schema.ts';
 import { Scope } from './scope.ts';
-import { ServiceRegistry } from './services.ts';
 import type { KernelOptions, Plugin, PluginStatus } from './types.ts';
 
 /** Starts each plugin when it is first needed, and undoes all that it did when it stops or fails. */
@@ -15,7 +15,8 @@ export class Kernel {
   readonly #options: KernelOptions;
   readonly #timeoutMs: number;
   readonly #plan: Plan;
-  readonly #services = new ServiceRegistry();
+  /** Each service, while its provider runs. */
+  readonly #services = new Map<string, unknown>();
   readonly #events = new EventBus();
   /** The code behind each declaration, while its plugin runs. */
   readonly #added = new Map<object, unknown>();
@@ -34,7 +35,7 @@ export class Kernel {
     const provider = this.#plan.provider(name);
     if (!provider) return undefined;
     await this.#start(provider);
-    return this.#services.resolve(name) as Services[Name];
+    return this.#runningService(name) as Services[Name];
   }
 
   list<P extends keyof Points>(point: P): Contribution<Points[P]['declaration']>[] {
@@ -67,6 +68,12 @@ export class Kernel {
     return this.#events.emit(event, payload, started);
   };
 
+  /** Lets a plugin use further secrets, such as those that the settings of one of its contributions name. */
+  grantSecrets(id: string, names: string[]): void {
+    const plugin = this.#plan.plugins.find((each) => each.id === id)!;
+    for (const name of names) (plugin.grantedSecrets ??= new Set()).add(name);
+  }
+
   /** Reports every problem that can be found without running a plugin, and those met while running. */
   status(): PluginStatus[] {
     for (const plugin of this.#plan.plugins) plugin.problem ??= this.#configFor(plugin).problem;
@@ -85,10 +92,25 @@ export class Kernel {
     this.#stopped = true;
     while (this.#running.size > 0) {
       const running = [...this.#running];
-      const isFree = (plugin: Plugin): boolean =>
-        !running.some((other) => other.found?.has(plugin) || this.#plan.dependencies(other).includes(plugin));
-      await this.#stop(running.findLast(isFree) ?? running.at(-1)!);
+      const inUse = new Set(running.flatMap((plugin) => this.#plan.usedBy(plugin)));
+      await this.#stop(running.findLast((plugin) => !inUse.has(plugin)) ?? running.at(-1)!);
     }
+  }
+
+  #runningService(name: string): unknown {
+    if (!this.#services.has(name)) throw new Error(`the ${name} service is not running`);
+    return this.#services.get(name);
+  }
+
+  async #findFor(plugin: Plugin, scope: Scope, name: string, range: string): Promise<unknown> {
+    const provider = this.#plan.provider(name);
+    if (!provider) return undefined;
+    const mismatch = this.#plan.mismatch(name, range);
+    if (mismatch) throw new Error(`Plugin ${plugin.id} cannot go on: ${mismatch}`);
+    const isNew = provider !== plugin && !plugin.found?.has(provider) && !scope.signal.aborted;
+    // Of two that use each other, the one that is required or was found first outlives the other.
+    if (isNew && !this.#plan.uses(provider, plugin)) (plugin.found ??= new Set()).add(provider);
+    return this.find(name as keyof Services);
   }
 
   /** A listener that cannot be started fails when it is called, as any other would. */
@@ -189,11 +211,17 @@ export class Kernel {
 
   #contextFor(plugin: Plugin, scope: Scope, config: object): Context {
     const log = this.#options.log(plugin.id);
-    const { provides, requires, optional, contributes } = plugin.manifest;
-    return {
-      config: config as Context['config'],
-      log,
+    const { provides, contributes } = plugin.manifest;
+    const own = createPluginContainer(plugin, {
+      config,
       secrets: this.#options.secrets,
+      use: (name) => this.#runningService(name),
+      find: (name, range) => this.#findFor(plugin, scope, name, range),
+    });
+    return {
+      config: own.resolve('config'),
+      log,
+      secrets: own.resolve('secrets'),
       signal: scope.signal,
       packageDir: plugin.dir,
       dataDir: (part) => this.#options.dataDir(plugin.id, part ?? ''),
@@ -208,23 +236,13 @@ export class Kernel {
 
       provide: (name, service) => {
         declared(provides, name, 'provides');
-        scope.effect(() => this.#services.provide(name, service));
+        scope.effect(() => {
+          this.#services.set(name, service);
+          return () => void this.#services.delete(name);
+        });
       },
-      use: (name) => {
-        declared(requires, name, 'requires');
-        return this.#services.resolve(name) as never;
-      },
-      find: async (name) => {
-        const range = declared(optional, name, 'optional');
-        const provider = this.#plan.provider(name);
-        if (!provider) return undefined;
-        const mismatch = this.#plan.mismatch(name, range);
-        if (mismatch) throw new Error(`Plugin ${plugin.id} cannot go on: ${mismatch}`);
-        const isNew = provider !== plugin && !plugin.found?.has(provider) && !scope.signal.aborted;
-        // Of two that use each other, the one that is required or was found first outlives the other.
-        if (isNew && !this.#plan.uses(provider, plugin)) (plugin.found ??= new Set()).add(provider);
-        return this.find(name);
-      },
+      use: (name) => resolveService(own, 'requires', name),
+      find: async (name) => resolveService(own, 'optional', name),
 
       add: (point, name, value) => {
         const declaration = declared(contributes[point] ?? {}, name, `contributes.${point}`);
@@ -244,5 +262,5 @@ export class Kernel {
 
 function declared<Value>(entries: Record<string, Value>, name: string, field: string): Value {
   if (Object.hasOwn(entries, name)) return entries[name]!;
-  throw new Error(`"${name}" is not under "${field}" in the plugin's manifest`);
+  throw notDeclared(name, field);
 }

@@ -16,12 +16,20 @@ export const MANIFEST_SCHEMA = {
     provides: versions,
     requires: versions,
     optional: versions,
+    secrets: { type: 'array', items: { type: 'string' }, default: [] },
     contributes: { ...mapOf(mapOf({ type: 'object' })), default: {} },
     config: { type: 'object' },
   },
 };
 
-const empty: CheckedManifest = { api: '', provides: {}, requires: {}, optional: {}, contributes: {} };
+const empty: CheckedManifest = {
+  api: '',
+  provides: {},
+  requires: {},
+  optional: {},
+  secrets: [],
+  contributes: {},
+};
 
 /** Checks the `claw` field of a package.json. A manifest that cannot be read counts as an empty one. */
 export function checkManifest(field: unknown): { manifest: CheckedManifest; problem?: string } {

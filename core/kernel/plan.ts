@@ -36,12 +36,16 @@ export class Plan {
       .toSorted((a, b) => (a.id < b.id ? -1 : 1));
   }
 
-  /** Whether a plugin leans on another, by way of what it requires or has found. */
+  /** The plugins whose services this one requires or has found. */
+  usedBy(plugin: Plugin): Plugin[] {
+    return [...this.dependencies(plugin), ...(plugin.found ?? [])];
+  }
+
+  /** Whether a plugin uses another, directly or through others. */
   uses(plugin: Plugin, other: Plugin, seen = new Set<Plugin>()): boolean {
     if (seen.has(plugin)) return false;
     seen.add(plugin);
-    const direct = [...this.dependencies(plugin), ...(plugin.found ?? [])];
-    return direct.some((each) => each === other || this.uses(each, other, seen));
+    return this.usedBy(plugin).some((each) => each === other || this.uses(each, other, seen));
   }
 
   /** Why `service` cannot be used by a plugin that asks for `range`, if it cannot. */

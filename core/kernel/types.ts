@@ -37,6 +37,7 @@ export interface CheckedManifest {
   provides: Record<string, string>;
   requires: Record<string, string>;
   optional: Record<string, string>;
+  secrets: string[];
   contributes: Record<string, Record<string, object>>;
   config?: Schema & { properties?: object };
 }
@@ -50,4 +51,6 @@ export interface Plugin extends PluginPackage {
   scope?: Scope;
   /** The providers of the optional services that it has asked for since it started. */
   found?: Set<Plugin>;
+  /** See `Kernel.grantSecrets`. */
+  grantedSecrets?: Set<string>;
 }

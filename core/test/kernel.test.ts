@@ -274,3 +274,36 @@ describe('on a full disk', () => {
     expect(problems(kernel)).toEqual({});
   });
 });
+
+describe('secrets', () => {
+  const secrets = { TICKETS_KEY: 'a', NAMED: 'b', DEFAULT: 'c', LISTED_ONE: 'd', GRANTED: 'e', OTHERS: 'f' };
+
+  async function start() {
+    let given;
+    const manifest = {
+      secrets: ['LISTED_*'],
+      config: { type: 'object', properties: { desk: { type: 'object' } } },
+      contributes: { parts: { one: { settings: { properties: { tokenEnv: { default: 'DEFAULT' } } } } } },
+    };
+    const tickets = provider('tickets', manifest, (ctx) => (given = ctx.secrets));
+    const config = { desk: { keyEnv: 'NAMED' }, other: { keyEnv: 'OTHERS' } };
+    const { kernel } = testKernel([tickets], { config, secrets: { ...secrets } });
+    await kernel.find('tickets');
+    return { kernel, given };
+  }
+
+  test('a plugin reads those that its name, its settings and its manifest make its own', async () => {
+    const { kernel, given } = await start();
+    expect(['TICKETS_KEY', 'NAMED', 'DEFAULT', 'LISTED_ONE'].map(given.get)).toEqual(['a', 'b', 'c', 'd']);
+    expect(() => given.get('GRANTED')).toThrow(expect.objectContaining({ code: 'NOT_DECLARED' }));
+    kernel.grantSecrets('tickets', ['GRANTED']);
+    expect(given.get('GRANTED')).toBe('e');
+  });
+
+  test("it learns only whether another plugin's secret is set", async () => {
+    const { given } = await start();
+    expect(() => given.get('OTHERS')).toThrow('must list it under "secrets"');
+    expect(() => given.set('OTHERS', undefined)).toThrow('must list it under "secrets"');
+    expect([given.has('OTHERS'), given.has('UNSET')]).toEqual([true, false]);
+  });
+});

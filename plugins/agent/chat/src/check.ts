@@ -16,7 +16,7 @@ function checkChannel(ctx: Context<typeof manifest>, { name, problem }: ChannelH
   try {
     const { settings } = host.instance('channels', name);
     const unset = Object.entries(settings).find(
-      ([key, value]) => key.endsWith('Env') && !ctx.secrets.get(String(value)),
+      ([key, value]) => key.endsWith('Env') && !ctx.secrets.has(String(value)),
     );
     if (unset)
       return {

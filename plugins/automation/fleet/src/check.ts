@@ -23,7 +23,7 @@ async function problemsOf(ctx: Ctx, shelf: Shelf): Promise<Finding[]> {
     [probe, ...jobs.map(({ command }) => command)].flatMap((command) => command?.secrets ?? []),
   );
   const problems = [...secrets]
-    .filter((name) => !ctx.secrets.get(name))
+    .filter((name) => !ctx.secrets.has(name))
     .map((name) => ({
       problem: `The scripts of ${id} need ${name}, which is not set.`,
       fix: `Run: claw secret set ${name}`,

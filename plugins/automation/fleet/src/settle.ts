@@ -22,7 +22,7 @@ export async function settle(ctx: Ctx, run: Run, shelf: Shelf): Promise<void> {
 
   const { former } = shelf.journal() ?? { former: deployment };
   connectBot(ctx, shelf.id, bot, former?.bot);
-  if (bot && !ctx.secrets.get(bot.tokenEnv))
+  if (bot && !ctx.secrets.has(bot.tokenEnv))
     run.warn(`Its bot has no token yet. Set it with: claw secret set ${bot.tokenEnv}`);
   if (bot && bot.channel !== former?.bot?.channel)
     run.print(`Its bot is the channel ${bot.channel}. Message it, then run: claw pair approve CODE --owner`);

@@ -2,6 +2,7 @@ import { defineManifest, T } from '@claw/core/manifest';
 
 export default defineManifest({
   api: '^1.0.0',
+  secrets: ['CLAW_GATEWAY_TOKEN'],
   provides: { http: '1.0.0' },
   requires: { host: '^1' },
   config: T.Object({

@@ -2,6 +2,8 @@ import { defineManifest, T } from '@claw/core/manifest';
 
 export default defineManifest({
   api: '^1.0.0',
+  // It hands a command the secrets that the command was granted.
+  secrets: ['*'],
   provides: { sandbox: '1.0.0' },
   requires: { host: '^1', policy: '^1', history: '^1', outbox: '^1' },
   optional: { models: '^1', inference: '^1', flows: '^1' },

@@ -2,6 +2,8 @@ import { defineManifest, T } from '@claw/core/manifest';
 
 export default defineManifest({
   api: '^1.0.0',
+  // The owner can set any secret in the web app.
+  secrets: ['*'],
   requires: { host: '^1' },
   // `claw web` runs in the user's process, where these are out of reach.
   optional: { store: '^1', history: '^1', inbox: '^1', outbox: '^1', chat: '^1', policy: '^1', http: '^1' },

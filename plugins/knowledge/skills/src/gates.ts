@@ -10,9 +10,8 @@ export function programFolders(): string[] {
   return (process.env.PATH ?? '').split(delimiter).filter((folder) => isAbsolute(folder));
 }
 
-/** Asking `ctx.secrets` masks the value from then on, which a stranger's skill must not bring about for HOME. */
 export function isSet(ctx: Ctx, variable: string): boolean {
-  return !!(process.env[variable] || ctx.secrets.get(variable));
+  return ctx.secrets.has(variable);
 }
 
 /** Every tool that exists for the model. A source that fails has none. */

@@ -17,7 +17,7 @@ export async function checkModels(
 
   async function check(model: string): Promise<Finding[]> {
     const { apiKeyEnv } = directory.resolve(model).settings;
-    if (typeof apiKeyEnv === 'string' && !secrets.get(apiKeyEnv)) {
+    if (typeof apiKeyEnv === 'string' && !secrets.has(apiKeyEnv)) {
       return [
         {
           problem: `${model} needs ${apiKeyEnv}, which is not set.`,

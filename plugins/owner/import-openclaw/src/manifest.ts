@@ -2,6 +2,8 @@ import { defineManifest, T } from '@claw/core/manifest';
 
 export default defineManifest({
   api: '^1.0.0',
+  // It brings over every key that OpenClaw had.
+  secrets: ['*'],
   requires: { host: '^1' },
   // The command runs in the user's terminal, and only its method reaches these.
   optional: {

@@ -5,6 +5,8 @@ const text = (description: string, pattern?: string): T.TOptional<T.TString> =>
 
 export default defineManifest({
   api: '^1.0.0',
+  // It stores the keys of whichever provider or channel is being set up.
+  secrets: ['*'],
   requires: { host: '^1.0.0' },
   config: T.Object({ model: T.Optional(T.String()), timeZone: T.Optional(T.String()) }),
   contributes: {

@@ -30,6 +30,7 @@ const details = {
 
 export default defineManifest({
   api: '^1.0.0',
+  secrets: ['CLAW_GOOGLE_*'],
   requires: { host: '^1' },
   optional: { policy: '^1', history: '^1' },
   config: T.Object({

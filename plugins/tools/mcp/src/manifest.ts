@@ -31,6 +31,8 @@ const server = T.Object({
 
 export default defineManifest({
   api: '^1.0.0',
+  // A server's settings may name any secret.
+  secrets: ['*'],
   requires: { host: '^1' },
   // Only the process that holds the home can start these.
   optional: { history: '^1', policy: '^1', errands: '^1' },

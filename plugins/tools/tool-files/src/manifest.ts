@@ -4,6 +4,8 @@ const path = T.String();
 
 export default defineManifest({
   api: '^1.0.0',
+  // It puts back whichever secret a file held, where the model saw only a label.
+  secrets: ['*'],
   requires: { host: '^1', policy: '^1', history: '^1' },
   contributes: {
     tools: {

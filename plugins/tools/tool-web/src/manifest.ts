@@ -2,6 +2,7 @@ import { defineManifest, secretName, T } from '@claw/core/manifest';
 
 export default defineManifest({
   api: '^1.0.0',
+  secrets: ['BRAVE_API_KEY', 'TAVILY_API_KEY'],
   requires: { policy: '^1', history: '^1' },
   config: T.Object({
     webSearch: T.Object(
