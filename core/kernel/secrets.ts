@@ -14,7 +14,7 @@ export function ownSecrets(plugin: Plugin, config: object, all: Secrets): Secret
   function own(name: string): string {
     const matches = (pattern: string): boolean =>
       pattern.endsWith('*') ? name.startsWith(pattern.slice(0, -1)) : name === pattern;
-    if (patterns.some(matches) || plugin.grantedSecrets?.has(name)) return name;
+    if ([...patterns, ...(plugin.grantedSecrets ?? [])].some(matches)) return name;
     const message = `The secret ${name} is not one of plugin ${plugin.id}'s own. Its manifest must list it under "secrets".`;
     throw Object.assign(new Error(message), { code: 'NOT_DECLARED' });
   }

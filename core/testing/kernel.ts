@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { onTestFinished } from 'vitest';
 import type { Host, Manifest, Schema, Start } from '../contracts/index.ts';
-import { Kernel, type PluginPackage, secretsNamedIn, validate } from '../kernel/index.ts';
+import { Kernel, type PluginPackage, validate } from '../kernel/index.ts';
 import { isConfigured, kindOf } from '../lib/settings.ts';
 
 /** A plugin written in the test itself. */
@@ -75,9 +75,9 @@ export function testKernel(
     },
     timeoutMs,
   });
-  // A test hands a channel or a provider its settings directly, and they may name any of these secrets.
+  // A test hands a channel or a provider its settings directly, and they may name any secret.
   for (const { plugin } of [...kernel.list('channels'), ...kernel.list('providers')])
-    kernel.grantSecrets(plugin, Object.keys(secrets));
+    kernel.grantSecrets(plugin, ['*']);
   onTestFinished(() => kernel.stop());
   return { kernel, home, logs };
 }
@@ -107,7 +107,7 @@ function testHost(kernel: Kernel, home: string, config: Record<string, unknown>)
     configured: (path) => isConfigured(config, path),
     instances: (point) => Object.keys(section(point)),
     instance(point, name, given = section(point)[name]) {
-      const contribution = kindOf<{ name: string; plugin: string; declaration: { settings?: Schema } }>(
+      const contribution = kindOf<{ name: string; declaration: { settings?: Schema } }>(
         name,
         kernel.list(point),
       );
@@ -115,7 +115,6 @@ function testHost(kernel: Kernel, home: string, config: Record<string, unknown>)
       const settings = { ...given };
       const problems = validate(contribution.declaration.settings ?? {}, settings);
       if (problems.length > 0) throw new Error(problems.join('; '));
-      kernel.grantSecrets(contribution.plugin, secretsNamedIn(settings));
       return { kind: contribution.name, settings };
     },
   };
