@@ -24,8 +24,11 @@ export interface CommandSpec {
   stdin?: boolean;
   /** Keeps stderr out of `stdout`, for output that is parsed. Read both. */
   stderrApart?: boolean;
-  /** It may run flows, which have all the rights of its turn. */
-  flows?: boolean;
+  /**
+   * It is a script, so it can use the `callbacks` outside the sandbox too, and may run flows, which have all the
+   * rights of its turn. Those of a `rehearsal` send nothing and call no model.
+   */
+  script?: 'real' | 'rehearsal';
   /** The names of further secrets for this one command. The caller has checked that they were granted. */
   secrets?: string[];
 }

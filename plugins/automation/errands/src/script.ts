@@ -113,7 +113,7 @@ async function execute(ctx: Ctx, errands: Errands, turn: TurnInfo, script: Scrip
     cwd: seen ? cwd : undefined,
     stdin: stdin !== undefined,
     stderrApart: true,
-    flows: true,
+    script: 'real',
     secrets: onHost ? secrets : [],
   });
 

@@ -1,7 +1,8 @@
 import { resolve } from 'node:path';
 import { expandHome } from '@claw/core/lib';
-import { inspectCommand, type Params, runCommand, serve } from './commands.ts';
+import { inspectCommand, runCommand } from './commands.ts';
 import { type Ctx, Launcher } from './launcher.ts';
+import { answerOwner, answerScript, type FlowParams } from './requests.ts';
 
 export default function start(ctx: Ctx): void {
   const flows = new Launcher(ctx);
@@ -10,7 +11,8 @@ export default function start(ctx: Ctx): void {
   ctx.add('cli', 'flow validate', (run) => inspectCommand('validate', run));
   ctx.add('cli', 'flow graph', (run) => inspectCommand('graph', run));
   ctx.add('cli', 'flow run', runCommand);
-  ctx.add('methods', 'flow', (params: Params, caller) => serve(ctx, flows, params, caller));
+  ctx.add('methods', 'flow', (params: FlowParams, caller) => answerOwner(ctx, flows, params, caller));
+  ctx.add('callbacks', 'flow', (request) => answerScript(ctx, flows, request));
 
   ctx.add('tools', 'flow', async ({ action = 'run', path, inputs }, { turn, signal, rights }) => {
     const request = {

@@ -4,6 +4,9 @@ const agent = T.Optional(
   T.String({ description: "whose model, rights and usage (default: the script's agent, or main)" }),
 );
 
+/** @limit The flows that one sandboxed script may start. */
+const MAX_FLOW_CALLS = 20;
+
 const EXAMPLE = {
   version: 1,
   inputs: { topic: { type: 'string' } },
@@ -31,6 +34,7 @@ export default defineManifest({
   // Only the process that holds the home can start these.
   optional: { errands: '^1', inference: '^1', policy: '^1', chat: '^1' },
   contributes: {
+    callbacks: { flow: { paths: ['/v1/flow'], maxCalls: MAX_FLOW_CALLS } },
     methods: { flow: {} },
     tools: {
       flow: {

@@ -1,18 +1,12 @@
 import { resolve } from 'node:path';
-import type { InferenceRequest, Inferred } from './contract.ts';
+import type { InferenceParams, Inferred } from './contract.ts';
 import type { CliRun, Context, Schema, Shape } from '@claw/core';
 import { messageOf, pipedInput, readUtf8 } from '@claw/core/lib';
-import { askFromSandbox, isSandboxed } from '@claw/core/lib/system';
+import { callBack, isInsideRun } from '@claw/core/lib/system';
 import { parseJson } from '@claw/core/lib/json';
 import type manifest from './manifest.ts';
 
 type Run = CliRun<Shape<typeof manifest.contributes.cli.infer, 'options'>>;
-
-export interface Params extends Omit<InferenceRequest, 'agent' | 'signal' | 'turn'> {
-  agent?: string;
-  /** The `$CLAW_RUN` of the script that asks. */
-  run?: string;
-}
 
 const MAX_SECONDS = 3600;
 
@@ -27,15 +21,13 @@ export async function command(ctx: Context<typeof manifest>, run: Run): Promise<
   }
 }
 
-async function ask(run: Run, params: Params): Promise<Inferred> {
-  if (!isSandboxed()) return run.call('infer', { ...params, run: process.env.CLAW_RUN });
-  if (params.model || (params.agent && params.agent !== process.env.CLAW_AGENT))
-    throw new Error("In the sandbox the agent and its model are the turn's. Leave out --agent and --model.");
-  const body = JSON.stringify({ ...params, agent: undefined });
-  return JSON.parse(await askFromSandbox(`${process.env.CLAW_MODEL_URL}/infer`, body));
+async function ask(run: Run, params: InferenceParams): Promise<Inferred> {
+  return isInsideRun()
+    ? JSON.parse(await callBack('/v1/infer', JSON.stringify(params)))
+    : run.call('infer', params);
 }
 
-async function paramsOf({ args, options, cwd }: Run): Promise<Params> {
+async function paramsOf({ args, options, cwd }: Run): Promise<InferenceParams> {
   const { file: paths, schema, instructions, agent, model, timeout } = options;
   const parts = [args.join(' '), await pipedInput(args.length > 0)];
   return {

@@ -23,6 +23,9 @@ export interface InferenceRequest extends Pick<ModelRequest, 'signal' | 'turn'> 
   timeoutSeconds?: number;
 }
 
+/** What `claw infer` sends. The agent is by default the script's, or `main`. */
+export type InferenceParams = Omit<InferenceRequest, 'agent' | 'signal' | 'turn'> & { agent?: string };
+
 export interface Inferred {
   text: string;
   /** The parsed answer, when there was a schema. */

@@ -1,7 +1,5 @@
-import type { Inference } from './contract.ts';
+import type { Inference, InferenceParams } from './contract.ts';
 import type { Context } from '@claw/core';
-import { need } from '@claw/core/lib/system';
-import type { Params } from './command.ts';
 import { infer, prepare } from './infer.ts';
 import type manifest from './manifest.ts';
 
@@ -14,9 +12,11 @@ export default function start(ctx: Context<typeof manifest>): void {
   };
   ctx.provide('inference', inference);
 
-  ctx.add('methods', 'infer', async ({ run, agent, ...request }: Params, { signal }) => {
-    const turn = run ? (await need(ctx, 'errands')).turnOf(run) : undefined;
-    return inference.infer({ ...request, agent: agent ?? turn?.conversation.agent ?? 'main', turn, signal });
-  });
+  ctx.add('callbacks', 'model', async (request) =>
+    (await import('./callback.ts')).answerCallback(ctx, request),
+  );
+  ctx.add('methods', 'infer', ({ agent = 'main', ...params }: InferenceParams, { signal }) =>
+    inference.infer({ ...params, agent, signal }),
+  );
   ctx.add('cli', 'infer', async (run) => (await import('./command.ts')).command(ctx, run));
 }

@@ -1,12 +1,18 @@
 import { defineManifest, T, text } from '@claw/core/manifest';
 
+/** @limit The model calls of one sandboxed command or script. */
+const MAX_MODEL_CALLS = 200;
+
 export default defineManifest({
   api: '^1.0.0',
   provides: { inference: '1.0.0' },
   requires: { host: '^1' },
   // Only the process that holds the home can start these.
-  optional: { models: '^1', policy: '^1', chat: '^1', errands: '^1' },
+  optional: { models: '^1', policy: '^1', chat: '^1' },
   contributes: {
+    callbacks: {
+      model: { paths: ['/v1/infer', '/v1/chat/completions'], maxCalls: MAX_MODEL_CALLS, rehearses: true },
+    },
     methods: { infer: {} },
     cli: {
       infer: {

@@ -5,6 +5,7 @@ import { clip, codeOf, messageOf } from '@claw/core/lib';
 import { Ajv, type ErrorObject, type ValidateFunction } from 'ajv';
 import formats from 'ajv-formats';
 import { Ajv2020 } from 'ajv/dist/2020.js';
+import { sample } from 'openapi-sampler';
 
 const MAX_CHARACTERS = 100_000;
 /** A `pattern` or a nest of references can take for ever, and would hold up all of claw. */
@@ -26,6 +27,16 @@ export function readerFor(schema: Schema): (answer: string) => Reading {
     if (reading.problem || quickly(() => fits(reading.data))) return reading;
     return { problem: clip(fits.errors!.map(describe).join('; '), MAX_PROBLEM) };
   };
+}
+
+/** A value that fits the schema, with no model. It throws if none is found, as for most patterns. */
+export function makeExample(schema: Schema): unknown {
+  const read = readerFor(schema);
+  const example = sample(schema, { quiet: true }, schema);
+  const { problem } = read(JSON.stringify(example));
+  if (problem)
+    throw new Error(`A check could not make up an answer (${problem}). Give the schema "examples".`);
+  return example;
 }
 
 function compile(schema: Schema): ValidateFunction {

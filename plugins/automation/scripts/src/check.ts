@@ -89,7 +89,7 @@ function emptyHome(home: string, workspace: string): Record<string, string> {
     CLAW_HOME: join(home, '.claw'),
     CLAW_WORKSPACE: workspace,
     CLAW_CONFIG: '',
-    CLAW_RUN: '',
+    CLAW_RUN_TOKEN: '',
   };
 }
 

@@ -5,7 +5,7 @@ import { messageOf } from '@claw/core/lib';
 import { grantCommand } from '@claw/core/lib/rights';
 import { GuardedProxy } from '@claw/core/lib/proxy';
 import { loadCertificateAuthority } from './authority.ts';
-import { CALLER_PATH, withCaller } from './caller.ts';
+import { CallbackServer } from './callback-server.ts';
 import type { CommandLimits } from './command-limits.ts';
 import { DeveloperAccess, buildGitConfig } from './developer.ts';
 import { scrubEnvironment } from './environment.ts';
@@ -17,13 +17,12 @@ import type { SandboxPlatform } from './platform.ts';
 import type { OwnerPrograms } from './programs.ts';
 import { listProjectFolders } from './repositories.ts';
 import type { ScratchSpace } from './scratch.ts';
-import { Services } from './services.ts';
 import { getBundlePath, loadTrustedRoots, writeTrustFiles } from './trusted-roots.ts';
 
 /** A command that may run. `actor.signal` is aborted when it is killed or has ended. */
 export interface ApprovedCommand extends Pick<
   CommandSpec,
-  'command' | 'args' | 'env' | 'serve' | 'stdin' | 'stderrApart' | 'flows'
+  'command' | 'args' | 'env' | 'serve' | 'stdin' | 'stderrApart' | 'script'
 > {
   actor: Actor;
   cwd: string;
@@ -73,18 +72,18 @@ export async function startInSandbox(
   );
 
   const gate = new NetworkGate(ctx.use('policy'), actor, platform.isServed, developer);
-  const { serve, token } = new Services(
-    ctx,
-    approved,
-    developer && ((request) => developer.lendCredentials(request)),
-  );
+  const callbacks = new CallbackServer(ctx, approved, {
+    sandboxed: true,
+    lendCredentials: developer && ((request) => developer.lendCredentials(request)),
+  });
+  const { token } = callbacks;
   const proxy = new GuardedProxy({
     admit: (destination) => gate.open(destination),
     intercept: createInterceptor(
       { gate, credentials: lender.credentials, authority, roots: roots.all },
       cleanup,
     ),
-    serve: withCaller(token, approved.serve, serve),
+    serve: callbacks.serve,
     password: platform.sharesLoopback ? token : undefined,
   });
   const notes = new Set<string>();
@@ -106,10 +105,7 @@ export async function startInSandbox(
     GH_TOKEN: githubToken,
     ...approved.secrets,
     ...prepared.env,
-    CLAW_RUN_TOKEN: token,
-    CLAW_MODEL_URL: `${prepared.origin}/v1`,
-    CLAW_SEND_URL: `${prepared.origin}/send`,
-    CLAW_CALLER_URL: approved.serve && `${prepared.origin}${CALLER_PATH}`,
+    ...callbacks.variables(prepared.origin),
   };
   return {
     process: await launchProcessGroup(

@@ -193,6 +193,7 @@ export class CommandRunner {
       const running = await (place === 'sandbox'
         ? startInSandbox(this.#ctx, await this.#platform, this.#space, approved)
         : startUnsandboxed(
+            this.#ctx,
             approved,
             place === 'approved' ? programs.path.join(delimiter) : process.env.PATH,
           ));

@@ -1,11 +1,12 @@
 // Commands that run outside the sandbox.
-import type { Actor, CommandSpec, Policy, RunningCommand } from '@claw/core';
+import type { Actor, CommandSpec, Context, Policy, RunningCommand } from '@claw/core';
 import { shellQuote } from '@claw/core/lib';
-import { serveOnHost } from './caller.ts';
+import { CallbackServer } from './callback-server.ts';
 import type { ApprovedCommand } from './confinement.ts';
 import { scrubEnvironment } from './environment.ts';
 import { launchProcessGroup } from './launch.ts';
 import { isCommandGranted, suggestCommandGrant } from './command-grants.ts';
+import type manifest from './manifest.ts';
 import type { OwnerPrograms } from './programs.ts';
 
 export async function approveUnsandboxed(
@@ -30,11 +31,13 @@ export async function approveUnsandboxed(
 }
 
 export async function startUnsandboxed(
+  ctx: Context<typeof manifest>,
   approved: ApprovedCommand,
   PATH: string | undefined,
 ): Promise<RunningCommand> {
-  const { bash, command, args = [], cwd, stdin, stderrApart, serve, kill } = approved;
-  const served = serve && (await serveOnHost(serve, approved.cleanup));
+  const { bash, command, args = [], cwd, stdin, stderrApart, serve, script, kill } = approved;
+  const callbacks = serve || script ? new CallbackServer(ctx, approved, { sandboxed: false }) : undefined;
+  const served = await callbacks?.listen();
   const env = { ...scrubEnvironment('host'), ...approved.env, PATH, ...approved.secrets, ...served };
   const argv = [bash, '--norc', '-c', '--', command, 'bash', ...args];
   const { fileMiB } = approved.limits;

@@ -28,7 +28,7 @@ const CHAT_REQUEST = {
 };
 
 /** Reads a request's body, with its secrets masked. */
-export function readChat(
+export function parseChatRequest(
   body: string,
   host: Host,
 ): Pick<ModelRequest, 'system' | 'messages'> & { stream?: boolean } {
@@ -50,7 +50,7 @@ export function readChat(
   return { system: system.join('\n\n'), messages, stream: request.stream };
 }
 
-export function completion(model: string, content: string, stream?: boolean): string {
+export function formatCompletion(model: string, content: string, stream?: boolean): string {
   const json = JSON.stringify({
     id: `chatcmpl-${crypto.randomUUID()}`,
     object: stream ? 'chat.completion.chunk' : 'chat.completion',
