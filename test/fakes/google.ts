@@ -14,6 +14,21 @@ export const SCOPES = {
   calendar: 'https://www.googleapis.com/auth/calendar.events',
 };
 
+/** With the claims that Google always sends. Its signature is not real. */
+function idToken() {
+  const iat = Math.floor(Date.now() / 1000);
+  const claims = {
+    iss: 'https://accounts.google.com',
+    aud: CLIENT.client_id,
+    sub: '1',
+    iat,
+    exp: iat + 3600,
+  };
+  return [{ alg: 'RS256' }, { ...claims, email: ACCOUNT }, 'signature']
+    .map((part) => Buffer.from(JSON.stringify(part)).toString('base64url'))
+    .join('.');
+}
+
 export async function startGoogle() {
   const grant = codeGrant();
   const [gmail, calendar] = [mailbox(), googleCalendar(ACCOUNT)];
@@ -45,7 +60,7 @@ export async function startGoogle() {
       ...(asked.get('access_type') !== 'offline' && { refresh_token: undefined }),
       ...(world.testing && { refresh_token_expires_in: 604_799 }),
       ...(issued.scope.includes('email') && {
-        id_token: `e30.${Buffer.from(JSON.stringify({ email: ACCOUNT })).toString('base64url')}.x`,
+        id_token: idToken(),
       }),
     }));
   }

@@ -2,6 +2,7 @@
 import { once } from 'node:events';
 import type { AddressInfo } from 'node:net';
 import { openBrowser } from '../system/browser.ts';
+import { oneLine } from '../../lib/format.ts';
 import { within } from '../../lib/time.ts';
 
 const WAIT_MINUTES = 15;
@@ -14,13 +15,26 @@ export interface ConsentRequest {
   say(this: void, text: string): void;
   /** For a client whose redirect was registered with a port. The default is any free one. */
   port?: number;
+  /** What to do about a refusal, to follow its reason. */
+  refusalHint?: string;
+}
+
+export interface Consent {
+  /** What the provider redirected the owner with. It has a `code`, and its `state` has been checked. */
+  query: URLSearchParams;
+  redirectUri: string;
 }
 
 /**
- * Sends the owner to a consent page, and resolves with the query that the provider redirects them with. That
- * comes to a loopback listener, or is pasted on standard input where the browser is on another machine.
+ * Sends the owner to a consent page, and resolves once they have agreed. The answer comes to a loopback listener,
+ * or is pasted on standard input where the browser is on another machine.
  */
-export async function askConsent({ page, say, port = 0 }: ConsentRequest): Promise<URLSearchParams> {
+export async function askConsent({
+  page,
+  say,
+  port = 0,
+  refusalHint = '',
+}: ConsentRequest): Promise<Consent> {
   const state = crypto.randomUUID();
   const answer = Promise.withResolvers<URLSearchParams>();
   const accept = (address: string): boolean => {
@@ -43,14 +57,18 @@ export async function askConsent({ page, say, port = 0 }: ConsentRequest): Promi
   });
 
   try {
-    const url = await page(`http://127.0.0.1:${(listener.address() as AddressInfo).port}/callback`, state);
+    const redirectUri = `http://127.0.0.1:${(listener.address() as AddressInfo).port}/callback`;
+    const url = await page(redirectUri, state);
     if (!/^https?:$/.test(url.protocol)) throw new Error('The sign-in page is not a web address.');
     const opened = await openBrowser(url.href);
     say(
       `${opened ? 'If your browser does not open, go to' : 'Open this link'}:\n\n${url.href}\n\n${PASTE_BACK}`,
     );
     const late = `The sign-in was not finished in ${WAIT_MINUTES} minutes. Run the command again.`;
-    return await within(WAIT_MINUTES * 60_000, () => answer.promise, late);
+    const query = await within(WAIT_MINUTES * 60_000, () => answer.promise, late);
+    if (query.get('code')) return { query, redirectUri };
+    const reason = oneLine(query.get('error') ?? 'no code', 80);
+    throw new Error(`The sign-in was refused (${reason}). ${refusalHint}`.trim());
   } finally {
     pasted.close();
     // A pipe or a browser's spare connection that stays open must not keep the command running.

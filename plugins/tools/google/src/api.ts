@@ -1,7 +1,7 @@
 import { setTimeout } from 'node:timers/promises';
 import { backoffMs, oneLine } from '@claw/core/lib';
 import { fetchBytes, type HttpResponse, NetworkError } from '@claw/core/lib/http';
-import { readCredentials, requestTokens, toGoogleUrl } from './oauth.ts';
+import { readCredentials, toGoogleUrl } from './settings.ts';
 import type { Ctx } from './types.ts';
 
 export const GMAIL = 'https://gmail.googleapis.com/gmail/v1/users/me';
@@ -83,20 +83,19 @@ export class GoogleApi {
   async #renew(): Promise<string> {
     const credentials = readCredentials(this.#ctx);
     if (!credentials) throw new Error('Nobody is signed in to Google. The owner can run `claw auth google`.');
-    const { client, refreshToken } = credentials;
-    const tokens = await requestTokens(client, { grant_type: 'refresh_token', refresh_token: refreshToken });
+    const { renewTokens } = await import('./oauth.ts');
+    const tokens = await renewTokens(credentials.client, credentials.refreshToken);
     if (tokens.refresh_token)
       this.#ctx.secrets.set(this.#ctx.config.google!.refreshTokenEnv!, tokens.refresh_token);
     this.#ctx.use('host').mask('GOOGLE_ACCESS_TOKEN', tokens.access_token);
-    this.#access = { token: tokens.access_token, until: Date.now() + (tokens.expires_in - 60) * 1000 };
+    this.#access = { token: tokens.access_token, until: Date.now() + ((tokens.expires_in ?? 0) - 60) * 1000 };
     return tokens.access_token;
   }
 }
 
 function explain({ status, bytes }: HttpResponse, method: string): string {
   const text = bytes.toString();
-  const message = /"message":\s*("(?:[^"\\]|\\.)*")/.exec(text)?.[1];
-  const said = oneLine(message ? JSON.parse(message) : text, 500);
+  const said = oneLine(readErrorMessage(text) ?? text, 500);
   if (/SERVICE_DISABLED|accessNotConfigured/.test(text))
     return `This API is not enabled in your Cloud project. Google says: ${said}`;
   if (/ACCESS_TOKEN_SCOPE_INSUFFICIENT|insufficientPermissions/.test(text))
@@ -104,4 +103,13 @@ function explain({ status, bytes }: HttpResponse, method: string): string {
   if (status === 404 || status === 410) return 'Google has nothing with that id. It may have been deleted.';
   if (status === 412) return 'The event has changed meanwhile, so nothing was done. List it again.';
   return `Google answered with HTTP ${status}: ${said}${status >= 500 && method !== 'GET' ? ` ${UNKNOWN}` : ''}`;
+}
+
+/** Nothing for what is not one of Google's errors, such as a proxy's page. */
+function readErrorMessage(body: string): string | undefined {
+  try {
+    return JSON.parse(body).error.message.toString();
+  } catch {
+    return undefined;
+  }
 }

@@ -1,5 +1,5 @@
 import { GoogleApi } from './api.ts';
-import { readCredentials } from './oauth.ts';
+import { readCredentials } from './settings.ts';
 import type { Ctx } from './types.ts';
 
 export default function start(ctx: Ctx): void {

@@ -1,20 +1,10 @@
-import { hash, randomBytes } from 'node:crypto';
 import { resolve } from 'node:path';
 import type { CliRun, Shape } from '@claw/core';
-import { expandHome, messageOf, oneLine, readText } from '@claw/core/lib';
-import { askConsent } from '@claw/core/lib/consent';
+import { expandHome, messageOf, readText } from '@claw/core/lib';
 import { GoogleApi, CALENDARS, GMAIL } from './api.ts';
 import type manifest from './manifest.ts';
-import {
-  type OAuthClient,
-  readClient,
-  readCredentials,
-  requestTokens,
-  revoke,
-  SEVEN_DAYS,
-  type Tokens,
-  toGoogleUrl,
-} from './oauth.ts';
+import { revokeToken, SEVEN_DAYS, signIn } from './oauth.ts';
+import { type OAuthClient, readClient, readCredentials } from './settings.ts';
 import type { Ctx } from './types.ts';
 
 type Run = CliRun<Shape<(typeof manifest.contributes.cli)['auth google'], 'options'>>;
@@ -39,7 +29,6 @@ const SET_UP = `Google needs an OAuth client of your own. At https://console.clo
 2. Under Google Auth Platform > Audience, add your address as a test user, or choose "Publish app".
 3. Under Clients, create one of the type "Desktop app", and download its JSON.
 Then run: claw auth google PATH/TO/client_secret.json`;
-const TEST_USER = `If Google says "Access blocked" or "access_denied", add your address as a test user at https://console.cloud.google.com/auth/audience`;
 
 /** `claw auth google`. */
 export async function authorise(ctx: Ctx, run: Run): Promise<number | void> {
@@ -50,8 +39,9 @@ export async function authorise(ctx: Ctx, run: Run): Promise<number | void> {
   const client = { ...known, apiRoot: run.options.apiRoot ?? ctx.config.google?.apiRoot };
 
   const wanted = SERVICES.filter(({ key }) => key === (run.options.only ?? key));
-  const tokens = await signIn(client, ['openid', 'email', ...wanted.map(({ scope }) => scope)], run);
-  const granted = wanted.filter(({ scope }) => tokens.scope.split(' ').includes(scope));
+  const scopes = wanted.map(({ scope }) => scope);
+  const { tokens, account } = await signIn(client, scopes, run.warn);
+  const granted = wanted.filter(({ scope }) => tokens.scope?.split(' ').includes(scope));
   if (granted.length === 0)
     throw new Error('Nothing was allowed. Run it again, and tick the boxes on the consent page.');
   if (!tokens.refresh_token)
@@ -61,8 +51,6 @@ export async function authorise(ctx: Ctx, run: Run): Promise<number | void> {
 
   const { clientSecretEnv = 'CLAW_GOOGLE_CLIENT_SECRET', refreshTokenEnv = 'CLAW_GOOGLE_REFRESH_TOKEN' } =
     ctx.config.google ?? {};
-  // It came straight from Google's token endpoint, so its signature needs no check.
-  const { email: account } = JSON.parse(Buffer.from(tokens.id_token!.split('.')[1]!, 'base64url').toString());
   const services = Object.fromEntries(granted.map(({ key }) => [key, true]));
   const google = {
     account,
@@ -81,43 +69,6 @@ export async function authorise(ctx: Ctx, run: Run): Promise<number | void> {
     run.warn(`${name} was not ticked on the consent page, so its tools are off.`);
   if (tokens.refresh_token_expires_in) run.warn(SEVEN_DAYS);
   return probe(new GoogleApi({ ...ctx, config: { ...ctx.config, google } }), granted, run, ctx.signal);
-}
-
-async function signIn(client: OAuthClient, scopes: string[], run: Run): Promise<Tokens> {
-  const verifier = randomBytes(32).toString('base64url');
-  let redirect = '';
-  const query = await askConsent({
-    say: run.warn,
-    page(redirectUri, state) {
-      redirect = redirectUri;
-      run.warn(`${TEST_USER}\n`);
-      const page = toGoogleUrl('https://accounts.google.com/o/oauth2/v2/auth', client.apiRoot);
-      page.search = new URLSearchParams({
-        client_id: client.id,
-        redirect_uri: redirectUri,
-        response_type: 'code',
-        scope: scopes.join(' '),
-        state,
-        code_challenge: hash('sha256', verifier, 'base64url'),
-        code_challenge_method: 'S256',
-        // Without these two, a second sign-in gets no refresh token.
-        access_type: 'offline',
-        prompt: 'consent',
-      }).toString();
-      return page;
-    },
-  });
-  const code = query.get('code');
-  if (!code)
-    throw new Error(
-      `The sign-in was refused (${oneLine(query.get('error') ?? 'no code', 80)}). ${TEST_USER}`,
-    );
-  return requestTokens(client, {
-    grant_type: 'authorization_code',
-    code,
-    code_verifier: verifier,
-    redirect_uri: redirect,
-  });
 }
 
 /** Finds an API that is not enabled now, and not at the agent's first use. Returns the exit code. */
@@ -165,7 +116,7 @@ async function signOut(ctx: Ctx, run: Run): Promise<void> {
   if (!google) return run.print('Nobody is signed in to Google.');
   const credentials = readCredentials(ctx);
   if (credentials) {
-    await revoke(credentials.client, credentials.refreshToken).catch((error: unknown) =>
+    await revokeToken(credentials.client, credentials.refreshToken).catch((error: unknown) =>
       run.warn(`${messageOf(error)} Take the access back at https://myaccount.google.com/connections`),
     );
   }

@@ -52,7 +52,7 @@ export async function logIn(
   };
   const options = { serverUrl, fetchFn, ...(await challengeOf(serverUrl)) };
   let provider!: OAuthClientProvider;
-  const query = await askConsent({
+  const { query } = await askConsent({
     port,
     say: run.warn,
     async page(redirectUrl, state) {
@@ -66,10 +66,11 @@ export async function logIn(
       return page.promise;
     },
   });
-  const authorizationCode = query.get('code');
-  if (!authorizationCode)
-    throw new Error(`The sign-in was refused (${oneLine(query.get('error') ?? 'no code', 80)}).`);
-  await auth(provider, { ...options, authorizationCode, iss: query.get('iss') ?? undefined });
+  await auth(provider, {
+    ...options,
+    authorizationCode: query.get('code')!,
+    iss: query.get('iss') ?? undefined,
+  });
   save(ctx, name, { ...(login as Login), format: FORMAT, server: addressOf(serverUrl) });
 }
 
