@@ -1,6 +1,6 @@
 import { clip, oneLine } from '@claw/core/lib';
 import { DomUtils, parseDocument } from 'htmlparser2';
-import { toAbsoluteUrl, fragmentMarkdown } from './html.ts';
+import { toAbsoluteUrl, fragmentMarkdown } from './markdown.ts';
 import type { ReadOptions } from './read.ts';
 
 const SUMMARY_CHARACTERS = 1000;

@@ -81,8 +81,8 @@ async function readAsText(bytes: Buffer, job: ReadOptions): Promise<DocumentText
   const unsearched = (what: string): string | undefined =>
     job.full ? undefined : `${what} With full: true they are searched too.`;
   if (isHtml) {
-    const page = (await import('./html.ts')).pageMarkdown(text, job);
-    return { text: page, unsearched: unsearched('Menus, footers and hidden parts are left out.') };
+    const page = await (await import('./page.ts')).pageMarkdown(text, job);
+    return { text: page, unsearched: unsearched('Menus, sidebars, footers and hidden parts are left out.') };
   }
   if (isXml) {
     const feed = (await import('./feed.ts')).feedMarkdown(text, job);

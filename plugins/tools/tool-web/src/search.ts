@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Call, Context, ToolResult } from '@claw/core';
 import { escapeNoteTags, oneLine, rootCause, unescapeHtml } from '@claw/core/lib';
-import { readUpTo } from '@claw/core/lib/http';
+import { openRequest, readUpTo } from '@claw/core/lib/http';
 import type manifest from './manifest.ts';
 import {
   type SearchAnswer,
@@ -48,21 +48,18 @@ export async function search(
 
 async function ask(service: SearchService, query: SearchQuery, signal: AbortSignal): Promise<SearchAnswer> {
   const { path, ...request } = service.request(query, service.key);
+  const url = new URL(service.baseUrl + path);
+  const headers = { 'user-agent': 'claw', ...request.headers };
   for (let tries = 1; ; tries++) {
-    // A redirect would take the key along.
-    const response = await fetch(service.baseUrl + path, { ...request, redirect: 'manual', signal });
-    const text = await bodyOf(response);
-    if (response.ok && text.trimStart().startsWith('{')) return JSON.parse(text) as SearchAnswer;
-    if (response.status !== 429 || tries === MAX_TRIES)
-      throw new Error(refusal(service, response.status, text));
-    await sleep(Number(response.headers.get('retry-after') ?? 1) * 1000 || 0, undefined, { signal });
+    // It follows no redirect, which would take the key along.
+    const response = await openRequest(url, { ...request, headers, signal });
+    const bytes = await readUpTo(response, MAX_ANSWER_BYTES);
+    if (!bytes) throw new Error('its answer is over the limit of 2 MiB');
+    const [status, text] = [response.statusCode!, bytes.toString()];
+    if (status < 300 && text.trimStart().startsWith('{')) return JSON.parse(text) as SearchAnswer;
+    if (status !== 429 || tries === MAX_TRIES) throw new Error(refusal(service, status, text));
+    await sleep(Number(response.headers['retry-after'] ?? 1) * 1000 || 0, undefined, { signal });
   }
-}
-
-async function bodyOf({ body }: Response): Promise<string> {
-  const bytes = await readUpTo(body, MAX_ANSWER_BYTES);
-  if (!bytes) throw new Error('its answer is over the limit of 2 MiB');
-  return bytes.toString();
 }
 
 function refusal({ keyName, refused }: SearchService, status: number, text: string): string {

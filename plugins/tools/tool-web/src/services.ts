@@ -1,4 +1,5 @@
 import type { Context } from '@claw/core';
+import type { HttpRequest } from '@claw/core/lib/http';
 import type manifest from './manifest.ts';
 
 export interface SearchQuery {
@@ -20,7 +21,7 @@ interface Kind {
   keyName?: string;
   /** What to do about a 401 or 403, where no key is to blame. */
   refused?: string;
-  request(query: SearchQuery, key: string): RequestInit & { path: string };
+  request(query: SearchQuery, key: string): HttpRequest & { path: string };
   hits(answer: SearchAnswer): SearchResult[];
 }
 
