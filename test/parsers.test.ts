@@ -7,7 +7,7 @@ import { audible } from '@claw/core/lib/conversation';
 import { hostCovers, isHostEntry } from '@claw/core/lib/rights';
 import { envLine, envLines, envValues } from '@claw/core/lib/env';
 import { parseJson } from '@claw/core/lib/json';
-import { plainText } from '@claw/core/lib/plain';
+import { toPlainText } from '@claw/core/lib/markdown';
 import { expandSkill, parseSkill, reviseSkill } from '@claw/core/lib/skill';
 import { tempDir } from '@claw/core/testing';
 import fc from 'fast-check';
@@ -185,6 +185,6 @@ test('nothing after a task hides it, a memory file is its entries, and news is n
 
 test('a paragraph with thousands of marks is shown as it was written, and the others as usual', () => {
   const tangle = '**a '.repeat(5000).trim();
-  expect(plainText(`**Look**\n\n${tangle} *b*`)).toBe(`Look\n\n${tangle} *b*`);
-  expect(plainText(`${'- '.repeat(100)}a`)).toBe(`${'- '.repeat(100)}a`);
+  expect(toPlainText(`**Look**\n\n${tangle} *b*`)).toBe(`Look\n\n${tangle} *b*`);
+  expect(toPlainText(`${'- '.repeat(100)}a`)).toBe(`${'- '.repeat(100)}a`);
 });

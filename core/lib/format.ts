@@ -1,4 +1,5 @@
 import { distance } from 'fastest-levenshtein';
+import { displayWidth, paddingFor } from './width.ts';
 
 /** Shortens text to at most `length` units, ellipsis included, without cutting a character in two. */
 export function clip(text: string, length: number): string {
@@ -45,8 +46,9 @@ export function plural(count: number, noun: string): string {
 export function columns(rows: string[][]): string {
   const widths: number[] = [];
   for (const row of rows)
-    row.forEach((cell, index) => (widths[index] = Math.max(widths[index] ?? 0, cell.length)));
-  const line = (row: string[]): string => row.map((cell, index) => cell.padEnd(widths[index]!)).join('  ');
+    row.forEach((cell, index) => (widths[index] = Math.max(widths[index] ?? 0, displayWidth(cell))));
+  const line = (row: string[]): string =>
+    row.map((cell, index) => cell + paddingFor(cell, widths[index]!)).join('  ');
   return rows.map((row) => line(row).trimEnd()).join('\n');
 }
 

@@ -4,8 +4,8 @@ import type { Attachment } from '../../contracts/index.ts';
 import { messageOf, notSent } from '../../lib/errors.ts';
 import { readUpTo } from '../network/http.ts';
 
-/** The largest file that claw takes from a chat, or sends to one. */
-export const MAX_FILE_BYTES = 50 * 2 ** 20;
+/** @limit The size of a file that claw takes from a chat, or sends to one. */
+export const MAX_FILE_BYTES = 50 * 1024 * 1024;
 
 /** What a file's `load` throws when it is larger. */
 export function fileTooLarge(): Error {
@@ -22,10 +22,11 @@ export async function receiveFile(stream: AsyncIterable<Uint8Array> | null): Pro
 /** A piece's file, or else a refusal for good. `objection` says why the platform takes no file of a size. */
 export async function readToSend(
   { name, path }: Attachment,
-  objection: (bytes: number) => string | false,
+  objection?: (bytes: number) => string | false,
 ): Promise<Buffer<ArrayBuffer>> {
   try {
-    const problem = objection((await stat(path)).size);
+    const { size } = await stat(path);
+    const problem = objection?.(size);
     if (problem) throw new Error(problem);
     return await readFile(path);
   } catch (error) {

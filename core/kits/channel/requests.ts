@@ -1,7 +1,7 @@
 import type { Activity, ChannelLink, Connection, Inbound, Piece, Receipt } from '../../contracts/index.ts';
 import { unlessAborted } from '../../lib/time.ts';
 
-export interface Watcher {
+export interface RequestWatcher {
   /** Aborted when nobody waits any longer. The turn goes on. */
   signal: AbortSignal;
   onAccepted?(receipt: Receipt): void;
@@ -10,7 +10,7 @@ export interface Watcher {
   onPiece(piece: Piece): void;
 }
 
-interface Waiter extends Watcher {
+interface Waiter extends RequestWatcher {
   message: Inbound;
   resolve(receipt: Receipt): void;
 }
@@ -45,7 +45,7 @@ export class RequestChannel {
   }
 
   /** Commits the message, and resolves with its receipt when its turn has ended. */
-  async exchange(message: Inbound, watcher: Watcher): Promise<Receipt> {
+  async exchange(message: Inbound, watcher: RequestWatcher): Promise<Receipt> {
     const earlier = this.#ended(message);
     if (earlier) return earlier;
 

@@ -22,7 +22,7 @@ interface Line {
   end: number;
 }
 
-const DEEPEST_EMPHASIS = 12;
+const MAX_EMPHASIS_LEVELS = 12;
 const FENCE_LINE = /^([ \t>]*(?:(?:[-+*]|\d{1,9}[.)]) +)?)(`{3,}(?=[^`]*$)|~{3,})(.*)/;
 const TABLE_RULE = /^[\s>|:]*-[-\s|:]*$/;
 const BLOCK_START = /^[\s>]*(?:$|\||(?:[-+*]|#{1,6}|\d{1,9}[.)])\s)/;
@@ -159,7 +159,7 @@ function pairEmphasis(text: string, start: number, end: number, openers: number[
     spans.push(between(openers.splice(opener)[0]!, place + 1, mark, mark));
   }
   for (; place < end && flanks(after, before); place++) {
-    if (openers.push(place) > DEEPEST_EMPHASIS) openers.shift();
+    if (openers.push(place) > MAX_EMPHASIS_LEVELS) openers.shift();
   }
 }
 

@@ -2,7 +2,7 @@ import { type Span, spansAround } from './spans.ts';
 
 type Measure = (markdown: string) => number;
 
-interface Job {
+interface Splitting {
   text: string;
   limit: number;
   measure: Measure;
@@ -10,9 +10,9 @@ interface Job {
 }
 
 /** A piece of source is at most this many times the limit, however little of it the platform counts. */
-const REACH = 2;
+const MAX_SOURCE_RATIO = 2;
 /** The harm of a cut through a marker or an address. It outweighs any number of cuts that can be mended. */
-const TORN = 100;
+const TORN_MARKUP_HARM = 100;
 
 /**
  * Splits Markdown into pieces that each measure at most `limit`, none of them blank. Only white space at
@@ -22,30 +22,34 @@ const TORN = 100;
 export function splitMarkdown(text: string, limit: number, measure: Measure = (t) => t.length): string[] {
   const source = text.replaceAll('\r\n', '\n').trimEnd();
   if (!source) return [];
-  if (source.length <= limit * REACH && measure(source) <= limit) return [source];
+  if (source.length <= limit * MAX_SOURCE_RATIO && measure(source) <= limit) return [source];
 
-  const job = { text: source, limit, measure, spans: spansAround(source) };
+  const splitting = { text: source, limit, measure, spans: spansAround(source) };
   const pieces: string[] = [];
-  for (let start = skipSpace(job, 0); start < source.length;) {
-    const cut = nextCut(job, start, mended) ?? nextCut(job, start, bare);
+  for (let start = skipSpace(splitting, 0); start < source.length;) {
+    const cut = nextCut(splitting, start, mendedPiece) ?? nextCut(splitting, start, plainPiece);
     if (!cut) throw new RangeError(`A limit of ${limit} is too small to hold a character.`);
     if (source.slice(start, cut.end).trim()) pieces.push(cut.piece);
-    start = skipSpace(job, cut.end);
+    start = skipSpace(splitting, cut.end);
   }
   return pieces;
 }
 
 /** Tries the best cut within ever less room, until the piece fits. */
-function nextCut(job: Job, start: number, make: typeof bare): { end: number; piece: string } | undefined {
-  const { limit, measure, spans } = job;
-  const furthest = start + limit * REACH;
-  for (let room = limit * REACH; room >= 1;) {
-    const end = wholeCharacter(job.text, start, bestEnd(job, start, room));
+function nextCut(
+  splitting: Splitting,
+  start: number,
+  make: typeof plainPiece,
+): { end: number; piece: string } | undefined {
+  const { limit, measure, spans } = splitting;
+  const furthest = start + limit * MAX_SOURCE_RATIO;
+  for (let room = limit * MAX_SOURCE_RATIO; room >= 1;) {
+    const end = wholeCharacter(splitting.text, start, bestEnd(splitting, start, room));
     // A link counts for less than its source on most platforms, so it may fit although it passes the room.
-    const spanEnd = harm(job, end) >= TORN ? spans[end]!.end : Infinity;
+    const spanEnd = harm(splitting, end) >= TORN_MARKUP_HARM ? spans[end]!.end : Infinity;
     let size = 0;
     for (const candidate of spanEnd <= furthest ? [spanEnd, end] : [end]) {
-      const piece = make(job, start, candidate);
+      const piece = make(splitting, start, candidate);
       size = measure(piece);
       if (size <= limit) return { end: candidate, piece };
     }
@@ -56,12 +60,12 @@ function nextCut(job: Job, start: number, make: typeof bare): { end: number; pie
 }
 
 /** The least harmful place, and among those the best break. A piece under half full is a poor trade for one. */
-function bestEnd(job: Job, start: number, room: number): number {
-  if (start + room >= job.text.length) return job.text.length;
+function bestEnd(splitting: Splitting, start: number, room: number): number {
+  if (start + room >= splitting.text.length) return splitting.text.length;
   let best = { end: start + 1, score: -Infinity };
   for (let end = start + 1; end <= start + room; end++) {
-    const strength = breakStrength(job.text, end);
-    const score = (end - start > room / 2 ? strength : Math.min(strength, 0.5)) - 10 * harm(job, end);
+    const strength = breakStrength(splitting.text, end);
+    const score = (end - start > room / 2 ? strength : Math.min(strength, 0.5)) - 10 * harm(splitting, end);
     if (score >= best.score) best = { end, score };
   }
   return best.end;
@@ -76,12 +80,12 @@ function breakStrength(text: string, place: number): number {
 }
 
 /** Cutting a span that is longer than a piece does no harm, since it must be cut somewhere. */
-function harm({ spans, limit }: Job, place: number): number {
+function harm({ spans, limit }: Splitting, place: number): number {
   let total = 0;
   for (let span = spans[place]; span; span = span.parent) {
-    if (!inContent(span, place)) total += TORN;
+    if (!inContent(span, place)) total += TORN_MARKUP_HARM;
     else if (span.end - span.start <= limit) total += 1;
-    else if (span.close.startsWith(']')) total += TORN;
+    else if (span.close.startsWith(']')) total += TORN_MARKUP_HARM;
   }
   return total;
 }
@@ -99,7 +103,7 @@ function wholeCharacter(text: string, start: number, end: number): number {
 }
 
 /** Where the piece after a cut begins. A line keeps its indentation, and code keeps its spaces. */
-function skipSpace({ text, spans }: Job, cut: number): number {
+function skipSpace({ text, spans }: Splitting, cut: number): number {
   const verbatim = spans[cut]?.verbatim || spans[cut]?.parent?.verbatim;
   if (verbatim) return text[cut] === '\n' ? cut + 1 : cut;
   let [place, lineStart] = [cut, cut === 0 ? 0 : -Infinity];
@@ -107,19 +111,19 @@ function skipSpace({ text, spans }: Job, cut: number): number {
   return place - lineStart <= 16 ? lineStart : place;
 }
 
-function bare({ text }: Job, start: number, end: number): string {
+function plainPiece({ text }: Splitting, start: number, end: number): string {
   return text.slice(start, end).trimEnd();
 }
 
-function mended(job: Job, start: number, end: number): string {
-  const opening = divided(job, start).map(({ open }) => open);
-  const closing = divided(job, end).map(({ close }) => close);
-  const piece = opening.toReversed().join('') + bare(job, start, end) + closing.join('');
-  return start > 0 && inList(job, start) ? outdent(piece, job.text[start - 1] === '\n') : piece;
+function mendedPiece(splitting: Splitting, start: number, end: number): string {
+  const opening = spansToMend(splitting, start).map(({ open }) => open);
+  const closing = spansToMend(splitting, end).map(({ close }) => close);
+  const piece = opening.toReversed().join('') + plainPiece(splitting, start, end) + closing.join('');
+  return start > 0 && inList(splitting, start) ? outdent(piece, splitting.text[start - 1] === '\n') : piece;
 }
 
 /** The spans to mend at a cut, innermost first. Markers that would take most of a piece are not repeated. */
-function divided({ spans, limit }: Job, place: number): Span[] {
+function spansToMend({ spans, limit }: Splitting, place: number): Span[] {
   const found: Span[] = [];
   for (let span = spans[place]; span; span = span.parent) {
     const inside = span.start < place && span.from <= place && place <= span.to;
@@ -129,8 +133,8 @@ function divided({ spans, limit }: Job, place: number): Span[] {
 }
 
 /** Whether the last line before `place` with no indentation is a list item, or is too far back to tell. */
-function inList({ text, limit }: Job, place: number): boolean {
-  const from = Math.max(place - limit * REACH, 0);
+function inList({ text, limit }: Splitting, place: number): boolean {
+  const from = Math.max(place - limit * MAX_SOURCE_RATIO, 0);
   const lines = text
     .slice(from, place)
     .split('\n')

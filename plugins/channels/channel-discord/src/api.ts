@@ -1,17 +1,13 @@
-import { codeOf, isNotSent, messageOf, notSent } from '@claw/core/lib';
-import {
-  type APIMessage,
-  type APIUser,
-  DiscordAPIError,
-  RateLimitError,
-  REST,
-  Routes,
-  SnowflakeUtil,
-} from 'discord.js';
+import { codeOf, messageOf } from '@claw/core/lib';
+import { refusalOfStatus, sortSendError } from '@claw/core/lib/channel';
+import { DiscordAPIError, RateLimitError, REST } from '@discordjs/rest';
+import { type APIMessage, type APIUser, Routes } from 'discord-api-types/v10';
 
+/** Discord's ids count milliseconds from the start of 2015. */
+const ID_EPOCH_MS = Date.UTC(2015, 0, 1);
 const PAGE_SIZE = 100;
 /** It allows for an upload. */
-const REQUEST_MS = 120_000;
+const MAX_REQUEST_MS = 120_000;
 
 export const REFUSED_TOKEN =
   'Discord refused the bot token. Reset it under Bot in the developer portal, and store it with `claw secret set`.';
@@ -29,7 +25,7 @@ export class Api {
     this.#rest = new REST({
       api: this.root,
       retries: 0,
-      timeout: REQUEST_MS,
+      timeout: MAX_REQUEST_MS,
       rejectOnRateLimit: ({ method }) => method.toUpperCase() !== 'GET',
     });
   }
@@ -65,7 +61,7 @@ export function ownSignal(signal?: AbortSignal): AbortSignal | undefined {
 
 /** The lowest id of that moment. Ids grow with time. */
 export function idAt(timestamp: number): string {
-  return String((BigInt(timestamp) - SnowflakeUtil.epoch) << 22n);
+  return String(BigInt(timestamp - ID_EPOCH_MS) << 22n);
 }
 
 export function newest(...ids: (string | undefined)[]): string {
@@ -78,7 +74,7 @@ export function isOutOfReach(error: unknown): boolean {
 }
 
 /** What went wrong, for a person. */
-export function reasonOf(error: unknown): string {
+export function describeError(error: unknown): string {
   if (error instanceof RateLimitError) return 'Discord asked the bot to slow down.';
   if (!(error instanceof DiscordAPIError)) return messageOf(error) || `The request failed: ${codeOf(error)}`;
   return error.status === 401
@@ -86,13 +82,12 @@ export function reasonOf(error: unknown): string {
     : `Discord answered with ${error.code ?? error.status}: ${error.message}`;
 }
 
-/** Rethrows a refusal as `NotSent`. After any other failure, the request may have had its effect. */
-export function rethrow(error: unknown): never {
-  const reason = reasonOf(error);
-  if (isNotSent(error)) throw error;
-  if (error instanceof RateLimitError)
-    throw notSent('later', reason, Math.max(error.retryAfter, error.timeToReset));
-  // A wrong token can be put right while the message waits.
-  if (error instanceof DiscordAPIError) throw notSent(error.status === 401 ? 'later' : 'never', reason);
-  throw new Error(reason);
+export function throwSendError(error: unknown): never {
+  const reason = describeError(error);
+  if (error instanceof RateLimitError) {
+    const retryAfterMs = Math.max(error.retryAfter, error.timeToReset);
+    throw sortSendError(error, { reason, refusal: 'rate-limited', retryAfterMs });
+  }
+  const refusal = error instanceof DiscordAPIError ? refusalOfStatus(error.status) : undefined;
+  throw sortSendError(error, { reason, refusal });
 }

@@ -1,9 +1,15 @@
 // What a Discord message says and carries, in words that a model can read.
 import type { Inbound } from '@claw/core';
 import { fileTooLarge, MAX_FILE_BYTES, receiveFile } from '@claw/core/lib/attachments';
-import { type APIAttachment, type APIMessage, type APIUser, MessageFlags, MessageType } from 'discord.js';
+import {
+  type APIAttachment,
+  type APIMessage,
+  type APIUser,
+  MessageFlags,
+  MessageType,
+} from 'discord-api-types/v10';
 
-const DOWNLOAD_MS = 180_000;
+const MAX_DOWNLOAD_MS = 180_000;
 
 export interface Bot {
   id: string;
@@ -17,7 +23,7 @@ export function senderOf({ id, username, global_name }: APIUser): Inbound['sende
 }
 
 /** Nothing for a notice such as "Ann joined", or for a bot: two that answer each other would never stop. */
-export function contentOf(message: APIMessage, bot: Bot): Omit<Inbound, 'chat' | 'direct'> | undefined {
+export function readContent(message: APIMessage, bot: Bot): Omit<Inbound, 'chat' | 'direct'> | undefined {
   const { id, type, author, mentions, mention_roles, referenced_message: original } = message;
   if (author.bot || message.webhook_id || ![MessageType.Default, MessageType.Reply].includes(type))
     return undefined;
@@ -74,7 +80,7 @@ function quoteOf(original: APIMessage): Inbound['quote'] {
 /** The address is signed, so the request carries no token. */
 async function download({ url, size }: APIAttachment): Promise<Uint8Array> {
   if (size > MAX_FILE_BYTES) throw fileTooLarge();
-  const response = await fetch(url, { signal: AbortSignal.timeout(DOWNLOAD_MS) });
+  const response = await fetch(url, { signal: AbortSignal.timeout(MAX_DOWNLOAD_MS) });
   if (!response.ok) throw new Error(`Discord answered the download with status ${response.status}.`);
   return receiveFile(response.body);
 }

@@ -1,182 +1,157 @@
-import { setTimeout as sleep } from 'node:timers/promises';
-import { backoffMs, pause, unlessAborted } from '@claw/core/lib';
+import { briefly, unlessAborted } from '@claw/core/lib';
+import { keepConnected } from '@claw/core/lib/channel';
+import {
+  DefaultWebSocketManagerOptions,
+  type FetchingStrategyOptions,
+  type SessionInfo,
+  WebSocketShard,
+  WebSocketShardEvents,
+} from '@discordjs/ws';
 import {
   type APIApplication,
+  type APIGatewayBotInfo,
   ApplicationFlags,
-  Client,
-  type ClientOptions,
-  Events,
   GatewayCloseCodes,
+  GatewayDispatchEvents,
   type GatewayDispatchPayload,
   GatewayIntentBits,
-  Options,
   Routes,
-  SimpleShardingStrategy,
-} from 'discord.js';
-import { type Api, ownSignal, reasonOf, REFUSED_TOKEN } from './api.ts';
+} from 'discord-api-types/v10';
+import { type Api, describeError, ownSignal, REFUSED_TOKEN } from './api.ts';
 
 /** Discord resets the token of a bot that starts 1,000 sessions in a day. This allows 720. */
-const MAX_WAIT_MS = 120_000;
-const READY_MS = 60_000;
+const MAX_RECONNECT_WAIT_MS = 120_000;
+const MAX_READY_WAIT_MS = 60_000;
+/** A dead peer would never answer the closing handshake. */
+const MAX_CLOSE_WAIT_MS = 500;
 
-/** Events are read as they come from the wire, so nothing that grows with the talk needs keeping. */
-const makeCache = Options.cacheWithLimits({
-  MessageManager: 0,
-  UserManager: 0,
-  GuildMemberManager: 0,
-  ThreadMemberManager: 0,
-  GuildEmojiManager: 0,
-  GuildStickerManager: 0,
-  PresenceManager: 0,
-  VoiceStateManager: 0,
-});
+/** Discord forbids another try after these. */
+const FINAL_CLOSE_CODES = [
+  GatewayCloseCodes.AuthenticationFailed,
+  GatewayCloseCodes.InvalidShard,
+  GatewayCloseCodes.ShardingRequired,
+  GatewayCloseCodes.InvalidAPIVersion,
+  GatewayCloseCodes.InvalidIntents,
+  GatewayCloseCodes.DisallowedIntents,
+];
 
-export interface Listener {
+class ConnectionRefused extends Error {}
+
+export interface GatewayListener {
   take(event: GatewayDispatchPayload): void;
   /** Says that Discord has just answered on a live session, or else why there is none. */
   report(problem?: string): void;
 }
 
-interface End {
-  problem: string;
-  /** Discord forbids another try. */
-  final?: boolean;
-}
-
 /**
- * Keeps one session alive. Left to itself, discord.js tries a dead one twice a second for ever. Here it gets one
- * try at resuming, and after that its client is dropped for a new one, with back-off.
+ * Keeps one session alive. Left to itself, the library tries a dead one twice a second for ever, so each of its
+ * shards gets one socket only. A session that was live gets one try at resuming, and is then replaced.
  */
 export class Gateway {
   readonly #api: Api;
-  readonly #listener: Listener;
-  /** Only READY and RESUMED reset it. An open socket proves nothing. */
-  #failures = 0;
+  readonly #listener: GatewayListener;
+  readonly #signal: AbortSignal;
+  #resumable?: { options: FetchingStrategyOptions; session: SessionInfo };
 
-  constructor(api: Api, listener: Listener) {
+  constructor(api: Api, listener: GatewayListener, signal: AbortSignal) {
     this.#api = api;
     this.#listener = listener;
+    this.#signal = signal;
   }
 
-  async run(signal: AbortSignal): Promise<void> {
-    while (!signal.aborted) {
-      const end = await this.#session(signal).catch((error: unknown): End => ({ problem: reasonOf(error) }));
-      if (signal.aborted) return;
-      this.#listener.report(end.problem);
-      if (end.final) return;
-      await pause(backoffMs(++this.#failures, 1000, MAX_WAIT_MS), signal);
-    }
-  }
-
-  async #session(signal: AbortSignal): Promise<End> {
-    const intents = await this.#intents(signal);
-    const { promise: ended, resolve: end } = Promise.withResolvers<End>();
-    let state: 'starting' | 'live' | 'resuming' | 'over' = 'starting';
-    const giveUp = (why: End): void => ((state = 'over'), end(why));
-    const deadline = setTimeout(() => {
-      if (state !== 'live') giveUp({ problem: `Discord gave no session in ${READY_MS / 1000} s.` });
-    }, READY_MS);
-
-    const { client, destroy } = newClient(this.#api, intents, {
-      heartbeat: () => state === 'live' && this.#listener.report(),
-      mayGoOn: (resumable) => {
-        if (state === 'resuming' && !resumable) giveUp({ problem: 'Discord ended the session.' });
-        return state !== 'over';
+  run(): Promise<void> {
+    return keepConnected(
+      {
+        signal: this.#signal,
+        firstWaitMs: 500,
+        maxWaitMs: MAX_RECONNECT_WAIT_MS,
+        report: (problem) => this.#listener.report(problem),
+        diagnose: (error) => ({ problem: describeError(error), final: error instanceof ConnectionRefused }),
       },
-    });
-    client.on(Events.Raw, (event: GatewayDispatchPayload) => {
-      if (state === 'over') return;
+      (succeeded) => this.#connect(succeeded),
+    );
+  }
+
+  /** Lasts as long as one socket, and throws why it ended. */
+  async #connect(succeeded: () => void): Promise<never> {
+    const options = this.#resumable?.options ?? (await this.#fetchOptions());
+    let session = this.#resumable?.session ?? null;
+    this.#resumable = undefined;
+    let [isLive, hasEnded] = [false, false];
+
+    const shard = new WebSocketShard(
+      {
+        options,
+        // The library asks this before it connects again. With no answer, it never does.
+        retrieveSessionInfo: () => (hasEnded ? new Promise<never>(() => {}) : session),
+        updateSessionInfo: (_, info) => void (session = info),
+        waitForIdentify: async () => {},
+      },
+      0,
+    );
+    const { promise: ended, reject: end } = Promise.withResolvers<never>();
+    const deadline = setTimeout(
+      () => end(new Error(`Discord gave no session in ${MAX_READY_WAIT_MS / 1000} s.`)),
+      MAX_READY_WAIT_MS,
+    );
+    shard.on(WebSocketShardEvents.Dispatch, ({ data: event }) => {
       this.#listener.take(event);
-      if (!['READY', 'RESUMED'].includes(event.t)) return;
-      [state, this.#failures] = ['live', 0];
+      // An open socket proves nothing. Only these two show that the session works.
+      if (event.t !== GatewayDispatchEvents.Ready && event.t !== GatewayDispatchEvents.Resumed) return;
+      isLive = true;
+      clearTimeout(deadline);
+      succeeded();
       this.#listener.report();
     });
-    client.on(Events.ShardReconnecting, () => {
-      const problem = 'The connection to Discord was lost.';
-      if (state !== 'live') return giveUp({ problem });
-      state = 'resuming';
-      deadline.refresh();
-      this.#listener.report(problem);
-    });
-    client.on(Events.ShardDisconnect, ({ code }) => giveUp({ problem: closedFor(code), final: true }));
-    const fail = (error: unknown): void => giveUp({ problem: reasonOf(error) });
-    client.on(Events.ShardError, fail).on(Events.Error, fail);
-    client.login(this.#api.token).catch(fail);
+    shard.on(WebSocketShardEvents.HeartbeatComplete, () => isLive && this.#listener.report());
+    shard.on(WebSocketShardEvents.Closed, ({ code }) => end(explainClose(code)));
+    shard.on(WebSocketShardEvents.Error, ({ error }) => end(error));
+    shard.connect().catch(end);
 
     try {
-      return await unlessAborted(signal, ended);
+      return await unlessAborted(this.#signal, ended);
     } finally {
-      state = 'over';
+      hasEnded = true;
       clearTimeout(deadline);
-      await destroy();
+      if (isLive && session) this.#resumable = { options, session };
+      await destroyShard(shard);
     }
   }
 
-  /** Asking for the text of other people's messages without leave would end the connection. */
-  async #intents(signal: AbortSignal): Promise<number> {
+  async #fetchOptions(): Promise<FetchingStrategyOptions> {
+    const get = (route: `/${string}`): Promise<unknown> =>
+      this.#api.rest.get(route, { signal: ownSignal(this.#signal) });
+    const { flags } = (await get(Routes.currentApplication())) as APIApplication;
+    const gatewayInformation = (await get(Routes.gatewayBot())) as APIGatewayBotInfo;
+    if (gatewayInformation.session_start_limit.remaining < 1)
+      throw new Error('Discord allows this bot no more sessions today.');
+
+    // Asking for the text of other people's messages without permission would end the connection.
     const { Guilds, GuildMessages, DirectMessages, MessageContent } = GatewayIntentBits;
-    const { flags } = (await this.#api.rest.get(Routes.currentApplication(), {
-      signal: ownSignal(signal),
-    })) as APIApplication;
     const mayRead =
       flags & (ApplicationFlags.GatewayMessageContent | ApplicationFlags.GatewayMessageContentLimited);
-    return Guilds | GuildMessages | DirectMessages | (mayRead ? MessageContent : 0);
+    const intents = Guilds | GuildMessages | DirectMessages | (mayRead ? MessageContent : 0);
+    const { token } = this.#api;
+    return { ...DefaultWebSocketManagerOptions, token, intents, gatewayInformation, shardCount: 1 };
   }
-}
-
-interface Hooks {
-  heartbeat(): void;
-  /** Asked before each connection, among other times. */
-  mayGoOn(resumable: boolean): boolean;
-}
-
-/** The part of discord.js's private state that `destroy` needs. */
-interface Shards {
-  shards: Map<
-    number,
-    { connection: { on(event: 'error', ignore: () => void): void; terminate(): void } | null }
-  >;
 }
 
 /**
- * A client that can really be stopped. `Client.destroy` misses one that is between two tries, which then connects
- * again, and it leaves a socket that is still opening with no error listener, which would end the process.
+ * `destroy` leaves a socket that is still opening as it is, and takes its error listener away, so that its timeout
+ * would end the process. The library has no public way to reach that socket.
  */
-function newClient(
-  api: Api,
-  intents: number,
-  hooks: Hooks,
-): { client: Client; destroy: () => Promise<void> } {
-  let strategy: Shards | undefined;
-  const ws: ClientOptions['ws'] = {
-    buildStrategy(manager) {
-      const retrieve = manager.options.retrieveSessionInfo.bind(manager.options);
-      manager.options.retrieveSessionInfo = async (shard) => {
-        const session = await retrieve(shard);
-        return hooks.mayGoOn(!!session) ? session : new Promise<never>(() => {});
-      };
-      (manager as unknown as NodeJS.EventEmitter).on('heartbeat', () => hooks.heartbeat());
-      const made = new SimpleShardingStrategy(manager);
-      strategy = made as unknown as Shards;
-      return made;
-    },
-  };
-  const client = new Client({ intents, makeCache, ws, rest: { api: api.root } });
-
-  async function destroy(): Promise<void> {
-    const socket = strategy?.shards.get(0)?.connection;
-    socket?.on('error', () => {});
-    // A dead peer would never answer the closing handshake.
-    await Promise.race([client.destroy(), sleep(500, undefined, { ref: false })]);
-    socket?.terminate();
-  }
-  return { client, destroy };
+async function destroyShard(shard: WebSocketShard): Promise<void> {
+  const socket: (NodeJS.EventEmitter & { terminate(): void }) | null = shard['connection'];
+  socket?.on('error', () => {});
+  await briefly(MAX_CLOSE_WAIT_MS, () => shard.destroy());
+  socket?.terminate();
 }
 
-function closedFor(code: GatewayCloseCodes): string {
+function explainClose(code: GatewayCloseCodes): Error {
+  if (!FINAL_CLOSE_CODES.includes(code)) return new Error('The connection to Discord was lost.');
   const problem =
     code === GatewayCloseCodes.AuthenticationFailed
       ? REFUSED_TOKEN
       : `Discord refused the connection with ${code} (${GatewayCloseCodes[code]}). Check the bot in the developer portal.`;
-  return `${problem} Then run \`claw gateway restart\`.`;
+  return new ConnectionRefused(`${problem} Then run \`claw gateway restart\`.`);
 }

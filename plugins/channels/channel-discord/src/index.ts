@@ -1,5 +1,5 @@
 import type { Context } from '@claw/core';
-import { Api, reasonOf } from './api.ts';
+import { Api, describeError } from './api.ts';
 import { Gateway } from './gateway.ts';
 import type manifest from './manifest.ts';
 import { Receiver } from './receiver.ts';
@@ -41,7 +41,7 @@ export default function start(ctx: Context<typeof manifest>): void {
       const stop = new AbortController();
       const signal = AbortSignal.any([stop.signal, ctx.signal]);
       const receiver = new Receiver({ api, link, me, signal, log: ctx.log });
-      const stopped = new Gateway(api, receiver).run(signal).finally(() => users.delete(api.token));
+      const stopped = new Gateway(api, receiver, signal).run().finally(() => users.delete(api.token));
       ctx.spawn(`receiving ${link.name}`, () => stopped);
 
       return {
@@ -55,5 +55,5 @@ export default function start(ctx: Context<typeof manifest>): void {
 }
 
 function explain(error: unknown): never {
-  throw new Error(reasonOf(error));
+  throw new Error(describeError(error));
 }

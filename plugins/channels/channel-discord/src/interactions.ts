@@ -12,7 +12,7 @@ import {
   InteractionType,
   MessageFlags,
   Routes,
-} from 'discord.js';
+} from 'discord-api-types/v10';
 import type { Api } from './api.ts';
 import { senderOf } from './content.ts';
 import { placeOf } from './places.ts';

@@ -1,11 +1,14 @@
 import type { ChannelLink, Inbound } from '@claw/core';
-import { type APIChannel, ChannelType, Routes } from 'discord.js';
+import { DAY_MS } from '@claw/core/lib';
+import { type APIChannel, ChannelType, Routes } from 'discord-api-types/v10';
 import { type Api, idAt, newest } from './api.ts';
 
 export type Place = Pick<Inbound, 'chat' | 'thread' | 'direct'>;
 
-const MAX_DMS = 200;
-const CATCH_UP_MS = 7 * 24 * 3600 * 1000;
+/** @limit The DMs on Discord in which claw looks for messages that it missed. */
+const MAX_REMEMBERED_DMS = 200;
+/** @limit How far back claw reads the messages that it missed on Discord. */
+const MAX_CATCH_UP_MS = 7 * DAY_MS;
 const THREADS = [ChannelType.PublicThread, ChannelType.PrivateThread, ChannelType.AnnouncementThread];
 
 /** A thread belongs to its parent's chat, so that admitting a channel admits its threads. */
@@ -55,13 +58,16 @@ export class Places {
   noteDm(channel: string): boolean {
     const dms = this.dms();
     if (dms[0] === channel) return false;
-    this.#link.remember('1/dms', JSON.stringify([...new Set([channel, ...dms])].slice(0, MAX_DMS)));
+    this.#link.remember(
+      '1/dms',
+      JSON.stringify([...new Set([channel, ...dms])].slice(0, MAX_REMEMBERED_DMS)),
+    );
     return !dms.includes(channel);
   }
 
   /** The id after which a channel's messages are still to be handed over. */
   cursor(channel: string): string {
-    return newest(this.#link.recall(`1/after/${channel}`) ?? this.#since, idAt(Date.now() - CATCH_UP_MS));
+    return newest(this.#link.recall(`1/after/${channel}`) ?? this.#since, idAt(Date.now() - MAX_CATCH_UP_MS));
   }
 
   advance(channel: string, id: string): void {

@@ -1,5 +1,5 @@
 import type { ChannelLink, Log } from '@claw/core';
-import { backoffMs, pause } from '@claw/core/lib';
+import { type Diagnosis, retryUntilDone } from '@claw/core/lib/channel';
 import {
   type APIInteraction,
   type APIMessage,
@@ -8,14 +8,14 @@ import {
   type GatewayDispatchPayload,
   GatewayDispatchEvents as Event,
   type GatewayGuildCreateDispatchData,
-} from 'discord.js';
-import { type Api, idAt, isOutOfReach, newest, reasonOf } from './api.ts';
-import { type Bot, contentOf } from './content.ts';
-import type { Listener } from './gateway.ts';
+} from 'discord-api-types/v10';
+import { type Api, idAt, isOutOfReach, newest, describeError } from './api.ts';
+import { type Bot, readContent } from './content.ts';
+import type { GatewayListener } from './gateway.ts';
 import { publishCommands, takeInteraction } from './interactions.ts';
 import { Places } from './places.ts';
 
-interface Parts {
+interface ReceiverOptions {
   api: Api;
   link: ChannelLink;
   me: APIUser;
@@ -27,8 +27,8 @@ interface Parts {
  * Hands messages over, in order within a channel and channels side by side. Discord takes no acknowledgement, so
  * each channel has a cursor that moves only past what is committed, and a new session first reads on from there.
  */
-export class Receiver implements Listener {
-  readonly #parts: Parts;
+export class Receiver implements GatewayListener {
+  readonly #options: ReceiverOptions;
   readonly #bot: Bot;
   readonly #places: Places;
   readonly #queues = new Map<string, Promise<void>>();
@@ -36,24 +36,24 @@ export class Receiver implements Listener {
   readonly #problems = new Map<string, string>();
   #published = false;
 
-  constructor(parts: Parts) {
-    this.#parts = parts;
-    this.#bot = { id: parts.me.id, roles: new Set(), commands: parts.link.commands };
-    this.#places = new Places(parts.api, parts.link);
+  constructor(options: ReceiverOptions) {
+    this.#options = options;
+    this.#bot = { id: options.me.id, roles: new Set(), commands: options.link.commands };
+    this.#places = new Places(options.api, options.link);
   }
 
   report(problem?: string): void {
-    this.#parts.link.report(problem ?? this.#problems.values().next().value);
+    this.#options.link.report(problem ?? this.#problems.values().next().value);
   }
 
   take({ t: type, d: data }: GatewayDispatchPayload): void {
-    if (type === Event.Ready) this.#begin(data.application.id);
-    if (type === Event.GuildCreate && !data.unavailable) this.#enter(data);
+    if (type === Event.Ready) this.#beginSession(data.application.id);
+    if (type === Event.GuildCreate && !data.unavailable) this.#enterServer(data);
     if (type === Event.InteractionCreate) this.#interact(data);
-    if (type === Event.MessageCreate && !data.author.bot) this.#hear(data, !data.guild_id);
+    if (type === Event.MessageCreate && !data.author.bot) this.#takeMessage(data, !data.guild_id);
   }
 
-  #hear(message: APIMessage, direct: boolean): void {
+  #takeMessage(message: APIMessage, direct: boolean): void {
     const channel = message.channel_id;
     // A DM that was not known when the session began has not been read yet.
     let unread = false;
@@ -64,17 +64,17 @@ export class Receiver implements Listener {
     this.#enqueue(channel, () => this.#handOver(message));
   }
 
-  #begin(application: string): void {
-    const { api, link, log } = this.#parts;
+  #beginSession(application: string): void {
+    const { api, link, log } = this.#options;
     for (const channel of this.#places.dms()) this.#enqueue(channel, () => this.#catchUp(channel));
     if (this.#published) return;
     publishCommands(api, application, link).then(
       () => (this.#published = true),
-      (error: unknown) => log.warn(`The slash commands were not set. ${reasonOf(error)}`),
+      (error: unknown) => log.warn(`The slash commands were not set. ${describeError(error)}`),
     );
   }
 
-  #enter({ roles, channels, threads, joined_at }: GatewayGuildCreateDispatchData): void {
+  #enterServer({ roles, channels, threads, joined_at }: GatewayGuildCreateDispatchData): void {
     for (const role of roles) if (role.tags?.bot_id === this.#bot.id) this.#bot.roles.add(role.id);
     const joined = idAt(Date.parse(joined_at));
     for (const channel of [...channels, ...threads]) {
@@ -87,21 +87,21 @@ export class Receiver implements Listener {
   }
 
   #interact(interaction: APIInteraction): void {
-    const { api, link, log } = this.#parts;
+    const { api, link, log } = this.#options;
     takeInteraction(api, link, interaction).catch((error: unknown) =>
-      log.warn(`A slash command or button got no answer. ${reasonOf(error)}`),
+      log.warn(`A slash command or button got no answer. ${describeError(error)}`),
     );
   }
 
   async #catchUp(channel: string, joined?: string): Promise<void> {
-    const { api, signal } = this.#parts;
+    const { api, signal } = this.#options;
     const after = newest(this.#places.cursor(channel), joined);
     for await (const message of api.messagesAfter(channel, after, signal)) await this.#handOver(message);
   }
 
   async #handOver(message: APIMessage): Promise<void> {
-    const { link, signal } = this.#parts;
-    const content = contentOf(message, this.#bot);
+    const { link, signal } = this.#options;
+    const content = readContent(message, this.#bot);
     const place = content && (await this.#places.find(message.channel_id));
     signal.throwIfAborted();
     const writtenAt = Date.parse(message.timestamp);
@@ -109,27 +109,23 @@ export class Receiver implements Listener {
     this.#places.advance(message.channel_id, message.id);
   }
 
-  #enqueue(channel: string, job: () => Promise<void>): void {
+  #enqueue(channel: string, work: () => Promise<void>): void {
     const queue = Promise.resolve(this.#queues.get(channel))
-      .then(() => this.#insist(channel, job))
+      .then(() => this.#runUntilDone(channel, work))
       .finally(() => this.#queues.get(channel) === queue && this.#queues.delete(channel));
     this.#queues.set(channel, queue);
   }
 
-  /** Nothing behind a job runs until it has succeeded, so the cursor never skips a message. */
-  async #insist(channel: string, job: () => Promise<void>): Promise<void> {
-    const { signal } = this.#parts;
-    for (let failures = 1; !signal.aborted; failures++) {
-      try {
-        await job();
-        break;
-      } catch (error) {
-        if (signal.aborted || isOutOfReach(error)) break;
-        this.#problems.set(channel, reasonOf(error));
-        this.report();
-        await pause(backoffMs(failures, 500, 30_000), signal);
-      }
-    }
+  /** Nothing behind `work` runs until it has succeeded, so the cursor never skips a message. */
+  async #runUntilDone(channel: string, work: () => Promise<void>): Promise<void> {
+    const { signal } = this.#options;
+    const report = (problem: string): void => {
+      this.#problems.set(channel, problem);
+      this.report();
+    };
+    const diagnose = (error: unknown): Diagnosis =>
+      isOutOfReach(error) ? { final: true } : { problem: describeError(error) };
+    await retryUntilDone({ signal, report, diagnose, maxWaitMs: 30_000 }, work);
     this.#problems.delete(channel);
   }
 }

@@ -9,24 +9,27 @@ import type {
 } from '@claw/core';
 import { notSent, oneLine } from '@claw/core/lib';
 import { readToSend } from '@claw/core/lib/attachments';
-import { type APIMessage, ButtonStyle, ComponentType, MessageFlags, type RawFile, Routes } from 'discord.js';
-import { type Api, idAt, newest, rethrow } from './api.ts';
+import type { RawFile } from '@discordjs/rest';
+import { type APIMessage, ButtonStyle, ComponentType, MessageFlags, Routes } from 'discord-api-types/v10';
+import { type Api, idAt, newest, throwSendError } from './api.ts';
 import { toDiscord } from './markdown.ts';
 
-/** No request may be larger. Most servers take less, and say so. */
-const MAX_FILE = 25 * 1024 * 1024;
-const CLOCK_ERROR_MS = 10 * 60_000;
-const BUTTONS_IN_ROW = 5;
+/** @limit The length of one message on Discord. A longer reply is split. */
+const MAX_MESSAGE_CHARS = 2000;
+/** @limit The size of a file sent to Discord. Most servers take only 10 MiB, and say so. */
+const MAX_UPLOAD_BYTES = 25 * 1024 * 1024;
+const MAX_CLOCK_ERROR_MS = 10 * 60_000;
+const MAX_ROW_BUTTONS = 5;
 
 export const limits: ChannelLimits = {
-  length: 2000,
+  length: MAX_MESSAGE_CHARS,
   measure: (markdown) => toDiscord(markdown).length,
   // A channel takes about five messages in five seconds.
   intervalMs: () => 1200,
 };
 
 /** The last piece that was begun in a channel. Pieces go in order, so no other can come again. */
-interface Attempt {
+interface SendAttempt {
   nonce: string;
   /** Its message, if there is one, has a higher id than this. */
   after: string;
@@ -44,16 +47,16 @@ export class Sender {
     edit: async (to, id, text) => {
       await this.#api.rest
         .patch(Routes.channelMessage(channelOf(to), id), { body: bodyOf(text) })
-        .catch(rethrow);
+        .catch(throwSendError);
     },
     remove: async (to, id) => {
-      await this.#api.rest.delete(Routes.channelMessage(channelOf(to), id)).catch(rethrow);
+      await this.#api.rest.delete(Routes.channelMessage(channelOf(to), id)).catch(throwSendError);
     },
     find: async (to) => {
       const query = new URLSearchParams({ limit: '100' });
       const recent = await this.#api.rest
         .get(Routes.channelMessages(channelOf(to)), { query })
-        .catch(rethrow);
+        .catch(throwSendError);
       return (recent as APIMessage[])
         .filter((each) => each.author.id === this.#bot && isSilent(each))
         .map(({ id }) => id);
@@ -70,7 +73,7 @@ export class Sender {
   async send({ id, to, text, buttons = [], files = [] }: Piece): Promise<void> {
     const key = `1/sending/${channelOf(to)}`;
     const nonce = process.getBuiltinModule('node:crypto').hash('sha256', id, 'base64url').slice(0, 25);
-    const last: Attempt | undefined = JSON.parse(this.#link.recall(key) ?? 'null') ?? undefined;
+    const last: SendAttempt | undefined = JSON.parse(this.#link.recall(key) ?? 'null') ?? undefined;
     const repeat = last?.nonce === nonce;
     if (repeat && last.id) return;
 
@@ -78,11 +81,11 @@ export class Sender {
     const uploads = await Promise.all(files.map(read));
     const attempt = repeat
       ? last
-      : { nonce, after: newest(last?.id, last?.after, idAt(Date.now() - CLOCK_ERROR_MS)) };
+      : { nonce, after: newest(last?.id, last?.after, idAt(Date.now() - MAX_CLOCK_ERROR_MS)) };
     if (!repeat) this.#link.remember(key, JSON.stringify(attempt));
 
     const arrived = repeat
-      ? await this.#find(to, attempt.after, body.content, uploads.length).catch(rethrow)
+      ? await this.#find(to, attempt.after, body.content, uploads.length).catch(throwSendError)
       : undefined;
     const message = arrived ?? (await this.#post(to, body, uploads));
     this.#link.remember(key, JSON.stringify({ ...attempt, id: message.id }));
@@ -96,7 +99,7 @@ export class Sender {
   #post(to: Address, body: object, files?: RawFile[]): Promise<APIMessage> {
     return this.#api.rest
       .post(Routes.channelMessages(channelOf(to)), { body, files })
-      .catch(rethrow) as Promise<APIMessage>;
+      .catch(throwSendError) as Promise<APIMessage>;
   }
 
   async #find(to: Address, after: string, content: string, files: number): Promise<APIMessage | undefined> {
@@ -131,7 +134,7 @@ function bodyOf(text: string, flags = 0): { content: string; flags: number; allo
 }
 
 function rowsOf(buttons: Button[]): object[] {
-  const rows = Map.groupBy(buttons, (_, index) => Math.floor(index / BUTTONS_IN_ROW));
+  const rows = Map.groupBy(buttons, (_, index) => Math.floor(index / MAX_ROW_BUTTONS));
   return Array.from(rows.values(), (row) => ({
     type: ComponentType.ActionRow,
     components: row.map(({ label, reply }) => ({
@@ -146,7 +149,7 @@ function rowsOf(buttons: Button[]): object[] {
 async function read(file: Attachment): Promise<RawFile> {
   const data = await readToSend(
     file,
-    (size) => size > MAX_FILE && 'Discord takes no file over 25 MiB from a bot.',
+    (size) => size > MAX_UPLOAD_BYTES && 'Discord takes no file over 25 MiB from a bot.',
   );
   return { name: file.name, contentType: file.mime, data };
 }

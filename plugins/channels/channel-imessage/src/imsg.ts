@@ -1,5 +1,6 @@
 import { spawn } from 'node:child_process';
-import { codeOf, messageOf, oneLine, within } from '@claw/core/lib';
+import { codeOf, messageOf, oneLine, unlessAborted, within } from '@claw/core/lib';
+import { JSONRPCClient, JSONRPCErrorException, type JSONRPCResponse } from 'json-rpc-2.0';
 
 export interface Settings {
   program: string;
@@ -31,50 +32,47 @@ export interface Message {
   attachments?: Attachment[];
 }
 
-interface Frame {
-  id?: number;
-  result?: unknown;
-  error?: { code: number; message: string; data?: string };
-  method?: string;
-  params?: { message?: Message; error?: { message: string } };
+/** What imsg sends unasked during a watch. */
+interface Notification {
+  method?: 'message' | 'error';
+  params: { message: Message; error: { message: string } };
 }
 
 /** An error that imsg answered with. */
 export class RpcError extends Error {
   readonly code: number;
 
-  constructor({ code, message, data = message }: NonNullable<Frame['error']>) {
+  constructor({ code, message, data }: JSONRPCErrorException) {
+    const said = String(data ?? message);
     const fix = 'imsg cannot read Messages. Give Full Disk Access to the program that starts claw.';
-    super(data.includes('Full Disk Access') ? fix : `imsg: ${oneLine(data, 300)}`);
+    super(said.includes('Full Disk Access') ? fix : `imsg: ${oneLine(said, 300)}`);
     this.code = code;
   }
 }
 
 /** One run of `imsg rpc`, which speaks JSON-RPC with one object on each line. */
 export class Imsg {
-  /** Rejects when the program or its watch has ended. */
-  readonly ended: Promise<never>;
   onMessage?: (message: Message) => void;
   readonly #child;
-  readonly #calls = new Map<number, PromiseWithResolvers<unknown>>();
-  readonly #fail: (error: Error) => void;
-  #failure?: unknown;
-  #lastId = 0;
+  readonly #client: JSONRPCClient;
+  readonly #end = new AbortController();
+  /** Aborted, with the reason, when the program or its watch has ended. */
+  readonly ended: AbortSignal = this.#end.signal;
 
   constructor({ program, db }: Settings) {
-    ({ promise: this.ended, reject: this.#fail } = Promise.withResolvers<never>());
     const child = spawn(program, ['rpc', ...(db ? ['--db', db] : [])]);
     this.#child = child;
+    this.#client = new JSONRPCClient((request) => void child.stdin.write(`${JSON.stringify(request)}\n`));
     let said = '';
     child.stderr.on('data', (chunk) => (said = `${said}${chunk}`.slice(-300)));
     // A write fails only once the program has ended, which `close` reports.
     child.stdin.on('error', () => {});
     child.on('close', (code, signal) =>
-      this.#fail(new Error(oneLine(`imsg ended (${signal ?? code}). ${said}`, 400))),
+      this.#end.abort(new Error(oneLine(`imsg ended (${signal ?? code}). ${said}`, 400))),
     );
     child.on('error', (error) => {
       const fix = `There is no program "${program}". On a Mac, run: brew install steipete/tap/imsg`;
-      this.#fail(new Error(codeOf(error) === 'ENOENT' ? fix : messageOf(error)));
+      this.#end.abort(new Error(codeOf(error) === 'ENOENT' ? fix : messageOf(error)));
     });
     // Not `readline`, which also ends a line at U+2028, and a message may hold that.
     let unread = '';
@@ -82,10 +80,6 @@ export class Imsg {
       const lines = (unread + chunk).split('\n');
       unread = lines.pop()!;
       for (const line of lines) this.#read(line);
-    });
-    this.ended.catch((error: unknown) => {
-      this.#failure = error;
-      for (const { reject } of this.#calls.values()) reject(error);
     });
   }
 
@@ -100,15 +94,12 @@ export class Imsg {
   }
 
   async call<Result>(method: string, params: object, deadlineMs = 30_000): Promise<Result> {
-    if (this.#failure) throw this.#failure;
-    const id = ++this.#lastId;
-    const answer = Promise.withResolvers<unknown>();
-    this.#calls.set(id, answer);
-    this.#child.stdin.write(`${JSON.stringify({ jsonrpc: '2.0', id, method, params })}\n`);
+    const answer = (): Promise<Result> =>
+      unlessAborted(this.ended, Promise.resolve(this.#client.request(method, params)));
     try {
-      return (await within(deadlineMs, () => answer.promise, `imsg did not answer ${method}.`)) as Result;
-    } finally {
-      this.#calls.delete(id);
+      return await within(deadlineMs, answer, `imsg did not answer ${method}.`);
+    } catch (error) {
+      throw error instanceof JSONRPCErrorException ? new RpcError(error) : error;
     }
   }
 
@@ -123,13 +114,15 @@ export class Imsg {
 
   #read(line: string): void {
     try {
-      const { id, result, error, method, params }: Frame = JSON.parse(line);
-      if (method === 'message') this.onMessage?.(params!.message!);
-      else if (method === 'error') this.#fail(new Error(`imsg: ${oneLine(params!.error!.message, 300)}`));
-      else if (error) this.#calls.get(id!)?.reject(new RpcError(error));
-      else this.#calls.get(id!)?.resolve(result);
+      const frame: Notification & JSONRPCResponse = JSON.parse(line);
+      const { method, params } = frame;
+      if (method === 'message') this.onMessage?.(params.message);
+      else if (method === 'error') this.#end.abort(new Error(`imsg: ${oneLine(params.error.message, 300)}`));
+      else this.#client.receive(frame);
     } catch {
-      this.#fail(new Error('imsg wrote something that is not JSON-RPC. Update it with: brew upgrade imsg'));
+      this.#end.abort(
+        new Error('imsg wrote something that is not JSON-RPC. Update it with: brew upgrade imsg'),
+      );
     }
   }
 }

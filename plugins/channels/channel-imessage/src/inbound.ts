@@ -6,12 +6,13 @@ import type { Inbound } from '@claw/core';
 import { expandHome } from '@claw/core/lib';
 import { fileTooLarge, MAX_FILE_BYTES } from '@claw/core/lib/attachments';
 import { type Attachment, Imsg, type Message, type Settings } from './imsg.ts';
-import { handleOf, type Journal, wordsOf } from './journal.ts';
+import { handleOf, type AccountState, wordsOf } from './state.ts';
 
-const DOWNLOAD_MS = 20_000;
+/** @limit The wait for Messages to download a file that came by iMessage. */
+const MAX_DOWNLOAD_MS = 20_000;
 
 /** Nothing for a message that is empty, or that came by SMS or RCS, whose sender anyone can forge. */
-export function inboundOf(message: Message, settings: Settings, journal: Journal): Inbound | undefined {
+export function toInbound(message: Message, settings: Settings, state: AccountState): Inbound | undefined {
   const { guid, chat_guid: chat, sender, attachments = [] } = message;
   const text = wordsOf(message.text);
   const files = attachments
@@ -27,7 +28,7 @@ export function inboundOf(message: Message, settings: Settings, journal: Journal
     writtenAt: Date.parse(message.created_at),
     chat,
     direct: !message.is_group,
-    addressed: called || /^\/\w/.test(text) || journal.wrote(message.thread_originator_guid),
+    addressed: called || /^\/\w/.test(text) || state.wrote(message.thread_originator_guid),
     sender: { id: handleOf(sender), name: message.sender_name ?? sender },
     text: text.replace(new RegExp(`^${name}[,:]?\\s+(?=/)`, 'i'), ''),
     files,
@@ -62,7 +63,7 @@ async function converted(
   { chat_id, created_at }: Message,
   settings: Settings,
 ): Promise<string> {
-  await arrivalWithinLimit(path);
+  await waitForFileWithinLimit(path);
   const [start, end] = [-1, 1].map((ms) => new Date(Date.parse(created_at) + ms).toISOString());
   const messages = await Imsg.run(settings, (imsg) =>
     imsg.history({ chat_id, start, end, attachments: true, convert_attachments: true }),
@@ -75,18 +76,18 @@ async function converted(
 }
 
 async function read(path: string): Promise<Uint8Array> {
-  await arrivalWithinLimit(path);
+  await waitForFileWithinLimit(path);
   return readFile(path);
 }
 
-async function arrivalWithinLimit(path: string): Promise<void> {
-  await arrival(path);
+async function waitForFileWithinLimit(path: string): Promise<void> {
+  await waitForDownload(path);
   if ((await stat(path)).size > MAX_FILE_BYTES) throw fileTooLarge();
 }
 
 /** A message is listed before its files have been downloaded. */
-async function arrival(path: string): Promise<void> {
-  for (const deadline = Date.now() + DOWNLOAD_MS; !existsSync(path); await sleep(200)) {
+async function waitForDownload(path: string): Promise<void> {
+  for (const deadline = Date.now() + MAX_DOWNLOAD_MS; !existsSync(path); await sleep(200)) {
     if (!path || Date.now() > deadline) throw new Error('Messages has not downloaded it. Send it again.');
   }
 }

@@ -1,6 +1,6 @@
 import type { Connection, Context } from '@claw/core';
 import { Imsg } from './imsg.ts';
-import { Journal } from './journal.ts';
+import { AccountState } from './state.ts';
 import type manifest from './manifest.ts';
 import { limits, send } from './sender.ts';
 import { Watcher } from './watcher.ts';
@@ -13,14 +13,14 @@ export default function start(ctx: Context<typeof manifest>): void {
     },
 
     async connect(link) {
-      const journal = new Journal(link);
+      const state = new AccountState(link);
       const sending: Pick<Connection, 'limits' | 'send'> = {
         limits,
-        send: (piece) => send(piece, link.settings, journal),
+        send: (piece) => send(piece, link.settings, state),
       };
       if (link.sendOnly) return { ...sending, close: async () => {} };
 
-      const watcher = new Watcher(link, journal);
+      const watcher = new Watcher(link, state);
       await Imsg.run(link.settings, (imsg) => watcher.findPlace(imsg));
 
       const stop = new AbortController();

@@ -1,7 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Secrets } from '@claw/core';
-import { codeOf, messageOf, notSent, oneLine, unlessAborted } from '@claw/core/lib';
+import { messageOf, oneLine, unlessAborted } from '@claw/core/lib';
 import { fileTooLarge, MAX_FILE_BYTES, receiveFile } from '@claw/core/lib/attachments';
+import { type Refusal, sortSendError } from '@claw/core/lib/channel';
 import { SocketModeClient } from '@slack/socket-mode';
 import {
   type Logger,
@@ -30,20 +31,12 @@ export interface Upload {
   is_external?: boolean;
 }
 
-const CALL_DEADLINE_MS = 30_000;
-const FILE_DEADLINE_MS = 180_000;
+const MAX_CALL_MS = 30_000;
+const MAX_TRANSFER_MS = 180_000;
 
 const BAD_TOKEN = /^(invalid_auth|not_authed|account_inactive|token_revoked|token_expired)$/;
 /** Slack says that the call may have taken effect before one of these. */
-const DOUBTFUL = /^(internal_error|fatal_error|request_timeout|service_unavailable)$/;
-const UNREACHED = [
-  'ECONNREFUSED',
-  'ENOTFOUND',
-  'EAI_AGAIN',
-  'ENETUNREACH',
-  'EHOSTUNREACH',
-  'UND_ERR_CONNECT_TIMEOUT',
-];
+const OUTCOME_UNKNOWN = /^(internal_error|fatal_error|request_timeout|service_unavailable)$/;
 
 /** The SDK would print to the console. Every failure also reaches us as an error. */
 const ignore = (): void => {};
@@ -73,7 +66,7 @@ export class Account {
       slackApiUrl: settings.apiRoot,
       retryConfig: { retries: 0 },
       rejectRateLimitedCalls: true,
-      timeout: CALL_DEADLINE_MS,
+      timeout: MAX_CALL_MS,
       logger,
     };
     this.web = new WebClient(token, this.#options);
@@ -82,7 +75,7 @@ export class Account {
   /** Asks who the bot is, and refuses one that lacks a scope. */
   async identify(): Promise<Bot> {
     const { user_id, user, team, response_metadata } = await this.web.auth.test().catch((error: unknown) => {
-      throw new Error(`${this.#settings.tokenEnv}: ${reasonOf(error)}`);
+      throw new Error(`${this.#settings.tokenEnv}: ${describeError(error)}`);
     });
     const missing = APP_MANIFEST.oauth_config.scopes.bot.filter(
       (scope) => response_metadata?.scopes?.includes(scope) === false,
@@ -96,7 +89,7 @@ export class Account {
   /** Asks for a socket's address and leaves it unused, so that no event is taken from a gateway. */
   async tryAppToken(): Promise<void> {
     await new WebClient(this.appToken, this.#options).apps.connections.open().catch((error: unknown) => {
-      throw new Error(`${this.#settings.appTokenEnv}: ${reasonOf(error)}`);
+      throw new Error(`${this.#settings.appTokenEnv}: ${describeError(error)}`);
     });
   }
 
@@ -146,7 +139,7 @@ async function transfer(url: string, init: RequestInit): Promise<Response> {
   const response = await fetch(url, {
     ...init,
     redirect: 'manual',
-    signal: AbortSignal.timeout(FILE_DEADLINE_MS),
+    signal: AbortSignal.timeout(MAX_TRANSFER_MS),
   });
   if (response.ok) return response;
   await response.body?.cancel();
@@ -154,7 +147,10 @@ async function transfer(url: string, init: RequestInit): Promise<Response> {
 }
 
 /** Makes a call that only reads, and waits out any rate limit. */
-export async function patiently<Result>(call: () => Promise<Result>, signal: AbortSignal): Promise<Result> {
+export async function waitOutRateLimits<Result>(
+  call: () => Promise<Result>,
+  signal: AbortSignal,
+): Promise<Result> {
   for (;;) {
     try {
       return await unlessAborted(signal, call());
@@ -166,13 +162,13 @@ export async function patiently<Result>(call: () => Promise<Result>, signal: Abo
 }
 
 /** Slack's word for why it did nothing. The SDK puts a whole page there when the answer was not JSON. */
-export function refusalOf(error: unknown): string | undefined {
+export function refusalCode(error: unknown): string | undefined {
   const word = error instanceof WebAPIPlatformError ? error.data.error : '';
-  return /^\w+$/.test(word) && !DOUBTFUL.test(word) ? word : undefined;
+  return /^\w+$/.test(word) && !OUTCOME_UNKNOWN.test(word) ? word : undefined;
 }
 
 /** What went wrong, for a person. */
-export function reasonOf(error: unknown): string {
+export function describeError(error: unknown): string {
   if (error instanceof WebAPIRequestError)
     return `The connection to Slack failed: ${messageOf(error.original.cause ?? error.original)}`;
   if (!(error instanceof WebAPIPlatformError)) return messageOf(error);
@@ -182,23 +178,17 @@ export function reasonOf(error: unknown): string {
   return `Slack answered: ${word}`;
 }
 
-/** Slack cannot tell a repeat from a new message, so a send counts as not done only when that is certain. */
-export function sendError(error: unknown): Error {
-  const reason = reasonOf(error);
-  if (error instanceof WebAPIRateLimitedError) return notSent('later', reason, error.retryAfter * 1000);
-  if (error instanceof WebAPIRequestError && neverConnected(error.original.cause))
-    return notSent('later', reason);
-  const refusal = refusalOf(error);
-  if (!refusal) return new Error(reason);
-  // A token or a scope can be put right while the message waits.
-  return notSent(
-    BAD_TOKEN.test(refusal) || /^(rate_?limited|missing_scope)$/.test(refusal) ? 'later' : 'never',
-    reason,
-  );
+export function throwSendError(error: unknown, { beforeMessage = false } = {}): never {
+  const cause = error instanceof WebAPIRequestError ? error.original : error;
+  const retryAfterMs = error instanceof WebAPIRateLimitedError ? error.retryAfter * 1000 : undefined;
+  const failure = { reason: describeError(error), refusal: sortRefusal(error), retryAfterMs, beforeMessage };
+  throw sortSendError(cause, failure);
 }
 
-/** A route can also be lost under an open connection, after the request has gone. */
-function neverConnected(cause: unknown): boolean {
-  const { syscall = '' } = (cause ?? {}) as { syscall?: string };
-  return UNREACHED.includes(codeOf(cause) ?? '') && !['read', 'write'].includes(syscall);
+function sortRefusal(error: unknown): Refusal | undefined {
+  if (error instanceof WebAPIRateLimitedError) return 'rate-limited';
+  const code = refusalCode(error);
+  if (!code) return undefined;
+  if (/^rate_?limited$/.test(code)) return 'rate-limited';
+  return BAD_TOKEN.test(code) || code === 'missing_scope' ? 'unauthorized' : 'rejected';
 }

@@ -1,4 +1,4 @@
-/** The Slack app that claw needs. docs/slack.md holds the same, to paste. */
+/** The Slack app that claw needs. The README holds the same, to paste. */
 export const APP_MANIFEST = {
   display_information: { name: 'claw' },
   features: {

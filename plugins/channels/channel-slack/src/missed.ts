@@ -1,11 +1,11 @@
 // Slack gives up on an event within minutes. What was said while claw was away is read from the history.
 import type { WebClient } from '@slack/web-api';
-import { patiently } from './account.ts';
+import { waitOutRateLimits } from './account.ts';
 import type { Message } from './reader.ts';
 
 const PAGE_SIZE = 200;
-/** For each list: of chats, of a chat's messages and of a thread's replies. */
-const MAX_PAGES = 5;
+/** @limit The pages of 200 that claw reads of Slack's chats, of a chat and of a thread, to find missed messages. */
+const MAX_CATCH_UP_PAGES = 5;
 
 interface Page {
   response_metadata?: { next_cursor?: string };
@@ -16,14 +16,14 @@ export function isLater(ts: string, than: string): boolean {
   return ts > than;
 }
 
-export async function chatsOf(web: WebClient, signal: AbortSignal): Promise<string[]> {
+export async function listChats(web: WebClient, signal: AbortSignal): Promise<string[]> {
   const query = { types: 'im,mpim,private_channel,public_channel', exclude_archived: true, limit: PAGE_SIZE };
   const all = await Array.fromAsync(pages((cursor) => web.users.conversations({ ...query, cursor }), signal));
   return all.flatMap(({ channels = [] }) => channels.map(({ id }) => id!));
 }
 
 /** Oldest first. The history lists no replies, so older messages are read too, to see whose threads have grown. */
-export async function missedIn(
+export async function readMissedMessages(
   web: WebClient,
   channel: string,
   since: string,
@@ -52,8 +52,8 @@ async function* pages<P extends Page>(
   signal: AbortSignal,
 ): AsyncGenerator<P> {
   let cursor: string | undefined;
-  for (let count = 0; count === 0 || (cursor && count < MAX_PAGES); count++) {
-    const page = await patiently(() => read(cursor), signal);
+  for (let count = 0; count === 0 || (cursor && count < MAX_CATCH_UP_PAGES); count++) {
+    const page = await waitOutRateLimits(() => read(cursor), signal);
     yield page;
     cursor = page.response_metadata?.next_cursor;
   }

@@ -26,10 +26,10 @@ export interface Action {
 }
 
 /** The other subtypes are notices, such as of an edit or a new member. */
-const SPOKEN = [undefined, 'file_share', 'thread_broadcast', 'me_message'];
+const MESSAGE_SUBTYPES = [undefined, 'file_share', 'thread_broadcast', 'me_message'];
 /** Slack wants its acknowledgement within 3 s, so a name or a quote is not waited for long. */
-const LOOK_UP_MS = 1000;
-const MAX_NAMES = 5000;
+const MAX_LOOK_UP_MS = 1000;
+const MAX_CACHED_NAMES = 5000;
 const CONTROL = /<([^<>|]+)(?:\|([^<>]*))?>/g;
 
 /** Turns Slack's messages into claw's. */
@@ -48,7 +48,8 @@ export class Reader {
   async message(chat: string, message: Message): Promise<Inbound | undefined> {
     const { ts, user, thread_ts, text: written = '', files = [], attachments = [] } = message;
     // Two bots that answer each other would never stop.
-    if (!user || user === this.#bot || message.bot_id || !SPOKEN.includes(message.subtype)) return undefined;
+    if (!user || user === this.#bot || message.bot_id || !MESSAGE_SUBTYPES.includes(message.subtype))
+      return undefined;
 
     const mention = `<@${this.#bot}>`;
     const own = written.startsWith(mention) ? written.slice(mention.length).trimStart() : written;
@@ -116,16 +117,16 @@ export class Reader {
   async #nameOf(user: string): Promise<string> {
     const name =
       this.#names.get(user) ??
-      (await briefly(LOOK_UP_MS, () => this.#account.web.users.info({ user })).then(
+      (await briefly(MAX_LOOK_UP_MS, () => this.#account.web.users.info({ user })).then(
         (found) => found?.user?.profile?.display_name || found?.user?.real_name,
       ));
-    if (this.#names.size >= MAX_NAMES) this.#names.clear();
+    if (this.#names.size >= MAX_CACHED_NAMES) this.#names.clear();
     if (name) this.#names.set(user, name);
     return name ?? user;
   }
 
   async #openingOf(channel: string, ts: string): Promise<Inbound['quote']> {
-    const thread = await briefly(LOOK_UP_MS, () =>
+    const thread = await briefly(MAX_LOOK_UP_MS, () =>
       this.#account.web.conversations.replies({ channel, ts, limit: 1 }),
     );
     const { user, text } = thread?.messages?.[0] ?? {};

@@ -1,7 +1,8 @@
 import type { ChannelLink, Log } from '@claw/core';
-import { backoffMs, pause, unescapeHtml, unlessAborted, within } from '@claw/core/lib';
-import { type Account, reasonOf, refusalOf } from './account.ts';
-import { chatsOf, isLater, missedIn } from './missed.ts';
+import { unescapeHtml, unlessAborted, within } from '@claw/core/lib';
+import { keepConnected, type RetryOptions, retryUntilDone } from '@claw/core/lib/channel';
+import { type Account, describeError, refusalCode } from './account.ts';
+import { listChats, isLater, readMissedMessages } from './missed.ts';
 import { type Action, type Message, Reader } from './reader.ts';
 
 /** The payloads that claw asks for, as far as it reads them. */
@@ -23,11 +24,9 @@ type Envelope = { ack(answer?: { text: string }): Promise<void> } & (
     }
 );
 
-const CONNECT_MS = 45_000;
-/** A connection that lasted this long has not failed: Slack replaces each one after some hours. */
-const STEADY_MS = 10_000;
+const MAX_CONNECT_MS = 45_000;
 /** How far Slack's clock may be ahead of this machine's. */
-const CLOCK_SKEW_SECONDS = 3600;
+const MAX_CLOCK_SKEW_SECONDS = 3600;
 
 /** Keeps a socket open, and hands over each chat's messages in order, missed ones first. */
 export class Receiver {
@@ -35,6 +34,7 @@ export class Receiver {
   readonly #link: ChannelLink;
   readonly #log: Log;
   readonly #signal: AbortSignal;
+  readonly #retry: RetryOptions;
   readonly #reader: Reader;
   readonly #cursorKey: string;
   /** The end of each chat's queue, while it has work. */
@@ -50,26 +50,26 @@ export class Receiver {
     this.#link = link;
     this.#log = log;
     this.#signal = signal;
+    this.#retry = {
+      signal,
+      report: (problem) => link.report(problem),
+      diagnose: (error) => ({ problem: describeError(error) }),
+    };
     this.#reader = new Reader(account, bot, link.commands);
     this.#cursorKey = `since v1 ${bot}`;
     const [stored, now] = [link.recall(this.#cursorKey), Date.now() / 1000];
     // One far in the future was stored under a wrong clock.
     this.#since = this.#newest =
-      stored && Number(stored) < now + CLOCK_SKEW_SECONDS ? stored : now.toFixed(6);
+      stored && Number(stored) < now + MAX_CLOCK_SKEW_SECONDS ? stored : now.toFixed(6);
     link.remember(this.#cursorKey, this.#since);
   }
 
   async run(): Promise<void> {
-    for (let failures = 1; !this.#signal.aborted; failures++) {
-      const began = Date.now();
-      await this.#listen().catch((error: unknown) => this.#report(error));
-      if (Date.now() - began > STEADY_MS) failures = 1;
-      await this.#pause(failures);
-    }
+    await keepConnected(this.#retry, () => this.#listen());
     await Promise.all(this.#lanes.values());
   }
 
-  /** Lasts as long as one connection. */
+  /** Lasts as long as one connection. Slack closes each after some hours, which is no failure. */
   async #listen(): Promise<void> {
     const socket = this.#account.socket();
     const closed = Promise.withResolvers<void>();
@@ -82,9 +82,13 @@ export class Receiver {
       const opening = socket.start().catch((error: unknown) => {
         throw error ?? new Error('The socket to Slack could not be opened.');
       });
-      await within(CONNECT_MS, () => unlessAborted(this.#signal, opening), 'Slack did not open its socket.');
+      await within(
+        MAX_CONNECT_MS,
+        () => unlessAborted(this.#signal, opening),
+        'Slack did not open its socket.',
+      );
       const since = this.#since;
-      for (const chat of await chatsOf(this.#account.web, this.#signal))
+      for (const chat of await listChats(this.#account.web, this.#signal))
         this.#enqueue(chat, () => this.#catchUp(chat, since));
       this.#caughtUp = true;
       this.#link.report();
@@ -124,17 +128,21 @@ export class Receiver {
       const { channel: found } = await this.#account.web.conversations.info({ channel });
       return !!(found?.is_im || found?.is_member);
     } catch (error) {
-      if (refusalOf(error)) return false;
+      if (refusalCode(error)) return false;
       throw error;
     }
   }
 
   async #catchUp(chat: string, since: string): Promise<void> {
-    const missed = await missedIn(this.#account.web, chat, since, this.#signal).catch((error: unknown) => {
-      if (!refusalOf(error)) throw error;
-      this.#log.warn(`${this.#link.name} cannot look for missed messages in ${chat}. ${reasonOf(error)}`);
-      return [];
-    });
+    const missed = await readMissedMessages(this.#account.web, chat, since, this.#signal).catch(
+      (error: unknown) => {
+        if (!refusalCode(error)) throw error;
+        this.#log.warn(
+          `${this.#link.name} cannot look for missed messages in ${chat}. ${describeError(error)}`,
+        );
+        return [];
+      },
+    );
     for (const message of missed) await this.#handOver(chat, message);
   }
 
@@ -147,19 +155,15 @@ export class Receiver {
 
   /** Runs `work` after the lane's earlier work, again and again until it succeeds. */
   #enqueue(lane: string, work: () => Promise<void>): void {
-    const done = Promise.resolve(this.#lanes.get(lane)).then(async () => {
-      for (let failures = 1; !this.#signal.aborted; failures++) {
-        try {
-          await work();
-          if (failures > 1) this.#link.report();
-          if (this.#lanes.get(lane) === done) this.#lanes.delete(lane);
-          return this.#advance();
-        } catch (error) {
-          this.#report(error);
-          await this.#pause(failures);
-        }
-      }
-    });
+    let attempts = 0;
+    const attempt = async (): Promise<void> => {
+      attempts++;
+      await work();
+      if (attempts > 1) this.#link.report();
+      if (this.#lanes.get(lane) === done) this.#lanes.delete(lane);
+      this.#advance();
+    };
+    const done = Promise.resolve(this.#lanes.get(lane)).then(() => retryUntilDone(this.#retry, attempt));
     this.#lanes.set(lane, done);
   }
 
@@ -168,14 +172,6 @@ export class Receiver {
     if (this.#lanes.size > 0 || !this.#caughtUp || this.#newest === this.#since) return;
     this.#link.remember(this.#cursorKey, this.#newest);
     this.#since = this.#newest;
-  }
-
-  #report(error: unknown): void {
-    if (!this.#signal.aborted) this.#link.report(reasonOf(error));
-  }
-
-  #pause(failures: number): Promise<void> {
-    return pause(backoffMs(failures, 250, 60_000), this.#signal);
   }
 }
 

@@ -1,15 +1,15 @@
 import type { Address, Attachment, Button, ChannelLimits, Piece, PreviewMessages } from '@claw/core';
-import { clip, isNotSent, notSent } from '@claw/core/lib';
+import { clip } from '@claw/core/lib';
 import { MAX_FILE_BYTES, readToSend } from '@claw/core/lib/attachments';
 import type { ActionsBlock, KnownBlock } from '@slack/web-api';
-import { type Account, sendError } from './account.ts';
-import { MAX_TEXT, measure, toRichText } from './rich-text.ts';
+import { type Account, throwSendError } from './account.ts';
+import { MAX_MESSAGE_CHARS, measure, toRichText } from './rich-text.ts';
 
 // Slack allows about a message a second in a chat, and about fifty edits a minute.
-export const limits: ChannelLimits = { length: MAX_TEXT, measure, intervalMs: () => 1200 };
+export const limits: ChannelLimits = { length: MAX_MESSAGE_CHARS, measure, intervalMs: () => 1200 };
 
 const PREVIEW_MARK = 'claw-preview';
-const MAX_NOTIFICATION = 700;
+const MAX_NOTIFICATION_CHARS = 700;
 
 export class Sender implements PreviewMessages {
   readonly #account: Account;
@@ -24,7 +24,7 @@ export class Sender implements PreviewMessages {
     if (file) return this.#sendFile(to, file);
     const rich = toRichText(text);
     const blocks = buttons.length > 0 ? [rich.block, actionsOf(buttons)] : [rich.block];
-    await this.#post(to, { blocks, text: escape(clip(rich.text, MAX_NOTIFICATION)) });
+    await this.#post(to, { blocks, text: escape(clip(rich.text, MAX_NOTIFICATION_CHARS)) });
   }
 
   create(to: Address, text: string): Promise<string> {
@@ -32,11 +32,11 @@ export class Sender implements PreviewMessages {
   }
 
   async edit({ chat }: Address, ts: string, text: string): Promise<void> {
-    await this.#account.web.chat.update({ channel: chat, ts, ...previewOf(text) }).catch(rethrow);
+    await this.#account.web.chat.update({ channel: chat, ts, ...previewOf(text) }).catch(throwSendError);
   }
 
   async remove({ chat }: Address, ts: string): Promise<void> {
-    await this.#account.web.chat.delete({ channel: chat, ts }).catch(rethrow);
+    await this.#account.web.chat.delete({ channel: chat, ts }).catch(throwSendError);
   }
 
   async find({ chat: channel, thread }: Address): Promise<string[]> {
@@ -44,7 +44,7 @@ export class Sender implements PreviewMessages {
     const asked = thread
       ? conversations.replies({ channel, ts: thread })
       : conversations.history({ channel, limit: 50 });
-    const { messages = [] } = await asked.catch(rethrow);
+    const { messages = [] } = await asked.catch(throwSendError);
     return messages.flatMap(({ ts, user, blocks }) =>
       user === this.#bot && blocks?.[0]?.block_id === PREVIEW_MARK ? ts! : [],
     );
@@ -54,18 +54,17 @@ export class Sender implements PreviewMessages {
     // To unfurl, Slack would fetch a URL that the model wrote, with whatever it put there.
     const inert = { unfurl_links: false, unfurl_media: false, mrkdwn: false, parse: 'none' } as const;
     const message = { channel: chat, thread_ts: thread, ...content, ...inert };
-    return (await this.#account.web.chat.postMessage(message).catch(rethrow)).ts!;
+    return (await this.#account.web.chat.postMessage(message).catch(throwSendError)).ts!;
   }
 
   async #sendFile({ chat, thread }: Address, file: Attachment): Promise<void> {
     const bytes = await readToSend(file, objectionTo);
-    const id = await this.#account.upload(file.name, bytes).catch((error: unknown) => {
-      const failure = sendError(error);
-      throw isNotSent(failure) ? failure : notSent('later', failure.message);
-    });
+    const id = await this.#account
+      .upload(file.name, bytes)
+      .catch((error: unknown) => throwSendError(error, { beforeMessage: true }));
     await this.#account.web.files
       .completeUploadExternal({ files: [{ id, title: file.name }], channel_id: chat, thread_ts: thread })
-      .catch(rethrow);
+      .catch(throwSendError);
   }
 }
 
@@ -89,10 +88,6 @@ function actionsOf(buttons: Button[]): ActionsBlock {
 
 function escape(text: string): string {
   return text.replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('>', '&gt;');
-}
-
-function rethrow(error: unknown): never {
-  throw sendError(error);
 }
 
 function objectionTo(size: number): string | false {

@@ -158,6 +158,6 @@ test('two accounts cannot share an app', async () => {
 });
 
 test("the manual's app manifest is the one that set-up links to", () => {
-  const manual = readFileSync(join(import.meta.dirname, '../../../../docs/slack.md'), 'utf8');
+  const manual = readFileSync(join(import.meta.dirname, '../README.md'), 'utf8');
   expect(JSON.parse(/```json\n(.*?)```/s.exec(manual)[1])).toEqual(APP_MANIFEST);
 });

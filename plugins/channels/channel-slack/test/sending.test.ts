@@ -1,10 +1,8 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { tempDir } from '@claw/core/testing';
-import { WebAPIRequestError } from '@slack/web-api';
 import { expect, test } from 'vitest';
 import { expectAnyReplyArrives } from '../../../../test/support/markdown.ts';
-import { sendError } from '../src/account.ts';
 import { connected } from './support.ts';
 
 test('Markdown becomes rich text', async () => {
@@ -13,7 +11,7 @@ test('Markdown becomes rich text', async () => {
     text: '# Plan\n\n1. **a**\n   - [b](https://a.example)\n2. [c](slack://open)\n\n> d\n\n```js\ne < f\n```',
   });
   const [list, quote, code] = slack.sent()[0].blocks[0].elements;
-  expect(slack.texts()).toEqual(['Plan\n\n1. a\n    • b\n2. c (slack://open)\nd\ne < f']);
+  expect(slack.texts()).toEqual(['Plan\n\n1. a\n   • b\n2. c (slack://open)\nd\ne < f']);
   expect(list.elements).toContainEqual({ type: 'text', text: 'a', style: { bold: true } });
   expect(list.elements).toContainEqual({ type: 'link', text: 'b', url: 'https://a.example' });
   expect([quote.type, code.type]).toEqual(['rich_text_quote', 'rich_text_preformatted']);
@@ -58,13 +56,6 @@ test('a failed send is repeated only when it surely did not happen, and could ye
   for (const [fault, result] of expected) expect(await outcome(fault)).toBe(result);
   slack.close();
   await expect.poll(() => outcome(undefined)).toBe('later');
-});
-
-test('a host that is out of reach means not sent only while connecting', () => {
-  const failure = (syscall) => Object.assign(new Error(syscall), { code: 'EHOSTUNREACH', syscall });
-  const retryAfter = (cause) =>
-    sendError(new WebAPIRequestError(new TypeError('fetch failed', { cause }))).retry;
-  expect(['connect', 'read', 'write'].map(failure).map(retryAfter)).toEqual(['later', undefined, undefined]);
 });
 
 test('a file goes to its thread, after an upload that broke off too', async () => {

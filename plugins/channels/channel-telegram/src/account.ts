@@ -1,15 +1,16 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { messageOf, notSent } from '@claw/core/lib';
+import { messageOf } from '@claw/core/lib';
 import { fileTooLarge, MAX_FILE_BYTES } from '@claw/core/lib/attachments';
+import { refusalOfStatus, sortSendError } from '@claw/core/lib/channel';
 import { fetchBytes, NetworkError, type HttpRequest } from '@claw/core/lib/http';
 // grammy's Node build costs ten times as much to load as its web build.
 import { Api, GrammyError, HttpError } from 'grammy/web';
 
 /** How long Telegram may hold a poll open. Any call that takes 15 s more is taken for dead. */
 export const POLL_SECONDS = 25;
-const CALL_DEADLINE_MS = (POLL_SECONDS + 15) * 1000;
-const FILE_DEADLINE_MS = 180_000;
-const DOWNLOAD_ATTEMPTS = 3;
+const MAX_CALL_MS = (POLL_SECONDS + 15) * 1000;
+const MAX_TRANSFER_MS = 180_000;
+const MAX_DOWNLOAD_ATTEMPTS = 3;
 
 /** One bot on one Bot API server. */
 export class Account {
@@ -35,7 +36,7 @@ export class Account {
       const { file_path } = await this.api.getFile(fileId);
       const url = new URL(this.#filesUrl + file_path);
       const { status, bytes } = await fetchBytes(url, {
-        timeoutMs: FILE_DEADLINE_MS,
+        timeoutMs: MAX_TRANSFER_MS,
         maxBytes: MAX_FILE_BYTES,
       });
       if (status !== 200) throw new Error(`Telegram answered the download with status ${status}.`);
@@ -43,7 +44,7 @@ export class Account {
     } catch (error) {
       if (error instanceof NetworkError && error.code === 'TOO_LARGE') throw fileTooLarge();
       if (isRefusal(error, 400, /too big/)) throw new Error('Telegram gives bots no file over 20 MB.');
-      if (isRefusal(error, 400) || attempt === DOWNLOAD_ATTEMPTS) throw new Error(reasonOf(error));
+      if (isRefusal(error, 400) || attempt === MAX_DOWNLOAD_ATTEMPTS) throw new Error(describeError(error));
       await sleep(retryAfterMs(error) ?? attempt * 250);
       return this.download(fileId, size, attempt + 1);
     }
@@ -55,7 +56,7 @@ async function fetchJson(address: string, request: HttpRequest): Promise<{ json(
   const upload = typeof request.body === 'object';
   const { status, bytes } = await fetchBytes(url, {
     ...request,
-    timeoutMs: upload ? FILE_DEADLINE_MS : CALL_DEADLINE_MS,
+    timeoutMs: upload ? MAX_TRANSFER_MS : MAX_CALL_MS,
   });
   return {
     json() {
@@ -82,7 +83,7 @@ export function retryAfterMs(error: unknown): number | undefined {
 }
 
 /** What went wrong, for a person. */
-export function reasonOf(error: unknown): string {
+export function describeError(error: unknown): string {
   if (error instanceof HttpError) return messageOf(error.error);
   if (isRefusal(error, 401)) return 'Telegram refused the bot token. Check it with /token at @BotFather.';
   if (isRefusal(error, 409))
@@ -91,17 +92,11 @@ export function reasonOf(error: unknown): string {
   return `Telegram answered ${error.method} with ${error.error_code}: ${error.description}`;
 }
 
-/**
- * Telegram has no way to tell a repeated message from a new one. So a send counts as not done only when no
- * connection was made, or when Telegram refused it. After a server error it may well have gone out.
- */
-export function sendError(error: unknown): Error {
-  const reason = reasonOf(error);
-  if (error instanceof HttpError && error.error instanceof NetworkError && !error.error.reached) {
-    return notSent('later', reason);
-  }
-  if (!(error instanceof GrammyError) || error.error_code < 400 || error.error_code >= 500)
-    return new Error(reason);
-  // A wrong token or address can be put right while the message waits.
-  return notSent([401, 404, 429].includes(error.error_code) ? 'later' : 'never', reason, retryAfterMs(error));
+export function throwSendError(error: unknown): never {
+  const reason = describeError(error);
+  if (error instanceof HttpError) throw sortSendError(error.error, { reason });
+  if (!(error instanceof GrammyError)) throw sortSendError(error);
+  // The token is part of the path, so 404 means a wrong token or address.
+  const refusal = error.error_code === 404 ? 'unauthorized' : refusalOfStatus(error.error_code);
+  throw sortSendError(error, { reason, refusal, retryAfterMs: retryAfterMs(error) });
 }

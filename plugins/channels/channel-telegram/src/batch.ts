@@ -2,11 +2,11 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Update } from 'grammy/types';
 import type { Cursor } from './cursor.ts';
 
-export const BATCH_SIZE = 100;
+export const MAX_BATCH_UPDATES = 100;
 /** An album has no end mark. It counts as whole once it has not grown for this long. */
 const ALBUM_QUIET_MS = 1000;
 /** `/stop` waits only this long for the messages that its chat sent before it. */
-const STOP_PATIENCE_MS = 1000;
+const MAX_STOP_WAIT_MS = 1000;
 
 type Take = (parts: Update[]) => Promise<void>;
 
@@ -66,7 +66,7 @@ export class Batch {
       [chat, message?.migrate_from_chat_id ?? chat].map(async (id) => this.#chats.get(id)),
     );
     const isStop = /^\/stop\b/i.test(message?.text ?? '');
-    const turn = isStop ? Promise.race([earlier, sleep(STOP_PATIENCE_MS)]) : earlier;
+    const turn = isStop ? Promise.race([earlier, sleep(MAX_STOP_WAIT_MS)]) : earlier;
     const work = Promise.all([turn, this.#gather(parts)]).then(() => {
       this.#signal.throwIfAborted();
       return this.#take(parts);
@@ -104,7 +104,7 @@ function albumOf({ message }: Update): string | undefined {
 
 /** A full poll may end in the middle of an album, which is then left for the next batch. */
 function withoutCutAlbum(updates: Update[]): Update[] {
-  const last = updates.length === BATCH_SIZE && albumOf(updates.at(-1)!);
+  const last = updates.length === MAX_BATCH_UPDATES && albumOf(updates.at(-1)!);
   const first = last ? updates.findIndex((update) => albumOf(update) === last) : 0;
   return first > 0 ? updates.slice(0, first) : updates;
 }

@@ -14,7 +14,7 @@ interface Stored extends Place {
 }
 
 /** Telegram keeps updates for a day, and after a quiet week it numbers them afresh, perhaps lower. */
-const LIFETIME_MS = 24 * 60 * 60 * 1000;
+const MAX_CURSOR_AGE_MS = 24 * 60 * 60 * 1000;
 
 /** How far one token's updates have been handled. To lose it costs only repeats, which are harmless. */
 export class Cursor {
@@ -31,7 +31,9 @@ export class Cursor {
   }
 
   get place(): Place {
-    return this.#stored && Math.abs(Date.now() - this.#stored.savedAt) < LIFETIME_MS ? this.#stored : {};
+    return this.#stored && Math.abs(Date.now() - this.#stored.savedAt) < MAX_CURSOR_AGE_MS
+      ? this.#stored
+      : {};
   }
 
   save(place: Place): void {

@@ -1,5 +1,5 @@
 import type { Context } from '@claw/core';
-import { Account, reasonOf } from './account.ts';
+import { Account, describeError } from './account.ts';
 import { Cursor } from './cursor.ts';
 import type manifest from './manifest.ts';
 import { Poller } from './poller.ts';
@@ -23,7 +23,7 @@ export default function start(ctx: Context<typeof manifest>): void {
       try {
         return `@${(await api.getMe()).username}`;
       } catch (error) {
-        throw new Error(reasonOf(error));
+        throw new Error(describeError(error));
       }
     },
 

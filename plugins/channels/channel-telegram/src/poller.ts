@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { ChannelLink } from '@claw/core';
-import { backoffMs, pause } from '@claw/core/lib';
+import { type Diagnosis, keepConnected } from '@claw/core/lib/channel';
 import type { Update, UserFromGetMe } from 'grammy/types';
-import { type Account, isRefusal, POLL_SECONDS, reasonOf, retryAfterMs } from './account.ts';
-import { Batch, BATCH_SIZE } from './batch.ts';
+import { type Account, isRefusal, POLL_SECONDS, describeError, retryAfterMs } from './account.ts';
+import { Batch, MAX_BATCH_UPDATES } from './batch.ts';
 import type { Cursor } from './cursor.ts';
 import type { Receiver } from './receiver.ts';
 
@@ -27,25 +27,27 @@ export class Poller {
   /** Resolves only once `signal` has stopped it. */
   async run(signal: AbortSignal): Promise<void> {
     let me: UserFromGetMe | undefined;
-    let failures = 0;
     // The first poll, and the one after a failure, does not wait, so that health is known at once. After a
     // conflict it does, since only a waiting poll can show that the rival poller is still there.
     let waitSeconds = 0;
+    const diagnose = (error: unknown): Diagnosis => {
+      waitSeconds = isRefusal(error, 409) ? POLL_SECONDS : 0;
+      return { problem: describeError(error), retryAfterMs: retryAfterMs(error) };
+    };
 
-    while (!signal.aborted) {
-      try {
+    const report = (problem: string): void => this.#link.report(problem);
+    await keepConnected(
+      { signal, report, diagnose, firstWaitMs: 500, maxWaitMs: 30_000 },
+      async (succeeded) => {
         me ??= await this.#receiver.introduce(signal);
-        await this.#receive(waitSeconds, me, signal);
-        this.#link.report();
-        failures = 0;
-        waitSeconds = POLL_SECONDS;
-      } catch (error) {
-        if (signal.aborted) return;
-        this.#link.report(reasonOf(error));
-        waitSeconds = isRefusal(error, 409) ? POLL_SECONDS : 0;
-        await pause(retryAfterMs(error) ?? backoffMs(++failures, 500, 30_000), signal);
-      }
-    }
+        while (!signal.aborted) {
+          await this.#receive(waitSeconds, me, signal);
+          this.#link.report();
+          succeeded();
+          waitSeconds = POLL_SECONDS;
+        }
+      },
+    );
   }
 
   /** Polls, and goes on polling from the same offset until all that has come is handed over. */
@@ -71,7 +73,7 @@ export class Poller {
     const { api } = this.#account;
     const allowed_updates = ['message', 'callback_query'] as const;
     const poll = (): Promise<Update[]> =>
-      api.getUpdates({ offset, timeout, limit: BATCH_SIZE, allowed_updates }, signal as never);
+      api.getUpdates({ offset, timeout, limit: MAX_BATCH_UPDATES, allowed_updates }, signal as never);
     try {
       return await poll();
     } catch (error) {

@@ -1,7 +1,7 @@
 import type { ChannelLink, Inbound, Log } from '@claw/core';
 import { oneLine } from '@claw/core/lib';
 import type { CallbackQuery, Message, Update, UserFromGetMe } from 'grammy/types';
-import { type Account, reasonOf } from './account.ts';
+import { type Account, describeError } from './account.ts';
 import { fileOf, nameOf, quoteOf, textOf } from './content.ts';
 import { GENERAL_TOPIC } from './sender.ts';
 
@@ -30,7 +30,7 @@ export class Receiver {
       }))
       .filter((entry) => /^\w{1,32}$/.test(entry.command));
     api.setMyCommands(menu.slice(0, 100), {}, signal as never).catch((error: unknown) => {
-      if (!signal.aborted) this.#log.warn(`The command menu was not set. ${reasonOf(error)}`);
+      if (!signal.aborted) this.#log.warn(`The command menu was not set. ${describeError(error)}`);
     });
     return me;
   }

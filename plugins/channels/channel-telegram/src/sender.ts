@@ -1,16 +1,14 @@
 import type { Address, Attachment, ChannelLimits, ChannelLink, Piece } from '@claw/core';
-import { isNotSent } from '@claw/core/lib';
-import { readToSend } from '@claw/core/lib/attachments';
+import { MAX_FILE_BYTES, readToSend } from '@claw/core/lib/attachments';
 import { type Api, InputFile } from 'grammy/web';
-import { isRefusal, sendError } from './account.ts';
-import { MAX_TEXT, measure, toHtml, visibleText } from './html.ts';
+import { isRefusal, throwSendError } from './account.ts';
+import { MAX_MESSAGE_CHARS, measure, toHtml, visibleText } from './html.ts';
 
 /** A forum's first topic. Typing needs this id, and a message is refused with it. */
 export const GENERAL_TOPIC = '1';
-const MAX_FILE = 50 * 1024 * 1024;
 
 export const limits: ChannelLimits = {
-  length: MAX_TEXT,
+  length: MAX_MESSAGE_CHARS,
   measure,
   // Telegram asks for at most a message a second in a chat, and twenty a minute in a group.
   intervalMs: (to) => (isGroup(to) ? 3000 : 1000),
@@ -31,7 +29,7 @@ export class Sender {
       await (file ? this.#sendFile(piece, file) : this.#sendText(piece));
     } catch (error) {
       const movedTo = isRefusal(error, 400) && error.parameters.migrate_to_chat_id?.toString();
-      if (!movedTo) throw isNotSent(error) ? error : sendError(error);
+      if (!movedTo) throwSendError(error);
       this.#link.moved(piece.to.chat, movedTo);
       await this.send({ ...piece, to: { ...piece.to, chat: movedTo } });
     }
@@ -39,7 +37,7 @@ export class Sender {
 
   async typing({ chat, thread }: Address): Promise<void> {
     const message_thread_id = thread ? Number(thread) : undefined;
-    await this.#api.sendChatAction(chat, 'typing', { message_thread_id }).catch(rethrow);
+    await this.#api.sendChatAction(chat, 'typing', { message_thread_id }).catch(throwSendError);
   }
 
   /** Only private chats have drafts. */
@@ -49,7 +47,7 @@ export class Sender {
     const id = process.getBuiltinModule('node:crypto').hash('sha256', turn, 'buffer').readUInt16BE() + 1;
     await this.#api
       .sendMessageDraft(Number(to.chat), id, html, { ...threadOf(to), parse_mode: 'HTML' })
-      .catch(rethrow);
+      .catch(throwSendError);
   }
 
   async #sendText(piece: Piece): Promise<void> {
@@ -61,14 +59,18 @@ export class Sender {
       await this.#api.sendMessage(to.chat, html, { ...options, parse_mode: 'HTML' });
     } catch (error) {
       if (!isRefusal(error, 400, /entit|text is empty|non-empty/i)) throw error;
-      await this.#api.sendMessage(to.chat, text.length <= MAX_TEXT ? text : visibleText(html), options);
+      await this.#api.sendMessage(
+        to.chat,
+        text.length <= MAX_MESSAGE_CHARS ? text : visibleText(html),
+        options,
+      );
     }
   }
 
   async #sendFile(piece: Piece, attachment: Attachment): Promise<void> {
     const bytes = await readToSend(
       attachment,
-      (size) => size > MAX_FILE && 'Telegram takes no file over 50 MB from a bot.',
+      (size) => size > MAX_FILE_BYTES && 'Telegram takes no file over 50 MB from a bot.',
     );
     // grammy writes the name into a header without quoting it.
     const name = attachment.name.replaceAll(/[;"\\\p{Cc}]/gu, '_');
@@ -85,10 +87,6 @@ export class Sender {
       await upload('sendDocument');
     }
   }
-}
-
-function rethrow(error: unknown): never {
-  throw sendError(error);
 }
 
 function isGroup({ chat }: Address): boolean {

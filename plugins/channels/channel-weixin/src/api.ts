@@ -4,7 +4,7 @@ import { fetchBytes } from '@claw/core/lib/http';
 
 /** The version of Tencent's client whose protocol this speaks, as text and with a byte for each part. */
 const PROTOCOL = { text: '2.4.9', packed: 0x02_04_09 };
-const MAX_ANSWER = 16 * 1024 * 1024;
+const MAX_ANSWER_BYTES = 16 * 1024 * 1024;
 
 /** How long Weixin holds a poll open, unless it says otherwise. */
 export const POLL_MS = 35_000;
@@ -15,7 +15,7 @@ const GRACE_MS = 15_000;
 export const CODES = { busy: -1, throttled: -2, stale: -14 };
 
 /** The server answered no. `code` is one of Weixin's own, or else the HTTP status. */
-export class Refusal extends Error {
+export class WeixinError extends Error {
   readonly code: number;
 
   constructor(what: string, code: number, reason?: string) {
@@ -25,15 +25,15 @@ export class Refusal extends Error {
 }
 
 export function isRefusal(error: unknown, ...among: number[]): boolean {
-  return error instanceof Refusal && among.includes(error.code);
+  return error instanceof WeixinError && among.includes(error.code);
 }
 
 /** Only a new login helps. */
-export function isStale(error: unknown): boolean {
+export function isLoginExpired(error: unknown): boolean {
   return isRefusal(error, CODES.stale, 401);
 }
 
-export function staleAdvice(account: string): string {
+export function explainExpiredLogin(account: string): string {
   return `The Weixin login has expired. Run: claw channel login ${account}`;
 }
 
@@ -88,14 +88,14 @@ export class Api {
       headers,
       signal,
       timeoutMs: holdMs + GRACE_MS,
-      maxBytes: MAX_ANSWER,
+      maxBytes: MAX_ANSWER_BYTES,
     });
 
     const what = path.split('?')[0]!;
-    if (status !== 200) throw new Refusal(what, status);
+    if (status !== 200) throw new WeixinError(what, status);
     const answer = parse(bytes.toString(), url);
     const code = answer.errcode || answer.ret;
-    if (code) throw new Refusal(what, code, answer.errmsg);
+    if (code) throw new WeixinError(what, code, answer.errmsg);
     return answer as Answer;
   }
 }

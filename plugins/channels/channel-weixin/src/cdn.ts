@@ -1,14 +1,13 @@
 import { createCipheriv, createDecipheriv, hash, randomBytes } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { fileTooLarge } from '@claw/core/lib/attachments';
+import { fileTooLarge, MAX_FILE_BYTES } from '@claw/core/lib/attachments';
 import { fetchBytes, NetworkError } from '@claw/core/lib/http';
-import { type Api, Refusal } from './api.ts';
+import { type Api, WeixinError } from './api.ts';
 
-export const MAX_FILE = 50 * 1024 * 1024;
 const BLOCK_BYTES = 16;
 const CIPHER = 'aes-128-ecb';
-const DEADLINE_MS = 120_000;
-const DOWNLOAD_ATTEMPTS = 3;
+const MAX_TRANSFER_MS = 120_000;
+const MAX_DOWNLOAD_ATTEMPTS = 3;
 
 /** Where an encrypted file lies, and its key. */
 export interface Media {
@@ -65,11 +64,11 @@ export class Cdn {
     const request = { method: 'POST', headers: { 'Content-Type': 'application/octet-stream' }, body };
     const { status, headers } = await fetchBytes(url, {
       ...request,
-      timeoutMs: DEADLINE_MS,
-      maxBytes: MAX_FILE,
+      timeoutMs: MAX_TRANSFER_MS,
+      maxBytes: MAX_FILE_BYTES,
     });
     const param = headers['x-encrypted-param'];
-    if (status !== 200 || typeof param !== 'string') throw new Refusal('the upload', status);
+    if (status !== 200 || typeof param !== 'string') throw new WeixinError('the upload', status);
     return {
       media: { encrypt_query_param: param, aes_key: btoa(aeskey), encrypt_type: 1 },
       size: body.length,
@@ -79,15 +78,15 @@ export class Cdn {
   async #fetch(url: URL, attempt = 1): Promise<Buffer> {
     try {
       const { status, bytes } = await fetchBytes(url, {
-        timeoutMs: DEADLINE_MS,
-        maxBytes: MAX_FILE + BLOCK_BYTES,
+        timeoutMs: MAX_TRANSFER_MS,
+        maxBytes: MAX_FILE_BYTES + BLOCK_BYTES,
       });
-      if (status !== 200) throw new Refusal('the download', status);
+      if (status !== 200) throw new WeixinError('the download', status);
       return bytes;
     } catch (error) {
       if (error instanceof NetworkError && error.code === 'TOO_LARGE') throw fileTooLarge();
-      const passing = error instanceof NetworkError || (error instanceof Refusal && error.code >= 500);
-      if (!passing || attempt === DOWNLOAD_ATTEMPTS) throw error;
+      const passing = error instanceof NetworkError || (error instanceof WeixinError && error.code >= 500);
+      if (!passing || attempt === MAX_DOWNLOAD_ATTEMPTS) throw error;
       await sleep(attempt * 250);
       return this.#fetch(url, attempt + 1);
     }

@@ -19,7 +19,7 @@ export interface Binding {
   root: string;
 }
 
-export interface Session extends Binding {
+export interface Credentials extends Binding {
   api: Api;
   token: string;
 }
@@ -27,7 +27,7 @@ export interface Session extends Binding {
 type Plugin = Pick<Context, 'secrets' | 'dataDir'>;
 
 /** Nothing before the first login. A token that came from elsewhere is used at `apiRoot`. */
-export function loadSession(ctx: Plugin, settings: Settings): Session | undefined {
+export function loadCredentials(ctx: Plugin, settings: Settings): Credentials | undefined {
   const token = ctx.secrets.get(settings.tokenEnv)?.trim();
   if (!token) return undefined;
   const print = fingerprint(settings, token);
@@ -37,7 +37,7 @@ export function loadSession(ctx: Plugin, settings: Settings): Session | undefine
 }
 
 /** The binding is filed under its token, so a running gateway never sees one with the other's half. */
-export function saveSession(ctx: Plugin, settings: Settings, token: string, binding: Binding): void {
+export function saveCredentials(ctx: Plugin, settings: Settings, token: string, binding: Binding): void {
   const file = join(ctx.dataDir('secret'), `${fingerprint(settings, token)}.json`);
   replaceFile(file, JSON.stringify({ version: 1, ...binding }));
   ctx.secrets.set(settings.tokenEnv, token);

@@ -1,24 +1,24 @@
 import type { Context } from '@claw/core';
-import { isStale, Refusal, staleAdvice } from './api.ts';
+import { isLoginExpired, WeixinError, explainExpiredLogin } from './api.ts';
 import { Cdn } from './cdn.ts';
-import { loadSession, saveSession, type Session, type Settings } from './credentials.ts';
-import type { Line } from './line.ts';
+import { loadCredentials, saveCredentials, type Credentials, type Settings } from './credentials.ts';
+import type { Account } from './account.ts';
 import type manifest from './manifest.ts';
 import { receive } from './receive.ts';
 import { limits, Sender } from './sender.ts';
-import { State } from './state.ts';
+import { AccountState } from './state.ts';
 import { Typing } from './typing.ts';
 
-const GOODBYE_MS = 1000;
+const MAX_STOP_NOTICE_MS = 1000;
 
 export default function start(ctx: Context<typeof manifest>): void {
   /** The account that polls for each bot. Two would take each other's messages. */
   const polling = new Map<string, string>();
 
-  function open(settings: Settings, account: string): Session {
-    const session = loadSession(ctx, settings);
-    if (!session) throw new Error(`It is not logged in. Run: claw channel login ${account}`);
-    return session;
+  function open(settings: Settings, account: string): Credentials {
+    const credentials = loadCredentials(ctx, settings);
+    if (!credentials) throw new Error(`It is not logged in. Run: claw channel login ${account}`);
+    return credentials;
   }
 
   ctx.add('channels', 'weixin', {
@@ -30,11 +30,11 @@ export default function start(ctx: Context<typeof manifest>): void {
         );
       }
       // Weixin gives no new token to a phone that is bound to the one offered, so a dead one is not offered.
-      const old = loadSession(ctx, settings);
+      const old = loadCredentials(ctx, settings);
       const working = old && (await works(old).catch(() => false)) ? old : undefined;
       const outcome = await (await import('./login.ts')).scan(prompt, working?.token);
 
-      if (outcome !== 'unchanged') saveSession(ctx, settings, outcome.token, outcome.binding);
+      if (outcome !== 'unchanged') saveCredentials(ctx, settings, outcome.token, outcome.binding);
       else if (!working)
         throw new Error('That phone is bound to another login. Remove the bot in Weixin, and try again.');
       const { bot, user } = open(settings, prompt.name);
@@ -42,9 +42,9 @@ export default function start(ctx: Context<typeof manifest>): void {
     },
 
     async verify(settings) {
-      const session = open(settings, 'NAME');
-      if (!(await works(session))) throw new Error(staleAdvice('NAME'));
-      return session.bot;
+      const credentials = open(settings, 'NAME');
+      if (!(await works(credentials))) throw new Error(explainExpiredLogin('NAME'));
+      return credentials.bot;
     },
 
     async connect(link) {
@@ -58,17 +58,17 @@ export default function start(ctx: Context<typeof manifest>): void {
 
       const stop = new AbortController();
       const signal = AbortSignal.any([stop.signal, ctx.signal]);
-      const line: Line = {
+      const account: Account = {
         link,
         api,
         signal,
         cdn: new Cdn(api, link.settings.cdnRoot),
-        state: new State(link, bot),
+        state: new AccountState(link, bot),
       };
-      const stopped = stayOnline(line).finally(() => polling.delete(bot));
+      const stopped = stayOnline(account).finally(() => polling.delete(bot));
       ctx.spawn(`polling ${link.name}`, () => stopped);
 
-      const [sender, typing] = [new Sender(line), new Typing(line)];
+      const [sender, typing] = [new Sender(account), new Typing(account)];
       return {
         limits,
         send: (piece) => sender.send(piece).finally(() => typing.stop(piece.to.chat)),
@@ -79,22 +79,22 @@ export default function start(ctx: Context<typeof manifest>): void {
   });
 }
 
-/** Receives until the line closes. The notices before and after are a courtesy, and may fail. */
-async function stayOnline(line: Line): Promise<void> {
+/** Receives until the connection closes. The notices before and after are a courtesy, and may fail. */
+async function stayOnline(account: Account): Promise<void> {
   const notify = (what: string, signal: AbortSignal): Promise<unknown> =>
-    line.api.post(`msg/${what}`, {}, { signal }).catch(() => {});
-  await Promise.all([notify('notifystart', line.signal), receive(line)]);
-  await notify('notifystop', AbortSignal.timeout(GOODBYE_MS));
+    account.api.post(`msg/${what}`, {}, { signal }).catch(() => {});
+  await Promise.all([notify('notifystart', account.signal), receive(account)]);
+  await notify('notifystop', AbortSignal.timeout(MAX_STOP_NOTICE_MS));
 }
 
 /** Tries the token without receiving. Any refusal but that of the token itself shows that it is known. */
-async function works({ api, user }: Session): Promise<boolean> {
+async function works({ api, user }: Credentials): Promise<boolean> {
   try {
     await api.post('getconfig', { ilink_user_id: user });
     return true;
   } catch (error) {
-    if (isStale(error)) return false;
-    if (error instanceof Refusal && error.code < 0) return true;
+    if (isLoginExpired(error)) return false;
+    if (error instanceof WeixinError && error.code < 0) return true;
     throw error;
   }
 }

@@ -4,8 +4,9 @@ import { messageOf } from '@claw/core/lib';
 import { Api, POLL_MS } from './api.ts';
 import type { Binding, Settings } from './credentials.ts';
 
-const MAX_CODES = 3;
-const PATIENCE_MS = 8 * 60_000;
+const MAX_QR_CODES = 3;
+/** @limit The time to scan and confirm the QR code of a Weixin login. */
+const MAX_LOGIN_MS = 8 * 60_000;
 const PAUSE_MS = 1000;
 const BRIEF_PAUSE_MS = 100;
 
@@ -26,8 +27,8 @@ type Outcome = { token: string; binding: Binding } | 'unchanged';
 /** Shows QR codes until one is scanned and confirmed. */
 export async function scan(prompt: LoginPrompt<Settings>, workingToken?: string): Promise<Outcome> {
   const api = new Api(prompt.settings.apiRoot);
-  const deadline = Date.now() + PATIENCE_MS;
-  for (let codes = 0; codes < MAX_CODES; codes++) {
+  const deadline = Date.now() + MAX_LOGIN_MS;
+  for (let codes = 0; codes < MAX_QR_CODES; codes++) {
     const { qrcode, qrcode_img_content: address } = await api.post<Record<string, string | undefined>>(
       'get_bot_qrcode?bot_type=3',
       { local_token_list: workingToken ? [workingToken] : [] },
@@ -38,7 +39,7 @@ export async function scan(prompt: LoginPrompt<Settings>, workingToken?: string)
     const outcome = await follow(prompt, api, qrcode, deadline);
     if (outcome) return outcome;
   }
-  throw new Error(`None of ${MAX_CODES} QR codes was confirmed. Run the command again.`);
+  throw new Error(`None of ${MAX_QR_CODES} QR codes was confirmed. Run the command again.`);
 }
 
 /** Follows one code. Nothing means that it is spent. */
@@ -84,7 +85,7 @@ async function follow(
     }
     await sleep(changed ? BRIEF_PAUSE_MS : PAUSE_MS);
   }
-  throw new Error(`No QR code was confirmed in ${PATIENCE_MS / 60_000} minutes. Run the command again.`);
+  throw new Error(`No QR code was confirmed in ${MAX_LOGIN_MS / 60_000} minutes. Run the command again.`);
 }
 
 function confirmed(

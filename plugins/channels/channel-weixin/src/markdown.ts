@@ -15,7 +15,7 @@ const PATTERN = new RegExp(
  * Weixin renders Markdown itself, but not images or headings below the fourth level. Those become links and
  * fourth-level headings. Code stays as it is, and the text never grows.
  */
-export function forWeixin(markdown: string): string {
+export function toWeixin(markdown: string): string {
   return markdown.replaceAll(PATTERN, (found, _fence, _ticks, image?: string, heading?: string) => {
     if (image) return '';
     return heading ? '####' : found;

@@ -1,35 +1,37 @@
 import { hash } from 'node:crypto';
-import { readFile, stat } from 'node:fs/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Attachment, ChannelLimits, Piece } from '@claw/core';
-import { messageOf, notSent } from '@claw/core/lib';
-import { NetworkError } from '@claw/core/lib/http';
-import { CODES, isRefusal, isStale, Refusal, staleAdvice } from './api.ts';
-import { MAX_FILE } from './cdn.ts';
-import type { Line } from './line.ts';
-import { forWeixin } from './markdown.ts';
+import { notSent } from '@claw/core/lib';
+import { MAX_FILE_BYTES, readToSend } from '@claw/core/lib/attachments';
+import { type Refusal, sortSendError } from '@claw/core/lib/channel';
+import { CODES, isRefusal, isLoginExpired, WeixinError, explainExpiredLogin } from './api.ts';
+import type { Account } from './account.ts';
+import { toWeixin } from './markdown.ts';
 
-export const limits: ChannelLimits = { length: 4000, intervalMs: () => 1000 };
+/** @limit The length of one message on Weixin. A longer reply is split. */
+const MAX_MESSAGE_CHARS = 4000;
+
+export const limits: ChannelLimits = { length: MAX_MESSAGE_CHARS, intervalMs: () => 1000 };
 
 /** The waits before a throttled send is tried again with the same context token. */
 const THROTTLE_WAITS_MS = [2000, 15_000, 60_000];
 
 export class Sender {
-  readonly #line: Line;
+  readonly #account: Account;
   /** For each person, how often in a row Weixin has turned their token away. */
   readonly #throttled = new Map<string, { token: string; times: number }>();
 
-  constructor(line: Line) {
-    this.#line = line;
+  constructor(account: Account) {
+    this.#account = account;
   }
 
   async send({ id, to: { chat: user }, text, files: [file] = [] }: Piece): Promise<void> {
-    const token = this.#line.state.contextToken(user);
+    const token = this.#account.state.contextToken(user);
     if (!token) throw notSent('when-ready', 'Weixin lets a bot write only to someone who has written to it.');
 
     let item: object | undefined;
     try {
-      item = file ? await this.#upload(file, user) : { type: 1, text_item: { text: forWeixin(text) } };
+      item = file ? await this.#upload(file, user) : { type: 1, text_item: { text: toWeixin(text) } };
       const msg = {
         from_user_id: '',
         to_user_id: user,
@@ -39,18 +41,21 @@ export class Sender {
         item_list: [item],
         context_token: token,
       };
-      await this.#line.api.post('sendmessage', { msg });
+      await this.#account.api.post('sendmessage', { msg });
       this.#throttled.delete(user);
     } catch (error) {
       if (isRefusal(error, CODES.throttled)) throw this.#hold(user, token);
-      if (isStale(error)) throw notSent('when-ready', staleAdvice(this.#line.link.name));
-      throw classify(error, item !== undefined);
+      if (isLoginExpired(error)) throw notSent('when-ready', explainExpiredLogin(this.#account.link.name));
+      throw sortSendError(error, { refusal: sortRefusal(error), beforeMessage: item === undefined });
     }
   }
 
   async #upload(file: Attachment, user: string): Promise<object> {
-    const { cdn } = this.#line;
-    const bytes = await read(file);
+    const { cdn } = this.#account;
+    const bytes = await readToSend(
+      file,
+      (size) => size > MAX_FILE_BYTES && 'It is over the limit of 50 MiB.',
+    );
     if (/^image\/(jpeg|png|gif|webp)$/.test(file.mime)) {
       const { media, size } = await cdn.upload(bytes, 1, user);
       return { type: 2, image_item: { media, mid_size: size } };
@@ -65,7 +70,7 @@ export class Sender {
 
   /** A rate limit and a spent token have one code. The first passes, so a few tries come before the long wait. */
   #hold(user: string, token: string): Error {
-    const { link, signal } = this.#line;
+    const { link, signal } = this.#account;
     const before = this.#throttled.get(user);
     const times = before?.token === token ? before.times : 0;
     this.#throttled.set(user, { token, times: times + 1 });
@@ -79,17 +84,9 @@ export class Sender {
   }
 }
 
-/** Weixin is not known to drop a repeat. Once a message is `posted`, only a clear no makes it not sent. */
-function classify(error: unknown, posted: boolean): unknown {
-  const reason = messageOf(error);
-  if (isRefusal(error, CODES.busy, 403, 404, 429)) return notSent('later', reason);
-  if (error instanceof Refusal && error.code < 500) return notSent('never', reason);
-  if (error instanceof NetworkError && !error.reached) return notSent('later', reason);
-  if (posted) return error;
-  return notSent(error instanceof NetworkError || error instanceof Refusal ? 'later' : 'never', reason);
-}
-
-async function read({ name, path }: Attachment): Promise<Buffer> {
-  if ((await stat(path)).size > MAX_FILE) throw new Error(`${name} is over the limit of 50 MiB.`);
-  return readFile(path);
+/** Weixin's own codes are negative, and each is a clear no. */
+function sortRefusal(error: unknown): Refusal | undefined {
+  if (isRefusal(error, CODES.busy, 429)) return 'rate-limited';
+  if (isRefusal(error, 403, 404)) return 'unauthorized';
+  return error instanceof WeixinError && error.code < 500 ? 'rejected' : undefined;
 }

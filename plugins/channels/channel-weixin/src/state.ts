@@ -1,7 +1,7 @@
 import type { ChannelLink } from '@claw/core';
 
 /** What is kept for one bot. A login that brings another bot begins afresh. */
-export class State {
+export class AccountState {
   readonly #link: Pick<ChannelLink, 'recall' | 'remember'>;
   /** The format's version, and the bot. */
   readonly #prefix: string;
@@ -20,7 +20,7 @@ export class State {
     if (value !== this.cursor) this.#link.remember(`${this.#prefix} cursor`, value);
   }
 
-  /** The leave to write to a person, which came with their newest message. */
+  /** The permission to write to a person, which came with their newest message. */
   contextToken(user: string): string | undefined {
     return this.#context(user).token;
   }

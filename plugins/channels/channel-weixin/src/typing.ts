@@ -1,4 +1,4 @@
-import type { Line } from './line.ts';
+import type { Account } from './account.ts';
 
 /** claw renews "typing" sooner than this for as long as it works. */
 const LAPSE_MS = 6000;
@@ -6,13 +6,13 @@ const STATUSES = { typing: 1, stopped: 2 };
 
 /** "Typing" needs a ticket for each person, and is taken back by hand. */
 export class Typing {
-  readonly #line: Line;
+  readonly #account: Account;
   readonly #tickets = new Map<string, string>();
   readonly #lapses = new Map<string, NodeJS.Timeout>();
 
-  constructor(line: Line) {
-    this.#line = line;
-    line.signal.addEventListener('abort', () => this.#lapses.forEach((timer) => clearTimeout(timer)));
+  constructor(account: Account) {
+    this.#account = account;
+    account.signal.addEventListener('abort', () => this.#lapses.forEach((timer) => clearTimeout(timer)));
   }
 
   async start(user: string): Promise<void> {
@@ -28,7 +28,7 @@ export class Typing {
 
   /** The status is read once the ticket is there, since the reply may have gone out meanwhile. */
   async #tell(user: string): Promise<void> {
-    const { api, signal } = this.#line;
+    const { api, signal } = this.#account;
     const ticket = this.#tickets.get(user) ?? (await this.#newTicket(user));
     if (!ticket) return;
     const status = this.#lapses.has(user) ? STATUSES.typing : STATUSES.stopped;
@@ -42,7 +42,7 @@ export class Typing {
   }
 
   async #newTicket(user: string): Promise<string | undefined> {
-    const { api, state, signal } = this.#line;
+    const { api, state, signal } = this.#account;
     const fields = { ilink_user_id: user, context_token: state.contextToken(user) };
     return (await api.post<{ typing_ticket?: string }>('getconfig', fields, { signal })).typing_ticket;
   }

@@ -3,9 +3,9 @@ import type { Channel, Context } from '@claw/core';
 import { login } from './login.ts';
 import type manifest from './manifest.ts';
 import { limits, send } from './sender.ts';
-import { notLinked, Session } from './session.ts';
-import { hideSessions, type Network, type Settings } from './socket.ts';
-import { Vault } from './vault.ts';
+import { notLinked, Reconnector } from './reconnector.ts';
+import { hideSessionKeys, type Network, type Settings } from './socket.ts';
+import { DeviceStore } from './device-store.ts';
 
 const BACKLOG_NOTICE =
   'I was not connected when you wrote earlier, and I do not act on old messages. Send again what still matters.';
@@ -13,15 +13,15 @@ const BACKLOG_NOTICE =
 export function whatsappChannel(ctx: Context<typeof manifest>, network: Network): Channel<Settings> {
   const fileOf = (account: string): string =>
     join(ctx.dataDir('secret'), `${encodeURIComponent(account)}.sqlite`);
-  ctx.defer(hideSessions());
+  ctx.defer(hideSessionKeys());
 
   return {
     login: (prompt) => login(prompt, fileOf(prompt.name), network),
 
     async connect(link) {
-      const vault = new Vault(fileOf(link.name));
-      if (!vault.me) {
-        vault.close();
+      const device = new DeviceStore(fileOf(link.name));
+      if (!device.me) {
+        device.close();
         throw new Error(notLinked(link.name));
       }
       async function tellOfBacklog(chat: string, id: string): Promise<void> {
@@ -31,15 +31,15 @@ export function whatsappChannel(ctx: Context<typeof manifest>, network: Network)
 
       const stop = new AbortController();
       const signal = AbortSignal.any([stop.signal, ctx.signal]);
-      const session = new Session({ link, vault, network, signal, tellOfBacklog });
-      const stopped = session.run().finally(() => vault.close());
+      const reconnector = new Reconnector({ link, device, network, signal, tellOfBacklog });
+      const stopped = reconnector.run().finally(() => device.close());
       ctx.spawn(`receiving ${link.name}`, () => stopped);
       return {
         limits,
-        send: (piece) => send(piece, session.current, vault, link.settings),
+        send: (piece) => send(piece, reconnector.current, device, link.settings),
         async typing({ chat }) {
           if (link.settings.number === 'dedicated')
-            await session.current?.socket.sendPresenceUpdate('composing', chat);
+            await reconnector.current?.socket.sendPresenceUpdate('composing', chat);
         },
         close: () => (stop.abort(), stopped),
       };

@@ -2,22 +2,22 @@ import { renameSync, rmSync } from 'node:fs';
 import type { Login, LoginPrompt } from '@claw/core';
 import { DisconnectReason } from 'baileys';
 import { personId } from './ids.ts';
-import { dial, type Network, type Settings } from './socket.ts';
-import { Vault } from './vault.ts';
+import { openSocket, type Network, type Settings } from './socket.ts';
+import { DeviceStore } from './device-store.ts';
 
 /** Links a new device, whose keys replace those in `file` only once it has connected. */
 export async function login(prompt: LoginPrompt<Settings>, file: string, network: Network): Promise<Login> {
   const fresh = `${file}.new`;
   rmSync(fresh, { force: true });
-  const vault = new Vault(fresh);
+  const device = new DeviceStore(fresh);
   try {
-    await link(prompt, vault, network);
-    vault.linkedAt = Date.now();
-    const number = personId(vault.me!.id);
+    await link(prompt, device, network);
+    device.linkedAt = Date.now();
+    const number = personId(device.me!.id);
     renameSync(fresh, file);
     return { identity: number, user: prompt.settings.number === 'personal' ? number : undefined };
   } finally {
-    vault.close();
+    device.close();
     rmSync(fresh, { force: true });
   }
 }
@@ -25,11 +25,11 @@ export async function login(prompt: LoginPrompt<Settings>, file: string, network
 /** After the scan, WhatsApp ends the connection and asks for a new one. */
 async function link(
   prompt: LoginPrompt<Settings>,
-  vault: Vault,
+  device: DeviceStore,
   network: Network,
   restarts = 3,
 ): Promise<void> {
-  const { socket, opened, closed } = dial(network, vault, () => false);
+  const { socket, opened, closed } = openSocket(network, device, () => false);
   socket.ev.on('connection.update', ({ qr }) => {
     if (!qr) return;
     prompt.say('Scan this in WhatsApp > Settings > Linked devices > Link a device.');
@@ -38,7 +38,7 @@ async function link(
   const closing = await Promise.race([opened, closed]);
   if (!closing) return socket.end(undefined);
   if (closing.code === DisconnectReason.restartRequired && restarts > 0)
-    return link(prompt, vault, network, restarts - 1);
+    return link(prompt, device, network, restarts - 1);
   const reason = closing.reason.startsWith('QR refs') ? 'no code was scanned in time' : closing.reason;
   throw new Error(`WhatsApp was not linked: ${reason}. Run the command again.`);
 }

@@ -1,19 +1,20 @@
 import type { ChannelLink, Inbound } from '@claw/core';
-import { backoffMs, messageOf, pause } from '@claw/core/lib';
+import { messageOf } from '@claw/core/lib';
+import { retryUntilDone } from '@claw/core/lib/channel';
 import { type Contact, isJidGroup, isLidUser, isPnUser, jidDecode, jidNormalizedUser } from 'baileys';
 import type { WAMessage, WASocket } from 'baileys';
 import { contextOf, filesOf, mediaOf, textOf } from './content.ts';
 import { byPhone, isMe, personId } from './ids.ts';
 import { SIGNATURE } from './markup.ts';
 import type { Network, Settings } from './socket.ts';
-import type { Vault } from './vault.ts';
+import type { DeviceStore } from './device-store.ts';
 
-/** On a personal number an older message is backlog. A newer one has only waited out a reconnect. */
-const FRESH_MS = 5 * 60_000;
+/** @limit The age of a message that is still answered on a personal WhatsApp number. An older one is backlog. */
+const MAX_MESSAGE_AGE_MS = 5 * 60_000;
 
-export interface Parts {
+export interface ReceiverOptions {
   link: ChannelLink<Settings>;
-  vault: Vault;
+  device: DeviceStore;
   network: Network;
   signal: AbortSignal;
   /** Tells the owner, in their chat with themselves, that backlog was passed over. */
@@ -26,19 +27,19 @@ export class Receiver {
   problem?: string;
   /** Settles when nothing is being handed over. */
   idle: Promise<void> = Promise.resolve();
-  readonly #parts: Parts;
+  readonly #options: ReceiverOptions;
   readonly #personal: boolean;
   readonly #told = new WeakSet<WASocket>();
 
-  constructor(parts: Parts) {
-    this.#parts = parts;
-    this.#personal = parts.link.settings.number === 'personal';
+  constructor(options: ReceiverOptions) {
+    this.#options = options;
+    this.#personal = options.link.settings.number === 'personal';
   }
 
   /** For what baileys announces. Most of it is held already, but not what the phone has sent in its place. */
   take(messages: WAMessage[], socket: WASocket): void {
     try {
-      for (const message of messages) if (this.wants(message, socket)) this.#parts.vault.hold(message);
+      for (const message of messages) if (this.wants(message, socket)) this.#options.device.hold(message);
     } catch (error) {
       this.#fail(error);
     }
@@ -48,14 +49,14 @@ export class Receiver {
   /** Whether to hand a message over. The owner is told of backlog that is passed over. */
   wants(message: WAMessage, socket: WASocket): boolean {
     const writtenAt = Number(message.messageTimestamp) * 1000;
-    if (!this.#isForClaw(message, socket.user!) || writtenAt + 1000 <= this.#parts.vault.linkedAt)
+    if (!this.#isForClaw(message, socket.user!) || writtenAt + 1000 <= this.#options.device.linkedAt)
       return false;
-    const backlog = this.#personal && writtenAt < Date.now() - FRESH_MS;
+    const backlog = this.#personal && writtenAt < Date.now() - MAX_MESSAGE_AGE_MS;
     if (backlog) this.#passOver(message, socket).catch(this.#fail);
     return !backlog;
   }
 
-  readonly #fail = (error: unknown): void => this.#parts.link.report(messageOf(error));
+  readonly #fail = (error: unknown): void => this.#options.link.report(messageOf(error));
 
   #isForClaw({ key, message }: WAMessage, me: Contact): boolean {
     const chat = key.remoteJid ?? '';
@@ -63,29 +64,31 @@ export class Receiver {
     if (!key.id || (!text && !mediaOf(message))) return false;
     if (!this.#personal) return !key.fromMe && !!(isJidGroup(chat) || isPnUser(chat) || isLidUser(chat));
     // `remoteJidAlt` is no help: on whatever the owner writes, to anyone, it can be the owner's own address.
-    return !!key.fromMe && isMe(chat, me) && !text.startsWith(SIGNATURE) && !this.#parts.vault.sent(key.id);
+    return (
+      !!key.fromMe && isMe(chat, me) && !text.startsWith(SIGNATURE) && !this.#options.device.sent(key.id)
+    );
   }
 
   async #passOver({ key }: WAMessage, socket: WASocket): Promise<void> {
     if (this.#told.has(socket)) return;
     this.#told.add(socket);
-    await this.#parts.tellOfBacklog(jidNormalizedUser(socket.user!.id), key.id!);
+    await this.#options.tellOfBacklog(jidNormalizedUser(socket.user!.id), key.id!);
   }
 
   async #handOver(socket: WASocket): Promise<void> {
-    const { vault, link, signal } = this.#parts;
-    let failures = 0;
+    const { device, link, signal } = this.#options;
+    const report = (problem: string): void => {
+      this.problem = problem;
+      link.report(problem);
+    };
     while (!signal.aborted) {
-      const message = vault.oldestHeld();
+      const message = device.oldestHeld();
       if (!message) return;
-      try {
+      await retryUntilDone({ signal, report }, async () => {
         await link.receive(await this.#inbound(message, socket));
-        vault.release(message);
-        [failures, this.problem] = [0, undefined];
-      } catch (error) {
-        link.report((this.problem = messageOf(error)));
-        await pause(backoffMs(++failures, 250, 60_000), signal);
-      }
+        device.release(message);
+        this.problem = undefined;
+      });
     }
   }
 
@@ -110,7 +113,7 @@ export class Receiver {
       quote: quoted
         ? { sender: personId(await byPhone(participant ?? author, undefined, socket)), text: quoted }
         : undefined,
-      files: filesOf(message, this.#parts.network),
+      files: filesOf(message, this.#options.network),
     };
   }
 }

@@ -1,29 +1,32 @@
 import { hash } from 'node:crypto';
-import { readFile } from 'node:fs/promises';
 import type { ChannelLimits, Piece } from '@claw/core';
 import { messageOf, notSent, unlessAborted, within } from '@claw/core/lib';
+import { readToSend } from '@claw/core/lib/attachments';
+import { type SendFailure, sortSendError } from '@claw/core/lib/channel';
 import { type AnyMessageContent, type BinaryNode, DisconnectReason } from 'baileys';
 import { isMe } from './ids.ts';
 import { SIGNATURE, toMarkup } from './markup.ts';
-import { type Attempt, type Settings, statusOf } from './socket.ts';
-import type { Vault } from './vault.ts';
+import { type SocketConnection, type Settings, statusOf } from './socket.ts';
+import type { DeviceStore } from './device-store.ts';
 
-const ACK_MS = 60_000;
+/** @limit The length of one message on WhatsApp. A longer reply is split. */
+const MAX_MESSAGE_CHARS = 4000;
+const MAX_ACK_WAIT_MS = 60_000;
 
 export const limits: ChannelLimits = {
-  length: 4000,
+  length: MAX_MESSAGE_CHARS,
   measure: (markdown) => SIGNATURE.length + toMarkup(markdown).length,
   intervalMs: () => 1000,
 };
 
 export async function send(
   piece: Piece,
-  attempt: Attempt | undefined,
-  vault: Vault,
+  connection: SocketConnection | undefined,
+  device: DeviceStore,
   { number }: Settings,
 ): Promise<void> {
-  if (!attempt) throw notSent('when-ready', 'WhatsApp is not connected.');
-  const { socket, ended } = attempt;
+  if (!connection) throw notSent('when-ready', 'WhatsApp is not connected.');
+  const { socket, ended } = connection;
   const personal = number === 'personal';
   if (personal && !isMe(piece.to.chat, socket.user!))
     throw notSent('never', 'On a personal number, claw writes only in your chat with yourself.');
@@ -35,19 +38,18 @@ export async function send(
   socket.ws.on(`TAG:${messageId}`, ack.resolve);
   try {
     const sent = await socket.sendMessage(piece.to.chat, content, { messageId }).catch((error: unknown) => {
-      throw sendError(error);
+      throw sortSendError(error, describeFailure(error));
     });
-    vault.keepSent(messageId, sent!.message!);
+    device.keepSent(messageId, sent!.message!);
     const { attrs } = await within(
-      ACK_MS,
+      MAX_ACK_WAIT_MS,
       () => unlessAborted(ended, ack.promise),
       'WhatsApp did not acknowledge it.',
     );
-    if (attrs.error)
-      throw notSent(
-        attrs.error === '429' ? 'later' : 'never',
-        `WhatsApp refused the message (${attrs.error}).`,
-      );
+    if (attrs.error) {
+      const refusal = attrs.error === '429' ? 'rate-limited' : 'rejected';
+      throw sortSendError(new Error(`WhatsApp refused the message (${attrs.error}).`), { refusal });
+    }
   } finally {
     socket.ws.off(`TAG:${messageId}`, ack.resolve);
   }
@@ -57,18 +59,17 @@ async function contentOf({ text, files }: Piece, prefix: string): Promise<AnyMes
   const [file] = files ?? [];
   // To make a preview, baileys would fetch any address that the model wrote.
   if (!file) return { text: prefix + toMarkup(text), linkPreview: null };
-  const bytes = await readFile(file.path).catch((error: unknown) => {
-    throw notSent('never', messageOf(error));
-  });
+  const bytes = await readToSend(file);
   if (['image/jpeg', 'image/png'].includes(file.mime)) return { image: bytes, mimetype: file.mime };
   return { document: bytes, mimetype: file.mime, fileName: file.name };
 }
 
 /** These come from the steps before the message is written: the upload, and looking up its recipients. */
-function sendError(error: unknown): unknown {
+function describeFailure(error: unknown): SendFailure {
   const reason = messageOf(error);
   if (/^(forbidden|item-not-found)$/.test(reason))
-    return notSent('never', `WhatsApp refused the chat: ${reason}.`);
-  const early = /^(rate-overlimit|Media upload failed)/.test(reason);
-  return early || statusOf(error) === DisconnectReason.connectionClosed ? notSent('later', reason) : error;
+    return { reason: `WhatsApp refused the chat: ${reason}.`, refusal: 'rejected' };
+  if (reason.startsWith('rate-overlimit')) return { refusal: 'rate-limited' };
+  const wasClosed = statusOf(error) === DisconnectReason.connectionClosed;
+  return { beforeMessage: wasClosed || reason.startsWith('Media upload failed') };
 }

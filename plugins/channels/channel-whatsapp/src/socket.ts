@@ -1,8 +1,8 @@
 import { messageOf } from '@claw/core/lib';
 import type { downloadContentFromMessage, makeWASocket, UserFacingSocketConfig, WASocket } from 'baileys';
 import type { WAMessage } from 'baileys';
-import { Journal } from './journal.ts';
-import type { Vault } from './vault.ts';
+import { DecryptionHook } from './decryption.ts';
+import type { DeviceStore } from './device-store.ts';
 
 export interface Settings {
   number: 'personal' | 'dedicated';
@@ -20,8 +20,8 @@ export interface Closing {
   reason: string;
 }
 
-/** One connection. baileys never reconnects: each attempt is a new socket. */
-export interface Attempt {
+/** One connection. baileys never reconnects: each is a new socket. */
+export interface SocketConnection {
   socket: WASocket;
   opened: Promise<void>;
   closed: Promise<Closing>;
@@ -41,10 +41,14 @@ const logger: NonNullable<UserFacingSocketConfig['logger']> = {
   error: ignore,
 };
 
-/** The messages that are `wanted` are held in the vault before WhatsApp hears that they came. */
-export function dial(network: Network, vault: Vault, wanted: (message: WAMessage) => boolean): Attempt {
-  const { creds, keys } = vault.auth();
-  const journal = new Journal(creds, wanted);
+/** The messages that are `wanted` are held in the device's store before WhatsApp hears that they came. */
+export function openSocket(
+  network: Network,
+  device: DeviceStore,
+  wanted: (message: WAMessage) => boolean,
+): SocketConnection {
+  const { creds, keys } = device.auth();
+  const decryption = new DecryptionHook(creds, wanted);
   /** With the connection gone nothing is acknowledged, so what could not be stored comes again. */
   const orHangUp = async (write: () => unknown): Promise<void> => {
     try {
@@ -56,7 +60,7 @@ export function dial(network: Network, vault: Vault, wanted: (message: WAMessage
   };
   const socket = network.open({
     auth: { creds, keys: { ...keys, set: (changes) => orHangUp(() => keys.set(changes)) } },
-    makeSignalRepository: journal.repository,
+    makeSignalRepository: decryption.repository,
     // A later try could overwrite the keys of the next connection.
     transactionOpts: { maxCommitRetries: 1, delayBetweenTriesMs: 0 },
     logger,
@@ -64,12 +68,12 @@ export function dial(network: Network, vault: Vault, wanted: (message: WAMessage
     markOnlineOnConnect: false,
     syncFullHistory: false,
     emitOwnEvents: false,
-    getMessage: async ({ id }) => vault.sent(id),
+    getMessage: async ({ id }) => device.sent(id),
   });
   const [opened, closed] = [Promise.withResolvers<void>(), Promise.withResolvers<Closing>()];
-  socket.ws.prependListener('CB:message', journal.note);
+  socket.ws.prependListener('CB:message', decryption.note);
   socket.ev.on('creds.update', (update) => {
-    orHangUp(() => vault.saveCreds(Object.assign(creds, update))).catch(ignore);
+    orHangUp(() => device.saveCreds(Object.assign(creds, update))).catch(ignore);
   });
   socket.ev.on('connection.update', ({ connection, lastDisconnect }) => {
     const error = lastDisconnect?.error;
@@ -89,7 +93,7 @@ export function statusOf(error: unknown): number | undefined {
 }
 
 /** libsignal prints whole sessions, private keys and all, and has no setting for it. Returns the undoing. */
-export function hideSessions(): () => void {
+export function hideSessionKeys(): () => void {
   const { info, warn } = console;
   const filtered =
     (print: typeof info) =>

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { expectAnyReplyArrives } from '../../../../test/support/markdown.ts';
 import { toMarkup } from '../src/markup.ts';
-import { hideSessions } from '../src/socket.ts';
+import { hideSessionKeys } from '../src/socket.ts';
 import { ANN, boom, fromPhone, SELF, TEAM } from './fake.ts';
 import { connected, promptFor } from './support.ts';
 
@@ -150,7 +150,7 @@ describe('the link', () => {
     onTestFinished(() => info.mockRestore());
     const session = () =>
       Object.assign(libsignal.SessionRecord.createEntry(), { indexInfo: { closed: -1 }, currentRatchet: {} });
-    const undo = hideSessions();
+    const undo = hideSessionKeys();
     new libsignal.SessionRecord().closeSession(session());
     console.info('other');
     undo();

@@ -23,12 +23,12 @@ interface Stored {
   sent: Sent[];
 }
 
-const MAX_SENT = 200;
-const ECHO_MS = 10 * 60_000;
-const CLOCK_SKEW_MS = 60_000;
+const MAX_KEPT_MESSAGES = 200;
+const MAX_ECHO_DELAY_MS = 10 * 60_000;
+const MAX_CLOCK_SKEW_MS = 60_000;
 
 /** What an account keeps across restarts: how far it has read, and what it has written. */
-export class Journal {
+export class AccountState {
   readonly #link: Pick<ChannelLink, 'recall' | 'remember'>;
   readonly #stored: Stored;
 
@@ -53,7 +53,7 @@ export class Journal {
   /** Notes a text or a file's name before it is sent, since its echo may come before the answer does. */
   sending(chat: string, content: { text: string; file?: string }): (guid?: string) => void {
     const sent: Sent = { chat, digest: digestOf(content.text, content.file), at: Date.now() };
-    this.#stored.sent = [...this.#stored.sent, sent].slice(-MAX_SENT);
+    this.#stored.sent = [...this.#stored.sent, sent].slice(-MAX_KEPT_MESSAGES);
     this.#save();
     return (guid) => {
       sent.guid = guid;
@@ -66,12 +66,14 @@ export class Journal {
   }
 
   /** Whether someone other than claw has written it since the account was first connected. */
-  isNews(message: Message): boolean {
+  isNewMessage(message: Message): boolean {
     const { own, since } = this.#stored;
     const address = handleOf(message.destination_caller_id ?? '');
     if (address && !own.includes(address)) own.push(address);
     return (
-      !message.is_from_me && Date.parse(message.created_at) > since - CLOCK_SKEW_MS && !this.#isEcho(message)
+      !message.is_from_me &&
+      Date.parse(message.created_at) > since - MAX_CLOCK_SKEW_MS &&
+      !this.#isEcho(message)
     );
   }
 
@@ -85,7 +87,7 @@ export class Journal {
         each.digest === digest &&
         (each.echo ?? guid) === guid &&
         own.includes(handleOf(each.chat.split(';').at(-1)!)) &&
-        Math.abs(Date.parse(created_at) - each.at) < ECHO_MS,
+        Math.abs(Date.parse(created_at) - each.at) < MAX_ECHO_DELAY_MS,
     );
     if (original) original.echo = guid;
     return !!original;

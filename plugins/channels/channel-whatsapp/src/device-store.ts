@@ -10,10 +10,10 @@ import {
 import type { SignalDataSet, WAMessage } from 'baileys';
 
 /** A device that could not decrypt a message asks for it again, so this many are kept. */
-const MAX_SENT = 500;
+const MAX_KEPT_MESSAGES = 500;
 
 /** One linked device's keys, and the messages that it must not forget, in a SQLite file of mode 0600. */
-export class Vault {
+export class DeviceStore {
   readonly #db: DatabaseSync;
 
   constructor(file: string) {
@@ -79,7 +79,7 @@ export class Vault {
     const stale = "SELECT rowid FROM entries WHERE kind = 'sent' ORDER BY rowid DESC LIMIT -1 OFFSET ?";
     this.#transaction(() => {
       this.#set('sent', id, encode(message));
-      this.#db.prepare(`DELETE FROM entries WHERE rowid IN (${stale})`).run(MAX_SENT);
+      this.#db.prepare(`DELETE FROM entries WHERE rowid IN (${stale})`).run(MAX_KEPT_MESSAGES);
     });
   }
 
@@ -129,7 +129,7 @@ export class Vault {
   }
 }
 
-/** `Vault.hold` as a change of keys, so that it can share their commit. */
+/** `DeviceStore.hold` as a change of keys, so that it can share their commit. */
 export function holding(message: WAMessage): SignalDataSet {
   const { key, pushName, messageTimestamp } = message;
   const held = { key, pushName, messageTimestamp: Number(messageTimestamp), body: encode(message.message!) };

@@ -1,14 +1,14 @@
 import { type BinaryNode, cleanMessage, decodeMessageNode, DEFAULT_CONNECTION_CONFIG } from 'baileys';
 import { proto, unpadRandomMax16 } from 'baileys';
 import type { AuthenticationCreds, SignalKeyStoreWithTransaction, SocketConfig, WAMessage } from 'baileys';
-import { holding } from './vault.ts';
+import { holding } from './device-store.ts';
 
 /**
  * baileys decrypts a message, which spends its key, then acknowledges it, and only later announces it. So a
  * message is held from inside its decryption, in the commit that spends the key. Before that commit WhatsApp
- * delivers it again and it can still be read; after it the vault has it.
+ * delivers it again and it can still be read; after it the device's store has it.
  */
-export class Journal {
+export class DecryptionHook {
   readonly #stanzas = new WeakMap<Uint8Array, BinaryNode>();
   readonly #creds: AuthenticationCreds;
   readonly #wanted: (message: WAMessage) => boolean;

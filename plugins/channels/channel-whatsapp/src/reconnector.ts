@@ -1,46 +1,52 @@
-import { backoffMs, pause } from '@claw/core/lib';
+import { messageOf } from '@claw/core/lib';
+import { type Diagnosis, keepConnected } from '@claw/core/lib/channel';
 import { DisconnectReason } from 'baileys';
-import { type Parts, Receiver } from './receiver.ts';
-import { type Attempt, type Closing, dial } from './socket.ts';
+import { type ReceiverOptions, Receiver } from './receiver.ts';
+import { type SocketConnection, type Closing, openSocket } from './socket.ts';
 
-/** A connection that lasts this long has worked, and the back-off begins afresh. */
-const STEADY_MS = 60_000;
+/** WhatsApp ended the connection, and connecting again could only do harm. */
+class ConnectionRefused extends Error {}
 
 /** Keeps one account connected until it is stopped, or until trying again could only do harm. */
-export class Session {
+export class Reconnector {
   /** Set while WhatsApp is connected. */
-  current?: Attempt;
-  readonly #parts: Parts;
+  current?: SocketConnection;
+  readonly #options: ReceiverOptions;
   readonly #receiver: Receiver;
 
-  constructor(parts: Parts) {
-    this.#parts = parts;
-    this.#receiver = new Receiver(parts);
+  constructor(options: ReceiverOptions) {
+    this.#options = options;
+    this.#receiver = new Receiver(options);
   }
 
   async run(): Promise<void> {
-    const { link, vault, signal } = this.#parts;
-    for (let failures = 1; !signal.aborted; failures++) {
-      const startedAt = Date.now();
+    const { link, device, signal } = this.#options;
+    const report = (problem: string): void => link.report(problem);
+    const diagnose = (error: unknown): Diagnosis => ({
+      problem: messageOf(error),
+      final: error instanceof ConnectionRefused,
+    });
+    await keepConnected({ signal, report, diagnose }, async () => {
       const { code, reason } = await this.#connect();
-      if (signal.aborted) break;
-      if (code === DisconnectReason.loggedOut) vault.unlink();
+      if (signal.aborted) return;
+      if (code === DisconnectReason.loggedOut) device.unlink();
       const lasting = lastingProblem(code, link.name);
-      link.report(lasting ?? `The connection to WhatsApp ended: ${reason}`);
-      if (lasting) break;
-      if (Date.now() - startedAt > STEADY_MS) failures = 1;
-      await pause(backoffMs(failures, 250, 60_000), signal);
-    }
+      throw lasting
+        ? new ConnectionRefused(lasting)
+        : new Error(`The connection to WhatsApp ended: ${reason}`);
+    });
     await this.#receiver.idle;
   }
 
   async #connect(): Promise<Closing> {
-    const { link, vault, network, signal } = this.#parts;
-    const attempt: Attempt = dial(network, vault, (message) => this.#receiver.wants(message, attempt.socket));
-    const { socket, opened, closed } = attempt;
+    const { link, device, network, signal } = this.#options;
+    const connection: SocketConnection = openSocket(network, device, (message) =>
+      this.#receiver.wants(message, connection.socket),
+    );
+    const { socket, opened, closed } = connection;
     const end = (): void => void socket.end(undefined);
     const alive = (): void => {
-      if (this.current === attempt) link.report(this.#receiver.problem);
+      if (this.current === connection) link.report(this.#receiver.problem);
     };
     signal.addEventListener('abort', end);
     // Frames include the answers to baileys' pings, so a quiet account is seen to be healthy.
@@ -49,7 +55,7 @@ export class Session {
     this.#receiver.take([], socket);
 
     if (!(await Promise.race([opened, closed]))) {
-      this.current = attempt;
+      this.current = connection;
       alive();
       link.ready();
       // The last connection may have been decrypting a message as it ended.

@@ -1,0 +1,30 @@
+import { Lexer, type Token, type TokensList } from 'marked';
+
+// The parser's time grows with the square of a paragraph's marks, and of the depth of lists and quotes.
+/** @limit The emphasis marks and brackets in one paragraph of a reply. Past it, the paragraph is sent unformatted. */
+const MAX_PARAGRAPH_MARKS = 1000;
+const MAX_NESTING_LEVELS = 32;
+
+/** Leaves a paragraph with too many marks as it was written. */
+class BoundedLexer extends Lexer {
+  #depth = 0;
+
+  override blockTokens(text: string, tokens?: Token[], clipped?: boolean): TokensList {
+    if (++this.#depth > MAX_NESTING_LEVELS) throw new RangeError('The text is nested too deeply.');
+    const found = super.blockTokens(text, tokens, clipped) as TokensList;
+    this.#depth--;
+    return found;
+  }
+
+  override inlineTokens(text: string, tokens: Token[] = []): Token[] {
+    const marks = text.replaceAll(/[^*_~[]+/g, '').length;
+    if (marks <= MAX_PARAGRAPH_MARKS) return super.inlineTokens(text, tokens);
+    tokens.push({ type: 'text', raw: text, text });
+    return tokens;
+  }
+}
+
+/** Throws a `RangeError` for text that is nested too deeply. */
+export function parseMarkdown(markdown: string): Token[] {
+  return new BoundedLexer({ gfm: true }).lex(markdown);
+}
