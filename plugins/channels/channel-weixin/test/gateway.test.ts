@@ -1,8 +1,8 @@
 // The built gateway between a fake Weixin and a fake model.
 import { expect, test } from 'vitest';
-import { fakeWeixin } from './fakes/weixin.ts';
-import { homeWithModel } from './support/home.ts';
-import { lastSaid } from './support/telegram.ts';
+import { fakeWeixin } from '../../../../test/fakes/weixin.ts';
+import { homeWithModel } from '../../../../test/support/home.ts';
+import { lastSaid } from '../../../../test/support/telegram.ts';
 
 async function setUp() {
   const weixin = await fakeWeixin();

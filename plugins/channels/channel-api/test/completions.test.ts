@@ -1,8 +1,8 @@
 import { request } from 'node:http';
 import OpenAI from 'openai';
 import { expect, test } from 'vitest';
-import { chunk } from './fakes/openai-answers.ts';
-import { homeWithModel } from './support/home.ts';
+import { chunk } from '../../../../test/fakes/openai-answers.ts';
+import { homeWithModel } from '../../../../test/support/home.ts';
 
 const PNG =
   'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==';

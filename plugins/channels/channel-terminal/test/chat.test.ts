@@ -1,10 +1,10 @@
 import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
-import { chunk } from './fakes/openai-answers.ts';
-import { Home, homeWithModel, ROOT } from './support/home.ts';
-import { holdReply } from './support/script.ts';
-import { inTerminal, terminalTest } from './support/terminal.ts';
+import { chunk } from '../../../../test/fakes/openai-answers.ts';
+import { Home, homeWithModel, ROOT } from '../../../../test/support/home.ts';
+import { holdReply } from '../../../../test/support/script.ts';
+import { inTerminal, terminalTest } from '../../../../test/support/terminal.ts';
 
 /** A reply that streams its start, and its end only when told. */
 function halting(start: string, end = '') {

@@ -1,10 +1,10 @@
-// The built gateway and real discord.js, between a fake Discord and a fake model.
+// The built gateway and the real libraries of discord.js, between a fake Discord and a fake model.
 import { expect, test } from 'vitest';
-import { Refusal } from './fakes/discord-rules.ts';
-import { fakeDiscord } from './fakes/discord.ts';
-import { chunk } from './fakes/openai-answers.ts';
-import { end, homeWithTelegram, lastSaid } from './support/telegram.ts';
-import { WebClient, webLink } from './support/web.ts';
+import { Refusal } from '../../../../test/fakes/discord-rules.ts';
+import { fakeDiscord } from '../../../../test/fakes/discord.ts';
+import { chunk } from '../../../../test/fakes/openai-answers.ts';
+import { end, homeWithTelegram, lastSaid } from '../../../../test/support/telegram.ts';
+import { WebClient, webLink } from '../../../../test/support/web.ts';
 
 const CREATE = 'POST /channels/:id/messages';
 

@@ -1,5 +1,5 @@
 import { channelContract, inlinePlugin } from '@claw/core/testing';
-import { bundledPlugin } from './support/plugins.ts';
+import { bundledPlugin } from '../../../../test/support/plugins.ts';
 
 channelContract(
   'api',

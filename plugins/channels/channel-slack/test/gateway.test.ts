@@ -1,9 +1,9 @@
 // The built gateway and Slack's SDK, between a fake Slack and a fake model.
 import { expect, test } from 'vitest';
-import { chunk } from './fakes/openai-answers.ts';
-import { fakeSlack } from './fakes/slack.ts';
-import { homeWithModel } from './support/home.ts';
-import { end, lastSaid } from './support/telegram.ts';
+import { chunk } from '../../../../test/fakes/openai-answers.ts';
+import { fakeSlack } from '../../../../test/fakes/slack.ts';
+import { homeWithModel } from '../../../../test/support/home.ts';
+import { end, lastSaid } from '../../../../test/support/telegram.ts';
 
 test('an owner sets Slack up and chats, through a rate limit, a repeat, a lost socket and a crash', async () => {
   const slack = await fakeSlack();

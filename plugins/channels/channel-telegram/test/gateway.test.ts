@@ -1,7 +1,7 @@
 // The built gateway and real grammy, between a fake Telegram and a fake model.
 import { describe, expect, test } from 'vitest';
-import { chunk } from './fakes/openai-answers.ts';
-import { end, homeWithTelegram, lastSaid } from './support/telegram.ts';
+import { chunk } from '../../../../test/fakes/openai-answers.ts';
+import { end, homeWithTelegram, lastSaid } from '../../../../test/support/telegram.ts';
 
 const png = Buffer.from(
   'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==',

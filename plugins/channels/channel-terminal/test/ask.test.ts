@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { join } from 'node:path';
 import { DatabaseSync } from 'node:sqlite';
 import { expect, test } from 'vitest';
-import { CLAW, homeWithModel } from './support/home.ts';
+import { CLAW, homeWithModel } from '../../../../test/support/home.ts';
 
 test('ask puts piped text beside its words, and only the reply on stdout', async () => {
   const { home, model } = await homeWithModel();
