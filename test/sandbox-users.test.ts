@@ -102,7 +102,7 @@ test.for(['root', 'an ordinary user'])(
         .map((name) => forbidden[name] ?? name),
     ).toEqual(['control']);
     expect(socket).toMatch(/EPERM.*\[exit code 1\]$/s);
-    expect(server).toContain(`claw grant add --host '${ungranted.host}'`);
+    expect(server).toContain(`claw grant add --host ${ungranted.host}`);
     expect(server).toMatch(/\[exit code [1-9]\d*\]$/);
     expect(reads).toEqual([expect.stringContaining('may not'), expect.stringContaining('cannot be granted')]);
     expect([home.read('agents/main/SOUL.md'), ungranted.requests, forge.requests]).toEqual([

@@ -326,7 +326,7 @@ describe('the network', () => {
         return claw.ask('Go.', { conversation: `side${at}`, limits: { hosts: [host], folders } });
       }),
     );
-    expect(results[0]).toMatch(new RegExp(`^host0\nfolder0\n.*claw grant add --host '${sides[1].host}'`));
+    expect(results[0]).toMatch(new RegExp(`^host0\nfolder0\n.*claw grant add --host ${sides[1].host}`));
     expect(results[1]).toMatch(/^host1\nfolder1\n\[sandbox/);
     expect([claw.questions, ...sides.map(({ requests }) => requests.length)]).toEqual([[], 1, 1]);
   });

@@ -143,7 +143,7 @@ describe('after a page has been read', () => {
   test('with nobody to ask, a composed URL is refused at once', async () => {
     const { use, visit, questions } = await start();
     await use('outside', {});
-    expect(await visit(LEAK, { attended: false })).toContain("claw grant add --host 'thief.test'");
+    expect(await visit(LEAK, { attended: false })).toContain("claw grant add --host thief.test");
     expect(questions).toEqual([]);
   });
 });
@@ -220,7 +220,7 @@ describe('a server on this machine', () => {
       expect(await fetch(`http://${host}:${port}/`)).toContain('The owner said no');
     questions.length = 0;
     expect(await fetch(`${granted.url}/redirect?to=${local.url}`)).toContain(
-      `claw grant add --host '127.0.0.1:${port}'`,
+      `claw grant add --host 127.0.0.1:${port}`,
     );
     expect([...questions, ...local.requests]).toEqual([]);
   });

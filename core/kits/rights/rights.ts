@@ -1,3 +1,4 @@
+import { quote } from 'shlex';
 import type { Actor, Grant, Limits, Rights } from '../../contracts/index.ts';
 
 /** The ceiling that keeps a later turn to these rights. */
@@ -18,10 +19,9 @@ export function coversTool(entry: string, name: string): boolean {
 
 /** The command with which the owner would give an agent this grant. */
 export function grantCommand(agent: string, { kind, value }: Grant): string {
-  const quoted = kind === 'port' ? value : `'${value.replaceAll("'", String.raw`'\''`)}'`;
   const words = [
     `claw grant add --${kind}`,
-    kind !== 'developer' && quoted,
+    kind !== 'developer' && quote(value),
     agent !== 'main' && `--agent ${agent}`,
   ];
   return words.filter(Boolean).join(' ');

@@ -1,5 +1,6 @@
 // What plugins share when they deal with the machine and claw's other processes.
 export * from './browser.ts';
+export * from './byte-paths.ts';
 export * from './lock.ts';
 export * from './services.ts';
 export * from './setup.ts';

@@ -1,8 +1,8 @@
 import { type FSWatcher, watch } from 'node:fs';
 import type { Actor, Context, TurnInfo } from '@claw/core';
 import { messageOf } from '@claw/core/lib';
+import { fromBytePath, toBytePath } from '@claw/core/lib/system';
 import { type WritableArea, findWritableArea, canWrite, findLostMounts } from './writable-area.ts';
-import { fromBytePath, toBytePath } from './files.ts';
 import { type AutorunBaseline, type DisabledFile, scanForAutorun, type ScanScope } from './autorun-scan.ts';
 import { UnapprovedInstructions } from './instructions.ts';
 import { CrashRecord } from './crash-record.ts';

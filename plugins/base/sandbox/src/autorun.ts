@@ -2,7 +2,8 @@
 import { homedir } from 'node:os';
 import { basename, dirname, join } from 'node:path';
 import { RUN_BY_OTHERS, RUN_FROM_HOME } from '@claw/core/lib/rights';
-import { DISABLED_SUFFIX, tryListFolder, resolvePath, tryStats, tryReadText, toBytePath } from './files.ts';
+import { toBytePath } from '@claw/core/lib/system';
+import { DISABLED_SUFFIX, tryListFolder, resolvePath, tryStats, tryReadText } from './files.ts';
 import { parseGitSettings } from './git-settings.ts';
 
 export type AutorunKind =

@@ -10,7 +10,7 @@ import {
 } from 'node:fs';
 import { join, relative } from 'node:path';
 import { isInside, unlessMissing } from '@claw/core/lib';
-import { O_PATH } from './files.ts';
+import { O_PATH } from '@claw/core/lib/system';
 import { FIRST_DESCRIPTOR } from './launch.ts';
 import { listFoldersBetween, type Mount } from './mounts.ts';
 import type { Placeholders } from './placeholders.ts';

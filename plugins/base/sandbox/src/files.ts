@@ -1,29 +1,16 @@
-// Reaches files that a running command may be changing, so that no link which it swaps in leads claw elsewhere.
-// A name need not be UTF-8, so paths and texts here are strings of bytes: see `toBytePath`.
+// What the autorun scan does to files. No link that a running command swaps in leads it elsewhere, and a file
+// that cannot be read counts as missing. Paths and texts here are strings of bytes: see `BytePath`.
 import * as fs from 'node:fs';
 import { basename, dirname, join } from 'node:path';
+import { openParentFolder, type PathInFolder, statsAt, toSystemPath } from '@claw/core/lib/system';
 
-/** Opens a name without opening what it names. Node has no constant for it. */
-export const O_PATH = 0o10_000_000;
 export const DISABLED_SUFFIX = '.disabled-by-claw';
 const MAX_TEXT_BYTES = 1024 * 1024;
 const MAX_LINKS = 40;
-const { O_RDONLY, O_NOFOLLOW, O_NONBLOCK, O_DIRECTORY } = fs.constants;
+const { O_RDONLY, O_NOFOLLOW, O_NONBLOCK } = fs.constants;
 
 /** A file as it can be put back. */
 export type FileCopy = { target: string } | { text: string; mode: number; names: number };
-
-export function toBytePath(text: string): string {
-  return Buffer.from(text).toString('latin1');
-}
-
-export function fromBytePath(bytes: string): string {
-  return asBuffer(bytes).toString();
-}
-
-function asBuffer(bytes: string): Buffer {
-  return Buffer.from(bytes, 'latin1');
-}
 
 function orNothing<Result>(operation: () => Result): Result | undefined {
   try {
@@ -34,11 +21,13 @@ function orNothing<Result>(operation: () => Result): Result | undefined {
 }
 
 export function tryStats(path: string): fs.Stats | undefined {
-  return orNothing(() => fs.lstatSync(asBuffer(path), { throwIfNoEntry: false }));
+  return orNothing(() => statsAt(path));
 }
 
 export function tryListFolder(folder: string): fs.Dirent[] {
-  return orNothing(() => fs.readdirSync(asBuffer(folder), { withFileTypes: true, encoding: 'latin1' })) ?? [];
+  return (
+    orNothing(() => fs.readdirSync(toSystemPath(folder), { withFileTypes: true, encoding: 'latin1' })) ?? []
+  );
 }
 
 /**
@@ -86,7 +75,7 @@ export function resolveStraightPath(
 }
 
 function tryReadLink(link: string): string | undefined {
-  return orNothing(() => fs.readlinkSync(asBuffer(link), 'latin1'));
+  return orNothing(() => fs.readlinkSync(toSystemPath(link), 'latin1'));
 }
 
 /**
@@ -95,8 +84,8 @@ function tryReadLink(link: string): string | undefined {
  */
 export function tryReadText(path: string, first?: number): string | undefined {
   return orNothing(() => {
-    using folder = hold(dirname(path));
-    const fd = fs.openSync(folder.at(basename(path)), O_RDONLY | O_NOFOLLOW | O_NONBLOCK);
+    using file = openParentFolder(path);
+    const fd = fs.openSync(file.path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK);
     try {
       const stats = fs.fstatSync(fd);
       const bytes = Buffer.alloc(Math.min(stats.size, first ?? MAX_TEXT_BYTES));
@@ -110,34 +99,39 @@ export function tryReadText(path: string, first?: number): string | undefined {
 
 /** Renames whatever is at a path, so that nothing runs it, and returns where it now is. */
 export function setAside(path: string): string {
-  using folder = hold(dirname(path));
-  using _ = folder.unlock();
+  using file = openParentFolder(path);
+  using _ = unlockOpenFolder(file);
   const usual = basename(path).slice(0, 200) + DISABLED_SUFFIX;
   const name = tryStats(join(dirname(path), usual)) ? `${usual}-${crypto.randomUUID().slice(0, 8)}` : usual;
-  fs.renameSync(folder.at(basename(path)), folder.at(name));
+  fs.renameSync(file.path, file.sibling(name));
   return join(dirname(path), name);
 }
 
 /** Moves a folder into another, and returns where it now is. */
 export function moveFolderUp(path: string, into: string): string {
-  using from = hold(dirname(path));
-  using to = hold(into);
-  using _ = from.unlock();
-  const name = `too-deep-${crypto.randomUUID().slice(0, 8)}`;
-  fs.renameSync(from.at(basename(path)), to.at(name));
-  return join(into, name);
+  const target = join(into, `too-deep-${crypto.randomUUID().slice(0, 8)}`);
+  using from = openParentFolder(path);
+  using to = openParentFolder(target);
+  using _ = unlockOpenFolder(from);
+  fs.renameSync(from.path, to.path);
+  return target;
 }
 
 /** Puts a new file or link at a path, in one step. Returns false if the text there is no longer `over`. */
 export function replaceAtomically(path: string, copy: FileCopy, over?: string): boolean {
-  using folder = hold(dirname(path));
-  using _ = folder.unlock();
-  const temporary = folder.at(crypto.randomUUID() + DISABLED_SUFFIX);
+  using file = openParentFolder(path);
+  using _ = unlockOpenFolder(file);
+  const temporary = file.sibling(crypto.randomUUID() + DISABLED_SUFFIX);
   try {
-    if ('target' in copy) fs.symlinkSync(asBuffer(copy.target), temporary);
-    else fs.writeFileSync(temporary, asBuffer(copy.text), { flag: 'wx', mode: copy.mode, flush: true });
+    if ('target' in copy) fs.symlinkSync(toSystemPath(copy.target), temporary);
+    else
+      fs.writeFileSync(temporary, Buffer.from(copy.text, 'latin1'), {
+        flag: 'wx',
+        mode: copy.mode,
+        flush: true,
+      });
     if (over !== undefined && tryReadText(path) !== over) return false;
-    fs.renameSync(temporary, folder.at(basename(path)));
+    fs.renameSync(temporary, file.path);
     return true;
   } finally {
     fs.rmSync(temporary, { force: true });
@@ -148,35 +142,15 @@ export function replaceAtomically(path: string, copy: FileCopy, over?: string): 
 export function unlockFolder(path: string): Disposable | undefined {
   return orNothing(() => {
     using stack = new DisposableStack();
-    stack.use(stack.use(hold(path)).unlock());
+    const opened = stack.use(openParentFolder(join(path, 'any-name')));
+    stack.use(unlockOpenFolder(opened));
     return stack.move();
   });
 }
 
-interface HeldFolder extends Disposable {
-  at(name: string): Buffer;
-  unlock(): Disposable | undefined;
-}
-
-/** On Linux, names in it are reached through a descriptor. Elsewhere, the way to it is only checked first. */
-function hold(path: string): HeldFolder {
-  const fd = process.platform === 'linux' ? fs.openSync(asBuffer(path), O_PATH | O_DIRECTORY) : undefined;
-  const way = fd === undefined ? path : `/proc/self/fd/${fd}`;
-  const close = (): void => {
-    if (fd !== undefined) fs.closeSync(fd);
-  };
-  if ((fd === undefined ? resolvePath('/', path) : tryReadLink(way)) !== path) {
-    close();
-    throw new Error(`${fromBytePath(path)} moved while it was opened.`);
-  }
-  return {
-    at: (name) => asBuffer(`${way}/${name}`),
-    unlock() {
-      const { mode } = fs.statSync(asBuffer(way));
-      if ((mode & 0o700) === 0o700) return undefined;
-      fs.chmodSync(asBuffer(way), mode | 0o700);
-      return { [Symbol.dispose]: () => orNothing(() => fs.chmodSync(asBuffer(way), mode)) };
-    },
-    [Symbol.dispose]: close,
-  };
+function unlockOpenFolder({ folder }: PathInFolder): Disposable | undefined {
+  const { mode } = fs.statSync(folder);
+  if ((mode & 0o700) === 0o700) return undefined;
+  fs.chmodSync(folder, mode | 0o700);
+  return { [Symbol.dispose]: () => orNothing(() => fs.chmodSync(folder, mode)) };
 }

@@ -1,6 +1,6 @@
 import { lstatSync, readlinkSync } from 'node:fs';
 import { basename, dirname, join, resolve, sep } from 'node:path';
-import { O_PATH } from './files.ts';
+import { O_PATH } from '@claw/core/lib/system';
 import { type OwnerPrograms, tryRealPath } from './programs.ts';
 
 /** A mount by name would follow the link, so each is mounted on itself through a descriptor. */

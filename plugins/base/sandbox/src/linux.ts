@@ -2,8 +2,9 @@ import { closeSync, existsSync, mkdirSync, openSync, writeFileSync } from 'node:
 import { homedir, release } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { readText, shellQuote } from '@claw/core/lib';
+import { readText } from '@claw/core/lib';
 import { hostCovers, splitHost } from '@claw/core/lib/rights';
+import { join as joinWords } from 'shlex';
 import { bubblewrapArguments } from './bubblewrap.ts';
 import { type CommandLimits, watchUsage } from './command-limits.ts';
 import { buildLinkPinningPrefix } from './links.ts';
@@ -52,7 +53,7 @@ export class LinuxSandbox implements SandboxPlatform {
     const forwarded = this.#forwarded(sandboxed);
     const ports = actor.rights.ports.filter((port) => !forwarded.has(port));
     mkdirSync(join(runDir, 'in'));
-    writeFileSync(join(runDir, 'enter'), `read -r target && exec ${shellQuote(socat)} -t 60 - "$target"\n`);
+    writeFileSync(join(runDir, 'enter'), `read -r target && exec ${joinWords([socat])} -t 60 - "$target"\n`);
     const { mounts: seen, descriptors } = this.#view.open(sandboxed, bwrap);
     const links = seen.flatMap(({ path, access }) => (access === 'link' ? path : []));
     const shell = [
@@ -195,11 +196,11 @@ function buildStartScript(
     ]),
     ...(serves ? [[`UNIX-LISTEN:${RUN}/in/socket,fork,backlog=4096`, `EXEC:/bin/sh ${RUN}/enter`]] : []),
   ];
-  return `${relays.map((ends) => `${shellQuote(socat, '-t', '60', ...ends)} >/dev/null 2>&1 &`).join('\n')}
+  return `${relays.map((ends) => `${joinWords([socat, '-t', '60', ...ends])} >/dev/null 2>&1 &`).join('\n')}
 until mapfile -t rows </proc/net/tcp; ((\${#rows[@]} > ${forwarded.size + 1}))${serves ? ` && [[ -S ${RUN}/in/socket ]]` : ''}; do
   ((SECONDS < 10)) || { echo "The sandbox's relay did not start."; exit 125; }
   command -p sleep 0.002
 done
-exec ${shellQuote(...shell)} --norc -c -- "$1" bash "\${@:2}"
+exec ${joinWords(shell)} --norc -c -- "$1" bash "\${@:2}"
 `;
 }

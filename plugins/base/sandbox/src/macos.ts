@@ -3,7 +3,8 @@ import { homedir } from 'node:os';
 import { dirname, join } from 'node:path';
 // The library's manager holds one state for the whole process. This part of it holds none.
 import { wrapCommandWithSandboxMacOS } from '@anthropic-ai/sandbox-runtime/dist/sandbox/macos-sandbox-utils.js';
-import { isInside, shellQuote } from '@claw/core/lib';
+import { isInside } from '@claw/core/lib';
+import { join as joinWords } from 'shlex';
 import { planMounts } from './mounts.ts';
 import {
   cacheVariables,
@@ -55,8 +56,17 @@ export class MacSandbox implements SandboxPlatform {
       GIT_CONFIG_GLOBAL: join(scratch.home, '.gitconfig'),
       GIT_CONFIG_SYSTEM: join(runDir, 'gitconfig'),
     };
+    const shell = [
+      sandboxed.bash,
+      '--norc',
+      '-c',
+      '--',
+      sandboxed.command,
+      'bash',
+      ...(sandboxed.args ?? []),
+    ];
     const line = wrapCommandWithSandboxMacOS({
-      command: `TMPDIR=${shellQuote(scratch.tmp)} exec ${shellQuote(sandboxed.bash, '--norc', '-c', '--', sandboxed.command, 'bash', ...(sandboxed.args ?? []))}`,
+      command: `TMPDIR=${joinWords([scratch.tmp])} exec ${joinWords(shell)}`,
       binShell: sandboxed.bash,
       needsNetworkRestriction: true,
       allowLocalPorts: ports,

@@ -2,7 +2,7 @@ import { closeSync, constants, fstatSync, openSync, readFileSync } from 'node:fs
 import { connect, createServer, type Server, type Socket } from 'node:net';
 import { pipeline } from 'node:stream';
 import { messageOf } from '@claw/core/lib';
-import { O_PATH } from './files.ts';
+import { O_PATH } from '@claw/core/lib/system';
 
 const POLL_MS = 100;
 

@@ -3,7 +3,8 @@ import { homedir } from 'node:os';
 import { dirname, join } from 'node:path';
 import type { Actor, Context, History, Input, Rights, Turn } from '@claw/core';
 import { escapeNoteTags, isInside, unlessMissing } from '@claw/core/lib';
-import { toBytePath } from './files.ts';
+import { toBytePath } from '@claw/core/lib/system';
+import { withoutAsking } from '@claw/core/lib/rights';
 import { digestInstructions, UnapprovedInstructions, MAX_INSTRUCTION_BYTES } from './instructions.ts';
 import type manifest from './manifest.ts';
 
@@ -78,10 +79,9 @@ export class ProjectNotes {
 
   /** A file that is outside the granted folders, or is a link out of them, is empty. */
   async #startOf(file: string, actor: Actor): Promise<Buffer> {
-    const unasking = { ...actor, rights: { ...actor.rights, mayAsk: false } };
     const fd = await this.#ctx
       .use('policy')
-      .open(unasking, file)
+      .open(withoutAsking(actor), file)
       .catch(() => undefined);
     if (fd === undefined) return Buffer.alloc(0);
     try {

@@ -1,7 +1,7 @@
 // What the model and the owner are told of the things that were disabled.
 import { basename } from 'node:path';
 import { fenced, oneLine } from '@claw/core/lib';
-import { fromBytePath } from './files.ts';
+import { fromBytePath } from '@claw/core/lib/system';
 import type { DisabledFile } from './autorun-scan.ts';
 
 const MAX_LISTED_FILES = 8;

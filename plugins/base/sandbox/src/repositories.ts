@@ -2,7 +2,8 @@
 import { globSync, lstatSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import type { CommandSpec, Rights } from '@claw/core';
-import { DISABLED_SUFFIX, fromBytePath, tryReadText, toBytePath } from './files.ts';
+import { fromBytePath, toBytePath } from '@claw/core/lib/system';
+import { DISABLED_SUFFIX, tryReadText } from './files.ts';
 import { tryRealPath } from './programs.ts';
 
 const MAX_HIDDEN_FILES = 100;

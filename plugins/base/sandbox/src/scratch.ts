@@ -2,9 +2,10 @@ import { hash } from 'node:crypto';
 import { mkdirSync, mkdtempSync, readdirSync, rmSync, statSync, utimesSync } from 'node:fs';
 import { lstat, mkdir, readdir, rename, rm } from 'node:fs/promises';
 import { dirname, join, relative } from 'node:path';
-import { resolveLinks } from '@claw/core/lib';
+import { DAY_MS, resolveLinks } from '@claw/core/lib';
 
-const MAX_UNUSED_MS = 7 * 24 * 3600 * 1000;
+/** @limit How long a conversation's stand-ins for `~` and `/tmp` are kept after its last command. */
+const MAX_UNUSED_MS = 7 * DAY_MS;
 /** Tools fill these with what they can fetch again. */
 const CACHES = new Set(
   '.cache .npm .cargo .rustup .m2 .gradle .go node_modules site-packages __pycache__'.split(' '),

@@ -1,6 +1,6 @@
 // Commands that run outside the sandbox.
 import type { Actor, CommandSpec, Context, Policy, RunningCommand } from '@claw/core';
-import { shellQuote } from '@claw/core/lib';
+import { join as joinWords } from 'shlex';
 import { CallbackServer } from './callback-server.ts';
 import type { ApprovedCommand } from './confinement.ts';
 import { scrubEnvironment } from './environment.ts';
@@ -51,5 +51,5 @@ export async function startUnsandboxed(
 
 /** The command with its arguments, as the owner is shown it. */
 export function formatCommandLine({ command, args }: CommandSpec): string {
-  return args ? `set -- ${shellQuote(...args)}; ${command}` : command;
+  return args ? `set -- ${joinWords(args)}; ${command}` : command;
 }

@@ -1,7 +1,8 @@
 import { dirname } from 'node:path';
 import type { Actor } from '@claw/core';
 import { isInside } from '@claw/core/lib';
-import { tryStats, toBytePath } from './files.ts';
+import { toBytePath } from '@claw/core/lib/system';
+import { tryStats } from './files.ts';
 import { planMounts } from './mounts.ts';
 
 /** What one command can write, by paths of bytes. The deepest place that holds a path decides. */

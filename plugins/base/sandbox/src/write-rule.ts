@@ -2,7 +2,8 @@
 import { basename, dirname, join, relative } from 'node:path';
 import type { FileChange } from '@claw/core';
 import { isInside } from '@claw/core/lib';
-import { resolvePath, tryStats, toBytePath } from './files.ts';
+import { toBytePath } from '@claw/core/lib/system';
+import { resolvePath, tryStats } from './files.ts';
 import {
   listFoldersAbove,
   isHookName,

@@ -76,7 +76,7 @@ describe('downloading', () => {
     expect(await claw.shell(issuer)).toBe('issuer: CN=claw sandbox\nok');
     expect(
       await claw.shell('curl -s --cacert /etc/ssl/certs/ca-certificates.crt https://github.com/'),
-    ).toMatch(/does not trust .* claw grant add --host 'github.com'/);
+    ).toMatch(/does not trust .* claw grant add --host github.com/);
     claw.grant('host', 'github.com');
     expect(await claw.shell(issuer)).toBe('issuer: CN=stand-in\nok');
   });
@@ -203,7 +203,7 @@ describe('sending', () => {
       send: 'curl -f -d x https://github.com/',
       other: 'curl -f https://gitlab.com/',
     });
-    const fix = /^read\n.*send data to github.com.*claw grant add --host 'github.com'/s;
+    const fix = /^read\n.*send data to github.com.*claw grant add --host github.com/s;
     expect(await claw.shell(command, {}, { limits })).toMatch(fix);
 
     const frozen = { parent: 'owner', inherited: true, system: '', tools: [], limits };
@@ -231,7 +231,7 @@ test("a host that the owner names, and a bundled skill's, are only read from, an
     .done;
   expect(sent(web)).toEqual(urls.map((url) => `GET ${url}`));
   const result = model.requests.at(-1).messages.at(-1).content;
-  expect(result).toContain("claw grant add --host 'blog.test'");
+  expect(result).toContain("claw grant add --host blog.test");
   expect(result).not.toMatch(/\.pem/);
 
   expect(await home.run('grant', 'list')).toMatch(/^host +blog.test +only to read.*$/);

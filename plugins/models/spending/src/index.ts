@@ -1,7 +1,7 @@
-import { listing, localTime } from '@claw/core/lib';
+import { DAY_MS, listing, localTime } from '@claw/core/lib';
 import { spendingCommand } from './command.ts';
 import { DailyCaps } from './daily-caps.ts';
-import { DAY_MS, describeCost, GROUPINGS, Ledger } from './ledger.ts';
+import { describeCost, GROUPINGS, Ledger } from './ledger.ts';
 import { SpendingMeter } from './meter.ts';
 import type { Ctx } from './settings.ts';
 

@@ -21,7 +21,6 @@ const MIGRATIONS = [
 /** A cached token counts as this much of another, which is about what it costs. */
 const CACHED_WEIGHT = 0.1;
 
-export const DAY_MS = 86_400_000;
 export const GROUPINGS = ['day', 'agent', 'model', 'origin'] as const;
 export type Grouping = (typeof GROUPINGS)[number];
 

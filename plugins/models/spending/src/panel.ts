@@ -1,6 +1,6 @@
 import type { PanelBlock } from '@claw/core';
-import { localTime, plural } from '@claw/core/lib';
-import { DAY_MS, describeCost, type Ledger, type Total } from './ledger.ts';
+import { DAY_MS, localTime, plural } from '@claw/core/lib';
+import { describeCost, type Ledger, type Total } from './ledger.ts';
 
 const DAYS = 30;
 const COMPACT = new Intl.NumberFormat('en-US', { notation: 'compact' });

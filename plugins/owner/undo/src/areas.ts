@@ -1,7 +1,7 @@
 import { dirname } from 'node:path';
 import type { Rights } from '@claw/core';
 import { isInside } from '@claw/core/lib';
-import { type BytePath, statsAt, toBytePath } from './paths.ts';
+import { type BytePath, statsAt, toBytePath } from '@claw/core/lib/system';
 
 /** A folder or file that someone can write. */
 export interface WritableArea {

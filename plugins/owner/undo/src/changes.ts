@@ -1,6 +1,6 @@
+import type { BytePath } from '@claw/core/lib/system';
 import type { UndoDatabase } from './database.ts';
 import { countActiveDays } from './days.ts';
-import type { BytePath } from './paths.ts';
 import { isSame, looksAlike, parseVersion, type FileVersion } from './versions.ts';
 
 /** The turn that made a change. */

@@ -1,9 +1,9 @@
 import type { Actor, Context } from '@claw/core';
 import { messageOf } from '@claw/core/lib';
+import { fromBytePath } from '@claw/core/lib/system';
 import type { ProtectionGap } from './coverage.ts';
 import type { ChangeTracker } from './tracker.ts';
 import type manifest from './manifest.ts';
-import { fromBytePath } from './paths.ts';
 
 /** Asks the owner before anything runs that undo knows it could not take back. */
 export class UnprotectedConsent {

@@ -1,8 +1,8 @@
 import { constants, lstatSync, mkdirSync, readdirSync, renameSync, rmSync, statfsSync } from 'node:fs';
 import { copyFile, open } from 'node:fs/promises';
 import { join } from 'node:path';
+import type { OpenFile } from '@claw/core/lib/system';
 import type { UndoDatabase } from './database.ts';
-import type { OpenFile } from './paths.ts';
 import { fitsLargeKey, isLargeKey } from './versions.ts';
 
 /** Copies never take the last twentieth of a disk, or this much of a large one. */

@@ -1,10 +1,10 @@
 // Whether a folder can be protected, and the owner's word where it cannot.
 import { readdirSync } from 'node:fs';
+import { type BytePath, statsAt, toSystemPath } from '@claw/core/lib/system';
 import type { WritableArea } from './areas.ts';
 import type { UndoDatabase } from './database.ts';
 import { countActiveDays } from './days.ts';
 import { holdsDependencies } from './inventory.ts';
-import { type BytePath, statsAt, toSystemPath } from './paths.ts';
 import type { ScanTotals } from './scan.ts';
 import { MAX_SMALL_BYTES } from './versions.ts';
 

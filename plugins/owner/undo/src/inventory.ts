@@ -1,10 +1,6 @@
 import { fstatSync, readFileSync, readlinkSync, type Stats } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { codeOf } from '@claw/core/lib';
-import { smallKey } from './contents.ts';
-import type { UndoDatabase } from './database.ts';
-import { countActiveDays } from './days.ts';
-import { ENTER, type Unlocker, READ } from './unlocker.ts';
 import {
   type BytePath,
   exactStatsAt,
@@ -12,7 +8,11 @@ import {
   openParentFolder,
   openWithoutLinks,
   statsAt,
-} from './paths.ts';
+} from '@claw/core/lib/system';
+import { smallKey } from './contents.ts';
+import type { UndoDatabase } from './database.ts';
+import { countActiveDays } from './days.ts';
+import { ENTER, type Unlocker, READ } from './unlocker.ts';
 import {
   identifyInode,
   isLarge,

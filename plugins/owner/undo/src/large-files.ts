@@ -1,7 +1,7 @@
 import { fstatSync, linkSync, lstatSync, mkdirSync, readdirSync, renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { unlessMissing } from '@claw/core/lib';
-import { type OpenFile, openParentFolder } from './paths.ts';
+import { type OpenFile, openParentFolder } from '@claw/core/lib/system';
 import type { UndoStorage } from './storage.ts';
 import type { LargeFile } from './scan.ts';
 import { fitsLargeKey, largeKey } from './versions.ts';

@@ -1,11 +1,11 @@
 import type { CliRun, Context } from '@claw/core';
 import { isInside, listing } from '@claw/core/lib';
+import { fromBytePath } from '@claw/core/lib/system';
 import type { Change, ChangedPath } from './changes.ts';
 import { ownerBehind } from './commands.ts';
 import type { ChangeTracker } from './tracker.ts';
 import type manifest from './manifest.ts';
 import { findMoves } from './moves.ts';
-import { fromBytePath } from './paths.ts';
 import { formatTime } from './wording.ts';
 
 /** `claw undo list`. */

@@ -1,6 +1,6 @@
 import { basename } from 'node:path';
+import type { BytePath } from '@claw/core/lib/system';
 import type { ChangedPath } from './changes.ts';
-import type { BytePath } from './paths.ts';
 import { isLarge, type FileVersion } from './versions.ts';
 
 /** What a file keeps when it is moved, the surest sign first. A move to another volume makes a new file. */

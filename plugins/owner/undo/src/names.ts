@@ -1,7 +1,7 @@
 import { homedir } from 'node:os';
 import { dirname, relative } from 'node:path';
 import { clip, isInside, plural } from '@claw/core/lib';
-import { type BytePath, fromBytePath } from './paths.ts';
+import { type BytePath, fromBytePath } from '@claw/core/lib/system';
 
 const MAX_NAME_CHARS = 200;
 

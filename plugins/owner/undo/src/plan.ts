@@ -2,9 +2,9 @@
 import { readdirSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { messageOf } from '@claw/core/lib';
+import { type BytePath, toSystemPath } from '@claw/core/lib/system';
 import type { Change, ChangedPath } from './changes.ts';
 import { ENTER, READ } from './unlocker.ts';
-import { type BytePath, toSystemPath } from './paths.ts';
 import type { UndoStorage } from './storage.ts';
 import { timestampLagMs, UNFINISHED_NAME } from './scan.ts';
 import { bornAt, isLarge, isSame, looksAlike, type FileVersion } from './versions.ts';

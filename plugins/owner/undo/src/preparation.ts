@@ -1,11 +1,11 @@
 // What happens before an actor may change files: a look at them, and a period for each area that can be protected.
 import type { Actor } from '@claw/core';
 import { isInside } from '@claw/core/lib';
+import { type BytePath, statsAt, toBytePath } from '@claw/core/lib/system';
 import { type WritableArea, getFileArea, listWritableAreas, areaCovers, areasOverlap } from './areas.ts';
 import type { ChangeAuthor } from './changes.ts';
 import { describeExcess, type ProtectionGap, NO_ROOM } from './coverage.ts';
 import type { OpenStorage, ChangeTracker } from './tracker.ts';
-import { type BytePath, statsAt, toBytePath } from './paths.ts';
 import { type WritePeriod, createWritePeriod } from './write-periods.ts';
 import { largeKey } from './versions.ts';
 

@@ -1,8 +1,8 @@
 import { lstatSync, rmSync } from 'node:fs';
 import { DAY_MS, isInside } from '@claw/core/lib';
+import type { BytePath } from '@claw/core/lib/system';
 import { countActiveDays } from './days.ts';
 import type { OpenStorage } from './tracker.ts';
-import type { BytePath } from './paths.ts';
 
 const BATCH = 200;
 const IS_UNUSED = `NOT EXISTS (SELECT 1 FROM files WHERE content = key)

@@ -1,11 +1,11 @@
 import type { Actor, Context } from '@claw/core';
 import { expandHome, isDiskFull, messageOf, resolveLinks } from '@claw/core/lib';
+import { toBytePath } from '@claw/core/lib/system';
 import { areasOverlap } from './areas.ts';
 import { UnprotectedConsent } from './consent.ts';
 import { type ProtectionGap, NO_ROOM } from './coverage.ts';
 import { type OpenStorage, CLOCK_TICK_MS, type ChangeTracker } from './tracker.ts';
 import type manifest from './manifest.ts';
-import { toBytePath } from './paths.ts';
 import { prepareForChanges, type WriteScope, findWriteScope } from './preparation.ts';
 import { identifyAuthor, type WritePeriod } from './write-periods.ts';
 

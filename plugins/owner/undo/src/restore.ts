@@ -1,8 +1,8 @@
 import { mkdirSync, renameSync, rmdirSync, rmSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { codeOf, isDiskFull, messageOf } from '@claw/core/lib';
+import type { BytePath } from '@claw/core/lib/system';
 import { ENTER, setMode } from './unlocker.ts';
-import type { BytePath } from './paths.ts';
 import { isMovable, type SkippedPath, toSkippedPath, type UndoStep } from './plan.ts';
 import type { UndoStorage } from './storage.ts';
 import { UNFINISHED_NAME } from './scan.ts';

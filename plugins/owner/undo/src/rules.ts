@@ -1,8 +1,8 @@
 import type { Actor, Policy } from '@claw/core';
 import { isInside } from '@claw/core/lib';
+import { fromBytePath } from '@claw/core/lib/system';
 import { listWritableAreas, areaCovers } from './areas.ts';
 import type { ContentStore } from './contents.ts';
-import { fromBytePath } from './paths.ts';
 import type { UndoPlan, StepReviewer } from './plan.ts';
 import { undoActors } from './recorder.ts';
 import { isLarge, type FileVersion } from './versions.ts';

@@ -1,9 +1,9 @@
 import { readdirSync, type Stats } from 'node:fs';
 import { dirname } from 'node:path';
+import { type BytePath, exactStatsAt, isGone, statsAt, toSystemPath } from '@claw/core/lib/system';
 import type { WritableArea } from './areas.ts';
 import { computeStamp, UNSETTLED } from './inventory.ts';
 import { ENTER, READ } from './unlocker.ts';
-import { type BytePath, exactStatsAt, isGone, statsAt, toSystemPath } from './paths.ts';
 import type { UndoStorage } from './storage.ts';
 import { isSame, MAX_SMALL_BYTES, type FileVersion } from './versions.ts';
 

@@ -1,12 +1,12 @@
 import type { Context } from '@claw/core';
 import { isInside } from '@claw/core/lib';
 import { isDamage } from '@claw/core/lib/database';
+import { toBytePath } from '@claw/core/lib/system';
 import { type WritableArea, areasOverlap } from './areas.ts';
 import { type FolderLimits, ProtectedFolders } from './coverage.ts';
 import { FileClock } from './file-clock.ts';
 import { LargeFileKeeper } from './large-files.ts';
 import type manifest from './manifest.ts';
-import { toBytePath } from './paths.ts';
 import { recordDifference, type WritePeriod } from './write-periods.ts';
 import { openStorage, type UndoStorage } from './storage.ts';
 import { AreaScan, type ScanTotals } from './scan.ts';

@@ -1,21 +1,19 @@
 import { accessSync, chmodSync, constants } from 'node:fs';
 import { dirname } from 'node:path';
 import { codeOf } from '@claw/core/lib';
-import type { UndoDatabase } from './database.ts';
 import {
   type BytePath,
   exactStatsAt,
   IS_LINUX,
   isGone,
+  O_PATH,
   openParentFolder,
   openWithoutLinks,
   type PathInFolder,
   statsAt,
   toSystemPath,
-} from './paths.ts';
-
-/** With this, Linux opens a file whatever its mode. */
-const O_PATH = 0o10_000_000;
+} from '@claw/core/lib/system';
+import type { UndoDatabase } from './database.ts';
 
 export const { R_OK: READ, W_OK: WRITE, X_OK: ENTER } = constants;
 

@@ -1,9 +1,9 @@
 // Nothing tells who changed a file. Its time, and who could write there then, do.
 import type { Actor, Conversation, TurnInfo } from '@claw/core';
 import { isInside, oneLine } from '@claw/core/lib';
+import { type BytePath, toBytePath } from '@claw/core/lib/system';
 import { type WritableArea, areaCovers } from './areas.ts';
 import type { ChangeAuthor, ChangeLog, Doubt } from './changes.ts';
-import { type BytePath, toBytePath } from './paths.ts';
 import { timestampLagMs, type Difference } from './scan.ts';
 
 /** A time in which a turn could change an area, kept until a scan has seen what came of it. */

@@ -21,7 +21,6 @@ import {
 import { copyFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { codeOf } from '@claw/core/lib';
-import { ENTER, READ, setMode } from './unlocker.ts';
 import {
   type BytePath,
   openParentFolder,
@@ -30,7 +29,8 @@ import {
   statsAt,
   type SystemPath,
   toSystemPath,
-} from './paths.ts';
+} from '@claw/core/lib/system';
+import { ENTER, READ, setMode } from './unlocker.ts';
 import { OVERWRITING } from './plan.ts';
 import type { UndoStorage } from './storage.ts';
 import { UNFINISHED_NAME } from './scan.ts';

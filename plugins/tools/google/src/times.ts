@@ -1,6 +1,5 @@
-import { addDays, DAY_MS, localTime, offsetMs } from '@claw/core/lib';
+import { addDays, DAY_MS, HOUR_MS, localTime, offsetMs } from '@claw/core/lib';
 
-const HOUR_MS = 3_600_000;
 const WRITTEN = /^([1-9]\d{3}-\d\d-\d\d)(?:[T ](\d\d:\d\d)(:\d\d)?(?:\.\d+)? ?(Z|[+-]\d\d:\d\d)?)?$/;
 
 /** A start or an end as Calendar writes it. The `date` of an end is the day after the last. */

@@ -1,6 +1,7 @@
 import type { Call, Destination, History, Policy, ToolResult } from '@claw/core';
 import { messageOf } from '@claw/core/lib';
 import { isInternalName } from '@claw/core/lib/network';
+import { withoutAsking } from '@claw/core/lib/rights';
 import { type DriverProcess, startDriver } from './driver-process.ts';
 import { BrowserConsent } from './consent.ts';
 import { prepareAction } from './prepare.ts';
@@ -130,17 +131,18 @@ export class AgentBrowser {
   /** A connection outlives the call that it was admitted for, and the next may have fewer rights. */
   async #cutLapsed(driver: DriverProcess['driver'], call: Call): Promise<void> {
     const checks = Array.from(this.#internal.values(), (place) =>
-      this.#parts.policy.reach(unasking(call), place),
+      this.#parts.policy.reach(withoutAsking(call), place),
     );
     if ((await Promise.allSettled(checks)).every(({ status }) => status === 'fulfilled')) return;
     this.#internal.clear();
     await driver.cutConnections();
   }
 
+  /** Whatever a page connects to, it cannot have the owner asked. */
   async #reach(destination: Destination): Promise<string[]> {
     const { call } = this.#latest;
     try {
-      const addresses = await this.#parts.policy.reach(unasking(call), destination);
+      const addresses = await this.#parts.policy.reach(withoutAsking(call), destination);
       if (addresses.some(isInternalName)) this.#internal.set(JSON.stringify(destination), destination);
       return addresses;
     } catch (error) {
@@ -192,9 +194,4 @@ export class AgentBrowser {
     const images = screenshot && [history.saveFile(conversation, 'screenshot.jpg', screenshot)];
     return { text: [...notes, text].join('\n'), images, failed, untrusted: true };
   }
-}
-
-/** Whatever a page connects to, it cannot have the owner asked. */
-function unasking(call: Call): Call {
-  return { ...call, rights: { ...call.rights, mayAsk: false } };
 }

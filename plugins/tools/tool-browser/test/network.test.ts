@@ -74,7 +74,7 @@ test('an ungranted loopback server is refused by address, name, redirect and all
   ]) {
     expect(await open(url)).toContain('only http and https');
   }
-  expect(await open(`${site.url}/away`)).toContain(`claw grant add --host '127.0.0.1:${other.port}'`);
+  expect(await open(`${site.url}/away`)).toContain(`claw grant add --host 127.0.0.1:${other.port}`);
   await open(site.url);
   expect(await claw.browse('wait', { text: 'All tried' })).not.toContain('Timeout');
   expect(site.requests.map(({ url }) => url)).toContain(`${site.url}/worker.js`);

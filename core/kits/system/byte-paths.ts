@@ -1,4 +1,5 @@
-// A name need not be UTF-8, and a running command can swap any folder for a link at any moment.
+// Reaches files that a command may be changing. A name need not be UTF-8, and a running command can swap any
+// folder for a link at any moment.
 import {
   closeSync,
   constants,
@@ -10,7 +11,7 @@ import {
   type Stats,
 } from 'node:fs';
 import { basename, dirname } from 'node:path';
-import { codeOf } from '@claw/core/lib';
+import { codeOf } from '../../lib/errors.ts';
 
 /** A path with one character for each of its bytes. */
 export type BytePath = string;
@@ -19,6 +20,8 @@ export type BytePath = string;
 export type SystemPath = string | Buffer;
 
 export const IS_LINUX = process.platform === 'linux';
+/** On Linux, opens a name without opening what it names, whatever its mode. Node has no constant for it. */
+export const O_PATH = 0o10_000_000;
 
 export function toBytePath(text: string): BytePath {
   return Buffer.from(text).toString('latin1');
@@ -67,22 +70,41 @@ export function openWithoutLinks(path: BytePath, flags: number = constants.O_RDO
   const isExact = IS_LINUX
     ? readlinkSync(byDescriptor, 'latin1') === path
     : realPathOf(path) === path && statsAt(path)?.ino === fstatSync(fd).ino;
-  if (!isExact) throw Object.assign(new Error('a link is in the way'), { code: 'ELOOP' });
+  if (!isExact) throw linkInTheWay();
   unlessExact.move();
   return { fd, path: byDescriptor, [Symbol.dispose]: () => closeSync(fd) };
 }
 
 export interface PathInFolder extends Disposable {
   path: SystemPath;
+  folder: SystemPath;
   sibling(name: string): SystemPath;
 }
 
-/** Opens the folder of a path. On Linux, what is done through the result stays in that folder. */
+/**
+ * Opens the folder of a path, unless there is a link on the way to it. On Linux, what is done through the result
+ * stays in that folder. Elsewhere the way is only checked first.
+ */
 export function openParentFolder(path: BytePath): PathInFolder {
-  const folder = openWithoutLinks(dirname(path), constants.O_DIRECTORY);
-  const sibling = (name: string): SystemPath =>
-    toSystemPath(`${IS_LINUX ? folder.path : dirname(path)}/${name}`);
-  return { path: sibling(basename(path)), sibling, [Symbol.dispose]: folder[Symbol.dispose] };
+  const folder = dirname(path);
+  const opened = IS_LINUX ? openWithoutLinks(folder, O_PATH | constants.O_DIRECTORY) : undefined;
+  if (!opened && hasLinkOnPath(folder)) throw linkInTheWay();
+  const way = opened?.path ?? folder;
+  const sibling = (name: string): SystemPath => toSystemPath(`${way}/${name}`);
+  return {
+    path: sibling(basename(path)),
+    folder: toSystemPath(way),
+    sibling,
+    [Symbol.dispose]: () => opened?.[Symbol.dispose](),
+  };
+}
+
+function hasLinkOnPath(path: BytePath): boolean {
+  return path !== '/' && (lstatSync(toSystemPath(path)).isSymbolicLink() || hasLinkOnPath(dirname(path)));
+}
+
+function linkInTheWay(): Error {
+  return Object.assign(new Error('a link is in the way'), { code: 'ELOOP' });
 }
 
 function realPathOf(path: BytePath): BytePath {
