@@ -3,11 +3,13 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { CliDeclaration, Manifest } from '@claw/core';
 import { readText } from '@claw/core/lib';
+import { flagOf } from '@claw/core/lib/operations';
 import { hostCommands } from '../src/commands/index.ts';
 import { hostSchema, type SchemaNode } from '../src/config-schema.ts';
 import { INSTALL_DIR } from '../src/install.ts';
+import { asCliDeclaration } from '../src/operation-command.ts';
+import { hostOperations } from '../src/operations/declarations.ts';
 import { findPackages } from '../src/packages.ts';
-import { flagOf } from '../src/program.ts';
 
 const NOTICE = '<!-- Written by `npm run docs` from the manifests. Change those. -->';
 
@@ -49,9 +51,17 @@ function describeCommand([name, declaration]: [string, CliDeclaration]): string 
 }
 
 function commandsPage(): string[] {
+  const contributions = manifests.flatMap(({ contributes, terminal }) => [
+    contributes,
+    terminal?.contributes,
+  ]);
+  const operations = [hostOperations, ...contributions.map((each) => each?.operations ?? {})];
   const cli = [
     ...Object.entries(hostCommands),
-    ...manifests.flatMap(({ contributes }) => Object.entries(contributes?.cli ?? {})),
+    ...contributions.flatMap((each) => Object.entries(each?.cli ?? {})),
+    ...operations
+      .flatMap((each) => Object.entries(each))
+      .map(([name, each]): [string, CliDeclaration] => [name, asCliDeclaration(name, each)]),
   ];
   const chat = manifests.flatMap(({ contributes }) => Object.entries(contributes?.commands ?? {}));
   const who = { anyone: 'anyone admitted', owner: 'you', private: 'you, in private' };

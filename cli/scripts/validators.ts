@@ -7,9 +7,9 @@ import type { Plugin } from 'esbuild';
 
 /** Gives src/validators.ts the code of the schemas that these plugins are checked with as they start. */
 export function compiledAhead(manifests: Manifest[]): Plugin {
-  const schemas = manifests.flatMap(({ config, contributes = {} }): (Schema | undefined)[] => [
+  const schemas = manifests.flatMap(({ config, contributes = {}, terminal }): (Schema | undefined)[] => [
     config,
-    contributes.cli?.ask?.options,
+    { ...contributes.cli, ...terminal?.contributes?.cli }.ask?.options,
     ...Object.values({ ...contributes.channels, ...contributes.providers }).map(({ settings }) => settings),
   ]);
   const texts = [

@@ -3,20 +3,25 @@ import { join } from 'node:path';
 import type { Events, Host, Instance, Log, Schema } from '@claw/core';
 import { Kernel, type PluginPackage, secretsNamedIn, validate } from '@claw/core/kernel';
 import { isConfigured, kindOf, messageOf, nearest, unlessMissing } from '@claw/core/lib';
+import { createOperations } from '@claw/core/lib/operations';
+import { createConfig } from './config-service.ts';
 import { recordFailure } from './failures.ts';
-import { CLAW_COMMAND, INSTALL_DIR, VERSION } from './install.ts';
+import { CLAW_COMMAND, HOST_ID, INSTALL_DIR, VERSION } from './install.ts';
 import { openLog } from './log.ts';
-import { folderName } from './packages.ts';
+import { hostOperations } from './operations/declarations.ts';
+import { hostHandlers } from './operations/index.ts';
+import { folderName, terminalEntryOf } from './packages.ts';
 import type { Paths } from './paths.ts';
 import type { Profile } from './profile.ts';
+import type { Session } from './session.ts';
 
-/** What differs between the gateway and a command. */
-export interface Duty extends Pick<Host, 'role' | 'ready' | 'restart'> {
+/** What differs between the gateway, a command that holds the home, and a terminal. */
+export interface ProcessRole extends Pick<Host, 'role' | 'ready' | 'restart'> {
   /** Why the gateway runs on the last good config, if it does. */
   configFault?(): string | undefined;
 }
 
-export function commandDuty(role: 'command' | 'terminal'): Duty {
+export function commandDuty(role: 'command' | 'terminal'): ProcessRole {
   return {
     role,
     ready: () => false,
@@ -30,29 +35,45 @@ export interface BootOptions {
   onActivity?: (event: Events['activity']) => void;
   /** Whether `claw plugin list` is to show how its plugins fared. It is, by default. */
   recordsFailures?: boolean;
+  /** The command line that this kernel runs. Only then does it have the terminal entry points. */
+  session?: Session;
 }
 
 /** A kernel over the profile's enabled plugins. None of them is imported until it is needed. */
-export function boot(profile: Profile, duty: Duty, options: BootOptions = {}): Kernel {
-  const { onActivity, recordsFailures = true } = options;
+export function boot(profile: Profile, role: ProcessRole, options: BootOptions = {}): Kernel {
+  const { onActivity, session, recordsFailures = true } = options;
   const { paths, secrets } = profile;
   const packages = profile.packages.filter((found) => profile.isEnabled(found));
   const host: PluginPackage = {
-    id: 'claw',
+    id: HOST_ID,
     dir: paths.home,
-    manifest: { api: '*', provides: { host: '1.0.0' }, contributes: { checks: { home: {}, database: {} } } },
+    manifest: {
+      api: '*',
+      provides: {
+        host: '1.0.0',
+        config: '1.0.0',
+        operations: '1.0.0',
+        ...(session && { homeClient: '1.0.0' }),
+      },
+      contributes: { checks: { home: {}, database: {} }, operations: hostOperations },
+    },
     load: async () => (ctx) => {
-      ctx.provide('host', createHost(profile, kernel, duty));
-      ctx.add('checks', 'home', async () => (await import('./checks.ts')).checkHome(profile, kernel, duty));
+      ctx.provide('host', createHost(profile, kernel, role));
+      ctx.provide('config', createConfig(profile));
+      ctx.provide('operations', createOperations(ctx, validate));
+      if (session) ctx.provide('homeClient', session.homeClient);
+      for (const [name, operation] of hostHandlers({ profile, kernel }, session))
+        ctx.add('operations', name, operation);
+      ctx.add('checks', 'home', async () => (await import('./checks.ts')).checkHome(profile, kernel, role));
       ctx.add('checks', 'database', async () => (await import('./checks.ts')).checkDatabases(profile));
       if (onActivity) ctx.on('activity', onActivity);
     },
   };
   const kernel: Kernel = new Kernel({
-    packages: [host, ...packages],
+    packages: [host, ...packages, ...(session ? packages.flatMap(terminalEntryOf) : [])],
     config: { name: paths.config, values: profile.values },
     secrets,
-    log: (plugin) => logFor(profile, duty, plugin),
+    log: (plugin) => logFor(profile, role, plugin),
     dataDir: (plugin, part) => {
       const dir = join(dataDirOf(paths, plugin), part);
       mkdirSync(dir, { recursive: true, mode: 0o700 });
@@ -66,7 +87,11 @@ export function boot(profile: Profile, duty: Duty, options: BootOptions = {}): K
   return kernel;
 }
 
-export function logFor({ paths, secrets }: Profile, { role }: Pick<Duty, 'role'>, plugin: string): Log {
+export function logFor(
+  { paths, secrets }: Profile,
+  { role }: Pick<ProcessRole, 'role'>,
+  plugin: string,
+): Log {
   return openLog(plugin, {
     file: paths.log,
     redact: (text) => secrets.redact(text),
@@ -78,7 +103,7 @@ function dataDirOf({ state }: Paths, plugin: string): string {
   return join(state, 'plugins', folderName(plugin));
 }
 
-function createHost(profile: Profile, kernel: Kernel, duty: Duty): Host {
+function createHost(profile: Profile, kernel: Kernel, role: ProcessRole): Host {
   const { paths, secrets } = profile;
   const section = (point: string): Record<string, object> => ({ ...(profile.values[point] as object) });
 
@@ -117,14 +142,14 @@ function createHost(profile: Profile, kernel: Kernel, duty: Duty): Host {
   }
 
   return {
-    ...duty,
+    ...role,
     version: VERSION,
     home: paths.home,
     configFile: paths.config,
     installDir: INSTALL_DIR,
     command: CLAW_COMMAND,
     async notifyOwner(id, text) {
-      const log = logFor(profile, duty, 'claw');
+      const log = logFor(profile, role, HOST_ID);
       log.error(text);
       try {
         (await kernel.find('outbox'))?.notifyOwner(id, text);

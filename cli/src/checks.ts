@@ -1,21 +1,21 @@
 import { statSync } from 'node:fs';
-import { join } from 'node:path';
 import type { Finding } from '@claw/core';
 import type { Kernel } from '@claw/core/kernel';
 import { misnamed, shellQuote } from '@claw/core/lib';
-import { REPAIR_ADVICE } from '@claw/core/lib/database';
-import type { Duty } from './boot.ts';
+import { databaseFiles, REPAIR_ADVICE } from '@claw/core/lib/database';
+import type { ProcessRole } from './boot.ts';
+import { invalidValues, type SchemaNode } from './config-schema.ts';
 import { freeMiB, MIN_FREE_MIB } from './database/snapshots.ts';
-import { lastFailure } from './failures.ts';
+import { pluginProblems } from './failures.ts';
 import type { Paths } from './paths.ts';
 import { Profile } from './profile.ts';
 
 export { checkDatabases } from './database/findings.ts';
 
 /** What only the host can see: the config file, the plugins, and the home's modes and disk. */
-export function checkHome(running: Profile, kernel: Kernel, duty: Duty): Finding[] {
+export function checkHome(running: Profile, kernel: Kernel, role: ProcessRole): Finding[] {
   const { paths } = running;
-  const config = checkConfig(new Profile(paths), duty);
+  const config = checkConfig(new Profile(paths), role);
   const files = [
     ...config,
     ...checkSecrets(running),
@@ -24,9 +24,9 @@ export function checkHome(running: Profile, kernel: Kernel, duty: Duty): Finding
   return [...files, ...checkPlugins(running, kernel), ...checkModes(paths), ...checkDisk(paths)];
 }
 
-function checkConfig(profile: Profile, duty: Duty): Finding[] {
+function checkConfig(profile: Profile, role: ProcessRole): Finding[] {
   const { config } = profile.paths;
-  const fault = duty.configFault?.();
+  const fault = role.configFault?.();
   const problems = fault ? [fault] : profile.problems().map((problem) => `${config}: ${problem}`);
   const fix = `Correct it in ${config}.${fault ? ' Until then the gateway runs on the last good config.' : ''}`;
   return problems.map((problem) => ({ problem, fix }));
@@ -39,13 +39,18 @@ function checkSecrets({ secrets, paths }: Profile): Finding[] {
 
 /** A plugin that is down because of another, of a setting or of the database is not a problem of its own. */
 function checkPlugins(profile: Profile, kernel: Kernel): Finding[] {
-  const problems = new Map(kernel.status().map(({ id, problem }) => [id, problem]));
+  const problems = pluginProblems(profile, kernel);
+  const isDown = (service: string): boolean => problems.has(profile.providerOf(service)?.id ?? '');
   return profile.packages.flatMap((plugin) => {
     const { id, bundled } = plugin;
-    const reason = profile.isEnabled(plugin) && (problems.get(id) ?? lastFailure(profile.paths, plugin));
-    if (!reason || /^it needs \S+, which is disabled/.test(reason) || reason.startsWith(profile.paths.config))
+    const reason = problems.get(id);
+    if (!reason || reason.includes(REPAIR_ADVICE)) return [];
+    const { requires, config = {} } = profile.manifestOf(plugin);
+    if (
+      Object.keys(requires).some(isDown) ||
+      invalidValues([config as SchemaNode], profile.values).length > 0
+    )
       return [];
-    if (reason.includes(REPAIR_ADVICE)) return [];
     const fix = bundled
       ? `Put that right, then run: claw plugin enable ${id}. To do without it: claw plugin disable ${id}`
       : `Run: claw plugin update ${id}. To do without it: claw plugin remove ${id}`;
@@ -53,12 +58,12 @@ function checkPlugins(profile: Profile, kernel: Kernel): Finding[] {
   });
 }
 
-function checkModes({ home, config, secrets, state }: Paths): Finding[] {
+function checkModes({ home, config, secrets }: Paths): Finding[] {
   const modeOf = (path: string): number => statSync(path, { throwIfNoEntry: false })?.mode ?? 0;
   const rules = [
     { path: home, barred: 0o077, fix: '700', harm: 'open' },
     { path: secrets, barred: 0o077, fix: '600', harm: 'read' },
-    { path: join(state, 'claw.sqlite'), barred: 0o077, fix: '600', harm: 'read' },
+    { path: databaseFiles(home).database, barred: 0o077, fix: '600', harm: 'read' },
     { path: config, barred: 0o002, fix: '600', harm: 'change' },
   ];
   return rules

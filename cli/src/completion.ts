@@ -1,7 +1,8 @@
 import type { Command } from 'commander';
+import type { HostCommand } from './commands/command.ts';
 
 /** Each asks claw at the time, so the commands of a new plugin are there at once. With no match, files complete. */
-export const SCRIPTS: Record<string, string> = {
+const SCRIPTS: Record<string, string> = {
   bash: `_claw() { COMPREPLY=($(claw __complete "\${COMP_WORDS[@]:1:COMP_CWORD}" 2>/dev/null)); }
 complete -o default -F _claw claw`,
   zsh: `_claw() { compadd -- \${(f)"$(claw __complete "\${(@)words[2,CURRENT]}" 2>/dev/null)"} || _files; }
@@ -11,6 +12,12 @@ compdef _claw claw`,
   claw __complete (commandline -opc)[2..] "$word" 2>/dev/null | string match -r '.+'; or __fish_complete_path "$word"
 end
 complete -c claw -f -a '(__claw_complete)'`,
+};
+
+export const completion: HostCommand = ({ args: [shell], print }) => {
+  if (!Object.hasOwn(SCRIPTS, shell!))
+    throw new Error(`The shell must be one of ${Object.keys(SCRIPTS).join(', ')}.`);
+  print(SCRIPTS[shell!]!);
 };
 
 /** What the last of `words`, which is being typed, could become. */

@@ -47,12 +47,9 @@ export const hostSchema = {
   },
 };
 
-/** Every schema that describes a part of config.yaml. */
-export function configSchemas(manifests: Manifest[]): SchemaNode[] {
-  return [
-    hostSchema,
-    ...manifests.flatMap((manifest) => [manifest.config ?? [], instanceSchemas(manifest)].flat()),
-  ];
+/** The schemas with which a plugin describes parts of config.yaml. */
+export function configSchemasOf(manifest: Manifest): SchemaNode[] {
+  return [manifest.config ?? [], instanceSchemas(manifest)].flat();
 }
 
 /** A contribution's `settings` describe `POINT.NAME` and `POINT.NAME-SUFFIX`. */

@@ -1,13 +1,28 @@
 import { mkdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
+import type { Kernel } from '@claw/core/kernel';
 import { isDiskFull, readText, replaceFile } from '@claw/core/lib';
 import { whyReadOnly } from './home/lock.ts';
 import { type FoundPackage, folderName } from './packages.ts';
 import type { Paths } from './paths.ts';
+import type { Profile } from './profile.ts';
 
 // How a plugin last failed, so that `claw plugin list` can say so without running it.
 
 const FORMAT = 1;
+
+/** Why each enabled plugin cannot run, by id: as the kernel sees it now, or else as it last failed. */
+export function pluginProblems(profile: Profile, kernel: Kernel): Map<string, string> {
+  const statuses = kernel.status();
+  const problems = new Map<string, string>();
+  for (const plugin of profile.packages.filter((each) => profile.isEnabled(each))) {
+    // A plugin with a terminal entry point has two statuses.
+    const current = statuses.find(({ id, problem }) => id === plugin.id && problem)?.problem;
+    const problem = current ?? lastFailure(profile.paths, plugin);
+    if (problem) problems.set(plugin.id, problem);
+  }
+  return problems;
+}
 
 export function lastFailure(paths: Paths, plugin: FoundPackage): string | undefined {
   const record = JSON.parse(readText(fileOf(paths, plugin)) ?? '{}');

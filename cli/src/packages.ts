@@ -1,6 +1,7 @@
 import { existsSync, lstatSync, readdirSync, realpathSync } from 'node:fs';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { pathToFileURL } from 'node:url';
+import type { Manifest, Start } from '@claw/core';
 import type { PluginPackage } from '@claw/core/kernel';
 import { messageOf, readText, unlessMissing } from '@claw/core/lib';
 import { BUNDLED_PLUGINS } from './install.ts';
@@ -64,8 +65,31 @@ export function readPackage(folder: string): FoundPackage {
     manifest: claw,
     notice: (onRequest as { notice?: string } | undefined)?.notice,
     bundled: false,
-    load: async () => (await import(pathToFileURL(join(dir, String(main))).href)).default,
+    load: () => importStart(join(dir, String(main))),
   };
+}
+
+/**
+ * A plugin's terminal entry point, if it has one, as a package of its own with the plugin's id, settings and secrets. Its commands
+ * and operations are marked `local`, which means that they run in the user's process.
+ */
+export function terminalEntryOf({ id, dir, main, manifest }: FoundPackage): PluginPackage[] {
+  const { api, config, secrets, terminal } = (manifest ?? {}) as Partial<Manifest>;
+  if (!terminal) return [];
+  const asLocal = (declarations: Record<string, object> | undefined): object =>
+    Object.fromEntries(
+      Object.entries(declarations ?? {}).map(([name, each]) => [name, { ...each, local: true }]),
+    );
+  const { cli, operations } = terminal.contributes ?? {};
+  const contributes = { ...terminal.contributes, cli: asLocal(cli), operations: asLocal(operations) };
+  const file = join(dir, dirname(main), 'terminal.js');
+  return [
+    { id, dir, manifest: { ...terminal, api, config, secrets, contributes }, load: () => importStart(file) },
+  ];
+}
+
+async function importStart(file: string): Promise<Start> {
+  return (await import(pathToFileURL(file).href)).default;
 }
 
 /** The name under `$CLAW_HOME/plugins` of the plugin with this id. */

@@ -2,8 +2,16 @@ import { statSync } from 'node:fs';
 import type { Manifest } from '@claw/core';
 import { checkManifest } from '@claw/core/kernel';
 import { type Change, editConfig, readConfig, type Values } from './config-file.ts';
-import { configSchemas, invalidValues, type SchemaNode, unknownKeys } from './config-schema.ts';
+import {
+  configSchemasOf,
+  hostSchema,
+  invalidValues,
+  pluginsSchema,
+  type SchemaNode,
+  unknownKeys,
+} from './config-schema.ts';
 import { editAlone } from './home/lock.ts';
+import { HOST_ID } from './install.ts';
 import { findPackages, type FoundPackage } from './packages.ts';
 import type { Paths } from './paths.ts';
 import { SecretFile } from './secrets.ts';
@@ -21,7 +29,7 @@ export class Profile {
   readonly unreadable?: Error;
   /** Set once config or the packages have changed, so that running plugins are out of date. */
   changed = false;
-  #schemas?: SchemaNode[];
+  #schemas?: { plugin: string; schema: SchemaNode }[];
 
   /** `values` stand in for the config file. */
   constructor(paths: Paths, values?: Values) {
@@ -43,11 +51,43 @@ export class Profile {
     );
   }
 
-  /** A disabled plugin's settings are still known keys. */
+  /** The enabled plugin that provides a service. */
+  providerOf(service: string): FoundPackage | undefined {
+    return this.packages.find(
+      (plugin) => this.isEnabled(plugin) && service in this.manifestOf(plugin).provides,
+    );
+  }
+
+  manifestOf({ manifest }: FoundPackage): ReturnType<typeof checkManifest>['manifest'] {
+    return checkManifest(manifest).manifest;
+  }
+
+  /** Every schema that describes a part of config.yaml. A disabled plugin's settings are still known keys. */
+  schemasByPlugin(): { plugin: string; schema: SchemaNode }[] {
+    const schemasOf = (plugin: FoundPackage): SchemaNode[] =>
+      configSchemasOf(this.manifestOf(plugin) as Manifest);
+    return (this.#schemas ??= [
+      { plugin: HOST_ID, schema: hostSchema },
+      ...this.packages.flatMap((plugin) =>
+        schemasOf(plugin).map((schema) => ({ plugin: plugin.id, schema })),
+      ),
+    ]);
+  }
+
   schemas(): SchemaNode[] {
-    return (this.#schemas ??= configSchemas(
-      this.packages.map(({ manifest }) => checkManifest(manifest).manifest as Manifest),
-    ));
+    return this.schemasByPlugin().map(({ schema }) => schema);
+  }
+
+  /** Throws if config.yaml cannot be used. Returns warnings of its unknown keys, and of faults in secrets.env. */
+  check(): string[] {
+    const { unreadable, values, paths } = this;
+    if (unreadable) throw unreadable;
+    // Going on would run a plugin that the owner meant to turn off.
+    const unclear = values.plugins ? invalidValues([pluginsSchema], values) : [];
+    if (unclear.length > 0)
+      throw new Error(`${paths.config}: ${unclear.join('; ')}. Turn a plugin off with "enabled: false".`);
+    const unknown = unknownKeys(this.schemas(), values).map((problem) => `${paths.config}: ${problem}`);
+    return [...unknown, ...this.secrets.problems()];
   }
 
   problems(values: Values = this.values): string[] {

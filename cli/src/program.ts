@@ -2,12 +2,13 @@ import { existsSync } from 'node:fs';
 import type { CliDeclaration, Manifest, Schema } from '@claw/core';
 import { validate } from '@claw/core/kernel';
 import { codeOf, messageOf } from '@claw/core/lib';
+import { flagOf, propertiesOf, type PropertySchema, readWord } from '@claw/core/lib/operations';
 import { Command, CommanderError, Option } from 'commander';
 import { hostCommands } from './commands/index.ts';
-import type { SchemaNode } from './config-schema.ts';
-import { HomeClient } from './home/client.ts';
+import { HomeConnection } from './home/connection.ts';
 import { whyReadOnly } from './home/lock.ts';
 import { VERSION } from './install.ts';
+import { asCliDeclaration, runAsCommand } from './operation-command.ts';
 import { pathsFor } from './paths.ts';
 import { type Given, Session } from './session.ts';
 
@@ -16,6 +17,8 @@ interface Entry {
   name: string;
   declaration: CliDeclaration;
   run: (given: Given) => Promise<number>;
+  /** An operation's input is checked where it runs. */
+  checksItself?: boolean;
 }
 
 /** A kind of channel or the like. With a `refusal`, it is offered and cannot be used. */
@@ -32,7 +35,7 @@ export async function runProgram(argv: string[]): Promise<number> {
   const { operands, unknown } = ahead.parseOptions(argv[0] === '__complete' ? argv.slice(0, 1) : argv);
   const { config } = ahead.opts<{ config?: string }>();
   const paths = pathsFor(config);
-  const client = new HomeClient(paths);
+  const client = new HomeConnection(paths);
   const words = operands.length + unknown.length > 0 ? argv : ['chat', ...argv];
 
   async function run(line: string[]): Promise<number> {
@@ -82,7 +85,10 @@ async function parseAndRun(session: Session, argv: string[]): Promise<number> {
   const all = entries(session);
   const named = all.filter(({ name }) => name.split(' ')[0] === argv[0]);
   for (const entry of named.length > 0 ? named : all) {
-    register(program, entry, async (given) => void (code = await entry.run(given)));
+    register(program, entry, async (given) => {
+      session.assumeYes = !!given.options.yes;
+      code = await entry.run(given);
+    });
   }
   if (argv[0] === '__complete') {
     const { completions } = await import('./completion.ts');
@@ -102,11 +108,18 @@ function entries(session: Session): Entry[] {
     run: async (given: Given) => (await (await load())(session.cliRun(given), session)) ?? 0,
   }));
   const contributed = session.kernel.list('cli').flatMap(({ name, declaration }) => {
-    if (name in hostCommands) return [];
-    const run = (given: Given): Promise<number> => session.runContributed(name, declaration, given);
+    const run = (given: Given): Promise<number> => session.runCommand(name, declaration, given);
     return declaration.each ? expand(session, { name, declaration, run }) : [{ name, declaration, run }];
   });
-  return [...own, ...contributed];
+  const operations = session.kernel.list('operations').map(({ name, declaration }) => ({
+    name,
+    declaration: asCliDeclaration(name, declaration),
+    run: (given: Given) => runAsCommand(session, name, declaration, given),
+    checksItself: true,
+  }));
+  // Of two with one name the first is kept, so no plugin takes over one of the host's.
+  const byName = Map.groupBy<string, Entry>([...own, ...operations, ...contributed], ({ name }) => name);
+  return Array.from(byName.values(), ([first]) => first!);
 }
 
 /** Turns `channel add` into `channel add telegram` and its like. */
@@ -149,7 +162,7 @@ function absentKinds({ profile }: Session, point: NonNullable<CliDeclaration['ea
 
 function register(
   program: Command,
-  { name, declaration }: Entry,
+  { name, declaration, checksItself }: Entry,
   run: (given: Given) => Promise<void>,
 ): void {
   const command = name.split(' ').reduce((parent, word) => subcommand(parent, word, declaration), program);
@@ -168,7 +181,7 @@ function register(
     command.addOption(new Option('--registry <url>').hideHelp());
   command.action(() => {
     const options = command.opts();
-    const problems = declaration.options ? validate(declaration.options, options) : [];
+    const problems = declaration.options && !checksItself ? validate(declaration.options, options) : [];
     if (problems.length > 0)
       throw new Error(problems.map((problem) => problem.replace(/^\w+/, flagOf)).join('; '));
     return run({ args: command.args, options });
@@ -182,19 +195,14 @@ function subcommand(parent: Command, word: string, { example }: CliDeclaration):
   return command;
 }
 
-function optionFor(key: string, { type, description = '', default: fallback }: SchemaNode): Option {
+function optionFor(key: string, schema: PropertySchema): Option {
+  const { type, items, description = '', default: fallback } = schema;
   const help = fallback === undefined ? description : `${description} (default: ${JSON.stringify(fallback)})`;
   if (type === 'boolean') return new Option(flagOf(key), help);
   const option = new Option(`${flagOf(key)} <value>`, help);
-  if (type === 'array')
-    return option.argParser((value, earlier: string[] | undefined) => [...(earlier ?? []), value]);
-  return type === 'integer' || type === 'number' ? option.argParser(Number) : option;
-}
-
-export function flagOf(key: string): string {
-  return `--${key.replaceAll(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
-}
-
-function propertiesOf(schema: Schema | undefined): Record<string, SchemaNode> {
-  return (schema as SchemaNode | undefined)?.properties ?? {};
+  if (type !== 'array') return option.argParser((word) => readWord(word, schema));
+  return option.argParser((word, earlier: unknown[] | undefined) => [
+    ...(earlier ?? []),
+    readWord(word, items),
+  ]);
 }

@@ -1,89 +1,106 @@
 import { once } from 'node:events';
-import type { CallOptions, CliDeclaration, CliRun } from '@claw/core';
+import type { CallOptions, CliDeclaration, CliRun, HomeClient, OperationResult } from '@claw/core';
 import type { Kernel } from '@claw/core/kernel';
 import { boot, commandDuty } from './boot.ts';
-import { invalidValues, pluginsSchema, unknownKeys } from './config-schema.ts';
 import { knownDamage } from './database/upkeep.ts';
-import { type HomeClient, NoAnswer } from './home/client.ts';
-import { isRepeatable, type RemoteCommand, type RemoteResult } from './home/holder.ts';
+import { type HomeConnection, NoAnswer } from './home/connection.ts';
+import {
+  isRepeatable,
+  type OutputEvent,
+  type RemoteCall,
+  terminalCaller,
+  type TerminalOutput,
+} from './home/remote-call.ts';
+import { HOST_ID } from './install.ts';
 import type { Paths } from './paths.ts';
 import { Profile } from './profile.ts';
 
 export type Given = Pick<CliRun, 'args' | 'options'>;
 
-/** One command in the user's own process: its reading of the profile, and its way to the home. */
+/** One command line in the user's own process: its reading of the profile, and its way to the home. */
 export class Session {
   readonly profile: Profile;
-  /** Runs local commands. Whatever needs the store runs in the holder's kernel. */
+  /** Runs the host's operations and the terminal entry points. Whatever needs the store runs in the home's server. */
   readonly kernel: Kernel;
-  readonly client: HomeClient;
-  readonly #runLine: (argv: string[]) => Promise<number>;
+  readonly client: HomeConnection;
+  readonly homeClient: HomeClient;
+  /** Whether the command line has `--yes`. */
+  assumeYes = false;
 
-  constructor(paths: Paths, client: HomeClient, runLine: (argv: string[]) => Promise<number>) {
+  readonly #output: TerminalOutput = {
+    print: (text) => void process.stdout.write(`${text}\n`),
+    warn: (text) => void process.stderr.write(`${text}\n`),
+    async drained() {
+      if (process.stdout.writableNeedDrain) await once(process.stdout, 'drain');
+    },
+    confirm: async (text) => {
+      process.stderr.write(`${text}\n`);
+      if (!this.assumeYes) await (await import('@claw/registry/client/install')).confirm('Accept that?');
+    },
+  };
+
+  constructor(paths: Paths, client: HomeConnection, runLine: (argv: string[]) => Promise<number>) {
     this.profile = new Profile(paths);
-    this.kernel = boot(this.profile, commandDuty('terminal'));
     this.client = client;
-    this.#runLine = runLine;
+    this.homeClient = {
+      call: (name, params = {}, options = {}) => this.#call({ point: 'methods', name, params }, options),
+      operate: async (name, input = {}) => (await this.operate(name, input)).data as never,
+      claw: async (...argv) => {
+        await this.#applyChanges();
+        return runLine(argv);
+      },
+    };
+    this.kernel = boot(this.profile, commandDuty('terminal'), { session: this });
   }
 
   cliRun(given: Given): CliRun {
-    return {
-      ...given,
-      cwd: process.cwd(),
-      print: (text) => void process.stdout.write(`${text}\n`),
-      async drained() {
-        if (process.stdout.writableNeedDrain) await once(process.stdout, 'drain');
-      },
-      warn: (text) => void process.stderr.write(`${text}\n`),
-      async confirm(text) {
-        process.stderr.write(`${text}\n`);
-        if (!given.options.yes) await (await import('@claw/registry/client/install')).confirm('Accept that?');
-      },
-      call: (method, params = {}, options = {}) => this.#call(method, params, options),
-      claw: async (...argv) => {
-        await this.#applyChanges();
-        return this.#runLine(argv);
-      },
-    };
+    const { call, claw } = this.homeClient;
+    return { ...given, ...this.#output, cwd: process.cwd(), call, claw };
   }
 
-  /** Throws if config.yaml cannot be read, and warns of its unknown keys and of faults in secrets.env. */
+  /** Throws if config.yaml cannot be used, and warns of lesser faults in it and in secrets.env. */
   checkConfig(): void {
-    const { unreadable, values, paths } = this.profile;
-    if (unreadable) throw unreadable;
-    // Going on would run a plugin that the owner meant to turn off.
-    const unclear = values.plugins ? invalidValues([pluginsSchema], values) : [];
-    if (unclear.length > 0)
-      throw new Error(`${paths.config}: ${unclear.join('; ')}. Turn a plugin off with "enabled: false".`);
-    for (const problem of unknownKeys(this.profile.schemas(), values))
-      console.error(`claw: ${paths.config}: ${problem}`);
-    for (const problem of this.profile.secrets.problems()) console.error(`claw: ${problem}`);
+    for (const warning of this.profile.check()) console.error(`claw: ${warning}`);
   }
 
-  async runContributed(name: string, { local }: CliDeclaration, given: Given): Promise<number> {
-    this.checkConfig();
-    const damage = name !== 'doctor' && knownDamage(this.profile.paths.home);
-    if (damage) console.error(`claw: ${damage}`);
-    const run = this.cliRun(given);
-    if (local) return (await (await this.kernel.load('cli', name))(run)) ?? 0;
-
-    const command: RemoteCommand = { name, ...given, cwd: run.cwd, confirmed: [] };
-    for (;;) {
-      const { code, changed, unconfirmed } = await this.#call<RemoteResult>('cli', command, {
-        onEvent: (event: { print: string } | { warn: string }) =>
-          'print' in event ? run.print(event.print) : run.warn(event.warn),
-      });
-      this.profile.changed ||= changed;
-      if (unconfirmed === undefined) return code;
-      await run.confirm(unconfirmed);
-      command.confirmed.push(unconfirmed);
-    }
+  /** Runs a plugin's `cli` contribution. */
+  async runCommand(name: string, { local }: CliDeclaration, given: Given): Promise<number> {
+    this.#checkHome();
+    if (local) return (await (await this.kernel.load('cli', name))(this.cliRun(given))) ?? 0;
+    return this.#callWithOutput({ point: 'cli', name, ...given, cwd: process.cwd() }, this.#output);
   }
 
-  /** Has a holder whose database files were deleted write them back, before this process reads them. */
+  /** Runs an operation and prints its result. With `json`, nothing but its data reaches stdout. */
+  async runOperation(name: string, input: object, json: boolean): Promise<number> {
+    // The host's own must work in a broken home, so each checks what it needs.
+    if (this.kernel.list('operations').some((each) => each.name === name && each.plugin !== HOST_ID))
+      this.#checkHome();
+    const { print, warn } = this.#output;
+    const { data, text, exitCode } = await this.operate(name, input, {
+      ...this.#output,
+      print: json ? warn : print,
+    });
+    if (json) print(JSON.stringify(data ?? null, undefined, 2));
+    else if (text) print(text);
+    return exitCode;
+  }
+
+  /** Calls an operation: here if it is the host's or a terminal entry point's, and otherwise in the home's server. */
+  async operate(name: string, input: object, output = this.#output): Promise<OperationResult> {
+    const given = { cwd: process.cwd(), assumeYes: this.assumeYes };
+    const found = this.kernel.list('operations').find((each) => each.name === name);
+    if (found && found.plugin !== HOST_ID && !('local' in found.declaration))
+      return this.#callWithOutput({ point: 'operations', name, input, ...given }, output);
+    const caller = terminalCaller({ ...output, ...given, signal: new AbortController().signal });
+    return (await this.kernel.find('operations'))!.call(name, input, caller);
+  }
+
+  /** Has a server whose database files were deleted write them back, before this process reads them. */
   async rescueDatabase(): Promise<void> {
     // Whatever keeps it from that shows when the files are read.
-    await this.client.callIfHeld('store.rescue').catch(() => undefined);
+    await this.client
+      .callIfHeld({ point: 'methods', name: 'store.rescue', params: {} })
+      .catch(() => undefined);
   }
 
   async close(): Promise<void> {
@@ -94,19 +111,34 @@ export class Session {
     });
   }
 
-  async #call<Result>(method: string, params: object, options: CallOptions): Promise<Result> {
-    await this.#applyChanges();
-    return this.client.call(method, params, { ...options, repeatable: isRepeatable(this.kernel, method) });
+  #checkHome(): void {
+    this.checkConfig();
+    const damage = knownDamage(this.profile.paths.home);
+    if (damage) console.error(`claw: ${damage}`);
   }
 
-  /** Has the holder start its plugins again, and waits until a gateway is back. */
+  #callWithOutput<Value>(call: RemoteCall, { print, warn, confirm }: TerminalOutput): Promise<Value> {
+    const onEvent = (event: OutputEvent): void => ('print' in event ? print(event.print) : warn(event.warn));
+    return this.#call(call, { onEvent, confirm });
+  }
+
+  async #call<Value>(call: RemoteCall, options: CallOptions & Partial<TerminalOutput>): Promise<Value> {
+    await this.#applyChanges();
+    const repeatable = isRepeatable(this.kernel, call);
+    const { value, changed } = await this.client.call<Value>(call, { ...options, repeatable });
+    // A method may be one step of a chat, which must not restart the plugins for a change that it did not make.
+    if (call.point !== 'methods') this.profile.changed ||= changed;
+    return value;
+  }
+
+  /** Has the home's server start its plugins again, and waits until a gateway is back. */
   async #applyChanges(): Promise<void> {
     if (!this.profile.changed) return;
     this.profile.changed = false;
-    const holder = await this.client.status();
-    if (holder?.config !== this.profile.paths.config) return;
+    const server = await this.client.status();
+    if (server?.config !== this.profile.paths.config) return;
     await this.client.order('reload');
-    if (holder.role === 'gateway' && !(await this.client.readyGateway())) {
+    if (server.role === 'gateway' && !(await this.client.readyGateway())) {
       console.error('claw: The gateway did not start again with this change. See `claw gateway logs`.');
     }
   }

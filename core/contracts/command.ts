@@ -26,8 +26,8 @@ export interface CliDeclaration {
   example: string;
   aliases?: string[];
   /**
-   * It runs in the user's own process and may use the terminal, and reaches the home through `call`.
-   * Its plugin must not require the store. Other commands run in the process that holds the home.
+   * It runs in the user's own process and may use the terminal, and reaches the home through `call`. That holds for
+   * every command of a terminal entry point. Other commands run in the process that holds the home.
    */
   local?: boolean;
   /**
@@ -56,10 +56,7 @@ export interface CliRun<Options = Record<string, unknown>> {
   drained(this: void): Promise<void>;
   /** Writes a line to stderr. */
   warn(this: void, text: string): void;
-  /**
-   * Shows a text on stderr, and resolves if `--yes` or the user at a terminal accepts it. Otherwise it throws.
-   * A command that is not `local` starts again after the answer, so it must change nothing before it asks.
-   */
+  /** Shows a text on stderr, and resolves if `--yes` or the user at a terminal accepts it. Otherwise it throws. */
   confirm(this: void, text: string): Promise<void>;
   /** Calls a `methods` contribution in the process that holds the home, becoming it if there is none. */
   call<Result>(this: void, method: string, params?: object, options?: CallOptions): Promise<Result>;

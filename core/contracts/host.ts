@@ -11,7 +11,7 @@ export interface Host {
   /**
    * - `gateway` holds the home's lock and runs the daemons.
    * - `command` holds it for one command, and starts no poller or timer.
-   * - `terminal` does not hold it, so the store is out of reach: see `CliDeclaration.local`.
+   * - `terminal` does not hold it, so the store is out of reach: see `Manifest.terminal`.
    */
   readonly role: 'gateway' | 'command' | 'terminal';
   /** The program and first arguments that run this claw. */
@@ -53,6 +53,29 @@ export interface Host {
    * values when they next start: the host restarts them after a CLI command that called this.
    */
   configure(changes: [path: string[], value: unknown][]): void;
+}
+
+/** Describes, reads and changes any setting. A key is a dotted path, such as `agents.work.model`. */
+export interface Config {
+  /** The settings at or below a key, by default all. An unknown key throws, naming the nearest one. */
+  describe(key?: string): Setting[];
+  /** The value in config.yaml as it is now, or else the default. With no key it is all that the file sets. */
+  get(key?: string): unknown;
+  /** As `Host.configure`, for one key. `undefined` returns the setting to its default. */
+  set(key: string, value: unknown): void;
+}
+
+export interface Setting {
+  key: string;
+  /** The plugin that describes it most fully. The host's own have `claw`. */
+  plugin: string;
+  description?: string;
+  schema: Schema;
+  default?: unknown;
+  /** Absent unless config.yaml sets it. */
+  value?: unknown;
+  /** Its value is the name of a secret, and never the secret. */
+  namesSecret: boolean;
 }
 
 export interface Instance {

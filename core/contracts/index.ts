@@ -10,6 +10,7 @@ export type * from './http.ts';
 export type * from './inbox.ts';
 export type * from './memory.ts';
 export type * from './model.ts';
+export type * from './operation.ts';
 export type * from './outbox.ts';
 export type * from './plugin.ts';
 export type * from './policy.ts';
@@ -26,11 +27,12 @@ import type { Compaction } from './compaction.ts';
 import type { Conditions } from './conditions.ts';
 import type { Errands } from './errands.ts';
 import type { History } from './history.ts';
-import type { Check, Daemon, Host } from './host.ts';
+import type { Check, Config, Daemon, Host } from './host.ts';
 import type { Http, Panel, PanelDeclaration, Route, RouteDeclaration } from './http.ts';
 import type { Activity, Engine, Inbox, Origin, Receipt, Turn, Voice } from './inbox.ts';
 import type { Embeddings, Memory } from './memory.ts';
 import type { Meter, ModelChoices, Models, Provider, ProviderDeclaration } from './model.ts';
+import type { HomeClient, Operation, OperationDeclaration, Operations } from './operation.ts';
 import type { Outbox } from './outbox.ts';
 import type { Shape } from './plugin.ts';
 import type { ChangeGuard, Policy, RightsSource, WriteRule, WriteRuleDeclaration } from './policy.ts';
@@ -43,6 +45,10 @@ import type { Guard, Tool, ToolDeclaration, ToolSource } from './tool.ts';
 /** Each service has one provider. Add your own by augmenting this interface. */
 export interface Services {
   host: Host;
+  config: Config;
+  operations: Operations;
+  /** Only a terminal entry point can have it. */
+  homeClient: HomeClient;
   store: Store;
   history: History;
   inbox: Inbox;
@@ -84,7 +90,10 @@ export interface Points<D = unknown> {
   sections: { declaration: SectionDeclaration; value: Section };
   turnHooks: { declaration: Conditions; value: TurnHook };
   engines: { declaration: object; value: Engine };
+  operations: { declaration: OperationDeclaration; value: Operation<D> };
+  /** Chat commands that act on their conversation. Anything else is better as an operation. */
   commands: { declaration: ChatCommandDeclaration; value: ChatCommand };
+  /** Commands that take over the terminal, as a chat, a login or a server does. */
   cli: { declaration: CliDeclaration; value: CliCommand<Shape<D, 'options'>> };
   /** A `repeatable` method is called again when the home changes hands in the middle of it. */
   methods: { declaration: { repeatable?: boolean }; value: Method };

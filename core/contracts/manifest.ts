@@ -23,6 +23,19 @@ export function text(description: string): T.TOptional<T.TString> {
 /** The `--json` of a command that lists things. */
 export const json: T.TOptional<T.TBoolean> = flag('print JSON');
 
+/** The output of an operation that lists things. Its text is a table of these `columns`, or else `empty`. */
+export function listOf<Item extends object>(
+  columns?: (keyof Item & string)[],
+  empty?: string,
+): T.TUnsafe<Item[]> {
+  return T.Unsafe({ type: 'array', items: recordOf<Item>(columns), empty });
+}
+
+/** The output of an operation that describes one thing. Its text has a line for each of `keys`, by default all. */
+export function recordOf<Item extends object>(keys?: (keyof Item & string)[]): T.TUnsafe<Item> {
+  return T.Unsafe({ type: 'object', properties: keys && Object.fromEntries(keys.map((key) => [key, {}])) });
+}
+
 /** A ceiling, which is a number or else `off`. */
 export function orOff(
   amount: (T.TInteger | T.TNumber) & { description?: string; default?: number },

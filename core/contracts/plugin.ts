@@ -24,7 +24,19 @@ export interface Manifest {
   contributes?: { [P in keyof Points]?: Record<string, Points[P]['declaration']> };
   /** The part of config.yaml that the plugin reads. Several plugins may describe keys of one section. */
   config?: Schema;
+  /**
+   * The needs and contributions of a second entry point, src/terminal.ts. It runs in the user's own process, where
+   * the store is out of reach, and shares the plugin's id, settings, secrets and folder.
+   */
+  terminal?: Pick<Manifest, 'requires' | 'optional' | 'contributes'>;
 }
+
+/** A manifest as its terminal entry point sees it. */
+export type TerminalManifest<M extends Manifest> = NonNullable<M['terminal']> &
+  Pick<M, 'api' | ('config' & keyof M)>;
+
+/** What the default export of src/terminal.ts gets. */
+export type TerminalContext<M extends Manifest> = Context<TerminalManifest<M>>;
 
 /** The default export of a plugin. It runs when the plugin is first needed. */
 export type Start<M extends Manifest = Manifest> = (ctx: Context<M>) => void | Promise<void>;

@@ -5,6 +5,7 @@ import { pathToFileURL } from 'node:url';
 import { onTestFinished } from 'vitest';
 import type { Host, Manifest, Schema, Start } from '../contracts/index.ts';
 import { Kernel, type PluginPackage, validate } from '../kernel/index.ts';
+import { createOperations } from '../kits/operations/index.ts';
 import { isConfigured, kindOf } from '../lib/settings.ts';
 
 /** A plugin written in the test itself. */
@@ -52,9 +53,11 @@ export function testKernel(
   { config = {}, secrets = {}, home = tempDir(), role = 'command', timeoutMs }: TestOptions = {},
 ): { kernel: Kernel; home: string; logs: string[] } {
   const logs: string[] = [];
-  const host = inlinePlugin('host', { api: '*', provides: { host: '1.0.0' } }, (ctx) =>
-    ctx.provide('host', { ...testHost(kernel, home, config), role }),
-  );
+  const provides = { host: '1.0.0', operations: '1.0.0' };
+  const host = inlinePlugin('host', { api: '*', provides }, (ctx) => {
+    ctx.provide('host', { ...testHost(kernel, home, config), role });
+    ctx.provide('operations', createOperations(ctx, validate));
+  });
   const kernel: Kernel = new Kernel({
     packages: [host, ...plugins],
     config: { name: 'config.yaml', values: config },

@@ -51,7 +51,7 @@ export async function buildPlugin(folder: string, installDir: string): Promise<F
   const source = withRequested(withoutNode(readSource(folder)));
   const external = Object.keys({ ...source.dependencies, ...source.optionalDependencies });
   const [code, forBrowser, manifest] = await Promise.all([
-    bundle(folder, ['src/index.ts', ...(source.nodeEntries ?? [])], { nodePaths: [kit], external }),
+    bundle(folder, [...entryPointsOf(folder), ...(source.nodeEntries ?? [])], { nodePaths: [kit], external }),
     bundleForBrowser(folder, source),
     evaluate(join(folder, MANIFEST), {
       nodePaths: [kit],
@@ -68,7 +68,8 @@ export async function buildPlugin(folder: string, installDir: string): Promise<F
   if (!manifest) throw new Error(`its ${MANIFEST} needs \`export default defineManifest({ … })\``);
 
   const kept = Object.fromEntries(KEPT.map((key) => [key, source[key]]));
-  const built = JSON.stringify({ ...kept, type: 'module', main: 'index.js', claw: manifest }, undefined, 2);
+  const main = code.has('index.js') ? 'index.js' : 'terminal.js';
+  const built = JSON.stringify({ ...kept, type: 'module', main, claw: manifest }, undefined, 2);
   code.set('package.json', Buffer.from(`${built}\n`));
 
   const collector = new Collector();
@@ -94,6 +95,12 @@ function readSource(folder: string): Source {
   } catch (error) {
     throw new Error(`its package.json is not valid JSON: ${messageOf(error)}`, { cause: error });
   }
+}
+
+/** A plugin that runs only in the user's terminal needs no main entry point. */
+function entryPointsOf(folder: string): string[] {
+  const present = ['src/index.ts', 'src/terminal.ts'].filter((entry) => existsSync(join(folder, entry)));
+  return present.length > 0 ? present : ['src/index.ts'];
 }
 
 async function bundleForBrowser(folder: string, { browserEntries }: Source): Promise<Files> {

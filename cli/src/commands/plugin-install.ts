@@ -4,11 +4,11 @@ import type { CliRun } from '@claw/core';
 import type { Options, Verb } from '@claw/registry/client/declarations';
 import { explainFailure, commands, pluginId } from '@claw/registry/client/install';
 import { needsBuild } from '@claw/registry/build';
+import { enablePlugin } from '../operations/plugin.ts';
 import type { FoundPackage } from '../packages.ts';
 import type { Profile } from '../profile.ts';
 import type { Session } from '../session.ts';
 import type { HostCommand } from './command.ts';
-import { enable } from './plugin.ts';
 import { build, pluginInstaller } from './plugin-installer.ts';
 
 export function command(verb: Verb): HostCommand {
@@ -45,8 +45,7 @@ async function install(run: CliRun<Options>, session: Session): Promise<number |
 
   const own = registry || link || isHere ? undefined : firstParty(profile, spec);
   if (own?.notice) return commands.install({ ...run, args: [own.dir] }, pluginInstaller(session));
-  if (own && !profile.isEnabled(own) && !dryRun)
-    return enable({ ...run, args: [own.id], options: {} }, session);
+  if (own && !profile.isEnabled(own) && !dryRun) return run.print(enablePlugin(profile, own.id));
   if (own) return run.print(`${own.id} ${own.version} comes with claw, so there is nothing to install.`);
 
   const mustBuild = needsBuild(folder) && (isHere || /^[./]/.test(spec));

@@ -2,7 +2,7 @@ import { RegistryApi, RegistryError, tokenName } from '@claw/registry/client';
 import type { HostCommand } from './command.ts';
 import { settingsOf } from './plugin-installer.ts';
 import { registryOf } from './registry.ts';
-import { askSecret } from './secret.ts';
+import { askSecret } from '../operations/secret.ts';
 
 export const login: HostCommand = async (run, { profile }) => {
   const { url } = registryOf(run, profile);

@@ -73,7 +73,7 @@ export function knownDamage(home: string): string | undefined {
 }
 
 /** A refusal of the store's reaches the user through each plugin that needs it, and reads better without them. */
-export function plainly(error: unknown, home: string): string {
+export function explainError(error: unknown, home: string): string {
   const message = messageOf(error);
   const fault = message.includes(REPAIR_ADVICE) && faultAtOpening(databaseFiles(home));
   return fault ? refusalFor(fault) : message;

@@ -3,39 +3,42 @@ import { messageOf } from '@claw/core/lib';
 import { logFor } from '../boot.ts';
 import type { Paths } from '../paths.ts';
 import { Profile } from '../profile.ts';
-import { HomeClient } from './client.ts';
+import { HomeConnection } from './connection.ts';
 import { Crashes } from './crashes.ts';
-import { inPlaceOf, type Reading, usable } from './good-config.ts';
+import { loadLastGoodConfig, type LoadedConfig, loadUsableConfig } from './good-config.ts';
 import { type HomeLock, tryHomeLock } from './lock.ts';
-import { type Ending, serve, type Shift } from './shift.ts';
+import { type RunEnding, serveUntilEnded, type GatewayRun } from './gateway-run.ts';
 
 /** Holds the home and runs its daemons until it is told to stop. */
-export async function runGateway(first: Reading, options: Pick<Shift, 'port' | 'onReady'>): Promise<void> {
+export async function runGateway(
+  first: LoadedConfig,
+  options: Pick<GatewayRun, 'port' | 'onReady'>,
+): Promise<void> {
   const unlock = await takeHome(first.profile.paths);
   const log = logFor(first.profile, { role: 'gateway' }, 'gateway');
   process.on('unhandledRejection', (error) => log.error(`Unhandled: ${messageOf(error)}`));
   const crashes = new Crashes(log);
 
-  let next = Promise.withResolvers<Ending>();
+  let next = Promise.withResolvers<RunEnding>();
   let stopping = false;
-  const end = (ending: Ending): void => {
+  const end = (ending: RunEnding): void => {
     stopping ||= ending === 'stop';
     next.resolve(ending);
   };
   for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => end('stop'));
 
-  let reading = first;
-  let ending: Ending = 'reload';
+  let config = first;
+  let ending: RunEnding = 'reload';
   while (ending === 'reload' && !stopping) {
-    const shift = { ...options, log, crashes, lock: unlock, end, ended: next.promise };
-    ending = await serve(reading, shift).catch((error: unknown) => {
+    const run = { ...options, log, crashes, lock: unlock, end, ended: next.promise };
+    ending = await serveUntilEnded(config, run).catch((error: unknown) => {
       // A valid setting can fail too, as a port that is taken does.
-      const earlier = !reading.fault && inPlaceOf(new Profile(first.profile.paths), messageOf(error));
+      const earlier = !config.fault && loadLastGoodConfig(new Profile(first.profile.paths), messageOf(error));
       if (!earlier) throw error;
-      return serve(earlier, shift);
+      return serveUntilEnded(earlier, run);
     });
     next = Promise.withResolvers();
-    reading = usable(new Profile(first.profile.paths));
+    config = loadUsableConfig(new Profile(first.profile.paths));
   }
 
   unlock();
@@ -46,7 +49,7 @@ export async function runGateway(first: Reading, options: Pick<Shift, 'port' | '
 
 /** Waits for a command that holds the home to hand it over. */
 export async function takeHome(paths: Paths): Promise<HomeLock> {
-  const client = new HomeClient(paths);
+  const client = new HomeConnection(paths);
   for (; ; await sleep(2)) {
     const unlock = tryHomeLock(paths);
     if (unlock) return unlock;

@@ -9,7 +9,7 @@ import { Profile } from '../profile.ts';
 
 const FORMAT = 1;
 
-export interface Reading {
+export interface LoadedConfig {
   profile: Profile;
   /** When the file that was read had last been written. */
   editedAt?: number;
@@ -18,13 +18,16 @@ export interface Reading {
 }
 
 /** With no good config to go back to, `fresh` is used whatever its faults. */
-export function usable(fresh: Profile): Reading {
+export function loadUsableConfig(fresh: Profile): LoadedConfig {
   const fault = faultIn(fresh);
-  return (fault && inPlaceOf(fresh, fault)) || { profile: fresh, editedAt: fresh.editedAt };
+  return (fault && loadLastGoodConfig(fresh, fault)) || { profile: fresh, editedAt: fresh.editedAt };
 }
 
 /** The last good config, if there is one and it differs. */
-export function inPlaceOf({ paths, values, editedAt }: Profile, fault: string): Reading | undefined {
+export function loadLastGoodConfig(
+  { paths, values, editedAt }: Profile,
+  fault: string,
+): LoadedConfig | undefined {
   const good = lastGood(paths);
   if (!good || isDeepStrictEqual(good, values)) return undefined;
   return { profile: new Profile(paths, good), editedAt, fault };

@@ -3,7 +3,7 @@ import { codeOf } from '@claw/core/lib';
 import type { Paths } from '../paths.ts';
 import { Service } from '../service/service.ts';
 import type { Session } from '../session.ts';
-import { NoAnswer, SHORT_SILENCE_MS } from './client.ts';
+import { NoAnswer, SHORT_SILENCE_MS } from './connection.ts';
 import { findLockHolder } from './frozen.ts';
 
 /** After this, a silent gateway is sent signals that do a healthy one no harm. */

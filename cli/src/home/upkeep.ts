@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import type { Log } from '@claw/core';
 import type { Kernel } from '@claw/core/kernel';
 import { messageOf } from '@claw/core/lib';
-import { type Duty, logFor } from '../boot.ts';
+import { type ProcessRole, logFor } from '../boot.ts';
 import { damageReporter, snapshotIfDue } from '../database/upkeep.ts';
 import type { Profile } from '../profile.ts';
 import type { HomeLock } from './lock.ts';
@@ -11,9 +11,9 @@ import type { SocketServer } from './socket.ts';
 
 const ROUND_MS = 2000;
 
-export interface Held {
+export interface UpkeepParts {
   profile: Profile;
-  duty: Duty;
+  role: ProcessRole;
   kernel: Kernel;
   lock: HomeLock;
   server: SocketServer;
@@ -29,11 +29,11 @@ export class Upkeep {
   readonly #snapshot: () => Promise<void>;
   readonly #failures = new Set<string>();
 
-  constructor({ profile, duty, kernel, lock, server }: Held) {
+  constructor({ profile, role, kernel, lock, server }: UpkeepParts) {
     this.#profile = profile;
-    this.#log = logFor(profile, duty, 'claw');
+    this.#log = logFor(profile, role, 'claw');
     const keepOwnerChat = ownerChatKeeper(profile.paths, kernel);
-    this.#chores = [damageReporter(profile.paths.home, kernel), () => duty.ready() && keepOwnerChat()];
+    this.#chores = [damageReporter(profile.paths.home, kernel), () => role.ready() && keepOwnerChat()];
     this.#snapshot = () => snapshotIfDue(profile, kernel);
     const round = [() => lock.renew(), () => server.renew(), ...this.#chores, this.#snapshot];
     this.#timer = setInterval(() => void this.#run(round), ROUND_MS).unref();

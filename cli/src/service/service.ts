@@ -4,7 +4,7 @@ import { homedir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { readText, replaceFile, resolveLinks } from '@claw/core/lib';
-import type { HomeClient } from '../home/client.ts';
+import type { HomeConnection } from '../home/connection.ts';
 import { CLAW_COMMAND } from '../install.ts';
 import { gatewayArguments, type Paths } from '../paths.ts';
 import { launchd } from './launchd.ts';
@@ -54,7 +54,7 @@ export class Service {
   }
 
   /** Waits until the gateway holds the home, or returns why it does not. */
-  async start(client: HomeClient): Promise<string | undefined> {
+  async start(client: HomeConnection): Promise<string | undefined> {
     await this.#manager.start();
     do {
       await sleep(100);

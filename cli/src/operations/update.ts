@@ -1,11 +1,11 @@
 // This replaces the files that it runs from, so it imports nothing once it has begun.
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import type { CliRun } from '@claw/core';
+import type { OperationCaller } from '@claw/core';
 import { messageOf, shellQuote } from '@claw/core/lib';
 import { inTempDir } from '@claw/registry/client/install';
 import { createBackup } from '../backup/create.ts';
-import type { HolderStatus } from '../home/holder.ts';
+import type { HomeStatus } from '../home/home-server.ts';
 import { stopGateway } from '../home/stop.ts';
 import { INSTALL_DIR, VERSION } from '../install.ts';
 import { configArguments, type Paths } from '../paths.ts';
@@ -15,63 +15,82 @@ import { clone } from '../update/clone.ts';
 import type { Installation } from '../update/installation.ts';
 import { npmPackage } from '../update/package.ts';
 import { progress } from './backup.ts';
-import type { HostCommand } from './command.ts';
+import type { HandlersOf, updateOperations } from './declarations.ts';
 
-export const update: HostCommand = async (run, session) => {
-  session.checkConfig();
+export default function operations(session: Session): HandlersOf<typeof updateOperations> {
+  return {
+    update({ source, dryRun, rollback }, caller) {
+      session.checkConfig();
+      const installation = (existsSync(join(INSTALL_DIR, '.git')) ? clone : npmPackage)(INSTALL_DIR);
+      if (rollback) return rollBack(caller, session, installation);
+
+      return inTempDir(async (scratch) => {
+        const candidate = await installation.prepare(scratch, source, caller.warn);
+        if (!candidate) return `claw ${VERSION} is up to date.`;
+
+        const { paths } = session.profile;
+        caller.warn('Checking your plugins and settings against it…');
+        await checkPlugins(candidate.dir, paths);
+        const version = await clawIn(candidate.dir, paths, '--version');
+        const offer = `claw ${version} can replace ${VERSION}, and all your plugins fit it.\n${candidate.description}`;
+        if (dryRun) return offer;
+        await caller.confirm(offer);
+        await switchOver(caller, session, installation, () => candidate.apply());
+        return `Updated to claw ${version}. \`claw update --rollback\` goes back.`;
+      }, installation.scratchIn);
+    },
+  };
+}
+
+/** Backs the home up, puts the new version in place, and goes back if that does not run. */
+async function switchOver(
+  { warn }: OperationCaller,
+  session: Session,
+  installation: Installation,
+  apply: () => Promise<void>,
+): Promise<void> {
   const { paths } = session.profile;
-  const installation = (existsSync(join(INSTALL_DIR, '.git')) ? clone : npmPackage)(INSTALL_DIR);
-  if (run.options.rollback) return rollBack(run, session, installation);
+  warn(`Backing up to ${backupOf(paths)}…`);
+  await session.rescueDatabase();
+  const options = { secrets: false, onProgress: progress(warn, 'Read') };
+  const { skipped } = await createBackup(paths, backupOf(paths), options);
+  for (const problem of skipped) warn(`Left out: ${problem}`);
 
-  await inTempDir(async (scratch) => {
-    const candidate = await installation.prepare(scratch, run.args[0], run.warn);
-    if (!candidate) return run.print(`claw ${VERSION} is up to date.`);
+  const gateway = await stopAndDescribe(session);
+  warn('Switching over…');
+  await apply().catch(async (error: unknown) => {
+    await resume(session, gateway);
+    throw error;
+  });
+  try {
+    await resume(session, gateway);
+  } catch (error) {
+    warn(`${messageOf(error)}\nGoing back to ${VERSION}…`);
+    await goBack(session, installation, gateway);
+    throw new Error(`The update failed, and claw ${VERSION} is back.`, { cause: error });
+  }
+}
 
-    run.warn('Checking your plugins and settings against it…');
-    await checkPlugins(candidate.dir, paths);
-    const version = await clawIn(candidate.dir, paths, '--version');
-    const offer = `claw ${version} can replace ${VERSION}, and all your plugins fit it.\n${candidate.description}`;
-    if (run.options.dryRun) return run.print(offer);
-    await run.confirm(offer);
-
-    run.warn(`Backing up to ${backupOf(paths)}…`);
-    const options = { secrets: false, onProgress: progress(run, 'Read') };
-    await session.rescueDatabase();
-    const { skipped } = await createBackup(paths, backupOf(paths), options);
-    for (const problem of skipped) run.warn(`Left out: ${problem}`);
-    const gateway = await stopAndDescribe(session);
-    run.warn('Switching over…');
-    await candidate.apply().catch(async (error: unknown) => {
-      await resume(session, gateway);
-      throw error;
-    });
-    try {
-      await resume(session, gateway);
-    } catch (error) {
-      run.warn(`${messageOf(error)}\nGoing back to ${VERSION}…`);
-      await goBack(session, installation, gateway);
-      throw new Error(`The update failed, and claw ${VERSION} is back.`, { cause: error });
-    }
-    run.print(`Updated to claw ${version}. \`claw update --rollback\` goes back.`);
-  }, installation.scratchIn);
-};
-
-async function rollBack(run: CliRun, session: Session, installation: Installation): Promise<void> {
+async function rollBack(
+  caller: OperationCaller,
+  session: Session,
+  installation: Installation,
+): Promise<string> {
   if (!(await installation.canRollBack())) throw new Error('There is no earlier version to go back to.');
-  await run.confirm(
+  await caller.confirm(
     `This goes back from claw ${VERSION} to the version before it. Your data stays as it is.`,
   );
   await goBack(session, installation, await stopAndDescribe(session));
-  run.print(`Went back to claw ${await clawIn(INSTALL_DIR, session.profile.paths, '--version')}.`);
+  return `Went back to claw ${await clawIn(INSTALL_DIR, session.profile.paths, '--version')}.`;
 }
 
-async function stopAndDescribe(session: Session): Promise<HolderStatus | undefined> {
+async function stopAndDescribe(session: Session): Promise<HomeStatus | undefined> {
   const holder = await session.client.status();
   return (await stopGateway(session)) && holder;
 }
 
 /** The data is not put back unasked, since messages may have arrived since the backup. */
-async function goBack(session: Session, installation: Installation, gateway?: HolderStatus): Promise<void> {
+async function goBack(session: Session, installation: Installation, gateway?: HomeStatus): Promise<void> {
   await stopGateway(session);
   await installation.rollBack();
   await resume(session, gateway).catch((error: unknown) => {
@@ -104,7 +123,7 @@ async function checkPlugins(other: string, paths: Paths): Promise<void> {
 /** Starts the gateway on the code that is now in place, if one ran before. Throws if it runs worse than that one. */
 async function resume(
   { client, profile: { paths } }: Session,
-  before: HolderStatus | undefined,
+  before: HomeStatus | undefined,
 ): Promise<void> {
   if (!before) {
     // It opens the store, so it shows whether this version can read the home.

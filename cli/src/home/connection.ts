@@ -1,11 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { CallOptions } from '@claw/core';
 import { commandDuty } from '../boot.ts';
 import type { Paths } from '../paths.ts';
 import { Profile } from '../profile.ts';
 import { describeSilence, findLockHolder, type LockHolder } from './frozen.ts';
-import { hold, type Holder, type HolderStatus, type Order } from './holder.ts';
+import { type HomeServer, type HomeStatus, type Order, startHomeServer } from './home-server.ts';
 import { type HomeLock, tryHomeLock, whyReadOnly } from './lock.ts';
+import type { RemoteCall, RemoteResult } from './remote-call.ts';
 import { request, type RequestOptions, type Response, socketPath } from './socket.ts';
 
 /** Longer than the gateway's longest drain. */
@@ -14,6 +14,8 @@ const PATIENCE_MS = 60_000;
 const SILENCE_MS = 15_000;
 /** After this much of it, the user is told what the command waits for. */
 export const SHORT_SILENCE_MS = 5000;
+
+type SendOptions = Omit<RequestOptions, 'silence'>;
 
 /** Another process holds the home and does not answer. */
 export class NoAnswer extends Error {
@@ -26,9 +28,9 @@ export class NoAnswer extends Error {
 }
 
 /** Reaches whichever process holds the home, and holds it in this one when nobody does. */
-export class HomeClient {
+export class HomeConnection {
   readonly #paths: Paths;
-  #holding?: Promise<{ holder: Holder; unlock: () => void }>;
+  #holding?: Promise<{ server: HomeServer; unlock: () => void }>;
   #releasing?: Promise<void>;
   #closed = false;
   #warned = false;
@@ -38,16 +40,15 @@ export class HomeClient {
   }
 
   /** A call that is cut off is made again only if it is `repeatable`. */
-  async call<Result>(
-    method: string,
-    params: object,
-    options: CallOptions & { repeatable?: boolean },
-  ): Promise<Result> {
+  async call<Value>(
+    call: RemoteCall,
+    options: SendOptions & { repeatable?: boolean },
+  ): Promise<RemoteResult<Value>> {
     let deadline = performance.now() + PATIENCE_MS;
     while (performance.now() < deadline) {
       await this.#holdIfFree();
-      const response = await this.#send(method, params, options);
-      if (typeof response === 'object') return response.result as Result;
+      const response = await this.#send('call', { ...call, config: this.#paths.config }, options);
+      if (typeof response === 'object') return response.result as RemoteResult<Value>;
       if (response === 'cut-off') {
         if (!options.repeatable)
           throw new Error('claw stopped in the middle of this, so it may be half done.');
@@ -63,10 +64,10 @@ export class HomeClient {
    * Describes the holder, or returns nothing when the home is free. It never takes the home, and throws `NoAnswer`
    * when the holder is silent for `silenceMs`.
    */
-  async status(silenceMs = SILENCE_MS): Promise<HolderStatus | undefined> {
+  async status(silenceMs = SILENCE_MS): Promise<HomeStatus | undefined> {
     for (const deadline = performance.now() + PATIENCE_MS; performance.now() < deadline; await sleep(10)) {
       const response = await this.#briefly('status', silenceMs);
-      if (typeof response === 'object') return response.result as HolderStatus;
+      if (typeof response === 'object') return response.result as HomeStatus;
       if (response === 'silent') break;
       if (whyReadOnly(this.#paths)) return undefined;
       const unlock = this.#holding ? undefined : tryHomeLock(this.#paths);
@@ -77,7 +78,7 @@ export class HomeClient {
   }
 
   /** Describes the gateway once it is ready, or returns nothing when none is running or starting. */
-  async readyGateway(): Promise<HolderStatus | undefined> {
+  async readyGateway(): Promise<HomeStatus | undefined> {
     for (; ; await sleep(10)) {
       const holder = await this.status();
       if (holder?.role !== 'gateway') return undefined;
@@ -85,9 +86,9 @@ export class HomeClient {
     }
   }
 
-  /** Calls a method if some process holds the home and answers soon. It never takes the home. */
-  async callIfHeld(method: string): Promise<void> {
-    await this.#briefly(method, SHORT_SILENCE_MS);
+  /** Makes a call if some process holds the home and answers soon. It never takes the home. */
+  async callIfHeld(call: RemoteCall): Promise<void> {
+    await this.#briefly('call', SHORT_SILENCE_MS, { ...call, config: this.#paths.config });
   }
 
   /** Resolves once the holder, if there is one, has drained and closed its socket. */
@@ -103,7 +104,7 @@ export class HomeClient {
   }
 
   /** Work may take any time, so while the holder says nothing of it, it is asked whether it is still alive. */
-  async #send(method: string, params: object, options?: CallOptions): Promise<Response> {
+  async #send(method: string, params: object, options?: SendOptions): Promise<Response> {
     let silentMs = 0;
     const isWorthWaiting = async (hasBegun: boolean): Promise<boolean> => {
       if (this.#holding) return true;
@@ -113,17 +114,14 @@ export class HomeClient {
       return silentMs < (hasBegun ? PATIENCE_MS : SILENCE_MS);
     };
     const silence = { ms: SHORT_SILENCE_MS, isWorthWaiting };
-    const response = await this.#request(method, params, { ...options, silence });
+    const response = await request(socketPath(this.#paths), method, params, { ...options, silence });
     if (response === 'silent') throw await this.#noAnswer();
     return response;
   }
 
-  #briefly(method: string, ms: number): Promise<Response> {
-    return this.#request(method, {}, { silence: { ms, isWorthWaiting: async () => !!this.#holding } });
-  }
-
-  #request(method: string, params: object, options: RequestOptions): Promise<Response> {
-    return request(socketPath(this.#paths), { method, params, config: this.#paths.config }, options);
+  #briefly(method: string, ms: number, params = {}): Promise<Response> {
+    const silence = { ms, isWorthWaiting: async () => !!this.#holding };
+    return request(socketPath(this.#paths), method, params, { silence });
   }
 
   async #warnOfSilence(): Promise<void> {
@@ -139,12 +137,17 @@ export class HomeClient {
     await this.#holding;
   }
 
-  async #hold(unlock: HomeLock): Promise<{ holder: Holder; unlock: () => void }> {
+  async #hold(unlock: HomeLock): Promise<{ server: HomeServer; unlock: () => void }> {
     try {
       const profile = new Profile(this.#paths);
       if (profile.unreadable) throw profile.unreadable;
-      const holder = await hold(profile, commandDuty('command'), unlock, () => void this.#release());
-      return { holder, unlock };
+      const server = await startHomeServer(
+        profile,
+        commandDuty('command'),
+        unlock,
+        () => void this.#release(),
+      );
+      return { server, unlock };
     } catch (error) {
       unlock();
       throw error;
@@ -154,8 +157,8 @@ export class HomeClient {
   #release(): Promise<void> {
     const release = async (): Promise<void> => {
       const held = await this.#holding?.catch(() => undefined);
-      await held?.holder.drain();
-      await held?.holder.close();
+      await held?.server.drain();
+      await held?.server.close();
       held?.unlock();
       this.#holding = this.#releasing = undefined;
     };

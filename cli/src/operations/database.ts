@@ -1,6 +1,6 @@
 import { existsSync, mkdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import type { CliRun } from '@claw/core';
+import type { OperationCaller } from '@claw/core';
 import { messageOf } from '@claw/core/lib';
 import {
   DATABASE_NAME,
@@ -16,57 +16,61 @@ import { takeSnapshot } from '../database/snapshots.ts';
 import { attemptFile, isSmall, keptSnapshotsMiB } from '../database/upkeep.ts';
 import { lastFailure, recordFailure } from '../failures.ts';
 import { takeHome } from '../home/gateway.ts';
+import { startGateway } from '../home/start.ts';
 import { stopGateway } from '../home/stop.ts';
 import type { Profile } from '../profile.ts';
 import { Service } from '../service/service.ts';
 import type { Session } from '../session.ts';
-import type { HostCommand } from './command.ts';
-import { startGateway } from './gateway.ts';
+import type { databaseOperations, HandlersOf } from './declarations.ts';
 
 const SOUND = 'The database is sound.';
 const AFTER_A_LOSS =
   'Nothing that was unfinished or due in the lost time is run or sent again. A pairing, grant or job that you ' +
   'changed in it may be as it was before: see `claw pair list`, `claw grant list` and `claw job list`.';
 
-export const snapshot: HostCommand = async ({ print }, session) => {
+export default function operations(session: Session): HandlersOf<typeof databaseOperations> {
+  const files = databaseFiles(session.profile.paths.home);
+  return {
+    async snapshot() {
+      await session.rescueDatabase();
+      if (!sizeOf(files.database) && findFaults(files, 'quick').length === 0)
+        return 'There is no database yet.';
+      const { faults, dir } = takeSnapshot(files, keptSnapshotsMiB(session.profile));
+      if (dir) rmSync(attemptFile(files), { force: true });
+      if (faults.length > 0) throw new Error(`${faults.join(' ')} ${REPAIR_ADVICE}`);
+      return `${SOUND} Its snapshot is in ${dir}.`;
+    },
+    repair: {
+      run: ({ check, fresh }, caller) =>
+        check ? findFaults(files, 'quick') : repair(caller, session, !!fresh),
+      show(faults, { check, fresh }) {
+        if (check) return faults.length > 0 ? `${describe(faults)}\n${REPAIR_ADVICE}` : SOUND;
+        // A repair tells what it does as it goes, since a later step may fail.
+        return faults.length > 0 || fresh ? '' : `${SOUND} Nothing was changed.`;
+      },
+      exitCode: (faults, { check }) => (check && faults.length > 0 ? 1 : 0),
+    },
+  };
+}
+
+async function repair(caller: OperationCaller, session: Session, fresh: boolean): Promise<Fault[]> {
   const files = databaseFiles(session.profile.paths.home);
   await session.rescueDatabase();
-  if (!sizeOf(files.database) && findFaults(files, 'quick').length === 0)
-    return print('There is no database yet.');
-  const { faults, dir } = takeSnapshot(files, keptSnapshotsMiB(session.profile));
-  if (dir) rmSync(attemptFile(files), { force: true });
-  if (faults.length > 0) throw new Error(`${faults.join(' ')} ${REPAIR_ADVICE}`);
-  print(`${SOUND} Its snapshot is in ${dir}.`);
-};
-
-export const repair: HostCommand = async (run, session) => {
-  const { options, print } = run;
-  const files = databaseFiles(session.profile.paths.home);
-  if (options.check) return check(run, files);
-
-  await session.rescueDatabase();
-  if (!isSmall(files)) run.warn('Checking every page…');
+  if (!isSmall(files)) caller.warn('Checking every page…');
   const faults = findFaults(files, 'thorough');
-  if (options.fresh) return startAfresh(run, session, faults);
-  if (faults.length === 0) {
-    rmSync(files.damaged, { force: true });
-    return print(`${SOUND} Nothing was changed.`);
+  if (fresh) await startAfresh(caller, session, faults);
+  else if (faults.length === 0) rmSync(files.damaged, { force: true });
+  else {
+    await caller.confirm(
+      `${describe(faults)}\nThis stops the gateway, recovers all that it can, and keeps the files that it replaces.`,
+    );
+    await withHomeAlone(caller, session, () => mend(caller, files));
   }
-  await run.confirm(
-    `${describe(faults)}\nThis stops the gateway, recovers all that it can, and keeps the files that it replaces.`,
-  );
-  await withHomeAlone(run, session, () => mend(run, files));
-};
-
-function check({ options, print }: CliRun, files: DatabaseFiles): number {
-  const faults = findFaults(files, 'quick');
-  if (options.json) print(JSON.stringify(faults, undefined, 2));
-  else print(faults.length > 0 ? `${describe(faults)}\n${REPAIR_ADVICE}` : SOUND);
-  return faults.length > 0 ? 1 : 0;
+  return faults;
 }
 
 /** It looks again, since the gateway wrote until it stopped. */
-function mend({ print, warn }: CliRun, files: DatabaseFiles): void {
+function mend({ print, warn }: OperationCaller, files: DatabaseFiles): void {
   if (!isSmall(files)) warn('Recovering…');
   const scratch = join(files.state, 'repairing');
   rmSync(scratch, { recursive: true, force: true });
@@ -93,22 +97,22 @@ function refuse(file: string): never {
 }
 
 /** With a fault, it gives up only the databases that have one. */
-async function startAfresh(run: CliRun, session: Session, faults: Fault[]): Promise<void> {
+async function startAfresh(caller: OperationCaller, session: Session, faults: Fault[]): Promise<void> {
   const files = databaseFiles(session.profile.paths.home);
   const names = faults.length > 0 ? faults.map(({ name }) => name) : [DATABASE_NAME];
   const effect = names.includes(DATABASE_NAME)
     ? ' claw will have no history, pairings, grants or jobs. Its config, secrets and workspaces stay.'
     : '';
   const paths = names.map((name) => join(files.state, name));
-  await run.confirm(`This stops the gateway, and sets aside ${paths.join(' and ')}.${effect}`);
-  await withHomeAlone(run, session, () => {
+  await caller.confirm(`This stops the gateway, and sets aside ${paths.join(' and ')}.${effect}`);
+  await withHomeAlone(caller, session, () => {
     const aside = setAside(files, names);
-    run.print(`claw starts afresh.${existsSync(aside) ? ` What it had is in ${aside}.` : ''}`);
+    caller.print(`claw starts afresh.${existsSync(aside) ? ` What it had is in ${aside}.` : ''}`);
   });
 }
 
 /** A gateway that ran before runs again afterwards, and so does a service, which may have been failing to start. */
-async function withHomeAlone(run: CliRun, session: Session, work: () => void): Promise<void> {
+async function withHomeAlone(caller: OperationCaller, session: Session, work: () => void): Promise<void> {
   const { paths } = session.profile;
   const stopped = await stopGateway(session);
   const unlock = await takeHome(paths);
@@ -118,8 +122,8 @@ async function withHomeAlone(run: CliRun, session: Session, work: () => void): P
   } finally {
     unlock();
     if (stopped || new Service(paths).isInstalled())
-      await startGateway(run, session, stopped?.portFlag).catch((error: unknown) =>
-        run.warn(messageOf(error)),
+      await startGateway(session, caller.warn, stopped?.portFlag).then(caller.print, (error: unknown) =>
+        caller.warn(messageOf(error)),
       );
   }
 }

@@ -3,12 +3,12 @@ import { isDeepStrictEqual } from 'node:util';
 import type { Log } from '@claw/core';
 import type { Kernel } from '@claw/core/kernel';
 import { DISK_FULL, isDiskFull, messageOf, onceThereIsRoom, within } from '@claw/core/lib';
-import { plainly } from '../database/upkeep.ts';
+import { explainError } from '../database/upkeep.ts';
 import { Profile } from '../profile.ts';
 import { watchConfig } from './config-watch.ts';
 import type { Crashes } from './crashes.ts';
-import { keepAsGood, type Reading, usable } from './good-config.ts';
-import { hold, type Order } from './holder.ts';
+import { keepAsGood, type LoadedConfig, loadUsableConfig } from './good-config.ts';
+import { type Order, startHomeServer } from './home-server.ts';
 import type { HomeLock } from './lock.ts';
 import { sayThatItCannotStart } from './owner-chat.ts';
 
@@ -17,97 +17,99 @@ const DRAIN_MS = 30_000;
 /** How long an edit by hand waits for running work, which applying it might cut off. */
 const EDIT_PATIENCE_MS = 10 * 60_000;
 
-export type Ending = 'stop' | 'reload' | 'restart';
+export type RunEnding = 'stop' | 'reload' | 'restart';
 
-export interface Shift {
+/** What one gateway process keeps while it starts its plugins again and again. */
+export interface GatewayRun {
   port?: number;
   log: Log;
   crashes: Crashes;
   lock: HomeLock;
   onReady(): void;
-  end(ending: Ending): void;
-  ended: Promise<Ending>;
+  end(ending: RunEnding): void;
+  ended: Promise<RunEnding>;
 }
 
-/** Runs the plugins under one reading of the config. It throws only if they cannot start. */
-export async function serve(reading: Reading, shift: Shift): Promise<Ending> {
-  const { profile } = reading;
-  const { log, port } = shift;
+/** Runs the plugins under one loaded config. It throws only if they cannot start. */
+export async function serveUntilEnded(config: LoadedConfig, run: GatewayRun): Promise<RunEnding> {
+  const { profile } = config;
+  const { log, port } = run;
   const { paths } = profile;
   const values = { ...profile.values };
   if (port !== undefined) profile.values.gateway = { ...(values.gateway as object), port };
 
   let ready = false;
-  let { fault, editedAt } = reading;
+  let { fault, editedAt } = config;
   const onOrder = (order: Order): void => {
     if (order === 'handover') throw new Error('A gateway is already running here.');
-    shift.end(order);
+    run.end(order);
   };
-  const duty = {
+  const role = {
     role: 'gateway',
     portFlag: port,
     ready: () => ready,
     configFault: () => fault,
-    restart: () => shift.end('restart'),
+    restart: () => run.end('restart'),
   } as const;
-  const holder = await hold(profile, duty, shift.lock, onOrder);
-  shift.crashes.follow(holder.kernel, profile.packages);
+  const server = await startHomeServer(profile, role, run.lock, onOrder);
+  run.crashes.follow(server.kernel, profile.packages);
 
   async function reportFault(): Promise<void> {
     const text = `The gateway runs on the last good config until this is put right. ${fault}`;
     log.error(text);
-    (await holder.kernel.find('outbox'))?.notifyOwner(`config:${editedAt}`, `⚠️ ${text}`);
+    (await server.kernel.find('outbox'))?.notifyOwner(`config:${editedAt}`, `⚠️ ${text}`);
   }
 
   async function onEdit(): Promise<void> {
     const fresh = new Profile(paths);
     if (fresh.editedAt === editedAt) return;
-    ({ fault, editedAt } = usable(fresh));
+    ({ fault, editedAt } = loadUsableConfig(fresh));
     if (fault) return reportFault();
     if (isDeepStrictEqual(fresh.values, values)) return;
 
     log.info(`${paths.config} has changed. It applies once nothing is running.`);
     const deadline = performance.now() + EDIT_PATIENCE_MS;
-    while (duty.ready() && holder.isBusy() && performance.now() < deadline) await sleep(50);
-    if (ready) shift.end('reload');
+    while (role.ready() && server.isBusy() && performance.now() < deadline) await sleep(50);
+    if (ready) run.end('reload');
   }
 
   const warn = (error: unknown): void => log.warn(messageOf(error));
   const over = new AbortController();
   try {
-    await checkThatItCanAnswer(holder.kernel, profile);
-    await startDaemons(holder.kernel, log, over.signal);
+    await checkThatItCanAnswer(server.kernel, profile);
+    await startDaemons(server.kernel, log, over.signal);
     await Promise.try(() => (fault ? reportFault() : keepAsGood(paths, values))).catch(warn);
     ready = true;
-    await holder.upkeep.catchUp();
-    const url = (await holder.kernel.find('http'))?.url();
+    await server.upkeep.catchUp();
+    const url = (await server.kernel.find('http'))?.url();
     log.info(`Ready, as process ${process.pid}${url ? `, at ${url}` : ''}.`);
-    shift.onReady();
+    run.onReady();
 
     const unwatch = watchConfig(paths.config, log, onEdit);
-    const ending = await shift.ended;
+    const ending = await run.ended;
     ready = false;
     unwatch();
     over.abort();
-    await within(DRAIN_MS, () => holder.drain(), 'Some work did not finish in time, and is cut off.').catch(
+    await within(DRAIN_MS, () => server.drain(), 'Some work did not finish in time, and is cut off.').catch(
       warn,
     );
     return ending;
   } finally {
     over.abort();
-    await holder.close();
+    await server.close();
   }
 }
 
 /** A gateway that could answer nobody does not start, unless config turns off a part of that, or the disk is full. */
 async function checkThatItCanAnswer(kernel: Kernel, profile: Profile): Promise<void> {
-  if (kernel.list('methods').some(({ name, problem }) => name === 'chat.channels' && problem)) return;
+  const provider = profile.providerOf('chat');
+  if (kernel.list('daemons').some(({ plugin, problem }) => plugin === provider?.id && problem)) return;
   try {
     await kernel.find('chat');
   } catch (error) {
     if (isDiskFull(error)) return;
     await sayThatItCannotStart(profile);
-    throw new Error(plainly(error, profile.paths.home), { cause: error });
+    throw new Error(explainError(error, profile.paths.home), { cause: error });
   }
 }
 

@@ -1,0 +1,209 @@
+// The host's own operations. Every command reads this file, so its schemas are plain JSON, and it imports no code.
+import type { OperationDeclaration, OperationHandlers, Setting } from '@claw/core';
+import type { TUnsafe } from 'typebox';
+import type { Fault } from '../database/check.ts';
+import type { GatewayStatus } from './gateway.ts';
+import type { PluginSummary } from './plugin.ts';
+
+type Declarations = Record<string, OperationDeclaration>;
+
+export type HandlersOf<Declared> = OperationHandlers<{ contributes: { operations: Declared } }>;
+
+const text = (description: string) => ({ type: 'string', description }) as const;
+const flag = (description: string) => ({ type: 'boolean', description }) as const;
+const port = {
+  type: 'integer',
+  minimum: 0,
+  maximum: 65_535,
+  description: 'the HTTP port, in place of gateway.port',
+} as const;
+
+function input<const Properties extends object, const Required extends (keyof Properties)[]>(
+  properties: Properties,
+  ...required: Required
+): { type: 'object'; properties: Properties; required: Required } {
+  return { type: 'object', properties, required };
+}
+
+function output<Data>(schema: object): TUnsafe<Data> {
+  return schema as TUnsafe<Data>;
+}
+
+const key = text('a dotted path, such as agents.work.model');
+
+export const configOperations = {
+  'config get': {
+    description: 'Print one setting, or all that are set',
+    input: input({ key }),
+    positional: ['key'],
+    output: output<unknown>({ description: "The setting's value" }),
+    example: 'claw config get model',
+    repeatable: true,
+  },
+  'config describe': {
+    description: 'Explain a setting, or list those of a section, with their values and defaults',
+    input: input({ key }),
+    positional: ['key'],
+    output: output<Setting[]>({ type: 'array', items: { type: 'object' } }),
+    example: 'claw config describe gateway',
+    repeatable: true,
+  },
+  'config set': {
+    description: 'Check and change a setting, keeping the comments in the file',
+    input: input({ key, value: text('text, or YAML for any other type') }, 'key', 'value'),
+    positional: ['key', 'value'],
+    example: 'claw config set agents.work.timeoutSeconds 600',
+    confirm: true,
+  },
+  'config unset': {
+    description: 'Return a setting to its default',
+    input: input({ key }, 'key'),
+    positional: ['key'],
+    example: 'claw config unset errorMessage',
+    confirm: true,
+  },
+  'config check': {
+    description: 'List what is wrong with the config file',
+    output: output<string[]>({ type: 'array', items: { type: 'string' } }),
+    repeatable: true,
+  },
+  'config path': {
+    description: 'Print the path of the config file',
+    example: 'vi "$(claw config path)"',
+    repeatable: true,
+  },
+} as const satisfies Declarations;
+
+const onPlugin = {
+  input: input({ id: text("the plugin's id") }, 'id'),
+  positional: ['id'],
+  confirm: true,
+} as const;
+
+export const pluginOperations = {
+  'plugin list': {
+    description: 'List the plugins, and why any of them is disabled',
+    output: output<PluginSummary[]>({ type: 'array', items: { type: 'object' } }),
+    repeatable: true,
+  },
+  'plugin enable': { ...onPlugin, description: 'Turn a plugin on', example: 'claw plugin enable tool-shell' },
+  'plugin disable': {
+    ...onPlugin,
+    description: 'Turn a plugin off',
+    example: 'claw plugin disable tool-shell',
+  },
+} as const satisfies Declarations;
+
+const onSecret = {
+  input: input({ name: text("the secret's name") }, 'name'),
+  positional: ['name'],
+  who: 'terminal',
+} as const;
+
+export const secretOperations = {
+  'secret set': {
+    ...onSecret,
+    description: 'Store a secret, typed unseen or read from stdin',
+    example: 'claw secret set OPENAI_API_KEY',
+  },
+  'secret list': {
+    description: 'List the names of the stored secrets',
+    output: output<{ name: string }[]>({ type: 'array', items: input({ name: text("the secret's name") }) }),
+    repeatable: true,
+  },
+  'secret remove': {
+    ...onSecret,
+    description: 'Remove a stored secret',
+    example: 'claw secret remove OPENAI_API_KEY',
+  },
+} as const satisfies Declarations;
+
+export const gatewayOperations = {
+  'gateway start': {
+    description: 'Start the gateway, which keeps your channels connected',
+    input: input({ foreground: flag('stay attached and log to stderr'), port }),
+    who: 'terminal',
+  },
+  'gateway stop': { description: 'Let running turns finish, then stop the gateway', who: 'terminal' },
+  'gateway restart': {
+    description: 'Stop the gateway and start it again',
+    input: input({ port }),
+    who: 'terminal',
+  },
+  'gateway status': {
+    description: 'Show the gateway and its channels; exit with 3 if it is not running',
+    output: output<GatewayStatus>({ type: 'object', properties: { running: { type: 'boolean' } } }),
+    example: 'claw gateway status --json',
+    who: 'terminal',
+  },
+  'gateway install': {
+    description: 'Keep the gateway running, as a systemd or launchd service of yours',
+    who: 'terminal',
+  },
+  'gateway uninstall': { description: 'Stop the gateway and remove its service', who: 'terminal' },
+} as const satisfies Declarations;
+
+const file = text('the backup file');
+
+export const backupOperations = {
+  backup: {
+    description: 'Write the home to one file, even while the gateway runs',
+    input: input({ file, secrets: flag('include keys, tokens and sign-ins') }, 'file'),
+    positional: ['file'],
+    output: output<{ file: string; files: number; bytes: number; skipped: string[] }>({ type: 'object' }),
+    example: 'claw backup ~/claw-backup.tgz',
+    who: 'terminal',
+  },
+  restore: {
+    description: 'Return the home to a backup, keeping what that replaces',
+    input: input({ file }, 'file'),
+    positional: ['file'],
+    output: output<{ madeAt: string; replaced: string[]; missingSecrets: string[] }>({ type: 'object' }),
+    example: 'claw restore ~/claw-backup.tgz',
+    who: 'terminal',
+  },
+} as const satisfies Declarations;
+
+export const databaseOperations = {
+  repair: {
+    description: 'Recover a database that is missing, damaged or older than it should be',
+    input: input({
+      check: flag('only look, and exit with 1 if there is a fault'),
+      fresh: flag('set the database aside, and start with an empty one'),
+    }),
+    output: output<Fault[]>({
+      type: 'array',
+      items: { type: 'object' },
+      description: 'The faults that it found',
+    }),
+    who: 'terminal',
+  },
+  snapshot: {
+    description: 'Check the database and take a snapshot of it now, as claw does by itself',
+    who: 'terminal',
+  },
+} as const satisfies Declarations;
+
+export const updateOperations = {
+  update: {
+    description: 'Update claw from where it came, or from a git URL or a tarball',
+    input: input({
+      source: text('a git URL or a tarball'),
+      dryRun: flag('build and check the new version, and change nothing'),
+      rollback: flag('go back to the version before the last update'),
+    }),
+    positional: ['source'],
+    example: 'claw update',
+    who: 'terminal',
+  },
+} as const satisfies Declarations;
+
+export const hostOperations: Declarations = {
+  ...configOperations,
+  ...pluginOperations,
+  ...secretOperations,
+  ...gatewayOperations,
+  ...backupOperations,
+  ...databaseOperations,
+  ...updateOperations,
+};

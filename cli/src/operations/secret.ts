@@ -1,0 +1,43 @@
+import { text } from 'node:stream/consumers';
+import type { HandlersOf, secretOperations } from './declarations.ts';
+import type { HostParts } from './index.ts';
+
+export default function operations({ profile }: HostParts): HandlersOf<typeof secretOperations> {
+  const { secrets, paths } = profile;
+  return {
+    // A value is never an argument, since arguments end up in shell history and in `ps`.
+    async 'secret set'({ name }, { warn }) {
+      const value = await askSecret(`Value of ${name}`);
+      if (!value) throw new Error(`No value was given, so ${name} was not changed.`);
+      secrets.set(name, value);
+      profile.changed = true;
+      if (secrets.get(name) !== value)
+        warn(`${name} has another value in the environment, and that one is used.`);
+      return `Stored ${name} in ${paths.secrets}.`;
+    },
+    'secret list': {
+      run(_, { warn }) {
+        for (const problem of secrets.problems()) warn(problem);
+        return secrets.names().map((name) => ({ name }));
+      },
+      show: (stored) =>
+        stored.map(({ name }) => name).join('\n') ||
+        'No secrets are stored. Add one with `claw secret set NAME`.',
+    },
+    'secret remove'({ name }) {
+      if (!secrets.names().includes(name))
+        throw new Error(`${name} is not stored. See \`claw secret list\`.`);
+      secrets.set(name, undefined);
+      profile.changed = true;
+      return `Removed ${name}.`;
+    },
+  };
+}
+
+/** Typed unseen, or read from stdin. Empty if none was given. */
+export async function askSecret(message: string): Promise<string> {
+  if (!process.stdin.isTTY) return (await text(process.stdin)).trim();
+  const { isCancel, password } = await import('@clack/prompts');
+  const given = await password({ message });
+  return isCancel(given) ? '' : (given?.trim() ?? '');
+}

@@ -1,0 +1,5 @@
+// What declaring, calling and rendering an operation takes.
+export * from './add.ts';
+export * from './service.ts';
+export * from './show.ts';
+export * from './syntax.ts';
