@@ -34,12 +34,6 @@ function webUrl(text: string): URL {
   throw new Error(`"${text}" is not a URL that begins with https:// or http://.`);
 }
 
-/** A link made absolute. Nothing if it is broken or does not lead to the web. */
-export function resolveLink(link: string | undefined, base: string): string | undefined {
-  const href = link && URL.canParse(link, base) ? new URL(link, base).href : undefined;
-  return href && /^https?:/.test(href) ? href : undefined;
-}
-
 /** Gets a URL, whatever the status of the answer. */
 export async function request(url: string, headers: Record<string, string> = {}): Promise<Page> {
   const target = webUrl(url);

@@ -105,7 +105,8 @@ describe('feeds-digest', () => {
     <content type="xhtml"><div><p>One <b>two</b></p></div></content></entry></feed>`;
   const RSS = `<rss><channel><title>Café</title><item><title><![CDATA[It&#8217;s <b>]]></title><link>/post?a=1&amp;b=2</link>
     <pubDate>Mon, 04 Jan 2027 10:00:00 +0000</pubDate><description><![CDATA[<style>p{}</style><p>One</p><p>two</p>]]></description></item></channel></rss>`;
-  const RDF = `<rdf:RDF><channel><title>Café</title></channel><item><title>It&#8217;s &lt;b&gt;</title><link>/post?a=1&amp;b=2</link>
+  const RDF = `<rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#" xmlns="http://purl.org/rss/1.0/"
+    xmlns:dc="http://purl.org/dc/elements/1.1/"><channel><title>Café</title></channel><item><title>It&#8217;s &lt;b&gt;</title><link>/post?a=1&amp;b=2</link>
     <dc:date>2027-01-04</dc:date><description>One two</description></item></rdf:RDF>`;
 
   test.for([
