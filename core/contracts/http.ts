@@ -55,5 +55,11 @@ export interface PanelRow {
   facts?: string[];
   at?: number;
   badge?: { text: string; tone?: 'good' | 'warn' | 'bad' };
-  actions?: { id: string; label: string }[];
+  actions?: PanelAction[];
 }
+
+/**
+ * A button. One that names an operation has the web app call that as the owner, and then draw the panel again. It cannot
+ * answer a confirmation. One with an `id` comes back to the panel as `PanelRequest.action`.
+ */
+export type PanelAction = { label: string } & ({ operation: string; input?: object } | { id: string });

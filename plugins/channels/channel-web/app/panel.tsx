@@ -99,9 +99,9 @@ export function List({ rows, act }: { rows: PanelRow[]; act: Act }): JSX.Element
             </small>
           </div>
           {badge && <span class={`badge ${badge.tone ?? ''}`}>{badge.text}</span>}
-          {actions.map(({ id, label }, place) => (
-            <button key={place} onClick={() => act(id)}>
-              {label}
+          {actions.map((action, place) => (
+            <button key={place} onClick={() => act('id' in action ? action.id : JSON.stringify(action))}>
+              {action.label}
             </button>
           ))}
         </li>

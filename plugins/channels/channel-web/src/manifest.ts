@@ -4,7 +4,7 @@ export default defineManifest({
   api: '^1.0.0',
   // The owner can set any secret in the web app.
   secrets: ['*'],
-  requires: { host: '^1' },
+  requires: { host: '^1', operations: '^1' },
   // `claw web` runs in the user's process, where these are out of reach.
   optional: { store: '^1', history: '^1', inbox: '^1', outbox: '^1', chat: '^1', policy: '^1', http: '^1' },
   contributes: {
