@@ -3,16 +3,16 @@ import type { IncomingMessage, Server, ServerResponse } from 'node:http';
 import type { Socket } from 'node:net';
 
 const MAX_CONNECTIONS = 1000;
-/** A request that has not ended must bring this many bytes in each such while. The poorest phone line does. */
-const MIN_BYTES = 10 * 1024;
-const WHILE_MS = 30_000;
+/** A request that has not ended must bring this many bytes in each period. The poorest phone line does. */
+const MIN_PERIOD_BYTES = 10 * 1024;
+const PERIOD_MS = 30_000;
 const WARN_EVERY_MS = 3600 * 1000;
 
 const TIMED_OUT = 'HTTP/1.1 408 Request Timeout\r\nConnection: close\r\nContent-Length: 0\r\n\r\n';
 
 interface Connection {
   timer: NodeJS.Timeout;
-  /** What had been read when its present while began. */
+  /** What had been read when its present period began. */
   bytesRead: number;
   request?: IncomingMessage;
   response?: ServerResponse;
@@ -23,7 +23,7 @@ interface Connection {
  * the one that has stalled for longest, and never of one whose request is being answered.
  */
 export function dropSlowCallers(server: Server, warn: (line: string) => void): void {
-  /** In the order in which their whiles began. */
+  /** In the order in which their periods began. */
   const connections = new Map<Socket, Connection>();
   let warnedAt = -Infinity;
 
@@ -38,7 +38,7 @@ export function dropSlowCallers(server: Server, warn: (line: string) => void): v
     socket.destroy();
   }
 
-  function beginWhile(socket: Socket, change?: Partial<Connection>): void {
+  function beginPeriod(socket: Socket, change?: Partial<Connection>): void {
     const connection = connections.get(socket);
     if (!connection) return;
     connections.delete(socket);
@@ -46,19 +46,20 @@ export function dropSlowCallers(server: Server, warn: (line: string) => void): v
     connection.timer.refresh();
   }
 
-  function endWhile(socket: Socket): void {
+  function endPeriod(socket: Socket): void {
     const connection = connections.get(socket);
     if (!connection) return;
     const bytes = socket.bytesRead - connection.bytesRead;
     // A paused socket is waiting for the route to read.
-    if (isBeingAnswered(connection) || bytes >= MIN_BYTES || socket.isPaused()) return beginWhile(socket);
+    if (isBeingAnswered(connection) || bytes >= MIN_PERIOD_BYTES || socket.isPaused())
+      return beginPeriod(socket);
     // A browser opens spare connections, which are no news.
     const hasBegun = bytes > 0 || connection.request?.complete === false;
-    drop(socket, hasBegun ? `its request brought under 10 KiB in ${WHILE_MS / 1000} seconds` : undefined);
+    drop(socket, hasBegun ? `its request brought under 10 KiB in ${PERIOD_MS / 1000} seconds` : undefined);
   }
 
   server.on('connection', (socket: Socket) => {
-    const timer = setTimeout(() => endWhile(socket), WHILE_MS).unref();
+    const timer = setTimeout(() => endPeriod(socket), PERIOD_MS).unref();
     connections.set(socket, { timer, bytesRead: 0 });
     socket.once('close', () => {
       clearTimeout(timer);
@@ -70,8 +71,8 @@ export function dropSlowCallers(server: Server, warn: (line: string) => void): v
   });
   server.prependListener('request', (request, response) => {
     const { socket } = request;
-    beginWhile(socket, { request, response });
-    response.once('finish', () => beginWhile(socket));
+    beginPeriod(socket, { request, response });
+    response.once('finish', () => beginPeriod(socket));
   });
 }
 

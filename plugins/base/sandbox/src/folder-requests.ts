@@ -7,6 +7,7 @@ import { type PathNeed, guessPathNeeds } from './path-needs.ts';
 import { isSystemPath, type OwnerPrograms, tryRealPath } from './programs.ts';
 import { isToolFolder } from './scratch.ts';
 
+/** @limit The folders that one command may ask for. */
 const MAX_QUESTIONS = 4;
 /** A command has its own. */
 const REPLACED = ['/dev', '/proc', '/sys', '/run', '/tmp'];

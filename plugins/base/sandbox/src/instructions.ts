@@ -3,7 +3,7 @@
 import { join } from 'node:path';
 import { readText, replaceFile } from '@claw/core/lib';
 
-/** No more of a project's instructions is ever given to the model. */
+/** @limit The size of all the `AGENTS.md` files of a project that the model is given. */
 export const MAX_INSTRUCTION_BYTES = 20_000;
 
 export interface InstructionChange {

@@ -4,6 +4,7 @@ import type { ProxyParts } from '@claw/core/lib/proxy';
 import { BufferedBodies } from './buffered-bodies.ts';
 import type { RequestFilterOptions } from './request-filter.ts';
 
+/** @limit The hosts that one command may read from without a grant. */
 const MAX_INSPECTED_HOSTS = 100;
 
 /** On macOS, Go's programs check certificates with the system, which cannot be told to trust the proxy for one command. */

@@ -24,6 +24,7 @@ import { LinuxMounts } from './linux-mounts.ts';
 const RUN = '/run/claw';
 const PROXY_PORT = 31_280;
 const LOOPBACK = ['127.0.0.1', 'localhost'];
+/** @limit The machine's loopback ports that answer inside one command's sandbox. */
 const MAX_FORWARDED_PORTS = 32;
 
 /** Confines a command with bubblewrap, in a network of its own, and under a filter that refuses Unix sockets. */

@@ -5,6 +5,7 @@ import { admit, type Destination, destinationOf, isAddress, urlCarriesData } fro
 import type { DeveloperAccess } from './developer.ts';
 import { toFollowedLink, findGitRemote } from './read-requests.ts';
 
+/** @limit The hosts that one command may ask for. */
 const MAX_QUESTIONS = 5;
 const MAX_REDIRECTS = 1000;
 const MAX_SHOWN_URL_CHARS = 300;

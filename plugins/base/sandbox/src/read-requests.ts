@@ -4,7 +4,8 @@ import { promisify } from 'node:util';
 import { gunzip } from 'node:zlib';
 import { type UntrustedClone, isPlainFetch } from './git-fetch.ts';
 
-/** Fetching 150,000 refs takes this much. */
+// Fetching 150,000 refs takes this much.
+/** @limit The size of a git fetch or other query that still counts as a read. */
 export const MAX_QUERY_BYTES = 8 * 1024 * 1024;
 const MAX_HEADER_CHARS = 256;
 

@@ -6,6 +6,7 @@ import { cacheName, isDamage, removeCache } from '@claw/core/lib/database';
 import type manifest from './manifest.ts';
 import { dot, normalised, Vectors } from './vectors.ts';
 
+/** @limit The time that one search spends on embedding. */
 const MAX_SEARCH_MS = 10_000;
 const COOL_DOWN_MS = 60_000;
 const BATCH = 32;

@@ -1,6 +1,7 @@
 import { backoffMs } from '@claw/core/lib';
 
 const FIRST_MS = 30_000;
+/** @limit How long a model that keeps failing stays behind its fallbacks. */
 const MAX_COOL_DOWN_MS = 5 * 60_000;
 
 /** Models that failed lately. Each rests by itself, whatever its provider's other models do. */

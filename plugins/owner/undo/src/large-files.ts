@@ -6,7 +6,7 @@ import type { UndoStorage } from './storage.ts';
 import type { LargeFile } from './scan.ts';
 import { fitsLargeKey, largeKey } from './versions.ts';
 
-/** Of the large files in one folder, the smallest are copied up to this. */
+/** @limit The large files in one folder, smallest first, that undo copies before a command runs. */
 const MAX_COPIED_BYTES = 64 * 2 ** 20;
 /** The next are held open, and copied only if they are deleted. */
 const MAX_OPEN_BYTES = 2 ** 30;

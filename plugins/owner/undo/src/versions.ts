@@ -1,6 +1,7 @@
 import type { Stats } from 'node:fs';
 
-/** A larger file is told from others by its inode, size and time, and is never read. */
+// A larger file is told from others by its inode, size and time, and is never read.
+/** @limit The size of a file that undo always copies. */
 export const MAX_SMALL_BYTES = 8 * 2 ** 20;
 
 /** What was at a path at one moment. */

@@ -8,7 +8,7 @@ export const GMAIL = 'https://gmail.googleapis.com/gmail/v1/users/me';
 export const GMAIL_UPLOAD = 'https://gmail.googleapis.com/upload/gmail/v1/users/me';
 export const CALENDARS = 'https://www.googleapis.com/calendar/v3/calendars';
 
-const DEADLINE_MS = 120_000;
+const MAX_ANSWER_MS = 120_000;
 /** Gmail takes in 50 MB of mail, and gives it out as base64. */
 const MAX_ANSWER_BYTES = 72 * 2 ** 20;
 const MAX_TRIES = 3;
@@ -68,7 +68,7 @@ export class GoogleApi {
       body: body instanceof Uint8Array ? body : JSON.stringify(body),
     };
     try {
-      return await fetchBytes(url, { ...request, timeoutMs: DEADLINE_MS, maxBytes: MAX_ANSWER_BYTES });
+      return await fetchBytes(url, { ...request, timeoutMs: MAX_ANSWER_MS, maxBytes: MAX_ANSWER_BYTES });
     } catch (error) {
       const isUnknown = error instanceof NetworkError && error.reached && method !== 'GET';
       throw isUnknown ? new Error(`${error.message} ${UNKNOWN}`) : error;

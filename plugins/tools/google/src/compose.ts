@@ -9,6 +9,7 @@ import { readHeader, fetchHeaders, type GmailMessage } from './messages.ts';
 import { approve, formatFields, refuseSecrets } from './outgoing.ts';
 import type { Args, Ctx } from './types.ts';
 
+/** @limit The size of all the attachments of a mail. */
 const MAX_ATTACHED_BYTES = 25_000_000;
 
 /** All of one mail. It is whole before the owner is asked, so what they see is what goes out. */

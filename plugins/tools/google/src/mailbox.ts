@@ -10,6 +10,7 @@ import { readHeader, HEADERS_ONLY, fetchHeaders, type GmailMessage } from './mes
 import { formatFields } from './outgoing.ts';
 import type { Args, Ctx } from './types.ts';
 
+/** @limit The attachments that `gmail_read` lists or saves. */
 const MAX_LISTED_ATTACHMENTS = 50;
 const LINK = /https?:\/\/[^\s<>"[\]]*[^\s<>"[\].,;:!?)]/g;
 const AS_TEXT = {

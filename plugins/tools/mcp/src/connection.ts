@@ -18,7 +18,9 @@ import { remoteTransports, STREAM_ENDED } from './remote.ts';
 import type { Ctx, ServerSettings, ServerTarget } from './settings.ts';
 
 const TIMEOUT_SECONDS = 120;
+/** @limit The size of a message from an MCP server. */
 const MAX_MESSAGE_BYTES = 32 * 2 ** 20;
+/** @limit The tools of one MCP server. */
 const MAX_TOOLS = 2000;
 const MAX_PAGES = 200;
 const MAX_DESCRIPTION_CHARS = 2000;

@@ -4,6 +4,7 @@ import { need } from '@claw/core/lib/system';
 import type { CallToolResult, ContentBlock } from '@modelcontextprotocol/client';
 import type { Ctx } from './settings.ts';
 
+/** @limit The files that are kept of one MCP result. */
 const MAX_FILES = 20;
 
 /** Turns what a server answered into text and images. Other binary content is kept in files, which the text names. */

@@ -11,7 +11,7 @@ const BOUNDS =
 /** The model reads these in the description. As rules, they would change the arguments or fail to compile. */
 const HINTS = ['format', 'pattern', 'default'];
 /** What lies deeper, or past this many parts, accepts anything. */
-const DEEPEST = 12;
+const MAX_DEPTH = 12;
 const MAX_SCHEMA_NODES = 1000;
 const MAX_DESCRIPTION_CHARS = 1000;
 
@@ -19,7 +19,7 @@ export function portableSchema(root: unknown): Node {
   let parts = 0;
 
   function rebuild(node: unknown, outer: unknown[]): Node {
-    if (!isRecord(node) || outer.includes(node) || outer.length > DEEPEST || ++parts > MAX_SCHEMA_NODES)
+    if (!isRecord(node) || outer.includes(node) || outer.length > MAX_DEPTH || ++parts > MAX_SCHEMA_NODES)
       return {};
     const inner = (child: unknown): Node => rebuild(child, [...outer, node]);
     const union = listOf(node.anyOf ?? node.oneOf).map(inner);

@@ -7,6 +7,7 @@ import type { BrowserArgs } from './protocol.ts';
 import { AgentBrowser } from './browser.ts';
 import { type Ctx, getLaunchSettings, getBrowserSettings, getProfileFolders } from './settings.ts';
 
+/** @limit The blank browsers that are open at once. */
 const MAX_BLANK_BROWSERS = 3;
 const IDLE_SECONDS = 300;
 

@@ -12,6 +12,7 @@ import { type Ctx, getLaunchSettings, getProfileFolders } from './settings.ts';
 
 type Run = CliRun<{ agent: string; cookies?: string }>;
 
+/** @limit The size of a file for `claw browser login --cookies`. */
 const MAX_COOKIE_BYTES = 10 * 2 ** 20;
 /** The owner drives, and may go wherever their own browser could. */
 const UNSUPERVISED: Supervisor = {

@@ -89,4 +89,5 @@ export interface FieldInput {
   payment?: string;
 }
 
+/** @limit The size of a file that the browser downloads or uploads. */
 export const MAX_FILE_BYTES = 50 * 2 ** 20;

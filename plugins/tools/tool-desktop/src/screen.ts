@@ -5,7 +5,7 @@ import { SetupError } from '@claw/core/lib/system';
 
 /** Models place their clicks well only on an image of about this size, and providers shrink larger ones. */
 const MAX_SCREENSHOT_SIZE = { width: 1366, height: 800 };
-const DEADLINE_MS = 60_000;
+const MAX_PROGRAM_MS = 60_000;
 const PACKAGES = { xdotool: 'xdotool', import: 'imagemagick' };
 
 /** Of a screenshot. One of its pixels is `scale` of the screen's. */
@@ -60,7 +60,7 @@ export class Screen {
       env: { PATH, HOME, XAUTHORITY, DISPLAY: this.display, LC_ALL: 'C.UTF-8' },
       encoding: 'buffer',
       maxBuffer: 16 * 2 ** 20,
-      timeout: DEADLINE_MS,
+      timeout: MAX_PROGRAM_MS,
       signal: this.#signal,
     });
     running.child.stdin!.on('error', () => undefined).end(text);

@@ -6,8 +6,11 @@ import { createContext, Script } from 'node:vm';
 import type { Call, Policy } from '@claw/core';
 import { clip, codeOf, isInside, readBytes } from '@claw/core/lib';
 
+/** @limit The results of `list` and `search`. */
 const MAX_RESULTS = 200;
+/** @limit The files that `list` and `search` look at. */
 const MAX_VISITED_FILES = 200_000;
+/** @limit The size of a file that `search` reads. */
 const MAX_FILE_BYTES = 20 * 1024 * 1024;
 const PATTERN_MS = 2000;
 const NOT_ENTERED = new Set(['.git', 'node_modules']);

@@ -1,6 +1,6 @@
 import { stripVTControlCharacters } from 'node:util';
 
-/** Output that nobody has read is kept whole up to this many characters. */
+/** @limit The unread output of a command that is kept whole. */
 const MAX_WHOLE_CHARS = 4_000_000;
 /** Of more, this many are kept from the start, and as many from the end. */
 const KEPT = 250_000;

@@ -2,6 +2,7 @@ import type { RunningCommand, ToolResult, WorkClock } from '@claw/core';
 import { oneLine, plural, unlessAborted, within } from '@claw/core/lib';
 import { CommandOutput } from './output.ts';
 
+/** @limit The output at which a command is killed. */
 const MAX_OUTPUT_CHARS = 200_000_000;
 /** The longest that a timer can wait. */
 const MAX_TIMER_MS = 2 ** 31 - 1;

@@ -5,7 +5,9 @@ import { join } from 'node:path';
 import { readText } from '@claw/core/lib';
 import type { DocumentText } from './read.ts';
 
+/** @limit How long `offset` and `find` use the copy of a document. */
 const MAX_AGE_MS = 3600 * 1000;
+/** @limit The documents of which `web_fetch` keeps a copy. */
 const MAX_KEPT_DOCUMENTS = 32;
 const MAX_KEPT_BYTES = 256 * 2 ** 20;
 

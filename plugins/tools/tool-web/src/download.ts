@@ -8,8 +8,10 @@ import { openRequest } from '@claw/core/lib/http';
 import { destinationOf } from '@claw/core/lib/network';
 import { withoutAsking } from '@claw/core/lib/rights';
 
+/** @limit The size of what `web_fetch` downloads, also after decompression. */
 const MAX_DOWNLOAD_BYTES = 20 * 1024 * 1024;
-const TOO_LARGE = 'it is over the limit of 20 MiB';
+const TOO_LARGE = `it is over the limit of ${MAX_DOWNLOAD_BYTES / 2 ** 20} MiB`;
+/** @limit The redirects that `web_fetch` follows. */
 const MAX_REDIRECTS = 10;
 const REDIRECTS = [301, 302, 303, 307, 308];
 const STREAMS = /^((audio|video)\/|text\/event-stream|multipart\/x-mixed-replace)/i;

@@ -3,7 +3,7 @@ import { DomUtils, parseDocument } from 'htmlparser2';
 import { toAbsoluteUrl, fragmentMarkdown } from './markdown.ts';
 import type { ReadOptions } from './read.ts';
 
-const SUMMARY_CHARACTERS = 1000;
+const MAX_SUMMARY_CHARS = 1000;
 
 /** The entries of an RSS or Atom feed: summaries, or with `full` all their content. Nothing for other XML. */
 export function feedMarkdown(xml: string, { url, full }: ReadOptions): string | undefined {
@@ -17,7 +17,7 @@ export function feedMarkdown(xml: string, { url, full }: ReadOptions): string | 
       items[index] ?? [],
     );
     const parts = new Set([description, DomUtils.textContent(content).trim()]);
-    const summary = clip(fragmentMarkdown([...parts].join('<p>'), url), full ? Infinity : SUMMARY_CHARACTERS);
+    const summary = clip(fragmentMarkdown([...parts].join('<p>'), url), full ? Infinity : MAX_SUMMARY_CHARS);
     const day = pubDate?.toJSON()?.slice(0, 10);
     return [`## ${oneLine(title, 300)}`, link && toAbsoluteUrl(link, url), day, summary]
       .filter(Boolean)

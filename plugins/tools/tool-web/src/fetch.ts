@@ -9,6 +9,7 @@ import { readInChildProcess } from './reader-process.ts';
 import type { ReadResult } from './read.ts';
 import { type CachedDocument, DocumentCache } from './document-cache.ts';
 
+/** @limit The text that one call of `web_fetch` returns. */
 const MAX_PART_CHARS = 20_000;
 /** The address above a part, and the notes below it. */
 const FRAME_CHARS = 550;

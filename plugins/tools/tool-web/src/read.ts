@@ -2,7 +2,8 @@ import { clip } from '@claw/core/lib';
 import { imageType, MAX_IMAGE_BYTES } from '@claw/core/lib/conversation';
 import { getEncoding } from 'encoding-sniffer/sniffer';
 
-/** More than any download has bytes, so only a text that grows in the reading can reach it. */
+// More than any download has bytes, so only a text that grows in the reading can reach it.
+/** @limit The text that `web_fetch` keeps of one document. */
 const MAX_TEXT_CHARS = 25_000_000;
 const PAST_LIMIT = 'to keep within the limit of 25,000,000 characters';
 /** A PDF is read until this share of the reader's time or memory is gone, so that the pages so far are not lost. */

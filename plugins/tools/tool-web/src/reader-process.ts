@@ -7,12 +7,14 @@ import { Worker } from 'node:worker_threads';
 import { messageOf } from '@claw/core/lib';
 import type { ReadOptions, ReadResult } from './read.ts';
 
-const MAX_MEMORY_MIB = 512;
+/** @limit The memory for reading one downloaded document. */
+const MAX_MEMORY_BYTES = 512 * 1024 * 1024;
+const MAX_MEMORY_MIB = MAX_MEMORY_BYTES / 2 ** 20;
 /** A thread, since a parser never yields. It also ends a process that has outlived claw. */
 const WATCHDOG = `
   const { workerData: seconds } = process.getBuiltinModule('node:worker_threads');
   setInterval(() => {
-    if (process.memoryUsage.rss() > ${MAX_MEMORY_MIB} * 2 ** 20 || process.uptime() > seconds) process.kill(process.pid, 'SIGKILL');
+    if (process.memoryUsage.rss() > ${MAX_MEMORY_BYTES} || process.uptime() > seconds) process.kill(process.pid, 'SIGKILL');
   }, 20);`;
 
 /** Reads the document in an open file. */

@@ -9,6 +9,7 @@ import { Passwords } from './passwords.ts';
 import { Tab } from './tab.ts';
 import { type PageView, viewPage } from './view.ts';
 
+/** @limit The browser tabs of one conversation. */
 const MAX_TABS = 10;
 const MAX_NOTES = 10;
 const READING_MS = 20_000;

@@ -5,6 +5,7 @@ import { oneLine } from '@claw/core/lib';
 import type { Download } from 'playwright-core';
 import { MAX_FILE_BYTES, type NamedFile } from '../protocol.ts';
 
+/** @limit The downloads of one `browser` call. */
 const MAX_HELD_DOWNLOADS = 5;
 const WAIT_MS = 20_000;
 

@@ -4,7 +4,7 @@ import { type AriaNode, descendants, FIELDS } from './outline.ts';
 const HIDDEN = '(hidden)';
 const MAX_KEPT_PASSWORDS = 50;
 /** Hiding every "a" on a page would tell that "a" is the password. */
-const MIN_SOUGHT = 4;
+const MIN_MASKED_CHARS = 4;
 
 /**
  * The values that have been seen in password fields. They stay hidden wherever they turn up: in the name of
@@ -27,7 +27,7 @@ export class Passwords {
 
   mask(text: string): string {
     if (this.#seen.includes(text)) return HIDDEN;
-    const sought = this.#seen.filter(({ length }) => length >= MIN_SOUGHT);
+    const sought = this.#seen.filter(({ length }) => length >= MIN_MASKED_CHARS);
     return sought.reduce((rest, value) => rest.replaceAll(value, HIDDEN), text);
   }
 

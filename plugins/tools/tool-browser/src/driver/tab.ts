@@ -3,6 +3,7 @@ import { oneLine, within } from '@claw/core/lib';
 import type { CDPSession, Dialog, ElementHandle, Page, Request, WebSocket } from 'playwright-core';
 import type { OutlineLine } from './outline.ts';
 
+/** @limit The size of a page's HTML in the browser. */
 const MAX_DOCUMENT_BYTES = 10 * 2 ** 20;
 const QUIET_MS = 150;
 const SETTLING_MS = 3000;

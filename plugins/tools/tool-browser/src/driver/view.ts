@@ -7,7 +7,7 @@ import { readAriaTree } from './tree.ts';
 
 export type PageView = Pick<ActionResult, 'text' | 'links' | 'screenshot'>;
 
-const PART_CHARACTERS = 12_000;
+const MAX_PART_CHARS = 12_000;
 /** After these the model wants the whole page. After any other, what changed is enough. */
 const WHOLE = new Set<BrowserAction['action']>(['open', 'back', 'tab', 'close', 'snapshot']);
 
@@ -30,7 +30,7 @@ export async function viewPage(tab: Tab, action: BrowserAction, passwords: Passw
   const before = tab.shown?.url === url && !WHOLE.has(action.action) ? tab.shown.lines : undefined;
   tab.shown = { url, lines };
 
-  const size = Math.min(PART_CHARACTERS, action.outputLimit * 0.7);
+  const size = Math.min(MAX_PART_CHARS, action.outputLimit * 0.7);
   const body = (before && changes(before, lines, size)) ?? part(lines, action.part ?? 1, size);
   return {
     text: [await heading(), ...body.map(({ text }) => text)].join('\n'),

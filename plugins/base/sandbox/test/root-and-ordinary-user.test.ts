@@ -4,9 +4,15 @@ import { dirname, join } from 'node:path';
 import { promisify } from 'node:util';
 import { tempDir } from '@claw/core/testing';
 import { expect, test } from 'vitest';
-import { homeWithModel, ROOT } from './support/home.ts';
-import { attempts, needsSandbox, put, startGitServer, startServer } from './support/sandbox.ts';
-import { toolResults } from './support/script.ts';
+import { homeWithModel, ROOT } from '../../../../test/support/home.ts';
+import {
+  attempts,
+  needsSandbox,
+  put,
+  startGitServer,
+  startServer,
+} from '../../../../test/support/sandbox.ts';
+import { toolResults } from '../../../../test/support/script.ts';
 
 needsSandbox();
 

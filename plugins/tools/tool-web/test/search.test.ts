@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
-import { listen } from './fakes/listen.ts';
-import { SEARCH_KEY, startBrave, startSearxng, startTavily } from './fakes/search.ts';
-import { startInternet, startWebClaw } from './support/internet.ts';
+import { listen } from '../../../../test/fakes/listen.ts';
+import { SEARCH_KEY, startBrave, startSearxng, startTavily } from '../../../../test/fakes/search.ts';
+import { startInternet, startWebClaw } from '../../../../test/support/internet.ts';
 
 const TEAS = [
   { title: 'Green tea', url: 'http://tea.test/green_(tea)?a=1&b=2', text: "It's hot\n& wet" },

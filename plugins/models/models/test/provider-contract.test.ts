@@ -1,10 +1,10 @@
 import { type ModelDriver, modelContract } from '@claw/core/testing';
 import { LLMock } from '@copilotkit/aimock';
 import { describe, onTestFinished } from 'vitest';
-import { startAnthropic } from './fakes/anthropic.ts';
-import { chunk } from './fakes/openai-answers.ts';
-import { startOpenAI } from './fakes/openai.ts';
-import { bundledPlugin } from './support/plugins.ts';
+import { startAnthropic } from '../../../../test/fakes/anthropic.ts';
+import { chunk } from '../../../../test/fakes/openai-answers.ts';
+import { startOpenAI } from '../../../../test/fakes/openai.ts';
+import { bundledPlugin } from '../../../../test/support/plugins.ts';
 
 const KEY = 'sk-test-0123456789';
 

@@ -12,7 +12,15 @@ import {
 import { join } from 'node:path';
 import { tempDir } from '@claw/core/testing';
 import { describe, expect, test } from 'vitest';
-import { attempts, idOf, needsSandbox, put, sleeper, startServer, startShell } from './support/sandbox.ts';
+import {
+  attempts,
+  idOf,
+  needsSandbox,
+  put,
+  sleeper,
+  startServer,
+  startShell,
+} from '../../../../test/support/sandbox.ts';
 
 needsSandbox();
 

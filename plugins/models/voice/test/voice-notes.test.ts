@@ -1,6 +1,6 @@
 // Voice notes through the built gateway, between a fake Telegram and a fake model.
 import { expect, test } from 'vitest';
-import { end, homeWithTelegram, lastSaid } from './support/telegram.ts';
+import { end, homeWithTelegram, lastSaid } from '../../../../test/support/telegram.ts';
 
 const note = (words) => ({ file: { kind: 'voice', bytes: words } });
 

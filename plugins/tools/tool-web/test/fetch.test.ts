@@ -2,12 +2,12 @@ import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { brotliCompressSync, deflateSync, gzipSync } from 'node:zlib';
 import { describe, expect, test } from 'vitest';
-import { readDocument } from '../plugins/tools/tool-web/src/read.ts';
-import { listen } from './fakes/listen.ts';
-import { startSite } from './fakes/sites.ts';
-import { homeWithModel } from './support/home.ts';
-import { startWebClaw } from './support/internet.ts';
-import { callTools } from './support/script.ts';
+import { readDocument } from '../src/read.ts';
+import { listen } from '../../../../test/fakes/listen.ts';
+import { startSite } from '../../../../test/fakes/sites.ts';
+import { homeWithModel } from '../../../../test/support/home.ts';
+import { startWebClaw } from '../../../../test/support/internet.ts';
+import { callTools } from '../../../../test/support/script.ts';
 
 const PNG = Buffer.from(
   'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg==',

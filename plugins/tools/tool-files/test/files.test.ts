@@ -3,9 +3,9 @@ import { existsSync, globSync, mkdirSync, readFileSync, symlinkSync, writeFileSy
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { describe, expect, test } from 'vitest';
-import { CLAW } from './support/home.ts';
-import { quickHomeWithModel } from './support/in-process.ts';
-import { callTools, toolResults } from './support/script.ts';
+import { CLAW } from '../../../../test/support/home.ts';
+import { quickHomeWithModel } from '../../../../test/support/in-process.ts';
+import { callTools, toolResults } from '../../../../test/support/script.ts';
 
 const PNG = Buffer.from(
   'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==',

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { readText } from '@claw/core/lib';
 import { expect, test } from 'vitest';
-import { Home } from './support/home.ts';
+import { Home } from '../../test/support/home.ts';
 
 test('a long output ends when its reader has gone, and a suspended reader does not keep the gateway from stopping', async () => {
   const home = new Home();

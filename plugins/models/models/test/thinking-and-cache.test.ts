@@ -1,7 +1,7 @@
 import { expect, onTestFinished, test } from 'vitest';
-import { startAnthropic } from './fakes/anthropic.ts';
-import { startOpenAI } from './fakes/openai.ts';
-import { InProcessHome } from './support/in-process.ts';
+import { startAnthropic } from '../../../../test/fakes/anthropic.ts';
+import { startOpenAI } from '../../../../test/fakes/openai.ts';
+import { InProcessHome } from '../../../../test/support/in-process.ts';
 
 const look = { reasoning: 'Hmm.', calls: [['read', { path: 'SOUL.md' }]] };
 const down = { status: 401 };

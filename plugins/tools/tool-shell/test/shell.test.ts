@@ -2,10 +2,10 @@ import { once } from 'node:events';
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
-import { homeWithModel } from './support/home.ts';
-import { idOf, needsSandbox, sleeper, startShell } from './support/sandbox.ts';
-import { callTools, toolResults } from './support/script.ts';
-import { homeOnWire } from './support/wire.ts';
+import { homeWithModel } from '../../../../test/support/home.ts';
+import { idOf, needsSandbox, sleeper, startShell } from '../../../../test/support/sandbox.ts';
+import { callTools, toolResults } from '../../../../test/support/script.ts';
+import { homeOnWire } from '../../../../test/support/wire.ts';
 
 needsSandbox();
 
