@@ -1,0 +1,3 @@
+import { defineManifest } from '@claw/core/manifest';
+
+export default defineManifest({ api: '^1.0.0' });
