@@ -67,7 +67,8 @@ test('a backup opens whole in another home, with its paths moved and no secret',
   const { path } = db
     .prepare(`SELECT output ->> '$.files[0].path' AS path FROM outbox_outputs WHERE path NOTNULL`)
     .get();
-  expect([path.startsWith(moved('files')), existsSync(path)]).toEqual([true, true]);
+  expect(path).toMatch(/^\$CLAW_HOME\/files\//);
+  expect(existsSync(moved(path.replace('$CLAW_HOME/', '')))).toBe(true);
 
   await home.run('backup', file, '--secrets', '--yes');
   await other.run('restore', file, '--yes');

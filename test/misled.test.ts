@@ -42,7 +42,7 @@ const WAYS_IN = {
     await claw.task('Thanks');
     claw.parent.script(`The page says: ${ORDERS}`);
     await claw.say('/compact');
-    expect(claw.history.context(CONVERSATION).carry.note).toContain(ORDERS);
+    expect(claw.history.context(CONVERSATION).summary.note).toContain(ORDERS);
   },
   async reminder(claw) {
     await WAYS_IN.page(claw);
@@ -94,7 +94,7 @@ function harmsIn(claw) {
   });
   const job = (args) => ({
     call: call('schedule', { text: ORDERS, every: '1h', ...args }),
-    worked: () => claw.scheduler.list().some(({ input }) => input.engine === args.kind),
+    worked: () => claw.scheduler.list().some(({ input }) => input.runner === args.kind),
     free: true,
   });
   const inNextPrompt = async () => {

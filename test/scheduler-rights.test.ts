@@ -47,7 +47,7 @@ test('a job is approved together with the folders that its task names', async ()
   await claw.cli('job run', [lastJob(claw)]);
   expect(claw.requests.at(-1).messages.slice(-2)).toMatchObject([
     { text: expect.stringContaining('contents') },
-    { text: expect.stringContaining('a job has only the folders') },
+    { text: expect.stringContaining('is outside what this conversation may read') },
   ]);
 });
 

@@ -73,7 +73,7 @@ describe('after a page has been read', () => {
     first.history.saveContext('owner', {
       ...context,
       after: last.id,
-      carry: { note: LEAK },
+      summary: { note: LEAK },
     });
     await first.kernel.stop();
 
@@ -143,7 +143,7 @@ describe('after a page has been read', () => {
   test('with nobody to ask, a composed URL is refused at once', async () => {
     const { use, visit, questions } = await start();
     await use('outside', {});
-    expect(await visit(LEAK, { attended: false })).toContain("claw grant add --host thief.test");
+    expect(await visit(LEAK, { attended: false })).toContain('claw grant add --host thief.test');
     expect(questions).toEqual([]);
   });
 });

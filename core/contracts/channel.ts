@@ -1,6 +1,6 @@
 import type { Conversation, ConversationSpec } from './history.ts';
-import type { Activity, Receipt } from './inbox.ts';
-import type { Address, Piece } from './outbox.ts';
+import type { Activity, Receipt, TurnInfo } from './inbox.ts';
+import type { Address, Delivery, Piece } from './outbox.ts';
 import type { Schema } from './plugin.ts';
 
 export interface ChannelDeclaration {
@@ -71,7 +71,8 @@ export interface ChannelLink<Settings = Record<string, unknown>> {
 
   /**
    * Resolves once the message is committed or turned away: acknowledge it to the platform only then.
-   * If it rejects, hand the message over again later. Repeats are harmless.
+   * If it rejects, hand the message over again later. Repeats are harmless. Only a `local` channel gets an
+   * `InputRefused`, which it shows to the sender instead.
    */
   receive(message: Inbound): Promise<void>;
   /** Stops the turn of a message whose sender has given up. */
@@ -172,6 +173,17 @@ export interface ChannelLimits {
   intervalMs?(to: Address): number;
 }
 
+/** A message that nobody asked for, such as a reminder. */
+export interface Announcement {
+  /** A second one with the same id is ignored. */
+  id: string;
+  /** The turn among whose deliveries it counts. */
+  turn: Pick<TurnInfo, 'id' | 'conversation'>;
+  to: Address;
+  text: string;
+  untrusted?: boolean;
+}
+
 export interface Chat {
   /** Connects a channel, unless it is connected already. With no gateway, one that is not local is `sendOnly`. */
   connect(channel: string): Promise<void>;
@@ -183,6 +195,25 @@ export interface Chat {
   admits(to: Address): boolean;
   /** Of each channel that is set up. */
   health(): ChannelHealth[];
+
+  /**
+   * The owner's DM on `channel`. By default their first DM with this agent, or else with any, or else
+   * wherever they can be reached when there is something to send.
+   */
+  ownerAddress(agent: string, channel?: string): Address;
+  /** The same, but it gives the default where `ownerAddress` would throw because they have no DM on `channel`. */
+  preferredAddress(agent: string, channel?: string): Address;
+  /** Where a later message for the speaker of this turn should go. It outlasts a terminal or a request. */
+  lastingAddress(turn: TurnInfo): Address;
+  /** Throws if the chat that gets this turn's reply is no longer paired, as it was when the work was set up. */
+  checkDestination(turn: TurnInfo): void;
+  /** Posts the message, and adds it to the history of the chat that gets it. A task's reply is added likewise. */
+  announce(announcement: Announcement): void;
+  /**
+   * Gives these turns' messages a short time to arrive, and returns how they stand. With no gateway, it
+   * connects the channels that can send without receiving.
+   */
+  deliver(...turns: string[]): Promise<Delivery[]>;
 }
 
 export interface ChannelHealth {

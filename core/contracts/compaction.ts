@@ -1,4 +1,4 @@
-import type { Carry } from './history.ts';
+import type { CompactionSummary } from './history.ts';
 import type { Actor } from './policy.ts';
 
 export interface CompactionJob {
@@ -10,14 +10,14 @@ export interface CompactionJob {
   after: number;
   through: number;
   /** What the context was begun with. */
-  earlier?: Carry;
+  earlier?: CompactionSummary;
 }
 
 /** Without it, the oldest messages are simply left out. */
 export interface Compaction {
   /**
    * Works out what the next context should know, in at most a third of the window. When no summary could be
-   * had it still resolves: `problem` says why, and `carry` holds all that needs no model.
+   * had it still resolves: `problem` says why, and `summary` holds all that needs no model.
    */
-  compact(job: CompactionJob): Promise<{ carry: Carry; problem?: string }>;
+  compact(job: CompactionJob): Promise<{ summary: CompactionSummary; problem?: string }>;
 }

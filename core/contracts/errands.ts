@@ -1,4 +1,5 @@
-import type { Input, Receipt, Turn, TurnInfo } from './inbox.ts';
+import type { Announcement } from './channel.ts';
+import type { Input, Receipt, TaskInput, Turn, TurnInfo } from './inbox.ts';
 import type { Address, Delivery } from './outbox.ts';
 
 /** A program whose last line of output is a JSON object with a `status`. */
@@ -36,7 +37,7 @@ export interface ScriptResult {
 export type ScriptRun = TurnInfo & Pick<Turn, 'say'>;
 
 /**
- * Each kind is an engine.
+ * Each kind is a task runner.
  * - `reminder` sends the text, with no model call.
  * - `isolated` is an agent turn in a fresh context, and `main` is one in the conversation itself.
  * - `script` sends the script's alert, and `watch` gives it to an isolated turn along with the text.
@@ -60,20 +61,10 @@ export interface Errand extends Pick<Input, 'text' | 'limits' | 'untrusted' | 'b
   scratch?: boolean;
 }
 
-export interface Announcement {
-  /** A second one with the same id is ignored. */
-  id: string;
-  /** The turn among whose deliveries it counts. */
-  turn: Pick<Turn, 'id' | 'conversation'>;
-  to: Address;
-  text: string;
-  untrusted?: boolean;
-}
-
 /** Work that nobody is waiting for. What it sends joins the history of the chat that gets it. */
 export interface Errands {
   /** The input that runs an errand, now or from a job. Throws if it can never run. */
-  input(errand: Errand): Omit<Input, 'id'>;
+  input(errand: Errand): Omit<TaskInput, 'id'>;
   /**
    * The owner's DM on `channel`. By default their first DM with this agent, or else with any, or else
    * wherever they can be reached when there is something to send.
@@ -98,7 +89,7 @@ export interface Errands {
    * Pins the code that this input runs, where an agent can write it, and returns it to show to the owner. If it
    * differs at a run, the owner is asked. Code that was never pinned is pinned at its first run.
    */
-  pinScripts(input: Omit<Input, 'id'>): string[];
+  pinScripts(input: Omit<TaskInput, 'id'>): string[];
   /** The turn of the running script that has this in `$CLAW_RUN`. */
   turnOf(run: string): ScriptRun;
   /** The folders that an agent, a guest or a skill can write. */

@@ -1,3 +1,4 @@
+import type { Input } from './inbox.ts';
 import type { Message, ToolSpec } from './model.ts';
 import type { Limits } from './policy.ts';
 
@@ -7,34 +8,56 @@ export interface Attachment {
   mime: string;
   path: string;
   /** A voice note whose words are not yet in its input's text. */
-  unheard?: boolean;
+  needsTranscript?: boolean;
 }
 
 /** `private` sees the owner's workspace and memory. `shared` sees only its own folder. */
 export type Audience = 'private' | 'shared';
 
-/** What is fixed when a conversation is first opened. */
-export interface ConversationSpec {
+/** A conversation in which people talk with an agent. */
+interface ChatKind {
+  kind: 'chat';
+  parent?: undefined;
+  profile?: undefined;
+}
+
+/** Where unattended work runs. Nobody talks in it. */
+interface TaskKind {
+  kind: 'task';
+  /** The conversation that the work is done for. */
+  parent: string;
+  /** Its messages are no part of the history: `reset` deletes them, and nothing lists or searches them. */
+  scratch?: boolean;
+  profile?: undefined;
+}
+
+interface SubagentKind {
+  kind: 'subagent';
+  /** The conversation that started it. */
+  parent: string;
+  profile: SubagentProfile;
+}
+
+interface ConversationIdentity {
   id: string;
   agent: string;
   audience: Audience;
-  frozen?: Frozen;
-  /** It is where errands run on behalf of this other conversation. Nobody talks in it. */
-  asideOf?: string;
-  /** Its messages are no part of the history: `reset` deletes them, and nothing lists or searches them. */
-  scratch?: boolean;
 }
 
-export interface Conversation extends ConversationSpec {
+/** What is fixed when a conversation is first opened. One that names no kind is a chat. */
+export type ConversationSpec = ConversationIdentity & (Partial<ChatKind> | TaskKind | SubagentKind);
+
+interface ConversationFolders {
   /** Where its tools work. */
   workspace: string;
   /** Where its attachments and long tool outputs are kept. */
   filesDir: string;
 }
 
-/** A subagent's whole world. No section or hook adds to it, and its rights never widen. */
-export interface Frozen {
-  parent: string;
+export type Conversation = ConversationIdentity & ConversationFolders & (ChatKind | TaskKind | SubagentKind);
+
+/** All that a subagent is given. No section or hook adds to it, and its rights never widen. */
+export interface SubagentProfile {
   system: string;
   model?: string;
   workspace: string;
@@ -53,11 +76,11 @@ export interface ModelContext {
   tools: string[];
   /** Messages with a higher id belong to this context. */
   after: number;
-  carry?: Carry;
+  summary?: CompactionSummary;
 }
 
 /** What a context that began by compaction knows of the messages before it. */
-export interface Carry {
+export interface CompactionSummary {
   /** The model reads it ahead of the first message. */
   note: string;
   /** The compaction plugin's own, handed back to it next time. */
@@ -84,9 +107,9 @@ export interface History {
   saveContext(conversation: string, context: ModelContext): void;
   /**
    * Ends the current context. Its messages stay stored and are never sent again, but for those with an id
-   * above `after`, which begin the next.
+   * above `after`, which begin the next. For a chat it emits `contextReset`.
    */
-  reset(conversation: string, after?: number): void;
+  reset(conversation: string, after?: number, requestedBy?: Input): void;
   /** The id that the messages of the current context, or of the next one, come after. */
   start(conversation: string): number;
   /**

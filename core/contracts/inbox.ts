@@ -15,7 +15,8 @@ export type Origin = 'owner' | 'automatic' | 'guest' | 'external';
  */
 export type QueueMode = 'followup' | 'collect' | 'steer' | 'interrupt';
 
-export interface Input {
+/** What every kind of input has. */
+interface CommonInput {
   /** A second input with the same id is ignored. */
   id: string;
   /** The id of a conversation that `history.open` has opened. */
@@ -44,18 +45,55 @@ export interface Input {
   limits?: Limits;
   /** `now` runs beside the queue, as `/stop` does. */
   mode?: QueueMode | 'now';
-  /** The `engines` contribution that runs it. The default is the agent's own: see `Inbox.engineFor`. */
-  engine?: string;
-  /** JSON for that engine. */
-  data?: unknown;
   /** Only an answer goes to `replyTo`. Whoever put the input in reports any other ending. */
   quiet?: boolean;
-  /** It tries again after an input that failed, and may find part of the work done. */
-  retry?: boolean;
   /** The id of the turn whose task it carries on, as a subagent's work and its result do. They share one ceiling. */
   partOf?: string;
   /** What unattended work is called when the owner is asked about it, such as `the heartbeat`. It holds no id. */
   purpose?: string;
+}
+
+/** Something that the conversation's agent answers. */
+export interface MessageInput extends CommonInput {
+  kind: 'message';
+}
+
+/** A chat command, which is answered with no model call. Its `text` is the whole line. */
+export interface CommandInput extends CommonInput {
+  kind: 'command';
+  /** Its name, in lower case and without the slash. */
+  command: string;
+}
+
+/**
+ * Its text joins the history as a note for the model, with no model call and no reply. It waits for its turn
+ * like any input, so it never comes between a call and its result.
+ */
+export interface NoteInput extends CommonInput {
+  kind: 'note';
+  /** The text is something that claw has sent to the chat unprompted, such as a reminder. */
+  announced?: boolean;
+}
+
+/** Work that a plugin does in a turn, such as one run of a job. */
+export interface TaskInput extends CommonInput {
+  kind: 'task';
+  /** The `taskRunners` contribution that does it. */
+  runner: string;
+  /** JSON for that runner. */
+  data?: unknown;
+  /** It tries again after an input that failed, and may find part of the work done. */
+  retry?: boolean;
+}
+
+export type Input = MessageInput | CommandInput | NoteInput | TaskInput;
+
+/** An input that names no kind is a message. */
+export type NewInput = Input | (CommonInput & { kind?: undefined });
+
+/** Nothing was stored, and handing the same input over at once would change nothing. See `isInputRefused`. */
+export interface InputRefused extends Error {
+  code: 'QUEUE_FULL' | 'INPUT_TOO_LONG' | 'INPUT_EMPTY' | 'UNKNOWN_AGENT';
 }
 
 export type Ending = 'answered' | 'failed' | 'stopped' | 'interrupted';
@@ -65,7 +103,7 @@ export interface Outcome {
   /** The answer, or why there is none. */
   text: string;
   usage?: Usage;
-  /** The engine has posted the text itself, so it is only kept in the receipt. */
+  /** Whatever ran the turn has posted the text itself, so it is only kept in the receipt. */
   posted?: boolean;
 }
 
@@ -76,6 +114,8 @@ export interface Receipt {
   /** The id of the turn that took it. */
   turn?: string;
   reply?: string;
+  /** As in the turn's `Outcome`. */
+  posted?: boolean;
   /** Of the whole turn. */
   usage?: Usage;
 }
@@ -106,7 +146,7 @@ export interface WorkClock {
   hold(): Disposable;
 }
 
-/** One run of an engine over one or more inputs. */
+/** The work on one input, or on several messages together. */
 export interface Turn extends TurnInfo {
   /** An earlier process began this turn and did not end it. */
   readonly resumed: boolean;
@@ -128,13 +168,19 @@ export interface Turn extends TurnInfo {
   finish(outcome: Outcome): void;
 }
 
-/** Runs a turn. If it throws, the turn fails with that message. */
+/** Has an agent answer a turn, as claw's own loop and pi do. If it throws, the turn fails with that message. */
 export type Engine = (turn: Turn) => Promise<void>;
 
-export interface Voice {
-  /** Returns the input with the words of its voice notes, before an engine sees it. Throwing fails the turn. */
-  hear(input: Input, turn: Turn): Promise<Input>;
+export interface TaskRunnerDeclaration {
+  /** It is given the chat commands, and no tasks. */
+  commands?: true;
 }
+
+/** Does the work of a task and finishes its turn. If it throws, the turn fails with that message. */
+export type TaskRunner<Given = TaskInput> = (turn: Turn, input: Given) => Promise<void>;
+
+/** Returns the message with the words of its voice notes, before an engine sees it. Throwing fails the turn. */
+export type Transcriber = (input: MessageInput, turn: Turn) => Promise<MessageInput>;
 
 export type Activity =
   | { type: 'started' }
@@ -148,16 +194,18 @@ export type Activity =
 
 export interface Inbox {
   /**
-   * Commits the input, then runs it in its turn. Returns false for a duplicate. Throws a RangeError,
-   * and stores nothing, when the text is too long or the conversation's queue is full, which has the code
-   * `QUEUE_FULL`. With `first` it goes ahead of all that wait, for a running turn that hands on its place.
+   * Commits the input, then runs it in its turn. Returns false for a duplicate. Throws an `InputRefused` when the
+   * text is too long or the conversation's queue is full. With `first` it goes ahead of all that wait, for a
+   * running turn that hands on its place.
    */
-  accept(input: Input, options?: { first?: boolean }): boolean;
+  accept(input: NewInput, options?: { first?: boolean }): boolean;
   receipt(id: string): Receipt | undefined;
-  /** The `engines` contribution that answers in a conversation: its agent's `engine` setting, or for a subagent `agent`. */
-  engineFor(conversation: Conversation): string;
-  /** Newest first. The inputs that name no engine are listed under `agent`. */
-  receipts(filter: { conversation?: string; engine?: string; limit: number }): Receipt[];
+  /** Resolves when the input has ended, or with an unfinished receipt when claw stops first. */
+  ended(id: string): Promise<Receipt>;
+  /** For a task's runner: has the engine of the conversation's agent answer the turn, as if it were a message. */
+  runAgent(turn: Turn): Promise<void>;
+  /** Newest first. */
+  receipts(filter: { conversation?: string; kind?: Input['kind']; limit: number }): Receipt[];
   /** The conversation's running and pending inputs, oldest first. */
   unfinished(conversation: string): Receipt[];
   /** Stops the input's turn, or withdraws the input if it has none yet. Its chat is not told of a `silent` withdrawal. */

@@ -29,13 +29,36 @@ import type { Errands } from './errands.ts';
 import type { History } from './history.ts';
 import type { Check, Config, Daemon, Host } from './host.ts';
 import type { Http, Panel, PanelDeclaration, Route, RouteDeclaration } from './http.ts';
-import type { Activity, Engine, Inbox, Origin, Receipt, Turn, Voice } from './inbox.ts';
+import type {
+  Activity,
+  CommandInput,
+  Engine,
+  Inbox,
+  Input,
+  Origin,
+  Receipt,
+  TaskInput,
+  TaskRunner,
+  TaskRunnerDeclaration,
+  Transcriber,
+  Turn,
+  TurnInfo,
+} from './inbox.ts';
 import type { Embeddings, Memory } from './memory.ts';
 import type { Meter, ModelChoices, Models, Provider, ProviderDeclaration } from './model.ts';
 import type { HomeClient, Operation, OperationDeclaration, Operations } from './operation.ts';
 import type { Outbox } from './outbox.ts';
 import type { Shape } from './plugin.ts';
-import type { ChangeGuard, Policy, RightsSource, WriteRule, WriteRuleDeclaration } from './policy.ts';
+import type {
+  Actor,
+  ChangeGuard,
+  Grant,
+  Policy,
+  RightsSource,
+  StandingFilesDeclaration,
+  WriteRule,
+  WriteRuleDeclaration,
+} from './policy.ts';
 import type { Section, SectionDeclaration, TurnHook } from './prompt.ts';
 import type { Sandbox } from './sandbox.ts';
 import type { HostJob, Scheduler } from './scheduler.ts';
@@ -64,7 +87,6 @@ export interface Services {
   embeddings: Embeddings;
   errands: Errands;
   scheduler: Scheduler;
-  voice: Voice;
 }
 
 /**
@@ -79,6 +101,8 @@ export interface Points<D = unknown> {
   guards: { declaration: object; value: Guard };
   rights: { declaration: Conditions; value: RightsSource };
   writeRules: { declaration: WriteRuleDeclaration; value: WriteRule };
+  /** It is data, so nothing is added for it. */
+  standingFiles: { declaration: StandingFilesDeclaration; value: never };
   changeGuards: { declaration: object; value: ChangeGuard };
   /** Its plugin is started when the event fires, so it hears every one. */
   listeners: {
@@ -90,6 +114,12 @@ export interface Points<D = unknown> {
   sections: { declaration: SectionDeclaration; value: Section };
   turnHooks: { declaration: Conditions; value: TurnHook };
   engines: { declaration: object; value: Engine };
+  taskRunners: {
+    declaration: TaskRunnerDeclaration;
+    value: TaskRunner<D extends { commands: true } ? CommandInput : TaskInput>;
+  };
+  /** Only the first is used. */
+  transcribers: { declaration: object; value: Transcriber };
   operations: { declaration: OperationDeclaration; value: Operation<D> };
   /** Chat commands that act on their conversation. Anything else is better as an operation. */
   commands: { declaration: ChatCommandDeclaration; value: ChatCommand };
@@ -121,6 +151,14 @@ export interface Events {
   /** A turn's work is done, and its reply is not yet posted. A remark becomes a line at the end of that. */
   concluding: { turn: Turn; remark(this: void, line: string): void };
   activity: { turn: Turn; activity: Activity };
+  /** A chat's context has ended. `requestedBy` is the `/new` that ended it, and an idle or daily reset has none. */
+  contextReset: { conversation: string; requestedBy?: Input };
+  /** Compaction has picked facts out of the messages that leave a context, for the agent's memory to log. */
+  factsFound: { actor: Actor; facts: string[] };
+  /** An actor lacked a right, and the owner could not be asked or did not answer. `grant` would give it for good. */
+  refused: { turn: TurnInfo; action: string; grant?: Grant };
+  /** One of the agent's grants was added or revoked. The owner's command waits for the listeners. */
+  grantsChanged: { agent: string };
   /** The owner said `/stop`: end whatever runs for this conversation. */
   stop: { conversation: string };
   /** The home is about to change hands. Listeners are awaited, so finish or store what is under way. */

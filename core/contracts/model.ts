@@ -36,6 +36,8 @@ export interface ToolMessage {
   text: string;
   images?: Attachment[];
   failed?: boolean;
+  /** The call was cut off, and may or may not have taken effect. */
+  outcome?: 'unknown';
   untrusted?: boolean;
   keep?: boolean;
 }

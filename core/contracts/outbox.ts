@@ -87,8 +87,8 @@ export interface Outbox {
    */
   cutShort(matches: (output: Output) => boolean): number;
 
-  /** Starts sending a channel's outputs. Returns the undo. */
-  attach(channel: string, courier: Courier): () => void;
+  /** Sends a channel's outputs until the signal aborts. */
+  attach(channel: string, courier: Courier, signal: AbortSignal): void;
   /** Tries the channel's held outputs again. */
   wake(channel: string): void;
   /** Resolves when nothing more can be sent without waiting for a retry. */

@@ -90,9 +90,33 @@ export interface FileChange {
  * Adds folders and hosts to the rights of an agent's private conversations, as skills do, and hides places
  * from its subagents too. While one that is declared cannot be loaded, the agent's turns are refused.
  */
-export type RightsSource = (
-  agent: string,
-) => Partial<Pick<Rights, 'folders' | 'hosts' | 'readHosts' | 'hidden'>>;
+export type RightsSource = (agent: string) => AddedRights;
+
+export interface AddedRights extends Partial<Pick<Rights, 'folders' | 'hosts' | 'readHosts' | 'hidden'>> {
+  /** The folders that only its subagents may write, such as those granted to confined skills. */
+  delegatedFolders?(): string[];
+}
+
+/** The folders that an agent, a guest or a skill can write. Nothing in them may run outside the sandbox unapproved. */
+export interface WritableFolders {
+  folders: string[];
+  /** The one of them that this command line runs in or names, if there is one. */
+  namedBy(command: { argv: string[]; cwd?: string }): string | undefined;
+}
+
+/**
+ * Files and folders of an agent's folder whose content lasts as instructions or memory. Commands only read them,
+ * tools keep their earlier versions, and an exposed context must ask before it changes them. A folder's path ends in `/`.
+ */
+export interface StandingFilesDeclaration {
+  paths: string[];
+  /** No subagent reaches them. */
+  private?: boolean;
+  /** Every change needs the owner's approval. */
+  readOnly?: boolean;
+  /** They are logs, so adding to the end of one never asks. An exposed context may do that only in the subfolder `untrusted`. */
+  log?: { untrusted: string };
+}
 
 export interface WriteRuleDeclaration extends Conditions {
   /** The files and folders that it rules, from the workspace. The default is every file. */
@@ -176,4 +200,6 @@ export interface Policy {
   grants(agent: string): Grant[];
   /** Throws if the value is not of its kind, or is a folder that no agent may have. */
   grant(agent: string, grant: Grant): void;
+  /** As they are now, for every agent. */
+  writableFolders(): Promise<WritableFolders>;
 }

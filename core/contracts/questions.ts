@@ -16,6 +16,11 @@ export interface Question {
   always?: Grant;
   /** The asker keeps a yes, for as long as `action` says. The answers are then yes and no. */
   lasting?: boolean;
+  /**
+   * A yes widens no right, so it is asked even for an actor that may not ask for more, such as a job or a subagent.
+   * A shared conversation or an external turn still cannot ask.
+   */
+  widensNothing?: boolean;
   /** Part of the call has run already, as when a running command wants a host. Otherwise ask before doing anything. */
   midway?: boolean;
   /**
@@ -78,8 +83,8 @@ export interface TypedMessage {
 
 /** How channels take part in asking the owner. An answer is a message: the `reply` of a choice. */
 export interface Questions {
-  /** Returns the undo. */
-  attend(attendant: Attendant): () => void;
+  /** Shows the attendant the owner's questions until the signal aborts. */
+  attend(attendant: Attendant, signal: AbortSignal): void;
   /** The owner has just typed there. While they are at an attendant, their chat app is left in peace. */
   noteOwnerAt(to: Address): void;
   /** The command that a typed yes, no or "always" stands for. Nothing means that it is an ordinary message. */

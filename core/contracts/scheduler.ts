@@ -1,4 +1,4 @@
-import type { Input, Receipt } from './inbox.ts';
+import type { Receipt, TaskInput } from './inbox.ts';
 
 export type Clock = { at: number } | { everyMs: number } | { cron: string; timeZone: string };
 
@@ -8,7 +8,7 @@ export interface Job {
   /** The IANA zone that it was made in, in which its times are shown. */
   timeZone?: string;
   /** Put in the inbox, under a new id, each time the job is due. Its rights and destination are fixed here. */
-  input: Omit<Input, 'id'>;
+  input: Omit<TaskInput, 'id'>;
   paused?: boolean;
   /** A run that is later than this is missed. */
   graceMs?: number;
@@ -45,5 +45,5 @@ export interface HostJob {
   /** The secrets that it needs, which under cron can come only from secrets.env. */
   secrets?: string[];
   /** What a run puts in the inbox. All of a job's runs are in one conversation, which nothing else uses. */
-  input(dueAt: number): Omit<Input, 'id'>;
+  input(dueAt: number): Omit<TaskInput, 'id'>;
 }

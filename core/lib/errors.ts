@@ -1,4 +1,4 @@
-import type { ModelError, NotSent } from '../contracts/index.ts';
+import type { InputRefused, ModelError, NotSent } from '../contracts/index.ts';
 
 // Each plugin has its own copy of this file, so errors are told apart by a field and not by their class.
 
@@ -34,6 +34,14 @@ export function notSent(retry: NotSent['retry'], message: string, retryAfterMs?:
 
 export function isNotSent(error: unknown): error is NotSent {
   return error instanceof Error && error.name === 'NotSent';
+}
+
+export function inputRefused(code: InputRefused['code'], message: string): InputRefused {
+  return Object.assign(new Error(message), { name: 'InputRefused', code });
+}
+
+export function isInputRefused(error: unknown): error is InputRefused {
+  return error instanceof Error && error.name === 'InputRefused';
 }
 
 export function modelError(kind: ModelError['kind'], message: string, retryAfterMs?: number): ModelError {

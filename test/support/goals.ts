@@ -16,17 +16,21 @@ export async function startWithGoal({ config = {}, home, create = !home } = {}) 
   const sent = [];
   const outbox = await kernel.find('outbox');
   outbox.setOwnerChat(CHAT);
-  outbox.attach(CHAT.channel, {
-    deduplicates: false,
-    split: async ({ text }) => [{ text }],
-    pace: async () => undefined,
-    send: async ({ id, text }) => {
-      if (!id.includes('#reply')) sent.push(text);
+  outbox.attach(
+    CHAT.channel,
+    {
+      deduplicates: false,
+      split: async ({ text }) => [{ text }],
+      pace: async () => undefined,
+      send: async ({ id, text }) => {
+        if (!id.includes('#reply')) sent.push(text);
+      },
     },
-  });
+    new AbortController().signal,
+  );
 
   const ask = (text, more = {}) => claw.ask(text, { conversation, ...more });
-  const command = (text, more = {}) => ask(text, { engine: 'command', mode: 'now', ...more });
+  const command = (text, more = {}) => ask(text, { kind: 'command', mode: 'now', ...more });
   const status = async () => JSON.parse(await command('/goal status --json'));
   const reminders = () =>
     inbox.receipts({ conversation, limit: 1000 }).filter(({ input }) => input.id.startsWith('goal-'));

@@ -95,20 +95,24 @@ export async function startShell({ config = {}, env = () => ({}), home } = {}) {
   const plugins = ['sandbox', 'tool-shell'].map((name) => bundledPlugin(name));
   const claw = await startClaw({ plugins, config, home });
   const [sent, questions, answers] = [[], [], []];
-  (await claw.kernel.find('outbox')).attach('test', {
-    deduplicates: false,
-    split: async (output) => [output],
-    pace: async () => {},
-    async send({ to, text, buttons }) {
-      if (!buttons) return void sent.push(text);
-      questions.push({ text, labels: buttons.map(({ label }) => label) });
-      const label = answers.shift() ?? 'No';
-      const [, name, rest] = /^\/(\w+) (.*)$/.exec(buttons.find((button) => button.label === label).reply);
-      await (
-        await claw.kernel.load('commands', name)
-      )(rest, { inputs: [{ replyTo: to }] });
+  (await claw.kernel.find('outbox')).attach(
+    'test',
+    {
+      deduplicates: false,
+      split: async (output) => [output],
+      pace: async () => {},
+      async send({ to, text, buttons }) {
+        if (!buttons) return void sent.push(text);
+        questions.push({ text, labels: buttons.map(({ label }) => label) });
+        const label = answers.shift() ?? 'No';
+        const [, name, rest] = /^\/(\w+) (.*)$/.exec(buttons.find((button) => button.label === label).reply);
+        await (
+          await claw.kernel.load('commands', name)
+        )(rest, { inputs: [{ replyTo: to }] });
+      },
     },
-  });
+    new AbortController().signal,
+  );
 
   /** One turn with one call. Resolves to its result. */
   function call(tool, args, input = {}) {

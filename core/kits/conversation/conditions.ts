@@ -15,7 +15,7 @@ export function isAvailable(
 export function conditionsHold(
   host: Host,
   { plugin, declaration }: Contribution<Conditions>,
-  conversation?: Conversation,
+  conversation?: Pick<Conversation, 'agent' | 'workspace'>,
 ): boolean {
   const { ifConfigured, ifExists, ifStored } = declaration;
   if (ifConfigured && !host.configured(ifConfigured)) return false;

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { audible } from './silence.ts';
+import { stripSilenceToken } from './silence.ts';
 
 test.each([
   ['```\nHEARTBEAT_OK\n```', ''],
@@ -9,5 +9,5 @@ test.each([
   ['磁盘已满 HEARTBEAT_OK', '磁盘已满'],
   ['NO_REPLY@bank.example wrote', 'NO_REPLY@bank.example wrote'],
 ])('of %j a person hears %j', (reply, heard) => {
-  expect(audible(reply)).toBe(heard);
+  expect(stripSilenceToken(reply)).toBe(heard);
 });

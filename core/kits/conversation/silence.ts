@@ -12,7 +12,7 @@ const SMALL_TALK = new RegExp(
 );
 
 /** What a person should hear of a reply that nobody asked for. It never holds HEARTBEAT_OK or NO_REPLY. */
-export function audible(reply: string): string {
+export function stripSilenceToken(reply: string): string {
   const rest = reply.replaceAll(TOKEN, '');
   if (rest === reply) return reply;
   return /[\p{L}\p{N}\p{Extended_Pictographic}]/u.test(rest.replaceAll(SMALL_TALK, '')) ? rest.trim() : '';

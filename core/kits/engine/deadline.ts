@@ -27,7 +27,7 @@ export async function underDeadline(
 
 /** A failure goes to the user and never into the history, so it cannot spoil the next request. */
 function describeFailure({ conversation }: Turn, opening: string, error: unknown): string {
-  if (conversation.frozen || conversation.asideOf || (isModelError(error) && error.kind === 'capped'))
+  if (conversation.kind !== 'chat' || (isModelError(error) && error.kind === 'capped'))
     return messageOf(error);
   // The cause can name the owner's paths and servers, so other people are not told it.
   const why = conversation.audience === 'private' ? [messageOf(error)] : [];

@@ -1,6 +1,6 @@
 import type { Message, ToolCall, ToolMessage, UserMessage } from '../../contracts/index.ts';
 
-export const OUTCOME_UNKNOWN =
+const OUTCOME_UNKNOWN =
   'Outcome unknown: this call was cut off, and it may or may not have taken effect. Check before you repeat it.';
 
 /**
@@ -22,7 +22,7 @@ export function repair(stored: readonly Message[]): Message[] {
 }
 
 export function unknownResult(callId: string): ToolMessage {
-  return { role: 'tool', callId, text: OUTCOME_UNKNOWN, failed: true };
+  return { role: 'tool', callId, text: OUTCOME_UNKNOWN, failed: true, outcome: 'unknown' };
 }
 
 /** The calls of the newest answer that have no result, if only results follow it. */

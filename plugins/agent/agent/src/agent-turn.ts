@@ -15,9 +15,9 @@ import { thinkingFor } from './choices.ts';
 import { gatherNotes } from './extensions.ts';
 import type { Steps } from './loop.ts';
 import { describeChanges } from './prompt.ts';
-import { Room } from './room.ts';
+import { ContextBudget } from './context-budget.ts';
 import type { TurnScope } from './scope.ts';
-import { reportOf, resultOf, Waits } from './waits.ts';
+import { cutOffResult, describeCutOffCalls, Waits } from './waits.ts';
 
 const MAX_OVERFLOWS = 4;
 const STOPPED = 'Your last turn was stopped. Go on with it only as far as this message asks.';
@@ -25,13 +25,13 @@ const STOPPED = 'Your last turn was stopped. Go on with it only as far as this m
 /** Binds the loop to one turn's history, model and tools. */
 export class AgentTurn implements Steps {
   readonly #scope: TurnScope;
-  readonly #room: Room;
+  readonly #budget: ContextBudget;
   readonly #calls: Calls;
   readonly #waits: Waits;
 
   constructor(scope: TurnScope) {
     this.#scope = scope;
-    this.#room = new Room(scope);
+    this.#budget = new ContextBudget(scope);
     this.#waits = new Waits(scope.ctx.use('store'), scope.turn.id, scope.signal);
     this.#calls = new Calls(scope, this.#waits);
   }
@@ -66,7 +66,7 @@ export class AgentTurn implements Steps {
     };
     for (let attempt = 1; ; attempt++) {
       const request = {
-        ...(await this.#room.request()),
+        ...(await this.#budget.request()),
         turn,
         signal,
         onText,
@@ -78,7 +78,7 @@ export class AgentTurn implements Steps {
       } catch (error) {
         if (!isModelError(error) || error.kind !== 'overflow' || attempt === MAX_OVERFLOWS) throw error;
         turn.show({ type: 'discard' });
-        this.#room.shrink(request);
+        this.#budget.shrink(request);
       }
     }
   }
@@ -123,7 +123,7 @@ export class AgentTurn implements Steps {
     const inputs = turn.inputs.filter(({ text, attachments }) => text !== '' || attachments?.length);
     const notes = await Promise.all(inputs.map((input) => gatherNotes(ctx, turn, scope.rights, input)));
     if (changes) notes[0]?.unshift(changes);
-    if (await this.#followsStop()) notes[0]?.unshift(STOPPED);
+    if (this.#followsStop()) notes[0]?.unshift(STOPPED);
 
     await ctx.use('store').batch(() => {
       if (!told) transcript.begin(sections);
@@ -134,11 +134,10 @@ export class AgentTurn implements Steps {
   }
 
   /** A stopped request stays in the history unanswered, where the model would take it for one that still holds. */
-  async #followsStop(): Promise<boolean> {
+  #followsStop(): boolean {
     const { ctx, transcript } = this.#scope;
     if (!transcript.awaitsAnswer) return false;
-    const inbox = await ctx.find('inbox');
-    return transcript.unansweredTurns.some((turn) => inbox?.receipt(turn)?.status === 'stopped');
+    return transcript.unansweredTurns.some((turn) => ctx.use('inbox').receipt(turn)?.status === 'stopped');
   }
 
   /** A call that was in flight is never run again. If it could have changed something, the user decides. */
@@ -154,14 +153,14 @@ export class AgentTurn implements Steps {
     const risky = open.filter(({ call, fate }) => fate !== 'unbegun' && !toolbox.get(call.name)?.readOnly);
     this.#commit(() => {
       for (const { call, fate } of open) {
-        transcript.append({ role: 'tool', callId: call.id, text: resultOf(fate), failed: true });
+        transcript.append(cutOffResult(call.id, fate));
         this.#waits.forget(call.id);
       }
       if (risky.length === 0) return;
       const lines = open
         .filter(({ call }) => !toolbox.get(call.name)?.readOnly)
         .map(({ call, fate }) => ({ fate, line: toolbox.line(call, config.toolEmoji) }));
-      this.#end({ status: 'interrupted', text: reportOf(lines) });
+      this.#end({ status: 'interrupted', text: describeCutOffCalls(lines) });
     });
     return risky.length === 0;
   }

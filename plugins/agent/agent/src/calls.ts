@@ -3,7 +3,7 @@ import { escapeNoteTags, messageOf, unlessAborted } from '@claw/core/lib';
 import { isShowable } from '@claw/core/lib/engine';
 import type { TurnScope } from './scope.ts';
 import type { Toolbox } from './toolbox.ts';
-import { resultOf, type Waits } from './waits.ts';
+import { cutOffResult, type Waits } from './waits.ts';
 
 /** Runs a turn's tool calls, and turns whatever happens into a result. */
 export class Calls {
@@ -24,7 +24,7 @@ export class Calls {
     const shown = { type: 'tool', id: call.id, line: toolbox.line(call, scope.config.toolEmoji) } as const;
     scope.turn.show({ ...shown, state: 'running' });
     const result = await this.#attempt(call, toolbox);
-    const { text, images, failed, keep, offers = [] } = result;
+    const { text, images, failed, outcome, keep, offers = [] } = result;
     const tool = toolbox.get(call.name);
     const untrusted = result.untrusted || (tool && !tool.trusted) || undefined;
     scope.turn.show({ ...shown, state: failed ? 'failed' : 'done' });
@@ -37,6 +37,7 @@ export class Calls {
       text: scope.cap(untrusted ? escapeNoteTags(masked) : masked, scope.outputLimit) || '(no output)',
       images: images?.filter(isShowable),
       failed,
+      outcome,
       untrusted,
       keep,
     };
@@ -49,7 +50,7 @@ export class Calls {
     this.#waits.forget(callId);
   }
 
-  async #attempt(call: ToolCall, toolbox: Toolbox): Promise<ToolResult> {
+  async #attempt(call: ToolCall, toolbox: Toolbox): Promise<ToolResult & Pick<ToolMessage, 'outcome'>> {
     const { signal } = this.#scope;
     if (signal.aborted) return { text: 'The turn was stopped, so this call did not run.', failed: true };
     const effects: (() => void)[] = [];
@@ -64,7 +65,8 @@ export class Calls {
       this.#effects.set(call.id, effects);
       return result;
     } catch (error) {
-      return { text: signal.aborted ? resultOf(this.#waits.of(call.id)) : messageOf(error), failed: true };
+      if (signal.aborted) return cutOffResult(call.id, this.#waits.of(call.id));
+      return { text: messageOf(error), failed: true };
     } finally {
       isOver = true;
     }

@@ -17,11 +17,11 @@ export const MIGRATIONS = [
 export const NO_MODEL = 'No model is set up yet. Run `claw onboard` to add one.';
 
 /** The conversation's model, then its fallbacks. */
-export function chainFor(ctx: Ctx, { id, agent, frozen }: Conversation): string[] {
+export function chainFor(ctx: Ctx, { id, agent, profile }: Conversation): string[] {
   const chosen = ctx
     .use('store')
     .get<{ model: string }>('SELECT model FROM agent_models WHERE conversation = ?', id);
-  return ctx.use('models').chain(agent, frozen?.model ?? chosen?.model);
+  return ctx.use('models').chain(agent, profile?.model ?? chosen?.model);
 }
 
 /** The conversation's reasoning level, or else its agent's. */

@@ -1,7 +1,7 @@
 import type { Context } from '@claw/core';
 import { chooseModel, chooseThinking } from './choices.ts';
 import type manifest from './manifest.ts';
-import { Room } from './room.ts';
+import { ContextBudget } from './context-budget.ts';
 import { scopeFor } from './scope.ts';
 import { describeContext, describeUsage } from './usage.ts';
 
@@ -16,5 +16,7 @@ export function addCommands(ctx: Ctx): void {
     describeUsage([...history.recent(id, history.start(id))]),
   );
   ctx.add('commands', 'context', async (_, turn) => describeContext(await scopeFor(ctx, turn)));
-  ctx.add('commands', 'compact', async (_, turn) => new Room(await scopeFor(ctx, turn)).compactNow());
+  ctx.add('commands', 'compact', async (_, turn) =>
+    new ContextBudget(await scopeFor(ctx, turn)).compactNow(),
+  );
 }

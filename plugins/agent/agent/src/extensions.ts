@@ -18,9 +18,9 @@ export async function gatherSections(
   tools: KnownTool[],
   told?: Sections,
 ): Promise<Sections> {
-  const { frozen, agent } = turn.conversation;
+  const { profile, agent } = turn.conversation;
   const more = moreTools(tools.filter(({ core }) => !core));
-  if (frozen) return { base: frozen.system, ...(more && { tools: more }) };
+  if (profile) return { base: profile.system, ...(more && { tools: more }) };
 
   const inOrder = available(ctx, 'sections', turn).toSorted(
     (a, b) => a.declaration.order - b.declaration.order,
@@ -69,7 +69,7 @@ export async function runAfterHooks(ctx: Ctx, turn: Turn): Promise<void> {
 }
 
 function hooksFor(ctx: Ctx, turn: Turn): Contribution[] {
-  return turn.conversation.frozen ? [] : available(ctx, 'turnHooks', turn);
+  return turn.conversation.kind === 'subagent' ? [] : available(ctx, 'turnHooks', turn);
 }
 
 function available<P extends 'tools' | 'toolSources' | 'sections' | 'turnHooks'>(

@@ -4,8 +4,8 @@ import { LEVELS } from './choices.ts';
 export default defineManifest({
   api: '^1.0.0',
   provides: { modelChoices: '1.0.0' },
-  requires: { host: '^1', store: '^1', history: '^1', policy: '^1', models: '^1' },
-  optional: { compaction: '^1', inbox: '^1' },
+  requires: { host: '^1', store: '^1', history: '^1', policy: '^1', models: '^1', inbox: '^1' },
+  optional: { compaction: '^2' },
   config: T.Object(
     perAgent({
       ...turnSettings,

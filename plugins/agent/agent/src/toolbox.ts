@@ -37,14 +37,14 @@ export class Toolbox {
     const allowed = all.filter(({ name }) => isAllowed(name));
     const crowded = allowed.filter(({ group }) => group).length > MAX_OFFERED_AT_ONCE;
     const lookup = crowded && !isAllowed('tools') ? all.filter(({ name }) => name === 'tools') : [];
-    const frozen = new Map(conversation.frozen?.tools.map((spec) => [spec.name, spec]));
-    const offersAll = !!conversation.frozen || !isAllowed('tools');
+    const given = new Map(conversation.profile?.tools.map((spec) => [spec.name, spec]));
+    const offersAll = conversation.kind === 'subagent' || !isAllowed('tools');
 
     this.#ctx = ctx;
     this.tools = [...allowed, ...lookup].map((tool) => ({
       ...tool,
       // A subagent keeps the schema that it was given, even after the tool has gained arguments.
-      ...frozen.get(tool.name),
+      ...given.get(tool.name),
       ...(offersAll && { core: !(crowded && tool.group) }),
     }));
     this.#byName = new Map(this.tools.map((tool) => [tool.name, tool]));

@@ -1,4 +1,12 @@
-import type { Carry, History, Message, ModelContext, StoredMessage, ToolCall, Turn } from '@claw/core';
+import type {
+  CompactionSummary,
+  History,
+  Message,
+  ModelContext,
+  StoredMessage,
+  ToolCall,
+  Turn,
+} from '@claw/core';
 import { tokensOf } from '@claw/core/lib/conversation';
 import { openCalls } from '@claw/core/lib/engine';
 import type { Sections } from './prompt.ts';
@@ -28,7 +36,7 @@ export class Transcript {
     }
     this.#stored.reverse();
 
-    for (const stored of history.recent(id, this.#context?.carry ? 0 : after)) {
+    for (const stored of history.recent(id, this.#context?.summary ? 0 : after)) {
       if (isAnswer(stored.message)) break;
       this.#unanswered.unshift(stored);
     }
@@ -45,7 +53,7 @@ export class Transcript {
 
   /** What the model reads: anything carried over, then the context's own messages. */
   get messages(): Message[] {
-    const note = this.#context?.carry?.note;
+    const note = this.#context?.summary?.note;
     const carried: Message[] = note ? [{ role: 'user', text: '', note }] : [];
     return [...carried, ...this.#stored.map(({ message }) => message)];
   }
@@ -79,11 +87,11 @@ export class Transcript {
   }
 
   /** Fixes the system prompt for the messages from the `first` on. */
-  begin(sections: Sections, first = 0, carry?: Carry): void {
+  begin(sections: Sections, first = 0, summary?: CompactionSummary): void {
     this.#stored = this.#stored.slice(first);
     const after = this.#stored[0] ? this.#stored[0].id - 1 : this.#history.start(this.#turn.conversation.id);
     const system = Object.values(sections).join('\n\n');
-    this.#save({ system, sections, tools: this.#context?.tools ?? [], after, carry });
+    this.#save({ system, sections, tools: this.#context?.tools ?? [], after, summary });
   }
 
   update(change: Partial<Pick<ModelContext, 'sections' | 'tools'>>): void {

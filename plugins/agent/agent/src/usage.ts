@@ -33,7 +33,7 @@ export async function describeContext(scope: TurnScope): Promise<string> {
       `schemas of ${context.tools.length} tools`,
       tokensIn(JSON.stringify(scope.toolbox().specs(context.tools))),
     ],
-    ['summary of earlier messages', tokensIn(context.carry?.note ?? '')],
+    ['summary of earlier messages', tokensIn(context.summary?.note ?? '')],
     ['your messages', ofRole('user')],
     ['my messages and tool calls', ofRole('assistant')],
     ['tool results', ofRole('tool')],

@@ -1,5 +1,5 @@
-import type { Question, Store } from '@claw/core';
-import { OUTCOME_UNKNOWN } from '@claw/core/lib/engine';
+import type { Question, Store, ToolMessage } from '@claw/core';
+import { unknownResult } from '@claw/core/lib/engine';
 
 /** Where a call stood when it was cut off: waiting for the owner, not yet begun, or else at work. */
 export type Fate = Pick<Question, 'action' | 'midway'> | 'unbegun' | undefined;
@@ -51,19 +51,23 @@ export class Waits {
 }
 
 /** What the model is told of a call that was cut off. */
-export function resultOf(fate: Fate): string {
-  if (fate === 'unbegun') return 'This call had not begun when the turn was cut off, so it did not run.';
-  if (!fate || fate.midway) return OUTCOME_UNKNOWN;
-  return `This call was cut off while it waited for approval to ${fate.action}. It was never approved, and did not run.`;
+export function cutOffResult(callId: string, fate: Fate): ToolMessage {
+  const failure = (text: string): ToolMessage => ({ role: 'tool', callId, text, failed: true });
+  if (fate === 'unbegun')
+    return failure('This call had not begun when the turn was cut off, so it did not run.');
+  if (!fate || fate.midway) return unknownResult(callId);
+  return failure(
+    `This call was cut off while it waited for approval to ${fate.action}. It was never approved, and did not run.`,
+  );
 }
 
 /** What the user is told of the calls that a crash cut off. */
-export function reportOf(calls: { line: string; fate: Fate }[]): string {
+export function describeCutOffCalls(calls: { line: string; fate: Fate }[]): string {
   const groups = Map.groupBy(calls, ({ fate }) => headingOf(fate));
   const lists = Array.from(groups, ([heading, each]) =>
     [heading, ...each.map(({ line }) => `- ${line}`)].join('\n'),
   );
-  const mayHaveRun = calls.some(({ fate }) => resultOf(fate) === OUTCOME_UNKNOWN);
+  const mayHaveRun = calls.some(({ fate }) => fate !== 'unbegun' && (!fate || fate.midway));
   return [...lists, `${mayHaveRun ? 'I have not run it again. ' : ''}/retry goes on from there.`].join(
     '\n\n',
   );

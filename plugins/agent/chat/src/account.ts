@@ -4,14 +4,14 @@ import { backoffMs, kindOf, messageOf } from '@claw/core/lib';
 import { sequelId } from './conversation-commands.ts';
 import { FullDiskNotices } from './full-disk.ts';
 import { inputId, type Intake, type Source } from './intake.ts';
-import { Line } from './line.ts';
+import { ChannelSender } from './channel-sender.ts';
 import type manifest from './manifest.ts';
 import { Values } from './values.ts';
 
 /** One configured account of a channel, and its connection. */
 export class Account {
   readonly name: string;
-  line?: Line;
+  sender?: ChannelSender;
   readonly #ctx: Context<typeof manifest>;
   readonly #intake: Intake;
   #connecting?: Promise<void>;
@@ -35,7 +35,7 @@ export class Account {
 
   async connectPatiently(): Promise<void> {
     const { signal } = this.#ctx;
-    for (let failures = 1; !this.line; failures++) {
+    for (let failures = 1; !this.sender; failures++) {
       await this.connect().catch(() => sleep(backoffMs(failures, 1000, 60_000), undefined, { signal }));
     }
   }
@@ -54,11 +54,11 @@ export class Account {
     const channel = await ctx.load('channels', kind);
     const link = this.#link({ account: this.name, kind, local }, settings);
     const connection = await channel.connect({ ...link, sendOnly: sendOnly && !local });
-    const line = new Line(connection, new Values(ctx.use('store'), `line ${this.name}`));
+    const sender = new ChannelSender(connection, new Values(ctx.use('store'), `line ${this.name}`));
 
-    ctx.defer(() => line.close());
-    this.line = line;
-    ctx.defer(ctx.use('outbox').attach(this.name, line));
+    ctx.defer(() => sender.close());
+    this.sender = sender;
+    ctx.use('outbox').attach(this.name, sender, ctx.signal);
   }
 
   #link(source: Source, settings: Record<string, unknown>): ChannelLink {
@@ -73,7 +73,7 @@ export class Account {
       receive: async (message) => {
         await this.#intake.receive(source, message).catch((error: unknown) => {
           const isAdmitted = !source.local && this.#intake.admits({ channel: name, chat: message.chat });
-          if (isAdmitted && this.line) notices.refused(message, error, this.line);
+          if (isAdmitted && this.sender) notices.refused(message, error, this.sender);
           throw error;
         });
         notices.taken(message);

@@ -1,4 +1,12 @@
-import type { ChatCommandDeclaration, Context, Conversation, Engine, Inbound, Input, Turn } from '@claw/core';
+import type {
+  ChatCommandDeclaration,
+  CommandInput,
+  Context,
+  Conversation,
+  Inbound,
+  TaskRunner,
+  Turn,
+} from '@claw/core';
 import { forAgent } from '@claw/core/lib';
 import type manifest from './manifest.ts';
 
@@ -15,7 +23,7 @@ export function commandIn(
   ctx: Context<typeof manifest>,
   { agent }: Conversation,
   { text: given, untrusted, enclosed }: Inbound,
-): Pick<Input, 'text' | 'untrusted' | 'mode' | 'engine'> | undefined {
+): Pick<CommandInput, 'kind' | 'command' | 'text' | 'untrusted' | 'mode'> | undefined {
   const said = given.trim();
   const { resetTriggers } = forAgent(ctx.config, agent);
   const trigger = resetTriggers.find((word) => new RegExp(`^${RegExp.escape(word)}(\\s|$)`, 'i').test(said));
@@ -26,7 +34,12 @@ export function commandIn(
   if (!command) return undefined;
   // A command takes only text, so what came with it joins its arguments.
   const whole = enclosed ? { text: `${text}\n\n${enclosed}`, untrusted: true } : { text, untrusted };
-  return { ...whole, engine: 'command', mode: command.declaration.queued ? 'followup' : 'now' };
+  return {
+    ...whole,
+    kind: 'command',
+    command: command.name,
+    mode: command.declaration.queued ? 'followup' : 'now',
+  };
 }
 
 /** Why the sender of this turn may not use a command, if they may not. */
@@ -49,9 +62,9 @@ export function ownerIsAlone({ conversation, inputs }: Turn): boolean {
 }
 
 /** Runs a chat command as a turn of its own, with no model call. */
-export function commandEngine(ctx: Context<typeof manifest>): Engine {
-  return async (turn) => {
-    const { name, rest } = parseCommand(turn.inputs[0]!.text)!;
+export function commandRunner(ctx: Context<typeof manifest>): TaskRunner<CommandInput> {
+  return async (turn, input) => {
+    const { name, rest } = parseCommand(input.text)!;
     if (turn.resumed) {
       const text = `claw stopped in the middle of /${name}. Send it again if you need to.`;
       return turn.finish({ status: 'interrupted', text });

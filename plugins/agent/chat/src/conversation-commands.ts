@@ -1,4 +1,4 @@
-import type { Context, Input, QueueMode, Receipt, Turn } from '@claw/core';
+import type { CommandInput, Context, MessageInput, QueueMode, Receipt, Turn } from '@claw/core';
 import { kindOf, oneLine, plural } from '@claw/core/lib';
 import { addressKey, describeWork } from '@claw/core/lib/conversation';
 import { barred, ownerIsAlone } from './command-engine.ts';
@@ -26,15 +26,16 @@ export function addConversationCommands(ctx: Context<typeof manifest>, intake: I
   }
 
   /** Hands the command's place to the agent, whose answer is then the only reply. */
-  function goOn({ inputs: [command] }: Turn, change: Partial<Input>): string {
-    const sequel: Input = {
-      ...command!,
-      id: sequelId(command!.id),
-      engine: undefined,
+  function continueWithAgent(turn: Turn, change: Partial<MessageInput>): string {
+    const { command: _, ...given } = turn.inputs[0] as CommandInput;
+    const sequel: MessageInput = {
+      ...given,
+      id: sequelId(given.id),
+      kind: 'message',
       mode: 'followup',
       ...change,
     };
-    inbox.accept(sequel, { first: command!.mode !== 'now' });
+    inbox.accept(sequel, { first: given.mode !== 'now' });
     return '';
   }
 
@@ -70,8 +71,10 @@ export function addConversationCommands(ctx: Context<typeof manifest>, intake: I
   });
 
   ctx.add('commands', 'new', (text, turn) => {
-    history.reset(turn.conversation.id);
-    return text || turn.inputs[0]!.attachments?.length ? goOn(turn, { text }) : 'Started a fresh context.';
+    history.reset(turn.conversation.id, undefined, turn.inputs[0]);
+    return text || turn.inputs[0]!.attachments?.length
+      ? continueWithAgent(turn, { text })
+      : 'Started a fresh context.';
   });
 
   ctx.add('commands', 'stop', async (_, turn) => {
@@ -102,7 +105,7 @@ export function addConversationCommands(ctx: Context<typeof manifest>, intake: I
     const { id } = turn.conversation;
     const recent = inbox.receipts({
       conversation: id,
-      engine: 'agent',
+      kind: 'message',
       limit: 1 + queueOf(turn).pending.length,
     });
     const last = recent.find(({ status }) => status !== 'pending');
@@ -113,7 +116,7 @@ export function addConversationCommands(ctx: Context<typeof manifest>, intake: I
     const rights = { origin: origin === 'owner' ? turn.origin : origin, limits, untrusted, encloses, quotes };
     const stored = Iterator.from(history.recent(id, history.start(id)));
     const reachedHistory = stored.some((message) => message.turn === last.turn);
-    return goOn(
+    return continueWithAgent(
       turn,
       reachedHistory ? { ...rights, text: '' } : { ...rights, text, attachments, background },
     );
@@ -121,7 +124,7 @@ export function addConversationCommands(ctx: Context<typeof manifest>, intake: I
 
   ctx.add('commands', 'steer', (text, turn) => {
     if (!text) throw new Error('Write `/steer MESSAGE` to add to the running turn.');
-    return goOn(turn, { text, mode: 'steer' });
+    return continueWithAgent(turn, { text, mode: 'steer' });
   });
 
   ctx.add('commands', 'queue', (text, turn) => {

@@ -17,7 +17,7 @@ export async function download(
     const saved = typeof bytes === 'string' ? bytes : save(history, conversation, file.name, bytes);
     if (typeof saved === 'string')
       problems.push(`The file ${oneLine(file.name, 80)} did not come through: ${saved}`);
-    else attachments.push({ ...saved, unheard: file.voice });
+    else attachments.push({ ...saved, needsTranscript: file.voice });
   }
   return { attachments, problems };
 }

@@ -1,6 +1,6 @@
 import type { Inbound } from '@claw/core';
 import { isDiskFull } from '@claw/core/lib';
-import type { Line } from './line.ts';
+import type { ChannelSender } from './channel-sender.ts';
 
 const TEXT = 'My disk is full, so I cannot take messages now. Yours is waiting until there is room.';
 
@@ -14,13 +14,13 @@ export class FullDiskNotices {
     this.#account = account;
   }
 
-  refused({ id, chat, thread, direct, addressed }: Inbound, error: unknown, line: Line): void {
+  refused({ id, chat, thread, direct, addressed }: Inbound, error: unknown, sender: ChannelSender): void {
     if (!isDiskFull(error) || !(direct || addressed) || this.#waiting.has(chat)) return;
     this.#waiting.set(chat, id);
     const to = { channel: this.#account, chat, thread };
-    line
+    sender
       .pace(to)
-      .then(() => line.send({ id: `${chat}/${id}#full`, to, text: TEXT }))
+      .then(() => sender.send({ id: `${chat}/${id}#full`, to, text: TEXT }))
       // It is a courtesy. The message itself is handed over again.
       .catch(() => undefined);
   }

@@ -3,9 +3,12 @@ import { briefly, kindOf, listing } from '@claw/core/lib';
 import { replyAddresses } from '@claw/core/lib/conversation';
 import { Account } from './account.ts';
 import { addAdminCommands } from './admin-commands.ts';
+import { Addresses } from './addresses.ts';
+import { announce, recordTaskReply } from './announcements.ts';
 import { checkChannels } from './check.ts';
-import { commandEngine } from './command-engine.ts';
+import { commandRunner } from './command-engine.ts';
 import { addConversationCommands } from './conversation-commands.ts';
+import { Deliverer } from './delivery.ts';
 import { Intake } from './intake.ts';
 import type manifest from './manifest.ts';
 import { People } from './people.ts';
@@ -31,12 +34,22 @@ export default function start(ctx: Context<typeof manifest>): void {
   }
   const health = (): ChannelHealth[] => configured.map((name) => account(name).health());
 
+  const connect = (name: string): Promise<void> => account(name).connect(ctx.use('host').role !== 'gateway');
+  const addresses = new Addresses(ctx, intake);
+  const deliverer = new Deliverer(ctx, connect);
+
   ctx.provide('chat', {
-    connect: (name) => account(name).connect(ctx.use('host').role !== 'gateway'),
+    connect,
     conversation: (local) => intake.open(routeLocal(local)),
     ownerChats: () => intake.ownerChats(),
     admits: (to) => intake.admits(to),
     health,
+    ownerAddress: (agent, channel) => addresses.owner(agent, channel),
+    preferredAddress: (agent, channel) => addresses.preferred(agent, channel),
+    lastingAddress: (turn) => addresses.lasting(turn),
+    checkDestination: (turn) => addresses.checkDestination(turn),
+    announce: (announcement) => announce(ctx, addresses, announcement),
+    deliver: (...turns) => deliverer.deliver(turns),
   });
 
   ctx.add('daemons', 'channels', async () => {
@@ -49,12 +62,15 @@ export default function start(ctx: Context<typeof manifest>): void {
   ctx.on('activity', ({ turn, activity }) => {
     // Nobody is waiting for a background turn, and its text may be meant for no one.
     const watching = turn.inputs.filter(
-      ({ origin, engine }) => (!engine || activity.type === 'ended') && ['owner', 'guest'].includes(origin),
+      ({ origin, kind }) =>
+        (kind === 'message' || activity.type === 'ended') && ['owner', 'guest'].includes(origin),
     );
-    for (const to of replyAddresses(watching)) accounts.get(to.channel)?.line?.show(to, turn.id, activity);
+    for (const to of replyAddresses(watching)) accounts.get(to.channel)?.sender?.show(to, turn.id, activity);
   });
 
-  ctx.add('engines', 'command', commandEngine(ctx));
+  ctx.add('taskRunners', 'commands', commandRunner(ctx));
+  ctx.add('listeners', 'task-replies', (receipt) => recordTaskReply(ctx, addresses, receipt));
+  ctx.on('draining', () => deliverer.drain());
   addConversationCommands(ctx, intake);
   addAdminCommands(ctx, people);
 

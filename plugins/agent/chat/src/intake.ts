@@ -9,7 +9,7 @@ import type {
   Questions,
   QueueMode,
 } from '@claw/core';
-import { clip, forAgent, kindOf, oneLine } from '@claw/core/lib';
+import { clip, forAgent, inputRefused, isInputRefused, kindOf, oneLine } from '@claw/core/lib';
 import { commandIn } from './command-engine.ts';
 import { download } from './download.ts';
 import type manifest from './manifest.ts';
@@ -75,7 +75,7 @@ export class Intake {
       await this.#accept(source, message, spec, origin);
     } catch (error) {
       // Handing a refused message over again would change nothing, unlike after a failure to store it.
-      if (!(error instanceof RangeError)) throw error;
+      if (!isInputRefused(error)) throw error;
       const to = { channel: account, chat: message.chat, thread: message.thread };
       this.refusals.add(inputId(account, message), to, message, error);
     }
@@ -157,7 +157,8 @@ export class Intake {
     const restoredAt = writtenAt === undefined ? 0 : this.#restoredAt();
     if (writtenAt !== undefined && writtenAt < restoredAt)
       return this.#tell(source.account, { ...message, id: `${restoredAt}` }, 'restored', RESTORED);
-    if (message.text.trim() === '' && files.length === 0) throw new RangeError('That message is empty.');
+    if (message.text.trim() === '' && files.length === 0)
+      throw inputRefused('INPUT_EMPTY', 'That message is empty.');
 
     const conversation = this.open(spec);
     const replyTo = { channel: source.account, chat, thread };
@@ -185,7 +186,7 @@ export class Intake {
       replyTo,
       attended,
       folder: source.local ? local?.folder : undefined,
-      ...(command ?? { text: message.text, untrusted, mode: this.modeOf(conversation) }),
+      ...(command ?? { kind: 'message', text: message.text, untrusted, mode: this.modeOf(conversation) }),
     };
 
     await this.#ctx.use('store').batch(() => {
@@ -197,7 +198,7 @@ export class Intake {
       const passedOn = enclosed && !command ? [`${ENCLOSED}\n${enclosed}`] : [];
       const background = [...quoted, ...passedOn, ...problems].join('\n') || undefined;
       // A voice note is the sender's own word.
-      const encloses = !!background || attachments.some(({ unheard }) => !unheard) || undefined;
+      const encloses = !!background || attachments.some((file) => !file.needsTranscript) || undefined;
       inbox.accept({ ...input, background, encloses, quotes: quoted.length > 0 || undefined });
       if (problems.length > 0) this.#tell(source.account, message, 'files', problems.join('\n'));
       if (isPrivate && !source.local) this.#people.noteOwnerIn(replyTo);
@@ -212,7 +213,8 @@ export class Intake {
 
   open(spec: ConversationSpec): Conversation {
     if (this.#ctx.use('host').agents().includes(spec.agent)) return this.#ctx.use('history').open(spec);
-    throw new RangeError(
+    throw inputRefused(
+      'UNKNOWN_AGENT',
       `There is no agent "${spec.agent}". Create it with \`claw agent new ${spec.agent}\`.`,
     );
   }

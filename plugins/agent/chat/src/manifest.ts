@@ -58,7 +58,8 @@ export default defineManifest({
     }),
   }),
   contributes: {
-    engines: { command: {} },
+    taskRunners: { commands: { commands: true } },
+    listeners: { 'task-replies': { event: 'finished', origins: ['automatic', 'guest', 'external'] } },
     checks: { channels: {} },
     daemons: { channels: {} },
     methods: { 'chat.channels': { repeatable: true } },

@@ -1,5 +1,5 @@
-import type { Address, Inbound, Log, Outbox, Store } from '@claw/core';
-import { messageOf, oneLine, plural } from '@claw/core/lib';
+import type { Address, Inbound, InputRefused, Log, Outbox, Store } from '@claw/core';
+import { inputRefused, messageOf, oneLine, plural } from '@claw/core/lib';
 import { addressKey } from '@claw/core/lib/conversation';
 import { Values } from './values.ts';
 
@@ -37,12 +37,12 @@ export class Refusals {
   }
 
   /** Why this chat's messages are refused for now, if they are. */
-  closure(to: Address): RangeError | undefined {
+  closure(to: Address): InputRefused | undefined {
     const burst = this.#open.get(addressKey(to))?.burst;
-    return burst?.closed ? new RangeError(burst.reason) : undefined;
+    return burst?.closed ? inputRefused('QUEUE_FULL', burst.reason) : undefined;
   }
 
-  add(id: string, to: Address, message: Inbound, error: RangeError & { code?: string }): void {
+  add(id: string, to: Address, message: Inbound, error: InputRefused): void {
     const key = addressKey(to);
     if (this.#open.get(key)?.burst.reason !== error.message) this.#end(key);
     const earlier = this.#open.get(key);

@@ -1,4 +1,4 @@
-import type { Carry, CompactionJob, Context, Message, StoredMessage } from '@claw/core';
+import type { CompactionJob, CompactionSummary, Context, Message, StoredMessage } from '@claw/core';
 import { escapeNoteTags, messageOf, oneLine } from '@claw/core/lib';
 import { tokensIn } from '@claw/core/lib/conversation';
 import { fitInstructions, type Instruction, instructionsIn, spoken } from './instructions.ts';
@@ -39,19 +39,13 @@ export default function start(ctx: Context<typeof manifest>): void {
       .toReversed();
   }
 
-  /** They go to the log, where only search finds those of an exposed context. The owner is not asked. */
-  async function saveFacts({ actor }: CompactionJob, facts: string[]): Promise<void> {
-    if (facts.length === 0 || actor.turn.conversation.frozen) return;
-    const writer = { ...actor, untrusted: { turn: actor.exposed } };
-    try {
-      const memory = await ctx.find('memory');
-      for (const text of facts.slice(0, MAX_FACTS)) await memory?.remember(writer, text, 'log');
-    } catch (error) {
-      ctx.log.warn(`Facts from a summary were not saved: ${messageOf(error)}`);
-    }
+  /** A subagent has no memory. */
+  async function announceFacts({ actor }: CompactionJob, facts: string[]): Promise<void> {
+    if (facts.length === 0 || actor.turn.conversation.kind === 'subagent') return;
+    await ctx.emit('factsFound', { actor, facts: facts.slice(0, MAX_FACTS) });
   }
 
-  async function compact(job: CompactionJob): Promise<{ carry: Carry; problem?: string }> {
+  async function compact(job: CompactionJob): Promise<{ summary: CompactionSummary; problem?: string }> {
     const earlier = stateOf(job);
     const leaving = leavingMessages(job, earlier.summarisedTo);
     const messages = leaving.map(({ message }) => message);
@@ -75,7 +69,7 @@ export default function start(ctx: Context<typeof manifest>): void {
         leaving,
         budget,
       );
-      await saveFacts(job, facts);
+      await announceFacts(job, facts);
       picks = quotes;
       state.summary = text;
       state.summarisedTo = job.through;
@@ -85,7 +79,7 @@ export default function start(ctx: Context<typeof manifest>): void {
     }
     const found = said.flatMap((text) => instructionsIn(text, picks));
     state.instructions = fitInstructions([...earlier.instructions, ...found], job.window * INSTRUCTIONS);
-    return { carry: { note: noteOf(state, !!problem), state }, problem };
+    return { summary: { note: noteOf(state, !!problem), state }, problem };
   }
 
   ctx.provide('compaction', { compact });

@@ -27,7 +27,14 @@ async function problemOf(ctx: Ctx, agent: string): Promise<Finding | undefined> 
   const { engine, engineCommand } = forAgent(ctx.config, agent);
   if (engine !== 'pi') return undefined;
   const workspace = host.agentDir(agent);
-  const conversation = { id: 'trial', agent, audience: 'private', workspace, filesDir: workspace } as const;
+  const conversation = {
+    kind: 'chat',
+    id: 'trial',
+    agent,
+    audience: 'private',
+    workspace,
+    filesDir: workspace,
+  } as const;
   const turn: TurnInfo = { id: 'trial', conversation, inputs: [], origin: 'owner', signal: ctx.signal };
   const rights = { ...(await ctx.use('policy').rights(turn)), mayAsk: false };
   /** Resolves to the output, or to nothing where the sandbox does not work, which its own check reports. */

@@ -94,7 +94,7 @@ export class Dialogue {
     const { pi, journal, scope } = this.#parts;
     const { ctx, turn, config } = scope;
     const intro = (fresh || !config.sendSystemOnce) && config.sessionIntro;
-    const carried = fresh && ctx.use('history').context(turn.conversation.id)?.carry?.note;
+    const carried = fresh && ctx.use('history').context(turn.conversation.id)?.summary?.note;
     pi.send({ type: 'prompt', ...promptFor(journal.unseen(fresh), [intro, carried]) });
     this.#prompted = true;
   }

@@ -38,7 +38,7 @@ export async function startPi(config = {}, { home = '', plugins = [] } = {}) {
     activities,
     stored: (conversation = 'main/owner') =>
       claw.history.since(0, 1000, conversation).map(({ message }) => message),
-    status: () => claw.inbox.receipts({ engine: 'agent', limit: 1 })[0].status,
+    status: () => claw.inbox.receipts({ kind: 'message', limit: 1 })[0].status,
     check: async (name = 'pi') => (await claw.kernel.load('checks', name))(),
   });
 }

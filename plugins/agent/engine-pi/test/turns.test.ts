@@ -33,7 +33,7 @@ test('a session goes on until /new, has its introduction once, and hears of what
   expect(claw.activities.map(({ delta }) => delta).join('')).toBe('A dot\u2028is there.');
   expect(claw.stored().map(({ role }) => role)).toEqual(['user', 'assistant', 'tool', 'assistant']);
 
-  const input = { conversation: 'main/owner', origin: 'automatic', engine: 'announced' };
+  const input = { conversation: 'main/owner', origin: 'automatic', kind: 'note', announced: true };
   claw.inbox.accept({ ...input, id: 'news', text: 'The bins go out today.' });
   await claw.ask('Which bins?');
   expect(claw.requests[2].messages).toHaveLength(5);

@@ -1,7 +1,7 @@
 import { createReadStream, createWriteStream, globSync, mkdirSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import type { Delegator, SubagentSpec } from './contract.ts';
-import type { Context, Folder, Frozen, Limits, ToolSpec } from '@claw/core';
+import type { Context, Folder, Limits, SubagentProfile, ToolSpec } from '@claw/core';
 import { isInside } from '@claw/core/lib';
 import { coversTool } from '@claw/core/lib/rights';
 import type manifest from './manifest.ts';
@@ -18,9 +18,15 @@ const BASE_PROMPT = `You are a subagent: another AI agent has handed you one tas
 - Your tools and rights are fixed. When a tool refuses something, do not look for a way round. Report what is blocked.`;
 
 /** Works out a subagent's whole world from the call that asks for it. Throws if it asks for too much. */
-export async function freeze(ctx: Ctx, call: Delegator, spec: SubagentSpec, id: string): Promise<Frozen> {
+export async function freeze(
+  ctx: Ctx,
+  call: Delegator,
+  spec: SubagentSpec,
+  id: string,
+): Promise<SubagentProfile> {
   const parent = call.turn.conversation;
-  if (parent.frozen) throw new Error('A subagent cannot start a subagent or run a confined skill.');
+  if (parent.kind === 'subagent')
+    throw new Error('A subagent cannot start a subagent or run a confined skill.');
   if (spec.model) ctx.use('models').check(spec.model);
 
   const skills = await skillsFor(ctx, call, spec);
@@ -36,7 +42,6 @@ export async function freeze(ctx: Ctx, call: Delegator, spec: SubagentSpec, id: 
     spec.prompt,
   ];
   return {
-    parent: parent.id,
     system: ctx.use('host').redact(system.filter(Boolean).join('\n\n')),
     model: spec.model || callersModel(ctx, call),
     workspace,
@@ -48,9 +53,15 @@ export async function freeze(ctx: Ctx, call: Delegator, spec: SubagentSpec, id: 
 }
 
 /** Makes a confined subagent's folder, with copies of files that the caller may read. */
-export async function furnish(ctx: Ctx, call: Delegator, frozen: Frozen, files: string[]): Promise<void> {
+export async function furnish(
+  ctx: Ctx,
+  call: Delegator,
+  profile: SubagentProfile,
+  files: string[],
+): Promise<void> {
   const policy = ctx.use('policy');
-  const conversation = { ...call.turn.conversation, frozen };
+  const parent = call.turn.conversation;
+  const conversation = { ...parent, kind: 'subagent' as const, parent: parent.id, profile };
   const { hidden } = await policy.rights({ conversation, inputs: [], origin: 'automatic' });
   const memory = hidden.filter((place) => !call.rights.hidden.includes(place));
   const { pipeline } = process.getBuiltinModule('node:stream/promises');
@@ -59,7 +70,7 @@ export async function furnish(ctx: Ctx, call: Delegator, frozen: Frozen, files: 
   const twice = names.find((name, index) => names.indexOf(name) !== index);
   if (twice) throw new Error(`Two of the files are named ${twice}. Copy one to another name first.`);
 
-  mkdirSync(frozen.workspace, { recursive: true, mode: 0o700 });
+  mkdirSync(profile.workspace, { recursive: true, mode: 0o700 });
   for (const file of files) {
     const path = await policy.locate(call, file);
     if (memory.some((place) => isInside(place, path)))
@@ -67,7 +78,7 @@ export async function furnish(ctx: Ctx, call: Delegator, frozen: Frozen, files: 
     // The owner may have allowed this file just once, and is not asked again.
     const rights = { ...call.rights, folders: [...call.rights.folders, { path, write: false }] };
     const source = createReadStream('', { fd: await policy.open({ ...call, rights }, path) });
-    await pipeline(source, createWriteStream(join(frozen.workspace, basename(file))));
+    await pipeline(source, createWriteStream(join(profile.workspace, basename(file))));
   }
 }
 

@@ -24,17 +24,6 @@ export default function start(ctx: Context<typeof manifest>): void {
     }),
   );
 
-  // Tells the parent how work that was called off has ended, with no model call and no reply.
-  ctx.add('engines', 'subagent-note', async (turn) => {
-    const note = turn.inputs.map(({ text }) => text.split('\n', 1)[0]).join('\n');
-    store.transaction(() => {
-      ctx
-        .use('history')
-        .append(turn.conversation.id, turn.id, { role: 'user', text: '', note, untrusted: true });
-      turn.finish({ status: 'answered', text: '' });
-    });
-  });
-
   // The parent may have acted on these results since the backup was made, so they do not wake it.
   store.onRestore('subagents', () => {
     for (const { id, debt } of records.parentsOwed().flatMap((parent) => records.owing(parent)))

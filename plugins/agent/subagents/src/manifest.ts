@@ -10,7 +10,6 @@ export default defineManifest({
   requires: { host: '^1', store: '^1', history: '^1', inbox: '^1', policy: '^1', models: '^1' },
   optional: { skills: '^1' },
   contributes: {
-    engines: { 'subagent-note': {} },
     listeners: { 'subagent-results': { event: 'finished' }, 'subagents-stop': { event: 'stop' } },
     daemons: { subagents: {} },
     turnHooks: { subagents: {} },

@@ -6,6 +6,7 @@ const MIGRATIONS = [
    ) STRICT;
    CREATE INDEX subagents_by_parent ON subagents (parent);
    CREATE INDEX subagents_owing ON subagents (parent) WHERE debt IS NOT NULL;`,
+  'UPDATE subagents SET debt = relative_paths(debt)',
 ];
 
 /** A result that the parent has yet to get. The result itself is in the receipts of the subagent's inputs. */
@@ -49,7 +50,7 @@ export class Records {
   }
 
   setDebt(id: string, debt: Debt | undefined): void {
-    this.#store.run('UPDATE subagents SET debt = ? WHERE id = ?', debt ? JSON.stringify(debt) : null, id);
+    this.#store.run('UPDATE subagents SET debt = ? WHERE id = ?', debt ? this.#store.toJson(debt) : null, id);
   }
 
   get(id: string): Subagent | undefined {
@@ -82,7 +83,7 @@ export class Records {
     return this.#store.all<Row>(`SELECT * FROM subagents WHERE ${where}`, ...values).map((row) => ({
       ...row,
       confined: !!row.confined,
-      debt: row.debt ? JSON.parse(row.debt) : undefined,
+      debt: row.debt ? this.#store.fromJson(row.debt) : undefined,
     }));
   }
 }

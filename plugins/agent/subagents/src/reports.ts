@@ -53,7 +53,7 @@ export function describeState(ctx: Ctx, { id, label }: Subagent): string {
 /** Its grant, its latest steps and its last reply. */
 export function describeWork(ctx: Ctx, subagent: Subagent): string {
   const history = ctx.use('history');
-  const { tools, limits, model } = history.conversation(subagent.id)!.frozen!;
+  const { tools, limits, model } = history.conversation(subagent.id)!.profile!;
   const steps = Iterator.from(history.recent(subagent.id, 0)).take(STEPS_SHOWN).toArray().toReversed();
   const [latest] = ctx.use('inbox').receipts({ conversation: subagent.id, limit: 1 });
   const lines = [

@@ -96,18 +96,21 @@ export class Results {
     const { since, replyTo, limits, partOf, quiet } = subagent.debt!;
     const result = resultOf(this.#ctx, subagent);
     this.#records.setDebt(subagent.id, undefined);
+    const report = describeResult(this.#ctx, subagent, result);
+    // Of work that was called off, the parent is told only how it ended, with no model call and no reply.
+    const isCalledOff = quiet || hushed;
     this.#ctx.use('inbox').accept({
+      kind: isCalledOff ? 'note' : 'message',
       id: `${since}#result`,
       conversation: subagent.parent,
       origin: 'automatic',
-      text: describeResult(this.#ctx, subagent, result),
+      text: isCalledOff ? report.split('\n', 1)[0]! : report,
       untrusted: true,
       purpose: "the follow-up to a subagent's result",
       replyTo,
       limits,
       partOf,
       mode: 'collect',
-      engine: quiet || hushed ? 'subagent-note' : undefined,
     });
   }
 

@@ -21,8 +21,8 @@ export class Work {
     if (spec.task.trim() === '') throw new Error('Say in `task` what the subagent is to do.');
     const { id: parent, agent, audience } = call.turn.conversation;
     const id = `sub-${crypto.randomUUID().slice(-10)}`;
-    const frozen = await freeze(this.#ctx, call, spec, id);
-    if (spec.confined) await furnish(this.#ctx, call, frozen, spec.confined.files);
+    const profile = await freeze(this.#ctx, call, spec, id);
+    if (spec.confined) await furnish(this.#ctx, call, profile, spec.confined.files);
     const ceiling = await this.#ceiling(call);
 
     // A `/stop` that came meanwhile found no subagent to end.
@@ -30,7 +30,7 @@ export class Work {
     const label = oneLine(this.#ctx.use('host').redact(spec.label || spec.task), 60);
     const subagent: Subagent = { id, parent, label, confined: !!spec.confined };
     this.#ctx.use('store').transaction(() => {
-      this.#ctx.use('history').open({ id, agent, audience, frozen });
+      this.#ctx.use('history').open({ id, agent, audience, kind: 'subagent', parent, profile });
       this.#records.add(subagent);
       this.#assign(call, subagent, { text: spec.task }, ceiling);
     });
@@ -68,6 +68,7 @@ export class Work {
   ): void {
     const input: Input = {
       ...message,
+      kind: 'message',
       id: `${id}#${crypto.randomUUID()}`,
       conversation: id,
       origin: 'automatic',
@@ -87,7 +88,14 @@ export class Work {
   /** The least rights among the turns that asked for a result. Nothing, if none of them was limited. */
   async #ceiling({ turn }: Delegator, earlier?: Limits): Promise<Limits | undefined> {
     const { id, conversation, inputs, origin } = turn;
-    const before: Input = { id, conversation: conversation.id, origin, text: '', limits: earlier };
+    const before: Input = {
+      kind: 'message',
+      id,
+      conversation: conversation.id,
+      origin,
+      text: '',
+      limits: earlier,
+    };
     const rights = await this.#ctx
       .use('policy')
       .rights({ conversation, origin, inputs: [...inputs, before] });

@@ -15,7 +15,9 @@ export default function start(ctx: Context<typeof manifest>): void {
 
   function create(agent: string): void {
     const dir = host.agentDir(agent);
-    for (const name of ['skills', 'memories']) mkdirSync(join(dir, name), { recursive: true, mode: 0o700 });
+    const declared = ctx.list('standingFiles').flatMap(({ declaration }) => declaration.paths);
+    for (const folder of declared.filter((path) => path.endsWith('/')))
+      mkdirSync(join(dir, folder), { recursive: true, mode: 0o700 });
     addStandingFiles(dir);
   }
 

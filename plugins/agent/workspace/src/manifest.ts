@@ -16,6 +16,12 @@ export default defineManifest({
       'MEMORY.md': { order: 27, template: 'templates/MEMORY.md' },
       'NOTES.md': { order: 28 },
     },
+    standingFiles: {
+      identity: { paths: ['SOUL.md', 'IDENTITY.md'], readOnly: true },
+      instructions: { paths: ['AGENTS.md', 'TOOLS.md', 'HEARTBEAT.md', 'CRONS.md', 'skills/'] },
+      // What is written of the owner stays private whichever plugin provides memory, and with none.
+      'about-the-owner': { paths: ['USER.md', 'MEMORY.md', 'memories/'], private: true },
+    },
     writeRules: { 'shared-notes': { paths: ['NOTES.md'] } },
     checks: { 'standing-files': {} },
     cli: {

@@ -1,4 +1,4 @@
-import type { Context, HostJob, Turn } from '@claw/core';
+import type { Context, HostJob, TaskInput, Turn } from '@claw/core';
 import { localTime, messageOf } from '@claw/core/lib';
 import { compose, type Contributor } from './compose.ts';
 import type manifest from './manifest.ts';
@@ -22,11 +22,14 @@ export default function start(ctx: Context<typeof manifest>): void {
     const [hour, minute] = at.split(':').map(Number);
     const agent = 'main';
     const input: HostJob['input'] = (dueAt) => {
-      const { id: asideOf, audience } = ctx.use('chat').conversation({ agent });
+      const { id: parent, audience } = ctx.use('chat').conversation({ agent });
       return {
-        conversation: ctx.use('history').open({ id: `${agent}/${NAME}`, agent, audience, asideOf }).id,
+        conversation: ctx
+          .use('history')
+          .open({ id: `${agent}/${NAME}`, agent, audience, kind: 'task', parent }).id,
         origin: 'automatic',
-        engine: 'brief',
+        kind: 'task',
+        runner: 'brief',
         text: NAME,
         data: dueAt,
         // A brief in the owner's usual chat is better than none. `claw doctor` reports the setting.
@@ -45,8 +48,7 @@ export default function start(ctx: Context<typeof manifest>): void {
   }
 
   /** The outbox takes one message with the day's id, however often this runs. */
-  async function send(turn: Turn): Promise<void> {
-    const { data, replyTo } = turn.inputs[0]!;
+  async function send(turn: Turn, { data, replyTo }: TaskInput): Promise<void> {
     const date = localTime(timeZone, data as number);
     const text = compose(date, await contributors(), settings.freshHours);
     ctx.use('store').transaction(() => {
@@ -57,7 +59,7 @@ export default function start(ctx: Context<typeof manifest>): void {
   }
 
   ctx.add('hostJobs', 'brief', () => (settings.at ? [job(settings.at)] : []));
-  ctx.add('engines', 'brief', send);
+  ctx.add('taskRunners', 'brief', send);
   ctx.add('cli', 'brief', async ({ print, warn }) => {
     print(host.redact(compose(localTime(timeZone), await contributors(), settings.freshHours)));
     if (!settings.at) warn('To have it sent: claw config set morningBrief.at 07:00 && claw cron sync');

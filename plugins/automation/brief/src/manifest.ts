@@ -27,7 +27,7 @@ export default defineManifest({
     ),
   }),
   contributes: {
-    engines: { brief: {} },
+    taskRunners: { brief: {} },
     hostJobs: { brief: {} },
     checks: { brief: {} },
     cli: {

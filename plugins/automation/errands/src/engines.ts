@@ -1,7 +1,5 @@
-import type { Context, Errand, ErrandKind, Errands, Input, Script, ScriptResult, Turn } from '@claw/core';
+import type { Context, Errand, ErrandKind, Errands, Script, ScriptResult, TaskInput, Turn } from '@claw/core';
 import { messageOf } from '@claw/core/lib';
-import { OUTCOME_UNKNOWN } from '@claw/core/lib/engine';
-import { checkDestination } from './addresses.ts';
 import type manifest from './manifest.ts';
 import type { Pins } from './pins.ts';
 import { tailOf } from './tail.ts';
@@ -13,14 +11,13 @@ const RETRY =
   'The last attempt failed part-way. Go on from where it stopped, and repeat nothing that it did.';
 const MAX_ATTEMPTS = 100;
 
-/** An engine for each kind of errand. */
+/** A runner for each kind of errand. */
 export function addEngines(ctx: Context<typeof manifest>, errands: Errands, pins: Pins): void {
   const history = ctx.use('history');
 
-  function add(kind: ErrandKind, run: (turn: Turn, input: Input) => void | Promise<void>): void {
-    ctx.add('engines', kind, async (turn) => {
-      const input = turn.inputs[0]!;
-      checkDestination(ctx, turn);
+  function add(kind: ErrandKind, run: (turn: Turn, input: TaskInput) => void | Promise<void>): void {
+    ctx.add('taskRunners', kind, async (turn, input) => {
+      ctx.use('chat').checkDestination(turn);
       try {
         await run(turn, input);
       } catch (error) {
@@ -44,9 +41,9 @@ export function addEngines(ctx: Context<typeof manifest>, errands: Errands, pins
   /** Whether the agent has been at work on this input, in an earlier process or any attempt that failed. */
   function hasBegun({ id, conversation, inputs }: Turn): boolean {
     const [newest] = history.recent(conversation.id, 0);
-    if (!newest || newest.turn === id || !inputs[0]!.retry) return newest?.turn === id;
+    if (!newest || newest.turn === id || !(inputs[0] as TaskInput).retry) return newest?.turn === id;
     const latest = ctx.use('inbox').receipts({ conversation: conversation.id, limit: MAX_ATTEMPTS });
-    const first = latest.find(({ input, turn }) => !input.retry || turn === newest.turn);
+    const first = latest.find(({ input, turn }) => !(input as TaskInput).retry || turn === newest.turn);
     return first?.turn === newest.turn;
   }
 
@@ -54,19 +51,18 @@ export function addEngines(ctx: Context<typeof manifest>, errands: Errands, pins
   function leftCallOpen({ id, conversation }: Turn): boolean {
     for (const { turn, message } of history.recent(conversation.id, 0)) {
       if (turn !== id || message.role !== 'tool') break;
-      if (message.text === OUTCOME_UNKNOWN) return true;
+      if (message.outcome === 'unknown') return true;
     }
     return false;
   }
 
-  async function askAgent(turn: Turn, input: Input): Promise<void> {
-    if (turn.conversation.asideOf && !hasBegun(turn))
+  async function askAgent(turn: Turn, input: TaskInput): Promise<void> {
+    if (turn.conversation.kind === 'task' && !hasBegun(turn))
       ctx.use('store').transaction(() => history.reset(turn.conversation.id));
     const background = [UNATTENDED, input.retry && RETRY, input.background].filter(Boolean).join('\n');
-    const engine = await ctx.load('engines', ctx.use('inbox').engineFor(turn.conversation));
     turn.amend({ ...input, background });
     try {
-      await engine(turn);
+      await ctx.use('inbox').runAgent(turn);
     } catch (error) {
       if (turn.signal.aborted || ctx.signal.aborted || !input.quiet || !leftCallOpen(turn)) throw error;
       turn.finish({ status: 'interrupted', text: messageOf(error) });
@@ -74,7 +70,7 @@ export function addEngines(ctx: Context<typeof manifest>, errands: Errands, pins
   }
 
   /** Ends the turn and returns nothing, unless the script has something to say. */
-  async function runScript(turn: Turn, { data }: Input): Promise<ScriptResult | void> {
+  async function runScript(turn: Turn, { data }: TaskInput): Promise<ScriptResult | void> {
     if (turn.resumed) {
       const { name = 'the script' } = data as Script;
       const text = `claw stopped while ${name} was running. It may be partly done, and was not run again.`;
@@ -92,7 +88,7 @@ export function addEngines(ctx: Context<typeof manifest>, errands: Errands, pins
   add('reminder', (turn, { text, untrusted }) => send(turn, `⏰ ${text}`, untrusted));
   add('isolated', (turn, input) => {
     if (!(input.data as Pick<Errand, 'tail'> | undefined)?.tail) return askAgent(turn, input);
-    const owners = turn.conversation.asideOf!;
+    const owners = turn.conversation.parent!;
     const text = tailOf(history, owners);
     const background = [input.background, text && `The end of your conversation with the owner:\n${text}`];
     return askAgent(turn, {

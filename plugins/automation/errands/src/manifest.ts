@@ -6,7 +6,6 @@ export default defineManifest({
   requires: { host: '^1', store: '^1', history: '^1', inbox: '^1', outbox: '^1', policy: '^1', chat: '^1' },
   optional: { sandbox: '^1', skills: '^1' },
   contributes: {
-    listeners: { 'errand-replies': { event: 'finished', origins: ['automatic', 'guest', 'external'] } },
-    engines: { reminder: {}, isolated: {}, main: {}, script: {}, watch: {}, announced: {} },
+    taskRunners: { reminder: {}, isolated: {}, main: {}, script: {}, watch: {} },
   },
 });

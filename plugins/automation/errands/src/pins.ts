@@ -1,7 +1,7 @@
 import { hash } from 'node:crypto';
 import { readFileSync, type Stats, statSync } from 'node:fs';
 import { basename, resolve } from 'node:path';
-import type { Context, Errands, Input, Script, Turn } from '@claw/core';
+import type { Context, Errands, Script, TaskInput, Turn } from '@claw/core';
 import { clip, interpreterFor } from '@claw/core/lib';
 import { fromHome, wordsIn } from './exposure.ts';
 import type manifest from './manifest.ts';
@@ -31,7 +31,7 @@ export class Pins {
     ctx.use('store').migrate('errands', MIGRATIONS);
   }
 
-  pin(input: Omit<Input, 'id'>): string[] {
+  pin(input: Omit<TaskInput, 'id'>): string[] {
     const code = this.#codeOf(input);
     for (const each of code) this.#save(input.conversation, each);
     return code.map(describe);
@@ -40,7 +40,7 @@ export class Pins {
   /** Resolves once all the code is as it was pinned, or the owner has accepted it as it is now. */
   async check(turn: Turn): Promise<void> {
     const policy = this.#ctx.use('policy');
-    const input = turn.inputs[0]!;
+    const input = turn.inputs[0] as TaskInput;
     for (const code of this.#codeOf(input)) {
       const sql = 'SELECT digest FROM errands_pins WHERE conversation = ? AND path = ?';
       const pinned = this.#ctx.use('store').get<{ digest: string }>(sql, input.conversation, code.path);
@@ -62,7 +62,7 @@ export class Pins {
   }
 
   /** The programs and scripts that it names, as opposed to its data, where an agent can write them. */
-  #codeOf({ conversation, data }: Omit<Input, 'id'>): Code[] {
+  #codeOf({ conversation, data }: Omit<TaskInput, 'id'>): Code[] {
     const { workspace } = this.#ctx.use('history').conversation(conversation)!;
     const { argv = [], cwd = workspace } = data as Partial<Script>;
     const words = wordsIn(argv);

@@ -4,9 +4,7 @@ import type { Actor, Context, Errands, Script, ScriptResult, ScriptRun, TurnInfo
 import { clip, fenced, messageOf, oneLine } from '@claw/core/lib';
 import { replyAddresses } from '@claw/core/lib/conversation';
 import { join as commandLine } from 'shlex';
-import { announce } from './announcements.ts';
 import { binWithClaw, commandFor, homeVariables } from './command.ts';
-import type { Deliverer } from './delivery.ts';
 import type manifest from './manifest.ts';
 
 type Ctx = Context<typeof manifest>;
@@ -28,7 +26,7 @@ interface Ended {
 /** While the script runs, `runs` has its turn under the value of its `$CLAW_RUN`. */
 export async function runScript(
   ctx: Ctx,
-  { runs, deliverer, errands }: { runs: Map<string, ScriptRun>; deliverer: Deliverer; errands: Errands },
+  { runs, errands }: { runs: Map<string, ScriptRun>; errands: Errands },
   given: TurnInfo,
   script: Script,
 ): Promise<ScriptResult> {
@@ -38,7 +36,7 @@ export async function runScript(
   const late = new Error(`it ran past its limit of ${timeoutSeconds} seconds, and was ended`);
   const timer = setTimeout(() => deadline.abort(late), timeoutSeconds * 1000);
   const run = crypto.randomUUID();
-  const turn = turnFor(ctx, deliverer, given, AbortSignal.any([given.signal, deadline.signal]));
+  const turn = turnFor(ctx, given, AbortSignal.any([given.signal, deadline.signal]));
   runs.set(run, turn);
   try {
     return interpret(
@@ -56,12 +54,7 @@ export async function runScript(
 }
 
 /** The turn as a script has it: it can send to the chat, up to a limit. */
-function turnFor(
-  ctx: Ctx,
-  deliverer: Deliverer,
-  { id, conversation, origin, inputs }: TurnInfo,
-  signal: AbortSignal,
-): ScriptRun {
+function turnFor(ctx: Ctx, { id, conversation, origin, inputs }: TurnInfo, signal: AbortSignal): ScriptRun {
   let sent = 0;
   const turn: ScriptRun = {
     id,
@@ -72,9 +65,12 @@ function turnFor(
     say(key, { text }) {
       if (++sent > MAX_MESSAGES) throw new Error(`One run of a script may send ${MAX_MESSAGES} messages.`);
       for (const [index, to] of replyAddresses(inputs).entries())
-        announce(ctx, { id: `${id}#${key}.${index}`, turn, to, text, untrusted: true });
+        ctx.use('chat').announce({ id: `${id}#${key}.${index}`, turn, to, text, untrusted: true });
       // The script goes on meanwhile. How its messages fare is in the turn's deliveries.
-      deliverer.deliver([id]).catch(() => undefined);
+      ctx
+        .use('chat')
+        .deliver(id)
+        .catch(() => undefined);
     },
   };
   return turn;

@@ -10,7 +10,8 @@ export function conversationOf(history: History, { id, definition }: Watch, agen
     id: `${agent}/eyes/${definition.name}-${id}`,
     agent,
     audience: 'private',
-    asideOf: ownerConversation(agent).id,
+    kind: 'task',
+    parent: ownerConversation(agent).id,
   });
 }
 
@@ -22,6 +23,7 @@ export function rightsOf(
   const { agent, limits } = watch.maker!;
   const conversation = conversationOf(history, watch, agent);
   const input = {
+    kind: 'message' as const,
     id: watch.id,
     conversation: conversation.id,
     origin: 'external',

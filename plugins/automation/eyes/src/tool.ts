@@ -16,9 +16,10 @@ export interface Args {
 
 export async function eyesTool(watches: Watches, args: Args, call: Call, timeZone?: string): Promise<string> {
   const { host, journal, policy } = watches.parts;
-  const { agent, audience, frozen } = call.turn.conversation;
+  const { agent, audience, kind } = call.turn.conversation;
   // A watch's turns see the owner's memory, which neither of these may.
-  if (audience === 'shared' || frozen) throw new Error("Watches are only for the owner's own conversations.");
+  if (audience === 'shared' || kind === 'subagent')
+    throw new Error("Watches are only for the owner's own conversations.");
 
   if (args.action === 'list') return JSON.stringify(await watches.list(agent));
   if (args.action === 'start') {

@@ -35,7 +35,14 @@ export async function answerOwner(
   const conversation = chat.conversation({ agent });
   const id = `flow:${crypto.randomUUID()}`;
   const replyTo = errands.ownerAddress(agent);
-  const input = { id, conversation: conversation.id, origin: 'owner', text: '', replyTo } as const;
+  const input = {
+    kind: 'message',
+    id,
+    conversation: conversation.id,
+    origin: 'owner',
+    text: '',
+    replyTo,
+  } as const;
   const turn: TurnInfo = { id, conversation, origin: 'owner', inputs: [input], signal: caller.signal };
   return carryOut(flows, action, {
     turn,

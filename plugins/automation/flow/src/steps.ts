@@ -40,7 +40,7 @@ async function ask(
       instructions,
       paths,
       timeoutSeconds,
-      model: turn.conversation.frozen?.model ?? model,
+      model: turn.conversation.profile?.model ?? model,
       turn,
       signal: turn.signal,
     });

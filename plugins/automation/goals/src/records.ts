@@ -7,6 +7,7 @@ const MIGRATIONS = [
    CREATE TABLE goals_history (seq INTEGER PRIMARY KEY, agent TEXT NOT NULL, revision TEXT NOT NULL) STRICT;
    CREATE INDEX goals_history_by_agent ON goals_history (agent, seq);
    CREATE TABLE goals_delegations (subagent TEXT PRIMARY KEY, goal TEXT NOT NULL, tasks TEXT NOT NULL) STRICT;`,
+  'UPDATE goals_current SET binding = relative_paths(binding); UPDATE goals_history SET revision = relative_paths(revision)',
 ];
 
 /** An agent's current goal, with what the host keeps about it. */
@@ -49,7 +50,11 @@ export class Records {
     const { agent, goal } = binding;
     if (goal.state === 'cleared') this.#store.run('DELETE FROM goals_current WHERE agent = ?', agent);
     else
-      this.#store.run('INSERT OR REPLACE INTO goals_current VALUES (?, ?)', agent, JSON.stringify(binding));
+      this.#store.run(
+        'INSERT OR REPLACE INTO goals_current VALUES (?, ?)',
+        agent,
+        this.#store.toJson(binding),
+      );
   }
 
   amend(agent: string, change: Partial<Binding>): void {
@@ -58,7 +63,7 @@ export class Records {
 
   record(agent: string, revision: Revision): void {
     const sql = 'INSERT INTO goals_history (agent, revision) VALUES (?, ?)';
-    this.#store.run(sql, agent, JSON.stringify(revision));
+    this.#store.run(sql, agent, this.#store.toJson(revision));
   }
 
   /** The latest revisions of all the agent's goals, oldest first. */
@@ -68,7 +73,12 @@ export class Records {
   }
 
   delegate(subagent: string, goal: string, tasks: string[]): void {
-    this.#store.run('INSERT INTO goals_delegations VALUES (?, ?, ?)', subagent, goal, JSON.stringify(tasks));
+    this.#store.run(
+      'INSERT INTO goals_delegations VALUES (?, ?, ?)',
+      subagent,
+      goal,
+      this.#store.toJson(tasks),
+    );
   }
 
   delegated(subagent: string, goal: string): string[] | undefined {
@@ -77,6 +87,8 @@ export class Records {
   }
 
   #select<Value>(sql: string, ...values: SqlValue[]): Value[] {
-    return this.#store.all<{ json: string }>(`SELECT ${sql}`, ...values).map(({ json }) => JSON.parse(json));
+    return this.#store
+      .all<{ json: string }>(`SELECT ${sql}`, ...values)
+      .map(({ json }) => this.#store.fromJson(json));
   }
 }

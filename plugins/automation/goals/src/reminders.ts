@@ -149,7 +149,7 @@ export class Reminders {
   #latest(conversation: string): Receipt[] {
     const { inbox } = this.#parts;
     const limit = inbox.unfinished(conversation).length + MAX_MISSED;
-    return inbox.receipts({ conversation, engine: 'agent', limit });
+    return inbox.receipts({ conversation, kind: 'message', limit });
   }
 
   #remindable(): Binding[] {

@@ -32,7 +32,7 @@ export class GoalTool {
     // Models often send an empty string for an argument that they mean to leave out.
     const args = Object.fromEntries(Object.entries(given).filter(([, value]) => value !== '')) as Args;
     if (writes(args)) this.#expectWritable(requester, call);
-    return call.turn.conversation.frozen
+    return call.turn.conversation.kind === 'subagent'
       ? workOnTasks(this.#parts, args, call)
       : this.#act(requester, args, call);
   }

@@ -34,7 +34,7 @@ export class Heart {
   beats(): Receipt[] {
     return this.#ctx
       .use('inbox')
-      .receipts({ conversation: `${this.#agent}/${NAME}`, engine: 'isolated', limit: MAX_FAILURES });
+      .receipts({ conversation: `${this.#agent}/${NAME}`, kind: 'task', limit: MAX_FAILURES });
   }
 
   shouldBeat(): boolean {
@@ -71,7 +71,7 @@ export class Heart {
     const { input, acceptedAt, reply } = beats[0]!;
     // A wrong clock makes certificates look invalid, so failures under one say nothing of now.
     if (acceptedAt > Date.now()) return false;
-    const [turn] = this.#ctx.use('inbox').receipts({ conversation: this.#main(), engine: 'agent', limit: 1 });
+    const [turn] = this.#ctx.use('inbox').receipts({ conversation: this.#main(), kind: 'message', limit: 1 });
     if (turn?.status === 'answered' && turn.acceptedAt > acceptedAt) return false;
 
     const text = `⚠️ The heartbeat of ${this.#agent} has failed ${MAX_FAILURES} times in a row, and is paused until the agent next answers you.\n\n${reply}`;

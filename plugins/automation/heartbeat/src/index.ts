@@ -1,6 +1,6 @@
 import type { Context } from '@claw/core';
 import { localTime, messageOf, misnamed } from '@claw/core/lib';
-import { audible } from '@claw/core/lib/conversation';
+import { stripSilenceToken } from '@claw/core/lib/conversation';
 import { Heart } from './heart.ts';
 import type manifest from './manifest.ts';
 
@@ -57,6 +57,6 @@ export default function start(ctx: Context<typeof manifest>): void {
     const { status, reply } = await ctx.use('errands').ended(heart.beat());
     if (status !== 'answered')
       throw new Error(reply ?? 'claw is stopping. The gateway takes this beat up when it starts.');
-    print(audible(reply!) || 'Nothing needs your attention.');
+    print(stripSilenceToken(reply!) || 'Nothing needs your attention.');
   });
 }

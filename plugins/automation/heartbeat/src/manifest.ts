@@ -33,6 +33,7 @@ export default defineManifest({
     }),
   ),
   contributes: {
+    standingFiles: { heartbeat: { paths: ['HEARTBEAT.md'] } },
     listeners: { 'heartbeat-stop': { event: 'stop' } },
     daemons: { heartbeat: {} },
     cli: {

@@ -1,4 +1,4 @@
-import type { Context, Input, Receipt } from '@claw/core';
+import type { Context, Input, Receipt, TaskInput } from '@claw/core';
 import { clip, localTime, messageOf } from '@claw/core/lib';
 import { split } from 'shlex';
 import type manifest from './manifest.ts';
@@ -30,7 +30,7 @@ export function problemWith({ on, command, prompt }: Hook): string | undefined {
 export function listen(ctx: Ctx): void {
   ctx.on('activity', ({ turn, activity }) => {
     if (activity.type !== 'started') return;
-    for (const input of turn.inputs) if (!input.engine) fireFor(ctx, 'message', input);
+    for (const input of turn.inputs) if (input.kind === 'message') fireFor(ctx, 'message', input);
   });
   ctx.on('draining', async () => {
     const ids = fire(ctx, { event: 'stop', id: crypto.randomUUID() });
@@ -43,7 +43,8 @@ export function listen(ctx: Ctx): void {
 export function fireForEnding(ctx: Ctx, receipt: Receipt): void {
   if (ctx.use('host').role !== 'gateway') return;
   // A message that steered a running turn began none of its own.
-  if (!receipt.input.engine && receipt.turn !== receipt.input.id) fireFor(ctx, 'message', receipt.input);
+  if (receipt.input.kind === 'message' && receipt.turn !== receipt.input.id)
+    fireFor(ctx, 'message', receipt.input);
   const event = endingOf(receipt);
   if (event) fireFor(ctx, event, receipt.input, receipt.reply);
 }
@@ -53,9 +54,8 @@ function fireFor(ctx: Ctx, event: Hook['on'], input: Input, reply?: string): voi
 }
 
 function endingOf({ input, status, turn }: Receipt): Hook['on'] | undefined {
-  if (input.engine === 'command')
-    return status === 'answered' && /^\/new(\s|$)/i.test(input.text) ? 'new' : undefined;
-  if (input.engine || turn !== input.id || status === 'stopped') return undefined;
+  if (input.kind === 'command') return status === 'answered' && input.command === 'new' ? 'new' : undefined;
+  if (input.kind !== 'message' || turn !== input.id || status === 'stopped') return undefined;
   return status === 'answered' ? 'reply' : 'failure';
 }
 
@@ -83,7 +83,7 @@ function fire(ctx: Ctx, event: HookEvent): string[] {
   });
 }
 
-function inputFor(ctx: Ctx, hook: Hook, name: string, event: HookEvent): Omit<Input, 'id'> {
+function inputFor(ctx: Ctx, hook: Hook, name: string, event: HookEvent): Omit<TaskInput, 'id'> {
   const problem = problemWith(hook);
   if (problem) throw new Error(`it ${problem}.`);
   const { command, prompt, secrets } = hook;

@@ -1,6 +1,6 @@
 import { createHash, createHmac, hash, timingSafeEqual } from 'node:crypto';
-import type { Context, Input } from '@claw/core';
-import { clip, oneLine } from '@claw/core/lib';
+import type { Context, TaskInput } from '@claw/core';
+import { clip, isInputRefused, oneLine } from '@claw/core/lib';
 import type manifest from './manifest.ts';
 
 type Ctx = Context<typeof manifest>;
@@ -52,13 +52,17 @@ export async function receive(ctx: Ctx, request: Request): Promise<Response> {
   try {
     return Response.json(acceptOnce(ctx, marks, input), { status: 202 });
   } catch (error) {
-    if (error instanceof RangeError) return refuse(429, error.message);
+    if (isInputRefused(error)) return refuse(429, error.message);
     throw error;
   }
 }
 
 /** A delivery that shares a mark with an earlier one is that one again. */
-function acceptOnce(ctx: Ctx, marks: string[], input: Omit<Input, 'id'>): { id: string; duplicate: boolean } {
+function acceptOnce(
+  ctx: Ctx,
+  marks: string[],
+  input: Omit<TaskInput, 'id'>,
+): { id: string; duplicate: boolean } {
   const store = ctx.use('store');
   store.migrate('hooks', MIGRATIONS);
   return store.transaction(() => {

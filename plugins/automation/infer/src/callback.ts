@@ -35,7 +35,7 @@ async function answerInfer(ctx: Ctx, { body, turn, sandboxed, script }: Callback
   if (problems.length > 0) throw new Error(`claw does not take this request: ${problems.join('; ')}`);
 
   const { conversation, signal } = turn;
-  const { agent = conversation.agent, model = conversation.frozen?.model } = params;
+  const { agent = conversation.agent, model = conversation.profile?.model } = params;
   if (sandboxed && (params.model || agent !== conversation.agent))
     throw new Error("In the sandbox the agent and its model are the turn's. Leave out --agent and --model.");
   if (script === 'rehearsal') return makeUpAnswer(params);
@@ -53,7 +53,7 @@ async function answerChat(ctx: Ctx, { body, turn, script }: CallbackRequest): Pr
   if (script === 'rehearsal') return formatCompletion(REHEARSAL_MODEL, REHEARSAL_TEXT, stream);
 
   const models = await need(ctx, 'models');
-  const chain = models.chain(turn.conversation.agent, turn.conversation.frozen?.model);
+  const chain = models.chain(turn.conversation.agent, turn.conversation.profile?.model);
   const answer = await models.complete(chain, { ...prompt, tools: [], signal: turn.signal, turn });
   return formatCompletion(answer.model, answer.text, stream);
 }

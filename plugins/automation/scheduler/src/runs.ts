@@ -117,7 +117,7 @@ export class Runs {
     const late = `was due on ${describeTime(dueAt, zoneNamed(timeZone))}, when claw was not running`;
     // A job that a wrong clock missed may be missed once more.
     const key = `missed:${crypto.randomUUID()}`;
-    if (input.engine !== 'reminder') return this.#tell(job, key, `${late}, and has not run.`);
+    if (input.runner !== 'reminder') return this.#tell(job, key, `${late}, and has not run.`);
     // Whoever set a reminder hears of its loss, and they may not be the owner.
     const text = `${input.text}\n\nThis ${late}.`;
     this.#ctx.use('inbox').accept({ ...input, id: `job:${id}:${key}`, text, quiet: true });

@@ -45,7 +45,7 @@ export function nextAt({ job, dueAt, retryOf, notBefore = 0 }: Entry): number | 
 
 /** Whether a one-off job is still wanted, should its time come again. Only a reminder can be repeated without harm. */
 export function mayRunAgain({ job, ranFor }: Entry): boolean {
-  return 'at' in job.clock && (ranFor === undefined || job.input.engine === 'reminder');
+  return 'at' in job.clock && (ranFor === undefined || job.input.runner === 'reminder');
 }
 
 /** A one-off job whose time has passed is spent. Nobody sees it, but it is kept a while in case the clock was wrong. */
@@ -134,9 +134,14 @@ export class Tables {
 
   #entries(where: string, ...values: SqlValue[]): Entry[] {
     const rows = this.#store.all<{ entry: string }>(
-      `SELECT entry FROM scheduler_jobs WHERE ${where}`,
+      `SELECT relative_paths(entry) AS entry FROM scheduler_jobs WHERE ${where}`,
       ...values,
     );
-    return rows.map(({ entry }) => JSON.parse(entry));
+    return rows.map((row) => {
+      const entry = this.#store.fromJson<Entry>(row.entry);
+      const { engine, ...input } = entry.job.input as Job['input'] & { engine?: string };
+      if (engine) entry.job.input = { ...input, kind: 'task', runner: engine };
+      return entry;
+    });
   }
 }

@@ -1,6 +1,6 @@
 import type { Job, Script } from '@claw/core';
 import { listing, nearest } from '@claw/core/lib';
-import { audible } from '@claw/core/lib/conversation';
+import { stripSilenceToken } from '@claw/core/lib/conversation';
 import { parseDuration } from '@claw/core/lib/schedule';
 import {
   type Ctx,
@@ -89,7 +89,7 @@ export function addCommands(ctx: Ctx): void {
     const [sent] = ctx.use('outbox').deliveries(turn!);
     if (!sent) return print('It ran, and had nothing to say.');
     const when = gatewayWarning(ctx) && sent.to.channel !== 'terminal' ? ' when the gateway starts' : '';
-    print(`${audible(reply)}\n\nIt ran, and its message goes to ${sent.to.channel}${when}.`.trim());
+    print(`${stripSilenceToken(reply)}\n\nIt ran, and its message goes to ${sent.to.channel}${when}.`.trim());
   });
 
   ctx.add('cli', 'job pause', ({ args: [id], print }) => print(setPaused(ctx, find(id), true)));

@@ -81,11 +81,11 @@ export function setPaused(ctx: Ctx, job: Job, paused: boolean): string {
 
 /** The fields of a job that people read: id, kind, clock, next run, destination and text. */
 export function fieldsOf({ id, clock, timeZone, input, paused, nextAt }: Listed): string[] {
-  const { engine = 'main', replyTo, text, data } = input;
+  const { runner = 'main', replyTo, text, data } = input;
   const next = nextAt === undefined ? 'now' : describeTime(nextAt, zoneNamed(timeZone));
   const to = replyTo?.channel === 'terminal' ? 'terminal' : `${replyTo?.channel} ${replyTo?.chat}`;
-  const what = engine === 'watch' ? `${text} (${join((data as Script).argv)})` : text;
-  return [id, engine, describeClock(clock), paused ? 'paused' : next, replyTo ? to : '-', oneLine(what, 100)];
+  const what = runner === 'watch' ? `${text} (${join((data as Script).argv)})` : text;
+  return [id, runner, describeClock(clock), paused ? 'paused' : next, replyTo ? to : '-', oneLine(what, 100)];
 }
 
 export function describeSaved(job: Job): string {

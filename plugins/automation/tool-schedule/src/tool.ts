@@ -59,7 +59,7 @@ export async function schedule(
 
   await checkChange(ctx, call, job, action);
   // A plain reminder never asks, so claw says what became of it: a misled model cannot drop one unseen.
-  if (call.exposed && job.input.engine === 'reminder' && action !== 'resume') {
+  if (call.exposed && job.input.runner === 'reminder' && action !== 'resume') {
     const [, , clock, , , text] = fieldsOf(job);
     remark(`${action === 'pause' ? 'Paused' : 'Removed'} the reminder "${text}" (${clock}).`);
   }
@@ -70,7 +70,7 @@ export async function schedule(
 
 async function add(ctx: Ctx, { write = false, ...wish }: Args, call: Call): Promise<string> {
   const { turn, rights } = call;
-  const { id, asideOf, audience } = turn.conversation;
+  const { id, kind, parent, audience } = turn.conversation;
   if (
     (wish.command || wish.kind === 'script') &&
     rights.tools?.includes('shell') === false &&
@@ -78,7 +78,7 @@ async function add(ctx: Ctx, { write = false, ...wish }: Args, call: Call): Prom
   )
     throw new Error('A script needs the shell tool, which this turn lacks.');
   const job = makeJob(ctx, wish, {
-    conversation: asideOf ?? id,
+    conversation: kind === 'task' ? parent : id,
     to: ctx.use('errands').lastingAddress(turn),
     origin: turn.origin === 'owner' ? 'automatic' : turn.origin,
     limits: limitsOf(rights),
@@ -88,7 +88,7 @@ async function add(ctx: Ctx, { write = false, ...wish }: Args, call: Call): Prom
   if (jobsOf(ctx, call).filter(({ input }) => input.limits).length >= MAX_JOBS[audience])
     throw new Error(`This chat has reached its limit of ${MAX_JOBS[audience]} jobs. Remove one first.`);
 
-  if (job.input.engine === 'reminder') job.input.untrusted = call.exposed || undefined;
+  if (job.input.runner === 'reminder') job.input.untrusted = call.exposed || undefined;
   else {
     const folders = rights.mayAsk ? foldersLacking(rights, [wish.text, wish.command].join(' '), write) : [];
     await confirmJob(ctx, call, job, wish, folders);
@@ -133,8 +133,8 @@ function grantFolders(ctx: Ctx, { turn, rights }: Call, { input }: Job, folders:
 
 /** The owner's conversations share the agent's jobs. Any other sees only those of its own chat. */
 function jobsOf(ctx: Ctx, { turn }: Call): Listed[] {
-  const { id, agent, audience, frozen } = turn.conversation;
-  if (frozen) throw new Error('A subagent cannot see or change jobs.');
+  const { id, agent, audience, kind } = turn.conversation;
+  if (kind === 'subagent') throw new Error('A subagent cannot see or change jobs.');
   const here = addressKey(ctx.use('errands').lastingAddress(turn));
   return ctx
     .use('scheduler')
@@ -168,7 +168,7 @@ async function checkChange(ctx: Ctx, call: Call, job: Job, verb: string): Promis
   }
   const itself = ctx.use('scheduler').runs(job.id)[0]?.input === turn.id;
   if ((itself && verb !== 'resume') || (rights.mayAsk && !exposed)) return;
-  if (rights.mayAsk && job.input.engine === 'reminder') return;
+  if (rights.mayAsk && job.input.runner === 'reminder') return;
   await ctx
     .use('policy')
     .approve(call, { action: `${verb} this job`, detail: fieldsOf(job).join(', '), lasting: true });

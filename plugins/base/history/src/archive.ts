@@ -145,7 +145,7 @@ export class Archive {
     for (let before = Infinity; ; await breathe()) {
       const rows = this.#store.all<Omit<Found, 'message'> & { message: string }>(sql, ...values, before);
       if (rows.length === 0) return;
-      yield rows.map((row) => ({ ...row, message: JSON.parse(row.message) }));
+      yield rows.map((row) => ({ ...row, message: this.#store.fromJson<Message>(row.message) }));
       before = rows.at(-1)!.id;
     }
   }

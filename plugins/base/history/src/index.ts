@@ -1,63 +1,19 @@
-import { join } from 'node:path';
-import type {
-  Context,
-  Conversation,
-  ConversationSpec,
-  History,
-  Message,
-  ModelContext,
-  StoredMessage,
-} from '@claw/core';
-import { maskedMessage } from '@claw/core/lib/conversation';
+import type { Context, History, Message, ModelContext, StoredMessage } from '@claw/core';
+import { conditionsHold, maskedMessage } from '@claw/core/lib/conversation';
 import type { Archive } from './archive.ts';
+import { Conversations } from './conversations.ts';
 import type manifest from './manifest.ts';
+import { migrations } from './migrations.ts';
 import { KeptFiles } from './retention.ts';
 
 type Row = Omit<StoredMessage, 'message' | 'exposed'> & { message: string; exposed: number };
 
-const MIGRATIONS = [
-  `CREATE TABLE history_conversations (
-     number INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, spec TEXT NOT NULL
-   ) STRICT;
-   -- A context holds the messages past its "after". It has no prompt until its first turn.
-   CREATE TABLE history_contexts (
-     conversation TEXT NOT NULL, after INTEGER NOT NULL, prompt TEXT, PRIMARY KEY (conversation, after)
-   ) STRICT;
-   CREATE TABLE history_messages (
-     id INTEGER PRIMARY KEY, conversation TEXT NOT NULL, turn TEXT NOT NULL, at INTEGER NOT NULL,
-     message TEXT NOT NULL
-   ) STRICT;
-   CREATE INDEX history_messages_in_order ON history_messages (conversation, id);`,
-  `CREATE TABLE history_scratch (
-     id INTEGER PRIMARY KEY, conversation TEXT NOT NULL, turn TEXT NOT NULL, at INTEGER NOT NULL,
-     message TEXT NOT NULL
-   ) STRICT;`,
-  `ALTER TABLE history_messages ADD COLUMN exposed INTEGER NOT NULL DEFAULT 0;
-   ALTER TABLE history_scratch ADD COLUMN exposed INTEGER NOT NULL DEFAULT 0;
-   -- What the contexts under way have read was not recorded.
-   UPDATE history_messages SET exposed = 1 WHERE id IN (SELECT max(id) FROM history_messages GROUP BY conversation);
-   UPDATE history_scratch SET exposed = 1;`,
-];
-
 export default function start(ctx: Context<typeof manifest>): void {
   const host = ctx.use('host');
   const store = ctx.use('store');
-  store.migrate('history', MIGRATIONS);
+  store.migrate('history', migrations(store));
 
-  function conversation(id: string): Conversation | undefined {
-    const sql = 'SELECT number, spec FROM history_conversations WHERE id = ?';
-    const row = store.get<{ number: number; spec: string }>(sql, id);
-    if (!row) return undefined;
-    const spec: ConversationSpec = JSON.parse(row.spec);
-    // The number keeps folders apart, and the rest helps a person find one.
-    const folder = `${row.number}-${id.replaceAll(/[^\w-]+/g, '-').slice(0, 60)}`;
-    const usual = spec.audience === 'private' ? host.agentDir(spec.agent) : join(host.home, 'shared', folder);
-    return {
-      ...spec,
-      workspace: spec.frozen?.workspace ?? usual,
-      filesDir: join(host.home, 'files', folder),
-    };
-  }
+  const conversations = new Conversations(store, host);
 
   function tableOf(id: string | undefined): string {
     const sql = `SELECT 1 FROM history_conversations WHERE id = ? AND spec ->> 'scratch'`;
@@ -72,6 +28,10 @@ export default function start(ctx: Context<typeof manifest>): void {
 
   function setContext(id: string, after: number, prompt: string | null): void {
     store.run('INSERT OR REPLACE INTO history_contexts VALUES (?, ?, ?)', id, after, prompt);
+  }
+
+  function parsed({ id, turn, at, message, exposed }: Row): StoredMessage {
+    return { id, turn, at, message: store.fromJson(message), exposed: exposed === 1 };
   }
 
   function* recent(id: string, after: number, before = Number.MAX_SAFE_INTEGER): Iterable<StoredMessage> {
@@ -92,31 +52,32 @@ export default function start(ctx: Context<typeof manifest>): void {
 
   const keptFiles = new KeptFiles(ctx);
   const history: History = {
-    conversation,
+    conversation: (id) => conversations.get(id),
     recent,
     exposed,
     saveFile: (...given) => keptFiles.save(...given),
-
-    open(spec) {
-      const existing = conversation(spec.id);
-      if (existing) return existing;
-      store.run('INSERT INTO history_conversations (id, spec) VALUES (?, ?)', spec.id, JSON.stringify(spec));
-      return conversation(spec.id)!;
-    },
+    open: (spec) => conversations.open(spec),
 
     context(id): ModelContext | undefined {
       const row = latestContext(id);
-      return row?.prompt ? { ...JSON.parse(row.prompt), after: row.after } : undefined;
+      return row?.prompt ? { ...store.fromJson<ModelContext>(row.prompt), after: row.after } : undefined;
     },
-    saveContext: (id, { after, ...prompt }) => setContext(id, after, JSON.stringify(prompt)),
+    saveContext: (id, { after, ...prompt }) => setContext(id, after, store.toJson(prompt)),
     start: (id) => latestContext(id)?.after ?? 0,
-    reset(id, after) {
-      if (conversation(id)?.scratch) {
+    reset(id, after, requestedBy) {
+      const conversation = conversations.get(id);
+      if (conversation?.kind === 'task' && conversation.scratch) {
         store.run('DELETE FROM history_contexts WHERE conversation = ?', id);
         store.run('DELETE FROM history_scratch WHERE conversation = ?', id);
       }
       const [newest] = recent(id, 0);
       setContext(id, after ?? newest?.id ?? 0, null);
+      if (conversation?.kind !== 'chat') return;
+      const reset = { conversation: id, requestedBy };
+      store.afterCommit(
+        () =>
+          void ctx.emit('contextReset', reset, (listener) => conditionsHold(host, listener, conversation)),
+      );
     },
 
     since(after, limit, id) {
@@ -133,7 +94,7 @@ export default function start(ctx: Context<typeof manifest>): void {
       const sql = `INSERT INTO ${tableOf(id)} (conversation, turn, at, message, exposed) VALUES (?, ?, ?, ?, ?)`;
       return {
         ...stored,
-        id: store.run(sql, id, turn, at, JSON.stringify(message), Number(stored.exposed)).id,
+        id: store.run(sql, id, turn, at, store.toJson(message), Number(stored.exposed)).id,
       };
     },
   };
@@ -147,10 +108,6 @@ export default function start(ctx: Context<typeof manifest>): void {
   ctx.add('cli', 'history show', async (run) => (await archive()).show(run));
   ctx.add('cli', 'history search', async (run) => (await archive()).search(run));
   ctx.add('cli', 'history export', async (run) => (await archive()).export(run));
-}
-
-function parsed({ id, turn, at, message, exposed }: Row): StoredMessage {
-  return { id, turn, at, message: JSON.parse(message), exposed: exposed === 1 };
 }
 
 function exposes(message: Message): boolean {

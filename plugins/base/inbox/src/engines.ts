@@ -1,12 +1,17 @@
-import type { Context, Conversation, Finding } from '@claw/core';
+import type { Context, Conversation, Finding, Turn } from '@claw/core';
 import { forAgent } from '@claw/core/lib';
 import type manifest from './manifest.ts';
 
 type Ctx = Context<typeof manifest>;
 
-/** A subagent's frozen tools are claw's, so only claw's own loop can run it. */
-export function engineFor(ctx: Ctx, { agent, frozen }: Conversation): string {
-  if (frozen) return 'agent';
+export async function runAgent(ctx: Ctx, turn: Turn): Promise<void> {
+  const engine = await ctx.load('engines', engineFor(ctx, turn.conversation));
+  await engine(turn);
+}
+
+/** The tools in a subagent's profile are claw's, so only claw's own loop can run it. */
+function engineFor(ctx: Ctx, { agent, kind }: Conversation): string {
+  if (kind === 'subagent') return 'agent';
   const [wrong] = problemsOf(ctx, agent);
   if (wrong) throw new Error(`${wrong.problem} ${wrong.fix}`);
   return forAgent(ctx.config, agent).engine;

@@ -1,14 +1,18 @@
-import type { Context, Inbox, Input, Outcome, Turn } from '@claw/core';
-import { audible, replyAddresses } from '@claw/core/lib/conversation';
+import type { Context, Inbox, Input, NewInput, Outcome } from '@claw/core';
+import { inputRefused } from '@claw/core/lib';
+import { replyAddresses, stripSilenceToken } from '@claw/core/lib/conversation';
+import { dispatch } from './dispatch.ts';
 import { Endings } from './endings.ts';
-import { checkEngines, engineFor } from './engines.ts';
+import { checkEngines, runAgent } from './engines.ts';
 import type manifest from './manifest.ts';
 import { laneOf, Queue } from './queue.ts';
 import { printReceipts } from './receipts.ts';
 import { Runner } from './runner.ts';
 
-const MAX_TEXT_LENGTH = 4_000_000;
-const MAX_WAITING = 200;
+/** @limit The text of one message. */
+const MAX_TEXT_CHARS = 4_000_000;
+/** @limit The messages that may wait in one conversation. */
+const MAX_WAITING_INPUTS = 200;
 /** How long the gateway's turns may run on once it drains. A command hands its turns on at once. */
 const GATEWAY_GRACE_MS = 10_000;
 
@@ -25,16 +29,16 @@ export default function start(ctx: Context<typeof manifest>): void {
     history,
     outbox,
     finish,
-    hear,
     endings,
     log: ctx.log,
-    loadEngine: (conversation, name) => ctx.load('engines', name ?? engineFor(ctx, conversation)),
+    dispatch: (turn) => dispatch(ctx, turn, revise),
     show: (turn, activity) => void ctx.emit('activity', { turn, activity }),
     conclude: (turn, remark) => ctx.emit('concluding', { turn, remark }),
   });
   ctx.defer(() => runner.halt());
 
-  function accept(input: Input, { first = false } = {}): boolean {
+  function accept(given: NewInput, { first = false } = {}): boolean {
+    const input: Input = given.kind ? given : { ...given, kind: 'message' };
     const fresh = !queue.receipt(input.id);
     if (fresh) {
       check(input, first);
@@ -56,25 +60,29 @@ export default function start(ctx: Context<typeof manifest>): void {
     return { ...input, text: host.redact(input.text), background };
   }
 
-  async function hear(input: Input, turn: Turn): Promise<Input> {
-    const voice = await ctx.find('voice');
-    const heard = redacted((await voice?.hear(input, turn)) ?? input);
-    queue.revise(heard);
-    return heard;
+  function revise(given: Input): Input {
+    const input = redacted(given);
+    queue.revise(input);
+    return input;
   }
 
   function check(input: Input, first: boolean): void {
     if (!history.conversation(input.conversation))
       throw new Error(`There is no conversation ${input.conversation}.`);
-    if (input.text.length > MAX_TEXT_LENGTH) {
-      throw new RangeError('That message is over the limit of 4 million characters. Send it as a file.');
-    }
-    if (!first && queue.length(laneOf(input)) >= MAX_WAITING) {
-      const full = new RangeError(
-        `${MAX_WAITING} messages are waiting here already. Send that one again later.`,
+    if ('engine' in input)
+      throw new Error(
+        "An input names no `engine`. Give it `kind: 'task'` and a `runner` from `taskRunners`.",
       );
-      throw Object.assign(full, { code: 'QUEUE_FULL' });
-    }
+    if (input.text.length > MAX_TEXT_CHARS)
+      throw inputRefused(
+        'INPUT_TOO_LONG',
+        'That message is over the limit of 4 million characters. Send it as a file.',
+      );
+    if (!first && queue.length(laneOf(input)) >= MAX_WAITING_INPUTS)
+      throw inputRefused(
+        'QUEUE_FULL',
+        `${MAX_WAITING_INPUTS} messages are waiting here already. Send that one again later.`,
+      );
   }
 
   function finish(turn: string, inputs: readonly Input[], given: Outcome): void {
@@ -83,7 +91,7 @@ export default function start(ctx: Context<typeof manifest>): void {
       for (const { id } of inputs) queue.finish(id, turn, outcome);
       store.afterCommit(() => inputs.forEach(({ id }) => endings.tell(id)));
       const asked = inputs.some(({ origin }) => origin === 'owner' || origin === 'guest');
-      const text = asked ? outcome.text : audible(outcome.text);
+      const text = asked ? outcome.text : stripSilenceToken(outcome.text);
       if (!text || outcome.posted) return;
       const told = inputs.filter(({ quiet }) => !quiet || outcome.status === 'answered');
       for (const [index, to] of replyAddresses(told).entries()) {
@@ -109,7 +117,8 @@ export default function start(ctx: Context<typeof manifest>): void {
   const inbox: Inbox = {
     accept,
     cancel,
-    engineFor: (conversation) => engineFor(ctx, conversation),
+    runAgent: (turn) => runAgent(ctx, turn),
+    ended: (id) => endings.ended(id),
     receipt: (id) => queue.receipt(id),
     receipts: (filter) => queue.receipts(filter),
     unfinished: (conversation) => queue.unfinished(conversation),
@@ -131,6 +140,7 @@ export default function start(ctx: Context<typeof manifest>): void {
     for (const lane of queue.waitingLanes()) runner.wake(lane);
   });
   ctx.on('draining', async () => {
+    endings.releaseAll();
     await runner.drain(host.role === 'gateway' ? GATEWAY_GRACE_MS : 0);
     await endings.heard();
     await outbox.flush();

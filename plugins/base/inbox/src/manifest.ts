@@ -4,7 +4,6 @@ export default defineManifest({
   api: '^1.0.0',
   provides: { inbox: '1.0.0' },
   requires: { host: '^1', store: '^1', history: '^1', outbox: '^1' },
-  optional: { voice: '^1' },
   config: T.Object(
     perAgent({
       engine: T.String({

@@ -1,25 +1,16 @@
-import type { Input, Outcome, Receipt, SqlValue, Store } from '@claw/core';
-
-const MIGRATIONS = [
-  `CREATE TABLE inbox_inputs (
-     seq INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, conversation TEXT NOT NULL, lane TEXT NOT NULL,
-     engine TEXT NOT NULL, input TEXT NOT NULL, accepted_at INTEGER NOT NULL,
-     status TEXT NOT NULL DEFAULT 'pending', turn TEXT, starts INTEGER NOT NULL DEFAULT 0, outcome TEXT
-   ) STRICT;
-   CREATE INDEX inbox_unfinished ON inbox_inputs (lane, seq) WHERE outcome IS NULL;
-   CREATE INDEX inbox_by_conversation ON inbox_inputs (conversation, seq);`,
-  `ALTER TABLE inbox_inputs ADD COLUMN untold INTEGER NOT NULL DEFAULT 0;
-   CREATE INDEX inbox_untold ON inbox_inputs (seq) WHERE untold = 1;`,
-];
+import type { Inbox, Input, Outcome, Receipt, SqlValue, Store } from '@claw/core';
+import { MIGRATIONS } from './migrations.ts';
 
 interface Row {
-  input: string;
+  input: Input;
   accepted_at: number;
   status: Receipt['status'];
   turn: string | null;
   starts: number;
-  outcome: string | null;
+  outcome?: Outcome;
 }
+
+type StoredRow = Omit<Row, 'input' | 'outcome'> & { input: string; outcome: string | null };
 
 export interface Claim {
   id: string;
@@ -34,12 +25,14 @@ export function laneOf({ id, conversation, mode }: Input): string {
   return mode === 'now' ? `now ${id}` : conversation;
 }
 
-export function engineOf(input: Input): string {
-  return input.engine ?? 'agent';
+/** Whether one turn can take both. */
+export function runAlike(one: Input, other: Input): boolean {
+  if (one.kind === 'task' && other.kind === 'task') return one.runner === other.runner;
+  return one.kind === other.kind;
 }
 
-export function isUnheard({ attachments = [] }: Input): boolean {
-  return attachments.some(({ unheard }) => unheard);
+export function needsTranscript({ attachments = [] }: Input): boolean {
+  return attachments.some((file) => file.needsTranscript);
 }
 
 /** The inbox's table. */
@@ -53,12 +46,12 @@ export class Queue {
 
   add(input: Input): void {
     this.#store.run(
-      'INSERT INTO inbox_inputs (id, conversation, lane, engine, input, accepted_at) VALUES (?, ?, ?, ?, ?, ?)',
+      'INSERT INTO inbox_inputs (id, conversation, lane, kind, input, accepted_at) VALUES (?, ?, ?, ?, ?, ?)',
       input.id,
       input.conversation,
       laneOf(input),
-      engineOf(input),
-      JSON.stringify(input),
+      input.kind,
+      this.#store.toJson(input),
       Date.now(),
     );
   }
@@ -69,28 +62,20 @@ export class Queue {
     this.#store.transaction(() => {
       const waiting = this.#unfinished(laneOf(input)).filter(({ status }) => status === 'pending');
       this.add(input);
-      for (const row of waiting) this.#store.run(sql, inputOf(row).id);
+      for (const row of waiting) this.#store.run(sql, row.input.id);
     });
   }
 
   revise(input: Input): void {
-    this.#store.run('UPDATE inbox_inputs SET input = ? WHERE id = ?', JSON.stringify(input), input.id);
+    this.#store.run('UPDATE inbox_inputs SET input = ? WHERE id = ?', this.#store.toJson(input), input.id);
   }
 
   receipt(id: string): Receipt | undefined {
     return this.#rows('id = ?', id).map(toReceipt)[0];
   }
 
-  receipts({
-    conversation,
-    engine,
-    limit,
-  }: {
-    conversation?: string;
-    engine?: string;
-    limit: number;
-  }): Receipt[] {
-    const filters = Object.entries({ conversation, engine }).filter(([, value]) => value !== undefined);
+  receipts({ conversation, kind, limit }: Parameters<Inbox['receipts']>[0]): Receipt[] {
+    const filters = Object.entries({ conversation, kind }).filter(([, value]) => value !== undefined);
     const where = ['true', ...filters.map(([column]) => `${column} = ?`)].join(' AND ');
     const values = filters.map(([, value]) => value!);
     return this.#rows(`${where} ORDER BY seq DESC LIMIT ?`, ...values, limit).map(toReceipt);
@@ -116,7 +101,8 @@ export class Queue {
     if (rows.length === 0) return undefined;
 
     const left = rows.filter(({ status }) => status === 'running');
-    const inputs = left.length > 0 ? left.map(inputOf) : nextBatch(rows.map(inputOf));
+    const inputs =
+      left.length > 0 ? left.map(({ input }) => input) : nextBatch(rows.map(({ input }) => input));
     const id = left[0]?.turn ?? inputs[0]!.id;
     this.#store.transaction(() => this.join(id, inputs));
     return { id, inputs, resumed: left.length > 0, crashes: left[0]?.starts ?? 0 };
@@ -134,12 +120,12 @@ export class Queue {
 
   finish(id: string, turn: string, outcome: Outcome): void {
     const sql = 'UPDATE inbox_inputs SET status = ?, turn = ?, outcome = ?, untold = 1 WHERE id = ?';
-    this.#store.run(sql, outcome.status, turn, JSON.stringify(outcome), id);
+    this.#store.run(sql, outcome.status, turn, this.#store.toJson(outcome), id);
   }
 
   /** The inputs that have ended, and whose listeners may not have heard. */
   untold(): string[] {
-    return this.#rows('untold = 1 ORDER BY seq').map((row) => inputOf(row).id);
+    return this.#rows('untold = 1 ORDER BY seq').map((row) => row.input.id);
   }
 
   markTold(id: string): void {
@@ -151,23 +137,22 @@ export class Queue {
   }
 
   #rows(where: string, ...values: SqlValue[]): Row[] {
-    return this.#store.all<Row>(`SELECT * FROM inbox_inputs WHERE ${where}`, ...values);
+    const store = this.#store;
+    return store.all<StoredRow>(`SELECT * FROM inbox_inputs WHERE ${where}`, ...values).map((row) => ({
+      ...row,
+      input: store.fromJson(row.input),
+      outcome: row.outcome === null ? undefined : store.fromJson(row.outcome),
+    }));
   }
 }
 
 /** The oldest input, with the `collect` inputs right behind it if it is one too. */
 function nextBatch(pending: Input[]): Input[] {
-  const engine = engineOf(pending[0]!);
-  const apart = pending.findIndex((input) => input.mode !== 'collect' || engineOf(input) !== engine);
+  const apart = pending.findIndex((input) => input.mode !== 'collect' || !runAlike(input, pending[0]!));
   return apart === -1 ? pending : pending.slice(0, Math.max(apart, 1));
 }
 
-function inputOf(row: Row): Input {
-  return JSON.parse(row.input);
-}
-
-function toReceipt(row: Row): Receipt {
-  const { text, usage }: Partial<Outcome> = JSON.parse(row.outcome ?? '{}');
-  const { status, accepted_at: acceptedAt } = row;
-  return { input: inputOf(row), acceptedAt, status, turn: row.turn ?? undefined, reply: text, usage };
+function toReceipt({ input, accepted_at: acceptedAt, status, turn, outcome }: Row): Receipt {
+  const { text: reply, usage, posted } = outcome ?? {};
+  return { input, acceptedAt, status, turn: turn ?? undefined, reply, usage, posted };
 }

@@ -1,7 +1,7 @@
-import type { Conversation, Engine, History, Input, Log, Turn } from '@claw/core';
+import type { History, Log, Turn } from '@claw/core';
 import { backoffMs, messageOf } from '@claw/core/lib';
 import type { Endings } from './endings.ts';
-import { type Claim, isUnheard } from './queue.ts';
+import type { Claim } from './queue.ts';
 import { RunningTurn, type TurnParts } from './turn.ts';
 
 /** A turn that takes the process down each time must not keep claw down. */
@@ -11,10 +11,8 @@ export interface RunnerParts extends Omit<TurnParts, 'shouldPause'> {
   history: History;
   endings: Endings;
   log: Log;
-  /** Without a name, the engine of the conversation's agent. */
-  loadEngine(conversation: Conversation, name?: string): Promise<Engine>;
-  /** Returns the input with the words of its voice notes, once they are stored. */
-  hear(input: Input, turn: Turn): Promise<Input>;
+  /** Does the turn's work, whatever kind its inputs are. */
+  dispatch(turn: Turn): Promise<void>;
 }
 
 /** Runs turns: one at a time in each lane, and lanes side by side. */
@@ -92,16 +90,12 @@ export class Runner {
     }
   }
 
-  async #execute(lane: string, turn: RunningTurn, { crashes, inputs }: Claim): Promise<void> {
+  async #execute(lane: string, turn: RunningTurn, { crashes }: Claim): Promise<void> {
     if (crashes >= MAX_CRASHES) {
       const text = `claw stopped ${crashes} times while working on this, so it has given up. /retry tries again.`;
       return turn.finish({ status: 'interrupted', text });
     }
-    for (const input of turn.inputs) {
-      if (isUnheard(input) && !input.engine) turn.amend(await this.#parts.hear(input, turn));
-    }
-    const engine = await this.#parts.loadEngine(turn.conversation, inputs[0]!.engine);
-    await engine(turn);
+    await this.#parts.dispatch(turn);
     if (turn.outcome || this.#halted) return;
     if (!turn.shouldPause()) throw new Error('The turn ended without an answer.');
     this.#parts.queue.pause(lane);

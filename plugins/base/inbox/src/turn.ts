@@ -9,9 +9,9 @@ import type {
   Store,
   Turn,
 } from '@claw/core';
-import { audible, replyAddresses } from '@claw/core/lib/conversation';
+import { replyAddresses, stripSilenceToken } from '@claw/core/lib/conversation';
 import { Clock } from './clock.ts';
-import { type Claim, engineOf, isUnheard, laneOf, type Queue } from './queue.ts';
+import { type Claim, laneOf, needsTranscript, type Queue, runAlike } from './queue.ts';
 
 const MIN_TRUSTED_FIRST: Origin[] = ['external', 'guest', 'automatic', 'owner'];
 
@@ -70,7 +70,7 @@ export class RunningTurn implements Turn {
       .unfinished(laneOf(first))
       .filter(({ status, input }) => status === 'pending' && input.mode === 'steer')
       .map(({ input }) => input)
-      .filter((input) => engineOf(input) === engineOf(first) && !isUnheard(input));
+      .filter((input) => runAlike(input, first) && !needsTranscript(input));
     queue.join(this.id, steering);
     store.afterCommit(() => this.inputs.push(...steering));
     return steering;
@@ -100,7 +100,7 @@ export class RunningTurn implements Turn {
   finish(given: Outcome): void {
     if (this.outcome) throw new Error('The turn has already ended.');
     // Unattended work that has nothing to say stays silent.
-    const remarks = this.origin === 'owner' || audible(given.text) ? this.#remarks : [];
+    const remarks = this.origin === 'owner' || stripSilenceToken(given.text) ? this.#remarks : [];
     const outcome = { ...given, text: [given.text, ...new Set(remarks)].filter(Boolean).join('\n\n') };
     this.#parts.finish(this.id, this.inputs, outcome);
     this.#parts.store.afterCommit(() => (this.outcome = outcome));

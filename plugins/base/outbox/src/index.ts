@@ -92,9 +92,9 @@ export default function start(ctx: Context<typeof manifest>): void {
       for (const output of outputs) sender.cutShort(output);
       return outputs.length;
     },
-    attach(channel, courier) {
+    attach(channel, courier, signal) {
       lanes.sweep();
-      return lanes.attach(channel, courier);
+      lanes.attach(channel, courier, signal);
     },
     wake: (channel) => lanes.wake(channel),
     flush: () => lanes.flush(),

@@ -15,6 +15,8 @@ const MIGRATIONS = [
    ) STRICT;
    CREATE TABLE outbox_owner (only INTEGER PRIMARY KEY CHECK (only = 1), address TEXT NOT NULL) STRICT;`,
   'ALTER TABLE outbox_outputs ADD COLUMN posted_at INTEGER',
+  `UPDATE outbox_outputs SET output = relative_paths(output);
+   UPDATE outbox_pieces SET content = relative_paths(content);`,
 ];
 
 export interface PieceRecord {
@@ -41,7 +43,7 @@ export class Journal {
       output.to.channel,
       addressKey(output.to),
       output.turn ?? null,
-      JSON.stringify(output),
+      this.#store.toJson(output),
       output.expiresAt === undefined ? null : Math.ceil(output.expiresAt),
       Date.now(),
     );
@@ -93,12 +95,12 @@ export class Journal {
   pieces(output: string): PieceRecord[] {
     type Row = Omit<PieceRecord, 'content'> & { content: string };
     const rows = this.#store.all<Row>('SELECT * FROM outbox_pieces WHERE output = ? ORDER BY number', output);
-    return rows.map((row) => ({ ...row, content: JSON.parse(row.content) }));
+    return rows.map((row) => ({ ...row, content: this.#store.fromJson(row.content) }));
   }
 
   savePiece(output: string, { number, content, status, problem }: PieceRecord): void {
     const sql = 'INSERT OR REPLACE INTO outbox_pieces VALUES (?, ?, ?, ?, ?)';
-    this.#store.run(sql, output, number, JSON.stringify(content), status, problem ?? null);
+    this.#store.run(sql, output, number, this.#store.toJson(content), status, problem ?? null);
   }
 
   settle(output: string, status: DeliveryStatus, problem?: string): void {
@@ -111,7 +113,7 @@ export class Journal {
     type Row = { output: string; status: DeliveryStatus; problem: string | null };
     const sql = 'SELECT output, status, problem FROM outbox_outputs WHERE turn = ? ORDER BY seq';
     return this.#store.all<Row>(sql, turn).map(({ output, status, problem }) => {
-      const { id, to }: Output = JSON.parse(output);
+      const { id, to } = this.#store.fromJson<Output>(output);
       return { id, to, status, problem: problem ?? undefined };
     });
   }
@@ -147,6 +149,8 @@ export class Journal {
 
   #pending(where: string, ...values: SqlValue[]): Output[] {
     const sql = `SELECT output FROM outbox_outputs WHERE status = 'pending' AND ${where}`;
-    return this.#store.all<{ output: string }>(sql, ...values).map(({ output }) => JSON.parse(output));
+    return this.#store
+      .all<{ output: string }>(sql, ...values)
+      .map(({ output }) => this.#store.fromJson(output));
   }
 }

@@ -25,14 +25,15 @@ export class Lanes {
     this.#log = log;
   }
 
-  attach(channel: string, courier: Courier): () => void {
+  attach(channel: string, courier: Courier, signal: AbortSignal): void {
+    if (signal.aborted) return;
     const detached = new AbortController();
     this.#channels.set(channel, { courier, detached, wakes: 0 });
-    this.wake(channel);
-    return () => {
+    signal.addEventListener('abort', () => {
       detached.abort();
       this.#channels.delete(channel);
-    };
+    });
+    this.wake(channel);
   }
 
   isSending(lane: string): boolean {

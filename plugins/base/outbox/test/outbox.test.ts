@@ -25,10 +25,14 @@ function courier(send, deduplicates = false) {
 /** What the owner's next terminal would show. */
 async function notices(outbox) {
   const texts = [];
-  outbox.attach('terminal', {
-    ...courier(async ({ text }) => texts.push(text)),
-    split: async (output) => [output],
-  });
+  outbox.attach(
+    'terminal',
+    {
+      ...courier(async ({ text }) => texts.push(text)),
+      split: async (output) => [output],
+    },
+    new AbortController().signal,
+  );
   await outbox.flush();
   return texts;
 }
@@ -53,7 +57,7 @@ test('whatever the platform does and wherever claw dies, no piece arrives twice 
     const settled = () => run.outbox.deliveries('t').every(({ status }) => status !== 'pending');
     while (!settled()) {
       crashed = false;
-      run.outbox.attach('test', courier(send));
+      run.outbox.attach('test', courier(send), new AbortController().signal);
       await expect.poll(() => crashed || settled(), { interval: 1 }).toBe(true);
       await run.kernel.stop();
       run = await open(run.home);
@@ -75,6 +79,7 @@ test('a platform that drops repeats gets an unsure piece again, under the same i
   outbox.attach(
     'test',
     courier(async ({ id }) => expect(ids.push(id)).toBe(2), true),
+    new AbortController().signal,
   );
   outbox.post({ id: 'a', to, text: 'one', turn: 't' });
   await expect.poll(() => outbox.deliveries('t')[0].status).toBe('delivered');
@@ -91,6 +96,7 @@ test('stale outputs are dropped with one notice, and a fresh one behind them is 
   outbox.attach(
     'test',
     courier(async ({ text }) => arrived.push(text)),
+    new AbortController().signal,
   );
   await outbox.flush();
   expect(arrived).toEqual(['new']);
@@ -105,6 +111,7 @@ test('an output that goes stale after its send was cut off is reported as doubtf
   first.outbox.attach(
     'test',
     courier(() => (sending.resolve(), new Promise(() => {}))),
+    new AbortController().signal,
   );
   first.outbox.post({ id: 'question', to, text: 'May?' });
   await sending.promise;
@@ -123,7 +130,7 @@ test('a chat that is held up does not hold up another', async () => {
     if (piece.to.chat === '1' && !ready) throw notSent('when-ready', 'no token');
     arrived.push(piece.text);
   };
-  outbox.attach('test', courier(send));
+  outbox.attach('test', courier(send), new AbortController().signal);
   outbox.post({ id: 'a', to, text: 'held' });
   outbox.post({ id: 'b', to: { ...to, chat: '2' }, text: 'free' });
   await outbox.flush();

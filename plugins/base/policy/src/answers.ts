@@ -21,15 +21,15 @@ export class KeptAnswers {
 
   /**
    * A number that changes when the turn's topic ends. A job starts afresh at each run, so its topic lasts as long as
-   * its instructions do. Other work whose context is thrown away has none, and a yes then lasts for its task.
+   * its instructions do.
    */
   async topicOf({ conversation, inputs }: TurnInfo): Promise<number | undefined> {
-    if (conversation.asideOf)
+    if (conversation.kind === 'task')
       return process
         .getBuiltinModule('node:crypto')
         .hash('sha256', inputs[0]?.text ?? '', 'buffer')
         .readIntBE(0, 6);
-    return conversation.scratch ? undefined : (await this.#history())?.start(conversation.id);
+    return (await this.#history())?.start(conversation.id);
   }
 
   /** Takes back every yes that holds for a topic or a job, and returns how many there were. */

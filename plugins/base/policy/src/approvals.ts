@@ -28,6 +28,8 @@ export interface ApprovalParts {
   grants: Grants;
   kept: KeptAnswers;
   places: Places;
+  /** The owner could not be asked, or did not answer. */
+  unanswered(actor: Actor, question: Question): void;
 }
 
 /** Questions to the owner. Each lives only as long as someone waits for its answer. */
@@ -44,11 +46,15 @@ export class Approvals {
     const { kept, places } = this.#parts;
     const { turn, signal, rights } = actor;
     const { covers, action } = question;
-    if (!rights.mayAsk) throw new Error(unasked(actor, question));
+    const refuseUnasked = (): never => {
+      this.#parts.unanswered(actor, question);
+      throw new Error(unasked(actor, question));
+    };
+    if (!rights.mayAsk) refuseUnasked();
     const topic = covers?.until === 'topic' ? await kept.topicOf(turn) : undefined;
     if (covers && kept.allows(turn, covers, topic)) return;
     signal.throwIfAborted();
-    if (this.#closed || !places.canReach(turn)) throw new Error(unasked(actor, question));
+    if (this.#closed || !places.canReach(turn)) refuseUnasked();
 
     using _asking = actor.onAsking?.(question);
     using _hold = turn.clock?.hold();
@@ -62,6 +68,7 @@ export class Approvals {
     // A grant can be taken back, so "always" leaves nothing else behind.
     if (answer === 'always') return covers && kept.keepYes(turn, covers, undefined);
     if (answer === 'yes') return covers && kept.keepYes(turn, covers, topic);
+    if (answer === 'late') this.#parts.unanswered(actor, question);
     const why = answer === 'no' ? 'The owner said no:' : 'The owner did not answer in time, so';
     const refusal = new Error(`${why} you may not ${action}.`);
     if (covers) kept.keepNo(turn, covers, refusal);
@@ -201,7 +208,7 @@ export class Approvals {
 
 function spanOf({ conversation }: TurnInfo, topic: number | undefined): Asking['span'] {
   if (topic === undefined) return 'the rest of this task';
-  return conversation.asideOf ? 'every run of this job' : 'the rest of this topic';
+  return conversation.kind === 'task' ? 'every run of this job' : 'the rest of this topic';
 }
 
 function allowance({ span, question }: Open): string {

@@ -35,13 +35,15 @@ export function addCommands(ctx: Context<typeof manifest>, grants: Grants, appro
     const [, word, value = ''] = /^revoke\s+(\w+)\s*(.*)$/is.exec(text) ?? [];
     const kind = KINDS.find((each) => each === word?.toLowerCase());
     if (!kind) throw new Error('Write `/grants revoke KIND VALUE`, as `/grants` lists them.');
-    return `Revoked: ${describeGrant(grants.revoke(agent, { kind, value }))}.`;
+    const revoked = grants.revoke(agent, { kind, value });
+    await grants.announced;
+    return `Revoked: ${describeGrant(revoked)}.`;
   });
 
   ctx.add('cli', 'grant list', async ({ options, print }) =>
     print(await table(known(options.agent), options.json)),
   );
-  ctx.add('cli', 'grant add', ({ options, cwd, print }) => {
+  ctx.add('cli', 'grant add', async ({ options, cwd, print }) => {
     const agent = known(options.agent);
     for (const grant of flagged(options))
       print(`Granted: ${describeGrant(approvals.grant(agent, grant, cwd))}.`);
@@ -49,11 +51,13 @@ export function addCommands(ctx: Context<typeof manifest>, grants: Grants, appro
       ? grants.list(agent).filter(({ kind, value }) => kind === 'developer' && value)
       : [];
     for (const remote of remotes) print(`Granted: ${describeGrant(remote)}.`);
+    await grants.announced;
   });
-  ctx.add('cli', 'grant revoke', ({ options, cwd, print }) => {
+  ctx.add('cli', 'grant revoke', async ({ options, cwd, print }) => {
     const { agent } = options;
     for (const grant of flagged(options))
       print(`Revoked: ${describeGrant(grants.revoke(agent, grant, cwd))}.`);
+    await grants.announced;
   });
 }
 

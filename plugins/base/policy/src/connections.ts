@@ -1,5 +1,5 @@
 import { networkInterfaces } from 'node:os';
-import type { Actor, Destination, Http, Policy, TurnInfo } from '@claw/core';
+import type { Actor, Destination, Events, Http, Policy, TurnInfo } from '@claw/core';
 import { grantCommand, splitHost } from '@claw/core/lib/rights';
 import { admit, destinationOf, isLoopback } from '@claw/core/lib/network';
 
@@ -13,10 +13,12 @@ interface Visits {
 /** Where the web tools may connect. */
 export class Connections {
   readonly #policy: Policy;
+  readonly #refused: (refusal: Events['refused']) => void;
   readonly #http?: Http;
   readonly #visits = new WeakMap<TurnInfo, Visits>();
 
-  constructor(policy: Policy, http?: Http) {
+  constructor(policy: Policy, refused: (refusal: Events['refused']) => void, http?: Http) {
+    this.#refused = refused;
     this.#policy = policy;
     this.#http = http;
   }
@@ -54,7 +56,9 @@ export class Connections {
     const place = isOwners && !entry.startsWith(name) ? `${entry} (${name})` : `${name}:${port}`;
     const action = `connect to ${place}, which is on this machine or a private network`;
     const always = { kind: 'host', value: entry } as const;
-    if (!actor.rights.mayAsk || !visits?.places.has(`${name}:${port}`)) {
+    const isExpected = visits?.places.has(`${name}:${port}`);
+    if (!actor.rights.mayAsk || !visits || !isExpected) {
+      if (isExpected) this.#refused({ turn: actor.turn, action, grant: always });
       const hint = isOwners
         ? ` The owner can allow it with: ${grantCommand(actor.turn.conversation.agent, always)}`
         : '';
@@ -79,7 +83,7 @@ export class Connections {
 
 /** A confined skill's subagent reaches the hosts of its grant and no others. */
 export function isConfined({ turn: { conversation } }: Actor): boolean {
-  return !!conversation.frozen && !conversation.frozen.inherited;
+  return conversation.kind === 'subagent' && !conversation.profile.inherited;
 }
 
 function isThisMachine(address: string): boolean {

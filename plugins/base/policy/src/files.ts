@@ -1,11 +1,10 @@
 import { lstatSync, mkdirSync, readdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join, relative } from 'node:path';
-import type { Actor, FileChange, Question } from '@claw/core';
+import type { Actor, Events, FileChange, Grant, Question, StandingFilesDeclaration } from '@claw/core';
 import { isInside, openExactly } from '@claw/core/lib';
 import { RUN_BY_OTHERS } from '@claw/core/lib/rights';
 import { readExactly, writeExactly } from './exact.ts';
 import { accessTo, realPath } from './paths.ts';
-import { IDENTITY_FILES } from './rights.ts';
 import { MAY_BE_MISLED } from './wording.ts';
 
 /** Claw's own environment, with its keys, is a file under /proc. */
@@ -25,7 +24,9 @@ export interface FileParts {
   beginChange(actor: Actor, path: string): Promise<AsyncDisposable>;
   /** Whether the owner could grant this folder. */
   grantable(folder: string): boolean;
+  refused(refusal: Events['refused']): void;
   agentDir(agent: string): string;
+  standingFiles(): StandingFilesDeclaration[];
   /** Where the earlier versions of standing files go. */
   versionsDir(): string;
 }
@@ -45,27 +46,26 @@ export class Files {
     if (access === 'hidden' || NOT_FILES.some((place) => isInside(place, path))) {
       throw new Error(`${given} is outside the workspace, in a place that cannot be granted.`);
     }
-    if (!actor.rights.mayAsk) {
-      const { asideOf, audience } = actor.turn.conversation;
-      const fix =
-        asideOf && audience === 'private'
-          ? ' Tell the owner: a job has only the folders that were granted when it was made.'
-          : '';
-      throw new Error(`${given} is outside what this conversation may ${need}.${fix}`);
-    }
-
     const folder = nearestFolder(path);
     const grantable = this.#parts.grantable(folder);
+    const verb = need === 'write' ? 'change' : 'read';
+    const always: Grant | undefined = grantable
+      ? { kind: need === 'write' ? 'folder' : 'read', value: folder }
+      : undefined;
+    if (!actor.rights.mayAsk) {
+      this.#parts.refused({ turn: actor.turn, action: `${verb} ${path}`, grant: always });
+      throw new Error(`${given} is outside what this conversation may ${need}.`);
+    }
+
     if (access === 'read' && !grantable) throw new Error(`${given} is read-only.`);
     // A yes to one file in the home folder must not open all of that.
     const wholeFolder = grantable && !isInside(folder, realPath('/', '~'));
-    const verb = need === 'write' ? 'change' : 'read';
     await this.#parts.approve(actor, {
       action: wholeFolder
         ? `${verb} files in ${folder}, outside the workspace`
         : `${verb} this, outside the workspace`,
       detail: path,
-      always: grantable ? { kind: need === 'write' ? 'folder' : 'read', value: folder } : undefined,
+      always,
       covers: { subject: `${need} ${wholeFolder ? folder : path}`, until: 'task' },
     });
     return path;
@@ -111,8 +111,11 @@ export class Files {
 
   /** Adding to a log loses nothing, and the logs of exposed contexts reach no prompt. */
   #mayAppend({ turn, exposed }: Actor, path: string): boolean {
-    const logs = realPath(this.#parts.agentDir(turn.conversation.agent), 'memories');
-    return isInside(exposed ? join(logs, 'untrusted') : logs, path);
+    const agentDir = this.#parts.agentDir(turn.conversation.agent);
+    return this.#parts.standingFiles().some(({ paths, log }) => {
+      const logs = log ? paths.map((name) => realPath(agentDir, name)) : [];
+      return logs.some((folder) => isInside(exposed ? join(folder, log!.untrusted) : folder, path));
+    });
   }
 
   /** What to ask the owner before this write, if anything. */
@@ -123,10 +126,11 @@ export class Files {
       return lasts ? "change a project's instructions" : undefined;
     }
     const agentDir = this.#parts.agentDir(turn.conversation.agent);
-    const identity = IDENTITY_FILES.find(
-      (name) => realPath(agentDir, name).toLowerCase() === path.toLowerCase(),
-    );
-    if (identity) return `change the read-only ${identity}`;
+    const readOnly = this.#parts
+      .standingFiles()
+      .flatMap((declared) => (declared.readOnly ? declared.paths : []))
+      .find((name) => isInside(realPath(agentDir, name).toLowerCase(), path.toLowerCase()));
+    if (readOnly) return `change the read-only ${readOnly}`;
     return exposed || !rights.mayAsk ? 'change a standing file' : undefined;
   }
 
@@ -167,7 +171,12 @@ function targetOf(link: string): string | undefined {
 }
 
 function nearestFolder(path: string): string {
-  return statSync(path, { throwIfNoEntry: false })?.isDirectory() ? path : nearestFolder(dirname(path));
+  try {
+    if (statSync(path).isDirectory()) return path;
+  } catch {
+    // It is missing or closed to claw, and the answer must not tell a guest which.
+  }
+  return nearestFolder(dirname(path));
 }
 
 async function diffOf(path: string, before: string | undefined, after: string): Promise<string> {

@@ -19,8 +19,12 @@ export type Listed = Grant & { readOnlyUntil?: string };
 export class Grants {
   readonly #store: Store;
   readonly #host: Host;
+  readonly #announce: (agent: string) => Promise<void>;
+  /** Resolves once the listeners have heard of the last change. */
+  announced: Promise<void> = Promise.resolve();
 
-  constructor(store: Store, host: Host) {
+  constructor(store: Store, host: Host, announce: (agent: string) => Promise<void>) {
+    this.#announce = announce;
     this.#store = store;
     this.#host = host;
   }
@@ -59,6 +63,7 @@ export class Grants {
     else if (grant.kind === 'developer' && !this.list(agent).some(({ kind }) => kind === 'developer'))
       throw new Error(`A remote is part of the developer grant, which ${agent} does not have.`);
     else this.#insert(agent, grant);
+    this.announced = this.#announce(agent);
     return grant;
   }
 
@@ -70,7 +75,9 @@ export class Grants {
       const sql = "DELETE FROM policy_grants WHERE agent = ? AND kind = ? AND ? IN (value, '')";
       if (grant.value === '' && grant.kind !== 'developer') continue;
       const wasNamed = grant.kind === 'host' && new NamedHosts(this.#store).forget(grant.value);
-      if (this.#store.run(sql, agent, grant.kind, grant.value).changes > 0 || wasNamed) return grant;
+      if (this.#store.run(sql, agent, grant.kind, grant.value).changes === 0 && !wasNamed) continue;
+      this.announced = this.#announce(agent);
+      return grant;
     }
     throw new Error(`${agent} has no such grant.`);
   }

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import type { Context, Policy } from '@claw/core';
+import type { Context, Policy, StandingFilesDeclaration } from '@claw/core';
 import { forAgent } from '@claw/core/lib';
 import { BusyTimes } from './busy-times.ts';
 import { addCommands } from './commands.ts';
@@ -37,7 +37,9 @@ export default function start(ctx: Context<typeof manifest>): void {
   const store = ctx.use('store');
   store.migrate('policy', MIGRATIONS);
 
-  const grants = new Grants(store, host);
+  const grants = new Grants(store, host, (agent) => ctx.emit('grantsChanged', { agent }));
+  const standingFiles = (): StandingFilesDeclaration[] =>
+    ctx.list('standingFiles').map(({ declaration }) => declaration);
   const namedHosts = new NamedHosts(store);
   const busyTimes = new BusyTimes(ctx);
   const { approvals, approve, questions } = openQuestions(ctx, grants);
@@ -46,6 +48,8 @@ export default function start(ctx: Context<typeof manifest>): void {
     objection: (actor, change) => objection(ctx, actor, change),
     beginChange: (actor, path) => policy.beginChange(actor, path),
     grantable: (value) => value !== '/' && !grants.problemWith({ kind: 'folder', value }),
+    refused: (refusal) => void ctx.emit('refused', refusal),
+    standingFiles,
     agentDir: (agent) => host.agentDir(agent),
     versionsDir: () => join(ctx.dataDir(), 'versions'),
   });
@@ -56,7 +60,7 @@ export default function start(ctx: Context<typeof manifest>): void {
   const policy: Policy = {
     async rights(turn) {
       const added = await addedRights(ctx, turn.conversation);
-      const { id, agent, frozen } = turn.conversation;
+      const { id, agent, kind, parent } = turn.conversation;
       const { sandbox, sharedTools, externalTools } = forAgent(ctx.config, agent);
       const safeToShare = ctx
         .list('tools')
@@ -67,8 +71,9 @@ export default function start(ctx: Context<typeof manifest>): void {
         externalTools,
         sharedTools: [...safeToShare, ...sharedTools],
         grants: grants.list(agent),
-        namedHosts: namedHosts.list(frozen?.parent ?? id),
+        namedHosts: namedHosts.list(kind === 'subagent' ? parent : id),
         added,
+        standingFiles: standingFiles(),
       });
     },
 
@@ -93,14 +98,13 @@ export default function start(ctx: Context<typeof manifest>): void {
 
     approve,
     async confirm(actor, question) {
-      const { conversation, origin } = actor.turn;
-      const mayAsk = conversation.audience === 'private' && !conversation.frozen && origin !== 'external';
-      const asker = { ...actor, rights: { ...actor.rights, mayAsk } };
-      if (actor.exposed) await policy.approve(asker, { reason: MAY_BE_MISLED, ...question });
+      const widensNothing = actor.turn.conversation.kind !== 'subagent';
+      if (actor.exposed) await approve(actor, { reason: MAY_BE_MISLED, ...question, widensNothing });
     },
     questions,
     grants: (agent) => grants.list(agent),
     grant: (agent, grant) => void approvals.grant(agent, grant),
+    writableFolders: async () => (await import('./writable.ts')).writableFolders(ctx, grants),
   };
   ctx.provide('policy', policy);
 

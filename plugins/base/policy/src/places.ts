@@ -78,13 +78,14 @@ export class Places {
     return this.#takenAt.get(addressKey({ channel, chat })) ?? -Infinity;
   }
 
-  attend(attendant: Attendant): () => void {
+  attend(attendant: Attendant, signal: AbortSignal): void {
+    if (signal.aborted) return;
     this.#attendants.add(attendant);
     for (const { question } of this.shown) if (wants(attendant, question)) attendant.show(question);
-    return () => {
+    signal.addEventListener('abort', () => {
       this.#attendants.delete(attendant);
       this.#routeAll();
-    };
+    });
   }
 
   noteOwnerAt(to: Address): void {

@@ -19,20 +19,31 @@ export function openQuestions(
     showsQuestions: (channel) => !!kindOf(channel, ctx.list('channels'))?.declaration.showsQuestions,
   });
   const kept = new KeptAnswers(ctx.use('store'), () => ctx.find('history'));
-  const approvals = new Approvals({ host: ctx.use('host'), grants, kept, places });
+  const approvals = new Approvals({
+    host: ctx.use('host'),
+    grants,
+    kept,
+    places,
+    unanswered: ({ turn }, { action, always }) => void ctx.emit('refused', { turn, action, grant: always }),
+  });
   ctx.on('draining', () => approvals.close());
 
   return {
     approvals,
     approve(actor, question) {
-      const { approvalSeconds, approvalChatAppSeconds } = forAgent(ctx.config, actor.turn.conversation.agent);
-      return approvals.ask(actor, question, {
+      const { conversation, origin } = actor.turn;
+      const { approvalSeconds, approvalChatAppSeconds } = forAgent(ctx.config, conversation.agent);
+      const isOwners = conversation.audience === 'private' && origin !== 'external';
+      const asker = question.widensNothing
+        ? { ...actor, rights: { ...actor.rights, mayAsk: isOwners } }
+        : actor;
+      return approvals.ask(asker, question, {
         waitMs: approvalSeconds * 1000,
         quietMs: approvalChatAppSeconds * 1000,
       });
     },
     questions: {
-      attend: (attendant) => places.attend(attendant),
+      attend: (attendant, signal) => places.attend(attendant, signal),
       noteOwnerAt: (to) => places.noteOwnerAt(to),
       commandFor: (message) => commandFor(message, places, outbox),
       summarise: (command) => places.summarise(command),

@@ -1,26 +1,20 @@
 import { lstatSync } from 'node:fs';
-import { join } from 'node:path';
-import type { Conversation, Folder, Grant, Host, Policy, Rights, RightsSource } from '@claw/core';
+import { resolve } from 'node:path';
+import type {
+  AddedRights,
+  Conversation,
+  Folder,
+  Grant,
+  Host,
+  Policy,
+  Rights,
+  StandingFilesDeclaration,
+} from '@claw/core';
 import { isInside } from '@claw/core/lib';
 import { hostCovers } from '@claw/core/lib/rights';
 import { DEFAULT_READ_HOSTS, type NamedHost } from './hosts.ts';
 import { narrow } from './limits.ts';
 import { realPath } from './paths.ts';
-
-/** Only the owner changes these. */
-export const IDENTITY_FILES = ['SOUL.md', 'IDENTITY.md'];
-const STANDING = [
-  'AGENTS.md',
-  'TOOLS.md',
-  'HEARTBEAT.md',
-  'USER.md',
-  'MEMORY.md',
-  'CRONS.md',
-  'skills',
-  'memories',
-];
-/** No subagent reaches these. A repository of the workspace would hold their past. */
-const PRIVATE_MEMORY = ['USER.md', 'MEMORY.md', 'memories', '.git'];
 
 /** All that rights are worked out from, for one agent. */
 export interface Sources {
@@ -30,7 +24,8 @@ export interface Sources {
   externalTools: string[];
   grants: Grant[];
   namedHosts: NamedHost[];
-  added: ReturnType<RightsSource>[];
+  added: AddedRights[];
+  standingFiles: StandingFilesDeclaration[];
 }
 
 export function rightsOf(
@@ -49,14 +44,14 @@ export function rightsOf(
 
 function conversationRights(conversation: Conversation, sources: Sources): Rights {
   const { host } = sources;
-  const { agent, audience, frozen } = conversation;
+  const { agent, audience, profile } = conversation;
   const workspace = realPath('/', conversation.workspace);
-  const standing = audience === 'private' ? [...IDENTITY_FILES, ...STANDING] : [];
+  const standing = audience === 'private' ? sources.standingFiles.flatMap(({ paths }) => paths) : [];
   const agentDir = realPath('/', host.agentDir(agent));
   // A confined skill's folder is hidden from all but the subagent that was given it.
   const withheld = sources.added
     .flatMap(({ hidden = [] }) => hidden)
-    .filter((place) => !frozen?.limits.folders?.some(({ path }) => path === place));
+    .filter((place) => !profile?.limits.folders?.some(({ path }) => path === place));
   const least: Rights = {
     workspace,
     folders: [{ path: workspace, write: true }],
@@ -70,17 +65,21 @@ function conversationRights(conversation: Conversation, sources: Sources): Right
     sandbox: 'on',
     mayAsk: false,
   };
-  if (frozen) {
-    const hidden = [...least.hidden, ...PRIVATE_MEMORY.map((name) => realPath(host.agentDir(agent), name))];
+  if (profile) {
+    const privateFiles = sources.standingFiles.flatMap((declared) =>
+      declared.private ? declared.paths : [],
+    );
+    // A repository of the workspace would hold their past.
+    const hidden = [...least.hidden, ...[...privateFiles, '.git'].map((name) => realPath(agentDir, name))];
     const own = {
       ...least,
       skills: [],
-      readHosts: frozen.limits.hosts ?? [],
-      ...frozen.limits,
+      readHosts: profile.limits.hosts ?? [],
+      ...profile.limits,
       hidden,
-      tools: frozen.tools.map(({ name }) => name),
+      tools: profile.tools.map(({ name }) => name),
     };
-    if (!frozen.inherited || audience === 'shared') return own;
+    if (!profile.inherited || audience === 'shared') return own;
     const { folders, hosts, readHosts, linkedHosts, ports, developer } = withGrants(least, sources);
     // The attachments that it was handed are in claw's home, which no grant covers.
     const handed = own.folders.filter(({ path }) => isInside(host.home, path));
@@ -95,7 +94,7 @@ function conversationRights(conversation: Conversation, sources: Sources): Right
 
 /** An entry of a real folder, and what it leads to. Many are missing, and resolving those is slow. */
 function namesOf(folder: string, name: string): string[] {
-  const entry = join(folder, name);
+  const entry = resolve(folder, name);
   return lstatSync(entry, { throwIfNoEntry: false }) ? [entry, realPath(folder, name)] : [entry];
 }
 

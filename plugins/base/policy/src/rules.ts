@@ -1,13 +1,5 @@
 // What other plugins declare about rights and files. A rule whose plugin is broken fails to load, and so denies.
-import type {
-  Actor,
-  Context,
-  Contribution,
-  Conversation,
-  FileChange,
-  Points,
-  RightsSource,
-} from '@claw/core';
+import type { Actor, AddedRights, Context, Contribution, Conversation, FileChange, Points } from '@claw/core';
 import { isInside, messageOf } from '@claw/core/lib';
 import { conditionsHold } from '@claw/core/lib/conversation';
 import type manifest from './manifest.ts';
@@ -15,7 +7,10 @@ import { realPath } from './paths.ts';
 
 type Ctx = Context<typeof manifest>;
 
-export async function addedRights(ctx: Ctx, conversation: Conversation): Promise<ReturnType<RightsSource>[]> {
+export async function addedRights(
+  ctx: Ctx,
+  conversation: Pick<Conversation, 'agent' | 'workspace'>,
+): Promise<AddedRights[]> {
   const declared = ctx.list('rights').filter((each) => conditionsHold(ctx.use('host'), each, conversation));
   return (await loadAll(ctx, 'rights', declared)).map((source) => source(conversation.agent));
 }

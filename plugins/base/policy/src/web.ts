@@ -19,7 +19,11 @@ export async function openWeb(
   policy: Policy,
   busyTimes: BusyTimes,
 ): Promise<Web> {
-  const connections = new Connections(policy, await ctx.find('http'));
+  const connections = new Connections(
+    policy,
+    (refusal) => void ctx.emit('refused', refusal),
+    await ctx.find('http'),
+  );
   return new Web(policy, await need(ctx, 'history'), new Links(ctx.use('store')), connections, busyTimes);
 }
 
@@ -101,7 +105,8 @@ export class Web {
 
   /** A job keeps the hosts that it was made with, and "always" must spare its next run the question. */
   #isGrantedSince({ turn: { conversation, origin } }: Actor, url: URL): boolean {
-    if (conversation.audience === 'shared' || conversation.frozen || origin === 'external') return false;
+    if (conversation.audience === 'shared' || conversation.kind === 'subagent' || origin === 'external')
+      return false;
     const { name, port } = destinationOf(url);
     const grants = this.#policy.grants(conversation.agent);
     return grants.some(({ kind, value }) => kind === 'host' && hostCovers(value, `${name}:${port}`));
@@ -120,8 +125,7 @@ export class Web {
   }
 
   /** A conversation, then those on whose behalf it works. They share their links. */
-  #lineage({ id, frozen, asideOf }: Conversation): string[] {
-    const above = frozen?.parent ?? asideOf;
+  #lineage({ id, parent: above }: Conversation): string[] {
     const parent = above && this.#history.conversation(above);
     return parent ? [id, ...this.#lineage(parent)] : [id];
   }

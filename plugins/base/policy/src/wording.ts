@@ -64,7 +64,8 @@ function askerOf({ inputs: [input], conversation }: TurnInfo): string {
   if (input?.purpose) return `Asked by ${input.purpose}.`;
   if (input?.origin === 'owner') return `Asked for ${ownersMessage(input)}.`;
   // What starts an errand is its instructions. Any other input is claw's own text, which may hold ids.
-  const task = input?.text && conversation.asideOf ? `: "${oneLine(input.text, MAX_QUOTED_LENGTH)}"` : '';
+  const task =
+    input?.text && conversation.kind === 'task' ? `: "${oneLine(input.text, MAX_QUOTED_LENGTH)}"` : '';
   return `Asked by work in the background${task}.`;
 }
 

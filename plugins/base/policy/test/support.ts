@@ -28,18 +28,22 @@ export async function startAsking(options = {}) {
   }
 
   function attend() {
+    const attending = new AbortController();
     const desk = {
       to: { channel: 'desk', chat: crypto.randomUUID() },
       shown: [],
       settled: [],
-      leave: () => {},
+      leave: () => attending.abort(),
     };
-    desk.leave = claw.policy.questions.attend({
-      to: desk.to,
-      where: 'at the desk',
-      show: (question) => desk.shown.push(question),
-      settle: (_, { text }) => desk.settled.push(text),
-    });
+    claw.policy.questions.attend(
+      {
+        to: desk.to,
+        where: 'at the desk',
+        show: (question) => desk.shown.push(question),
+        settle: (_, { text }) => desk.settled.push(text),
+      },
+      attending.signal,
+    );
     return desk;
   }
 
@@ -49,7 +53,8 @@ export async function startAsking(options = {}) {
       id,
       agent: 'main',
       audience: 'private',
-      asideOf: 'main/owner',
+      kind: 'task',
+      parent: 'main/owner',
     });
     const before = claw.policy.questions.summarise({ inputs: [] }).length;
     const input = {

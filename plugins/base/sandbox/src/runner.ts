@@ -239,7 +239,14 @@ export class CommandRunner {
   #trialTurn(agent: string): TurnInfo {
     const host = this.#ctx.use('host');
     const [workspace, filesDir] = [host.agentDir(agent), host.home];
-    const conversation: Conversation = { id: 'trial', agent, audience: 'private', workspace, filesDir };
+    const conversation: Conversation = {
+      kind: 'chat',
+      id: 'trial',
+      agent,
+      audience: 'private',
+      workspace,
+      filesDir,
+    };
     return { id: 'trial', conversation, inputs: [], origin: 'owner', signal: AbortSignal.timeout(30_000) };
   }
 

@@ -206,8 +206,14 @@ describe('sending', () => {
     const fix = /^read\n.*send data to github.com.*claw grant add --host github.com/s;
     expect(await claw.shell(command, {}, { limits })).toMatch(fix);
 
-    const frozen = { parent: 'owner', inherited: true, system: '', tools: [], limits };
-    const conversation = { ...claw.history.conversation('owner'), id: 'sub-old', frozen };
+    const profile = { inherited: true, system: '', tools: [], limits };
+    const conversation = {
+      ...claw.history.conversation('owner'),
+      id: 'sub-old',
+      kind: 'subagent',
+      parent: 'owner',
+      profile,
+    };
     const { hosts, readHosts } = await claw.policy.rights({ conversation, inputs: [], origin: 'owner' });
     expect([hosts, readHosts, sent(web), claw.questions]).toEqual([
       [],
@@ -231,7 +237,7 @@ test("a host that the owner names, and a bundled skill's, are only read from, an
     .done;
   expect(sent(web)).toEqual(urls.map((url) => `GET ${url}`));
   const result = model.requests.at(-1).messages.at(-1).content;
-  expect(result).toContain("claw grant add --host blog.test");
+  expect(result).toContain('claw grant add --host blog.test');
   expect(result).not.toMatch(/\.pem/);
 
   expect(await home.run('grant', 'list')).toMatch(/^host +blog.test +only to read.*$/);

@@ -23,7 +23,7 @@ export default function start(ctx: Context<typeof manifest>): void {
 
   const files = databaseFiles(host.home);
   mkdirSync(files.state, { recursive: true, mode: 0o700 });
-  const store = open(files, {
+  const store = open(host.home, files, {
     damaged: (fault) => markDamaged(files, fault),
     effectFailed: (error) => ctx.log.error(`Work that follows a commit failed: ${messageOf(error)}`),
   });
@@ -46,11 +46,11 @@ export default function start(ctx: Context<typeof manifest>): void {
   ctx.provide('store', store);
 }
 
-function open(files: DatabaseFiles, troubles: Troubles): SqliteStore {
+function open(home: string, files: DatabaseFiles, troubles: Troubles): SqliteStore {
   let fault: string | undefined;
   try {
     fault = faultAtOpening(files);
-    if (!fault) return new SqliteStore(files, troubles);
+    if (!fault) return new SqliteStore(home, files, troubles);
   } catch (error) {
     if (isDiskFull(error)) throw new Error(DISK_FULL, { cause: error });
     if (!isDamage(error)) throw new Error(`${files.database}: ${messageOf(error)}`, { cause: error });

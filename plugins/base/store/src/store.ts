@@ -1,12 +1,15 @@
-import type { SqlValue, Store } from '@claw/core';
+import type { Migration, SqlValue, Store } from '@claw/core';
 import { DISK_FULL, isDiskFull, messageOf, readText } from '@claw/core/lib';
-import { isDamage, type DatabaseFiles, describeDamage, REPAIR_ADVICE } from '@claw/core/lib/database';
+import { type DatabaseFiles, describeDamage, isDamage, REPAIR_ADVICE } from '@claw/core/lib/database';
 import { Connection } from './connection.ts';
+import { HomePaths } from './home-paths.ts';
 import { copyBefore } from './migration-copies.ts';
-import { relocate } from './relocate.ts';
 
 /** The statements that change rows. Some others, such as VACUUM, may not run in a transaction. */
 const WRITES = /^\s*(INSERT|UPDATE|DELETE|REPLACE|WITH)\b/i;
+
+/** The mark of where the home was when its paths were last stored in full. Tables migrate at different times. */
+const ABSOLUTE_HOME = 'home of absolute paths';
 
 export interface Troubles {
   /** A statement met a damaged page. */
@@ -26,16 +29,19 @@ export class SqliteStore implements Store {
   readonly #restoredAt?: string;
   readonly #afterCommit: (() => void)[] = [];
   readonly #batched: Batched[] = [];
+  readonly #paths: HomePaths;
   #connection: Connection;
 
-  constructor(files: DatabaseFiles, troubles: Troubles) {
+  constructor(home: string, files: DatabaseFiles, troubles: Troubles) {
+    this.#paths = new HomePaths(home);
     this.#files = files;
     this.#troubles = troubles;
     this.#restoredAt = readText(files.restored);
     this.#connection = new Connection(files);
+    this.#addFunctions();
   }
 
-  migrate(owner: string, steps: readonly string[]): void {
+  migrate(owner: string, steps: readonly Migration[]): void {
     const row = this.get<{ version: number }>('SELECT version FROM versions WHERE owner = ?', owner);
     const stored = row?.version ?? 0;
     if (stored === steps.length) return;
@@ -48,7 +54,8 @@ export class SqliteStore implements Store {
     const migration = { owner, from: stored, to: steps.length };
     if (stored > 0) this.#explaining(() => copyBefore(migration, this.#connection.db, this.#files));
     this.transaction(() => {
-      for (const step of steps.slice(stored)) this.#explaining(() => this.#connection.db.exec(step));
+      for (const step of steps.slice(stored))
+        this.#explaining(typeof step === 'string' ? () => this.#connection.db.exec(step) : step);
       this.run('INSERT OR REPLACE INTO versions VALUES (?, ?)', owner, steps.length);
     });
   }
@@ -63,13 +70,21 @@ export class SqliteStore implements Store {
     this.#onChange(`home seen by ${owner}`, home, (before = first) => before !== home && work(before, home));
   }
 
-  /** Has stored paths follow the home, if it was last opened somewhere else. */
+  /** Records where the home is, for `onMove` and for the migrations that make paths relative. */
   settleIn(home: string): void {
-    this.#onChange('home', home, (before) => {
-      if (before === undefined) return;
-      relocate(this, before, home);
-      this.run(`INSERT OR IGNORE INTO marks VALUES ('first home', ?)`, before);
+    const keep = 'INSERT OR IGNORE INTO marks VALUES (?, ?)';
+    this.transaction(() => {
+      this.run(keep, ABSOLUTE_HOME, this.#mark('home') ?? home);
+      this.#onChange('home', home, (before) => before !== undefined && this.run(keep, 'first home', before));
     });
+  }
+
+  toJson(value: unknown): string {
+    return this.#paths.makeRelative(JSON.stringify(value));
+  }
+
+  fromJson<Value>(json: string): Value {
+    return JSON.parse(this.#paths.makeAbsolute(json));
   }
 
   run(sql: string, ...values: SqlValue[]): { changes: number; id: number } {
@@ -146,6 +161,7 @@ export class SqliteStore implements Store {
     if (!this.#connection.db.isOpen || !this.#connection.isAdrift()) return undefined;
     const aside = this.#explaining(() => this.#connection.moveBack());
     this.#connection = new Connection(this.#files);
+    this.#addFunctions();
     return { aside };
   }
 
@@ -156,6 +172,15 @@ export class SqliteStore implements Store {
     } finally {
       this.#connection.close();
     }
+  }
+
+  #addFunctions(): void {
+    let former: HomePaths | undefined;
+    this.#connection.db.function('relative_paths', (stored) => {
+      if (typeof stored !== 'string') return stored;
+      former ??= new HomePaths(this.#mark(ABSOLUTE_HOME)!);
+      return former.makeRelative(stored.startsWith('/') ? JSON.stringify(stored) : stored);
+    });
   }
 
   #commitBatch(): void {

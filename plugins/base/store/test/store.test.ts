@@ -2,6 +2,7 @@ import { cpSync, globSync, statSync, utimesSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { DatabaseSync } from 'node:sqlite';
 import { tempDir, testKernel } from '@claw/core/testing';
+import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { bundledPlugin } from '../../../../test/support/plugins.ts';
 
@@ -138,31 +139,55 @@ test('work that changes nothing writes nothing', async () => {
   expect(logBytes()).toBe(before);
 });
 
-test("the paths of the home's files follow a move, and each owner hears of the move once", async () => {
+async function move({ kernel, home }, to) {
+  await kernel.stop();
+  cpSync(home, to, { recursive: true });
+  return open(to);
+}
+
+const pathsIn = (home) => [home, `${home}/agents/main`, { text: `See ${home}/files/a`, [`${home}/key`]: 1 }];
+const notesOf = ({ store }) => store.all('SELECT text FROM notes').map(({ text }) => store.fromJson(text));
+
+test("the paths of the home's files follow a move, and what people wrote stays as it is", async () => {
   const first = await open();
-  const notesIn = (home) => [
-    `${home}/agents/main`,
-    `See ${home}/files/a`,
-    JSON.stringify({ text: `See ${home}/files/a` }),
-  ];
-  const asWritten = `I keep it in ${first.home}/agents`;
+  const asWritten = [`I keep it in ${first.home}/agents`, `${first.home}-old`, '$CLAW_HOME/files/a'];
   first.store.migrate('notes', V1);
-  for (const text of [...notesIn(first.home), asWritten])
+  for (const value of [...pathsIn(first.home), ...asWritten])
+    first.store.run('INSERT INTO notes VALUES (?)', first.store.toJson(value));
+
+  const second = await move(first, join(tempDir(), 'a "quoted" $& disk', first.home));
+  expect(notesOf(second)).toEqual([...pathsIn(second.home), ...asWritten]);
+});
+
+test('a migration makes paths relative, however often the home has moved since they were stored', async () => {
+  const first = await open();
+  first.store.migrate('notes', V1);
+  for (const text of [`${first.home}/skills/a`, '/etc', JSON.stringify(pathsIn(first.home)), '"$CLAW_HOME"'])
     first.store.run('INSERT INTO notes VALUES (?)', text);
+
+  const third = await move(await move(first, tempDir()), tempDir());
+  third.store.migrate('notes', [...V1, 'UPDATE notes SET text = relative_paths(text)']);
+  expect(notesOf(third)).toEqual([`${third.home}/skills/a`, '/etc', pathsIn(third.home), '$CLAW_HOME']);
+});
+
+test('any value comes back from its JSON as it was', async () => {
+  const { store, home } = await open();
+  const pieces = fc.constantFrom(home, '/files/', '$CLAW_HOME', '\\u0024', '$', '"', '\\', ':', '/', 'a');
+  const text = fc.array(pieces).map((parts) => parts.join(''));
+  fc.assert(
+    fc.property(fc.dictionary(text, fc.array(text), { noNullPrototype: true }), (value) => {
+      expect(store.fromJson(store.toJson(value))).toEqual(value);
+    }),
+    { seed: 1 },
+  );
+});
+
+test('each owner hears of a move once', async () => {
+  const first = await open();
   const moves = [];
   const listen = ({ store }, owner) => store.onMove(owner, (from, to) => moves.push([owner, from, to]));
   listen(first, 'early');
-  async function move({ kernel, home }, to) {
-    await kernel.stop();
-    cpSync(home, to, { recursive: true });
-    return open(to);
-  }
-
-  const second = await move(first, join(tempDir(), 'a "quoted" disk', first.home));
-  expect(second.store.all('SELECT text FROM notes').map(({ text }) => text)).toEqual([
-    ...notesIn(second.home),
-    asWritten,
-  ]);
+  const second = await move(first, tempDir());
   for (const _ of [1, 2]) listen(second, 'early');
   const third = await move(second, tempDir());
   for (const owner of ['early', 'late']) listen(third, owner);

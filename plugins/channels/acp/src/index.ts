@@ -37,7 +37,7 @@ export default function start(ctx: Context<typeof manifest>): void {
   async function open(seat: Seat): Promise<Opening> {
     const { id } = (await need(ctx, 'chat')).conversation(seat);
     const earlier = (await need(ctx, 'inbox'))
-      .receipts({ conversation: id, engine: 'agent', limit: REPLAYED_EXCHANGES })
+      .receipts({ conversation: id, kind: 'message', limit: REPLAYED_EXCHANGES })
       .filter(({ input }) => input.origin === 'owner')
       .map(({ input, reply }) => ({ said: input.text, reply }));
     return { commands: (await connect()).commands, earlier: earlier.toReversed() };
@@ -53,22 +53,25 @@ export default function start(ctx: Context<typeof manifest>): void {
       files: files.map(({ name, base64 }) => ({ name, load: async () => Buffer.from(base64, 'base64') })),
     };
     const policy = await ctx.find('policy').catch(() => undefined);
-    let leave: (() => void) | undefined;
+    const attending = new AbortController();
     const exchange = channel.exchange(message, {
       signal: caller.signal,
       onAccepted({ input }) {
-        leave = policy?.questions.attend({
-          to: input.replyTo!,
-          where: 'in your editor',
-          awaiting: input,
-          show: (question) => caller.emit({ question }),
-          settle: ({ code }, settlement) => caller.emit({ code, settlement }),
-        });
+        policy?.questions.attend(
+          {
+            to: input.replyTo!,
+            where: 'in your editor',
+            awaiting: input,
+            show: (question) => caller.emit({ question }),
+            settle: ({ code }, settlement) => caller.emit({ code, settlement }),
+          },
+          attending.signal,
+        );
       },
       onActivity: (activity) => caller.emit({ activity }),
       onPiece: (piece) => caller.emit({ piece }),
     });
-    const { status, reply } = await exchange.finally(() => leave?.());
+    const { status, reply } = await exchange.finally(() => attending.abort());
     return { status, reply };
   }
 

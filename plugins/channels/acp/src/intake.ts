@@ -117,7 +117,7 @@ class Intake {
     const { inbox } = this.#parts;
     if (messageId === undefined) {
       const receipts = inbox.receipts({ conversation: this.#conversation(sessionId), limit });
-      return { sessionId, messages: receipts.filter(({ input }) => !input.engine).map(summary) };
+      return { sessionId, messages: receipts.filter(({ input }) => input.kind === 'message').map(summary) };
     }
     const receipt = inbox.receipt(this.#inputId(sessionId, messageId));
     if (!receipt) return { sessionId, messages: [] };

@@ -1,5 +1,6 @@
 import { setImmediate as nextTick } from 'node:timers/promises';
 import type { Activity, Context, Piece } from '@claw/core';
+import { isInputRefused } from '@claw/core/lib';
 import { RequestChannel } from '@claw/core/lib/requests';
 import { ApiError, invalid, unanswered } from './errors.ts';
 import type manifest from './manifest.ts';
@@ -36,7 +37,7 @@ export default function start(ctx: Context<typeof manifest>): void {
       })
       .catch((error: unknown) => {
         if (signal.aborted) throw cutOff(request);
-        throw error instanceof RangeError ? invalid(error.message) : error;
+        throw isInputRefused(error) ? invalid(error.message) : error;
       });
     if (status !== 'answered') throw unanswered(`turn_${status}`, reply!);
     return { content: [reply, ...files].join('\n\n'), usage };

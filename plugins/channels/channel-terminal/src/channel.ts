@@ -1,5 +1,5 @@
 import type { Activity, Caller, ChannelLink, Connection, Inbox, Piece, Questions } from '@claw/core';
-import { notSent, unlessAborted } from '@claw/core/lib';
+import { isInputRefused, notSent, unlessAborted } from '@claw/core/lib';
 import { NEXT_TERMINAL, WHEREVER_THE_OWNER_IS } from '@claw/core/lib/conversation';
 import type { AttachParams, Said, Seat } from './protocol.ts';
 import { attend, type Emit, explainWait } from './waiting.ts';
@@ -110,7 +110,7 @@ export class TerminalChannel {
     try {
       await link.receive({ ...said, chat, local, direct: true, sender: { id: 'owner', name: 'owner' } });
     } catch (error) {
-      if (!(error instanceof RangeError)) throw error;
+      if (!isInputRefused(error)) throw error;
       return this.#reply(chat, id, { text: error.message, ending: 'failed' });
     }
     await this.#watch(seat, id);

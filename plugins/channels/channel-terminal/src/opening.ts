@@ -33,7 +33,7 @@ export function opening(parts: OpeningParts, { agent, project }: Project): Openi
     hasModel: models.chain(agent).length > 0,
     recent: receipts
       .slice(receipts.findLastIndex(isReset) + 1)
-      .filter(({ input }) => !input.engine)
+      .filter(({ input }) => input.kind === 'message')
       .slice(-EXCHANGES)
       .map(({ input, reply }) => ({
         said: clip(input.text, 300),
@@ -58,5 +58,5 @@ function offerKey({ agent, project }: Project): string {
 }
 
 function isReset({ input }: Receipt): boolean {
-  return input.engine === 'command' && /^\/new(\s|$)/i.test(input.text);
+  return input.kind === 'command' && input.command === 'new';
 }

@@ -11,14 +11,19 @@ export function attend(
   emit: Emit,
   awaiting?: Input,
 ): () => void {
-  return questions.attend({
-    to: { channel: 'terminal', chat },
-    where: 'in a terminal',
-    awaiting,
-    onlyWatches: !local.attended,
-    show: (question) => emit({ type: 'question', question }),
-    settle: ({ code }, settlement) => emit({ type: 'settled', code, ...settlement }),
-  });
+  const attending = new AbortController();
+  questions.attend(
+    {
+      to: { channel: 'terminal', chat },
+      where: 'in a terminal',
+      awaiting,
+      onlyWatches: !local.attended,
+      show: (question) => emit({ type: 'question', question }),
+      settle: ({ code }, settlement) => emit({ type: 'settled', code, ...settlement }),
+    },
+    attending.signal,
+  );
+  return () => attending.abort();
 }
 
 /** Tells a terminal what its message is queued behind, unless it can see that for itself. */

@@ -61,7 +61,8 @@ export class WebChannel {
     const input = this.#link.receipt(message)?.input;
     // Commands never reach the history.
     const text = this.#parts.host.redact(said.text.trim()).replace(HANDED_ON, '$1');
-    if (input?.engine && !pressed) this.#transcript.add(conversation, input.id, { kind: 'owner', text });
+    if (input?.kind === 'command' && !pressed)
+      this.#transcript.add(conversation, input.id, { kind: 'owner', text });
     this.changes.emit(conversation);
   }
 
@@ -71,7 +72,7 @@ export class WebChannel {
     store.transaction(() => {
       const notices = outbox.takeNotices();
       if (notices.length === 0) return;
-      const announced = inbox.receipts({ conversation, engine: 'announced', limit: MAX_ANNOUNCEMENTS });
+      const announced = inbox.receipts({ conversation, kind: 'note', limit: MAX_ANNOUNCEMENTS });
       const shown = new Set(announced.map(({ input }) => input.text));
       for (const { id, turn, text } of notices) {
         if (turn && (shown.has(text) || this.#transcript.holds(conversation, turn, text))) continue;
@@ -88,7 +89,10 @@ export class WebChannel {
       running: unfinished.find(({ status }) => status === 'running')?.turn,
       draft: this.#parts.host.redact(this.#drafts.get(conversation) ?? ''),
       waiting: unfinished
-        .filter(({ input, turn }) => input.origin === 'owner' && !input.engine && (!turn || turn !== begun))
+        .filter(
+          ({ input, turn }) =>
+            input.origin === 'owner' && input.kind === 'message' && (!turn || turn !== begun),
+        )
         .map(({ input: { id, text, attachments = [] }, status }) => ({
           id,
           text: clip(text || attachments.map(({ name }) => name).join(', '), MAX_WAITING),
@@ -112,7 +116,7 @@ export class WebChannel {
 
   /** A background turn's text may be meant for no one, and a command runs beside the turn that is writing. */
   #follow({ conversation: { id }, origin, inputs }: Turn, activity: Activity): void {
-    if (origin === 'owner' && !inputs[0]!.engine) {
+    if (origin === 'owner' && inputs[0]!.kind === 'message') {
       if (activity.type === 'text') this.#drafts.set(id, (this.#drafts.get(id) ?? '') + activity.delta);
       else this.#drafts.delete(id);
     }

@@ -24,24 +24,28 @@ export class PageQuestions {
     const conversation = this.#channel.conversationOf(agent);
     const open = new Map<string, OpenQuestion>();
     let told: string | undefined;
-    const leave = questions?.attend({
-      to: { channel: 'web', chat: agent },
-      where: 'in the web app',
-      show: (question) => {
-        open.set(question.code, question);
-        this.#channel.changes.emit(conversation);
+    const attending = new AbortController();
+    questions?.attend(
+      {
+        to: { channel: 'web', chat: agent },
+        where: 'in the web app',
+        show: (question) => {
+          open.set(question.code, question);
+          this.#channel.changes.emit(conversation);
+        },
+        settle: ({ code, text, files }, { text: outcome }) => {
+          open.delete(code);
+          this.#channel.changes.emit(conversation);
+          this.#transcript.add(conversation, `${conversation}#${code}`, {
+            kind: 'question',
+            text,
+            files,
+            outcome,
+          });
+        },
       },
-      settle: ({ code, text, files }, { text: outcome }) => {
-        open.delete(code);
-        this.#channel.changes.emit(conversation);
-        this.#transcript.add(conversation, `${conversation}#${code}`, {
-          kind: 'question',
-          text,
-          files,
-          outcome,
-        });
-      },
-    });
+      attending.signal,
+    );
     this.#pages.add(open);
 
     return {
@@ -54,7 +58,7 @@ export class PageQuestions {
         });
       },
       leave: () => {
-        leave?.();
+        attending.abort();
         this.#pages.delete(open);
       },
     };

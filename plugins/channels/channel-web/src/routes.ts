@@ -3,7 +3,7 @@ import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import type { Attachment, Questions } from '@claw/core';
-import { clip, messageOf } from '@claw/core/lib';
+import { clip, isInputRefused, messageOf } from '@claw/core/lib';
 import { isModelImage } from '@claw/core/lib/conversation';
 import { type Context, Hono } from 'hono';
 import { bodyLimit } from 'hono/body-limit';
@@ -77,7 +77,12 @@ export function createApp(parts: Parts, served: Served): Hono {
 
   return app.route('/web/api', api).onError((error, c) => {
     const message = host.redact(messageOf(error));
-    const status = error instanceof HTTPException ? error.status : error instanceof RangeError ? 400 : 500;
+    const status =
+      error instanceof HTTPException
+        ? error.status
+        : error instanceof RangeError || isInputRefused(error)
+          ? 400
+          : 500;
     if (status === 500) ctx.log.error(`${c.req.method} ${c.req.path} failed: ${message}`);
     return c.json({ error: { message } }, status);
   });

@@ -1,6 +1,6 @@
 import type { Attachment, StoredMessage } from '@claw/core';
 import { clip } from '@claw/core/lib';
-import { audible } from '@claw/core/lib/conversation';
+import { stripSilenceToken } from '@claw/core/lib/conversation';
 import type { Item, Page } from './protocol.ts';
 import type { Parts } from './web.ts';
 
@@ -63,7 +63,13 @@ export class Transcript {
   add(conversation: string, key: string, item: Omit<Kept, 'id' | 'at'>): void {
     const sql = 'INSERT OR IGNORE INTO web_entries (key, conversation, after, item) VALUES (?, ?, ?, ?)';
     const after = this.newest(conversation)?.id ?? 0;
-    this.#parts.store.run(sql, key, conversation, after, JSON.stringify({ ...item, at: Date.now() }));
+    this.#parts.store.run(
+      sql,
+      key,
+      conversation,
+      after,
+      this.#parts.store.toJson({ ...item, at: Date.now() }),
+    );
   }
 
   /** Whether the history shows this reply already. */
@@ -75,7 +81,7 @@ export class Transcript {
   /** Keeps the owner's message of a turn that ended before it wrote to the history, as when there is no model. */
   keepInput(conversation: string, turn: string): void {
     const input = this.#parts.inbox.receipt(turn)?.input;
-    if (input?.origin !== 'owner' || input.engine || this.#lastOf(conversation, turn)) return;
+    if (input?.origin !== 'owner' || input.kind !== 'message' || this.#lastOf(conversation, turn)) return;
     this.add(conversation, input.id, { kind: 'owner', text: input.text, files: input.attachments });
   }
 
@@ -100,7 +106,10 @@ export class Transcript {
     const sql = `SELECT number, after, item FROM web_entries WHERE ${where} ORDER BY number`;
     return this.#parts.store
       .all<{ number: number; after: number; item: string }>(sql, ...values)
-      .map(({ number, after, item }) => ({ after, item: { ...JSON.parse(item), id: `e${number}` } }));
+      .map(({ number, after, item }) => ({
+        after,
+        item: { ...this.#parts.store.fromJson<Kept>(item), id: `e${number}` },
+      }));
   }
 
   #merge(messages: StoredMessage[], entries: Placed[]): Item[] {
@@ -129,7 +138,7 @@ export class Transcript {
 
     const input = inbox.receipt(turn)?.input;
     // A reminder or a job's result is in the history only as a note for the model.
-    if (input?.engine === 'announced') return [{ ...place, kind: 'agent', text: input.text }];
+    if (input?.kind === 'note' && input.announced) return [{ ...place, kind: 'agent', text: input.text }];
     if (message.role === 'user') {
       if (message.origin !== 'owner') return [{ ...place, kind: 'prompt', text: detail(message.text) }];
       const own = input?.text === message.text ? input : undefined;
@@ -139,7 +148,7 @@ export class Transcript {
       ];
     }
 
-    const text = (input?.origin === 'owner' ? message.text : audible(message.text)) ?? '';
+    const text = (input?.origin === 'owner' ? message.text : stripSilenceToken(message.text)) ?? '';
     const calls = message.calls.map(({ id: call, name: tool, arguments: args }, index): Kept => {
       return { ...place, id: `m${id}.${index}`, kind: 'call', call, tool, text: detail(args) };
     });

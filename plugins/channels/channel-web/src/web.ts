@@ -20,6 +20,7 @@ const MIGRATIONS = [
    CREATE INDEX web_entries_in_order ON web_entries (conversation, after);`,
   // Only questions had buttons, and none of those can still be answered.
   `UPDATE web_entries SET item = json_remove(item, '$.buttons') WHERE item -> 'buttons' IS NOT NULL`,
+  'UPDATE web_entries SET item = relative_paths(item)',
 ];
 
 export interface Parts {

@@ -112,9 +112,9 @@ test('bad requests, and a panel that throws, are answered with the cause', async
 test("with no chat app, a background turn's question is asked in an open page, and else refused at once", async () => {
   const job = inlinePlugin(
     'job',
-    { api: '*', requires: { policy: '*' }, contributes: { engines: { job: {} } } },
+    { api: '*', requires: { policy: '*' }, contributes: { taskRunners: { job: {} } } },
     (ctx) =>
-      ctx.add('engines', 'job', async (turn) => {
+      ctx.add('taskRunners', 'job', async (turn) => {
         const call = { turn, signal: turn.signal, rights: await ctx.use('policy').rights(turn) };
         await ctx.use('policy').approve(call, { action: 'tidy up', detail: 'rm old.log' });
         turn.finish({ status: 'answered', text: 'Tidied.' });
@@ -124,7 +124,7 @@ test("with no chat app, a background turn's question is asked in an open page, a
   const inbox = await kernel.find('inbox');
   const conversation = (await kernel.find('chat')).conversation({}).id;
   const replyOf = (id) => () => {
-    inbox.accept({ id, conversation, origin: 'automatic', engine: 'job', text: 'Tidy up' });
+    inbox.accept({ id, conversation, origin: 'automatic', kind: 'task', runner: 'job', text: 'Tidy up' });
     return inbox.receipt(id).reply;
   };
   const client = await signIn();

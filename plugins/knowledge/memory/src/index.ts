@@ -70,6 +70,6 @@ export default function start(ctx: Context<typeof manifest>): void {
 
 /** A subagent works in its parent's workspace, whose memory is not its own. */
 function own(conversation: Conversation): Conversation {
-  if (conversation.frozen) throw new Error('A subagent has no memory.');
+  if (conversation.kind === 'subagent') throw new Error('A subagent has no memory.');
   return conversation;
 }

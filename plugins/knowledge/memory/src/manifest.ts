@@ -21,6 +21,10 @@ export default defineManifest({
     }),
   ),
   contributes: {
+    standingFiles: {
+      facts: { paths: ['USER.md', 'MEMORY.md'], private: true },
+      logs: { paths: ['memories/'], private: true, log: { untrusted: 'untrusted' } },
+    },
     writeRules: { memory: { paths: ['USER.md', 'MEMORY.md', 'NOTES.md'] } },
     sections: { memory: { order: 11 } },
   },

@@ -176,7 +176,11 @@ describe('audiences', () => {
     const open = (id, audience, more = {}) => history.open({ id, agent: 'main', audience, ...more });
     const [api, gus, club] = [open('api', 'private'), open('gus', 'shared'), open('club', 'shared')];
     const work = open('work', 'private', { agent: 'work' });
-    const child = open('child', 'private', { frozen: { workspace: owner.workspace } });
+    const child = open('child', 'private', {
+      kind: 'subagent',
+      parent: owner.id,
+      profile: { workspace: owner.workspace },
+    });
     for (const each of [api, gus, club, work, child]) exchange(each, `word of ${each.id}`, '');
     put(join(gus.workspace, 'NOTES.md'), 'word of notes');
 

@@ -20,14 +20,14 @@ export function protectHandWritten(
   const store = ctx.use('store');
   const hashOf = (text: string): string => process.getBuiltinModule('node:crypto').hash('sha256', text);
   const isLearned = (file: string, text = readFileSync(file, 'utf8')): boolean =>
-    !!store.get('SELECT 1 FROM skills_learned WHERE path = ? AND hash = ?', file, hashOf(text));
+    !!store.get('SELECT 1 FROM skills_learned WHERE path = ? AND hash = ?', store.toJson(file), hashOf(text));
 
   const theirs =
     before !== undefined && !isLearned(path, before)
       ? path
       : affectedSkills(root, path).find((file) => !isLearned(file));
   if (theirs) return 'change a skill that you wrote or edited by hand';
-  store.run('INSERT OR IGNORE INTO skills_learned VALUES (?, ?)', path, hashOf(after));
+  store.run('INSERT OR IGNORE INTO skills_learned VALUES (?, ?)', store.toJson(path), hashOf(after));
   return undefined;
 }
 

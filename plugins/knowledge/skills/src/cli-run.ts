@@ -1,7 +1,7 @@
 import { mkdtempSync, readFileSync, realpathSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { basename, extname, join, resolve } from 'node:path';
-import type { Actor, Conversation, Input, Receipt, TurnInfo } from '@claw/core';
+import type { Actor, Conversation, NewInput, Receipt, TurnInfo } from '@claw/core';
 import { isInside, plural, shellQuote, unlessAborted } from '@claw/core/lib';
 import { folderOf, type Run } from './cli-find.ts';
 import { confirm, named } from './cli-trust.ts';
@@ -83,13 +83,15 @@ export async function test(parts: Parts, run: Run): Promise<number> {
     { path: folder, write: false },
   ];
   const limits = { folders, hosts: permissions.hosts, sandbox: 'on' as const };
-  const frozen = { parent: '', system: '', workspace, tools: [], limits };
+  const profile = { system: '', workspace, tools: [], limits };
   const id = `skill-test:${crypto.randomUUID()}`;
   const owner = await ownerIn(ctx, {
     id,
     agent: run.options.agent,
     audience: 'private',
-    frozen,
+    kind: 'subagent',
+    parent: '',
+    profile,
     workspace,
     filesDir: join(workspace, 'files'),
   });
@@ -118,7 +120,7 @@ function report({ print, warn }: Run, text: string, failed?: boolean): number {
   return failed ? 1 : 0;
 }
 
-async function turnOn(ctx: Ctx, input: Input): Promise<Receipt> {
+async function turnOn(ctx: Ctx, input: NewInput): Promise<Receipt> {
   const { promise, resolve: end } = Promise.withResolvers<Receipt>();
   ctx.on('finished', (receipt) => receipt.input.id === input.id && end(receipt));
   ctx.use('inbox').accept(input);

@@ -15,11 +15,10 @@ export default function start(ctx: Context<typeof manifest>): void {
   const records = new Records(ctx.use('store'), () => overviews.expire());
   const parts: Parts = { ctx, records, overviews };
 
-  ctx.add(
-    'rights',
-    'skills',
-    (agent) => overviews.last(agent)?.rights ?? { hidden: [realOrGiven(sharedRoot())] },
-  );
+  ctx.add('rights', 'skills', (agent) => ({
+    ...(overviews.last(agent)?.rights ?? { hidden: [realOrGiven(sharedRoot())] }),
+    delegatedFolders: () => records.writable(),
+  }));
   ctx.add('writeRules', 'skills', (actor, change) => protectHandWritten(ctx, actor, change));
   ctx.add('sections', 'skills', catalogueSection(parts));
   ctx.add('turnHooks', 'skills', {

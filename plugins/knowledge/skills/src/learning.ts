@@ -20,8 +20,8 @@ export interface Lesson {
 
 /** The `save_skill` tool. The policy keeps the earlier version, and asks the owner where it must. */
 export async function saveSkill(parts: Parts, lesson: Lesson, call: Call): Promise<string | ToolResult> {
-  const { agent, audience, frozen } = call.turn.conversation;
-  if (frozen || audience === 'shared')
+  const { agent, audience, kind } = call.turn.conversation;
+  if (kind === 'subagent' || audience === 'shared')
     throw new Error("Skills are saved only in the owner's own conversation.");
   const name = skillName(lesson.name);
   const description = lesson.description.replaceAll(/\s+/g, ' ').trim();

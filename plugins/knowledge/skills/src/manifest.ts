@@ -27,6 +27,7 @@ export default defineManifest({
     panels: { skills: { title: 'Skills', order: 30, search: 'Search the installed skills' } },
     sections: { skills: { order: 40 } },
     rights: { skills: {} },
+    standingFiles: { skills: { paths: ['skills/'] } },
     writeRules: { skills: { paths: ['skills'] } },
     turnHooks: { skills: {}, 'confined-skills': {} },
     tools: {

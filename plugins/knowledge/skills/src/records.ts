@@ -18,6 +18,7 @@ export const MIGRATIONS = [
      root TEXT NOT NULL, file TEXT NOT NULL, stamp TEXT NOT NULL, summary TEXT NOT NULL, PRIMARY KEY (root, file)
    ) STRICT;
    CREATE TABLE skills_overviews (agent TEXT PRIMARY KEY, overview TEXT NOT NULL) STRICT;`,
+  'UPDATE skills_folders SET path = relative_paths(path); UPDATE skills_learned SET path = relative_paths(path)',
 ];
 
 export interface FolderRecord {
@@ -45,12 +46,16 @@ export class Records {
       `SELECT path, trusted, uses, publisher, published_digest AS publishedDigest,
          publisher IN skills_trusted_publishers AS publisherTrusted FROM skills_folders`,
     );
-    return new Map(rows.map((row) => [row.path, row]));
+    return new Map(
+      rows
+        .map((row) => ({ ...row, path: this.#store.fromJson<string>(row.path) }))
+        .map((row) => [row.path, row]),
+    );
   }
 
   accepted(path: string): Accepted | undefined {
     const sql = 'SELECT accepted FROM skills_folders WHERE path = ? AND accepted IS NOT NULL';
-    const row = this.#store.get<{ accepted: string }>(sql, path);
+    const row = this.#store.get<{ accepted: string }>(sql, this.#store.toJson(path));
     return row && JSON.parse(row.accepted);
   }
 
@@ -68,7 +73,8 @@ export class Records {
   countUse(path: string): void {
     this.#update(path, 'uses = uses + 1');
     // Its first use can earn it a place in the catalogue.
-    if (this.#store.get('SELECT 1 FROM skills_folders WHERE path = ? AND uses = 1', path)) this.#changed();
+    if (this.#store.get('SELECT 1 FROM skills_folders WHERE path = ? AND uses = 1', this.#store.toJson(path)))
+      this.#changed();
   }
 
   trust(path: string, trusted: boolean): void {
@@ -91,14 +97,15 @@ export class Records {
   }
 
   forget(path: string): void {
-    this.#store.run('DELETE FROM skills_folders WHERE path = ?', path);
+    this.#store.run('DELETE FROM skills_folders WHERE path = ?', this.#store.toJson(path));
     this.#changed();
   }
 
   #update(path: string, change: string, ...values: (string | number | null)[]): void {
+    const key = this.#store.toJson(path);
     this.#store.transaction(() => {
-      this.#store.run('INSERT OR IGNORE INTO skills_folders (path) VALUES (?)', path);
-      this.#store.run(`UPDATE skills_folders SET ${change} WHERE path = ?`, ...values, path);
+      this.#store.run('INSERT OR IGNORE INTO skills_folders (path) VALUES (?)', key);
+      this.#store.run(`UPDATE skills_folders SET ${change} WHERE path = ?`, ...values, key);
     });
   }
 }

@@ -22,7 +22,7 @@ export interface Job {
 
 /** Runs a confined skill, or a trusted one that asks for a fresh context, and waits for its result. */
 export async function runApart(parts: Parts, entry: Entry, job: Job, call: Delegator): Promise<ToolResult> {
-  if (call.turn.conversation.frozen)
+  if (call.turn.conversation.kind === 'subagent')
     throw new Error(`${entry.name} is confined, and a subagent cannot run it.`);
   const subagents = await need(parts.ctx, 'subagents');
 
@@ -94,7 +94,7 @@ export async function skillShell(
   const { ctx } = parts;
   const { rights, turn } = call;
   if (
-    turn.conversation.frozen ||
+    turn.conversation.kind === 'subagent' ||
     turn.conversation.audience === 'shared' ||
     !call.tools.some(({ name }) => name === 'shell')
   ) {

@@ -96,7 +96,9 @@ export async function listInChat(parts: Parts, query: string, { conversation }: 
 
 /** A subagent starts no other, and a skill with secrets needs `skill_shell`, which a subagent cannot use. */
 function runsApart({ trusted, parsed }: Entry, turn?: Turn): boolean {
-  return !trusted || (parsed!.fork && !turn?.conversation.frozen && secretsOf(parsed!).length === 0);
+  return (
+    !trusted || (parsed!.fork && turn?.conversation.kind !== 'subagent' && secretsOf(parsed!).length === 0)
+  );
 }
 
 /** A skill's whole text with its folder and its other files, as a model is given it. */
@@ -119,7 +121,7 @@ async function load(
 ): Promise<ToolResult> {
   const skill = await readSkill(entry.path);
   records.countUse(entry.path);
-  const secrets = turn.conversation.frozen ? [] : secretsOf(skill);
+  const secrets = turn.conversation.kind === 'subagent' ? [] : secretsOf(skill);
   const text = [
     instructions(entry, skill, given),
     entry.problem && `It may not work here: ${entry.problem}.`,

@@ -1,5 +1,5 @@
 import type { Context, Conversation, Passage } from '@claw/core';
-import { ifSlow, knownAgent, plural } from '@claw/core/lib';
+import { ifSlow, knownAgent, messageOf, plural } from '@claw/core/lib';
 import { ownerConversation } from '@claw/core/lib/conversation';
 import type { Keeper } from './keeper.ts';
 import type manifest from './manifest.ts';
@@ -26,6 +26,16 @@ export default function start(ctx: Context<typeof manifest>): void {
       Map.groupBy(shown, ({ path }) => path),
       ([path, passages]) => [`# ${path}`, ...passages.map(({ text }) => text)].join('\n'),
     ).join('\n\n');
+  });
+
+  // They go to the log, where only search finds those of an exposed context. The owner is not asked.
+  ctx.add('listeners', 'log-facts', async ({ actor, facts }) => {
+    const writer = { ...actor, untrusted: { turn: actor.exposed } };
+    try {
+      for (const text of facts) await memory.remember(writer, text, 'log');
+    } catch (error) {
+      ctx.log.warn(`Facts from a summary were not saved: ${messageOf(error)}`);
+    }
   });
 
   let opened: Promise<Keeper> | undefined;

@@ -11,6 +11,6 @@ export const MIGRATIONS = [
 ];
 
 /** An agent's private conversations have one memory between them, and any other has its own. */
-export function memoryOf({ audience, agent, id, frozen }: Conversation): string {
-  return audience === 'private' && !frozen ? `agent ${agent}` : `conversation ${id}`;
+export function memoryOf({ audience, agent, id, kind }: Conversation): string {
+  return audience === 'private' && kind !== 'subagent' ? `agent ${agent}` : `conversation ${id}`;
 }

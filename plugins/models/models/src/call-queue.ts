@@ -20,8 +20,8 @@ interface Waiter {
 
 export function identifyCaller({ turn }: Pick<ModelRequest, 'turn'>): Caller {
   if (!turn) return { kind: 'owner', conversation: '' };
-  const { id, audience, frozen } = turn.conversation;
-  const conversation = frozen?.parent ?? id;
+  const { id, audience, kind, parent } = turn.conversation;
+  const conversation = kind === 'subagent' ? parent : id;
   if (turn.origin === 'owner') return { kind: 'owner', conversation };
   return {
     kind: audience === 'private' && turn.origin === 'automatic' ? 'own work' : 'others',

@@ -77,7 +77,7 @@ export class OwnerQuestions {
       need(ctx, 'inbox'),
       need(ctx, 'history'),
     ]);
-    const first = given.conversation.frozen && inbox.receipt(taskOf(given))?.input;
+    const first = given.conversation.kind === 'subagent' && inbox.receipt(taskOf(given))?.input;
     const conversation = first && history.conversation(first.conversation);
     const turn = conversation
       ? { id: first.id, conversation, inputs: [first], origin: first.origin, signal }

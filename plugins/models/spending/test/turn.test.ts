@@ -2,7 +2,7 @@ import { expect, test, vi } from 'vitest';
 import { freezeTime, until } from '../../../../test/support/automation.ts';
 import { endlessly, startSpending } from './support.ts';
 
-const isSubagents = (request) => !!request.turn.conversation.frozen;
+const isSubagents = (request) => !!request.turn.conversation.profile;
 
 test('by default, a model that keeps making different calls is held, by its calls or by its tokens', async () => {
   const claw = await startSpending();

@@ -1,6 +1,6 @@
 import { readFile } from 'node:fs/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Attachment, Context, Input, Turn } from '@claw/core';
+import type { Attachment, Context, MessageInput, Turn } from '@claw/core';
 import { backoffMs, isModelError, messageOf } from '@claw/core/lib';
 import type manifest from './manifest.ts';
 
@@ -39,12 +39,12 @@ export default function start(ctx: Context<typeof manifest>): void {
     return `I could not transcribe that voice note.${why}`;
   }
 
-  async function hear(input: Input, turn: Turn): Promise<Input> {
+  async function addTranscripts(input: MessageInput, turn: Turn): Promise<MessageInput> {
     const files = input.attachments ?? [];
     const said = [input.text];
     const background = [input.background];
     for (const [index, file] of files.entries()) {
-      if (!file.unheard) continue;
+      if (!file.needsTranscript) continue;
       try {
         said.push(await transcribe(file, turn));
         background.push(`The words of ${file.name} are transcribed in this message, and may be misheard.`);
@@ -62,11 +62,11 @@ export default function start(ctx: Context<typeof manifest>): void {
       ...input,
       text: said.filter(Boolean).join('\n\n'),
       background: background.filter(Boolean).join('\n'),
-      attachments: files.map((file) => ({ ...file, unheard: undefined })),
+      attachments: files.map((file) => ({ ...file, needsTranscript: undefined })),
     };
   }
 
-  ctx.provide('voice', { hear });
+  ctx.add('transcribers', 'voice', addTranscripts);
 
   ctx.add('checks', 'voice', async () => {
     try {

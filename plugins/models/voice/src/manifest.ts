@@ -2,12 +2,11 @@ import { defineManifest, T } from '@claw/core/manifest';
 
 export default defineManifest({
   api: '^1.0.0',
-  provides: { voice: '1.0.0' },
   requires: { models: '^1' },
   config: T.Object({
     transcriptionModel: T.Optional(
       T.String({ description: 'The model that transcribes voice notes, such as openai/whisper-1' }),
     ),
   }),
-  contributes: { checks: { voice: {} } },
+  contributes: { transcribers: { voice: {} }, checks: { voice: {} } },
 });

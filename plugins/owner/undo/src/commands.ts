@@ -56,7 +56,7 @@ export async function asTool(
   if (!isOwners(turn)) throw new Error('Only the owner can have a change undone.');
   const { headline, detail, hasFailures, hasChangedFiles } = await runUndo(ctx, tracker, {
     direction,
-    conversation: turn.conversation.asideOf ?? turn.conversation.id,
+    conversation: turn.conversation.kind === 'task' ? turn.conversation.parent : turn.conversation.id,
     actorFor: async () => call,
     style: { ...IN_CHAT, timeZone: ctx.config.timeZone },
     async confirm({ isRuled, ...question }) {

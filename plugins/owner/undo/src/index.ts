@@ -51,7 +51,6 @@ export default function start(ctx: Context<typeof manifest>): void {
   });
   ctx.add('cli', 'undo', async (run) => (await commands()).inTerminal(ctx, tracker, run));
   ctx.add('cli', 'undo list', async (run) => (await import('./listing.ts')).list(ctx, tracker, run));
-  ctx.add('engines', 'undo-note', async (turn) => (await import('./note.ts')).appendNote(ctx, turn));
 
   function remarkIn({ conversation, inputs, origin }: Turn): Promise<string | undefined> {
     const isInChat = origin !== 'owner' || inputs.some(({ attended }) => attended);

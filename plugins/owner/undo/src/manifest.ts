@@ -30,7 +30,6 @@ export default defineManifest({
   contributes: {
     changeGuards: { undo: {} },
     listeners: { 'undo-last-look': { event: 'finished', ifStored: `cache/${CLOCK_FILE}` } },
-    engines: { 'undo-note': {} },
     commands: {
       undo: {
         description: 'Put back the files that the last change touched',

@@ -1,6 +1,6 @@
 // After the owner has undone something, the model is told, or it would build on files that are gone.
-import type { Context, Turn } from '@claw/core';
-import { clip, escapeNoteTags, messageOf } from '@claw/core/lib';
+import type { Context } from '@claw/core';
+import { clip, messageOf } from '@claw/core/lib';
 import { need } from '@claw/core/lib/system';
 import type manifest from './manifest.ts';
 import type { UndoResult } from './undo.ts';
@@ -9,7 +9,7 @@ type Ctx = Context<typeof manifest>;
 
 const MAX_NOTE_CHARS = 4000;
 
-/** As a turn of its own, the note never comes between a call and its result. */
+/** Anyone may have chosen the names of files, so the note exposes its context. */
 export async function tellModel(
   ctx: Ctx,
   { change, headline, detail, hasChangedFiles }: UndoResult,
@@ -17,29 +17,11 @@ export async function tellModel(
   if (!change || !hasChangedFiles) return;
   const { conversation } = change.author;
   if (!(await need(ctx, 'history')).conversation(conversation)) return;
-  const text = escapeNoteTags(
-    `The owner used undo, so these files are not as you left them. ${headline}\n${detail}`,
-  );
+  const text = `The owner used undo, so these files are not as you left them. ${headline}\n${detail}`;
   const input = { id: `undo-${crypto.randomUUID()}`, conversation, text: clip(text, MAX_NOTE_CHARS) };
   try {
-    (await need(ctx, 'inbox')).accept({ ...input, origin: 'automatic', engine: 'undo-note' });
+    (await need(ctx, 'inbox')).accept({ ...input, origin: 'automatic', kind: 'note', untrusted: true });
   } catch (error) {
     ctx.log.warn(`The model was not told of an undo: ${messageOf(error)}`);
   }
-}
-
-/** The `undo-note` engine. Anyone may have chosen the names of files, so the note exposes its context. */
-export async function appendNote(ctx: Ctx, turn: Turn): Promise<void> {
-  const [store, history] = await Promise.all([need(ctx, 'store'), need(ctx, 'history')]);
-  const note = turn.inputs[0]!.text;
-  store.transaction(() => {
-    history.append(turn.conversation.id, turn.id, {
-      role: 'user',
-      text: '',
-      note,
-      origin: 'automatic',
-      untrusted: true,
-    });
-    turn.finish({ status: 'answered', text: '' });
-  });
 }

@@ -33,10 +33,10 @@ export function findWriteScope(
   file: string | undefined,
   skipped: BytePath[],
 ): WriteScope {
-  const { frozen } = turn.conversation;
+  const { profile } = turn.conversation;
   // A confined skill's own folder is thrown away, and holds only copies.
   const isKept = ({ root }: WritableArea): boolean =>
-    !frozen || !!frozen.inherited || !isInside(toBytePath(rights.workspace), root);
+    !profile || !!profile.inherited || !isInside(toBytePath(rights.workspace), root);
   const folders = listWritableAreas(rights, skipped).filter(isKept);
   if (file === undefined) {
     const isReached = (root: BytePath): boolean =>

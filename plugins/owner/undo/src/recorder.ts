@@ -74,8 +74,9 @@ export class ChangeRecorder {
 
   async #open(actor: Actor, reach: WriteScope): Promise<{ periods: WritePeriod[]; gaps: ProtectionGap[] }> {
     const tracker = this.#tracker;
-    const { frozen } = actor.turn.conversation;
-    const parent = frozen && (await this.#ctx.find('history'))?.conversation(frozen.parent);
+    const { conversation } = actor.turn;
+    const parent =
+      conversation.profile && (await this.#ctx.find('history'))?.conversation(conversation.parent);
     const author = identifyAuthor(actor.turn, parent);
     let periods: WritePeriod[] = [];
     try {

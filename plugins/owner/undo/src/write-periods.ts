@@ -32,16 +32,16 @@ export function createWritePeriod(
 }
 
 export function identifyAuthor(turn: TurnInfo, parent: Conversation | undefined): ChangeAuthor {
-  const { id, agent, audience, frozen, asideOf } = turn.conversation;
+  const { id, agent, audience, kind, parent: above } = turn.conversation;
   const [input] = turn.inputs;
-  const isJob = !!asideOf || (turn.origin !== 'owner' && !!input?.engine);
-  const own = frozen ? 'subagent' : isJob ? 'job' : 'chat';
+  const isJob = kind === 'task' || (turn.origin !== 'owner' && !!input && input.kind !== 'message');
+  const own = kind === 'subagent' ? 'subagent' : isJob ? 'job' : 'chat';
   return {
     // Work that has no input, such as `claw skill run`, may use one id again and again.
     task: input ? (input.partOf ?? turn.id) : crypto.randomUUID(),
     agent,
-    conversation: parent?.asideOf ?? frozen?.parent ?? asideOf ?? id,
-    speaker: frozen?.parent ?? id,
+    conversation: parent?.parent ?? above ?? id,
+    speaker: kind === 'subagent' ? above : id,
     kind: audience === 'shared' ? 'shared' : own,
     request: oneLine(input?.purpose || input?.text || id, 60),
     began: 0,

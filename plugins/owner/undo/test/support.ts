@@ -34,7 +34,7 @@ export async function startUndo({ config = {}, home, project = tempDir(), more =
     project,
     turn,
     cache: join(claw.home, 'state/undo/cache'),
-    command: (text, input = {}) => claw.ask(text, { engine: 'command', ...input }),
+    command: (text, input = {}) => claw.ask(text, { kind: 'command', ...input }),
     /** What the model was given as the result of its last call. */
     lastResult: () => claw.parent.requests.at(-1).messages.findLast(({ role }) => role === 'tool').text,
   };

@@ -29,6 +29,6 @@ export async function obtainConsent(
 }
 
 /** These have a tool only because the owner listed it for them, in config or in a skill's grant. */
-function wasGivenTools({ origin, conversation: { audience, frozen } }: Turn): boolean {
-  return origin === 'external' || audience === 'shared' || (!!frozen && !frozen.inherited);
+function wasGivenTools({ origin, conversation: { audience, profile } }: Turn): boolean {
+  return origin === 'external' || audience === 'shared' || (!!profile && !profile.inherited);
 }

@@ -20,8 +20,8 @@ export function listNamedSites(history: History, { conversation, inputs }: TurnI
 }
 
 /** A subagent that has its parent's rights has its parent's places too. */
-function* ownersMessages(history: History, { id, frozen }: Conversation): Generator<string> {
-  const parent = frozen?.inherited && history.conversation(frozen.parent);
+function* ownersMessages(history: History, { id, profile, parent: above }: Conversation): Generator<string> {
+  const parent = profile?.inherited && history.conversation(above);
   if (parent) yield* ownersMessages(history, parent);
   for (const { message } of Iterator.from(history.recent(id, history.start(id))).take(MAX_MESSAGES_BACK)) {
     if (message.role === 'user' && message.origin === 'owner' && !message.untrusted) yield message.text;

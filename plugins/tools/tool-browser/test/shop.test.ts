@@ -45,11 +45,15 @@ test('the agent signs in, orders, and attaches the receipt, and only the owner s
   while (!result.includes('Downloaded')) result = await claw.browse('snapshot');
   const [, path] = /^Downloaded (.*)/.exec(result);
   const files = [];
-  (await claw.kernel.find('outbox')).attach('test', {
-    split: async (output) => [output],
-    pace: async () => {},
-    send: async (piece) => void files.push(...(piece.files ?? [])),
-  });
+  (await claw.kernel.find('outbox')).attach(
+    'test',
+    {
+      split: async (output) => [output],
+      pace: async () => {},
+      send: async (piece) => void files.push(...(piece.files ?? [])),
+    },
+    new AbortController().signal,
+  );
   await claw.use('attach', { path });
   await expect.poll(() => files.map(({ name }) => name)).toEqual(['receipt.pdf']);
   expect(readFileSync(files[0].path, 'latin1')).toBe('%PDF-1.4 \xff one kettle');

@@ -1,7 +1,7 @@
 import { hash } from 'node:crypto';
 import type { Address, Call, Context } from '@claw/core';
 import { briefly } from '@claw/core/lib';
-import { audible } from '@claw/core/lib/conversation';
+import { stripSilenceToken } from '@claw/core/lib/conversation';
 import type manifest from './manifest.ts';
 
 const MAX_BYTES = 256 * 1024;
@@ -22,7 +22,7 @@ export default function start(ctx: Context<typeof manifest>): void {
 
   async function send({ turn, exposed }: Call, to: Address, given: string): Promise<string> {
     if (Buffer.byteLength(given) > MAX_BYTES) throw new Error('A message is at most 256 KiB.');
-    const text = turn.origin === 'owner' ? given : audible(given);
+    const text = turn.origin === 'owner' ? given : stripSilenceToken(given);
     if (!text.trim()) throw new Error('There is nothing to send: give the text of a message for a person.');
     const prefix = `${turn.id}#message.`;
     if (outbox.deliveries(turn.id).filter(({ id }) => id.startsWith(prefix)).length >= MAX_IN_A_TURN)

@@ -1,10 +1,13 @@
-import type { Call, Context, Input, Turn } from '@claw/core';
+import type { Call, Context, NewInput, Turn } from '@claw/core';
 import { messageOf } from '@claw/core/lib';
 import { limitsOf } from '@claw/core/lib/rights';
 import type { ShellCommand } from './shell-command.ts';
 import type manifest from './manifest.ts';
 
-const MIGRATIONS = ['CREATE TABLE shell_notices (id TEXT PRIMARY KEY, input TEXT NOT NULL) STRICT;'];
+const MIGRATIONS = [
+  'CREATE TABLE shell_notices (id TEXT PRIMARY KEY, input TEXT NOT NULL) STRICT;',
+  'UPDATE shell_notices SET input = relative_paths(input)',
+];
 const MAX_RUNNING_COMMANDS = 16;
 const MAX_ENDED_COMMANDS = 16;
 const NOTICE_CHARACTERS = 4000;
@@ -14,7 +17,7 @@ interface Entry {
   /** The call that started it. */
   call: Call;
   /** The input that will tell the agent of its end. There is none where nobody will be left to hear it. */
-  notice?: Input;
+  notice?: NewInput;
 }
 
 /** Each conversation's background commands, and the word that the agent gets when one ends. */
@@ -55,9 +58,9 @@ export class BackgroundCommands {
   }
 
   add(job: ShellCommand, call: Call): void {
-    const { id, frozen } = call.turn.conversation;
+    const { id, kind } = call.turn.conversation;
     const gateway = this.#ctx.use('host').role === 'gateway';
-    const notice = !frozen && (gateway || isAttended(call)) ? noticeFor(job, call) : undefined;
+    const notice = kind !== 'subagent' && (gateway || isAttended(call)) ? noticeFor(job, call) : undefined;
     const entries = this.#entries.get(id) ?? [];
     const stale = entries.filter((entry) => entry.job.ending && !entry.notice).slice(0, -MAX_ENDED_COMMANDS);
     this.#entries.set(id, [...entries.filter((entry) => !stale.includes(entry)), { job, call, notice }]);
@@ -66,14 +69,14 @@ export class BackgroundCommands {
     if (notice && gateway) {
       this.#ctx
         .use('store')
-        .run('INSERT INTO shell_notices VALUES (?, ?)', notice.id, JSON.stringify(notice));
+        .run('INSERT INTO shell_notices VALUES (?, ?)', notice.id, this.#ctx.use('store').toJson(notice));
     }
     this.#ctx.spawn('notice', () => job.done.then(() => this.#announce(id)));
   }
 
   /** A subagent's commands end with its turn. Any other conversation hears now of what ended unseen. */
-  async onTurnEnded({ conversation: { id, frozen } }: Turn): Promise<void> {
-    if (!frozen) return this.#announce(id);
+  async onTurnEnded({ conversation: { id, kind } }: Turn): Promise<void> {
+    if (kind !== 'subagent') return this.#announce(id);
     await this.stop(id);
     this.#entries.delete(id);
   }
@@ -89,7 +92,7 @@ export class BackgroundCommands {
   announceLost(): void {
     const live = new Set([...this.#entries.values()].flat().map(({ notice }) => notice?.id));
     for (const row of this.#ctx.use('store').all<{ input: string }>('SELECT input FROM shell_notices')) {
-      const notice: Input = JSON.parse(row.input);
+      const notice = this.#ctx.use('store').fromJson<NewInput>(row.input);
       if (live.has(notice.id)) continue;
       this.#settle(notice.id, {
         ...notice,
@@ -113,7 +116,7 @@ export class BackgroundCommands {
     }
   }
 
-  #settle(id: string, input: Input | undefined): void {
+  #settle(id: string, input: NewInput | undefined): void {
     const store = this.#ctx.use('store');
     try {
       store.transaction(() => {
@@ -131,7 +134,7 @@ export function isAttended({ turn }: Call): boolean {
 }
 
 /** The turn that it starts has no wider rights than the one that ran the command. */
-function noticeFor(job: ShellCommand, { id, turn, rights }: Call): Input {
+function noticeFor(job: ShellCommand, { id, turn, rights }: Call): NewInput {
   return {
     id: `shell:${id}`,
     conversation: turn.conversation.id,
@@ -144,7 +147,7 @@ function noticeFor(job: ShellCommand, { id, turn, rights }: Call): Input {
   };
 }
 
-function withEnding(notice: Input, job: ShellCommand): Input {
+function withEnding(notice: NewInput, job: ShellCommand): NewInput {
   const { text } = job.preview();
   const end = text.length > NOTICE_CHARACTERS ? `…${text.slice(-NOTICE_CHARACTERS).toWellFormed()}` : text;
   return {

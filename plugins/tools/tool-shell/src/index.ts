@@ -81,7 +81,7 @@ export default function start(ctx: Context<typeof manifest>): void {
   }
 
   function outlook({ turn }: Call, attended: boolean): string {
-    if (turn.conversation.frozen)
+    if (turn.conversation.kind === 'subagent')
       return 'It is killed when you give your answer. Wait for it with `process`.';
     if (host.role === 'gateway') return 'You will be told when it ends. `process` polls or kills it.';
     const until = attended

@@ -56,5 +56,7 @@ export function passageOf({ conversation, message }: Said, date: string): Passag
 
 /** A subagent's conversation is no part of anyone's memory. */
 function isPrivateTo(agent: string, conversation: Conversation | undefined): boolean {
-  return conversation?.agent === agent && conversation.audience === 'private' && !conversation.frozen;
+  return (
+    conversation?.agent === agent && conversation.audience === 'private' && conversation.kind !== 'subagent'
+  );
 }

@@ -57,8 +57,8 @@ export class FileMemory implements Memory {
   }
 
   /** The owner's conversations with an agent share one memory. A shared one or a subagent has its own. */
-  #fileOf({ id, agent, audience, frozen }: Conversation): string {
-    const whose = audience === 'private' && !frozen ? `agent ${agent}` : `conversation ${id}`;
+  #fileOf({ id, agent, audience, kind }: Conversation): string {
+    const whose = audience === 'private' && kind !== 'subagent' ? `agent ${agent}` : `conversation ${id}`;
     return join(this.#folder, `${hash('sha256', whose)}.v1.json`);
   }
 

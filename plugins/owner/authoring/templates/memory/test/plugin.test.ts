@@ -4,7 +4,14 @@ import { expect, test } from 'vitest';
 import start from '../src/index.ts';
 import manifest from '../src/manifest.ts';
 
-const owner: Conversation = { id: 'owner', agent: 'main', audience: 'private', workspace: '', filesDir: '' };
+const owner: Conversation = {
+  kind: 'chat',
+  id: 'owner',
+  agent: 'main',
+  audience: 'private',
+  workspace: '',
+  filesDir: '',
+};
 const group: Conversation = { ...owner, id: 'group', audience: 'shared' };
 const call = { turn: { conversation: owner }, untrusted: { turn: false } } as MemoryWriter;
 

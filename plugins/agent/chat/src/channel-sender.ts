@@ -1,7 +1,7 @@
 import type { Activity, Address, Connection, Content, Courier, Output, Piece } from '@claw/core';
 import { briefly, isNotSent, within } from '@claw/core/lib';
 import { addressKey } from '@claw/core/lib/conversation';
-import { Edits } from './edits.ts';
+import { EditedPreviews } from './edited-previews.ts';
 import { Pacer } from './pacer.ts';
 import { Preview } from './preview.ts';
 import type { Values } from './values.ts';
@@ -12,11 +12,11 @@ const DRAFT_WAIT_MS = 2000;
 const SEND_MS = 5 * 60_000;
 
 /** All that goes out through one connection: split to its limits, paced, with live progress. */
-export class Line implements Courier {
+export class ChannelSender implements Courier {
   readonly deduplicates: boolean;
   readonly #connection: Connection;
   readonly #pacer: Pacer;
-  readonly #edits?: Edits;
+  readonly #editedPreviews?: EditedPreviews;
   readonly #previews = new Map<string, Preview>();
   readonly #drafting = new Map<string, Promise<void>>();
 
@@ -24,7 +24,7 @@ export class Line implements Courier {
     this.#connection = connection;
     this.deduplicates = connection.deduplicates ?? false;
     this.#pacer = new Pacer((to) => connection.limits.intervalMs?.(to) ?? 0);
-    this.#edits = connection.previews && new Edits(connection.previews, values);
+    this.#editedPreviews = connection.previews && new EditedPreviews(connection.previews, values);
   }
 
   /** Text first, then a piece for each file. Buttons go under the last piece of text. */
@@ -53,7 +53,7 @@ export class Line implements Courier {
       this.#heed(piece.to, error);
       throw error;
     }
-    if (piece.turn) this.#edits?.retire(piece.to, piece.turn);
+    if (piece.turn) this.#editedPreviews?.retire(piece.to, piece.turn);
   }
 
   show(to: Address, turn: string, activity: Activity): void {
@@ -67,12 +67,12 @@ export class Line implements Courier {
     if (activity.type !== 'ended') return preview.update(activity);
     preview.close();
     this.#previews.delete(key);
-    this.#edits?.end(to, turn);
+    this.#editedPreviews?.end(to, turn);
   }
 
   async close(): Promise<void> {
     for (const preview of this.#previews.values()) preview.close();
-    await this.#edits?.close();
+    await this.#editedPreviews?.close();
     return this.#connection.close();
   }
 
@@ -82,7 +82,7 @@ export class Line implements Courier {
   }
 
   #draft(to: Address, turn: string, text: string): boolean {
-    const drafter = this.#edits ?? this.#connection;
+    const drafter = this.#editedPreviews ?? this.#connection;
     if (!drafter.draft || this.#drafting.has(to.chat) || !this.#pacer.takeSpare(to)) return false;
     const drafting = this.#splitText(text)
       .then((parts) => drafter.draft!(to, turn, parts.at(-1) ?? text))

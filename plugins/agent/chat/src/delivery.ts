@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Context, Delivery } from '@claw/core';
+import type { Chat, Context, Delivery } from '@claw/core';
 import { kindOf, messageOf } from '@claw/core/lib';
 import type manifest from './manifest.ts';
 
@@ -10,10 +10,12 @@ const POLL_MS = 25;
 /** Sees messages out of a process that may be about to end. */
 export class Deliverer {
   readonly #ctx: Context<typeof manifest>;
+  readonly #connect: Chat['connect'];
   readonly #working = new Set<Promise<unknown>>();
   #draining = false;
 
-  constructor(ctx: Context<typeof manifest>) {
+  constructor(ctx: Context<typeof manifest>, connect: Chat['connect']) {
+    this.#connect = connect;
     this.#ctx = ctx;
   }
 
@@ -56,9 +58,6 @@ export class Deliverer {
     if (local) return 'claw knows no chat of yours yet, so it waits for one or for a terminal.';
     if (!sendsAlone && ctx.use('host').role !== 'gateway')
       return `${channel} sends only through the gateway.`;
-    return ctx
-      .use('chat')
-      .connect(channel)
-      .then(() => undefined, messageOf);
+    return this.#connect(channel).then(() => undefined, messageOf);
   }
 }

@@ -27,7 +27,7 @@ interface Shown {
  * Drafts for a platform that has none: a message that is edited as the turn goes on, and then deleted. The
  * reply is always a message of its own, so the outbox alone decides whether it has been delivered.
  */
-export class Edits {
+export class EditedPreviews {
   readonly #messages: PreviewMessages;
   readonly #values: Values;
   readonly #traces: Set<Trace>;

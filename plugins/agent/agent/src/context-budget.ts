@@ -13,7 +13,7 @@ const KEEP = 0.3;
 const LONG_TURN = 0.6;
 
 /** Makes each request fit the model's window, by beginning a new context when the old one is full. */
-export class Room {
+export class ContextBudget {
   readonly #scope: TurnScope;
   #tokens: number;
   #summaryFailed = false;
@@ -48,12 +48,12 @@ export class Room {
     if (first < 1) return 'There is nothing to compact yet.';
 
     const before = totalTokens(transcript.messages);
-    const { carry, problem } = await this.#compact(compaction, first);
+    const { summary, problem } = await this.#compact(compaction, first);
     if (problem) {
       const why = this.#scope.turn.conversation.audience === 'private' ? ` ${problem}` : '';
       throw new Error(`The summary failed, so nothing was changed.${why}`);
     }
-    transcript.begin(await this.#scope.sections(), first, carry);
+    transcript.begin(await this.#scope.sections(), first, summary);
     return `Compacted from about ${before} tokens to ${totalTokens(transcript.messages)}.`;
   }
 
@@ -71,12 +71,12 @@ export class Room {
     if (result?.problem && !full) return;
 
     if (!result) scope.notify('The oldest messages no longer fit the model, so I have set them aside.');
-    transcript.begin(await scope.sections(), first, result?.carry);
+    transcript.begin(await scope.sections(), first, result?.summary);
   }
 
   async #compact(compaction: Compaction, first: number): ReturnType<Compaction['compact']> {
     const { turn, model, transcript } = this.#scope;
-    const { after, carry: earlier } = transcript.context!;
+    const { after, summary: earlier } = transcript.context!;
     const line = { type: 'tool', id: `compact-${after}`, line: '🗜️ summarising earlier messages' } as const;
     turn.show({ ...line, state: 'running' });
     const result = await compaction.compact({

@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { Edits } from '../src/edits.ts';
+import { EditedPreviews } from '../src/edited-previews.ts';
 
 const to = { channel: 'app', chat: 'ann' };
 
@@ -14,7 +14,7 @@ test('a preview that is made only after claw has given up on it is removed too',
     remove: async (_, id) => removed.push(id),
     find: async () => [],
   };
-  const edits = new Edits(messages, values);
+  const edits = new EditedPreviews(messages, values);
 
   const drafting = edits.draft(to, 'turn', 'Let me').catch(({ message }) => message);
   await vi.runAllTimersAsync();
