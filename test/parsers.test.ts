@@ -17,7 +17,7 @@ import { parseCommand } from '../plugins/agent/chat/src/command-engine.ts';
 import { parseDefinition } from '../plugins/automation/eyes/src/definition.ts';
 import { definition } from '../plugins/automation/eyes/test/support.ts';
 import { readDeclaration } from '../plugins/automation/fleet/src/declaration.ts';
-import { commandIn } from '../plugins/automation/fleet/src/messages.ts';
+import { parseCronMessage } from '../plugins/automation/fleet/src/cron-message.ts';
 import { holdsTasks } from '../plugins/automation/heartbeat/src/checklist.ts';
 import { entriesOf } from '../plugins/knowledge/memory/src/entries.ts';
 import { writtenCall } from '../plugins/models/model-openai/src/chat/written-calls.ts';
@@ -132,7 +132,7 @@ test('a quoted word comes back from the splitters of command lines', () => {
   forAll(shell, (word) => {
     const given = shellQuote('first', `-${word}`);
     expect(expandSkill({ body: '$ARGUMENTS[1]' }, '/skill', given)).toBe(`-${word}`);
-    readsOrRefuses(() => commandIn(`run sh scripts/a.sh -${word}`, ['scripts/a.sh']));
+    readsOrRefuses(() => parseCronMessage(`run sh scripts/a.sh -${word}`, ['scripts/a.sh']));
   });
 });
 

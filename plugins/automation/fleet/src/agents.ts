@@ -2,49 +2,51 @@
 import { basename, join } from 'node:path';
 import type { DeployedAgent } from './contract.ts';
 import type { Script } from '@claw/core';
-import { type Command, type Ctx, Shelf, shelves } from './shelf.ts';
+import { type ScriptCommand, type Ctx, Installation, listInstallations } from './installation.ts';
 
 export const NONE_DEPLOYED = 'No agent is deployed. `claw agent new NAME --source DIR` makes one to deploy.';
 
-export function deployedShelves(ctx: Ctx): Shelf[] {
-  return shelves(ctx).filter((shelf) => shelf.record());
+export function listDeployed(ctx: Ctx): Installation[] {
+  return listInstallations(ctx).filter((installation) => installation.record());
 }
 
-export function shelfNamed(ctx: Ctx, id: string): Shelf {
-  const shelf = deployedShelves(ctx).find((each) => each.id === id);
-  if (!shelf) throw new Error(`There is no deployed agent "${id}". See \`claw fleet list\`.`);
-  return shelf;
+export function getDeployed(ctx: Ctx, id: string): Installation {
+  const installation = listDeployed(ctx).find((each) => each.id === id);
+  if (!installation) throw new Error(`There is no deployed agent "${id}". See \`claw fleet list\`.`);
+  return installation;
 }
 
-export function deployedAgent(shelf: Shelf): DeployedAgent | undefined {
-  const record = shelf.record();
+export function toDeployedAgent(installation: Installation): DeployedAgent | undefined {
+  const record = installation.record();
   if (!record) return undefined;
   const { displayName, source, bot, jobs, probe } = record.deployment;
-  const code = shelf.codeDir(record.release);
+  const code = installation.codeDir(record);
   return {
-    id: shelf.id,
+    id: installation.id,
     displayName,
     source,
-    workspace: shelf.workspace(),
+    workspace: installation.workspace(),
     channel: bot?.channel,
-    jobs: jobs.map(({ command, ...job }) => ({ ...job, script: command && scriptOf(command, code) })),
-    probe: probe && scriptOf(probe, code),
+    jobs: jobs.map(({ command, ...job }) => ({ ...job, script: command && toScript(command, code) })),
+    probe: probe && toScript(probe, code),
   };
 }
 
 /** It starts in the deployed copy: in the workspace, it could import what the agent wrote. */
-export function scriptOf({ interpreter, path, args, ...limits }: Command, code: string): Script {
+export function toScript({ interpreter, path, args, ...limits }: ScriptCommand, code: string): Script {
   const name = `${basename(code)}/${path}`;
   return { argv: [...interpreter, join(code, path), ...args], name, cwd: code, owners: true, ...limits };
 }
 
 /** What a deployed agent is told of its scripts and of the others. */
-export function briefing(ctx: Ctx, agent: string): string | undefined {
-  if (!new Shelf(ctx, agent).record()) return undefined;
-  const roster = shelves(ctx).flatMap((shelf) => {
-    const { displayName, description } = shelf.record()?.deployment ?? {};
-    const you = shelf.id === agent ? ', you' : '';
-    return displayName ? `- ${displayName} (${shelf.id}${you})${description ? `: ${description}` : ''}` : [];
+export function describeFleet(ctx: Ctx, agent: string): string | undefined {
+  if (!new Installation(ctx, agent).record()) return undefined;
+  const roster = listInstallations(ctx).flatMap((installation) => {
+    const { displayName, description } = installation.record()?.deployment ?? {};
+    const you = installation.id === agent ? ', you' : '';
+    return displayName
+      ? `- ${displayName} (${installation.id}${you})${description ? `: ${description}` : ''}`
+      : [];
   });
   return `# Fleet
 The owner deploys you from a source folder. You can run what is in scripts/, and cannot change it. Leave SOUL.md, IDENTITY.md, AGENTS.md, TOOLS.md and CRONS.md as they are, since an edit holds up the next deploy: suggest the change, or note it in MEMORY.md.

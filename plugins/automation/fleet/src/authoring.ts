@@ -3,10 +3,10 @@ import { cpSync, existsSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import type { CliRun } from '@claw/core';
 import { quote } from 'shlex';
-import { CRONS, cronsPage } from './crons.ts';
+import { CRONS, renderCronsPage } from './crons.ts';
 import { IDENTITY_FILES, MANIFEST, readDeclaration } from './declaration.ts';
-import { repositoryOf } from './git.ts';
-import type { Ctx } from './shelf.ts';
+import { findRepository } from './git.ts';
+import type { Ctx } from './installation.ts';
 
 const OTHER_FILES = ['TOOLS.md', 'AGENTS.md', 'USER.md', 'HEARTBEAT.md', 'MEMORY.md'];
 const PROBE = 'scripts/heartbeat.ts';
@@ -35,12 +35,12 @@ export function init(ctx: Ctx, { args: [name = '', given = ''], cwd, print }: Cl
   };
   cpSync(join(ctx.packageDir, 'templates'), dir, { recursive: true, force: false });
   writeFileSync(join(dir, MANIFEST), `${JSON.stringify(declared, undefined, 2)}\n`);
-  writeFileSync(join(dir, CRONS), cronsPage(readDeclaration(ctx, dir)));
+  writeFileSync(join(dir, CRONS), renderCronsPage(readDeclaration(ctx, dir)));
   print(
-    `Created ${dir}. ${repositoryOf(dir) ? 'Commit it, and deploy' : 'Deploy'} it with: claw deploy ${quote(given)}`,
+    `Created ${dir}. ${findRepository(dir) ? 'Commit it, and deploy' : 'Deploy'} it with: claw deploy ${quote(given)}`,
   );
 }
 
 export function printCrons(ctx: Ctx, { args: [dir = ''], cwd, print }: CliRun): void {
-  print(cronsPage(readDeclaration(ctx, resolve(cwd, dir))).trimEnd());
+  print(renderCronsPage(readDeclaration(ctx, resolve(cwd, dir))).trimEnd());
 }

@@ -2,7 +2,7 @@
 import { kindOf } from '@claw/core/lib';
 import { channelOf } from './crons.ts';
 import type { Declaration } from './schema.ts';
-import type { Bot, Ctx } from './shelf.ts';
+import type { Bot, Ctx } from './installation.ts';
 
 interface Account extends Bot {
   agent: string;
@@ -10,7 +10,7 @@ interface Account extends Bot {
 }
 
 /** Throws if another agent has the account or its token. */
-export function botOf(ctx: Ctx, { agent_id: id, telegram }: Declaration, former?: Bot): Bot | undefined {
+export function chooseBot(ctx: Ctx, { agent_id: id, telegram }: Declaration, former?: Bot): Bot | undefined {
   if (!telegram) return undefined;
   const [channel, tokenEnv] = [channelOf(telegram.account), telegram.bot_token_env];
   if (!kindOf(channel, ctx.list('channels')))

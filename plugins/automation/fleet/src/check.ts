@@ -2,19 +2,24 @@ import { existsSync } from 'node:fs';
 import type { Finding } from '@claw/core';
 import { quote } from 'shlex';
 import { isConnected } from './bot.ts';
+import { describeOrphan } from './orphans.ts';
 import { jobsOutOfStep } from './methods.ts';
-import { type Ctx, type Shelf, shelves } from './shelf.ts';
+import { type Ctx, type Installation, listInstallations } from './installation.ts';
 
 export async function check(ctx: Ctx): Promise<Finding[]> {
-  return (await Promise.all(shelves(ctx).map((shelf) => problemsOf(ctx, shelf)))).flat();
+  return (
+    await Promise.all(listInstallations(ctx).map((installation) => problemsOf(ctx, installation)))
+  ).flat();
 }
 
-async function problemsOf(ctx: Ctx, shelf: Shelf): Promise<Finding[]> {
-  const { id } = shelf;
-  const deployment = shelf.record()?.deployment;
+async function problemsOf(ctx: Ctx, installation: Installation): Promise<Finding[]> {
+  const { id } = installation;
+  const deployment = installation.record()?.deployment;
   const fix = deployment ? `Run: claw deploy ${quote(deployment.source)}` : `Deploy ${id} again.`;
-  if (shelf.journal()) return [{ problem: `A deploy of ${id} has not finished.`, fix }];
+  if (installation.journal()) return [{ problem: `A deploy of ${id} has not finished.`, fix }];
   if (!deployment) return [];
+  const orphan = describeOrphan(installation);
+  if (orphan) return [orphan];
   if (!existsSync(ctx.use('host').agentDir(id)))
     return [{ problem: `${id} is deployed, and its workspace is gone.`, fix: `${fix} --accept-drift` }];
 

@@ -2,19 +2,23 @@ import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import type { CliRun } from '@claw/core';
 import { listing } from '@claw/core/lib';
-import { deployedAgent, deployedShelves, NONE_DEPLOYED, shelfNamed } from './agents.ts';
+import { toDeployedAgent, listDeployed, NONE_DEPLOYED, getDeployed } from './agents.ts';
 import { connectBot } from './bot.ts';
 import { recover } from './install.ts';
 import { unlock } from './locks.ts';
-import { linkScripts, remindOfCrontab } from './settle.ts';
-import { alone, type Ctx } from './shelf.ts';
+import { linkScripts, remindOfCrontab } from './apply-record.ts';
+import { withDeployLock, type Ctx } from './installation.ts';
 
 type Run = CliRun<{ json?: boolean }>;
 
 export function list(ctx: Ctx, { options: { json }, print }: Run): void {
-  const agents = deployedShelves(ctx).map((shelf) => {
-    const { stamp, commit } = shelf.record()!;
-    return { ...deployedAgent(shelf)!, commit, deployedAt: stamp.replace(/(T\d+)-(\d+)-/, '$1:$2:') };
+  const agents = listDeployed(ctx).map((installation) => {
+    const { stamp, commit } = installation.record()!;
+    return {
+      ...toDeployedAgent(installation)!,
+      commit,
+      deployedAt: stamp.replace(/(T\d+)-(\d+)-/, '$1:$2:'),
+    };
   });
   const row = ({
     id,
@@ -43,27 +47,28 @@ export function list(ctx: Ctx, { options: { json }, print }: Run): void {
 }
 
 export function remove(ctx: Ctx, run: Run): Promise<void> {
-  return alone(ctx, async () => {
-    const shelf = shelfNamed(ctx, run.args[0]!);
-    const { immutable, bot, jobs } = shelf.record()!.deployment;
-    await run.confirm(`This removes the deployed scripts, jobs, bot and locks of ${shelf.id}.`);
+  return withDeployLock(ctx, async () => {
+    const installation = getDeployed(ctx, run.args[0]!);
+    const { immutable, bot, jobs } = installation.record()!.deployment;
+    await run.confirm(`This removes the deployed scripts, jobs, bot and locks of ${installation.id}.`);
 
-    const journal = shelf.journal();
-    if (journal?.stamp === shelf.record()!.stamp) connectBot(ctx, shelf.id, undefined, journal.former?.bot);
-    else await recover(ctx, run, shelf);
+    const journal = installation.journal();
+    if (journal?.stamp === installation.record()!.stamp)
+      connectBot(ctx, installation.id, undefined, journal.former?.bot);
+    else await recover(ctx, run, installation);
 
     // The record goes last, so that a removal that is cut off can be run again.
-    await run.call('fleet.jobs', { agent: shelf.id, jobs: [] });
-    connectBot(ctx, shelf.id, undefined, bot);
-    for (const path of immutable) unlock(join(shelf.workspace(), path));
-    linkScripts(shelf.workspace(), undefined);
-    shelf.saveJournal(undefined);
-    shelf.saveRecord(undefined);
-    rmSync(shelf.releases, { recursive: true, force: true });
+    await run.call('fleet.jobs', { agent: installation.id, jobs: [] });
+    connectBot(ctx, installation.id, undefined, bot);
+    for (const path of immutable) unlock(join(installation.workspace(), path));
+    linkScripts(installation.workspace(), undefined);
+    installation.saveJournal(undefined);
+    installation.saveRecord(undefined);
+    rmSync(installation.releases, { recursive: true, force: true });
 
-    const entry = ctx.use('host').agentDir(shelf.id);
+    const entry = ctx.use('host').agentDir(installation.id);
     run.print(
-      `${shelf.id} is no longer deployed. It stays an ordinary agent, with its memory, until you delete ${entry}.`,
+      `${installation.id} is no longer deployed. It stays an ordinary agent, with its memory, until you delete ${entry}.`,
     );
     remindOfCrontab(run, jobs, []);
   });

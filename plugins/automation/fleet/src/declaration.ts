@@ -4,16 +4,16 @@ import { isAbsolute, join, posix } from 'node:path';
 import { expandHome, messageOf, readUtf8 } from '@claw/core/lib';
 import { parseJson } from '@claw/core/lib/json';
 import { parseClock } from '@claw/core/lib/schedule';
-import { refuseUnedited, missingSource } from './examples.ts';
-import { commandIn } from './messages.ts';
+import { refuseUnedited, missingSource } from './example-files.ts';
+import { parseCronMessage } from './cron-message.ts';
 import { refuse } from './refusal.ts';
 import { type Declaration, SCHEMA } from './schema.ts';
-import type { Ctx } from './shelf.ts';
+import type { Ctx } from './installation.ts';
 
 export const MANIFEST = 'manifest.json';
 export const IDENTITY_FILES = ['SOUL.md', 'IDENTITY.md'];
 
-const MAX_BYTES = 1024 * 1024;
+const MAX_MANIFEST_BYTES = 1024 * 1024;
 const ID = /^[a-z\d][a-z\d_-]{0,39}$/;
 const ID_RULE = 'must be up to 40 lower-case letters, digits, - and _';
 
@@ -25,7 +25,7 @@ export function isLearned(path: string): boolean {
 export function readDeclaration(ctx: Ctx, dir: string): Declaration {
   const file = join(dir, MANIFEST);
   if (!existsSync(file)) throw new Error(missingSource(dir, MANIFEST));
-  if (statSync(file).size > MAX_BYTES) throw new Error(`${file} is over the limit of 1 MiB.`);
+  if (statSync(file).size > MAX_MANIFEST_BYTES) throw new Error(`${file} is over the limit of 1 MiB.`);
   const text = readUtf8(file)!;
   refuseUnedited([[file, text]]);
 
@@ -51,7 +51,7 @@ function tidy(declared: Declaration): void {
 }
 
 /** The script of the smoke test and the health probe. */
-export function probeOf({ smoke_test, scripts }: Declaration): string | undefined {
+export function findProbePath({ smoke_test, scripts }: Declaration): string | undefined {
   return smoke_test?.script ?? scripts.find((path) => /^scripts\/heartbeat\.\w+$/.test(path));
 }
 
@@ -99,7 +99,7 @@ function* fileProblems(declared: Declaration): Generator<string> {
   for (const { src, immutable } of config_files) {
     if (immutable && isLearned(src)) yield `${src} is the agent's to change, so it cannot be immutable`;
   }
-  if (smoke_test && !scripts.includes(probeOf(declared) ?? ''))
+  if (smoke_test && !scripts.includes(findProbePath(declared) ?? ''))
     yield 'smoke_test.script must be one of those listed in scripts';
 }
 
@@ -110,7 +110,7 @@ function* cronProblems({ crons, scripts }: Declaration): Generator<string> {
     if (crons.findIndex((other) => other.name === name) < index) yield `${job} another has the same name`;
     if (announce && no_deliver) yield `${job} it cannot have both announce and no_deliver`;
     if (account !== undefined && !ID.test(account)) yield `${job} its account ${ID_RULE}`;
-    for (const check of [() => parseClock({ cron }, 'UTC'), () => commandIn(message, scripts)]) {
+    for (const check of [() => parseClock({ cron }, 'UTC'), () => parseCronMessage(message, scripts)]) {
       try {
         check();
       } catch (error) {

@@ -3,16 +3,19 @@ import { hostname } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
 import { columns, expandHome, messageOf } from '@claw/core/lib';
 import { userName } from '@claw/core/lib/system';
+import { findBrokenScripts } from './broken-scripts.ts';
+import { warnOfOrphans } from './orphans.ts';
+import { refuse } from './refusal.ts';
 import { MANIFEST, readDeclaration } from './declaration.ts';
-import { bootstrap } from './examples.ts';
+import { bootstrap } from './example-files.ts';
 import { install, recover } from './install.ts';
-import { workspaceOf } from './place.ts';
-import { changesNothing, type Facts, inspect, makePlan, type Plan, type Run } from './plan.ts';
+import { resolveWorkspace } from './workspace-location.ts';
+import { changesNothing, type DeployInputs, inspect, makePlan, type DeployPlan, type Run } from './plan.ts';
 import { needsConsent, preview } from './preview.ts';
 import type { Declaration } from './schema.ts';
-import { settle } from './settle.ts';
-import { alone, type Ctx, type Job, Shelf } from './shelf.ts';
-import { sourceAt } from './source.ts';
+import { applyRecord } from './apply-record.ts';
+import { withDeployLock, type Ctx, type DeployedJob, Installation } from './installation.ts';
+import { locateSource } from './source.ts';
 
 export async function deploy(ctx: Ctx, given: Run): Promise<number> {
   const host = ctx.use('host');
@@ -23,13 +26,14 @@ export async function deploy(ctx: Ctx, given: Run): Promise<number> {
 
   const dir = dirs[0]!;
   const declared = readDeclaration(ctx, dir);
-  const shelf = new Shelf(ctx, declared.agent_id);
-  if (!shelf.journal()) return alone(ctx, () => deployOne(ctx, run, dir, declared)).then(() => 0);
+  const installation = new Installation(ctx, declared.agent_id);
+  if (!installation.journal())
+    return withDeployLock(ctx, () => deployOne(ctx, run, dir, declared)).then(() => 0);
   if (run.options.dryRun)
     throw new Error(
-      `A deploy of ${shelf.id} has not finished. Deploy without --dry-run, which mends that first.`,
+      `A deploy of ${installation.id} has not finished. Deploy without --dry-run, which mends that first.`,
     );
-  await alone(ctx, () => recover(ctx, run, shelf));
+  await withDeployLock(ctx, () => recover(ctx, run, installation));
   return deployAfresh(run, dir);
 }
 
@@ -55,6 +59,7 @@ async function deployAll(ctx: Ctx, run: Run, dirs: string[]): Promise<number> {
     }
     run.print('');
   }
+  warnOfOrphans(ctx, run.warn);
   if (failed.length > 0) throw new Error(`${failed.length} of ${dirs.length} failed: ${failed.join(', ')}`);
   return 0;
 }
@@ -89,17 +94,22 @@ function bootstrapAll({ options, print }: Run, dirs: string[]): number {
 
 async function deployOne(ctx: Ctx, run: Run, dir: string, declared: Declaration): Promise<void> {
   const id = declared.agent_id;
-  const source = sourceAt(dir);
+  const source = locateSource(dir);
   const writable = await run.call<string[]>('fleet.writable');
   const facts = { source, declared, writable, status: await inspect(source, writable) };
   run.print(banner(ctx, facts));
   const plan = makePlan(ctx, run, facts);
-  const { shelf, deployment } = plan;
+  const { installation, deployment } = plan;
   const idle = changesNothing(plan);
+  if (!idle && !run.options.allowBroken) {
+    const fix = 'Mend them, and deploy again. If they do run, add --allow-broken.';
+    refuse('These scripts would fail at their first run:', findBrokenScripts(plan, writable), fix);
+  }
   preview(plan).forEach(run.print);
   if (plan.adopts)
     run.print(`  ${id} will be able to read and change all that is in ${deployment.workspace}.`);
   if (!idle && deployment.jobs.length > 0) run.print(columns(deployment.jobs.map(jobRow)));
+  if (!idle) warnOfScriptsInTurns(run, declared, deployment.jobs);
   if (run.options.dryRun)
     return run.print(idle ? `${id} is up to date.` : 'This was a dry run, so nothing was changed.');
 
@@ -107,29 +117,40 @@ async function deployOne(ctx: Ctx, run: Run, dir: string, declared: Declaration)
     await obtainConsent(run, plan);
     await install(ctx, run, plan);
   }
-  await settle(ctx, run, shelf);
+  await applyRecord(ctx, run, installation);
   run.print(idle ? `${id} is up to date.` : `Deployed ${id}.`);
 }
 
 /** A deploy writes only to the machine that it runs on, which is easy to forget. */
-function banner(ctx: Ctx, { declared, source: { dir, library }, status }: Facts): string {
+function banner(ctx: Ctx, { declared, source: { dir, library }, status }: DeployInputs): string {
   const rows = [
     ['source', `${dir} (${status?.commit ?? 'not in git, so it is not checked for stray changes'})`],
     ...(library ? [['library', library]] : []),
     ['host', `${userName()}@${hostname()}, this machine`],
-    ['target', workspaceOf(ctx, declared)],
+    ['target', resolveWorkspace(ctx, declared)],
   ];
   const lines = rows.map(([label, value]) => `  ${label!.padEnd(7)} ${value}`);
   return [`Deploying ${declared.agent_id}`, ...lines].join('\n');
 }
 
-function jobRow({ name, cron, timeZone, command }: Job): string[] {
+function jobRow({ name, cron, timeZone, command }: DeployedJob): string[] {
   return ['  job   ', name, `${cron} ${timeZone}`, command ? `script ${command.path}` : 'agent turn'];
 }
 
-async function obtainConsent(run: Run, plan: Plan): Promise<void> {
+/** A message that was meant as a command, and is not written as one, would cost a model call at each run. */
+function warnOfScriptsInTurns(run: Run, { scripts }: Declaration, jobs: DeployedJob[]): void {
+  for (const { name, message } of jobs) {
+    const script = scripts.find((path) => message?.includes(path));
+    if (script)
+      run.warn(
+        `The job ${name} is an agent turn, so the model decides what to do with ${script}. To run it with no model, write only: run ${script}`,
+      );
+  }
+}
+
+async function obtainConsent(run: Run, plan: DeployPlan): Promise<void> {
   if (run.options.yesUpdates || !needsConsent(plan)) return;
-  await run.confirm(`These are the changes to ${plan.shelf.id}.`).catch((error: unknown) => {
+  await run.confirm(`These are the changes to ${plan.installation.id}.`).catch((error: unknown) => {
     throw new Error('Nothing was changed. To accept the changes without being asked, add --yes-updates.', {
       cause: error,
     });

@@ -5,7 +5,7 @@ import { promisify } from 'node:util';
 import { messageOf, oneLine } from '@claw/core/lib';
 
 /** How some folders stand in their repository. */
-export interface Status {
+export interface GitStatus {
   /** Such as `main at 1a2b3c4`. */
   commit: string;
   /** What is modified or untracked, from the top of the repository. */
@@ -15,13 +15,13 @@ export interface Status {
 }
 
 /** The top of the repository that holds a folder. */
-export function repositoryOf(dir: string): string | undefined {
+export function findRepository(dir: string): string | undefined {
   if (existsSync(join(dir, '.git'))) return dir;
-  return dirname(dir) === dir ? undefined : repositoryOf(dirname(dir));
+  return dirname(dir) === dir ? undefined : findRepository(dirname(dir));
 }
 
 /** Where its settings are. They can name programs, which `statusOf` would run and this does not. */
-export async function settingsOf(repository: string): Promise<string[]> {
+export async function listGitFolders(repository: string): Promise<string[]> {
   const folders = await git(repository, 'rev-parse', '--git-dir', '--git-common-dir');
   return folders
     .trimEnd()
@@ -29,7 +29,7 @@ export async function settingsOf(repository: string): Promise<string[]> {
     .map((folder) => resolve(repository, folder));
 }
 
-export async function statusOf(repository: string, folders: string[]): Promise<Status> {
+export async function readGitStatus(repository: string, folders: string[]): Promise<GitStatus> {
   const flags = '--porcelain=v2 -z --branch --no-renames --untracked-files=all --ignored=matching';
   const entries = (await git(repository, 'status', ...flags.split(' '), '--', ...folders)).split('\0');
   const after = (prefix: RegExp): string[] =>

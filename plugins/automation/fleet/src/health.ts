@@ -5,8 +5,8 @@ import type { CliRun, HostJob, ScriptResult } from '@claw/core';
 import { columns, localTime, messageOf, oneLine, readText, replaceFile } from '@claw/core/lib';
 import { need } from '@claw/core/lib/system';
 import pLimit from 'p-limit';
-import { deployedAgent, deployedShelves, NONE_DEPLOYED, shelfNamed } from './agents.ts';
-import type { Ctx } from './shelf.ts';
+import { toDeployedAgent, listDeployed, NONE_DEPLOYED, getDeployed } from './agents.ts';
+import type { Ctx } from './installation.ts';
 
 type Run = CliRun<{ json?: boolean; onceADay?: boolean }>;
 
@@ -24,8 +24,10 @@ const JOB_SECONDS = 3600;
 
 export async function health(ctx: Ctx, run: Run): Promise<number> {
   const { json, onceADay } = run.options;
-  const chosen = run.args.length > 0 ? run.args.map((id) => shelfNamed(ctx, id)) : deployedShelves(ctx);
-  const agents = await pLimit(AT_ONCE).map(chosen, (shelf) => probe(run, deployedAgent(shelf)!));
+  const chosen = run.args.length > 0 ? run.args.map((id) => getDeployed(ctx, id)) : listDeployed(ctx);
+  const agents = await pLimit(AT_ONCE).map(chosen, (installation) =>
+    probe(run, toDeployedAgent(installation)!),
+  );
 
   const unwell = agents.filter(({ status }) => status === 'error' || status === 'degraded');
   const news = onceADay ? untold(ctx, unwell) : unwell;

@@ -1,22 +1,24 @@
 import { join } from 'node:path';
 import type { Folder } from '@claw/core';
-import { briefing, deployedAgent } from './agents.ts';
+import { describeFleet, toDeployedAgent } from './agents.ts';
 import { addMethods } from './methods.ts';
-import { type Ctx, Shelf, shelves } from './shelf.ts';
+import { type Ctx, Installation, listInstallations } from './installation.ts';
 
 export default function start(ctx: Ctx): void {
-  ctx.provide('fleet', { agents: () => shelves(ctx).flatMap((shelf) => deployedAgent(shelf) ?? []) });
+  ctx.provide('fleet', {
+    agents: () => listInstallations(ctx).flatMap((installation) => toDeployedAgent(installation) ?? []),
+  });
   ctx.add('sections', 'fleet', ({ conversation: { agent, audience } }) =>
-    audience === 'private' ? briefing(ctx, agent) : undefined,
+    audience === 'private' ? describeFleet(ctx, agent) : undefined,
   );
 
   /** An agent can read its deployed code and its immutable files, and change neither. */
   function readOnly(agent: string): Folder[] {
-    const shelf = new Shelf(ctx, agent);
-    const deployment = shelf.record()?.deployment;
+    const installation = new Installation(ctx, agent);
+    const deployment = installation.record()?.deployment;
     if (!deployment) return [];
-    const immutable = deployment.immutable.map((path) => join(shelf.workspace(), path));
-    return [shelf.releases, ...immutable].map((path) => ({ path, write: false }));
+    const immutable = deployment.immutable.map((path) => join(installation.workspace(), path));
+    return [installation.releases, ...immutable].map((path) => ({ path, write: false }));
   }
   ctx.add('rights', 'fleet', (agent) => ({ folders: readOnly(agent) }));
 

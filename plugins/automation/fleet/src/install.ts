@@ -1,4 +1,4 @@
-// Carries out a plan. Until the record is saved, the journal can undo it. After that, only settling is left.
+// Carries out a plan. Until the record is saved, the journal can undo it. After that, what is left follows from the record.
 import {
   existsSync,
   mkdirSync,
@@ -12,15 +12,15 @@ import {
 import { dirname, join } from 'node:path';
 import type { CliRun, ScriptResult } from '@claw/core';
 import { messageOf } from '@claw/core/lib';
-import { scriptOf } from './agents.ts';
+import { toScript } from './agents.ts';
 import { unlock } from './locks.ts';
-import { entryOf } from './place.ts';
-import { hashOf, type Plan } from './plan.ts';
-import { lockFiles, settle } from './settle.ts';
-import type { Ctx, Journal, Shelf } from './shelf.ts';
-import { type Files, MAX_BYTES } from './source.ts';
+import { getAgentEntry } from './workspace-location.ts';
+import { hashOf, type DeployPlan } from './plan.ts';
+import { lockFiles, applyRecord } from './apply-record.ts';
+import type { Ctx, DeployJournal, Installation } from './installation.ts';
+import { type Files, MAX_SOURCE_BYTES } from './source.ts';
 import {
-  checkWay,
+  refuseLinks,
   dropDraft,
   exists,
   isFolder,
@@ -28,29 +28,29 @@ import {
   readIfPlain,
   readLive,
   writeLive,
-} from './workspace.ts';
+} from './workspace-files.ts';
 
 type Run = Pick<CliRun, 'print' | 'warn' | 'call'>;
 
-export async function install(ctx: Ctx, run: Run, plan: Plan): Promise<void> {
-  const { shelf, previous, deployment, commit } = plan;
-  const journal = journalFor(ctx, plan);
+export async function install(ctx: Ctx, run: Run, plan: DeployPlan): Promise<void> {
+  const { installation, previous, deployment, commit } = plan;
+  const journal = createJournal(ctx, plan);
   const { stamp } = journal;
   const release = previous && plan.codeChanges.length === 0 ? previous.release : stamp;
 
-  shelf.prune();
-  shelf.saveJournal(journal);
+  installation.prune();
+  installation.saveJournal(journal);
   try {
     backUp(run, plan, stamp);
-    if (release === stamp) writeFolder(shelf, join(shelf.releases, release), plan.code, 0o700);
+    if (release === stamp) writeFolder(installation, join(installation.releases, release), plan.code, 0o700);
     changeWorkspace(ctx, plan, journal);
     await smokeTest(run, plan, release);
-    shelf.saveRecord({ stamp, release, commit, deployment });
+    installation.saveRecord({ stamp, release, commit, deployment });
   } catch (error) {
     // What is in a workspace that was made a moment ago is the smoke test's.
     if (journal.folders.includes(journal.workspace))
       rmSync(journal.workspace, { recursive: true, force: true });
-    undo(ctx, shelf, journal);
+    undo(ctx, installation, journal);
     throw new Error(`${messageOf(error)}\nThe deploy was rolled back.${changedState(plan, stamp)}`, {
       cause: error,
     });
@@ -59,23 +59,30 @@ export async function install(ctx: Ctx, run: Run, plan: Plan): Promise<void> {
     change.drifted ? change.path : [],
   );
   const accepted = drifted.length > 0 ? ` Accepted drift in ${drifted.join(', ')}.` : '';
-  ctx.log.info(`Deployed ${shelf.id} from ${deployment.source} (${commit ?? 'not in git'}).${accepted}`);
+  ctx.log.info(
+    `Deployed ${installation.id} from ${deployment.source} (${commit ?? 'not in git'}).${accepted}`,
+  );
 }
 
 /** Finishes or undoes a deploy that was killed, if there is one. */
-export async function recover(ctx: Ctx, run: Run, shelf: Shelf): Promise<void> {
-  const journal = shelf.journal();
+export async function recover(ctx: Ctx, run: Run, installation: Installation): Promise<void> {
+  const journal = installation.journal();
   if (!journal) return;
-  const counted = shelf.record()?.stamp === journal.stamp;
-  run.print(`A deploy of ${shelf.id} was cut off, and is now ${counted ? 'finished' : 'rolled back'}.`);
-  if (!counted) undo(ctx, shelf, journal);
-  else if (existsSync(ctx.use('host').agentDir(shelf.id))) await settle(ctx, run, shelf);
-  else shelf.saveJournal(undefined);
+  const counted = installation.record()?.stamp === journal.stamp;
+  run.print(
+    `A deploy of ${installation.id} was cut off, and is now ${counted ? 'finished' : 'rolled back'}.`,
+  );
+  if (!counted) undo(ctx, installation, journal);
+  else if (existsSync(ctx.use('host').agentDir(installation.id))) await applyRecord(ctx, run, installation);
+  else installation.saveJournal(undefined);
 }
 
-function journalFor(ctx: Ctx, { shelf, previous, deployment, changes, seeds }: Plan): Journal {
+function createJournal(
+  ctx: Ctx,
+  { installation, previous, deployment, changes, seeds }: DeployPlan,
+): DeployJournal {
   const { workspace } = deployment;
-  const entry = entryOf(ctx, shelf.id);
+  const entry = getAgentEntry(ctx, installation.id);
   const files = [...changes, ...seeds].map(({ path, after }) => ({ path, hash: hashOf(after) }));
   const folders = [
     ...['cache', 'logs'].map((name) => join(workspace, name)),
@@ -92,9 +99,13 @@ function journalFor(ctx: Ctx, { shelf, previous, deployment, changes, seeds }: P
 }
 
 /** It holds what will be replaced, and as much of the state as fits, in case a new script harms that. */
-function backUp(run: Run, { shelf, deployment, changes, seeds, kept }: Plan, stamp: string): void {
+function backUp(
+  run: Run,
+  { installation, deployment, changes, seeds, kept }: DeployPlan,
+  stamp: string,
+): void {
   const files: Files = new Map();
-  let room = MAX_BYTES;
+  let room = MAX_SOURCE_BYTES;
   for (const path of kept) {
     const content = readIfPlain(join(deployment.workspace, path));
     if (content && content.length <= room) room -= files.set(path, content).get(path)!.length;
@@ -103,13 +114,13 @@ function backUp(run: Run, { shelf, deployment, changes, seeds, kept }: Plan, sta
   }
   for (const { path, before } of [...changes, ...seeds]) if (before) files.set(path, before);
   if (files.size === 0) return;
-  writeFolder(shelf, join(shelf.backups, stamp), files, 0o600);
-  run.print(`Backup: ${join(shelf.backups, stamp)}`);
+  writeFolder(installation, join(installation.backups, stamp), files, 0o600);
+  run.print(`Backup: ${join(installation.backups, stamp)}`);
 }
 
 /** The folder appears whole, or not at all. */
-function writeFolder(shelf: Shelf, folder: string, files: Files, mode: number): void {
-  const draft = join(shelf.dir, 'folder.tmp');
+function writeFolder(installation: Installation, folder: string, files: Files, mode: number): void {
+  const draft = join(installation.dir, 'folder.tmp');
   for (const [path, content] of files) {
     mkdirSync(dirname(join(draft, path)), { recursive: true });
     writeFileSync(join(draft, path), content, { mode, flush: true });
@@ -120,13 +131,13 @@ function writeFolder(shelf: Shelf, folder: string, files: Files, mode: number): 
 
 function changeWorkspace(
   ctx: Ctx,
-  { shelf, previous, deployment, changes, seeds }: Plan,
-  { workspace, folders, links }: Journal,
+  { installation, previous, deployment, changes, seeds }: DeployPlan,
+  { workspace, folders, links }: DeployJournal,
 ): void {
-  const entry = entryOf(ctx, shelf.id);
+  const entry = getAgentEntry(ctx, installation.id);
   if (exists(entry) && !existsSync(entry)) rmSync(entry);
   for (const folder of folders) {
-    checkWay(folder, 'folder');
+    refuseLinks(folder, 'folder');
     mkdirSync(folder, { recursive: true, mode: 0o700 });
   }
   for (const path of previous?.deployment.immutable ?? [])
@@ -143,18 +154,19 @@ function changeWorkspace(
 }
 
 /** Jobs go on with the release in use until the new one has passed. */
-async function smokeTest(run: Run, { shelf, deployment: { probe } }: Plan, release: string): Promise<void> {
+async function smokeTest(run: Run, { installation, deployment }: DeployPlan, release: string): Promise<void> {
+  const { probe } = deployment;
   if (!probe) return run.print('Smoke test: none, since the manifest lists no scripts/heartbeat.');
   run.warn(`Running ${probe.path}…`);
-  const script = scriptOf(probe, shelf.codeDir(release));
-  const { status, alert } = await run.call<ScriptResult>('fleet.probe', { agent: shelf.id, script });
+  const script = toScript(probe, installation.codeDir({ release, deployment }));
+  const { status, alert } = await run.call<ScriptResult>('fleet.probe', { agent: installation.id, script });
   if (status === 'error') throw new Error(`The smoke test did not pass. ${alert}`);
   run.print(`Smoke test: ${status}${alert && `. ${alert}`}`);
 }
 
 /** State is never overwritten, even with its backup: a job may have written it as well as the smoke test. */
-function changedState({ shelf, deployment, kept }: Plan, stamp: string): string {
-  const backup = join(shelf.backups, stamp);
+function changedState({ installation, deployment, kept }: DeployPlan, stamp: string): string {
+  const backup = join(installation.backups, stamp);
   const changed = kept.filter((path) => {
     const before = readLive(join(backup, path));
     return before && hashOf(before) !== hashOf(readIfPlain(join(deployment.workspace, path)));
@@ -165,11 +177,15 @@ function changedState({ shelf, deployment, kept }: Plan, stamp: string): string 
 }
 
 /** It can be cut off and run again. A file that someone has changed since the deploy wrote it stays. */
-function undo(ctx: Ctx, shelf: Shelf, { stamp, workspace, files, folders, links }: Journal): void {
+function undo(
+  ctx: Ctx,
+  installation: Installation,
+  { stamp, workspace, files, folders, links }: DeployJournal,
+): void {
   for (const { path, hash } of files) {
     const file = join(workspace, path);
     dropDraft(file);
-    const before = readLive(join(shelf.backups, stamp, path));
+    const before = readLive(join(installation.backups, stamp, path));
     const written = hash
       ? hashOf(readIfPlain(file)) === hash
       : before && !exists(file) && exists(dirname(file));
@@ -180,9 +196,9 @@ function undo(ctx: Ctx, shelf: Shelf, { stamp, workspace, files, folders, links 
   }
   // A new workspace that has been used since stays the agent's.
   if (links && !(folders.includes(workspace) && exists(workspace)))
-    rmSync(entryOf(ctx, shelf.id), { force: true });
-  rmSync(join(shelf.releases, stamp), { recursive: true, force: true });
-  lockFiles(ctx, shelf);
-  shelf.prune();
-  shelf.saveJournal(undefined);
+    rmSync(getAgentEntry(ctx, installation.id), { force: true });
+  rmSync(join(installation.releases, stamp), { recursive: true, force: true });
+  lockFiles(ctx, installation);
+  installation.prune();
+  installation.saveJournal(undefined);
 }

@@ -17,7 +17,7 @@ export default defineManifest({
       'fleet.jobs': { repeatable: true },
       'fleet.probe': {},
     },
-    // Each deployed agent has its shelf there.
+    // Each deployed agent has a folder there.
     sections: { fleet: { order: 29, ifStored: 'agents/{agent}' } },
     rights: { fleet: { ifStored: 'agents/{agent}' } },
     hostJobs: { 'fleet-health': {} },
@@ -32,6 +32,7 @@ export default defineManifest({
           yesUpdates: flag('replace files without asking'),
           acceptDrift: flag('replace files that were changed since the last deploy'),
           allowDirty: flag('deploy changes that are not committed'),
+          allowBroken: flag('deploy though a script has a syntax error, or its interpreter is missing'),
           bootstrapConfigs: flag('only copy each .example file whose real file is missing'),
         }),
         example: 'claw deploy agents/shopping',

@@ -2,7 +2,7 @@
 import { join } from 'node:path';
 import type { Job, Script, ScriptResult, TurnInfo } from '@claw/core';
 import { need } from '@claw/core/lib/system';
-import type { Ctx, Job as Declared } from './shelf.ts';
+import type { Ctx, DeployedJob as Declared } from './installation.ts';
 
 export function addMethods(ctx: Ctx): void {
   ctx.add('methods', 'fleet.writable', () => writable(ctx));

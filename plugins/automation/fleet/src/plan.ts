@@ -3,37 +3,41 @@ import { hash } from 'node:crypto';
 import { existsSync, readdirSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import type { CliRun } from '@claw/core';
-import { forAgent, oneLine, withoutComments } from '@claw/core/lib';
+import { forAgent, oneLine, resolveLinks, withoutComments } from '@claw/core/lib';
 import { zoneNamed } from '@claw/core/lib/schedule';
-import { botOf } from './bot.ts';
-import { jobsOf, probeCommand } from './crons.ts';
+import { listDeployed } from './agents.ts';
+import { chooseBot } from './bot.ts';
+import { readJobs, readProbe } from './crons.ts';
 import { isLearned } from './declaration.ts';
-import { settingsOf, type Status, statusOf } from './git.ts';
-import { checkWorkspace, entryOf, overlap, workspaceOf } from './place.ts';
+import { listGitFolders, type GitStatus, readGitStatus } from './git.ts';
+import { checkWorkspace, getAgentEntry, overlap, resolveWorkspace } from './workspace-location.ts';
 import { refuse } from './refusal.ts';
 import type { Declaration } from './schema.ts';
-import { type Ctx, type Deployment, type DeployRecord, type Hashes, Shelf } from './shelf.ts';
-import { type Files, filesIn, foldersOf, readContents, type Source } from './source.ts';
-import { checkWay, exists, readIfPlain, readLive } from './workspace.ts';
+import { type Ctx, type Deployment, type DeployRecord, type Hashes, Installation } from './installation.ts';
+import { type Files, walkFiles, listSourceFolders, readContents, type Source } from './source.ts';
+import { refuseLinks, exists, readIfPlain, readLive } from './workspace-files.ts';
 
 export type Run = CliRun<
   Partial<
-    Record<'all' | 'dryRun' | 'yesUpdates' | 'acceptDrift' | 'allowDirty' | 'bootstrapConfigs', boolean>
+    Record<
+      'all' | 'dryRun' | 'yesUpdates' | 'acceptDrift' | 'allowDirty' | 'allowBroken' | 'bootstrapConfigs',
+      boolean
+    >
   >
 >;
 
 /** What a plan starts from. */
-export interface Facts {
+export interface DeployInputs {
   source: Source;
   declared: Declaration;
   /** Nothing for a source that is not in git. */
-  status?: Status;
+  status?: GitStatus;
   /** The folders in which agents can write. */
   writable: string[];
 }
 
 /** A file that is added, replaced or removed. */
-export interface Change {
+export interface FileChange {
   path: string;
   before?: Buffer;
   after?: Buffer;
@@ -41,19 +45,21 @@ export interface Change {
   drifted?: boolean;
 }
 
-export interface Plan {
-  shelf: Shelf;
+export interface DeployPlan {
+  installation: Installation;
   previous?: DeployRecord;
   deployment: Deployment;
   commit?: string;
   /** In the workspace. */
-  changes: Change[];
-  seeds: Change[];
+  changes: FileChange[];
+  seeds: FileChange[];
   /** State and learned files, which are backed up and never replaced. */
   kept: string[];
+  /** Learned files whose live copies lack lines that the source has, with the number of those. */
+  unapplied: Map<string, number>;
   /** The whole release, and how it differs from the one in use. */
   code: Files;
-  codeChanges: Change[];
+  codeChanges: FileChange[];
   /** The workspace is a folder that has things in it, and that is not yet the agent's. */
   adopts: boolean;
 }
@@ -63,26 +69,31 @@ export function hashOf(content: Buffer | undefined): string | undefined {
 }
 
 /** Checks that the source is the owner's alone, before git or anything else can run a part of it. */
-export async function inspect(source: Source, writable: string[]): Promise<Status | undefined> {
+export async function inspect(source: Source, writable: string[]): Promise<GitStatus | undefined> {
   const { repository } = source;
-  const folders = foldersOf(source);
-  const places = [...folders, ...(repository ? await settingsOf(repository) : [])];
+  const folders = listSourceFolders(source);
+  const places = [...folders, ...(repository ? await listGitFolders(repository) : [])];
   const exposed = writable.find((folder) => places.some((place) => overlap(folder, place)));
   if (exposed) {
     throw new Error(
       `An agent can write in ${exposed}, and deployed scripts run with your rights. Review what it wrote, and deploy from a clone that no agent can write to, or revoke the grant.`,
     );
   }
-  return repository ? statusOf(repository, folders) : undefined;
+  return repository ? readGitStatus(repository, folders) : undefined;
 }
 
-export function makePlan(ctx: Ctx, { options }: Run, { source, declared, status, writable }: Facts): Plan {
+export function makePlan(
+  ctx: Ctx,
+  { options }: Run,
+  { source, declared, status, writable }: DeployInputs,
+): DeployPlan {
   const id = declared.agent_id;
-  const shelf = new Shelf(ctx, id);
-  const previous = shelf.record();
-  const workspace = workspaceOf(ctx, declared);
+  const installation = new Installation(ctx, id);
+  const previous = installation.record();
+  const workspace = resolveWorkspace(ctx, declared);
+  refuseChangedId(ctx, id, source.dir, workspace);
   checkWorkspace(ctx, id, workspace, source, writable);
-  const bot = botOf(ctx, declared, previous?.deployment.bot);
+  const bot = chooseBot(ctx, declared, previous?.deployment.bot);
 
   if (status && !options.allowDirty)
     refuse(
@@ -96,13 +107,13 @@ export function makePlan(ctx: Ctx, { options }: Run, { source, declared, status,
   // A file that has become state is no longer the deploy's to remove.
   const recorded = previous?.deployment.files.filter(([path]) => !kept.includes(path));
   const changes = compare(workspace, files, recorded);
-  const release = join(shelf.releases, previous?.release ?? 'none');
-  const present = Array.from(filesIn(release, (name) => name === '__pycache__'));
+  const release = join(installation.releases, previous?.release ?? 'none');
+  const present = Array.from(walkFiles(release, (name) => name === '__pycache__'));
   const codeChanges = compare(release, code, previous?.deployment.code, present);
   if (!options.acceptDrift) {
     refuse(
       'These were changed after the last deploy, and this one would undo that:',
-      [...driftIn(workspace, changes), ...driftIn(release, codeChanges)],
+      [...listDrifted(workspace, changes), ...listDrifted(release, codeChanges)],
       'Copy what you want to keep into the source. Or add --accept-drift, with --dry-run to see the differences first.',
     );
   }
@@ -113,33 +124,34 @@ export function makePlan(ctx: Ctx, { options }: Run, { source, declared, status,
     source: source.dir,
     workspace,
     bot,
-    jobs: jobsOf(declared, zoneNamed(forAgent(ctx.config, id).timeZone), bot?.channel),
-    probe: probeCommand(declared),
+    jobs: readJobs(declared, zoneNamed(forAgent(ctx.config, id).timeZone), bot?.channel),
+    probe: readProbe(declared),
     immutable: declared.config_files.flatMap(({ src, immutable }) => (immutable ? src : [])),
     files: hashesOf(files),
     code: hashesOf(code),
   };
   return {
-    shelf,
+    installation,
     previous,
     deployment,
     commit: status && status.commit + (status.dirty.length > 0 ? ', with changes' : ''),
     changes,
-    seeds: Array.from(seeds).flatMap(([path, after]) => seeding(workspace, { path, after }, !previous)),
+    seeds: Array.from(seeds).flatMap(([path, after]) => planSeed(workspace, { path, after }, !previous)),
     kept,
+    unapplied: countUnapplied(workspace, seeds),
     code,
     codeChanges,
-    adopts: !existsSync(entryOf(ctx, id)) && exists(workspace) && readdirSync(workspace).length > 0,
+    adopts: !existsSync(getAgentEntry(ctx, id)) && exists(workspace) && readdirSync(workspace).length > 0,
   };
 }
 
-export function changesNothing({ previous, deployment, changes, seeds, codeChanges }: Plan): boolean {
+export function changesNothing({ previous, deployment, changes, seeds, codeChanges }: DeployPlan): boolean {
   const same = JSON.stringify(previous?.deployment) === JSON.stringify(deployment);
   return same && changes.length + seeds.length + codeChanges.length === 0;
 }
 
 /** By content alone: a file that is already as it should be is neither a change nor drift. */
-function compare(root: string, wanted: Files, recorded: Hashes = [], present: string[] = []): Change[] {
+function compare(root: string, wanted: Files, recorded: Hashes = [], present: string[] = []): FileChange[] {
   const hashes = new Map(recorded);
   const extra = new Set(present.map((path) => relative(root, path)));
   return [...new Set([...wanted.keys(), ...hashes.keys(), ...extra])].flatMap((path) => {
@@ -150,22 +162,57 @@ function compare(root: string, wanted: Files, recorded: Hashes = [], present: st
   });
 }
 
-function driftIn(root: string, changes: Change[]): string[] {
+function listDrifted(root: string, changes: FileChange[]): string[] {
   return changes.flatMap(({ path, before, drifted }) =>
     drifted ? `${join(root, path)}${before ? '' : ' (deleted)'}` : [],
   );
 }
 
 /** Before the first deploy, the agent may have blank templates in the place of what it has yet to learn. */
-function seeding(workspace: string, seed: Change, first: boolean): Change[] {
+function planSeed(workspace: string, seed: FileChange, first: boolean): FileChange[] {
   const path = join(workspace, seed.path);
   if (!exists(path)) {
-    checkWay(path);
+    refuseLinks(path);
     return [seed];
   }
   const before = first && isLearned(seed.path) ? readIfPlain(path) : undefined;
   const blank = before && !withoutComments(before.toString()).trim() && !before.equals(seed.after!);
   return blank ? [{ ...seed, before }] : [];
+}
+
+function countUnapplied(workspace: string, seeds: Files): Map<string, number> {
+  const linesOf = (content: Buffer): string[] =>
+    content
+      .toString()
+      .split('\n')
+      .map((line) => line.trim());
+  const counts = new Map<string, number>();
+  for (const [path, content] of seeds) {
+    const live = isLearned(path) ? readIfPlain(join(workspace, path)) : undefined;
+    if (!live) continue;
+    const present = new Set(linesOf(live));
+    const missing = linesOf(content).filter((line) => line && !present.has(line));
+    if (missing.length > 0) counts.set(path, missing.length);
+  }
+  return counts;
+}
+
+/** A new `agent_id` would make a new agent, and leave the history, grants and jobs with the old one. */
+function refuseChangedId(ctx: Ctx, id: string, source: string, workspace: string): void {
+  const host = ctx.use('host');
+  if (new Installation(ctx, id).record()) return;
+  const sameSource = listDeployed(ctx).find((each) => each.record()!.deployment.source === source);
+  const sameWorkspace = host
+    .agents()
+    .find((agent) => agent !== id && agent !== 'main' && resolveLinks(host.agentDir(agent)) === workspace);
+  const former = sameSource?.id ?? sameWorkspace;
+  if (!former) return;
+  const [what, otherwise] = sameSource
+    ? [`source folder ${source}`, `Or set "agent_id" to "${former}".`]
+    : [`workspace ${workspace}`, `For a second agent, give ${id} a workspace of its own.`];
+  throw new Error(
+    `The manifest is for ${id}, and the ${what} belongs to the agent ${former}. To rename it with its memory, history, grants and jobs, run: claw agent rename ${former} ${id}\n${otherwise}`,
+  );
 }
 
 function hashesOf(files: Files): Hashes {

@@ -5,36 +5,36 @@ import type { CliRun } from '@claw/core';
 import { forAgent } from '@claw/core/lib';
 import { connectBot } from './bot.ts';
 import { lock, LOCK } from './locks.ts';
-import type { Ctx, Job, Shelf } from './shelf.ts';
-import { readIfPlain } from './workspace.ts';
+import type { Ctx, DeployedJob, Installation } from './installation.ts';
+import { readIfPlain } from './workspace-files.ts';
 
 type Run = Pick<CliRun, 'print' | 'warn' | 'call'>;
 
-export async function settle(ctx: Ctx, run: Run, shelf: Shelf): Promise<void> {
-  const { release, deployment } = shelf.record()!;
+export async function applyRecord(ctx: Ctx, run: Run, installation: Installation): Promise<void> {
+  const { release, deployment } = installation.record()!;
   const { bot, jobs } = deployment;
-  const scripts = join(shelf.codeDir(release), 'scripts');
-  if (!linkScripts(shelf.workspace(), scripts))
+  const scripts = join(installation.codeDir({ release, deployment }), 'scripts');
+  if (!linkScripts(installation.workspace(), scripts))
     run.warn(
       `The workspace has a scripts/ of its own. Move it away and deploy again, or the agent will not find ${scripts}.`,
     );
-  lockFiles(ctx, shelf).forEach(run.print);
+  lockFiles(ctx, installation).forEach(run.print);
 
-  const { former } = shelf.journal() ?? { former: deployment };
-  connectBot(ctx, shelf.id, bot, former?.bot);
+  const { former } = installation.journal() ?? { former: deployment };
+  connectBot(ctx, installation.id, bot, former?.bot);
   if (bot && !ctx.secrets.has(bot.tokenEnv))
     run.warn(`Its bot has no token yet. Set it with: claw secret set ${bot.tokenEnv}`);
   if (bot && bot.channel !== former?.bot?.channel)
     run.print(`Its bot is the channel ${bot.channel}. Message it, then run: claw pair approve CODE --owner`);
-  if (await run.call<boolean>('fleet.jobs', { agent: shelf.id, jobs }))
+  if (await run.call<boolean>('fleet.jobs', { agent: installation.id, jobs }))
     run.warn('Its agent turns need the gateway. Start it with `claw gateway start`.');
   remindOfCrontab(run, former?.jobs ?? [], jobs);
-  shelf.prune();
-  shelf.saveJournal(undefined);
+  installation.prune();
+  installation.saveJournal(undefined);
 }
 
 /** The crontab holds only the names and times of script jobs. */
-export function remindOfCrontab(run: Run, before: Job[], after: Job[]): void {
+export function remindOfCrontab(run: Run, before: DeployedJob[], after: DeployedJob[]): void {
   const [a, b] = [before, after].map((jobs) =>
     jobs.flatMap(({ name, cron, timeZone, command }) => (command ? [name, cron, timeZone] : [])).join('\n'),
   );
@@ -53,14 +53,14 @@ export function linkScripts(workspace: string, target: string | undefined): bool
 }
 
 /** Returns a line for each immutable file, saying which lock holds. */
-export function lockFiles(ctx: Ctx, shelf: Shelf): string[] {
-  const immutable = shelf.record()?.deployment.immutable ?? [];
+export function lockFiles(ctx: Ctx, installation: Installation): string[] {
+  const immutable = installation.record()?.deployment.immutable ?? [];
   const ours =
-    forAgent(ctx.config, shelf.id).sandbox === 'off'
+    forAgent(ctx.config, installation.id).sandbox === 'off'
       ? "claw's file tools, though not its commands, since the sandbox is off"
       : "claw's sandbox and file tools";
   return immutable.map((path) => {
-    const file = join(shelf.workspace(), path);
+    const file = join(installation.workspace(), path);
     const problem = readIfPlain(file) ? lock(file) : 'it is not a plain file';
     return problem
       ? `Lock: ${path} is held only by ${ours}. ${LOCK} failed (${problem}).`

@@ -1,5 +1,5 @@
 import { mkdirSync, readdirSync, rmSync } from 'node:fs';
-import { basename, join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import type { FleetJob } from './contract.ts';
 import type { Context } from '@claw/core';
 import { readText, replaceFile, resolveLinks, unlessMissing } from '@claw/core/lib';
@@ -9,11 +9,12 @@ import type manifest from './manifest.ts';
 export type Ctx = Context<typeof manifest>;
 
 const FORMAT = 1;
-/** So many releases and backups stay. */
-const KEPT = 10;
+const AGENT_MANIFEST = /^agents\/(?!shared\/)[^/]+\/manifest\.json$/;
+/** @limit The releases, and the backups, that are kept of each deployed agent. */
+const MAX_KEPT = 10;
 
 /** A script of the agent's. It has no absolute path, so it outlasts a move of the home. */
-export interface Command {
+export interface ScriptCommand {
   /** With its own options. Without one, the script runs by its `#!` line. */
   interpreter: string[];
   path: string;
@@ -22,8 +23,8 @@ export interface Command {
   secrets: string[];
 }
 
-export interface Job extends Omit<FleetJob, 'script'> {
-  command?: Command;
+export interface DeployedJob extends Omit<FleetJob, 'script'> {
+  command?: ScriptCommand;
 }
 
 export interface Bot {
@@ -41,8 +42,8 @@ export interface Deployment {
   source: string;
   workspace: string;
   bot?: Bot;
-  jobs: Job[];
-  probe?: Command;
+  jobs: DeployedJob[];
+  probe?: ScriptCommand;
   immutable: string[];
   /** The files in the workspace that deploys keep up to date. */
   files: Hashes;
@@ -60,7 +61,7 @@ export interface DeployRecord {
 }
 
 /** Exists while a deploy is under way, and says how to undo it. */
-export interface Journal {
+export interface DeployJournal {
   stamp: string;
   workspace: string;
   /** Each file that it changes, with the hash that it gets, unless it is removed. */
@@ -74,7 +75,7 @@ export interface Journal {
 }
 
 /** All that is kept of one deployed agent. No agent can write here. */
-export class Shelf {
+export class Installation {
   readonly id: string;
   readonly dir: string;
   readonly releases: string;
@@ -98,7 +99,7 @@ export class Shelf {
     return this.#read('record.json');
   }
 
-  journal(): Journal | undefined {
+  journal(): DeployJournal | undefined {
     return this.#read('journal.json');
   }
 
@@ -106,13 +107,14 @@ export class Shelf {
     this.#write('record.json', record);
   }
 
-  saveJournal(journal: Journal | undefined): void {
+  saveJournal(journal: DeployJournal | undefined): void {
     this.#write('journal.json', journal);
   }
 
-  /** The deployed copy of the agent's source folder. */
-  codeDir(release: string): string {
-    return join(this.releases, release, ownCode(this.id));
+  /** The deployed copy of the agent's source folder. It keeps the name that the agent had when it was deployed. */
+  codeDir({ release, deployment }: Pick<DeployRecord, 'release' | 'deployment'>): string {
+    const [manifest] = deployment.code.find(([path]) => AGENT_MANIFEST.test(path))!;
+    return join(this.releases, release, dirname(manifest));
   }
 
   /** Drops the oldest releases and backups, and what a killed process was writing. */
@@ -121,7 +123,7 @@ export class Shelf {
     const oldest = (folder: string, spared?: string): string[] =>
       entriesOf(folder)
         .filter((path) => !spared || !path.endsWith(spared))
-        .slice(0, 1 - KEPT);
+        .slice(0, 1 - MAX_KEPT);
     const unfinished = entriesOf(this.dir).filter((path) => path.endsWith('.tmp'));
     for (const path of [...oldest(this.releases, release), ...oldest(this.backups, stamp), ...unfinished])
       rmSync(path, { recursive: true, force: true });
@@ -144,19 +146,25 @@ export class Shelf {
 }
 
 /** A release is laid out as a fleet's repository is, so that imports work in both. */
-export function ownCode(id: string): string {
+export function codeFolderFor(id: string): string {
   return `agents/${id}`;
 }
 
-export function shelves(ctx: Ctx): Shelf[] {
-  return entriesOf(join(ctx.dataDir(), 'agents')).map((path) => new Shelf(ctx, basename(path)));
+export function listInstallations(ctx: Ctx): Installation[] {
+  return entriesOf(join(ctx.dataDir(), 'agents')).map((path) => new Installation(ctx, basename(path)));
 }
 
 /** Runs `work` as the only process that changes the fleet. */
-export async function alone<Result>(ctx: Ctx, work: () => Promise<Result>): Promise<Result> {
+export async function withDeployLock<Result>(ctx: Ctx, work: () => Promise<Result>): Promise<Result> {
+  const unlock = tryDeployLock(ctx);
+  return work().finally(unlock);
+}
+
+/** Returns what releases the lock, or throws if another process has it. */
+export function tryDeployLock(ctx: Ctx): () => void {
   const unlock = tryLock(join(ctx.dataDir(), 'deploy.lock'));
   if (!unlock) throw new Error('Another deploy is running. Try again when it has ended.');
-  return work().finally(unlock);
+  return unlock;
 }
 
 /** Less what a file manager leaves. */

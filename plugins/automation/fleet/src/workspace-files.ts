@@ -13,7 +13,7 @@ import {
 import { basename, dirname, join } from 'node:path';
 import { openExactly, readBytes, unlessMissing } from '@claw/core/lib';
 import { unlock } from './locks.ts';
-import { MAX_BYTES } from './source.ts';
+import { MAX_SOURCE_BYTES } from './source.ts';
 
 export function exists(path: string): boolean {
   return !!lstatSync(path, { throwIfNoEntry: false });
@@ -29,8 +29,8 @@ export function missingFolders(path: string): string[] {
 }
 
 /** Throws unless each step of a real path that exists is what it should be. */
-export function checkWay(path: string, kind: 'file' | 'folder' = 'file'): void {
-  if (dirname(path) !== path) checkWay(dirname(path), 'folder');
+export function refuseLinks(path: string, kind: 'file' | 'folder' = 'file'): void {
+  if (dirname(path) !== path) refuseLinks(dirname(path), 'folder');
   const stats = lstatSync(path, { throwIfNoEntry: false });
   if (!stats || (kind === 'file' ? stats.isFile() : stats.isDirectory())) return;
   const found = stats.isSymbolicLink() ? 'a link, which a deploy does not follow' : `not a ${kind}`;
@@ -38,8 +38,10 @@ export function checkWay(path: string, kind: 'file' | 'folder' = 'file'): void {
 }
 
 export function readLive(path: string): Buffer | undefined {
-  checkWay(path);
-  return unlessMissing(() => readBytes(openExactly(path), MAX_BYTES, `${path} is over the limit of 64 MiB.`));
+  refuseLinks(path);
+  return unlessMissing(() =>
+    readBytes(openExactly(path), MAX_SOURCE_BYTES, `${path} is over the limit of 64 MiB.`),
+  );
 }
 
 /** Nothing, where `readLive` would refuse. */
@@ -53,7 +55,7 @@ export function readIfPlain(path: string): Buffer | undefined {
 
 /** Replaces a file whole, or removes it. */
 export function writeLive(path: string, content: Buffer | undefined): void {
-  checkWay(path);
+  refuseLinks(path);
   unlock(path);
   if (!content) return rmSync(path, { force: true });
   dropDraft(path);

@@ -3,12 +3,19 @@ import { cpSync, existsSync, globSync, lstatSync, readdirSync, realpathSync, wri
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { parse } from 'yaml';
-import { fakeTelegram } from './fakes/telegram.ts';
-import { deployed, exampleFleet, saying, sourceFolder, tree, unlockAtEnd } from './support/fleet.ts';
-import { homeWithModel } from './support/home.ts';
-import { InProcessHome } from './support/in-process.ts';
-import { attempts, needsSandbox, put } from './support/sandbox.ts';
-import { toolResults } from './support/script.ts';
+import { fakeTelegram } from '../../../../test/fakes/telegram.ts';
+import {
+  deployed,
+  exampleFleet,
+  saying,
+  sourceFolder,
+  tree,
+  unlockAtEnd,
+} from '../../../../test/support/fleet.ts';
+import { homeWithModel } from '../../../../test/support/home.ts';
+import { InProcessHome } from '../../../../test/support/in-process.ts';
+import { attempts, needsSandbox, put } from '../../../../test/support/sandbox.ts';
+import { toolResults } from '../../../../test/support/script.ts';
 
 const hasPython = spawnSync('python3', ['--version']).status === 0 || !!process.env.CI;
 const daily = (name, message, more = {}) => ({ name, cron: '0 9 * * *', message, ...more });

@@ -5,8 +5,8 @@ import { basename, delimiter, dirname, isAbsolute, join, resolve } from 'node:pa
 import { expandHome, isInside, resolveLinks } from '@claw/core/lib';
 import { RUN_BY_OTHERS } from '@claw/core/lib/rights';
 import type { Declaration } from './schema.ts';
-import type { Ctx } from './shelf.ts';
-import { foldersOf, type Source } from './source.ts';
+import type { Ctx } from './installation.ts';
+import { listSourceFolders, type Source } from './source.ts';
 
 const SYSTEM = [
   '/bin',
@@ -22,12 +22,12 @@ const SYSTEM = [
   '/var/spool',
 ];
 
-export function workspaceOf(ctx: Ctx, { agent_id, workspace }: Declaration): string {
+export function resolveWorkspace(ctx: Ctx, { agent_id, workspace }: Declaration): string {
   return resolveLinks(resolve(expandHome(workspace ?? ctx.use('host').agentDir(agent_id))));
 }
 
 /** The agent's folder in claw's home. For a workspace elsewhere, it is a link. */
-export function entryOf(ctx: Ctx, id: string): string {
+export function getAgentEntry(ctx: Ctx, id: string): string {
   const dir = ctx.use('host').agentDir(id);
   return join(resolveLinks(dirname(dir)), basename(dir));
 }
@@ -45,7 +45,7 @@ export function checkWorkspace(
   source: Source,
   writable: string[],
 ): void {
-  const entry = entryOf(ctx, id);
+  const entry = getAgentEntry(ctx, id);
   for (const [what, places] of Object.entries(takenPlaces(ctx, id, source, workspace === entry))) {
     const place = places.find((each) => overlap(each, workspace));
     if (place)
@@ -73,7 +73,7 @@ function takenPlaces(ctx: Ctx, id: string, source: Source, usual: boolean): Reco
   const others = host.agents().filter((agent) => agent !== id);
   const git = source.repository ? [join(source.repository, '.git')] : [];
   const anywhere = {
-    'its own source': [...foldersOf(source), ...git],
+    'its own source': [...listSourceFolders(source), ...git],
     "another agent's workspace": others.map((agent) => host.agentDir(agent)),
   };
   if (usual) return anywhere;

@@ -14,8 +14,8 @@ import { hostname } from 'node:os';
 import { join } from 'node:path';
 import { tryLock } from '@claw/core/lib/system';
 import { expect, test } from 'vitest';
-import { deployed, saying, sourceFolder, tree } from './support/fleet.ts';
-import { put } from './support/sandbox.ts';
+import { deployed, saying, sourceFolder, tree } from '../../../../test/support/fleet.ts';
+import { put } from '../../../../test/support/sandbox.ts';
 
 const cron = (name, message, more = {}) => ({ name, cron: '0 9 * * *', message, ...more });
 

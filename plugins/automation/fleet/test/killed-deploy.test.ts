@@ -3,8 +3,8 @@ import { existsSync, readdirSync, readFileSync, renameSync, rmSync } from 'node:
 import { join } from 'node:path';
 import { tempDir } from '@claw/core/testing';
 import { expect, test } from 'vitest';
-import { deployed, saying, sourceFolder, tree, unlock } from './support/fleet.ts';
-import { put } from './support/sandbox.ts';
+import { deployed, saying, sourceFolder, tree, unlock } from '../../../../test/support/fleet.ts';
+import { put } from '../../../../test/support/sandbox.ts';
 
 const FIRST = {
   workspace: '~/work',
@@ -50,7 +50,7 @@ test.each(['a first deploy', 'an update'])(
     const snapshots = tempDir();
     const env = {
       SNAPSHOTS: snapshots,
-      NODE_OPTIONS: `--import=${import.meta.resolve('./support/snapshots.js')}`,
+      NODE_OPTIONS: `--import=${import.meta.resolve('../../../../test/support/snapshots.js')}`,
     };
     expect(await fix.home.start(['deploy', fix.dir, '--yes-updates'], { env }).done).toMatchObject({
       code: 0,

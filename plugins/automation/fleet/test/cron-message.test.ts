@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { join } from 'shlex';
 import { expect, test } from 'vitest';
-import { commandIn } from '../src/messages.ts';
+import { parseCronMessage } from '../src/cron-message.ts';
 
 const word = fc.string({ unit: fc.constantFrom(...`ab -;|&<>$()?'"%#é`.split('')), maxLength: 8 });
 
@@ -9,7 +9,7 @@ test('quoted paths and options reach the script as they were written', () => {
   const property = fc.property(word, fc.array(word, { maxLength: 3 }), (name, values) => {
     const path = `scripts/${name}.py`;
     const args = values.map((value) => `--key=${value}`);
-    const command = commandIn(`run python3 ${join([path, ...args])}`, [path]);
+    const command = parseCronMessage(`run python3 ${join([path, ...args])}`, [path]);
     expect(command).toEqual({ interpreter: ['python3'], path, args });
   });
   fc.assert(property, { seed: 1, numRuns: 300 });
@@ -20,7 +20,7 @@ test('an operator after the script is refused, with or without spaces', () => {
   const space = fc.constantFrom('', ' ', '\n');
   const property = fc.property(space, operator, word, (gap, syntax, rest) => {
     const message = `run python3 scripts/a.py${gap}${syntax}${rest}`;
-    expect(() => commandIn(message, ['scripts/a.py'])).toThrow('without a shell');
+    expect(() => parseCronMessage(message, ['scripts/a.py'])).toThrow('without a shell');
   });
   fc.assert(property, { seed: 1, numRuns: 300 });
 });

@@ -1,0 +1,27 @@
+import { join } from 'node:path';
+import type { AgentRename } from '@claw/agents';
+import { linkScripts } from './apply-record.ts';
+import { type Ctx, Installation, tryDeployLock } from './installation.ts';
+
+/** Moves an agent's record, releases and backups. `afterCommit` defers what needs the workspace in its new place. */
+export function renameInstallation(
+  ctx: Ctx,
+  rename: AgentRename,
+  afterCommit: (effect: () => void) => void,
+): void {
+  const [before, after] = [new Installation(ctx, rename.from), new Installation(ctx, rename.to)];
+  // A rename that was cut off may have moved the record already.
+  const record = before.record() ?? after.record();
+  if (before.journal())
+    throw new Error(`A deploy of ${rename.from} has not finished. Deploy it again first.`);
+  if (record && rename.isRemoval)
+    throw new Error(`${rename.from} is deployed. First run: claw fleet remove ${rename.from}`);
+  rename.moveFile(before.dir, after.dir);
+  if (!record) return;
+
+  tryDeployLock(ctx)();
+  afterCommit(() => linkScripts(after.workspace(), join(after.codeDir(record), 'scripts')));
+  rename.advise(`Set "agent_id" to "${rename.to}" in its manifest.json before the next deploy.`);
+  if (record.deployment.jobs.length > 0)
+    rename.advise('If your crontab fires its jobs, run `claw cron sync`, since the lines name the agent.');
+}
