@@ -1,8 +1,6 @@
 import type { Embeddings, Log, Services } from '../../contracts/index.ts';
 import { messageOf } from '../../lib/errors.ts';
 
-export * from '../script/index.ts';
-
 /** An optional service that the work in hand cannot do without. Throws, naming its `plugin`, if it is off. */
 export async function need<Name extends keyof Services>(
   ctx: { find(name: NoInfer<Name>): Promise<unknown> },

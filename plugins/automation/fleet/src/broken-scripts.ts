@@ -1,5 +1,5 @@
 // Finds the scripts that could not even start. It runs none of them, since a job's script acts on the world.
-import { spawnSync } from 'node:child_process';
+import { spawnSync, type SpawnSyncReturns } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { basename, delimiter, dirname, extname, isAbsolute, join } from 'node:path';
 import { expandHome, interpreterFor, isInside, oneLine, resolveLinks } from '@claw/core/lib';
@@ -99,7 +99,7 @@ function parseAlone(parser: string, [path, content]: SourceFile): string[] {
   return status === 0 ? [] : [`${path}: ${oneLine(stderr || stdout, 300)}`];
 }
 
-function runParser(parser: string, args: string[], input: string | Buffer) {
+function runParser(parser: string, args: string[], input: string | Buffer): SpawnSyncReturns<string> {
   return spawnSync(parser, args, { input, cwd: '/', encoding: 'utf8', timeout: MAX_PARSE_MS });
 }
 

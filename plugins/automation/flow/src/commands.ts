@@ -3,7 +3,7 @@ import { resolve } from 'node:path';
 import type { FlowResult } from './contract.ts';
 import type { CliRun } from '@claw/core';
 import { isRecord, messageOf, pipedInput } from '@claw/core/lib';
-import { callBack, isInsideRun } from '@claw/core/lib/system';
+import { callBack, isInsideRun } from '@claw/core/lib/script';
 import type { FlowParams } from './requests.ts';
 import { quoted } from './words.ts';
 

@@ -2,7 +2,7 @@ import { resolve } from 'node:path';
 import type { InferenceParams, Inferred } from './contract.ts';
 import type { CliRun, Context, Schema, Shape } from '@claw/core';
 import { messageOf, pipedInput, readUtf8 } from '@claw/core/lib';
-import { callBack, isInsideRun } from '@claw/core/lib/system';
+import { callBack, isInsideRun } from '@claw/core/lib/script';
 import { parseJson } from '@claw/core/lib/json';
 import type manifest from './manifest.ts';
 

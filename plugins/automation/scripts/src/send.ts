@@ -1,6 +1,7 @@
 import type { Context, Delivery } from '@claw/core';
 import { pipedInput } from '@claw/core/lib';
-import { callBack, isInsideRun, need } from '@claw/core/lib/system';
+import { callBack, isInsideRun } from '@claw/core/lib/script';
+import { need } from '@claw/core/lib/system';
 import type manifest from './manifest.ts';
 
 const MAX_BYTES = 256 * 1024;

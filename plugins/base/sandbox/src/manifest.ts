@@ -6,7 +6,6 @@ export default defineManifest({
   secrets: ['*'],
   provides: { sandbox: '1.0.0' },
   requires: { host: '^1', policy: '^1', history: '^1', outbox: '^1' },
-  optional: { models: '^1', inference: '^1', flows: '^1' },
   config: T.Object({
     commandLimits: T.Object(
       {
