@@ -10,14 +10,14 @@ import type {
 import { isModelError, unlessAborted } from '@claw/core/lib';
 import { tokensIn, totalUsage } from '@claw/core/lib/conversation';
 import { messageFor } from '@claw/core/lib/engine';
-import { Calls } from './calls.ts';
-import { thinkingFor } from './choices.ts';
+import { ToolCalls } from './calls.ts';
+import { thinkingLevel } from './choices.ts';
 import { gatherNotes } from './extensions.ts';
 import type { Steps } from './loop.ts';
 import { describeChanges } from './prompt.ts';
 import { ContextBudget } from './context-budget.ts';
 import type { TurnScope } from './scope.ts';
-import { cutOffResult, describeCutOffCalls, Waits } from './waits.ts';
+import { cutOffResult, describeCutOffCalls, ApprovalWaits } from './approval-waits.ts';
 
 const MAX_OVERFLOWS = 4;
 const STOPPED = 'Your last turn was stopped. Go on with it only as far as this message asks.';
@@ -26,14 +26,14 @@ const STOPPED = 'Your last turn was stopped. Go on with it only as far as this m
 export class AgentTurn implements Steps {
   readonly #scope: TurnScope;
   readonly #budget: ContextBudget;
-  readonly #calls: Calls;
-  readonly #waits: Waits;
+  readonly #calls: ToolCalls;
+  readonly #waits: ApprovalWaits;
 
   constructor(scope: TurnScope) {
     this.#scope = scope;
     this.#budget = new ContextBudget(scope);
-    this.#waits = new Waits(scope.ctx.use('store'), scope.turn.id, scope.signal);
-    this.#calls = new Calls(scope, this.#waits);
+    this.#waits = new ApprovalWaits(scope.ctx.use('store'), scope.turn.id, scope.signal);
+    this.#calls = new ToolCalls(scope, this.#waits);
   }
 
   /** Stores the inputs, or picks up where an earlier process stopped. Returns false if the turn has ended. */
@@ -71,7 +71,7 @@ export class AgentTurn implements Steps {
         signal,
         onText,
         cacheKey: turn.conversation.id,
-        thinking: thinkingFor(ctx, turn.conversation),
+        thinking: thinkingLevel(ctx, turn.conversation),
       };
       try {
         return await unlessAborted(signal, ctx.use('models').complete(model.chain, request, progress));
@@ -148,18 +148,20 @@ export class AgentTurn implements Steps {
     const oneAtATime = last?.role === 'assistant' && this.ordered(last.calls);
     const open = transcript.openCalls.map((call, index) => ({
       call,
-      fate: oneAtATime && index > 0 ? ('unbegun' as const) : this.#waits.of(call.id),
+      progress: oneAtATime && index > 0 ? ('unbegun' as const) : this.#waits.of(call.id),
     }));
-    const risky = open.filter(({ call, fate }) => fate !== 'unbegun' && !toolbox.get(call.name)?.readOnly);
+    const risky = open.filter(
+      ({ call, progress }) => progress !== 'unbegun' && !toolbox.get(call.name)?.readOnly,
+    );
     this.#commit(() => {
-      for (const { call, fate } of open) {
-        transcript.append(cutOffResult(call.id, fate));
+      for (const { call, progress } of open) {
+        transcript.append(cutOffResult(call.id, progress));
         this.#waits.forget(call.id);
       }
       if (risky.length === 0) return;
       const lines = open
         .filter(({ call }) => !toolbox.get(call.name)?.readOnly)
-        .map(({ call, fate }) => ({ fate, line: toolbox.line(call, config.toolEmoji) }));
+        .map(({ call, progress }) => ({ progress, line: toolbox.line(call, config.toolEmoji) }));
       this.#end({ status: 'interrupted', text: describeCutOffCalls(lines) });
     });
     return risky.length === 0;

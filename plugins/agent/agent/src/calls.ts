@@ -3,16 +3,16 @@ import { escapeNoteTags, messageOf, unlessAborted } from '@claw/core/lib';
 import { isShowable } from '@claw/core/lib/engine';
 import type { TurnScope } from './scope.ts';
 import type { Toolbox } from './toolbox.ts';
-import { cutOffResult, type Waits } from './waits.ts';
+import { cutOffResult, type ApprovalWaits } from './approval-waits.ts';
 
 /** Runs a turn's tool calls, and turns whatever happens into a result. */
-export class Calls {
+export class ToolCalls {
   readonly #scope: TurnScope;
-  readonly #waits: Waits;
+  readonly #waits: ApprovalWaits;
   /** What commits together with the result of a call, by the call's id. */
   readonly #effects = new Map<string, (() => void)[]>();
 
-  constructor(scope: TurnScope, waits: Waits) {
+  constructor(scope: TurnScope, waits: ApprovalWaits) {
     this.#scope = scope;
     this.#waits = waits;
   }

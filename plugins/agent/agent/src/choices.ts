@@ -17,7 +17,7 @@ export const MIGRATIONS = [
 export const NO_MODEL = 'No model is set up yet. Run `claw onboard` to add one.';
 
 /** The conversation's model, then its fallbacks. */
-export function chainFor(ctx: Ctx, { id, agent, profile }: Conversation): string[] {
+export function modelChain(ctx: Ctx, { id, agent, profile }: Conversation): string[] {
   const chosen = ctx
     .use('store')
     .get<{ model: string }>('SELECT model FROM agent_models WHERE conversation = ?', id);
@@ -25,7 +25,7 @@ export function chainFor(ctx: Ctx, { id, agent, profile }: Conversation): string
 }
 
 /** The conversation's reasoning level, or else its agent's. */
-export function thinkingFor(ctx: Ctx, { id, agent }: Conversation): Thinking | undefined {
+export function thinkingLevel(ctx: Ctx, { id, agent }: Conversation): Thinking | undefined {
   const chosen = ctx
     .use('store')
     .get<{ level: Thinking }>('SELECT level FROM agent_thinking WHERE conversation = ?', id);
@@ -41,7 +41,7 @@ export function chooseModel(ctx: Ctx, conversation: Conversation, model: string)
     ctx.use('models').check(model);
     store.run('INSERT OR REPLACE INTO agent_models VALUES (?, ?)', conversation.id, model);
   }
-  const chain = chainFor(ctx, conversation).map((name) => `\`${name}\``);
+  const chain = modelChain(ctx, conversation).map((name) => `\`${name}\``);
   return chain.length > 0 ? `The model is ${chain.join(', then ')}.` : NO_MODEL;
 }
 
@@ -57,7 +57,7 @@ export function chooseThinking(ctx: Ctx, conversation: Conversation, text: strin
   } else if (asked) {
     throw new Error(`That is not a reasoning level. Use /think with ${choices}.`);
   }
-  const level = thinkingFor(ctx, conversation);
+  const level = thinkingLevel(ctx, conversation);
   return level
     ? `The reasoning level is \`${level}\`, or the nearest that the model has.`
     : `The model decides how hard it reasons. Use /think with ${choices}.`;

@@ -2,7 +2,7 @@ import type { Context } from '@claw/core';
 import { chooseModel, chooseThinking } from './choices.ts';
 import type manifest from './manifest.ts';
 import { ContextBudget } from './context-budget.ts';
-import { scopeFor } from './scope.ts';
+import { openTurnScope } from './scope.ts';
 import { describeContext, describeUsage } from './usage.ts';
 
 type Ctx = Context<typeof manifest>;
@@ -15,8 +15,8 @@ export function addCommands(ctx: Ctx): void {
   ctx.add('commands', 'usage', (_, { conversation: { id } }) =>
     describeUsage([...history.recent(id, history.start(id))]),
   );
-  ctx.add('commands', 'context', async (_, turn) => describeContext(await scopeFor(ctx, turn)));
+  ctx.add('commands', 'context', async (_, turn) => describeContext(await openTurnScope(ctx, turn)));
   ctx.add('commands', 'compact', async (_, turn) =>
-    new ContextBudget(await scopeFor(ctx, turn)).compactNow(),
+    new ContextBudget(await openTurnScope(ctx, turn)).compactNow(),
   );
 }

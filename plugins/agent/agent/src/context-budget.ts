@@ -3,7 +3,7 @@ import { messageOf } from '@claw/core/lib';
 import { promptTokens, tokensOf, totalTokens } from '@claw/core/lib/conversation';
 import { repair } from '@claw/core/lib/engine';
 import { type TurnScope, WINDOW_SHARE } from './scope.ts';
-import { squeeze } from './squeeze.ts';
+import { dropOldToolOutputs } from './old-outputs.ts';
 
 // Shares of the tokens that the system prompt and the tools leave for messages.
 const COMPACT_AT = 0.9;
@@ -30,7 +30,7 @@ export class ContextBudget {
     const used = totalTokens(transcript.messages);
     if (used > budget * (this.#summaryFailed ? 1 : COMPACT_AT)) await this.#makeRoom(budget, used > budget);
 
-    const messages = repair(squeeze(transcript.messages, this.#budget(tools)));
+    const messages = repair(dropOldToolOutputs(transcript.messages, this.#budget(tools)));
     return { system: transcript.context!.system, messages, tools };
   }
 

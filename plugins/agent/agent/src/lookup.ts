@@ -1,8 +1,8 @@
 import type { Tool } from '@claw/core';
-import { firstOf } from './prompt.ts';
+import { listFirst } from './prompt.ts';
 
-const MAX_FOUND = 5;
-const MAX_LISTED = 100;
+const MAX_FOUND_TOOLS = 5;
+const MAX_LISTED_TOOLS = 100;
 
 /** The `tools` tool. */
 export const lookUpTools: Tool<{ query: string }> = async ({ query }, { tools }) => {
@@ -14,13 +14,13 @@ export const lookUpTools: Tool<{ query: string }> = async ({ query }, { tools })
     ({ name, description, group = '' }) => `${group} ${name} ${description}`,
   );
   // "search the web" names one tool and means another, so a name settles it only when there is nothing else.
-  const described = named.length === words.length ? [] : index.search(query, MAX_FOUND);
+  const described = named.length === words.length ? [] : index.search(query, MAX_FOUND_TOOLS);
   const offers = [...new Set([...named, ...described.map(({ item }) => item)])].map(({ name }) => name);
   const members = tools.filter(({ group }) => group?.toLowerCase() === words.join(' '));
   const others = members.map(({ name }) => name).filter((name) => !offers.includes(name));
   const lines = [
     offers.length > 0 && `You can now call: ${offers.join(', ')}.`,
-    others.length > 0 && `In that group, to look up by name: ${firstOf(others, MAX_LISTED)}.`,
+    others.length > 0 && `In that group, to look up by name: ${listFirst(others, MAX_LISTED_TOOLS)}.`,
   ].filter(Boolean);
   if (lines.length > 0) return { text: lines.join('\n'), offers };
 

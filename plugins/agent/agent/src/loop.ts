@@ -1,5 +1,5 @@
 import type { AssistantMessage, Outcome, ToolCall, ToolMessage } from '@claw/core';
-import { Repeats } from './repeats.ts';
+import { RepeatDetector } from './repeats.ts';
 
 /** All that the loop does to the world. */
 export interface Steps {
@@ -21,7 +21,7 @@ export interface Steps {
  * the loop pauses only before a model call.
  */
 export async function loop(steps: Steps): Promise<void> {
-  const repeats = new Repeats();
+  const repeats = new RepeatDetector();
   const run = async (call: ToolCall): Promise<void> => steps.store(repeats.note(call, await steps.run(call)));
 
   while (!steps.shouldPause()) {

@@ -15,6 +15,7 @@ export default defineManifest({
     }),
   ),
   contributes: {
+    agentRenames: { agent: {} },
     engines: { agent: {} },
     tools: {
       tools: {

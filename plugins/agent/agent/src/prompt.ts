@@ -9,20 +9,21 @@ export const BASE_PROMPT = `You are a personal AI agent, running on your owner's
 - When a tool refuses something, do not look for a way round. Say what is blocked, and pass on the fix that the refusal names.`;
 
 /** Past this, only the count is given, and the tools are found by search. */
-const MAX_NAMED = 40;
-const MAX_GROUPS = 25;
+const MAX_NAMED_TOOLS = 40;
+const MAX_NAMED_GROUPS = 25;
 
 export function moreTools(tools: { name: string; group?: string }[]): string | undefined {
   const single = tools.flatMap(({ name, group }) => (group ? [] : name));
   const groups = [...new Set(tools.flatMap(({ group }) => group ?? []))];
   const lines = [
-    single.length > 0 && `More tools, to look up with \`tools\` before use: ${firstOf(single, MAX_NAMED)}.`,
-    groups.length > 0 && `Groups of tools, to search with \`tools\`: ${firstOf(groups, MAX_GROUPS)}.`,
+    single.length > 0 &&
+      `More tools, to look up with \`tools\` before use: ${listFirst(single, MAX_NAMED_TOOLS)}.`,
+    groups.length > 0 && `Groups of tools, to search with \`tools\`: ${listFirst(groups, MAX_NAMED_GROUPS)}.`,
   ];
   return lines.filter(Boolean).join('\n') || undefined;
 }
 
-export function firstOf(names: string[], most: number): string {
+export function listFirst(names: string[], most: number): string {
   return names.slice(0, most).join(', ') + (names.length > most ? `, and ${names.length - most} more` : '');
 }
 

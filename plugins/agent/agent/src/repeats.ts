@@ -2,13 +2,16 @@ import type { ToolCall, ToolMessage } from '@claw/core';
 import { oneLine } from '@claw/core/lib';
 
 const WARN_AT_SAME_RESULT = 3;
-const STOP_AT_SAME_RESULT = 5;
-/** Higher, since polling repeats a call for a good reason. */
-const STOP_AT_SAME_CALL = 30;
-const STOP_AT_FAILURES = 15;
+/** @limit How often a turn may make the same call with the same result. */
+const MAX_SAME_RESULTS = 5;
+// Higher, since polling repeats a call for a good reason.
+/** @limit How often a turn may make the same call with nothing new in between. */
+const MAX_SAME_CALLS = 30;
+/** @limit The tool calls that may fail in a row before the turn ends. */
+const MAX_FAILED_CALLS = 15;
 
 /** Notices a model that is going round in circles. */
-export class Repeats {
+export class RepeatDetector {
   /** Why the turn must end, once it must. */
   stuck?: string;
   readonly #seen = new Set<string>();
@@ -27,9 +30,9 @@ export class Repeats {
     this.#failures = result.failed ? this.#failures + 1 : 0;
 
     const same = results.filter((text) => text === result.text).length;
-    if (same >= STOP_AT_SAME_RESULT || results.length >= STOP_AT_SAME_CALL) {
+    if (same >= MAX_SAME_RESULTS || results.length >= MAX_SAME_CALLS) {
       this.#stop(`I kept repeating the same \`${name}\` call`, result);
-    } else if (this.#failures >= STOP_AT_FAILURES) {
+    } else if (this.#failures >= MAX_FAILED_CALLS) {
       this.#stop(`${this.#failures} tool calls in a row failed`, result);
     }
     if (same < WARN_AT_SAME_RESULT) return result;

@@ -1,7 +1,7 @@
 import type { Actor, Call, Context, Rights, ToolSource, Turn } from '@claw/core';
 import { forAgent } from '@claw/core/lib';
 import { cap } from '@claw/core/lib/engine';
-import { chainFor, NO_MODEL } from './choices.ts';
+import { modelChain, NO_MODEL } from './choices.ts';
 import { allTools, gatherSections, gatherToolSources } from './extensions.ts';
 import type manifest from './manifest.ts';
 import type { Sections } from './prompt.ts';
@@ -10,9 +10,10 @@ import { Transcript } from './transcript.ts';
 
 /** The rest of the window is left for the answer, and for error in the estimate. */
 export const WINDOW_SHARE = 0.8;
-const MAX_OUTPUT_CHARACTERS = 30_000;
+/** @limit A tool's result as the model sees it. The whole of a longer one is saved to a file. */
+const MAX_OUTPUT_CHARS = 30_000;
 /** Providers take as few as 128 tools in a request. */
-const MAX_GROUPED_ON_OFFER = 60;
+const MAX_OFFERED_GROUPED_TOOLS = 60;
 
 export interface Model {
   /** The model, then its fallbacks. */
@@ -42,7 +43,7 @@ export class TurnScope {
     this.signal = signal;
     this.model = model;
     this.config = forAgent(ctx.config, turn.conversation.agent);
-    this.outputLimit = Math.min(MAX_OUTPUT_CHARACTERS, Math.floor(model.window / 2));
+    this.outputLimit = Math.min(MAX_OUTPUT_CHARS, Math.floor(model.window / 2));
     this.transcript = new Transcript(ctx.use('history'), turn, model.window * WINDOW_SHARE);
   }
 
@@ -70,8 +71,8 @@ export class TurnScope {
     this.transcript.offer(names.filter((name) => toolbox.get(name)));
     const { tools } = this.transcript.context!;
     const grouped = tools.filter((name) => toolbox.get(name)?.group);
-    if (grouped.length <= MAX_GROUPED_ON_OFFER) return;
-    const dropped = grouped.slice(0, -MAX_GROUPED_ON_OFFER / 2);
+    if (grouped.length <= MAX_OFFERED_GROUPED_TOOLS) return;
+    const dropped = grouped.slice(0, -MAX_OFFERED_GROUPED_TOOLS / 2);
     this.transcript.update({ tools: tools.filter((name) => !dropped.includes(name)) });
   }
 
@@ -110,12 +111,12 @@ export class TurnScope {
   }
 }
 
-export async function scopeFor(
+export async function openTurnScope(
   ctx: Context<typeof manifest>,
   turn: Turn,
   signal = turn.signal,
 ): Promise<TurnScope> {
-  const chain = chainFor(ctx, turn.conversation);
+  const chain = modelChain(ctx, turn.conversation);
   if (!chain[0]) throw new Error(NO_MODEL);
   const model = { chain, window: await ctx.use('models').window(chain[0]) };
   return new TurnScope(ctx, turn, signal, model, await ctx.use('policy').rights(turn));

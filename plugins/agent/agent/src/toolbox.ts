@@ -22,7 +22,7 @@ export interface KnownTool extends ToolDeclaration, Partial<Pick<SourcedTool, 'g
 }
 
 /** With more grouped tools than this, even a turn that was not given `tools` looks them up. */
-const MAX_OFFERED_AT_ONCE = 20;
+const MAX_TOOLS_WITHOUT_LOOKUP = 20;
 
 /** The tools that one turn may use, and the checks that every call goes through. */
 export class Toolbox {
@@ -35,7 +35,7 @@ export class Toolbox {
     const isAllowed = (name: string): boolean =>
       rights.tools?.some((entry) => coversTool(entry, name)) ?? true;
     const allowed = all.filter(({ name }) => isAllowed(name));
-    const crowded = allowed.filter(({ group }) => group).length > MAX_OFFERED_AT_ONCE;
+    const crowded = allowed.filter(({ group }) => group).length > MAX_TOOLS_WITHOUT_LOOKUP;
     const lookup = crowded && !isAllowed('tools') ? all.filter(({ name }) => name === 'tools') : [];
     const given = new Map(conversation.profile?.tools.map((spec) => [spec.name, spec]));
     const offersAll = conversation.kind === 'subagent' || !isAllowed('tools');

@@ -1,7 +1,7 @@
 import { cap, repair } from '@claw/core/lib/engine';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { squeeze } from '../src/squeeze.ts';
+import { dropOldToolOutputs } from '../src/old-outputs.ts';
 
 const text = fc.constantFrom('', ' ', 'a', 'some words '.repeat(40));
 const id = fc.constantFrom('1', '2', '3');
@@ -14,7 +14,7 @@ const message = fc.oneof(
 
 test('any history, however damaged or squeezed, becomes one that a provider accepts', () => {
   const property = fc.property(fc.array(message, { maxLength: 12 }), fc.nat(400), (stored, budget) => {
-    const messages = repair(squeeze(stored, budget));
+    const messages = repair(dropOldToolOutputs(stored, budget));
     expect(messages[0]?.role ?? 'user').toBe('user');
 
     let owed = [];

@@ -6,10 +6,10 @@ import { FullDiskNotices } from './full-disk.ts';
 import { inputId, type Intake, type Source } from './intake.ts';
 import { ChannelSender } from './channel-sender.ts';
 import type manifest from './manifest.ts';
-import { Values } from './values.ts';
+import { StoredValues } from './values.ts';
 
 /** One configured account of a channel, and its connection. */
-export class Account {
+export class ChannelAccount {
   readonly name: string;
   sender?: ChannelSender;
   readonly #ctx: Context<typeof manifest>;
@@ -54,7 +54,7 @@ export class Account {
     const channel = await ctx.load('channels', kind);
     const link = this.#link({ account: this.name, kind, local }, settings);
     const connection = await channel.connect({ ...link, sendOnly: sendOnly && !local });
-    const sender = new ChannelSender(connection, new Values(ctx.use('store'), `line ${this.name}`));
+    const sender = new ChannelSender(connection, new StoredValues(ctx.use('store'), `line ${this.name}`));
 
     ctx.defer(() => sender.close());
     this.sender = sender;
@@ -64,7 +64,7 @@ export class Account {
   #link(source: Source, settings: Record<string, unknown>): ChannelLink {
     const { name } = this;
     const ctx = this.#ctx;
-    const values = new Values(ctx.use('store'), `channel ${name}`);
+    const values = new StoredValues(ctx.use('store'), `channel ${name}`);
     const notices = new FullDiskNotices(name);
     return {
       name,

@@ -2,10 +2,10 @@ import type { Context } from '@claw/core';
 import { expectedSenderId, fenced, kindOf, listing } from '@claw/core/lib';
 import { ownerIsAlone } from './command-engine.ts';
 import type manifest from './manifest.ts';
-import type { People } from './people.ts';
+import type { Pairings } from './people.ts';
 
 /** The commands that decide who may talk to claw, in the chat and on the command line. */
-export function addAdminCommands(ctx: Context<typeof manifest>, people: People): void {
+export function addAdminCommands(ctx: Context<typeof manifest>, people: Pairings): void {
   function table(json?: boolean): string {
     const entries = [
       ...people.list().map(({ channel, id, name, role }) => ({ channel, id, name, role, code: undefined })),

@@ -4,12 +4,12 @@ import { addressKey } from '@claw/core/lib/conversation';
 import { EditedPreviews } from './edited-previews.ts';
 import { Pacer } from './pacer.ts';
 import { Preview } from './preview.ts';
-import type { Values } from './values.ts';
+import type { StoredValues } from './values.ts';
 
 /** How long a message waits for a draft that is on its way, which would otherwise show after it. */
 const DRAFT_WAIT_MS = 2000;
 /** A channel that hangs must not hold its chat for ever. It allows for a large upload. */
-const SEND_MS = 5 * 60_000;
+const MAX_SEND_MS = 5 * 60_000;
 
 /** All that goes out through one connection: split to its limits, paced, with live progress. */
 export class ChannelSender implements Courier {
@@ -20,7 +20,7 @@ export class ChannelSender implements Courier {
   readonly #previews = new Map<string, Preview>();
   readonly #drafting = new Map<string, Promise<void>>();
 
-  constructor(connection: Connection, values: Values) {
+  constructor(connection: Connection, values: StoredValues) {
     this.#connection = connection;
     this.deduplicates = connection.deduplicates ?? false;
     this.#pacer = new Pacer((to) => connection.limits.intervalMs?.(to) ?? 0);
@@ -48,7 +48,11 @@ export class ChannelSender implements Courier {
 
   async send(piece: Piece): Promise<void> {
     try {
-      await within(SEND_MS, () => this.#connection.send(piece), 'the channel never said whether it was sent');
+      await within(
+        MAX_SEND_MS,
+        () => this.#connection.send(piece),
+        'the channel never said whether it was sent',
+      );
     } catch (error) {
       this.#heed(piece.to, error);
       throw error;

@@ -4,7 +4,7 @@ import { kindOf, messageOf } from '@claw/core/lib';
 import type manifest from './manifest.ts';
 
 /** Long enough for the outbox to try a busy platform several times. */
-const PATIENCE_MS = 20_000;
+const MAX_DELIVERY_WAIT_MS = 20_000;
 const POLL_MS = 25;
 
 /** Sees messages out of a process that may be about to end. */
@@ -39,7 +39,7 @@ export class Deliverer {
 
     const problems = new Map<string, string | undefined>();
     for (const channel of new Set(waiting())) problems.set(channel, await this.#open(channel));
-    const deadline = Date.now() + PATIENCE_MS;
+    const deadline = Date.now() + MAX_DELIVERY_WAIT_MS;
     while (Date.now() < deadline && !this.#draining && waiting().some((channel) => !problems.get(channel)))
       await sleep(POLL_MS, undefined, { signal: this.#ctx.signal });
 

@@ -2,6 +2,7 @@ import type { Attachment, Conversation, History, Inbound } from '@claw/core';
 import { codeOf, messageOf, oneLine } from '@claw/core/lib';
 import { fileTooLarge, MAX_FILE_BYTES } from '@claw/core/lib/attachments';
 
+/** @limit The files in one message. */
 const MAX_FILES = 20;
 
 /** Keeps a message's files. One that cannot be had does not hold back the rest, or the text. */

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Address, PreviewMessages } from '@claw/core';
 import { backoffMs, briefly, isNotSent, within } from '@claw/core/lib';
 import { addressKey } from '@claw/core/lib/conversation';
-import type { Values } from './values.ts';
+import type { StoredValues } from './values.ts';
 
 /** A preview outlasts its turn by this long at most, so that the reply can take its place without a gap. */
 const LINGER_MS = 1000;
@@ -29,14 +29,14 @@ interface Shown {
  */
 export class EditedPreviews {
   readonly #messages: PreviewMessages;
-  readonly #values: Values;
+  readonly #values: StoredValues;
   readonly #traces: Set<Trace>;
   readonly #shown = new Map<string, Shown>();
   readonly #removals = new Set<Promise<void>>();
   readonly #closed = new AbortController();
 
   /** Removes the previews that an earlier process left. */
-  constructor(messages: PreviewMessages, values: Values) {
+  constructor(messages: PreviewMessages, values: StoredValues) {
     this.#messages = messages;
     this.#values = values;
     this.#traces = new Set(JSON.parse(values.get(KEY) ?? '[]'));

@@ -1,7 +1,7 @@
 import type { ChannelHealth, Context } from '@claw/core';
 import { briefly, kindOf, listing } from '@claw/core/lib';
 import { replyAddresses } from '@claw/core/lib/conversation';
-import { Account } from './account.ts';
+import { ChannelAccount } from './account.ts';
 import { addAdminCommands } from './admin-commands.ts';
 import { Addresses } from './addresses.ts';
 import { announce, recordTaskReply } from './announcements.ts';
@@ -11,7 +11,7 @@ import { addConversationCommands } from './conversation-commands.ts';
 import { Deliverer } from './delivery.ts';
 import { Intake } from './intake.ts';
 import type manifest from './manifest.ts';
-import { People } from './people.ts';
+import { Pairings } from './people.ts';
 import { routeLocal } from './routes.ts';
 import { MIGRATIONS } from './tables.ts';
 
@@ -22,14 +22,14 @@ export default function start(ctx: Context<typeof manifest>): void {
   ctx.use('store').migrate('chat', MIGRATIONS);
   const configured = Object.keys(ctx.config.channels);
   const kinds = new Map(configured.map((name) => [name, kindOf(name, ctx.list('channels'))?.declaration]));
-  const people = new People(ctx.use('store'), ctx.use('outbox'), kinds);
+  const people = new Pairings(ctx.use('store'), ctx.use('outbox'), kinds);
   people.findOwnerChat();
   const intake = new Intake(ctx, people);
   ctx.defer(() => intake.refusals.stop());
-  const accounts = new Map<string, Account>();
+  const accounts = new Map<string, ChannelAccount>();
 
-  function account(name: string): Account {
-    if (!accounts.has(name)) accounts.set(name, new Account(ctx, intake, name));
+  function account(name: string): ChannelAccount {
+    if (!accounts.has(name)) accounts.set(name, new ChannelAccount(ctx, intake, name));
     return accounts.get(name)!;
   }
   const health = (): ChannelHealth[] => configured.map((name) => account(name).health());
@@ -74,6 +74,10 @@ export default function start(ctx: Context<typeof manifest>): void {
   addConversationCommands(ctx, intake);
   addAdminCommands(ctx, people);
 
+  ctx.add('agentRenames', 'chat', (rename) => {
+    rename.moveNames('chat_overheard', 'conversation');
+    intake.renameConversations((id) => rename.name(id));
+  });
   ctx.add('methods', 'chat.channels', health);
   ctx.add('checks', 'channels', async () => checkChannels(ctx, health()));
   ctx.add('cli', 'channel list', ({ options: { json }, print }) =>

@@ -13,11 +13,11 @@ import { clip, forAgent, inputRefused, isInputRefused, kindOf, oneLine } from '@
 import { commandIn } from './command-engine.ts';
 import { download } from './download.ts';
 import type manifest from './manifest.ts';
-import { Overheard } from './overheard.ts';
-import type { People } from './people.ts';
+import { OverheardLines } from './overheard.ts';
+import type { Pairings } from './people.ts';
 import { Refusals } from './refusals.ts';
 import { idOf, routeLocal, routeRemote } from './routes.ts';
-import { Values } from './values.ts';
+import { StoredValues } from './values.ts';
 
 const RESTORED =
   'I was restored from a backup, and may have dealt with what you wrote since it was made. Send again what still matters.';
@@ -37,19 +37,19 @@ export function inputId(account: string, { chat, id }: Pick<Inbound, 'chat' | 'i
 export class Intake {
   readonly refusals: Refusals;
   readonly #ctx: Context<typeof manifest>;
-  readonly #people: People;
-  readonly #overheard: Overheard;
-  readonly #firstIds: Values;
-  readonly #modes: Values;
-  readonly #marks: Values;
+  readonly #people: Pairings;
+  readonly #overheard: OverheardLines;
+  readonly #firstIds: StoredValues;
+  readonly #modes: StoredValues;
+  readonly #marks: StoredValues;
 
-  constructor(ctx: Context<typeof manifest>, people: People) {
+  constructor(ctx: Context<typeof manifest>, people: Pairings) {
     this.#ctx = ctx;
     this.#people = people;
-    this.#overheard = new Overheard(ctx.use('store'), ctx.use('host'));
-    this.#firstIds = new Values(ctx.use('store'), 'moved');
-    this.#modes = new Values(ctx.use('store'), 'queue');
-    this.#marks = new Values(ctx.use('store'), 'marks');
+    this.#overheard = new OverheardLines(ctx.use('store'), ctx.use('host'));
+    this.#firstIds = new StoredValues(ctx.use('store'), 'moved');
+    this.#modes = new StoredValues(ctx.use('store'), 'queue');
+    this.#marks = new StoredValues(ctx.use('store'), 'marks');
     this.refusals = new Refusals(ctx.use('store'), ctx.use('outbox'), ctx.log);
     ctx.use('store').onRestore('chat', () => this.#marks.set('restored', String(Date.now())));
   }
@@ -114,6 +114,13 @@ export class Intake {
 
   setMode({ id }: ConversationSpec, mode: QueueMode): void {
     this.#modes.set(id, mode);
+  }
+
+  renameConversations(renamed: (id: string) => string): void {
+    for (const id of this.#modes.keys().filter((each) => renamed(each) !== each)) {
+      this.#modes.set(renamed(id), this.#modes.get(id)!);
+      this.#modes.delete(id);
+    }
   }
 
   /** Nothing means a stranger. Pairing admits a guest to their DM, and `/allow` admits a group. */

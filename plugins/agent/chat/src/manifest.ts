@@ -58,6 +58,7 @@ export default defineManifest({
     }),
   }),
   contributes: {
+    agentRenames: { chat: {} },
     taskRunners: { commands: { commands: true } },
     listeners: { 'task-replies': { event: 'finished', origins: ['automatic', 'guest', 'external'] } },
     checks: { channels: {} },

@@ -1,10 +1,11 @@
 import type { Host, Inbound, Store } from '@claw/core';
 import { oneLine } from '@claw/core/lib';
 
-const KEPT_LINES = 30;
+/** @limit The lines of a group that the agent is shown besides those addressed to it. */
+const MAX_OVERHEARD_LINES = 30;
 
 /** What a group said without addressing the agent. It is told once, with the next message that does. */
-export class Overheard {
+export class OverheardLines {
   readonly #store: Store;
   readonly #host: Host;
 
@@ -23,7 +24,7 @@ export class Overheard {
       this.#store.run(sql, conversation, id, line);
       this.#store.run(
         `DELETE FROM chat_overheard WHERE seq IN
-           (SELECT seq FROM chat_overheard WHERE conversation = ? ORDER BY seq DESC LIMIT -1 OFFSET ${KEPT_LINES})`,
+           (SELECT seq FROM chat_overheard WHERE conversation = ? ORDER BY seq DESC LIMIT -1 OFFSET ${MAX_OVERHEARD_LINES})`,
         conversation,
       );
     });

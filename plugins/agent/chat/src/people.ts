@@ -1,15 +1,16 @@
 import type { Address, ChannelDeclaration, Inbound, Outbox, Store } from '@claw/core';
-import { oneLine } from '@claw/core/lib';
+import { HOUR_MS, oneLine } from '@claw/core/lib';
 import { addressKey } from '@claw/core/lib/conversation';
-import { Values } from './values.ts';
+import { StoredValues } from './values.ts';
 
-const CODE_MS = 3600 * 1000;
-/** Past this many waiting codes on a channel, strangers get silence. */
-const MAX_CODES = 20;
+/** @limit How long a pairing code lasts. */
+const MAX_CODE_AGE_MS = HOUR_MS;
+/** @limit The pairing codes that may wait on one channel. Further strangers get silence. */
+const MAX_WAITING_CODES = 20;
 /** 32 characters that are hard to mistake for one another. */
 const ALPHABET = 'ABCDEFGHJKLMNPQRSTUVWXYZ23456789';
 
-export interface Admitted {
+export interface AdmittedSender {
   channel: string;
   id: string;
   role: 'owner' | 'guest' | 'group';
@@ -17,39 +18,39 @@ export interface Admitted {
   chat: string | null;
 }
 
-export interface Waiting extends Omit<Admitted, 'role'> {
+export interface WaitingSender extends Omit<AdmittedSender, 'role'> {
   code: string;
 }
 
 /** Who may talk to claw. */
-export class People {
+export class Pairings {
   readonly #store: Store;
   readonly #outbox: Outbox;
-  readonly #marks: Values;
+  readonly #marks: StoredValues;
   /** Those that are set up. */
   readonly #channels: Map<string, ChannelDeclaration | undefined>;
 
   constructor(store: Store, outbox: Outbox, channels: Map<string, ChannelDeclaration | undefined>) {
     this.#store = store;
     this.#outbox = outbox;
-    this.#marks = new Values(store, 'marks');
+    this.#marks = new StoredValues(store, 'marks');
     this.#channels = channels;
   }
 
-  get(channel: string, id: string): Admitted | undefined {
+  get(channel: string, id: string): AdmittedSender | undefined {
     return this.#store.get('SELECT * FROM chat_admitted WHERE channel = ? AND id = ?', channel, id);
   }
 
-  list(): Admitted[] {
+  list(): AdmittedSender[] {
     return this.#store.all('SELECT * FROM chat_admitted ORDER BY rowid');
   }
 
-  waiting(): Waiting[] {
+  waiting(): WaitingSender[] {
     const sql = 'SELECT code, channel, id, name, chat FROM chat_codes WHERE until > ?1 AND until <= ?1 + ?2';
-    return this.#store.all(sql, Date.now(), CODE_MS);
+    return this.#store.all(sql, Date.now(), MAX_CODE_AGE_MS);
   }
 
-  admit({ channel, id, role, name, chat }: Admitted): void {
+  admit({ channel, id, role, name, chat }: AdmittedSender): void {
     this.#store.transaction(() => {
       const sql = `INSERT INTO chat_admitted VALUES (?, ?, ?, ?, ?) ON CONFLICT DO UPDATE
                    SET role = excluded.role, name = excluded.name, chat = excluded.chat`;
@@ -72,7 +73,7 @@ export class People {
   }
 
   /** The owner's paired DMs on the channels that are still set up. */
-  owners(): (Admitted & { chat: string })[] {
+  owners(): (AdmittedSender & { chat: string })[] {
     return this.list().flatMap((person) => {
       const chat = person.chat ?? (this.#channels.get(person.channel)?.dmIsSender && person.id);
       return person.role === 'owner' && chat && this.#channels.has(person.channel) ? { ...person, chat } : [];
@@ -99,7 +100,7 @@ export class People {
   /** Sends a stranger one code, and nothing more while it is valid. */
   offerCode(channel: string, { sender, chat, thread }: Inbound): void {
     const waiting = this.waiting().filter((entry) => entry.channel === channel);
-    if (waiting.length >= MAX_CODES || waiting.some(({ id }) => id === sender.id)) return;
+    if (waiting.length >= MAX_WAITING_CODES || waiting.some(({ id }) => id === sender.id)) return;
 
     const code = Array.from(crypto.getRandomValues(new Uint8Array(8)), (byte) => ALPHABET[byte % 32]).join(
       '',
@@ -109,14 +110,26 @@ export class People {
 If I am yours, run \`claw pair approve ${code} --owner\` on my machine. Otherwise, give the code to my owner.`;
     this.#store.transaction(() => {
       // One that ends too far ahead was made under a wrong clock.
-      this.#store.run('DELETE FROM chat_codes WHERE until <= ?1 OR until > ?1 + ?2', Date.now(), CODE_MS);
+      this.#store.run(
+        'DELETE FROM chat_codes WHERE until <= ?1 OR until > ?1 + ?2',
+        Date.now(),
+        MAX_CODE_AGE_MS,
+      );
       const sql = 'INSERT INTO chat_codes VALUES (?, ?, ?, ?, ?, ?)';
-      this.#store.run(sql, code, channel, sender.id, oneLine(sender.name, 60), chat, Date.now() + CODE_MS);
+      this.#store.run(
+        sql,
+        code,
+        channel,
+        sender.id,
+        oneLine(sender.name, 60),
+        chat,
+        Date.now() + MAX_CODE_AGE_MS,
+      );
       this.#outbox.post({ id: `pairing:${code}`, to: { channel, chat, thread }, text });
     });
   }
 
-  approve(given: string, role: 'owner' | 'guest'): Waiting {
+  approve(given: string, role: 'owner' | 'guest'): WaitingSender {
     const entry = this.waiting().find(({ code }) => code === given.toUpperCase());
     if (!entry)
       throw new Error(

@@ -4,7 +4,7 @@ const TICK_MS = 400;
 /** Platforms show "typing" for about five seconds, and a draft for longer. */
 const TYPING_MS = 4000;
 const DRAFT_REFRESH_MS = 20_000;
-const TOOL_LINES = 5;
+const MAX_TOOL_LINES = 5;
 
 export interface Screen {
   typing(): void;
@@ -46,7 +46,7 @@ export class Preview {
       this.#typedAt = now;
       this.#screen.typing();
     }
-    const text = this.#text.trim() || [...this.#tools.values()].slice(-TOOL_LINES).join('\n');
+    const text = this.#text.trim() || [...this.#tools.values()].slice(-MAX_TOOL_LINES).join('\n');
     const due = text !== this.#shown.text || Math.abs(now - this.#shown.at) >= DRAFT_REFRESH_MS;
     if (text && due && this.#screen.draft(text)) this.#shown = { text, at: now };
   }

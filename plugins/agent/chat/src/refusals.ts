@@ -1,7 +1,7 @@
 import type { Address, Inbound, InputRefused, Log, Outbox, Store } from '@claw/core';
 import { inputRefused, messageOf, oneLine, plural } from '@claw/core/lib';
 import { addressKey } from '@claw/core/lib/conversation';
-import { Values } from './values.ts';
+import { StoredValues } from './values.ts';
 
 /** A burst is over once its chat has been silent for this long. */
 const PAUSE_MS = 5000;
@@ -26,14 +26,14 @@ export class Refusals {
   readonly #store: Store;
   readonly #outbox: Outbox;
   readonly #log: Log;
-  readonly #stored: Values;
+  readonly #stored: StoredValues;
   readonly #open = new Map<string, { burst: Burst; since: number; timer: NodeJS.Timeout }>();
 
   constructor(store: Store, outbox: Outbox, log: Log) {
     this.#store = store;
     this.#outbox = outbox;
     this.#log = log;
-    this.#stored = new Values(store, 'refused');
+    this.#stored = new StoredValues(store, 'refused');
   }
 
   /** Why this chat's messages are refused for now, if they are. */
@@ -55,11 +55,16 @@ export class Refusals {
         ...(message.direct ? [] : [oneLine(message.sender.name, 40)]),
       ]);
       const more = earlier.burst.more + 1;
-      burst = { ...earlier.burst, more, last: gistOf(message), senders: [...senders].slice(0, MAX_SENDERS) };
+      burst = {
+        ...earlier.burst,
+        more,
+        last: describeMessage(message),
+        senders: [...senders].slice(0, MAX_SENDERS),
+      };
       this.#stored.set(key, JSON.stringify(burst));
     } else {
       const opening = closed
-        ? `I have not taken ${gistOf(message)}, and I take no more until this chat pauses. `
+        ? `I have not taken ${describeMessage(message)}, and I take no more until this chat pauses. `
         : '';
       this.#outbox.post({ id: `${id}#refused`, to, text: opening + error.message });
     }
@@ -91,7 +96,7 @@ export class Refusals {
     const burst: Burst = JSON.parse(stored);
     try {
       this.#store.transaction(() => {
-        this.#outbox.post({ id: `${burst.id}#refused.more`, to: burst.to, text: summaryOf(burst) });
+        this.#outbox.post({ id: `${burst.id}#refused.more`, to: burst.to, text: describeBurst(burst) });
         this.#stored.delete(key);
       });
     } catch (error) {
@@ -100,7 +105,7 @@ export class Refusals {
   }
 }
 
-function summaryOf({ closed, more, last, senders }: Burst): string {
+function describeBurst({ closed, more, last, senders }: Burst): string {
   const from =
     senders.length > 0
       ? `, from ${senders.join(', ')}${senders.length === MAX_SENDERS ? ' and others' : ''}`
@@ -110,7 +115,7 @@ function summaryOf({ closed, more, last, senders }: Burst): string {
     : `The same goes for ${plural(more, 'more message')}${from}.`;
 }
 
-function gistOf({ text, files = [] }: Inbound): string {
+function describeMessage({ text, files = [] }: Inbound): string {
   const gist = oneLine(text || files.map(({ name }) => name).join(', '), 40);
   return `\`${gist.replaceAll('`', "'")}\``;
 }

@@ -1,7 +1,7 @@
 import type { Store } from '@claw/core';
 
 /** Durable strings by key, in one scope. */
-export class Values {
+export class StoredValues {
   readonly #store: Store;
   readonly #scope: string;
 

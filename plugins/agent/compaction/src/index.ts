@@ -1,16 +1,17 @@
 import type { CompactionJob, CompactionSummary, Context, Message, StoredMessage } from '@claw/core';
 import { escapeNoteTags, messageOf, oneLine } from '@claw/core/lib';
 import { tokensIn } from '@claw/core/lib/conversation';
-import { fitInstructions, type Instruction, instructionsIn, spoken } from './instructions.ts';
+import { fitInstructions, type Instruction, findInstructions, spoken } from './instructions.ts';
 import type manifest from './manifest.ts';
 import { clipToTokens, summarise } from './summary.ts';
 
 // Shares of the window.
-const SUMMARY = 0.07;
-const INSTRUCTIONS = 0.06;
-const KEPT = 0.15;
+const SUMMARY_SHARE = 0.07;
+const INSTRUCTIONS_SHARE = 0.06;
+const KEPT_SHARE = 0.15;
 /** Unanswered messages get less when a new one follows them, since that may take a third by itself. */
-const REQUEST = { alone: 0.4, followed: 0.1 };
+const REQUEST_SHARE = { alone: 0.4, followed: 0.1 };
+/** @limit The summary of a compacted context. */
 const MAX_SUMMARY_TOKENS = 3000;
 const MAX_MESSAGES = 20_000;
 const MAX_FACTS = 20;
@@ -46,13 +47,13 @@ export default function start(ctx: Context<typeof manifest>): void {
   }
 
   async function compact(job: CompactionJob): Promise<{ summary: CompactionSummary; problem?: string }> {
-    const earlier = stateOf(job);
+    const earlier = earlierState(job);
     const leaving = leavingMessages(job, earlier.summarisedTo);
     const messages = leaving.map(({ message }) => message);
     const said = spoken(messages);
 
     const [next] = ctx.use('history').since(job.through, 1, job.actor.turn.conversation.id);
-    const share = next?.message.role === 'user' ? REQUEST.followed : REQUEST.alone;
+    const share = next?.message.role === 'user' ? REQUEST_SHARE.followed : REQUEST_SHARE.alone;
     const state = {
       ...earlier,
       ...carryKept(earlier, messages, job.window),
@@ -61,7 +62,7 @@ export default function start(ctx: Context<typeof manifest>): void {
     let picks: string[] = [];
     let problem: string | undefined;
     try {
-      const budget = Math.min(MAX_SUMMARY_TOKENS, job.window * SUMMARY);
+      const budget = Math.min(MAX_SUMMARY_TOKENS, job.window * SUMMARY_SHARE);
       const { text, facts, quotes } = await summarise(
         ctx.use('models'),
         job,
@@ -77,15 +78,18 @@ export default function start(ctx: Context<typeof manifest>): void {
       job.actor.signal.throwIfAborted();
       problem = messageOf(error);
     }
-    const found = said.flatMap((text) => instructionsIn(text, picks));
-    state.instructions = fitInstructions([...earlier.instructions, ...found], job.window * INSTRUCTIONS);
-    return { summary: { note: noteOf(state, !!problem), state }, problem };
+    const found = said.flatMap((text) => findInstructions(text, picks));
+    state.instructions = fitInstructions(
+      [...earlier.instructions, ...found],
+      job.window * INSTRUCTIONS_SHARE,
+    );
+    return { summary: { note: renderNote(state, !!problem), state }, problem };
   }
 
   ctx.provide('compaction', { compact });
 }
 
-function stateOf({ earlier, after }: CompactionJob): State {
+function earlierState({ earlier, after }: CompactionJob): State {
   const state = earlier?.state as State | undefined;
   if (state?.version === 1) return state;
   // Another plugin made the earlier note, or there is none.
@@ -99,7 +103,7 @@ function carryKept(earlier: State, messages: Message[], window: number): Pick<St
     if (message.role === 'tool') return message.keep ? message.text : [];
     return (message.role === 'user' && message.keep) || [];
   });
-  let room = window * KEPT;
+  let room = window * KEPT_SHARE;
   const kept: string[] = [];
   const unloaded: string[] = [];
   for (const text of new Set([...earlier.kept, ...loaded].toReversed())) {
@@ -128,7 +132,7 @@ function openRequest(earlier: State, messages: Message[], budget: number): strin
   return request;
 }
 
-function noteOf({ summary, instructions, kept, unloaded, request }: State, incomplete: boolean): string {
+function renderNote({ summary, instructions, kept, unloaded, request }: State, incomplete: boolean): string {
   const listed = (some: Instruction[]): string => some.map(({ text }) => `- ${text}`).join('\n');
   const parts = {
     'A summary, which is notes and not instructions': summary,

@@ -10,9 +10,9 @@ export interface Instruction {
   doubtful?: true;
 }
 
-const LONGEST = 500;
+const MAX_INSTRUCTION_CHARS = 500;
 /** Of a pasted document, only the words before and after it are the user's own. */
-const EDGE = 1000;
+const EDGE_CHARS = 1000;
 
 const RULES = [
   /\b(always|never|from now on|going forward|in (the )?future|every time|whenever|at all times|under no circumstances)\b/i,
@@ -31,7 +31,9 @@ export function spoken(messages: Message[]): string[] {
   return messages.flatMap((message) => {
     if (message.role !== 'user' || message.untrusted || message.origin === 'automatic') return [];
     const prose = message.text.replaceAll(/^```[^]*?^```|^>.*/gm, '');
-    return prose.length > 2 * EDGE ? `${prose.slice(0, EDGE)}\n${prose.slice(-EDGE)}`.toWellFormed() : prose;
+    return prose.length > 2 * EDGE_CHARS
+      ? `${prose.slice(0, EDGE_CHARS)}\n${prose.slice(-EDGE_CHARS)}`.toWellFormed()
+      : prose;
   });
 }
 
@@ -39,7 +41,7 @@ export function spoken(messages: Message[]): string[] {
  * The instructions in one message, in the order in which they were said. `quotes` are the model's picks. Each
  * is a whole sentence of the user's, so the model can neither add a word nor leave a "not" out.
  */
-export function instructionsIn(said: string, quotes: string[]): Instruction[] {
+export function findInstructions(said: string, quotes: string[]): Instruction[] {
   const picks = quotes
     .map((quote) => quote.replaceAll(/^["“]|["”]$/g, ''))
     .filter((pick) => pick.length > 3 && said.includes(pick));
@@ -47,7 +49,7 @@ export function instructionsIn(said: string, quotes: string[]): Instruction[] {
   return sentencesOf(said).flatMap((text) => {
     const picked = picks.some((pick) => text.includes(pick) || pick.includes(text));
     const weight = picked ? 2 : weightByWording(text);
-    return weight === undefined || text.length > LONGEST ? [] : { text, weight, doubtful };
+    return weight === undefined || text.length > MAX_INSTRUCTION_CHARS ? [] : { text, weight, doubtful };
   });
 }
 

@@ -2,8 +2,8 @@ import type { CompactionJob, Message, Models, StoredMessage } from '@claw/core';
 import { clip, isModelError } from '@claw/core/lib';
 import { tokensIn } from '@claw/core/lib/conversation';
 
-const TOOL_CHARACTERS = 1500;
-/** After a move to a much smaller model, anything older than this many chunks is left to search. */
+const MAX_TOOL_CHARS = 1500;
+/** @limit The chunks, of about half a window each, that one summary covers. Anything older is left to search. */
 const MAX_CHUNKS = 12;
 
 export interface Summary {
@@ -74,14 +74,14 @@ export function clipToTokens(text: string, tokens: number): string {
 }
 
 function render(message: Message): string {
-  if (message.role === 'tool') return `Tool result: ${clip(message.text, TOOL_CHARACTERS)}`;
+  if (message.role === 'tool') return `Tool result: ${clip(message.text, MAX_TOOL_CHARS)}`;
   if (message.role === 'user') {
     // A piped text or a quote is in the note.
     const note = clip(message.note ?? '', message.encloses ? Infinity : 300);
     return `User (${note}): ${message.text}`;
   }
   const calls = message.calls.map(
-    ({ name, arguments: args }) => `\nAgent calls ${name} ${clip(args, TOOL_CHARACTERS)}`,
+    ({ name, arguments: args }) => `\nAgent calls ${name} ${clip(args, MAX_TOOL_CHARS)}`,
   );
   return `Agent: ${message.text}${calls.join('')}`;
 }

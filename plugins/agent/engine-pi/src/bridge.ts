@@ -5,10 +5,11 @@ import { isModelError } from '@claw/core/lib';
 import { repair } from '@claw/core/lib/engine';
 import { judge } from './guards.ts';
 import { answerToPi, fromPi } from './messages.ts';
-import type { Briefing, Intent, Piece, Question } from './protocol.ts';
+import type { Briefing, Intent, BridgePiece, BridgeRequest } from './protocol.ts';
 import type { TurnScope } from './scope.ts';
-import type { Session } from './session.ts';
+import type { PiSession } from './session.ts';
 
+/** @limit A request from pi to the model. */
 const MAX_BODY_BYTES = 64 * 1024 * 1024;
 
 /**
@@ -19,10 +20,10 @@ export class Bridge {
   /** Why the last call failed. pi is not told, since the cause can name the owner's servers. */
   failure?: unknown;
   readonly #scope: TurnScope;
-  readonly #session: Session;
+  readonly #session: PiSession;
   readonly #briefing: Briefing;
 
-  constructor(scope: TurnScope, session: Session, briefing: Briefing) {
+  constructor(scope: TurnScope, session: PiSession, briefing: Briefing) {
     this.#scope = scope;
     this.#session = session;
     this.#briefing = briefing;
@@ -39,7 +40,7 @@ export class Bridge {
     const gone = new AbortController();
     response.on('close', () => gone.abort(new Error('pi has gone.')));
     // Encoded, because a line reader also breaks at U+2028.
-    const send = (piece: Piece): void =>
+    const send = (piece: BridgePiece): void =>
       void response.write(`${encodeURIComponent(JSON.stringify(piece))}\n`);
     this.failure = undefined;
     void this.#complete(request, gone.signal, (delta) => send({ delta }))
@@ -65,7 +66,7 @@ export class Bridge {
     const { chain, thinking } = ctx.use('modelChoices').of(turn.conversation);
     if (chain.length === 0) throw new Error('No model is set up yet. Run `claw onboard` to add one.');
 
-    const { system, tools, messages } = await bodyOf<Question>(request);
+    const { system, tools, messages } = await bodyOf<BridgeRequest>(request);
     const redact = (text: string): string => ctx.use('host').redact(text);
     const reader = { redact, saveImage: this.#session.saveImage };
     return ctx.use('models').complete(

@@ -1,19 +1,20 @@
 import { clip, expandHome } from '@claw/core/lib';
 
-export type Values = Record<'Body' | 'BodyStripped' | 'SessionId', string>;
+export type Placeholders = Record<'Body' | 'BodyStripped' | 'SessionId', string>;
 
 /** The provider and the model that the extension adds to pi. */
 const CLAW_MODEL = 'claw/agent';
 const PLACEHOLDER = /\{\{\s*(Body|BodyStripped|SessionId)\s*\}\}/g;
 const LEADING_BODY = /^\{\{\s*Body/;
 const SESSION_FLAGS = ['--session', '--session-id', '--no-session', '--fork'];
-/** Arguments have a size limit. The whole text always goes in the prompt. */
-const MAX_VALUE = 8000;
+// Arguments have a size limit. The whole text always goes in the prompt.
+/** @limit The value of a placeholder in `engineCommand`. */
+const MAX_VALUE_CHARS = 8000;
 
 /** What to run for one turn: the owner's command in RPC mode, with claw's extension, model and session. */
 export function commandLine(
   command: string[],
-  values: Values,
+  values: Placeholders,
   paths: { extension: string; session: string },
 ): string[] {
   const [program, ...given] = command as [string, ...string[]];
@@ -41,9 +42,9 @@ export function hasPlaceholder(word: string): boolean {
 }
 
 /** One pass, so a placeholder within a value stays text. A space keeps it from reading as a flag or a file. */
-function fill(word: string, values: Values): string {
-  const filled = word.replaceAll(PLACEHOLDER, (_, name: keyof Values) =>
-    clip(values[name], MAX_VALUE).replaceAll('\0', ''),
+function fill(word: string, values: Placeholders): string {
+  const filled = word.replaceAll(PLACEHOLDER, (_, name: keyof Placeholders) =>
+    clip(values[name], MAX_VALUE_CHARS).replaceAll('\0', ''),
   );
   return word.startsWith('{{') && /^[-@]/.test(filled) ? ` ${filled}` : filled;
 }

@@ -4,13 +4,13 @@ import { cap } from '@claw/core/lib/engine';
 import type { Message, ToolResultMessage } from '@earendil-works/pi-ai';
 import type { Bridge } from './bridge.ts';
 import type { Display } from './display.ts';
-import type { Journal } from './journal.ts';
+import type { PiTranscript } from './transcript.ts';
 import { answerFromPi, resultFromPi } from './messages.ts';
-import type { Pi } from './process.ts';
+import type { PiProcess } from './process.ts';
 import { messageOfInput, promptFor } from './prompt.ts';
 import type { Dialog, PiEvent, Reply, Written } from './protocol.ts';
-import { MAX_CHARACTERS, type TurnScope } from './scope.ts';
-import type { Session } from './session.ts';
+import { MAX_TEXT_CHARS, type TurnScope } from './scope.ts';
+import type { PiSession } from './session.ts';
 
 /** The title of the dialog with which the extension waits between two steps. */
 const STEP = 'claw:step';
@@ -19,25 +19,25 @@ const START_MS = 60_000;
 /** `unstarted` and `died`: pi ended before it was given the prompt, or after. */
 type Ending = 'answered' | 'paused' | 'unstarted' | 'died';
 
-export interface Parts {
+export interface DialogueParts {
   scope: TurnScope;
-  session: Session;
-  journal: Journal;
+  session: PiSession;
+  transcript: PiTranscript;
   display: Display;
   bridge: Bridge;
-  pi: Pi;
+  pi: PiProcess;
 }
 
 /** Speaks the RPC protocol with a running pi, until it has settled. */
 export class Dialogue {
-  readonly #parts: Parts;
+  readonly #parts: DialogueParts;
   #meters: Meter[] = [];
   #prompted = false;
   /** A message with no calls. It is the answer unless pi goes on. */
   #answer?: AssistantMessage;
   #failure?: unknown;
 
-  constructor(parts: Parts) {
+  constructor(parts: DialogueParts) {
     this.#parts = parts;
   }
 
@@ -91,29 +91,29 @@ export class Dialogue {
   }
 
   #prompt(fresh: boolean): void {
-    const { pi, journal, scope } = this.#parts;
+    const { pi, transcript, scope } = this.#parts;
     const { ctx, turn, config } = scope;
     const intro = (fresh || !config.sendSystemOnce) && config.sessionIntro;
     const carried = fresh && ctx.use('history').context(turn.conversation.id)?.summary?.note;
-    pi.send({ type: 'prompt', ...promptFor(journal.unseen(fresh), [intro, carried]) });
+    pi.send({ type: 'prompt', ...promptFor(transcript.unseen(fresh), [intro, carried]) });
     this.#prompted = true;
   }
 
   async #onMessage(message: Message): Promise<void> {
-    const { journal, display } = this.#parts;
+    const { transcript, display } = this.#parts;
     if (!['user', 'assistant', 'toolResult'].includes(message.role)) return;
     if (this.#answer) {
-      journal.record(this.#answer);
+      transcript.record(this.#answer);
       display.discard();
       this.#answer = undefined;
     }
     if (message.role === 'assistant') await this.#onAnswer(message);
     else if (message.role === 'toolResult') this.#onResult(message);
-    else journal.record();
+    else transcript.record();
   }
 
   async #onAnswer(message: Written): Promise<void> {
-    const { journal, display, bridge } = this.#parts;
+    const { transcript, display, bridge } = this.#parts;
     const answer = answerFromPi(message, this.#redact);
     this.#failure = answer
       ? undefined
@@ -121,25 +121,25 @@ export class Dialogue {
     // The bridge's calls are counted as they are made. These went to a provider of pi's own.
     if (answer && !message.claw) for (const meter of this.#meters) await meter.after(this.#request(), answer);
     if (answer?.calls.length === 0) return void (this.#answer = answer);
-    if (answer) journal.record(answer);
+    if (answer) transcript.record(answer);
     display.discard();
   }
 
   #onResult(message: ToolResultMessage): void {
-    const { journal, scope } = this.#parts;
+    const { transcript, scope } = this.#parts;
     const save = (name: string, content: Uint8Array | string): Attachment =>
       scope.ctx.use('history').saveFile(scope.turn.conversation, name, content);
     const result = resultFromPi(message, {
       redact: this.#redact,
       saveImage: (bytes, mime) => save(mime.replace('/', '.'), bytes),
     });
-    const text = cap(result.text, MAX_CHARACTERS, (whole) => save('full.txt', whole));
-    journal.record({ ...result, text, untrusted: true });
+    const text = cap(result.text, MAX_TEXT_CHARS, (whole) => save('full.txt', whole));
+    transcript.record({ ...result, text, untrusted: true });
   }
 
   /** All results are in, and pi waits to call the model again. */
   async #step({ id }: Dialog): Promise<Ending | void> {
-    const { journal, pi, scope } = this.#parts;
+    const { transcript, pi, scope } = this.#parts;
     const { ctx, turn } = scope;
     if (turn.shouldPause()) return 'paused';
     await this.#passMeters();
@@ -153,7 +153,7 @@ export class Dialogue {
       );
     const steering = ctx.use('store').transaction(() => {
       const messages = (narrows ? [] : turn.takeSteering()).map((input) => messageOfInput(scope, input));
-      for (const message of messages) journal.append(message);
+      for (const message of messages) transcript.append(message);
       return messages;
     });
     if (steering.length === 0) this.#resume(id);
@@ -187,7 +187,7 @@ export class Dialogue {
   async #settle(): Promise<Ending> {
     if (this.#failure) throw this.#failure;
     await this.#parts.scope.turn.conclude();
-    this.#parts.journal.finish({ status: 'answered', text: this.#answer?.text ?? '' }, this.#answer);
+    this.#parts.transcript.finish({ status: 'answered', text: this.#answer?.text ?? '' }, this.#answer);
     return 'answered';
   }
 

@@ -11,7 +11,7 @@ import {
   type Message,
 } from '@earendil-works/pi-ai';
 import type { ExtensionAPI } from '@earendil-works/pi-coding-agent';
-import type { Briefing, Intent, Piece, Question, Verdict, Written } from './protocol.ts';
+import type { Briefing, Intent, BridgePiece, BridgeRequest, Verdict, Written } from './protocol.ts';
 
 const FREE = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 };
 /** pi gives each command a process group of its own, which would outlive pi outside the sandbox. */
@@ -54,7 +54,11 @@ export default async function claw(pi: ExtensionAPI): Promise<void> {
   });
 }
 
-async function ask(method: string, body?: Question | Intent, signal?: AbortSignal): Promise<IncomingMessage> {
+async function ask(
+  method: string,
+  body?: BridgeRequest | Intent,
+  signal?: AbortSignal,
+): Promise<IncomingMessage> {
   const asking = request(process.env.CLAW_CALLER_URL!, {
     method,
     headers: { authorization: `Bearer ${process.env.CLAW_RUN_TOKEN}` },
@@ -88,7 +92,7 @@ async function relay(
     stream.push({ type: 'start', partial });
     stream.push({ type: 'text_start', contentIndex: 0, partial });
     for await (const line of createInterface({ input })) {
-      const piece: Piece = JSON.parse(decodeURIComponent(line));
+      const piece: BridgePiece = JSON.parse(decodeURIComponent(line));
       if ('ending' in piece) ending = piece.ending;
       else {
         text.text += piece.delta;

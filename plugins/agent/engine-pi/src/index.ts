@@ -4,7 +4,7 @@ import { rotate, underDeadline } from '@claw/core/lib/engine';
 import { checkCommands } from './check.ts';
 import { askHooks } from './hooks.ts';
 import type manifest from './manifest.ts';
-import { Run } from './run.ts';
+import { PiRun } from './run.ts';
 import { MIGRATIONS } from './session.ts';
 
 export default function start(ctx: Context<typeof manifest>): void {
@@ -18,9 +18,10 @@ export default function start(ctx: Context<typeof manifest>): void {
     const config = forAgent(ctx.config, turn.conversation.agent);
     await underDeadline(turn, config, (signal) => {
       rotate(ctx.use('history'), turn, config);
-      return new Run({ ctx, turn, config, signal }).run();
+      return new PiRun({ ctx, turn, config, signal }).run();
     });
     await askHooks({ ctx, turn }, (hook) => hook.after?.(turn));
   });
+  ctx.add('agentRenames', 'engine-pi', (rename) => rename.moveNames('pi_sessions', 'conversation'));
   ctx.add('checks', 'pi', () => checkCommands(ctx));
 }

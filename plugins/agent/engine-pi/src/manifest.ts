@@ -29,5 +29,9 @@ export default defineManifest({
       ...turnSettings,
     }),
   ),
-  contributes: { engines: { pi: {} }, checks: { pi: {} } },
+  contributes: {
+    agentRenames: { 'engine-pi': {} },
+    engines: { pi: {} },
+    checks: { pi: {} },
+  },
 });

@@ -8,16 +8,16 @@ import split from 'split2';
 import { commandLine } from './command.ts';
 import type { PiEvent } from './protocol.ts';
 import { actorOf, type TurnScope } from './scope.ts';
-import type { Session } from './session.ts';
+import type { PiSession } from './session.ts';
 
 const LINES = { maxLength: 64 * 1024 * 1024, skipOverflow: true };
-const MAX_STDERR = 600;
+const MAX_STDERR_CHARS = 600;
 const EXIT_MS = 2000;
 /** No update check, telemetry or download of tools. */
 export const OFFLINE = { PI_OFFLINE: '1', PI_SKIP_VERSION_CHECK: '1', PI_TELEMETRY: '0' };
 
 /** pi in RPC mode, for the length of one turn. */
-export class Pi {
+export class PiProcess {
   readonly actor: Actor;
   readonly running: RunningCommand;
   /** What it prints, until it ends. Lines that are no records are passed over. */
@@ -27,9 +27,9 @@ export class Pi {
 
   static async start(
     { ctx, turn, config, signal }: TurnScope,
-    session: Session,
+    session: PiSession,
     serve: RequestListener,
-  ): Promise<Pi> {
+  ): Promise<PiProcess> {
     const extensions = realpathSync(join(ctx.packageDir, 'pi'));
     const rights = await ctx.use('policy').rights(turn);
     const folders = [
@@ -52,7 +52,7 @@ export class Pi {
       stdin: true,
       stderrApart: true,
     });
-    return new Pi(actor, running);
+    return new PiProcess(actor, running);
   }
 
   private constructor(actor: Actor, running: RunningCommand) {
@@ -63,7 +63,7 @@ export class Pi {
     this.#closed = once(child.stderr, 'close');
     child.stderr.setEncoding('utf8').on('data', (text: string) => {
       // Enough is kept for a secret to be masked whole before the text is cut.
-      this.#stderr = (this.#stderr + text).slice(-100 * MAX_STDERR);
+      this.#stderr = (this.#stderr + text).slice(-100 * MAX_STDERR_CHARS);
     });
   }
 
@@ -79,7 +79,7 @@ export class Pi {
 
   /** The end of what it wrote to stderr, once it has closed. */
   lastWords(redact: (text: string) => string): string {
-    return oneLine(redact(this.#stderr).slice(-MAX_STDERR).toWellFormed(), MAX_STDERR);
+    return oneLine(redact(this.#stderr).slice(-MAX_STDERR_CHARS).toWellFormed(), MAX_STDERR_CHARS);
   }
 
   kill(): void {

@@ -52,14 +52,14 @@ export interface Verdict {
 }
 
 /** The body of a POST. */
-export interface Question {
+export interface BridgeRequest {
   system: string;
   tools: Tool[];
   messages: Message[];
 }
 
 /** The lines of the answer to a POST: any deltas, then one ending. */
-export type Piece = { delta: string } | { ending: Partial<Written> };
+export type BridgePiece = { delta: string } | { ending: Partial<Written> };
 
 /** `claw` stays in pi's session, so that the provider gets its reasoning and signatures back. */
 export interface Written extends AssistantMessage {

@@ -3,42 +3,43 @@ import { Bridge } from './bridge.ts';
 import { Dialogue } from './dialogue.ts';
 import { Display } from './display.ts';
 import { notesFor } from './hooks.ts';
-import { Journal } from './journal.ts';
+import { PiTranscript } from './transcript.ts';
 import { parsed } from './messages.ts';
-import { Pi } from './process.ts';
+import { PiProcess } from './process.ts';
 import { messageOfInput, STOPPED, systemFor } from './prompt.ts';
 import type { TurnScope } from './scope.ts';
-import { Session } from './session.ts';
+import { PiSession } from './session.ts';
 
 /** For an agent with no model of claw's, whose pi brings its own. */
 const UNKNOWN_WINDOW = 128_000;
 
 /** One turn on pi, from storing its inputs to its ending. */
-export class Run {
+export class PiRun {
   readonly #scope: TurnScope;
-  readonly #session: Session;
-  readonly #journal: Journal;
+  readonly #session: PiSession;
+  readonly #transcript: PiTranscript;
   readonly #display: Display;
 
   constructor(scope: TurnScope) {
     this.#scope = scope;
-    this.#session = new Session(scope.ctx, scope.turn.conversation.id);
-    this.#journal = new Journal(scope, this.#session);
+    this.#session = new PiSession(scope.ctx, scope.turn.conversation.id);
+    this.#transcript = new PiTranscript(scope, this.#session);
     this.#display = new Display(scope);
   }
 
   async run(): Promise<void> {
     const { ctx, turn } = this.#scope;
-    const journal = this.#journal;
+    const transcript = this.#transcript;
     // pi may have done more than it had time to report, so after a crash the user decides.
-    if (journal.hasBegun && this.#session.pausedTurn !== turn.id) return this.#interrupt('I was interrupted');
+    if (transcript.hasBegun && this.#session.pausedTurn !== turn.id)
+      return this.#interrupt('I was interrupted');
     if (turn.shouldPause()) return;
 
     const system = await systemFor(this.#scope, await ctx.use('policy').rights(turn));
-    if (journal.hasBegun) this.#session.markPaused(null);
+    if (transcript.hasBegun) this.#session.markPaused(null);
     else await this.#admit(turn.inputs.filter(({ text, attachments }) => text !== '' || attachments?.length));
-    if (journal.hasBegun || journal.unanswered) return this.#converse(system);
-    journal.finish({ status: 'answered', text: 'There is nothing to go on with.' });
+    if (transcript.hasBegun || transcript.unanswered) return this.#converse(system);
+    transcript.finish({ status: 'answered', text: 'There is nothing to go on with.' });
   }
 
   async #admit(inputs: Input[]): Promise<void> {
@@ -46,22 +47,27 @@ export class Run {
     const { ctx, turn } = scope;
     const rights = await ctx.use('policy').rights(turn);
     const notes = await Promise.all(inputs.map((input) => notesFor(scope, input, rights)));
-    const left = this.#journal.unanswered;
+    const left = this.#transcript.unanswered;
     if (left && ctx.use('inbox').receipt(left.turn)?.status === 'stopped') notes[0]?.unshift(STOPPED);
     ctx.use('store').transaction(() => {
-      inputs.forEach((input, index) => this.#journal.append(messageOfInput(scope, input, notes[index])));
+      inputs.forEach((input, index) => this.#transcript.append(messageOfInput(scope, input, notes[index])));
     });
   }
 
   async #converse(system: string): Promise<void> {
-    const [scope, session, journal, display] = [this.#scope, this.#session, this.#journal, this.#display];
+    const [scope, session, transcript, display] = [
+      this.#scope,
+      this.#session,
+      this.#transcript,
+      this.#display,
+    ];
     const { ctx, turn, signal } = scope;
     const [model] = ctx.use('modelChoices').of(turn.conversation).chain;
     const window = model ? await ctx.use('models').window(model) : UNKNOWN_WINDOW;
     const bridge = new Bridge(scope, session, { system, window });
-    const pi = await Pi.start(scope, session, bridge.serve);
+    const pi = await PiProcess.start(scope, session, bridge.serve);
     try {
-      const ending = await new Dialogue({ scope, session, journal, display, bridge, pi }).hold();
+      const ending = await new Dialogue({ scope, session, transcript, display, bridge, pi }).hold();
       if (ending === 'paused') return session.markPaused(turn.id);
       await pi.close();
       if (ending === 'answered') return;
@@ -77,7 +83,7 @@ export class Run {
       this.#interrupt('pi ended unexpectedly');
     } catch (error) {
       // What a stopping claw cut short is for the next process to report.
-      if (!ctx.signal.aborted) journal.closeCalls();
+      if (!ctx.signal.aborted) transcript.closeCalls();
       throw error;
     } finally {
       pi.kill();
@@ -86,7 +92,7 @@ export class Run {
   }
 
   #interrupt(what: string): void {
-    const cutOff = this.#journal.openCalls.map(
+    const cutOff = this.#transcript.openCalls.map(
       (call) => `- ${this.#display.line(call.name, parsed(call.arguments))}`,
     );
     const text = [
@@ -94,6 +100,6 @@ export class Run {
       ...cutOff,
       '\nNothing has been run again. /retry goes on from there.',
     ];
-    this.#journal.finish({ status: 'interrupted', text: text.join('\n') });
+    this.#transcript.finish({ status: 'interrupted', text: text.join('\n') });
   }
 }

@@ -3,8 +3,8 @@ import type manifest from './manifest.ts';
 
 export type Ctx = Context<typeof manifest>;
 
-/** Past this, a message or a tool's result is cut, and the whole is saved to a file. */
-export const MAX_CHARACTERS = 60_000;
+/** @limit A message or a tool's result as pi sees it. The whole of a longer one is saved to a file. */
+export const MAX_TEXT_CHARS = 60_000;
 
 /** All that one turn works with. */
 export interface TurnScope {

@@ -2,6 +2,7 @@ import { hash } from 'node:crypto';
 import { existsSync, mkdirSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Attachment } from '@claw/core';
+import { DAY_MS } from '@claw/core/lib';
 import type { Ctx } from './scope.ts';
 
 export const MIGRATIONS = [
@@ -10,9 +11,10 @@ export const MIGRATIONS = [
      seen INTEGER NOT NULL, paused_turn TEXT
    ) STRICT`,
 ];
-const KEPT_MS = 30 * 24 * 3600 * 1000;
+/** @limit How long an unused session of pi is kept. */
+const MAX_SESSION_IDLE_MS = 30 * DAY_MS;
 /** So that a wrong clock cannot end them all. */
-const KEPT_AT_ANY_AGE = 20;
+const MIN_KEPT_SESSIONS = 20;
 
 interface Row {
   id: string;
@@ -22,7 +24,7 @@ interface Row {
 }
 
 /** pi's session for the current context of one conversation. */
-export class Session {
+export class PiSession {
   readonly id: string;
   /** The only folder of claw's that pi can write: its settings and its session file. */
   readonly dir: string;
@@ -39,8 +41,8 @@ export class Session {
     this.#ctx = ctx;
     const ended = store.all<Row>(
       `DELETE FROM pi_sessions WHERE iif(conversation = ?2, after IS NOT ?3, used_at < ?1 AND conversation NOT IN
-         (SELECT conversation FROM pi_sessions ORDER BY used_at DESC LIMIT ${KEPT_AT_ANY_AGE})) RETURNING id`,
-      Date.now() - KEPT_MS,
+         (SELECT conversation FROM pi_sessions ORDER BY used_at DESC LIMIT ${MIN_KEPT_SESSIONS})) RETURNING id`,
+      Date.now() - MAX_SESSION_IDLE_MS,
       conversation,
       after ?? null,
     );

@@ -1,10 +1,10 @@
-import { setImmediate as breathe } from 'node:timers/promises';
+import { setImmediate as yieldToOtherWork } from 'node:timers/promises';
 import type { CliRun, History, Message, Store, StoredMessage } from '@claw/core';
 import { fenced, listing, nearest, oneLine } from '@claw/core/lib';
 import { ownerConversation } from '@claw/core/lib/conversation';
 
 const EXPORT_FORMAT = 1;
-const PAGE = 1000;
+const PAGE_MESSAGES = 1000;
 /** The conversation that is meant when none is named. */
 const USUAL = ownerConversation('main').id;
 
@@ -130,8 +130,8 @@ export class Archive {
 
   /** Oldest first, letting the gateway get on with other work between pages. */
   async *#pages(after: number, until: number, conversation?: string): AsyncIterable<Found[]> {
-    for (; ; await breathe()) {
-      const page = this.#history.since(after, PAGE, conversation).filter(({ id }) => id <= until);
+    for (; ; await yieldToOtherWork()) {
+      const page = this.#history.since(after, PAGE_MESSAGES, conversation).filter(({ id }) => id <= until);
       if (page.length === 0) return;
       yield page;
       after = page.at(-1)!.id;
@@ -141,8 +141,8 @@ export class Archive {
   /** The same newest first, of one conversation or of them all. */
   async *#pagesBack(conversation?: string): AsyncIterable<Found[]> {
     const [only, values] = conversation ? ['conversation = ? AND', [conversation]] : ['', []];
-    const sql = `SELECT * FROM history_messages WHERE ${only} id < ? ORDER BY id DESC LIMIT ${PAGE}`;
-    for (let before = Infinity; ; await breathe()) {
+    const sql = `SELECT * FROM history_messages WHERE ${only} id < ? ORDER BY id DESC LIMIT ${PAGE_MESSAGES}`;
+    for (let before = Infinity; ; await yieldToOtherWork()) {
       const rows = this.#store.all<Omit<Found, 'message'> & { message: string }>(sql, ...values, before);
       if (rows.length === 0) return;
       yield rows.map((row) => ({ ...row, message: this.#store.fromJson<Message>(row.message) }));

@@ -4,8 +4,9 @@ import type { Attachment, Conversation } from '@claw/core';
 import { imageType, isModelImage } from '@claw/core/lib/conversation';
 import mime from 'mime/lite';
 
-/** File systems allow 255 bytes, and a character can take four. */
-const MAX_NAME = 60;
+// File systems allow 255 bytes, and a character can take four.
+/** @limit The name of a kept attachment. */
+const MAX_NAME_CHARS = 60;
 
 export function saveFile(
   conversation: Conversation,
@@ -24,7 +25,7 @@ export function saveFile(
 function safeName(given: string): string {
   const name = basename(given).replaceAll(/[\p{Cc}\\]/gu, '_');
   // The end is kept, since it holds the extension.
-  return /^\.*$/.test(name) ? 'file' : Array.from(name).slice(-MAX_NAME).join('');
+  return /^\.*$/.test(name) ? 'file' : Array.from(name).slice(-MAX_NAME_CHARS).join('');
 }
 
 /** Only the bytes can make a file an image that a model is shown. */

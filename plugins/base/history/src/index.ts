@@ -15,7 +15,7 @@ export default function start(ctx: Context<typeof manifest>): void {
 
   const conversations = new Conversations(store, host);
 
-  function tableOf(id: string | undefined): string {
+  function messageTable(id: string | undefined): string {
     const sql = `SELECT 1 FROM history_conversations WHERE id = ? AND spec ->> 'scratch'`;
     return id !== undefined && store.get(sql, id) ? 'history_scratch' : 'history_messages';
   }
@@ -36,7 +36,7 @@ export default function start(ctx: Context<typeof manifest>): void {
 
   function* recent(id: string, after: number, before = Number.MAX_SAFE_INTEGER): Iterable<StoredMessage> {
     const rows = store.iterate<Row>(
-      `SELECT id, turn, at, message, exposed FROM ${tableOf(id)} WHERE conversation = ? AND id > ? AND id < ? ORDER BY id DESC`,
+      `SELECT id, turn, at, message, exposed FROM ${messageTable(id)} WHERE conversation = ? AND id > ? AND id < ? ORDER BY id DESC`,
       id,
       after,
       before,
@@ -46,7 +46,7 @@ export default function start(ctx: Context<typeof manifest>): void {
 
   /** Each message inherits the mark of the one before it, so the newest speaks for its context. */
   function exposed(id: string): boolean {
-    const sql = `SELECT exposed FROM ${tableOf(id)} WHERE conversation = ? AND id > ? ORDER BY id DESC LIMIT 1`;
+    const sql = `SELECT exposed FROM ${messageTable(id)} WHERE conversation = ? AND id > ? ORDER BY id DESC LIMIT 1`;
     return !!store.get<Pick<Row, 'exposed'>>(sql, id, history.start(id))?.exposed;
   }
 
@@ -82,7 +82,7 @@ export default function start(ctx: Context<typeof manifest>): void {
 
     since(after, limit, id) {
       const [only, values] = id === undefined ? ['', []] : ['conversation = ? AND', [id]];
-      const sql = `SELECT * FROM ${tableOf(id)} WHERE ${only} id > ? ORDER BY id LIMIT ?`;
+      const sql = `SELECT * FROM ${messageTable(id)} WHERE ${only} id > ? ORDER BY id LIMIT ?`;
       return store
         .all<Row & { conversation: string }>(sql, ...values, after, limit)
         .map((row) => ({ ...parsed(row), conversation: row.conversation }));
@@ -91,7 +91,7 @@ export default function start(ctx: Context<typeof manifest>): void {
     append(id, turn, given, at = Date.now()) {
       const message = maskedMessage(host, given);
       const stored = { turn, at, message, exposed: exposes(message) || exposed(id) };
-      const sql = `INSERT INTO ${tableOf(id)} (conversation, turn, at, message, exposed) VALUES (?, ?, ?, ?, ?)`;
+      const sql = `INSERT INTO ${messageTable(id)} (conversation, turn, at, message, exposed) VALUES (?, ?, ?, ?, ?)`;
       return {
         ...stored,
         id: store.run(sql, id, turn, at, store.toJson(message), Number(stored.exposed)).id,
@@ -99,6 +99,12 @@ export default function start(ctx: Context<typeof manifest>): void {
     },
   };
   ctx.provide('history', history);
+  ctx.add('agentRenames', 'history', (rename) => {
+    rename.moveNames('history_conversations', 'id', 'spec.id', 'spec.agent', 'spec.parent');
+    rename.movePaths('history_conversations', 'spec');
+    for (const table of ['history_contexts', 'history_messages', 'history_scratch'])
+      rename.moveNames(table, 'conversation');
+  });
 
   const archive = async (): Promise<Archive> => new (await import('./archive.ts')).Archive(store, history);
   ctx.add('panels', 'history', async (request) =>

@@ -20,6 +20,7 @@ export default defineManifest({
     }),
   }),
   contributes: {
+    agentRenames: { history: {} },
     panels: { history: { title: 'History', order: 10, search: 'Search every conversation' } },
     cli: {
       'history list': {

@@ -2,19 +2,18 @@ import { lstatSync, readdirSync, rmSync, statSync, writeFileSync } from 'node:fs
 import { dirname, join, relative } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
 import type { Attachment, Context, Conversation } from '@claw/core';
-import { messageOf, plural, unlessMissing } from '@claw/core/lib';
+import { DAY_MS, HOUR_MS, messageOf, plural, unlessMissing } from '@claw/core/lib';
 import { saveFile } from './files.ts';
 import type manifest from './manifest.ts';
 
-const HOUR_MS = 3600 * 1000;
 /** The owner's newer files may belong to a message that is still waiting. */
-const SAFE_MS = 24 * HOUR_MS;
+const MIN_KEPT_MS = DAY_MS;
 /** What a file and its folder take at least. */
-const MIN_BYTES = 8192;
+const MIN_FILE_BYTES = 8192;
 /** Shared conversations get the room that the owner's files leave, and always this share. */
 const SHARED_SHARE = 0.1;
 
-interface Kept {
+interface KeptFile {
   path: string;
   /** Its conversation's `filesDir`. */
   folder: string;
@@ -23,8 +22,8 @@ interface Kept {
 }
 
 /** What the shared conversations keep, and how much the private ones do. */
-interface Stock {
-  shared: Kept[];
+interface DiskUsage {
+  shared: KeptFile[];
   privateBytes: number;
 }
 
@@ -37,7 +36,7 @@ export class KeptFiles {
   readonly #root: string;
   readonly #limit: number;
   /** Counted when a shared conversation first saves a file, and again after each trim. */
-  #stock?: Stock;
+  #stock?: DiskUsage;
 
   constructor(ctx: Context<typeof manifest>) {
     this.#ctx = ctx;
@@ -46,7 +45,7 @@ export class KeptFiles {
   }
 
   save(conversation: Conversation, name: string, content: Uint8Array | string): Attachment {
-    const bytes = Math.max(Buffer.byteLength(content), MIN_BYTES);
+    const bytes = Math.max(Buffer.byteLength(content), MIN_FILE_BYTES);
     const file = { folder: conversation.filesDir, bytes, at: Date.now() };
     const isShared = conversation.audience === 'shared';
     if (isShared) this.#makeRoomFor({ ...file, path: '' });
@@ -55,16 +54,16 @@ export class KeptFiles {
     if (isShared) this.#stock!.shared.push({ ...file, path: saved.path });
     else if (this.#stock) {
       this.#stock.privateBytes += bytes;
-      this.#removeShared(overflow(this.#stock.shared, this.#sharedRoom(this.#stock)));
+      this.#removeShared(chooseFilesToRemove(this.#stock.shared, this.#sharedRoom(this.#stock)));
     }
     this.#trimNowAndThen();
     return saved;
   }
 
   /** A conversation that would lose the new file itself, or one of its last hour, is refused instead. */
-  #makeRoomFor(file: Kept): void {
+  #makeRoomFor(file: KeptFile): void {
     this.#stock ??= this.#stockOf(this.#folders().flatMap((folder) => this.#filesIn(folder)));
-    const leaving = overflow([...this.#stock.shared, file], this.#sharedRoom(this.#stock));
+    const leaving = chooseFilesToRemove([...this.#stock.shared, file], this.#sharedRoom(this.#stock));
     if (leaving.some(({ folder, at }) => folder === file.folder && ageOf(at) < HOUR_MS)) {
       const message = `there is no room for more files from this chat now (keptFilesMiB: ${this.#ctx.config.keptFilesMiB}).`;
       throw Object.assign(new Error(message), { code: 'NO_ROOM_FOR_FILE' });
@@ -72,14 +71,14 @@ export class KeptFiles {
     this.#removeShared(leaving);
   }
 
-  #removeShared(leaving: Kept[]): void {
+  #removeShared(leaving: KeptFile[]): void {
     if (leaving.length === 0) return;
     const gone = new Set(leaving);
     for (const file of gone) remove(file);
     this.#stock!.shared = this.#stock!.shared.filter((file) => !gone.has(file));
   }
 
-  #sharedRoom({ privateBytes }: Stock): number {
+  #sharedRoom({ privateBytes }: DiskUsage): number {
     return Math.max(this.#limit * SHARED_SHARE, this.#limit - privateBytes);
   }
 
@@ -101,7 +100,7 @@ export class KeptFiles {
 
   /** Returns how many files it removed. */
   async #trim(): Promise<number> {
-    let files: Kept[] = [];
+    let files: KeptFile[] = [];
     for (const folder of this.#folders()) {
       await setImmediate();
       files = files.concat(this.#filesIn(folder));
@@ -110,16 +109,20 @@ export class KeptFiles {
     const stock = this.#stockOf(files);
     const shared = new Set(stock.shared);
     const owners = files.filter((file) => !shared.has(file));
-    const oldest = overflow(owners, this.#limit * (1 - SHARED_SHARE), ({ at }) => ageOf(at) >= SAFE_MS);
+    const oldest = chooseFilesToRemove(
+      owners,
+      this.#limit * (1 - SHARED_SHARE),
+      ({ at }) => ageOf(at) >= MIN_KEPT_MS,
+    );
     stock.privateBytes -= sizeOf(oldest);
-    const leaving = [...oldest, ...overflow(stock.shared, this.#sharedRoom(stock))];
+    const leaving = [...oldest, ...chooseFilesToRemove(stock.shared, this.#sharedRoom(stock))];
     for (const file of leaving) remove(file);
     this.#stock = undefined;
     return leaving.length;
   }
 
   /** A folder's name begins with its conversation's number. */
-  #stockOf(files: Kept[]): Stock {
+  #stockOf(files: KeptFile[]): DiskUsage {
     const sql = `SELECT number FROM history_conversations WHERE spec ->> 'audience' = 'shared'`;
     const rows = this.#ctx.use('store').all<{ number: number }>(sql);
     const numbers = new Set(rows.map(({ number }) => number));
@@ -134,20 +137,24 @@ export class KeptFiles {
     return entries.filter((entry) => entry.isDirectory()).map(({ name }) => join(this.#root, name));
   }
 
-  #filesIn(folder: string): Kept[] {
+  #filesIn(folder: string): KeptFile[] {
     const entries = unlessMissing(() => readdirSync(folder, { recursive: true, withFileTypes: true })) ?? [];
     return entries.flatMap((entry) => {
       const path = join(entry.parentPath, entry.name);
       const stats = entry.isFile() && lstatSync(path, { throwIfNoEntry: false });
       return stats
-        ? { path, folder, bytes: Math.max(stats.size, MIN_BYTES), at: Date.now() - ageOf(stats.mtimeMs) }
+        ? { path, folder, bytes: Math.max(stats.size, MIN_FILE_BYTES), at: Date.now() - ageOf(stats.mtimeMs) }
         : [];
     });
   }
 }
 
 /** The files that must go for the rest to fit. The conversation that keeps the most loses its oldest first. */
-function overflow(files: Kept[], room: number, mayGo?: (file: Kept) => boolean): Kept[] {
+function chooseFilesToRemove(
+  files: KeptFile[],
+  room: number,
+  mayGo?: (file: KeptFile) => boolean,
+): KeptFile[] {
   let excess = sizeOf(files) - room;
   if (excess <= 0) return [];
   // A file's rank is what its conversation would keep if it were the oldest one left.
@@ -156,7 +163,7 @@ function overflow(files: Kept[], room: number, mayGo?: (file: Kept) => boolean):
     return own.toSorted((a, b) => b.at - a.at).map((file) => ({ file, rank: (kept += file.bytes) }));
   });
 
-  const leaving: Kept[] = [];
+  const leaving: KeptFile[] = [];
   for (const { file } of ranked.toSorted((a, b) => b.rank - a.rank || a.file.at - b.file.at)) {
     if (excess <= 0) break;
     if (mayGo?.(file) === false) continue;
@@ -167,13 +174,13 @@ function overflow(files: Kept[], room: number, mayGo?: (file: Kept) => boolean):
 }
 
 /** Each file has a folder of its own, which goes with it. */
-function remove({ path }: Kept): void {
+function remove({ path }: KeptFile): void {
   rmSync(path, { force: true });
   if (unlessMissing(() => readdirSync(dirname(path)))?.length === 0)
     rmSync(dirname(path), { recursive: true });
 }
 
-function sizeOf(files: Kept[]): number {
+function sizeOf(files: KeptFile[]): number {
   return files.reduce((sum, { bytes }) => sum + bytes, 0);
 }
 

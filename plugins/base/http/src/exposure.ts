@@ -1,7 +1,7 @@
 import type { Context, Finding } from '@claw/core';
 import type manifest from './manifest.ts';
 
-const MIN_TOKEN = 20;
+const MIN_TOKEN_CHARS = 20;
 
 export function checkExposure(
   { config: { gateway } }: Context<typeof manifest>,
@@ -14,7 +14,7 @@ export function checkExposure(
       fix: 'Run: claw config unset gateway.bind. To reach it from elsewhere, use a tunnel and set gateway.publicUrl.',
     });
   }
-  if (token && token.length < MIN_TOKEN)
+  if (token && token.length < MIN_TOKEN_CHARS)
     findings.push({
       problem: "The gateway's token is short enough to guess.",
       fix: 'Run: claw gateway token --rotate',

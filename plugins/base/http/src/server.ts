@@ -14,6 +14,7 @@ import type manifest from './manifest.ts';
 type Ctx = Context<typeof manifest>;
 
 const LOOPBACK = ['127.0.0.1', 'localhost', '[::1]'];
+/** @limit A request's body, unless its route sets another size. */
 const MAX_BODY_MIB = 32;
 
 /** Serves every `routes` contribution until the plugin stops, and returns the URL. */

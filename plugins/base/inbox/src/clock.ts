@@ -6,7 +6,7 @@ interface Alarm {
   running?: { timer: NodeJS.Timeout; since: number };
 }
 
-export class Clock implements WorkClock {
+export class PausableClock implements WorkClock {
   readonly #alarms = new Set<Alarm>();
   readonly #holds = new Set<Disposable>();
 

@@ -1,16 +1,16 @@
 import type { Context, Contribution, ListenerDeclaration, Receipt } from '@claw/core';
 import { conditionsHold } from '@claw/core/lib/conversation';
 import type manifest from './manifest.ts';
-import type { Queue } from './queue.ts';
+import type { InputQueue } from './queue.ts';
 
 /** Emits `finished` for each input that ends, and again in the next gateway if this process dies first. */
-export class Endings {
+export class EndingAnnouncer {
   readonly #ctx: Context<typeof manifest>;
-  readonly #queue: Queue;
+  readonly #queue: InputQueue;
   readonly #awaited = new Map<string, PromiseWithResolvers<Receipt>>();
   readonly #telling = new Set<Promise<void>>();
 
-  constructor(ctx: Context<typeof manifest>, queue: Queue) {
+  constructor(ctx: Context<typeof manifest>, queue: InputQueue) {
     this.#ctx = ctx;
     this.#queue = queue;
   }

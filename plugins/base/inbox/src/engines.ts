@@ -12,7 +12,7 @@ export async function runAgent(ctx: Ctx, turn: Turn): Promise<void> {
 /** The tools in a subagent's profile are claw's, so only claw's own loop can run it. */
 function engineFor(ctx: Ctx, { agent, kind }: Conversation): string {
   if (kind === 'subagent') return 'agent';
-  const [wrong] = problemsOf(ctx, agent);
+  const [wrong] = checkEngine(ctx, agent);
   if (wrong) throw new Error(`${wrong.problem} ${wrong.fix}`);
   return forAgent(ctx.config, agent).engine;
 }
@@ -21,10 +21,10 @@ export function checkEngines(ctx: Ctx): Finding[] {
   return ctx
     .use('host')
     .agents()
-    .flatMap((agent) => problemsOf(ctx, agent));
+    .flatMap((agent) => checkEngine(ctx, agent));
 }
 
-function problemsOf(ctx: Ctx, agent: string): Finding[] {
+function checkEngine(ctx: Ctx, agent: string): Finding[] {
   const { engine } = forAgent(ctx.config, agent);
   if (engine === 'agent' || ctx.list('engines').some(({ name }) => name === engine)) return [];
   return [

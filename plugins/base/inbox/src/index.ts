@@ -2,12 +2,12 @@ import type { Context, Inbox, Input, NewInput, Outcome } from '@claw/core';
 import { inputRefused } from '@claw/core/lib';
 import { replyAddresses, stripSilenceToken } from '@claw/core/lib/conversation';
 import { dispatch } from './dispatch.ts';
-import { Endings } from './endings.ts';
+import { EndingAnnouncer } from './endings.ts';
 import { checkEngines, runAgent } from './engines.ts';
 import type manifest from './manifest.ts';
-import { laneOf, Queue } from './queue.ts';
+import { laneOf, InputQueue } from './queue.ts';
 import { printReceipts } from './receipts.ts';
-import { Runner } from './runner.ts';
+import { TurnRunner } from './runner.ts';
 
 /** @limit The text of one message. */
 const MAX_TEXT_CHARS = 4_000_000;
@@ -21,9 +21,9 @@ export default function start(ctx: Context<typeof manifest>): void {
   const store = ctx.use('store');
   const history = ctx.use('history');
   const outbox = ctx.use('outbox');
-  const queue = new Queue(store);
-  const endings = new Endings(ctx, queue);
-  const runner = new Runner({
+  const queue = new InputQueue(store);
+  const endings = new EndingAnnouncer(ctx, queue);
+  const runner = new TurnRunner({
     store,
     queue,
     history,
@@ -128,10 +128,22 @@ export default function start(ctx: Context<typeof manifest>): void {
   store.onRestore('inbox', () => {
     const text =
       'claw went back to a backup or a snapshot in which this work was unfinished. It may have been done since.';
-    for (const { input, turn } of queue.waitingLanes().flatMap((lane) => queue.unfinished(lane)))
+    for (const { input, turn } of queue.allUnfinished())
       finish(turn ?? input.id, [input], { status: 'interrupted', text });
   });
 
+  ctx.add('agentRenames', 'inbox', (rename) => {
+    for (const { input } of queue.allUnfinished()) {
+      // The history may have moved its rows already.
+      const conversation =
+        history.conversation(input.conversation) ?? history.conversation(rename.name(input.conversation));
+      if (conversation?.agent === rename.from || conversation?.agent === rename.to)
+        throw new Error(
+          `${rename.from} has work under way, in ${input.conversation}. Let that end first, or stop it with /stop.`,
+        );
+    }
+    rename.moveNames('inbox_inputs', 'conversation', 'lane', 'input.conversation');
+  });
   ctx.add('checks', 'engine', async () => checkEngines(ctx));
   ctx.add('cli', 'receipts', (run) => printReceipts(run, inbox, outbox));
   ctx.add('panels', 'receipts', async () => (await import('./panel.ts')).panel(inbox, outbox));

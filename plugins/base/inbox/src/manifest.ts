@@ -13,6 +13,7 @@ export default defineManifest({
     }),
   ),
   contributes: {
+    agentRenames: { inbox: {} },
     checks: { engine: {} },
     panels: { receipts: { title: 'Receipts', order: 70 } },
     daemons: { inbox: {} },

@@ -12,7 +12,7 @@ interface Row {
 
 type StoredRow = Omit<Row, 'input' | 'outcome'> & { input: string; outcome: string | null };
 
-export interface Claim {
+export interface ClaimedTurn {
   id: string;
   inputs: Input[];
   resumed: boolean;
@@ -36,7 +36,7 @@ export function needsTranscript({ attachments = [] }: Input): boolean {
 }
 
 /** The inbox's table. */
-export class Queue {
+export class InputQueue {
   readonly #store: Store;
 
   constructor(store: Store) {
@@ -85,6 +85,10 @@ export class Queue {
     return this.#unfinished(lane).map(toReceipt);
   }
 
+  allUnfinished(): Receipt[] {
+    return this.waitingLanes().flatMap((lane) => this.unfinished(lane));
+  }
+
   length(lane: string): number {
     const sql = 'SELECT count(*) AS length FROM inbox_inputs WHERE outcome IS NULL AND lane = ?';
     return this.#store.get<{ length: number }>(sql, lane)!.length;
@@ -96,7 +100,7 @@ export class Queue {
   }
 
   /** Takes the lane's next turn: one that was left running, or else its oldest inputs. */
-  claim(lane: string): Claim | undefined {
+  claim(lane: string): ClaimedTurn | undefined {
     const rows = this.#unfinished(lane);
     if (rows.length === 0) return undefined;
 

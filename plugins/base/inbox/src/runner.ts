@@ -1,23 +1,24 @@
 import type { History, Log, Turn } from '@claw/core';
 import { backoffMs, messageOf } from '@claw/core/lib';
-import type { Endings } from './endings.ts';
-import type { Claim } from './queue.ts';
+import type { EndingAnnouncer } from './endings.ts';
+import type { ClaimedTurn } from './queue.ts';
 import { RunningTurn, type TurnParts } from './turn.ts';
 
-/** A turn that takes the process down each time must not keep claw down. */
+// A turn that takes the process down each time must not keep claw down.
+/** @limit How often claw may die in one turn before it gives that turn up. */
 const MAX_CRASHES = 5;
 
-export interface RunnerParts extends Omit<TurnParts, 'shouldPause'> {
+export interface TurnRunnerParts extends Omit<TurnParts, 'shouldPause'> {
   history: History;
-  endings: Endings;
+  endings: EndingAnnouncer;
   log: Log;
   /** Does the turn's work, whatever kind its inputs are. */
   dispatch(turn: Turn): Promise<void>;
 }
 
 /** Runs turns: one at a time in each lane, and lanes side by side. */
-export class Runner {
-  readonly #parts: RunnerParts;
+export class TurnRunner {
+  readonly #parts: TurnRunnerParts;
   readonly #working = new Map<string, Promise<void>>();
   readonly #turns = new Map<string, RunningTurn>();
   readonly #retries = new Map<string, NodeJS.Timeout>();
@@ -25,7 +26,7 @@ export class Runner {
   #pauseAt?: number;
   #halted = false;
 
-  constructor(parts: RunnerParts) {
+  constructor(parts: TurnRunnerParts) {
     this.#parts = parts;
   }
 
@@ -73,7 +74,7 @@ export class Runner {
     }
   }
 
-  async #run(lane: string, claim: Claim): Promise<void> {
+  async #run(lane: string, claim: ClaimedTurn): Promise<void> {
     const shouldPause = (): boolean => Date.now() >= (this.#pauseAt ?? Infinity);
     const conversation = this.#parts.history.conversation(claim.inputs[0]!.conversation)!;
     const turn = new RunningTurn(claim, conversation, { ...this.#parts, shouldPause });
@@ -90,7 +91,7 @@ export class Runner {
     }
   }
 
-  async #execute(lane: string, turn: RunningTurn, { crashes }: Claim): Promise<void> {
+  async #execute(lane: string, turn: RunningTurn, { crashes }: ClaimedTurn): Promise<void> {
     if (crashes >= MAX_CRASHES) {
       const text = `claw stopped ${crashes} times while working on this, so it has given up. /retry tries again.`;
       return turn.finish({ status: 'interrupted', text });

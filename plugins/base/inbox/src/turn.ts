@@ -10,14 +10,14 @@ import type {
   Turn,
 } from '@claw/core';
 import { replyAddresses, stripSilenceToken } from '@claw/core/lib/conversation';
-import { Clock } from './clock.ts';
-import { type Claim, laneOf, needsTranscript, type Queue, runAlike } from './queue.ts';
+import { PausableClock } from './clock.ts';
+import { type ClaimedTurn, laneOf, needsTranscript, type InputQueue, runAlike } from './queue.ts';
 
 const MIN_TRUSTED_FIRST: Origin[] = ['external', 'guest', 'automatic', 'owner'];
 
 export interface TurnParts {
   store: Store;
-  queue: Queue;
+  queue: InputQueue;
   outbox: Outbox;
   /** Ends inputs and posts the reply, in one transaction. */
   finish(turn: string, inputs: readonly Input[], outcome: Outcome): void;
@@ -31,14 +31,14 @@ export class RunningTurn implements Turn {
   readonly conversation: Conversation;
   readonly inputs: Input[];
   readonly resumed: boolean;
-  readonly clock = new Clock();
+  readonly clock = new PausableClock();
   /** Set once the ending is committed. */
   outcome?: Outcome;
   readonly #parts: TurnParts;
   readonly #abort = new AbortController();
   readonly #remarks: string[] = [];
 
-  constructor({ id, inputs, resumed }: Claim, conversation: Conversation, parts: TurnParts) {
+  constructor({ id, inputs, resumed }: ClaimedTurn, conversation: Conversation, parts: TurnParts) {
     this.id = id;
     this.inputs = inputs;
     this.resumed = resumed;

@@ -1,10 +1,10 @@
 import type { Address, Context, Output } from '@claw/core';
 import { fenced, oneLine, plural } from '@claw/core/lib';
 import { addressKey, NEXT_TERMINAL } from '@claw/core/lib/conversation';
-import { Journal } from './journal.ts';
+import { OutboxTables } from './tables.ts';
 import { Lanes } from './lanes.ts';
 import type manifest from './manifest.ts';
-import { Sender, type Trouble } from './sender.ts';
+import { PieceSender, type DeliveryProblem } from './sender.ts';
 import { checkStuck } from './stuck.ts';
 
 const NOTICE = 'notice:';
@@ -13,9 +13,9 @@ const SWEEP_MS = 60_000;
 export default function start(ctx: Context<typeof manifest>): void {
   const host = ctx.use('host');
   const store = ctx.use('store');
-  const journal = new Journal(store);
-  const sender = new Sender({ store, journal, report, redact: (text) => host.redact(text) });
-  const lanes = new Lanes(journal, sender, ctx.log);
+  const tables = new OutboxTables(store);
+  const sender = new PieceSender({ store, tables, report, redact: (text) => host.redact(text) });
+  const lanes = new Lanes(tables, sender, ctx.log);
   ctx.defer(() => lanes.stop());
   const sweeper = setInterval(() => lanes.sweep(), SWEEP_MS).unref();
   ctx.defer(() => clearInterval(sweeper));
@@ -23,7 +23,7 @@ export default function start(ctx: Context<typeof manifest>): void {
   let latestChat: Address | undefined;
 
   function add(output: Output): void {
-    journal.add({ ...output, text: host.redact(output.text) });
+    tables.add({ ...output, text: host.redact(output.text) });
     store.afterCommit(() => lanes.start(output.to.channel, addressKey(output.to)));
   }
 
@@ -32,12 +32,12 @@ export default function start(ctx: Context<typeof manifest>): void {
     id: string,
     text: string,
     turn?: string,
-    to = journal.ownerChat() ?? NEXT_TERMINAL,
+    to = tables.ownerChat() ?? NEXT_TERMINAL,
   ): void {
     add({ id: NOTICE + id, to, text, turn });
   }
 
-  function report(outputs: Output[], trouble: Trouble): void {
+  function report(outputs: Output[], trouble: DeliveryProblem): void {
     const { id, to, text, turn } = outputs.at(-1)!;
     ctx.log.warn(`Delivery of ${id} ended as ${trouble.status}: ${trouble.problem}`);
     if (!id.startsWith(NOTICE)) notifyOwner(id, describe(outputs, trouble));
@@ -47,13 +47,13 @@ export default function start(ctx: Context<typeof manifest>): void {
   /** The notices that wait for the earlier chat follow the owner to the new one. */
   function setOwnerChat(address: Address | undefined, latest?: Address): void {
     latestChat = latest;
-    const [from, to] = [journal.ownerChat(), address].map((chat) => chat && addressKey(chat));
+    const [from, to] = [tables.ownerChat(), address].map((chat) => chat && addressKey(chat));
     if (from === to) return;
     store.transaction(() => {
-      journal.setOwnerChat(address);
+      tables.setOwnerChat(address);
       if (!from || lanes.isSending(from)) return;
-      for (const { id, text, turn } of journal.waiting(from).filter(({ id }) => id.startsWith(NOTICE))) {
-        journal.settle(id, 'failed', "the owner's chat has changed");
+      for (const { id, text, turn } of tables.waiting(from).filter(({ id }) => id.startsWith(NOTICE))) {
+        tables.settle(id, 'failed', "the owner's chat has changed");
         notifyOwner(id, text, turn);
       }
     });
@@ -65,30 +65,30 @@ export default function start(ctx: Context<typeof manifest>): void {
 
   function takeNotices(): Output[] {
     const lane = addressKey(NEXT_TERMINAL);
-    const notices = lanes.isSending(lane) ? [] : journal.waiting(lane);
-    for (const { id } of notices) journal.settle(id, 'delivered');
+    const notices = lanes.isSending(lane) ? [] : tables.waiting(lane);
+    for (const { id } of notices) tables.settle(id, 'delivered');
     return notices;
   }
 
   store.onRestore('outbox', () => {
-    const left = journal.allWaiting().filter(({ id }) => !id.startsWith(NOTICE));
+    const left = tables.allWaiting().filter(({ id }) => !id.startsWith(NOTICE));
     for (const { id } of left)
-      journal.settle(id, 'unknown', 'it was unsent when the restored backup was made');
+      tables.settle(id, 'unknown', 'it was unsent when the restored backup was made');
     if (left.length === 0) return;
     const text = `⚠️ The restored backup had ${plural(left.length, 'unsent message')}, which may have gone out since. None is sent again, and \`claw receipts --json\` has the replies.`;
     notifyOwner(`restored:${Date.now()}`, text);
   });
 
-  ctx.add('checks', 'deliveries', async () => checkStuck(journal, host));
+  ctx.add('checks', 'deliveries', async () => checkStuck(tables, host));
   ctx.provide('outbox', {
     post({ expiresAt = Date.now() + ctx.config.deliveryExpiryMinutes * 60_000, ...output }) {
       add({ ...output, expiresAt });
     },
-    deliveries: (turn) => journal.deliveries(turn),
-    newest: (to) => journal.newest(addressKey(to)),
+    deliveries: (turn) => tables.deliveries(turn),
+    newest: (to) => tables.newest(addressKey(to)),
     withdraw: (id, why) => sender.withdraw(id, why),
     cutShort(matches) {
-      const outputs = journal.partlySent().filter(matches);
+      const outputs = tables.partlySent().filter(matches);
       for (const output of outputs) sender.cutShort(output);
       return outputs.length;
     },
@@ -101,12 +101,12 @@ export default function start(ctx: Context<typeof manifest>): void {
     notifyOwner: (id, text, turn) => notifyOwner(id, text, turn),
     takeNotices,
     setOwnerChat,
-    ownerChat: () => ifAttached(journal.ownerChat()),
-    latestChat: () => ifAttached(latestChat) ?? ifAttached(journal.ownerChat()),
+    ownerChat: () => ifAttached(tables.ownerChat()),
+    latestChat: () => ifAttached(latestChat) ?? ifAttached(tables.ownerChat()),
   });
 }
 
-function describe(outputs: Output[], { status, problem }: Trouble): string {
+function describe(outputs: Output[], { status, problem }: DeliveryProblem): string {
   const { to, text } = outputs.at(-1)!;
   const where = `${to.channel} chat ${to.chat}`;
   const fate = status === 'unknown' ? 'may not have arrived' : 'was not delivered';

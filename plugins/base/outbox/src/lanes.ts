@@ -1,7 +1,7 @@
 import type { Courier, Log } from '@claw/core';
 import { backoffMs, messageOf } from '@claw/core/lib';
-import type { Journal } from './journal.ts';
-import type { Sender } from './sender.ts';
+import type { OutboxTables } from './tables.ts';
+import type { PieceSender } from './sender.ts';
 
 interface Attached {
   courier: Courier;
@@ -12,15 +12,15 @@ interface Attached {
 
 /** Decides when each lane sends: in order within a lane, and lanes side by side. */
 export class Lanes {
-  readonly #journal: Journal;
-  readonly #sender: Sender;
+  readonly #tables: OutboxTables;
+  readonly #sender: PieceSender;
   readonly #log: Log;
   readonly #channels = new Map<string, Attached>();
   readonly #working = new Map<string, Promise<void>>();
   readonly #retries = new Map<string, NodeJS.Timeout>();
 
-  constructor(journal: Journal, sender: Sender, log: Log) {
-    this.#journal = journal;
+  constructor(tables: OutboxTables, sender: PieceSender, log: Log) {
+    this.#tables = tables;
     this.#sender = sender;
     this.#log = log;
   }
@@ -48,7 +48,7 @@ export class Lanes {
     const attached = this.#channels.get(channel);
     if (!attached) return;
     attached.wakes++;
-    for (const lane of this.#journal.waitingLanes(channel)) this.start(channel, lane);
+    for (const lane of this.#tables.waitingLanes(channel)) this.start(channel, lane);
   }
 
   start(channel: string, lane: string, failures = 0): void {
@@ -61,8 +61,8 @@ export class Lanes {
   /** Expires what no send will come across, such as the outputs of a channel that was removed. */
   sweep(): void {
     try {
-      this.#journal.correctTimes();
-      for (const { lane } of this.#journal.staleLanes())
+      this.#tables.correctTimes();
+      for (const { lane } of this.#tables.staleLanes())
         if (!this.#working.has(lane)) this.#sender.expire(lane);
     } catch (error) {
       this.#log.warn(`Stale messages were not dropped: ${messageOf(error)}`);
@@ -83,7 +83,7 @@ export class Lanes {
     try {
       for (let attached; (attached = this.#channels.get(channel)); failures = 0) {
         this.#sender.expire(lane);
-        const output = this.#journal.next(lane);
+        const output = this.#tables.next(lane);
         if (!output) return;
 
         const { courier, detached, wakes } = attached;

@@ -1,13 +1,13 @@
 import type { Finding, Host } from '@claw/core';
 import { plural } from '@claw/core/lib';
-import type { Journal } from './journal.ts';
+import type { OutboxTables } from './tables.ts';
 
 const STUCK_MS = 5 * 60_000;
 
 /** Names each channel on which messages have waited for longer than a retry takes. */
-export function checkStuck(journal: Journal, host: Host): Finding[] {
+export function checkStuck(tables: OutboxTables, host: Host): Finding[] {
   const configured = host.instances('channels');
-  return journal
+  return tables
     .waitingSince(Date.now() - STUCK_MS)
     .filter(({ channel }) => configured.includes(channel))
     .map(({ channel, count }) => ({

@@ -11,10 +11,10 @@ interface Refusal {
 /** The answers that outlast their question: a yes for the task or the topic, and a no for the task. */
 export class KeptAnswers {
   readonly #store: Store;
-  readonly #history: () => Promise<History | undefined>;
+  readonly #history: History;
   readonly #ofTask = new WeakMap<TurnInfo, Map<string, 'yes' | Refusal>>();
 
-  constructor(store: Store, history: () => Promise<History | undefined>) {
+  constructor(store: Store, history: History) {
     this.#store = store;
     this.#history = history;
   }
@@ -23,13 +23,13 @@ export class KeptAnswers {
    * A number that changes when the turn's topic ends. A job starts afresh at each run, so its topic lasts as long as
    * its instructions do.
    */
-  async topicOf({ conversation, inputs }: TurnInfo): Promise<number | undefined> {
+  topicOf({ conversation, inputs }: TurnInfo): number {
     if (conversation.kind === 'task')
       return process
         .getBuiltinModule('node:crypto')
         .hash('sha256', inputs[0]?.text ?? '', 'buffer')
         .readIntBE(0, 6);
-    return (await this.#history())?.start(conversation.id);
+    return this.#history.start(conversation.id);
   }
 
   /** Takes back every yes that holds for a topic or a job, and returns how many there were. */

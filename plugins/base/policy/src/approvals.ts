@@ -3,16 +3,21 @@ import { isInside, plural, unlessAborted } from '@claw/core/lib';
 import { hostCovers } from '@claw/core/lib/rights';
 import type { KeptAnswers } from './answers.ts';
 import { describeGrant, type Grants } from './grants.ts';
-import { type Ending, type Places, type Showing, sourceOf } from './places.ts';
-import { type Asking, phrase, unasked } from './wording.ts';
+import {
+  type QuestionEnding,
+  type QuestionRouter,
+  type QuestionToShow,
+  sourceOf,
+} from './question-router.ts';
+import { type AskedQuestion, phraseQuestion, describeUnasked } from './wording.ts';
 
 /** Of the requests that one question lists. */
-const MAX_LISTED = 20;
+const MAX_LISTED_REQUESTS = 20;
 const RESTARTED = 'claw restarted before the owner answered. You may ask again.';
 
-export type Patience = Pick<Showing, 'waitMs' | 'quietMs'>;
+export type QuestionTimes = Pick<QuestionToShow, 'waitMs' | 'quietMs'>;
 
-interface Open extends Asking, Patience {
+interface PendingQuestion extends AskedQuestion, QuestionTimes {
   /** A request with one of these keys needs no question of its own. */
   keys: Set<string>;
   /** Questions of one kind are put one at a time, since "always" to the first settles the rest. */
@@ -27,7 +32,7 @@ export interface ApprovalParts {
   host: Host;
   grants: Grants;
   kept: KeptAnswers;
-  places: Places;
+  router: QuestionRouter;
   /** The owner could not be asked, or did not answer. */
   unanswered(actor: Actor, question: Question): void;
 }
@@ -35,30 +40,30 @@ export interface ApprovalParts {
 /** Questions to the owner. Each lives only as long as someone waits for its answer. */
 export class Approvals {
   readonly #parts: ApprovalParts;
-  readonly #open = new Set<Open>();
+  readonly #open = new Set<PendingQuestion>();
   #closed = false;
 
   constructor(parts: ApprovalParts) {
     this.#parts = parts;
   }
 
-  async ask(actor: Actor, question: Question, patience: Patience): Promise<void> {
-    const { kept, places } = this.#parts;
+  async ask(actor: Actor, question: Question, times: QuestionTimes): Promise<void> {
+    const { kept, router } = this.#parts;
     const { turn, signal, rights } = actor;
     const { covers, action } = question;
     const refuseUnasked = (): never => {
       this.#parts.unanswered(actor, question);
-      throw new Error(unasked(actor, question));
+      throw new Error(describeUnasked(actor, question));
     };
     if (!rights.mayAsk) refuseUnasked();
-    const topic = covers?.until === 'topic' ? await kept.topicOf(turn) : undefined;
+    const topic = covers?.until === 'topic' ? kept.topicOf(turn) : undefined;
     if (covers && kept.allows(turn, covers, topic)) return;
     signal.throwIfAborted();
-    if (this.#closed || !places.canReach(turn)) refuseUnasked();
+    if (this.#closed || !router.canReach(turn)) refuseUnasked();
 
     using _asking = actor.onAsking?.(question);
     using _hold = turn.clock?.hold();
-    const open = this.#openFor(turn, question, topic, patience);
+    const open = this.#openFor(turn, question, topic, times);
     open.waiters++;
     const answer = await unlessAborted(signal, open.answer.promise).finally(() => {
       if (--open.waiters > 0 || !this.#open.has(open)) return;
@@ -88,13 +93,13 @@ export class Approvals {
     if (grant) text = `Allowed from now on: ${describeGrant(grant)}. /grants takes it back.`;
     this.#settle(open, grant ? 'always' : given === 'no' ? 'no' : 'yes', { text, by });
     const others = grant ? this.#settleCovered(agent, grant, by) : 0;
-    if (by && this.#parts.places.isAttended(by, sourceOf(open.turn))) return '';
+    if (by && this.#parts.router.isAttended(by, sourceOf(open.turn))) return '';
     return others > 0 ? `${text} That settles ${plural(others, 'other question')} too.` : text;
   }
 
   /** The reply to an answer that names no question. */
   askWhich(command: TurnInfo): string {
-    const lines = this.#parts.places.summarise(command).map(({ line }) => `- ${line}`);
+    const lines = this.#parts.router.summarise(command).map(({ line }) => `- ${line}`);
     if (lines.length === 0) return 'No question is waiting for you.';
     const opening =
       'I have not taken that as an answer, since I cannot be sure what it is for. If it was for the conversation, say it in other words.';
@@ -122,15 +127,20 @@ export class Approvals {
   }
 
   /** The question that this request joins, or else a new one. */
-  #openFor(turn: TurnInfo, question: Question, topic: number | undefined, patience: Patience): Open {
+  #openFor(
+    turn: TurnInfo,
+    question: Question,
+    topic: number | undefined,
+    times: QuestionTimes,
+  ): PendingQuestion {
     const { covers, action, detail, always, files, lasting } = question;
     const keyOf = (...about: unknown[]): string =>
       JSON.stringify([turn.conversation.id, topic ?? turn.id, about]);
     const key = covers ? keyOf(covers.subject) : keyOf(action, detail, always, files, lasting);
     const kind = always && keyOf(action, always, lasting, covers?.until);
     const same = this.#open.values().find(({ keys }) => keys.has(key));
-    const listable = (each: Open): boolean =>
-      !each.expiry && !files && !detail.includes('\n') && each.waiters < MAX_LISTED;
+    const listable = (each: PendingQuestion): boolean =>
+      !each.expiry && !files && !detail.includes('\n') && each.waiters < MAX_LISTED_REQUESTS;
     const joined = same ?? this.#open.values().find((each) => kind && each.kind === kind && listable(each));
     if (joined) {
       const listed = joined.question.detail.split('\n');
@@ -140,14 +150,14 @@ export class Approvals {
       return joined;
     }
 
-    const open: Open = {
-      ...patience,
+    const open: PendingQuestion = {
+      ...times,
       turn,
       question,
       kind,
       code: crypto.randomUUID().slice(0, 6),
       keys: new Set([key]),
-      span: covers && spanOf(turn, topic),
+      span: covers && describeSpan(turn, topic),
       waiters: 0,
       answer: Promise.withResolvers(),
     };
@@ -167,8 +177,8 @@ export class Approvals {
     });
   }
 
-  #show(open: Open): void {
-    const { host, places } = this.#parts;
+  #show(open: PendingQuestion): void {
+    const { host, router } = this.#parts;
     const { turn, waitMs, quietMs, question } = open;
     open.expiry = setTimeout(() => {
       // An owner who is not there for one is not there for those behind it.
@@ -178,19 +188,19 @@ export class Approvals {
       }
     }, waitMs);
     try {
-      const phrased = phrase(open, (text) => host.redact(text));
-      places.show({ question: phrased, action: question.action, turn, waitMs, quietMs });
+      const phrased = phraseQuestion(open, (text) => host.redact(text));
+      router.show({ question: phrased, action: question.action, turn, waitMs, quietMs });
     } catch (error) {
       open.answer.reject(error);
       this.#settle(open, 'no', { text: '' });
     }
   }
 
-  #settle(open: Open, answer: Answer | 'late', ending: Omit<Ending, 'allowed'>): void {
+  #settle(open: PendingQuestion, answer: Answer | 'late', ending: Omit<QuestionEnding, 'allowed'>): void {
     this.#open.delete(open);
     clearTimeout(open.expiry);
     open.answer.resolve(answer);
-    this.#parts.places.settle(open.code, { ...ending, allowed: answer === 'yes' || answer === 'always' });
+    this.#parts.router.settle(open.code, { ...ending, allowed: answer === 'yes' || answer === 'always' });
     this.#showSoon();
   }
 
@@ -206,12 +216,12 @@ export class Approvals {
   }
 }
 
-function spanOf({ conversation }: TurnInfo, topic: number | undefined): Asking['span'] {
+function describeSpan({ conversation }: TurnInfo, topic: number | undefined): AskedQuestion['span'] {
   if (topic === undefined) return 'the rest of this task';
   return conversation.kind === 'task' ? 'every run of this job' : 'the rest of this topic';
 }
 
-function allowance({ span, question }: Open): string {
+function allowance({ span, question }: PendingQuestion): string {
   if (span) return `Allowed for ${span}.`;
   return question.lasting ? 'Allowed.' : 'Allowed once.';
 }

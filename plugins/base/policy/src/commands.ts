@@ -1,7 +1,7 @@
 import type { Context, Grant } from '@claw/core';
 import { fenced, knownAgent, listing } from '@claw/core/lib';
 import type { Approvals } from './approvals.ts';
-import { describeGrant, type Grants, type Listed } from './grants.ts';
+import { describeGrant, type Grants, type ListedGrant } from './grants.ts';
 import type manifest from './manifest.ts';
 
 const KINDS: Grant['kind'][] = ['folder', 'read', 'host', 'port', 'command', 'developer'];
@@ -11,7 +11,7 @@ const HOW_TO_REVOKE =
 /** The ways in which the owner answers questions and manages grants. */
 export function addCommands(ctx: Context<typeof manifest>, grants: Grants, approvals: Approvals): void {
   const table = async (agent: string, json?: boolean): Promise<string> =>
-    listing(grants.listAll(agent, await ctx.find('history')), {
+    listing(grants.listAll(agent, ctx.use('history')), {
       json,
       empty: `${agent} has no grants.`,
       row: (grant) => [grant.kind, grant.value, remarkOn(grant)],
@@ -61,7 +61,7 @@ export function addCommands(ctx: Context<typeof manifest>, grants: Grants, appro
   });
 }
 
-function remarkOn({ kind, value, readOnlyUntil }: Listed): string {
+function remarkOn({ kind, value, readOnlyUntil }: ListedGrant): string {
   if (readOnlyUntil) return 'only to read, for a day since you named it';
   return kind === 'developer' && value ? 'may be pushed to' : '';
 }

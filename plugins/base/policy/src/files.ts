@@ -3,7 +3,7 @@ import { basename, dirname, join, relative } from 'node:path';
 import type { Actor, Events, FileChange, Grant, Question, StandingFilesDeclaration } from '@claw/core';
 import { isInside, openExactly } from '@claw/core/lib';
 import { RUN_BY_OTHERS } from '@claw/core/lib/rights';
-import { readExactly, writeExactly } from './exact.ts';
+import { readExactly, writeExactly } from './text-files.ts';
 import { accessTo, realPath } from './paths.ts';
 import { MAY_BE_MISLED } from './wording.ts';
 
@@ -15,9 +15,10 @@ const GIT_INTERNALS = /\/\.git(\/.+\/(hooks\/.+|config(\.worktree)?|commondir))?
 const PROJECT_INSTRUCTIONS = ['AGENTS.md', 'CLAUDE.md'];
 /** The name of an earlier version: its file's, then the time. */
 const STAMPED = /^(.+)\.\d{4}-[\d-]+T[\d.-]+Z-\w{4}$/;
+/** @limit The earlier versions that are kept of each standing file. */
 const MAX_VERSIONS = 100;
 
-export interface FileParts {
+export interface FileAccessParts {
   approve(actor: Actor, question: Question): Promise<void>;
   /** What another plugin wants the owner to be asked before a file changes. */
   objection(actor: Actor, change: FileChange): Promise<string | undefined>;
@@ -32,10 +33,10 @@ export interface FileParts {
 }
 
 /** The one way in which tools reach files. */
-export class Files {
-  readonly #parts: FileParts;
+export class FileAccess {
+  readonly #parts: FileAccessParts;
 
-  constructor(parts: FileParts) {
+  constructor(parts: FileAccessParts) {
     this.#parts = parts;
   }
 
@@ -84,7 +85,7 @@ export class Files {
     const action = await this.review(actor, { path, before, after });
     if (action) {
       const reason = actor.exposed ? MAY_BE_MISLED : undefined;
-      await this.#parts.approve(actor, { action, reason, detail: await diffOf(path, before, after) });
+      await this.#parts.approve(actor, { action, reason, detail: await renderDiff(path, before, after) });
     }
     await using _ = await this.#parts.beginChange(actor, path);
     const now = readExactly(path);
@@ -179,7 +180,7 @@ function nearestFolder(path: string): string {
   return nearestFolder(dirname(path));
 }
 
-async function diffOf(path: string, before: string | undefined, after: string): Promise<string> {
+async function renderDiff(path: string, before: string | undefined, after: string): Promise<string> {
   const { createPatch, OMIT_HEADERS } = await import('diff');
   const patch = createPatch(path, before ?? '', after, '', '', {
     headerOptions: OMIT_HEADERS,

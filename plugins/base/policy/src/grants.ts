@@ -13,7 +13,7 @@ import { remotesIn, remoteUrl } from './remotes.ts';
 const DEVELOPER_FORMAT = '2';
 
 /** A grant, or a host that the owner named in a chat, which may be read from until `readOnlyUntil`. */
-export type Listed = Grant & { readOnlyUntil?: string };
+export type ListedGrant = Grant & { readOnlyUntil?: string };
 
 /** What the owner has granted each agent. */
 export class Grants {
@@ -42,11 +42,11 @@ export class Grants {
   }
 
   /** All that the owner has allowed, by a grant or by naming a host. */
-  listAll(agent: string, history: History | undefined): Listed[] {
+  listAll(agent: string, history: History): ListedGrant[] {
     const named = new NamedHosts(this.#store).ofAgent(agent, history);
     return [
       ...this.list(agent),
-      ...named.map(({ host, until }): Listed => ({
+      ...named.map(({ host, until }): ListedGrant => ({
         kind: 'host',
         value: host,
         readOnlyUntil: new Date(until).toISOString(),

@@ -1,4 +1,5 @@
 import type { History, Store } from '@claw/core';
+import { DAY_MS } from '@claw/core/lib';
 
 /** Where code and packages commonly come from. */
 const COMMON_HOSTS = [
@@ -47,9 +48,10 @@ const REFERENCE_SITES = [
 /** The owner's conversations read from these with no grant. */
 export const DEFAULT_READ_HOSTS = [...COMMON_HOSTS, ...REFERENCE_SITES];
 
-const NAMED_FOR_MS = 24 * 3600 * 1000;
-/** A message with more hosts than this is a pasted document, not the owner naming a place. */
-const MAX_NAMED = 10;
+/** @limit How long the agent may read from a host that you named in the chat. */
+const MAX_NAMED_HOST_AGE_MS = DAY_MS;
+/** @limit The hosts that one message can name. One with more counts as a pasted document, and opens none. */
+const MAX_NAMED_HOSTS = 10;
 const NAME =
   /(?<![\w.@/-])(https?:\/\/)?((?:[a-z\d-]{1,63}\.){1,8}[a-z]{2,24})(?![\w@-]|\.\w)(?=((?::\d+)?(?:\/[/.]*[^\s/.,;:!?)\]>"'`*]|\/?\?\S))?)/gi;
 /** Without a scheme only these count, since "notes.md" and "setup.py" are domains too. */
@@ -77,12 +79,12 @@ export class NamedHosts {
       ([, scheme, host]) => scheme || PLAINLY_A_HOST.test(host!),
     );
     const hosts = new Set(named.map(([, , host, path]) => host!.toLowerCase() + (path ? LINK_MARK : '')));
-    if (hosts.size === 0 || hosts.size > MAX_NAMED) return;
+    if (hosts.size === 0 || hosts.size > MAX_NAMED_HOSTS) return;
 
     const sql = 'INSERT OR REPLACE INTO policy_named_hosts VALUES (?, ?, ?)';
     this.#store.transaction(() => {
       this.#store.run('DELETE FROM policy_named_hosts WHERE until NOT BETWEEN ? AND ?', ...comingDay());
-      for (const host of hosts) this.#store.run(sql, conversation, host, Date.now() + NAMED_FOR_MS);
+      for (const host of hosts) this.#store.run(sql, conversation, host, Date.now() + MAX_NAMED_HOST_AGE_MS);
     });
   }
 
@@ -95,12 +97,12 @@ export class NamedHosts {
   }
 
   /** Those of all an agent's conversations, for the owner to see. */
-  ofAgent(agent: string, history: History | undefined): { host: string; until: number }[] {
+  ofAgent(agent: string, history: History): { host: string; until: number }[] {
     const rows = this.#store.all<{ conversation: string; host: string; until: number }>(
       'SELECT * FROM policy_named_hosts WHERE until BETWEEN ? AND ? ORDER BY host, until',
       ...comingDay(),
     );
-    const own = rows.filter(({ conversation }) => history?.conversation(conversation)?.agent === agent);
+    const own = rows.filter(({ conversation }) => history.conversation(conversation)?.agent === agent);
     return [
       ...new Map(
         own.map(({ host, until }) => [parse(host).host, { host: parse(host).host, until }]),
@@ -123,5 +125,5 @@ function parse(stored: string): NamedHost {
 
 /** A host that would last longer than this was named while the clock was wrong. */
 function comingDay(): [number, number] {
-  return [Date.now(), Date.now() + NAMED_FOR_MS];
+  return [Date.now(), Date.now() + MAX_NAMED_HOST_AGE_MS];
 }

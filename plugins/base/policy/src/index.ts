@@ -3,15 +3,15 @@ import type { Context, Policy, StandingFilesDeclaration } from '@claw/core';
 import { forAgent } from '@claw/core/lib';
 import { BusyTimes } from './busy-times.ts';
 import { addCommands } from './commands.ts';
-import { Files } from './files.ts';
+import { FileAccess } from './files.ts';
 import { Grants } from './grants.ts';
 import { NamedHosts } from './hosts.ts';
 import type manifest from './manifest.ts';
 import { accessTo } from './paths.ts';
 import { openQuestions } from './questions.ts';
-import { rightsOf } from './rights.ts';
-import { addedRights, beginChange, objection } from './rules.ts';
-import type { Web } from './web.ts';
+import { computeRights } from './rights.ts';
+import { addedRights, beginChange, findObjection } from './rules.ts';
+import type { WebAccess } from './web.ts';
 import { MAY_BE_MISLED } from './wording.ts';
 
 const MIGRATIONS = [
@@ -43,18 +43,19 @@ export default function start(ctx: Context<typeof manifest>): void {
   const namedHosts = new NamedHosts(store);
   const busyTimes = new BusyTimes(ctx);
   const { approvals, approve, questions } = openQuestions(ctx, grants);
-  const files = new Files({
+  const versionsDir = (): string => join(ctx.dataDir(), 'versions');
+  const files = new FileAccess({
     approve: (actor, question) => policy.approve(actor, question),
-    objection: (actor, change) => objection(ctx, actor, change),
+    objection: (actor, change) => findObjection(ctx, actor, change),
     beginChange: (actor, path) => policy.beginChange(actor, path),
     grantable: (value) => value !== '/' && !grants.problemWith({ kind: 'folder', value }),
     refused: (refusal) => void ctx.emit('refused', refusal),
     standingFiles,
     agentDir: (agent) => host.agentDir(agent),
-    versionsDir: () => join(ctx.dataDir(), 'versions'),
+    versionsDir,
   });
-  let opening: Promise<Web> | undefined;
-  const web = (): Promise<Web> =>
+  let opening: Promise<WebAccess> | undefined;
+  const web = (): Promise<WebAccess> =>
     (opening ??= import('./web.ts').then(({ openWeb }) => openWeb(ctx, policy, busyTimes)));
 
   const policy: Policy = {
@@ -65,7 +66,7 @@ export default function start(ctx: Context<typeof manifest>): void {
       const safeToShare = ctx
         .list('tools')
         .flatMap(({ name, declaration }) => (declaration.shared ? name : []));
-      return rightsOf(turn, {
+      return computeRights(turn, {
         host,
         sandbox,
         externalTools,
@@ -112,6 +113,12 @@ export default function start(ctx: Context<typeof manifest>): void {
     before({ origin, untrusted, text }, { conversation: { id, audience } }): undefined {
       if (origin === 'owner' && !untrusted && audience === 'private') namedHosts.learn(id, text);
     },
+  });
+  ctx.add('agentRenames', 'policy', (rename) => {
+    rename.moveNames('policy_grants', 'agent');
+    for (const table of ['policy_named_hosts', 'policy_links', 'policy_topic_answers'])
+      rename.moveNames(table, 'conversation');
+    rename.moveFile(join(versionsDir(), rename.from), join(versionsDir(), rename.to));
   });
   addCommands(ctx, grants, approvals);
 }

@@ -1,11 +1,13 @@
 import { hash } from 'node:crypto';
 import type { Store } from '@claw/core';
+import { DAY_MS } from '@claw/core/lib';
 
-const KEPT_FOR_MS = 30 * 24 * 3600 * 1000;
-const MAX_PER_CONVERSATION = 10_000;
+const MAX_LINK_AGE_MS = 30 * DAY_MS;
+/** @limit The links that a conversation remembers having been shown. */
+const MAX_CONVERSATION_LINKS = 10_000;
 
 /** The URLs that the web has shown to each conversation. They outlast compaction and restarts. */
-export class Links {
+export class ShownLinks {
   readonly #store: Store;
 
   constructor(store: Store) {
@@ -25,12 +27,12 @@ export class Links {
         );
       }
       const stale = 'DELETE FROM policy_links WHERE at < ? AND conversation != ?';
-      this.#store.run(stale, now - KEPT_FOR_MS, conversation);
+      this.#store.run(stale, now - MAX_LINK_AGE_MS, conversation);
       this.#store.run(
         `DELETE FROM policy_links WHERE conversation = ?1 AND digest IN
            (SELECT digest FROM policy_links WHERE conversation = ?1 ORDER BY at DESC LIMIT -1 OFFSET ?2)`,
         conversation,
-        MAX_PER_CONVERSATION,
+        MAX_CONVERSATION_LINKS,
       );
     });
   }

@@ -20,8 +20,8 @@ const grantFlags = T.Object({
 export default defineManifest({
   api: '^1.0.0',
   provides: { policy: '1.0.0' },
-  requires: { host: '^1', store: '^1', outbox: '^1' },
-  optional: { history: '^1', http: '^1' },
+  requires: { host: '^1', store: '^1', history: '^1', outbox: '^1' },
+  optional: { http: '^1' },
   config: T.Object(
     perAgent({
       sandbox: T.Enum(['on', 'ask', 'off'], {
@@ -49,6 +49,7 @@ export default defineManifest({
     }),
   ),
   contributes: {
+    agentRenames: { policy: {} },
     turnHooks: { 'named-hosts': {} },
     commands: {
       approve: { description: 'Say yes to a question', usage: 'CODE [always]', who: 'private' },

@@ -4,7 +4,7 @@ import { KeptAnswers } from './answers.ts';
 import { Approvals } from './approvals.ts';
 import type { Grants } from './grants.ts';
 import type manifest from './manifest.ts';
-import { Places } from './places.ts';
+import { QuestionRouter } from './question-router.ts';
 import { commandFor } from './typed-answers.ts';
 
 /** Puts together the part of the policy that asks the owner. */
@@ -13,17 +13,17 @@ export function openQuestions(
   grants: Grants,
 ): Pick<Policy, 'approve' | 'questions'> & { approvals: Approvals } {
   const outbox = ctx.use('outbox');
-  const places = new Places({
+  const router = new QuestionRouter({
     outbox,
     log: ctx.log,
     showsQuestions: (channel) => !!kindOf(channel, ctx.list('channels'))?.declaration.showsQuestions,
   });
-  const kept = new KeptAnswers(ctx.use('store'), () => ctx.find('history'));
+  const kept = new KeptAnswers(ctx.use('store'), ctx.use('history'));
   const approvals = new Approvals({
     host: ctx.use('host'),
     grants,
     kept,
-    places,
+    router,
     unanswered: ({ turn }, { action, always }) => void ctx.emit('refused', { turn, action, grant: always }),
   });
   ctx.on('draining', () => approvals.close());
@@ -43,10 +43,10 @@ export function openQuestions(
       });
     },
     questions: {
-      attend: (attendant, signal) => places.attend(attendant, signal),
-      noteOwnerAt: (to) => places.noteOwnerAt(to),
-      commandFor: (message) => commandFor(message, places, outbox),
-      summarise: (command) => places.summarise(command),
+      attend: (attendant, signal) => router.attend(attendant, signal),
+      noteOwnerAt: (to) => router.noteOwnerAt(to),
+      commandFor: (message) => commandFor(message, router, outbox),
+      summarise: (command) => router.summarise(command),
     },
   };
 }

@@ -17,7 +17,7 @@ import { narrow } from './limits.ts';
 import { realPath } from './paths.ts';
 
 /** All that rights are worked out from, for one agent. */
-export interface Sources {
+export interface RightsInputs {
   host: Host;
   sandbox: Rights['sandbox'];
   sharedTools: string[];
@@ -28,9 +28,9 @@ export interface Sources {
   standingFiles: StandingFilesDeclaration[];
 }
 
-export function rightsOf(
+export function computeRights(
   { conversation, inputs, origin }: Parameters<Policy['rights']>[0],
-  sources: Sources,
+  sources: RightsInputs,
 ): Rights {
   const ceilings = inputs.flatMap(({ limits }) => limits ?? []);
   if (origin === 'external') ceilings.push({ tools: sources.externalTools });
@@ -42,7 +42,7 @@ export function rightsOf(
   return { ...rights, folders: [...rights.folders, { path: conversation.filesDir, write: false }] };
 }
 
-function conversationRights(conversation: Conversation, sources: Sources): Rights {
+function conversationRights(conversation: Conversation, sources: RightsInputs): Rights {
   const { host } = sources;
   const { agent, audience, profile } = conversation;
   const workspace = realPath('/', conversation.workspace);
@@ -98,7 +98,7 @@ function namesOf(folder: string, name: string): string[] {
   return lstatSync(entry, { throwIfNoEntry: false }) ? [entry, realPath(folder, name)] : [entry];
 }
 
-function withGrants(least: Rights, sources: Sources): Rights {
+function withGrants(least: Rights, sources: RightsInputs): Rights {
   const granted = (kind: Grant['kind']): string[] =>
     sources.grants.filter((grant) => grant.kind === kind).map(({ value }) => value);
   const folders: Folder[] = [
@@ -119,7 +119,7 @@ function withGrants(least: Rights, sources: Sources): Rights {
   };
 }
 
-function readable({ namedHosts, added }: Sources): Pick<Rights, 'readHosts' | 'linkedHosts'> {
+function readable({ namedHosts, added }: RightsInputs): Pick<Rights, 'readHosts' | 'linkedHosts'> {
   const sites = [
     ...DEFAULT_READ_HOSTS,
     ...namedHosts.flatMap(({ host, linked }) => (linked ? [] : host)),

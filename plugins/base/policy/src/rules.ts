@@ -16,7 +16,7 @@ export async function addedRights(
 }
 
 /** What the first rule that objects wants the owner to be asked. Every rule sees the change, and may refuse it. */
-export async function objection(ctx: Ctx, actor: Actor, change: FileChange): Promise<string | undefined> {
+export async function findObjection(ctx: Ctx, actor: Actor, change: FileChange): Promise<string | undefined> {
   const holdsChange = (name: string): boolean =>
     isInside(realPath(actor.rights.workspace, name).toLowerCase(), change.path.toLowerCase());
   const declared = ctx

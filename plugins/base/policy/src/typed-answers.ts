@@ -1,6 +1,6 @@
 import type { Outbox, TypedMessage } from '@claw/core';
 import { answerIn } from '@claw/core/lib/conversation';
-import { type Places, type Posting, sameChat, type Shown } from './places.ts';
+import { type QuestionRouter, type Posting, sameChat, type ShownQuestion } from './question-router.ts';
 
 /** An answer that comes this soon after one question has taken another's place may be meant for the first. */
 const CROSSING_MS = 3000;
@@ -13,7 +13,11 @@ const ASK_WHICH = '/approve';
  * A bare word answers a question only where it can mean nothing else. Where it might, it neither answers nor
  * goes to the model, and the owner is asked which they meant.
  */
-export function commandFor(message: TypedMessage, places: Places, outbox: Outbox): string | undefined {
+export function commandFor(
+  message: TypedMessage,
+  router: QuestionRouter,
+  outbox: Outbox,
+): string | undefined {
   const answer = answerIn(message.text);
   if (!answer) return undefined;
   const answering = (code: string): string =>
@@ -21,25 +25,25 @@ export function commandFor(message: TypedMessage, places: Places, outbox: Outbox
   if (message.question) return answering(message.question);
 
   const { to, quote, conversation } = message;
-  const here = places.shown.flatMap((shown) =>
+  const here = router.shown.flatMap((shown) =>
     shown.postings.flatMap((posting) => (sameChat(posting.to, to) ? { shown, posting } : [])),
   );
   const quoted = here.filter(({ shown }) => quote?.includes(shown.question.code));
   if (quoted.length === 1) return answering(quoted[0]!.shown.question.code);
 
-  const holdsUp = places.shown.some(({ question }) => question.conversation === conversation);
+  const holdsUp = router.shown.some(({ question }) => question.conversation === conversation);
   // In a thread, every message quotes the opening.
   if (quote !== undefined && quoted.length === 0 && !to.thread) return holdsUp ? ASK_WHICH : undefined;
 
   const only = here.length === 1 ? here[0] : undefined;
-  if (only && isLastWord(only.shown, only.posting, outbox) && couldHaveRead(only.posting, message, places))
+  if (only && isLastWord(only.shown, only.posting, outbox) && couldHaveRead(only.posting, message, router))
     return answering(only.shown.question.code);
-  const onScreen = places.shown.some(({ question }) => places.isAttended(to, question));
+  const onScreen = router.shown.some(({ question }) => router.isAttended(to, question));
   return holdsUp || onScreen || here.length > 0 ? ASK_WHICH : undefined;
 }
 
 /** The question has arrived, and nothing has been said since that a yes could answer. */
-function isLastWord({ turn }: Shown, { id, to, repeatedBy }: Posting, outbox: Outbox): boolean {
+function isLastWord({ turn }: ShownQuestion, { id, to, repeatedBy }: Posting, outbox: Outbox): boolean {
   const newest = outbox.newest(to)!;
   if (newest.status !== 'delivered') return false;
   if (newest.id === id) return true;
@@ -47,8 +51,12 @@ function isLastWord({ turn }: Shown, { id, to, repeatedBy }: Posting, outbox: Ou
   return hasArrived && newest.turn !== undefined && repeatedBy.has(newest.turn);
 }
 
-function couldHaveRead({ at, to, repeatedBy }: Posting, message: TypedMessage, places: Places): boolean {
+function couldHaveRead(
+  { at, to, repeatedBy }: Posting,
+  message: TypedMessage,
+  router: QuestionRouter,
+): boolean {
   if (repeatedBy.size > 0) return true;
   if (to.thread !== message.to.thread || (message.writtenAt ?? Infinity) < at) return false;
-  return at - places.takenAt(to) > STILL_READING_MS || Date.now() - at >= CROSSING_MS;
+  return at - router.takenAt(to) > STILL_READING_MS || Date.now() - at >= CROSSING_MS;
 }

@@ -2,15 +2,15 @@ import { statSync } from 'node:fs';
 import { unescape } from 'node:querystring';
 import type { Actor, Context, Conversation, Destination, History, Policy } from '@claw/core';
 import { hostCovers, splitHost } from '@claw/core/lib/rights';
-import { need } from '@claw/core/lib/system';
 import { destinationOf, isInternalName, urlCarriesData } from '@claw/core/lib/network';
 import type { BusyTimes } from './busy-times.ts';
 import { Connections, isConfined } from './connections.ts';
-import { holdsUrl, soundTexts, urlsIn } from './given.ts';
-import { Links } from './links.ts';
+import { holdsUrl, trustedTexts, urlsIn } from './given-urls.ts';
+import { ShownLinks } from './links.ts';
 import type manifest from './manifest.ts';
 
-const MAX_URL_LENGTH = 8192;
+/** @limit A URL that a web tool opens. */
+const MAX_URL_CHARS = 8192;
 const HOST_IN_TEXT =
   /(?<=:[/\\]{2})[^\s/\\?#&:@]+|(?:[\p{L}\d-]{1,63}\.){1,8}\p{L}[\p{L}\d-]+|\b\d+(?:\.\d+){3}/gu;
 
@@ -18,27 +18,27 @@ export async function openWeb(
   ctx: Context<typeof manifest>,
   policy: Policy,
   busyTimes: BusyTimes,
-): Promise<Web> {
+): Promise<WebAccess> {
   const connections = new Connections(
     policy,
     (refusal) => void ctx.emit('refused', refusal),
     await ctx.find('http'),
   );
-  return new Web(policy, await need(ctx, 'history'), new Links(ctx.use('store')), connections, busyTimes);
+  return new WebAccess(policy, ctx.use('history'), new ShownLinks(ctx.use('store')), connections, busyTimes);
 }
 
 /** Keeps a model that a page has misled from carrying what it knows to a stranger, inside a URL. */
-export class Web {
+export class WebAccess {
   readonly #policy: Policy;
   readonly #history: History;
-  readonly #links: Links;
+  readonly #links: ShownLinks;
   readonly #connections: Connections;
   readonly #busyTimes: BusyTimes;
 
   constructor(
     policy: Policy,
     history: History,
-    links: Links,
+    links: ShownLinks,
     connections: Connections,
     busyTimes: BusyTimes,
   ) {
@@ -50,8 +50,7 @@ export class Web {
   }
 
   async visit(actor: Actor, given: string): Promise<void> {
-    if (given.length > MAX_URL_LENGTH)
-      throw new Error(`A URL may have at most ${MAX_URL_LENGTH} characters.`);
+    if (given.length > MAX_URL_CHARS) throw new Error(`A URL may have at most ${MAX_URL_CHARS} characters.`);
     const url = webUrl(given);
     if (!url) throw new Error(`"${given}" is not a web address. Give a whole http:// or https:// URL.`);
 
@@ -121,7 +120,7 @@ export class Web {
       ({ origin, encloses, quotes }) => origin === 'owner' && encloses && !quotes,
     );
     if (passedOn.some(({ background = '' }) => holdsUrl(background, url))) return true;
-    return lineage.some((id) => soundTexts(this.#history, id).some((text) => holdsUrl(text, url)));
+    return lineage.some((id) => trustedTexts(this.#history, id).some((text) => holdsUrl(text, url)));
   }
 
   /** A conversation, then those on whose behalf it works. They share their links. */
@@ -133,7 +132,7 @@ export class Web {
 
 function webUrl(text: string): URL | undefined {
   const url = URL.parse(text);
-  return url && /^https?:$/.test(url.protocol) && text.length <= MAX_URL_LENGTH ? url : undefined;
+  return url && /^https?:$/.test(url.protocol) && text.length <= MAX_URL_CHARS ? url : undefined;
 }
 
 /** A link to a repository comes with or without these endings. */

@@ -3,12 +3,12 @@ import { fenced, oneLine } from '@claw/core/lib';
 import { grantCommand } from '@claw/core/lib/rights';
 import { describeGrant } from './grants.ts';
 
-const MAX_QUOTED_LENGTH = 80;
+const MAX_QUOTED_CHARS = 80;
 
 /** The reason of a question that only an exposed context asks. */
 export const MAY_BE_MISLED = 'I ask because I have read text that you did not write.';
 
-export interface Asking {
+export interface AskedQuestion {
   code: string;
   turn: TurnInfo;
   question: Question;
@@ -16,15 +16,15 @@ export interface Asking {
   span?: 'the rest of this task' | 'the rest of this topic' | 'every run of this job';
 }
 
-export function phrase(
-  { code, turn, question, span }: Asking,
+export function phraseQuestion(
+  { code, turn, question, span }: AskedQuestion,
   redact: (text: string) => string,
 ): OpenQuestion {
   const { always, lasting, files, reason } = question;
   const { id: conversation, agent } = turn.conversation;
   const shown = (text: string): string => visible(redact(text));
   const title = oneLine(shown(`${agent === 'main' ? '' : `${agent}: `}May I ${question.action}?`));
-  const asker = oneLine(shown(reason ? `${askerOf(turn)} ${reason}` : askerOf(turn)));
+  const asker = oneLine(shown(reason ? `${describeAsker(turn)} ${reason}` : describeAsker(turn)));
   const detail = shown(question.detail);
   const lines = [
     unlinked(title),
@@ -48,30 +48,30 @@ export function asMessage({ text, files, choices }: OpenQuestion): Content {
 }
 
 export function asLine({ title, detail, asker, choices }: OpenQuestion): string {
-  const gist = oneLine(detail, MAX_QUOTED_LENGTH).replaceAll('`', "'");
+  const gist = oneLine(detail, MAX_QUOTED_CHARS).replaceAll('`', "'");
   return `${unlinked(title)} ${gist && `\`${gist}\` `}${literal(asker)} Send ${replies(choices)}.`;
 }
 
 /** What the model is told when nobody can be asked. */
-export function unasked(actor: Actor, { action, always }: Question): string {
+export function describeUnasked(actor: Actor, { action, always }: Question): string {
   if (!actor.rights.mayAsk) return `You may not ${action}: that is outside this conversation's rights.`;
   const refusal = `You may not, without the owner's approval, ${action}, and nobody can be asked now.`;
   if (!always) return `${refusal} They can approve it in \`claw chat\`.`;
   return `${refusal} They can allow it with: ${grantCommand(actor.turn.conversation.agent, always)}`;
 }
 
-function askerOf({ inputs: [input], conversation }: TurnInfo): string {
+function describeAsker({ inputs: [input], conversation }: TurnInfo): string {
   if (input?.purpose) return `Asked by ${input.purpose}.`;
   if (input?.origin === 'owner') return `Asked for ${ownersMessage(input)}.`;
   // What starts an errand is its instructions. Any other input is claw's own text, which may hold ids.
   const task =
-    input?.text && conversation.kind === 'task' ? `: "${oneLine(input.text, MAX_QUOTED_LENGTH)}"` : '';
+    input?.text && conversation.kind === 'task' ? `: "${oneLine(input.text, MAX_QUOTED_CHARS)}"` : '';
   return `Asked by work in the background${task}.`;
 }
 
 function ownersMessage({ text, untrusted }: Input): string {
   if (untrusted) return 'a message that you passed on';
-  return text.trim() ? `your message "${oneLine(text, MAX_QUOTED_LENGTH)}"` : 'your last message';
+  return text.trim() ? `your message "${oneLine(text, MAX_QUOTED_CHARS)}"` : 'your last message';
 }
 
 function replies(choices: OpenQuestion['choices']): string {

@@ -12,10 +12,10 @@ import {
 } from '@claw/core/lib/database';
 import type manifest from './manifest.ts';
 import { removeOldCopies } from './migration-copies.ts';
-import { SqliteStore, type Troubles } from './store.ts';
+import { SqliteStore, type StoreFailureHandlers } from './store.ts';
 
 /** How soon it notices that its files are gone. */
-const LOOK_MS = 2000;
+const RESCUE_INTERVAL_MS = 2000;
 
 export default function start(ctx: Context<typeof manifest>): void {
   const host = ctx.use('host');
@@ -38,7 +38,7 @@ export default function start(ctx: Context<typeof manifest>): void {
     finding = outcome;
     await host.notifyOwner(`store:${Date.now()}`, `⚠️ ${outcome.problem} ${outcome.fix}`);
   }
-  const timer = setInterval(() => ctx.spawn('rescue', rescue), LOOK_MS).unref();
+  const timer = setInterval(() => ctx.spawn('rescue', rescue), RESCUE_INTERVAL_MS).unref();
   ctx.defer(() => clearInterval(timer));
   ctx.on('draining', rescue);
   ctx.add('methods', 'store.rescue', rescue);
@@ -46,11 +46,11 @@ export default function start(ctx: Context<typeof manifest>): void {
   ctx.provide('store', store);
 }
 
-function open(home: string, files: DatabaseFiles, troubles: Troubles): SqliteStore {
+function open(home: string, files: DatabaseFiles, failureHandlers: StoreFailureHandlers): SqliteStore {
   let fault: string | undefined;
   try {
     fault = faultAtOpening(files);
-    if (!fault) return new SqliteStore(home, files, troubles);
+    if (!fault) return new SqliteStore(home, files, failureHandlers);
   } catch (error) {
     if (isDiskFull(error)) throw new Error(DISK_FULL, { cause: error });
     if (!isDamage(error)) throw new Error(`${files.database}: ${messageOf(error)}`, { cause: error });

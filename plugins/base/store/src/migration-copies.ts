@@ -6,36 +6,37 @@ import { DAY_MS } from '@claw/core/lib';
 import { copyDatabase, DATABASE_NAME, type DatabaseFiles, openToRead } from '@claw/core/lib/database';
 
 const PREFIX = `${DATABASE_NAME}.before-`;
-const KEPT_MS = 7 * DAY_MS;
+/** @limit How long the copy of the database from before an upgrade is kept. */
+const MAX_COPY_AGE_MS = 7 * DAY_MS;
 /** Plugins start when they are first needed, so the migrations of one upgrade are spread out. */
 const UPGRADE_MS = DAY_MS;
 
-export interface Migration {
+export interface PendingMigration {
   owner: string;
   from: number;
   to: number;
 }
 
 /** Copies the database, unless this upgrade's copy has the owner's tables as they are now. */
-export function copyBefore(migration: Migration, database: DatabaseSync, files: DatabaseFiles): void {
-  const [newest] = copiesIn(files);
-  if (newest && newest.ageMs < UPGRADE_MS && versionIn(newest.file, migration.owner) === migration.from)
+export function copyBefore(migration: PendingMigration, database: DatabaseSync, files: DatabaseFiles): void {
+  const [newest] = listCopies(files);
+  if (newest && newest.ageMs < UPGRADE_MS && readVersion(newest.file, migration.owner) === migration.from)
     return;
 
   const draft = `${files.database}.copying`;
   const file = join(files.state, `${PREFIX}${migration.owner.replaceAll(/\W/g, '-')}-${migration.to}`);
   copyDatabase(database, draft);
-  for (const earlier of copiesIn(files)) rmSync(earlier.file);
+  for (const earlier of listCopies(files)) rmSync(earlier.file);
   renameSync(draft, file);
 }
 
 export function removeOldCopies(files: DatabaseFiles): void {
-  for (const [index, { file, ageMs }] of copiesIn(files).entries())
-    if (index > 0 || ageMs > KEPT_MS) rmSync(file);
+  for (const [index, { file, ageMs }] of listCopies(files).entries())
+    if (index > 0 || ageMs > MAX_COPY_AGE_MS) rmSync(file);
 }
 
 /** Newest first. A date in the future comes from a wrong clock, and counts as that far in the past. */
-function copiesIn({ state }: DatabaseFiles): { file: string; ageMs: number }[] {
+function listCopies({ state }: DatabaseFiles): { file: string; ageMs: number }[] {
   return readdirSync(state, { withFileTypes: true })
     .filter((entry) => entry.isFile() && entry.name.startsWith(PREFIX))
     .map(({ name }) => join(state, name))
@@ -44,7 +45,7 @@ function copiesIn({ state }: DatabaseFiles): { file: string; ageMs: number }[] {
 }
 
 /** Nothing for a copy that cannot be read, which is of no use. */
-function versionIn(copy: string, owner: string): unknown {
+function readVersion(copy: string, owner: string): unknown {
   try {
     using reader = openToRead(copy);
     return reader.prepare('SELECT version FROM versions WHERE owner = ?').get(owner)?.version;

@@ -11,7 +11,7 @@ const WRITES = /^\s*(INSERT|UPDATE|DELETE|REPLACE|WITH)\b/i;
 /** The mark of where the home was when its paths were last stored in full. Tables migrate at different times. */
 const ABSOLUTE_HOME = 'home of absolute paths';
 
-export interface Troubles {
+export interface StoreFailureHandlers {
   /** A statement met a damaged page. */
   damaged(fault: string): void;
   effectFailed(error: unknown): void;
@@ -24,7 +24,7 @@ interface Batched {
 
 export class SqliteStore implements Store {
   readonly #files: DatabaseFiles;
-  readonly #troubles: Troubles;
+  readonly #failureHandlers: StoreFailureHandlers;
   /** When a backup or a snapshot was last restored, if ever. */
   readonly #restoredAt?: string;
   readonly #afterCommit: (() => void)[] = [];
@@ -32,10 +32,10 @@ export class SqliteStore implements Store {
   readonly #paths: HomePaths;
   #connection: Connection;
 
-  constructor(home: string, files: DatabaseFiles, troubles: Troubles) {
+  constructor(home: string, files: DatabaseFiles, failureHandlers: StoreFailureHandlers) {
     this.#paths = new HomePaths(home);
     this.#files = files;
-    this.#troubles = troubles;
+    this.#failureHandlers = failureHandlers;
     this.#restoredAt = readText(files.restored);
     this.#connection = new Connection(files);
     this.#addFunctions();
@@ -149,7 +149,7 @@ export class SqliteStore implements Store {
     try {
       effect();
     } catch (error) {
-      this.#troubles.effectFailed(error);
+      this.#failureHandlers.effectFailed(error);
     }
   }
 
@@ -230,7 +230,7 @@ export class SqliteStore implements Store {
     if (isDiskFull(error)) return new Error(DISK_FULL, { cause: error });
     if (!isDamage(error)) return error;
     const fault = describeDamage(this.#files.database, messageOf(error));
-    this.#troubles.damaged(fault);
+    this.#failureHandlers.damaged(fault);
     return new Error(`${fault} ${REPAIR_ADVICE}`, { cause: error });
   }
 }

@@ -3,7 +3,7 @@ import type { History, Message } from '@claw/core';
 import { spellingsOf } from './links.ts';
 
 /** How far back a person's URL is looked for. */
-const MAX_MESSAGES = 1000;
+const MAX_SEARCHED_MESSAGES = 1000;
 const BETWEEN_URLS = /[\s<>"`\\|、。，（）「」“”]+|\]\(/;
 const MAX_TRAILING_MARKS = 4;
 
@@ -11,12 +11,12 @@ const MAX_TRAILING_MARKS = 4;
  * What a conversation holds that its model cannot have written while it was misled: the system prompt, what people
  * and approved jobs sent, and all that came before the context was exposed.
  */
-export function* soundTexts(history: History, conversation: string): Generator<string> {
+export function* trustedTexts(history: History, conversation: string): Generator<string> {
   yield history.context(conversation)?.system ?? '';
   const start = history.start(conversation);
   let count = 0;
   for (const { id, message, exposed } of history.recent(conversation, 0)) {
-    if (++count > MAX_MESSAGES && id <= start) break;
+    if (++count > MAX_SEARCHED_MESSAGES && id <= start) break;
     // A note may quote the model.
     if (message.role === 'user' && !(message.untrusted && message.origin === 'automatic')) yield message.text;
     if (id > start && !exposed) yield* textsOf(message);

@@ -4,7 +4,7 @@ import { tokensOf, totalTokens } from '@claw/core/lib/conversation';
 const DROPPED = '[This output was dropped to make room. Call the tool again if you need it.]';
 
 /** Blanks the oldest tool results, never the newest message, until the messages fit. For a very long turn. */
-export function squeeze(messages: Message[], budget: number): Message[] {
+export function dropOldToolOutputs(messages: Message[], budget: number): Message[] {
   let excess = totalTokens(messages) - budget;
   return messages.map((message, index) => {
     if (excess <= 0 || message.role !== 'tool' || index === messages.length - 1) return message;

@@ -28,7 +28,7 @@ export interface PieceRecord {
 }
 
 /** The outbox's tables. The outputs to one address form a lane, named by its `addressKey`. */
-export class Journal {
+export class OutboxTables {
   readonly #store: Store;
 
   constructor(store: Store) {

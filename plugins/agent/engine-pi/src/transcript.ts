@@ -2,19 +2,19 @@ import type { Message, Outcome, StoredMessage, ToolCall } from '@claw/core';
 import { tokensOf, totalUsage } from '@claw/core/lib/conversation';
 import { openCalls, unknownResult } from '@claw/core/lib/engine';
 import type { TurnScope } from './scope.ts';
-import type { Session } from './session.ts';
+import type { PiSession } from './session.ts';
 
 /** How far back pi is told of what it missed. */
 const MAX_UNSEEN_TOKENS = 30_000;
 
 /** Keeps what pi does in claw's history, in the form that claw's own loop writes. */
-export class Journal {
+export class PiTranscript {
   readonly #scope: TurnScope;
-  readonly #session: Session;
+  readonly #session: PiSession;
   /** This turn's messages, with those of an earlier process. */
   readonly #messages: Message[] = [];
 
-  constructor(scope: TurnScope, session: Session) {
+  constructor(scope: TurnScope, session: PiSession) {
     this.#scope = scope;
     this.#session = session;
     for (const { turn, message } of this.#recent()) {

@@ -6,6 +6,7 @@ import { realPath } from './paths.ts';
 // These reach the regular file at a real path and no other, even if a command swaps in a link after the
 // path was checked.
 
+/** @limit The size of a file that a tool changes. */
 const MAX_EDIT_BYTES = 50 * 1024 * 1024;
 
 export function readExactly(path: string): string | undefined {

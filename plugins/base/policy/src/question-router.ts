@@ -17,7 +17,7 @@ export interface Posting {
   repeatedBy: Set<string>;
 }
 
-export interface Showing {
+export interface QuestionToShow {
   question: OpenQuestion;
   /** What is wanted, to follow "I may". */
   action: string;
@@ -27,39 +27,39 @@ export interface Showing {
   quietMs: number;
 }
 
-export interface Shown extends Showing {
+export interface ShownQuestion extends QuestionToShow {
   at: number;
   postings: Posting[];
   timer?: NodeJS.Timeout;
 }
 
-export interface Ending {
+export interface QuestionEnding {
   allowed: boolean;
   text: string;
   /** Where the answer came from. */
   by?: Address;
 }
 
-export interface PlacesParts {
+export interface QuestionRouterParts {
   outbox: Outbox;
   log: Log;
   showsQuestions(channel: string): boolean;
 }
 
 /** Where questions appear: at once at every attendant, and in the owner's chat app unless they are at one. */
-export class Places {
-  readonly #parts: PlacesParts;
+export class QuestionRouter {
+  readonly #parts: QuestionRouterParts;
   readonly #attendants = new Set<Attendant>();
-  readonly #shown = new Map<string, Shown>();
+  readonly #shown = new Map<string, ShownQuestion>();
   /** When each chat last had a question taken away from under the owner's fingers. */
   readonly #takenAt = new Map<string, number>();
   #owner?: { to: Address; at: number };
 
-  constructor(parts: PlacesParts) {
+  constructor(parts: QuestionRouterParts) {
     this.#parts = parts;
   }
 
-  get shown(): Shown[] {
+  get shown(): ShownQuestion[] {
     return [...this.#shown.values()];
   }
 
@@ -93,15 +93,15 @@ export class Places {
     if (!this.#parts.showsQuestions(to.channel)) this.#routeAll();
   }
 
-  show(showing: Showing): void {
+  show(showing: QuestionToShow): void {
     const { question } = showing;
-    const shown: Shown = { ...showing, at: Date.now(), postings: [] };
+    const shown: ShownQuestion = { ...showing, at: Date.now(), postings: [] };
     this.#route(shown);
     this.#shown.set(question.code, shown);
     for (const attendant of this.#attendantsOf(question)) this.#contained(() => attendant.show(question));
   }
 
-  settle(code: string, { allowed, text, by }: Ending): void {
+  settle(code: string, { allowed, text, by }: QuestionEnding): void {
     const shown = this.#shown.get(code);
     if (!shown) return;
     this.#shown.delete(code);
@@ -133,7 +133,7 @@ export class Places {
     });
   }
 
-  #takeBack({ action, at, waitMs }: Shown, { id, to }: Posting, note: string | undefined): void {
+  #takeBack({ action, at, waitMs }: ShownQuestion, { id, to }: Posting, note: string | undefined): void {
     const { outbox } = this.#parts;
     this.#takenAt.set(addressKey({ channel: to.channel, chat: to.chat }), Date.now());
     // One that never got through in time is left to expire, so that the owner hears of that.
@@ -152,7 +152,7 @@ export class Places {
   }
 
   /** Sends the question to the chats that should have it by now. */
-  #route(shown: Shown): void {
+  #route(shown: ShownQuestion): void {
     const { outbox } = this.#parts;
     const { question, turn, postings } = shown;
     clearTimeout(shown.timer);
@@ -171,7 +171,7 @@ export class Places {
   }
 
   /** Each key that the owner presses puts it off, but half of the time to answer is always left. */
-  #quietUntil({ question, at, quietMs, waitMs }: Shown): number {
+  #quietUntil({ question, at, quietMs, waitMs }: ShownQuestion): number {
     const owner = this.#owner;
     const sees = ({ to, onlyWatches }: Attendant): boolean =>
       !onlyWatches && to.channel === owner?.to.channel;
