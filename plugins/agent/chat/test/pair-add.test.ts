@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { Home } from './support/home.ts';
-import { InProcessHome } from './support/in-process.ts';
+import { Home } from '../../../../test/support/home.ts';
+import { InProcessHome } from '../../../../test/support/in-process.ts';
 
 test.for([
   ['telegram', '@ada', '123456789', 'a number'],

@@ -1,8 +1,8 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { toolResults } from './support/script.ts';
-import { homeOnWire } from './support/wire.ts';
+import { toolResults } from '../../../../test/support/script.ts';
+import { homeOnWire } from '../../../../test/support/wire.ts';
 
 const containing = (text) => expect.stringContaining(text);
 const codeIn = (text) => /`([A-Z\d]{8})`/.exec(text)[1];

@@ -3,10 +3,10 @@ import { existsSync, readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { inlinePlugin, tempDir } from '@claw/core/testing';
 import { describe, expect, test } from 'vitest';
-import { quickHomeWithModel } from './support/in-process.ts';
-import { put } from './support/sandbox.ts';
-import { callTools } from './support/script.ts';
-import { answerQuestions, lastText, startClaw, toolPlugin } from './support/subagents.ts';
+import { quickHomeWithModel } from '../../../../test/support/in-process.ts';
+import { put } from '../../../../test/support/sandbox.ts';
+import { callTools } from '../../../../test/support/script.ts';
+import { answerQuestions, lastText, startClaw, toolPlugin } from '../../../../test/support/subagents.ts';
 
 const broken = () => {
   throw new Error('a typo');

@@ -3,8 +3,8 @@ import { join } from 'node:path';
 import { DatabaseSync } from 'node:sqlite';
 import { countTokens } from 'gpt-tokenizer/encoding/o200k_base';
 import { describe, expect, test } from 'vitest';
-import { Home } from './support/home.ts';
-import { quickHomeWithModel } from './support/in-process.ts';
+import { Home } from '../../../../test/support/home.ts';
+import { quickHomeWithModel } from '../../../../test/support/in-process.ts';
 import {
   callTools,
   finishSlowTool,
@@ -12,7 +12,7 @@ import {
   installSlowTool,
   slowRuns,
   toolResults,
-} from './support/script.ts';
+} from '../../../../test/support/script.ts';
 
 const STANDING = ['SOUL', 'IDENTITY', 'TOOLS', 'AGENTS', 'USER', 'HEARTBEAT', 'MEMORY', 'CRONS'];
 const toolNames = (request) => request.tools.map((tool) => tool.function.name);

@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { startClaw } from './support/subagents.ts';
+import { startClaw } from '../../../../test/support/subagents.ts';
 
 test('a standing file keeps its newest hundred versions, and costs no other file its own', async () => {
   const claw = await startClaw();

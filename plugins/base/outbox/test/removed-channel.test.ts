@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { homeOnWire } from './support/wire.ts';
+import { homeOnWire } from '../../../../test/support/wire.ts';
 
 test("what waits for a channel that was removed expires, and its notices reach the owner's terminal", async () => {
   const { home, owner } = await homeOnWire();

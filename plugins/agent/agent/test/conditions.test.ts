@@ -2,7 +2,7 @@ import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { inlinePlugin } from '@claw/core/testing';
 import { expect, test } from 'vitest';
-import { startGateway } from './support/automation.ts';
+import { startGateway } from '../../../../test/support/automation.ts';
 
 test('a section is left out, and its plugin is not started, until all of its conditions hold', async () => {
   const started = [];

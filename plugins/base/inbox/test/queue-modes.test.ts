@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { holdReply } from './support/script.ts';
-import { homeOnWire } from './support/wire.ts';
+import { holdReply } from '../../../../test/support/script.ts';
+import { homeOnWire } from '../../../../test/support/wire.ts';
 
 /** What the user has said since the model last spoke. */
 const said = (request) =>

@@ -1,8 +1,8 @@
 import { join } from 'node:path';
 import { DatabaseSync } from 'node:sqlite';
 import { describe, expect, test } from 'vitest';
-import { quickHomeWithModel } from './support/in-process.ts';
-import { homeOnWire } from './support/wire.ts';
+import { quickHomeWithModel } from '../../../../test/support/in-process.ts';
+import { homeOnWire } from '../../../../test/support/wire.ts';
 
 const isSummary = (request) => request.messages[0].content.startsWith('You keep the notes');
 const turns = (model) => model.requests.filter((request) => !isSummary(request));
