@@ -53,6 +53,12 @@ test("a plugin imports only its own files, libraries, core, the registry and the
   expect(imports.filter((each) => !isAllowed(each))).toEqual([]);
 });
 
+test("a contract imports only types from core and other contracts, so that the author's kit can carry it", () => {
+  const imports = importsIn('plugins/*/*/src/contract.ts');
+  expect(imports.length).toBeGreaterThan(3);
+  expect(imports.filter(({ target, typeOnly }) => !typeOnly || !/^(@claw\/|node:)/.test(target))).toEqual([]);
+});
+
 test('every plugin lies in a row, and has a README', () => {
   expect(plugins.length).toBeGreaterThan(50);
   expect(plugins.filter(({ row }) => row < 0)).toEqual([]);

@@ -5,7 +5,7 @@ import { marked } from 'marked';
 import { expect, test } from 'vitest';
 import { ROOT } from './support/home.ts';
 
-const PAGES = ['README.md', 'docs/**/*.md', '{core,cli,registry,plugins/*/*}/README.md'];
+const PAGES = ['{README,CHANGELOG}.md', 'docs/**/*.md', '{core,cli,registry,skills,plugins/*/*}/README.md'];
 
 function tokensOf(page, ...types) {
   const found = [];
@@ -38,7 +38,10 @@ test('every relative link in the manual leads to a file, and to a heading if it 
   expect(links.filter((link) => !resolves(link))).toEqual([]);
 });
 
-test('the command and settings references match the manifests', () => {
-  const { status, stderr } = spawnSync(process.execPath, [join(ROOT, 'cli/scripts/reference.ts'), '--check']);
+test('the reference pages match the source', () => {
+  const { status, stderr } = spawnSync(process.execPath, [
+    join(ROOT, 'cli/scripts/reference/main.ts'),
+    '--check',
+  ]);
   expect(status, String(stderr)).toBe(0);
 });

@@ -1,0 +1,12 @@
+import { join } from 'node:path';
+import type { Manifest } from '@claw/core';
+import { INSTALL_DIR } from '../../src/install.ts';
+import { findPackages } from '../../src/packages.ts';
+
+const { packages, optional } = findPackages(join(INSTALL_DIR, 'no-installed-plugins'));
+
+/** Of every plugin that claw carries, as the last build left it. */
+export const manifests = [...packages, ...optional].map(({ id, manifest }) => ({
+  id,
+  ...(manifest as Manifest),
+}));
