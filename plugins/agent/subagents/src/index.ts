@@ -37,4 +37,5 @@ export default function start(ctx: Context<typeof manifest>): void {
       for (const { id } of records.owing(conversation.id)) results.rouse(id);
     },
   });
+  ctx.add('agentRenames', 'subagents', (rename) => rename.moveNames('subagents', 'id', 'parent'));
 }

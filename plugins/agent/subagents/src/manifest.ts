@@ -10,6 +10,7 @@ export default defineManifest({
   requires: { host: '^1', store: '^1', history: '^1', inbox: '^1', policy: '^1', models: '^1' },
   optional: { skills: '^1' },
   contributes: {
+    agentRenames: { subagents: {} },
     listeners: { 'subagent-results': { event: 'finished' }, 'subagents-stop': { event: 'stop' } },
     daemons: { subagents: {} },
     turnHooks: { subagents: {} },

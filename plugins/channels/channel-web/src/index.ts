@@ -21,4 +21,5 @@ export default function start(ctx: Context<typeof manifest>): void {
   ctx.add('methods', 'web.signOut', async () => (await web()).sessions.endAll());
   ctx.add('commands', 'web', async (_, turn) => (await web()).sendLink(turn));
   ctx.add('cli', 'web', async (run) => (await import('./cli.ts')).webCommand(run));
+  ctx.add('agentRenames', 'web', (rename) => rename.moveNames('web_entries', 'conversation'));
 }

@@ -8,6 +8,7 @@ export default defineManifest({
   // `claw web` runs in the user's process, where these are out of reach.
   optional: { store: '^1', history: '^1', inbox: '^1', outbox: '^1', chat: '^1', policy: '^1', http: '^1' },
   contributes: {
+    agentRenames: { web: {} },
     channels: { web: { description: 'The web app', local: true, showsQuestions: true } },
     daemons: { web: {} },
     routes: { 'GET /': { open: true }, 'GET /web/*': { open: true }, 'POST /web/*': { open: true } },

@@ -1,3 +1,4 @@
+import { rmSync } from 'node:fs';
 import type { Context, Conversation, MemoryWriter, Passage } from '@claw/core';
 import { forAgent, localTime } from '@claw/core/lib';
 import { visible, withoutBullet } from './entries.ts';
@@ -66,6 +67,10 @@ export default function start(ctx: Context<typeof manifest>): void {
   ctx.add('sections', 'memory', ({ conversation }, { tools }) =>
     tools?.includes('memory') === false ? undefined : guidance(conversation),
   );
+  ctx.add('agentRenames', 'memory', () => {
+    // An index holds what was said under the old name, which a later agent of that name must not find.
+    rmSync(ctx.dataDir('cache'), { recursive: true });
+  });
 }
 
 /** A subagent works in its parent's workspace, whose memory is not its own. */

@@ -21,6 +21,7 @@ export default defineManifest({
     }),
   ),
   contributes: {
+    agentRenames: { memory: {} },
     standingFiles: {
       facts: { paths: ['USER.md', 'MEMORY.md'], private: true },
       logs: { paths: ['memories/'], private: true, log: { untrusted: 'untrusted' } },

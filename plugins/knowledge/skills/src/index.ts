@@ -71,4 +71,9 @@ export default function start(ctx: Context<typeof manifest>): void {
     forget: (folder) => records.forget(realOrGiven(folder)),
     refresh: () => overviews.expire(),
   });
+  ctx.add('agentRenames', 'skills', (rename) => {
+    for (const table of ['skills_folders', 'skills_learned']) rename.movePaths(table, 'path');
+    rename.moveNames('skills_warned', 'agent');
+    overviews.expire();
+  });
 }

@@ -24,6 +24,7 @@ export default defineManifest({
     }),
   ),
   contributes: {
+    agentRenames: { skills: {} },
     panels: { skills: { title: 'Skills', order: 30, search: 'Search the installed skills' } },
     sections: { skills: { order: 40 } },
     rights: { skills: {} },

@@ -3,6 +3,7 @@ import { ifSlow, knownAgent, messageOf, plural } from '@claw/core/lib';
 import { ownerConversation } from '@claw/core/lib/conversation';
 import type { Keeper } from './keeper.ts';
 import type manifest from './manifest.ts';
+import { renameMemories } from './tables.ts';
 
 const PASSAGES_FOR_MODEL = 10;
 /** Text that more entries hold is likely a slip, so it takes `--yes`. */
@@ -103,6 +104,7 @@ export default function start(ctx: Context<typeof manifest>): void {
     print(report(gone, options.json, 'Nothing holds that text. `claw memory search` finds the exact words.'));
     if (gone.length > 0 && !options.json) print(`\nForgot ${plural(gone.length, 'passage')}. ${STILL_KEPT}`);
   });
+  ctx.add('agentRenames', 'memory-tool', (rename) => renameMemories(ctx.use('store'), rename));
 }
 
 /** Others may have written a passage, so it gets no control characters through to a terminal. */

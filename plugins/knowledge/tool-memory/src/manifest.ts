@@ -11,6 +11,7 @@ export default defineManifest({
   requires: { host: '^1', history: '^1', memory: '^1', store: '^1', outbox: '^1', policy: '^1' },
   optional: { models: '^1', modelChoices: '^1' },
   contributes: {
+    agentRenames: { 'memory-tool': {} },
     listeners: { 'log-facts': { event: 'factsFound' } },
     panels: { memory: { title: 'Memory', order: 20, search: 'Search the memory' } },
     sections: { remembered: { order: 29, snapshot: true } },
