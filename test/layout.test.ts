@@ -46,7 +46,7 @@ test("a plugin imports only its own files, libraries, core, the registry and the
     if (plugins.some(({ id }) => target === `@claw/${id}`)) return typeOnly;
     return (
       !target.startsWith('@claw/') ||
-      /^@claw\/(core(\/manifest|\/lib(\/\w+)?)?|registry\/client(\/\w+)?)$/.test(target)
+      /^@claw\/(core(\/manifest|\/kernel|\/lib(\/\w+)?)?|registry\/[\w/]+)$/.test(target)
     );
   };
   expect(imports.length).toBeGreaterThan(100);

@@ -1,11 +1,10 @@
-// The settings and commands that skills and plugins share. Every `claw` command reads this, so it imports no code.
-import type { CliDeclaration } from '@claw/core';
+// The settings and operations that skills and plugins share. Every `claw` command reads this, so it imports no code.
+import type { OperationDeclaration } from '@claw/core';
 import type { Kind } from '../format/index.ts';
 
-export const text = <const Extra extends object>(description: string, extra?: Extra) =>
+const text = <const Extra extends object>(description: string, extra?: Extra) =>
   ({ type: 'string', description, ...extra }) as const;
 export const flag = (description: string) => ({ type: 'boolean', description }) as const;
-export const flags = (properties: object): object => ({ type: 'object', properties });
 const url = { pattern: '^https?://' };
 
 /** `registry` in config.yaml. */
@@ -35,7 +34,12 @@ export const settingsSchema = {
   },
 };
 
-export interface Options {
+/** The input of any of the operations. Each declares the part that it takes. */
+export type InstallInput = {
+  /** What to install. */
+  source?: string;
+  /** An installed package. */
+  name?: string;
   registry?: string;
   link?: boolean;
   dryRun?: boolean;
@@ -43,63 +47,65 @@ export interface Options {
   acceptKey?: string;
   acceptUnsigned?: boolean;
   ignoreScan?: boolean;
-  json?: boolean;
-}
+};
 
 export type Verb = 'install' | 'update' | 'rollback' | 'remove' | 'outdated' | 'audit';
 
-export const registryOption = text('the claw registry to use');
-export const jsonOption = flag('print JSON');
-
-export function declarationsFor<K extends Kind>(kind: K): Record<`${K} ${Verb}`, CliDeclaration> {
-  const registry = registryOption;
-  const name = kind === 'skill' ? 'weather' : 'claw-plugin-irc';
-  const review = {
-    registry,
+/** They run in the user's own process, since they use that user's git, npm and files. */
+export function declareInstallOperations<K extends Kind>(
+  kind: K,
+): Record<`${K} ${Verb}`, OperationDeclaration> {
+  const sample = kind === 'skill' ? 'weather' : 'claw-plugin-irc';
+  const otherSources = kind === 'skill' ? 'ClawHub, a well-known index' : 'npm';
+  const registry = text('the claw registry to use');
+  const name = text(`the ${kind}`);
+  const reviewFlags = {
     dryRun: flag('show what would be installed, and stop'),
     diff: flag('show the changed lines too'),
     acceptKey: text('accept this signing key in place of the pinned ones'),
     acceptUnsigned: flag('accept an unsigned version of a package that was signed'),
     ignoreScan: flag('go on although the scan blocks it'),
   };
-  const others = kind === 'skill' ? 'ClawHub, a well-known index' : 'npm';
-  const verbs: Record<Verb, Omit<CliDeclaration, 'example'> & { example?: string }> = {
+  const input = (properties: object, ...required: string[]): object => ({
+    type: 'object',
+    properties: { ...properties, registry },
+    required,
+  });
+  const onOne = { input: input({ name }, 'name'), positional: ['name'], example: sample };
+  const listing = { input: input({}), output: { type: 'array' }, example: '--json' };
+
+  const verbs: Record<Verb, OperationDeclaration> = {
     install: {
-      description: `Install a ${kind} from a registry, ${others}, git, a tarball or a folder`,
-      arguments: '<source>',
-      options: flags({ ...review, link: flag('use a folder where it is, for development') }),
-      example: `${name}@^1.2 --registry https://registry.example.com`,
+      description: `Install a ${kind} from a registry, ${otherSources}, git, a tarball or a folder`,
+      input: input(
+        {
+          source: text('a name, an address or a path'),
+          ...reviewFlags,
+          link: flag('use a folder where it is, for development'),
+        },
+        'source',
+      ),
+      positional: ['source'],
+      example: `${sample}@^1.2 --registry https://registry.example.com`,
     },
     update: {
       description: `Update one ${kind} or all, from where they came`,
-      arguments: '[name]',
-      options: flags(review),
-      example: `${name} --diff`,
+      input: input({ name, ...reviewFlags }),
+      positional: ['name'],
+      output: { type: 'object' },
+      example: `${sample} --diff`,
     },
-    rollback: {
-      description: `Go back to the version of a ${kind} that was installed before`,
-      arguments: '<name>',
-      options: flags({ registry }),
-      example: name,
-    },
+    rollback: { ...onOne, description: `Go back to the version of a ${kind} that was installed before` },
     remove: {
+      ...onOne,
       description: `Remove an installed ${kind}${kind === 'plugin' ? '; its settings and data stay' : ' and its grant'}`,
-      arguments: '<name>',
-      options: flags({ registry }),
-      example: name,
     },
-    outdated: {
-      description: `List the installed ${kind}s that have a newer version`,
-      options: flags({ registry, json: jsonOption }),
-    },
-    audit: {
-      description: `Check the installed ${kind}s for changed files and revoked versions`,
-      options: flags({ registry, json: jsonOption }),
-    },
+    outdated: { ...listing, description: `List the installed ${kind}s that have a newer version` },
+    audit: { ...listing, description: `Check the installed ${kind}s for changed files and revoked versions` },
   };
-  const entries = Object.entries(verbs).map(([verb, { example = '--json', ...declaration }]) => [
+  const entries = Object.entries(verbs).map(([verb, declaration]) => [
     `${kind} ${verb}`,
-    { ...declaration, example: `claw ${kind} ${verb} ${example}`, local: true },
+    { ...declaration, example: `claw ${kind} ${verb} ${declaration.example}`, who: 'terminal' },
   ]);
   return Object.fromEntries(entries);
 }

@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import type { SkillPermissions } from '@claw/skills';
+import type { SkillPermissions } from '@claw/core/lib/skill';
 import { isRecord, messageOf, oneLine } from '@claw/core/lib';
 import { parseSkill, readFrontmatter } from '@claw/core/lib/skill';
 import validVersion from 'semver/functions/valid.js';

@@ -1,7 +1,9 @@
 // The host's own operations. Every command reads this file, so its schemas are plain JSON, and it imports no code.
 import type { OperationDeclaration, OperationHandlers, Setting } from '@claw/core';
+import { declareInstallOperations } from '@claw/registry/client/declarations';
 import type { TUnsafe } from 'typebox';
 import type { Fault } from '../database/check.ts';
+import type { PluginHit, PluginInfo } from '../plugins/find.ts';
 import type { GatewayStatus } from './gateway.ts';
 import type { PluginSummary } from './plugin.ts';
 
@@ -91,6 +93,35 @@ export const pluginOperations = {
     ...onPlugin,
     description: 'Turn a plugin off',
     example: 'claw plugin disable tool-shell',
+  },
+} as const satisfies Declarations;
+
+const registry = text('the claw registry to use');
+
+export const pluginInstallOperations = {
+  ...declareInstallOperations('plugin'),
+  'plugin search': {
+    description: 'Search the plugins that come with claw, and your registry',
+    input: input(
+      {
+        query: text('some words'),
+        registry,
+        limit: { type: 'integer', minimum: 1, default: 20, description: 'how many results' },
+      },
+      'limit',
+    ),
+    positional: ['query...'],
+    output: output<PluginHit[]>({ type: 'array' }),
+    example: 'claw plugin search discord',
+    who: 'terminal',
+  },
+  'plugin info': {
+    description: 'Show a plugin that is here, or one that could be installed',
+    input: input({ name: text('the plugin'), registry }, 'name'),
+    positional: ['name'],
+    output: output<PluginInfo>({ type: 'object' }),
+    example: 'claw plugin info channel-telegram',
+    who: 'terminal',
   },
 } as const satisfies Declarations;
 
@@ -201,6 +232,7 @@ export const updateOperations = {
 export const hostOperations: Declarations = {
   ...configOperations,
   ...pluginOperations,
+  ...pluginInstallOperations,
   ...secretOperations,
   ...gatewayOperations,
   ...backupOperations,

@@ -21,6 +21,7 @@ export function hostHandlers(parts: HostParts, session: Session | undefined): [s
   if (!session) return anywhere;
   return [
     ...anywhere,
+    ...group(declared.pluginInstallOperations, () => import('../plugins/operations.ts'), parts.profile),
     ...group(declared.gatewayOperations, () => import('./gateway.ts'), session),
     ...group(declared.backupOperations, () => import('./backup.ts'), session),
     ...group(declared.databaseOperations, () => import('./database.ts'), session),

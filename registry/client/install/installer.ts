@@ -1,16 +1,19 @@
 import { lstatSync } from 'node:fs';
 import { dirname } from 'node:path';
-import type { CliRun } from '@claw/core';
+import type { OperationCaller } from '@claw/core';
 import { nearest } from '@claw/core/lib';
 import validVersion from 'semver/functions/valid.js';
 import { lookAlike, scanPackage, withoutScope } from '../../format/index.ts';
-import type { Options } from '../declarations.ts';
+import type { InstallInput } from '../declarations.ts';
 import { releaseOf } from '../sources/index.ts';
 import { boundRegistry } from '../sources/spec.ts';
 import type { Market, Release, Source } from '../sources/types.ts';
 import { installDependencies } from './dependencies.ts';
 import { type Candidate, fetchCandidate, type Inspection, keysToPin, type Proposal } from './proposal.ts';
 import { type InstallHistory, type Install, InstalledPackages } from './installed-packages.ts';
+
+/** One call of an install operation. */
+export type InstallRequest = OperationCaller & { input: InstallInput };
 
 /** What differs between skills and plugins. */
 export interface InstallHooks {
@@ -23,7 +26,7 @@ export interface InstallHooks {
   /** Throws if another package needs the version in use, and could not do with `next`. */
   checkReplaceable?(name: string, next: Install | undefined, installer: Installer): void;
   /** Builds a local package again if it came from source, ahead of an update. */
-  rebuild?(source: Source, run: CliRun<Options>): Promise<void>;
+  rebuild?(source: Source, request: InstallRequest): Promise<void>;
   /** Hears of a package's folder before it goes. */
   forget?(this: void, folder: string): Promise<void>;
   /** Brings what is now on disk into use. Returns what the owner should know. */
@@ -79,8 +82,8 @@ export class Installer {
     };
   }
 
-  async rebuild(source: Source, run: CliRun<Options>): Promise<void> {
-    await this.#hooks.rebuild?.(source, run);
+  async rebuild(source: Source, request: InstallRequest): Promise<void> {
+    await this.#hooks.rebuild?.(source, request);
   }
 
   /** The proposal, after those for whatever else it needs. */

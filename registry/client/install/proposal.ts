@@ -2,7 +2,7 @@ import { realpathSync } from 'node:fs';
 import { basename } from 'node:path';
 import { oneLine } from '@claw/core/lib';
 import { type Package, packageOf, type ScanResult } from '../../format/index.ts';
-import type { Options } from '../declarations.ts';
+import type { InstallInput } from '../declarations.ts';
 import type { Market, Release } from '../sources/types.ts';
 import type { Abilities, Install } from './installed-packages.ts';
 
@@ -59,7 +59,7 @@ export function pluginId(name: string): string {
 /** Why it may not be installed whatever the answer to the question, unless `options` lift that very objection. */
 export function findObjection(
   { scan: result, signature, current, release }: Proposal,
-  options: Options,
+  options: InstallInput,
 ): string | undefined {
   const pinned = release.source.type === 'link' ? [] : (current?.keys ?? []);
   if (pinned.length > 0 && !signature && !options.acceptUnsigned) {

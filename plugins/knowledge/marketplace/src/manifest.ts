@@ -1,15 +1,13 @@
 import { defineManifest, T } from '@claw/core/manifest';
-import { declarationsFor, type Settings, settingsSchema } from '@claw/registry/client/declarations';
+import { declareInstallOperations, type Settings, settingsSchema } from '@claw/registry/client/declarations';
 
 export default defineManifest({
   api: '^1.0.0',
   provides: { skillMarket: '1.0.0' },
-  requires: { host: '^1.0.0' },
-  // The commands run in the user's terminal, where the store that these need is out of reach.
-  optional: { skills: '^1.0.0', policy: '^1.0.0' },
+  requires: { host: '^1', skills: '^1', policy: '^1' },
+  secrets: ['CLAW_REGISTRY_*'],
   contributes: {
     panels: { marketplace: { title: 'Marketplace', order: 40, search: 'Find a skill to install' } },
-    cli: declarationsFor('skill'),
     methods: { 'marketplace.skills': { repeatable: true } },
     tools: {
       marketplace: {
@@ -23,6 +21,10 @@ export default defineManifest({
         emoji: '🛒',
       },
     },
+  },
+  terminal: {
+    requires: { host: '^1', homeClient: '^1' },
+    contributes: { operations: declareInstallOperations('skill') },
   },
   config: T.Object({ registry: T.Unsafe<Settings>(settingsSchema) }),
 });

@@ -1,16 +1,24 @@
 import { join } from 'node:path';
-import type { CliRun, Context } from '@claw/core';
-import type { SkillRequest } from '@claw/skills';
+import type { Context, Host } from '@claw/core';
 import { withoutScope, writeFolder } from '@claw/registry/client';
-import type { Verb } from '@claw/registry/client/declarations';
-import { type Candidate, commands, type Hit, type Inspection } from '@claw/registry/client/install';
+import {
+  type Candidate,
+  type Hit,
+  type Inspection,
+  type PackagePreview,
+} from '@claw/registry/client/install';
 import { Installer, inTempDir, type Market, parseName, preview, search } from '@claw/registry/client/install';
-import { type Ledger, ledger } from './ledger.ts';
+import type { SkillRequest } from '@claw/skills';
 import type manifest from './manifest.ts';
+import { callSkills, type SkillsCall } from './skill-records.ts';
 
 export type Ctx = Context<typeof manifest>;
 
-export function marketOf({ config, secrets }: Ctx, signal: AbortSignal): Market {
+/** What both entry points have. */
+type CommonCtx = Pick<Ctx, 'config' | 'secrets' | 'dataDir'> & { use(name: 'host'): Host };
+type AskSkills = <Answer>(call: SkillsCall) => Promise<Answer>;
+
+export function marketOf({ config, secrets }: CommonCtx, signal: AbortSignal): Market {
   return { kind: 'skill', settings: config.registry, secrets, signal };
 }
 
@@ -18,26 +26,17 @@ export function find(ctx: Ctx, query: string, options: { limit: number; registry
   return search(query, options, marketOf(ctx, ctx.signal));
 }
 
-export function info(
-  ctx: Ctx,
-  name: string,
-  { registry, json }: { registry: string; json?: boolean },
-): Promise<string> {
-  const installer = skillInstaller(ctx, ctx.signal);
-  return preview(name, parseName(name, installer.market, registry), installer, json);
+export function info(ctx: Ctx, name: string, registry: string): Promise<PackagePreview> {
+  const installer = homeInstaller(ctx, ctx.signal);
+  return preview(name, parseName(name, installer.market, registry), installer);
 }
 
-export function command(ctx: Ctx, verb: Verb, run: CliRun): Promise<number | void> {
-  const ask: Ledger = (request) => run.call('marketplace.skills', request);
-  return commands[verb](run, skillInstaller(ctx, ctx.signal, ask));
+/** The installer in the process that holds the home. */
+export function homeInstaller(ctx: Ctx, signal: AbortSignal): Installer {
+  return skillInstaller(ctx, signal, ((call) => callSkills(ctx.use('skills'), call)) as AskSkills);
 }
 
-/** Without `ask`, it must run in the process that holds the home. */
-export function skillInstaller(
-  ctx: Ctx,
-  signal: AbortSignal,
-  ask = ((request) => ledger(ctx, request)) as Ledger,
-): Installer {
+export function skillInstaller(ctx: CommonCtx, signal: AbortSignal, ask: AskSkills): Installer {
   return new Installer(ctx.use('host').home, marketOf(ctx, signal), {
     inspect: (candidate) => inspect(ctx, ask, candidate),
     names: () => ask({ action: 'names' }),
@@ -47,7 +46,7 @@ export function skillInstaller(
 }
 
 /** The grant belongs to the new version's own folder, so the old version keeps its grant until it goes. */
-async function inspect(ctx: Ctx, ask: Ledger, candidate: Candidate): Promise<Inspection> {
+async function inspect(ctx: CommonCtx, ask: AskSkills, candidate: Candidate): Promise<Inspection> {
   const { name, files, signature, release } = candidate;
   const { source, account } = release;
   const requested = (folder: string): Promise<SkillRequest> => ask({ action: 'inspect', folder });

@@ -8,9 +8,9 @@ import {
   search,
   titleOf,
 } from '@claw/registry/client/install';
-import { type Ctx, marketOf, skillInstaller } from './market.ts';
+import { type Ctx, marketOf, homeInstaller } from './market.ts';
 
-const RESULTS = 8;
+const MAX_RESULTS = 8;
 
 export async function tool(
   ctx: Ctx,
@@ -24,7 +24,7 @@ export async function tool(
 }
 
 async function find(ctx: Ctx, query: string, { signal }: Call): Promise<string> {
-  const hits = await search(query, { limit: RESULTS }, marketOf(ctx, signal));
+  const hits = await search(query, { limit: MAX_RESULTS }, marketOf(ctx, signal));
   return (
     hits.map(({ name, description }) => `${name}: ${clip(description, 200)}`).join('\n') ||
     'No skill matches.'
@@ -33,9 +33,7 @@ async function find(ctx: Ctx, query: string, { signal }: Call): Promise<string> 
 
 /** Takes only names, so the model cannot make claw read a folder, reach a host or run git. */
 async function propose(ctx: Ctx, spec: string, call: Call): Promise<string> {
-  const policy = await ctx.find('policy');
-  if (!policy) throw new Error('Nobody can be asked, since no plugin provides the policy.');
-  const installer = skillInstaller(ctx, call.signal);
+  const installer = homeInstaller(ctx, call.signal);
   const source = parseName(spec.trim(), installer.market);
 
   return explainFailure(spec, 'installed', async () => {
@@ -46,7 +44,7 @@ async function propose(ctx: Ctx, spec: string, call: Call): Promise<string> {
     if (reason)
       throw new Error(`${reason}. Only the owner can do that, with \`claw skill install\` in a terminal.`);
 
-    await policy.approve(call, {
+    await ctx.use('policy').approve(call, {
       action: 'install this skill',
       detail: describeProposal(proposal),
       lasting: true,

@@ -1,11 +1,11 @@
 // An Agent Skills discovery index, as a folder for any web host.
 import { mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
-import { basename, join, resolve } from 'node:path';
+import { basename, join } from 'node:path';
 import { clip, isInside, readText, unlessMissing } from '@claw/core/lib';
 import { INDEX_SCHEMA, openPackage, type Package, sha256, withoutScope } from '@claw/registry/client';
 import isLower from 'semver/functions/lt.js';
 import { alreadyIn, type Destination } from './destination.ts';
-import type { Packed } from './prepare.ts';
+import type { Packed } from './pack.ts';
 
 const MAX_DESCRIPTION_CHARS = 1024;
 
@@ -15,8 +15,7 @@ interface Index {
 }
 
 /** The index lists one version of a skill. Earlier tarballs stay, for clients that hold an older index. */
-export function toIndex(given: string, source: string): Destination {
-  const site = resolve(given);
+export function toIndex(site: string, source: string): Destination {
   const folder = join(site, '.well-known/agent-skills');
   const indexFile = join(folder, 'index.json');
   if (isInside(source, site) && site !== source)

@@ -14,7 +14,7 @@ import { boot, commandDuty } from '../boot.ts';
 import { Profile } from '../profile.ts';
 
 /** A plugin's version, and the ranges of those that it needs. */
-type Node = Pick<Install, 'version' | 'needs'>;
+type PluginNeeds = Pick<Install, 'version' | 'needs'>;
 
 /** @limit The plugins that one install brings along. */
 const MAX_PLUGINS = 50;
@@ -51,7 +51,7 @@ export async function withNeeds(root: Proposal, installer: Installer, profile: P
 
 export function checkReplaceable(
   name: string,
-  next: Node | undefined,
+  next: PluginNeeds | undefined,
   installer: Installer,
   profile: Profile,
 ): void {
@@ -114,29 +114,29 @@ function sourceFor(name: string, range: string, parent: Source, { installs, mark
   return parseName(`${name}@${range}`, market);
 }
 
-function nodesOf({ installs }: Installer, { packages }: Profile): Map<string, Node> {
+function nodesOf({ installs }: Installer, { packages }: Profile): Map<string, PluginNeeds> {
   const installed = installs.read();
   return new Map(
     packages.map(({ id, version }) => [id, { version, needs: installed.get(id)?.[0].needs ?? {} }]),
   );
 }
 
-function fits(node: Node | undefined, range: string): boolean {
+function fits(node: PluginNeeds | undefined, range: string): boolean {
   return !!node && satisfies(node.version, range);
 }
 
 /** The needs that are not met, of or for the plugins that are changing. */
-function conflicts(nodes: Map<string, Node>, changing: Set<string>): string[] {
+function conflicts(nodes: Map<string, PluginNeeds>, changing: Set<string>): string[] {
   const needs = [...nodes].flatMap(([by, node]) =>
     Object.entries(node.needs).map(([name, range]) => ({ by, id: pluginId(name), range })),
   );
   return needs
     .filter(({ by, id, range }) => (changing.has(by) || changing.has(id)) && !fits(nodes.get(id), range))
     .map(({ id }) => {
-      const wishes = needs
+      const demands = needs
         .filter((need) => need.id === id)
         .map(({ by, range }) => `${by} needs ${id} ${range}`);
       const version = nodes.get(id)?.version;
-      return wishes.join(' and ') + (version ? `, but ${id} would be ${version}` : '');
+      return demands.join(' and ') + (version ? `, but ${id} would be ${version}` : '');
     });
 }

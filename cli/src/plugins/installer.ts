@@ -1,5 +1,5 @@
 import { basename, dirname } from 'node:path';
-import type { CliRun } from '@claw/core';
+import type { OperationCaller } from '@claw/core';
 import { checkManifest, validate } from '@claw/core/kernel';
 import type { PluginMetadata } from '@claw/registry/client';
 import { type Settings, settingsSchema } from '@claw/registry/client/declarations';
@@ -8,11 +8,10 @@ import { confirm } from '@claw/registry/client/install';
 import { buildPlugin, needsBuild, writeDist } from '@claw/registry/build';
 import { INSTALL_DIR } from '../install.ts';
 import type { Profile } from '../profile.ts';
-import type { Session } from '../session.ts';
-import { checkReplaceable, problemsWith, withNeeds } from './plugin-needs.ts';
+import { checkReplaceable, problemsWith, withNeeds } from './needs.ts';
 
 /** The installer of this home's plugins. It starts none of them, so a broken one cannot get in its way. */
-export function pluginInstaller({ profile }: Session): Installer {
+export function pluginInstaller(profile: Profile): Installer {
   return new Installer(
     profile.paths.home,
     {
@@ -20,7 +19,7 @@ export function pluginInstaller({ profile }: Session): Installer {
       secrets: profile.secrets,
       // Read on use, so that a plugin can be removed while config.yaml is broken.
       get settings() {
-        return settingsOf(profile);
+        return readSettings(profile);
       },
     },
     {
@@ -28,12 +27,12 @@ export function pluginInstaller({ profile }: Session): Installer {
       names: async () => profile.packages.map(({ id }) => id),
       complete: (proposal, installer) => withNeeds(proposal, installer, profile),
       checkReplaceable: (name, next, installer) => checkReplaceable(name, next, installer, profile),
-      async rebuild(source, run) {
+      async rebuild(source, request) {
         // A link's build is in use at once, so a dry run leaves it alone.
-        if (source.type !== 'file' && (source.type !== 'link' || run.options.dryRun)) return;
+        if (source.type !== 'file' && (source.type !== 'link' || request.input.dryRun)) return;
         const folder = dirname(source.path);
         if (basename(source.path) !== 'dist' || !needsBuild(folder)) return;
-        await build(run, folder);
+        await buildWithConsent(folder, request);
         profile.changed ||= source.type === 'link';
       },
       async changed(names) {
@@ -46,8 +45,8 @@ export function pluginInstaller({ profile }: Session): Installer {
 }
 
 /** Builds a plugin's source once the owner agrees, and returns the folder to install. */
-export async function build({ options }: CliRun<object>, folder: string): Promise<string> {
-  if (!options.yes)
+export async function buildWithConsent(folder: string, { assumeYes }: OperationCaller): Promise<string> {
+  if (!assumeYes)
     await confirm(`Building ${folder} runs its src/manifest.ts with all your rights. Build it?`);
   return writeDist(folder, await buildPlugin(folder, INSTALL_DIR));
 }
@@ -84,7 +83,7 @@ function inspect({ name, metadata, release }: Candidate, { packages, optional }:
 }
 
 /** A config that cannot be read might bind a scope, so nothing is looked up without it. */
-export function settingsOf({ values, unreadable, paths }: Profile): Settings {
+function readSettings({ values, unreadable, paths }: Profile): Settings {
   if (unreadable) throw unreadable;
   const config = structuredClone({ registry: values.registry });
   const problems = validate({ type: 'object', properties: { registry: settingsSchema } }, config);

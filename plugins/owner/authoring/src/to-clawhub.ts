@@ -1,9 +1,9 @@
-import type { CliRun, Secrets } from '@claw/core';
+import type { Secrets } from '@claw/core';
 import { oneLine } from '@claw/core/lib';
 import { registryUrl, withoutScope } from '@claw/registry/client';
 import { confirm, download, HttpError, jsonOf } from '@claw/registry/client/install';
 import type { Destination } from './destination.ts';
-import type { Packed } from './prepare.ts';
+import type { Packed } from './pack.ts';
 
 export interface ClawHubFlags {
   acceptMit0?: boolean;
@@ -17,7 +17,12 @@ const TOKEN = 'CLAWHUB_TOKEN';
 const TERMS =
   'ClawHub publishes every skill under the MIT-0 licence: anyone may use, change and sell it, with no credit to you.';
 
-export function toClawHub(address: string, run: CliRun<ClawHubFlags>, secrets: Secrets): Destination {
+export function toClawHub(
+  address: string,
+  flags: ClawHubFlags,
+  secrets: Secrets,
+  warn: (text: string) => void,
+): Destination {
   const url = registryUrl(address);
 
   async function request<Answer>(path: string, body?: FormData): Promise<Answer> {
@@ -46,12 +51,9 @@ export function toClawHub(address: string, run: CliRun<ClawHubFlags>, secrets: S
     },
     async send(packed) {
       const { user } = await request<{ user: { handle: string } }>('whoami');
-      await agreeToLicence(packed, run);
+      await agreeToLicence(packed, flags, warn);
       const owner = /^@([^/]+)/.exec(packed.metadata.name)?.[1] ?? user.handle;
-      const answer = await request<{ publicationStatus?: string }>(
-        'skills',
-        formOf(packed, owner, run.options),
-      );
+      const answer = await request<{ publicationStatus?: string }>('skills', formOf(packed, owner, flags));
       const when =
         answer.publicationStatus === 'pending' ? "Once ClawHub's scan has passed, install" : 'Install';
       return `${when} it with: claw skill install clawhub:@${oneLine(owner, 100)}/${withoutScope(packed.metadata.name)}`;
@@ -62,14 +64,15 @@ export function toClawHub(address: string, run: CliRun<ClawHubFlags>, secrets: S
 /** A licence cannot be taken back, so `--yes` does not answer this. */
 async function agreeToLicence(
   { metadata: { license } }: Packed,
-  { options, warn }: CliRun<ClawHubFlags>,
+  { acceptMit0 }: ClawHubFlags,
+  warn: (text: string) => void,
 ): Promise<void> {
   warn(
     license && license !== 'MIT-0'
       ? `${TERMS} That holds although SKILL.md says ${oneLine(String(license), 80)}.`
       : TERMS,
   );
-  if (options.acceptMit0) return;
+  if (acceptMit0) return;
   if (!process.stdin.isTTY)
     throw new Error('you have not agreed to that licence. If you do, add --accept-mit0');
   await confirm('Release it under MIT-0?');

@@ -1,10 +1,10 @@
 // Finds secrets among the files of a package. A published version cannot be taken back.
 import { readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
+import type { Host } from '@claw/core';
 import { readText } from '@claw/core/lib';
 import { envLines, envValues } from '@claw/core/lib/env';
 import type { Files } from '@claw/registry/client';
-import type { SecretFile } from '../secrets.ts';
 
 export interface Leak {
   path: string;
@@ -38,24 +38,23 @@ const TOKENS: [what: string, pattern: RegExp][] = [
 ];
 
 /** Beside the stored secrets, it knows those in the environment and in the .env files of `folder`. */
-export function findLeaks(files: Files, folder: string, secrets: SecretFile): Leak[] {
+export function findLeaks(files: Files, folder: string, host: Host): Leak[] {
   for (const [name, value = ''] of [...Object.entries(process.env), ...envEntries(folder)]) {
-    if (SECRET_NAME.test(name) && SECRET_VALUE.test(value) && !isPlaceholder(value))
-      secrets.mask(name, value);
+    if (SECRET_NAME.test(name) && SECRET_VALUE.test(value) && !isPlaceholder(value)) host.mask(name, value);
   }
   return [...files].flatMap(([path, data]) => {
     if (SECRET_FILE.test(path) || ENV_FILE.test(path)) return { path, line: 1, what: 'a file of secrets' };
     // Without its zero bytes, a secret in UTF-16 reads as it does in UTF-8.
     const text = data.toString().replaceAll('\0', '');
-    const found = knownValue(text, secrets) ?? token(text);
+    const found = knownValue(text, host) ?? token(text);
     return found ? { path, line: text.slice(0, found.at).split('\n').length, what: found.what } : [];
   });
 }
 
 type Found = { at: number; what: string } | undefined;
 
-function knownValue(text: string, secrets: SecretFile): Found {
-  const masked = secrets.redact(text);
+function knownValue(text: string, host: Host): Found {
+  const masked = host.redact(text);
   if (masked === text) return undefined;
   let at = 0;
   while (text[at] === masked[at]) at++;

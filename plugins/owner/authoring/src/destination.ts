@@ -1,5 +1,5 @@
 import type { Signature } from '@claw/registry/client';
-import type { Packed } from './prepare.ts';
+import type { Packed } from './pack.ts';
 
 /** A place to publish to. */
 export interface Destination {

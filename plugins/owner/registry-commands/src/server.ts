@@ -1,0 +1,60 @@
+// The operator's commands, which open the registry's own database.
+import { existsSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import type { CliRun } from '@claw/core';
+import * as server from '@claw/registry/server';
+import type { Ctx } from './terminal.ts';
+
+interface StorageInput {
+  data?: string;
+  postgresEnv?: string;
+}
+
+interface TokenInput extends StorageInput {
+  user: string;
+  id?: string;
+  admin?: boolean;
+  days?: number;
+}
+
+/** The tokens that there are, or else a line to print. */
+export type TokenResult = Awaited<ReturnType<typeof server.listTokens>> | string;
+
+export async function serve(ctx: Ctx, run: CliRun<StorageInput & Partial<server.Settings>>): Promise<void> {
+  const log = (line: string): void => run.warn(ctx.use('host').redact(line));
+  await using db = await server.openDatabase(chooseStorage(ctx, run.options, run.cwd));
+  const listening = await server.serve(db, run.options, log);
+  const stopped = new Promise((stop) => process.once('SIGINT', stop).once('SIGTERM', stop));
+  run.print(`The registry is ready at ${listening.url}`);
+  await stopped;
+  await listening.close();
+}
+
+export async function manageTokens(ctx: Ctx, input: TokenInput, cwd: string): Promise<TokenResult> {
+  const { user, id } = input;
+  if ((user === 'revoke') !== (id !== undefined)) {
+    throw new Error(
+      'Use `claw registry token USER`, `claw registry token list` or `claw registry token revoke ID`.',
+    );
+  }
+  const storage = chooseStorage(ctx, input, cwd);
+  if (['list', 'revoke'].includes(user) && 'data' in storage && !existsSync(storage.data)) {
+    throw new Error(`There is no registry in ${storage.data}. Name its folder with --data.`);
+  }
+  await using db = await server.openDatabase(storage);
+  if (user === 'list') return await server.listTokens(db);
+  if (id === undefined) return await server.createToken(db, user, input);
+  const revoked = await server.revokeToken(db, id);
+  if (!revoked) throw new Error('There is no such token. See `claw registry token list`.');
+  return `Revoked the token ${revoked}.`;
+}
+
+function chooseStorage(ctx: Ctx, { data, postgresEnv }: StorageInput, cwd: string): server.Storage {
+  if (!postgresEnv) return { data: resolve(cwd, data ?? join(ctx.use('host').home, 'registry')) };
+  if (data) throw new Error('Give --data or --postgres-env, not both.');
+  const postgres = ctx.secrets.get(postgresEnv);
+  if (postgres) return { postgres };
+  throw new Error(
+    '--postgres-env takes the name of a variable or a secret that holds the URL, and that one is not set.',
+  );
+}
