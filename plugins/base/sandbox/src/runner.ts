@@ -31,7 +31,8 @@ import { buildHideFromGitCommand } from './repositories.ts';
 import { ScratchSpace } from './scratch.ts';
 import type { AutorunGuard } from './autorun-guard.ts';
 
-/** Linux takes no longer argument than 128 KiB. */
+// Linux takes no longer argument than 128 KiB.
+/** @limit The size of a shell command. */
 const MAX_COMMAND_BYTES = 100_000;
 const CLEANUP_TIMEOUT_MS = 10_000;
 

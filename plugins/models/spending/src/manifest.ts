@@ -6,8 +6,7 @@ const cap = (description: string, fallback?: number, minimum = 0): T.TUnsafe<num
 
 export default defineManifest({
   api: '^1.0.0',
-  requires: { store: '^1', outbox: '^1' },
-  optional: { policy: '^1', inbox: '^1', history: '^1' },
+  requires: { store: '^1', history: '^1', policy: '^1', inbox: '^1', outbox: '^1' },
   config: T.Object({
     timeZone: T.Optional(T.String()),
     turnCaps: T.Object(

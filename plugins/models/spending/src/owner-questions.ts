@@ -1,7 +1,6 @@
 import type { Actor, Question, TurnInfo } from '@claw/core';
 import { modelError, pause, unlessAborted } from '@claw/core/lib';
 import { taskOf } from '@claw/core/lib/conversation';
-import { need } from '@claw/core/lib/system';
 import type { Ctx } from './settings.ts';
 
 const PAUSE_POLL_MS = 25;
@@ -56,10 +55,9 @@ export class OwnerQuestions {
   #ask(actor: Actor, question: CapQuestion): OpenQuestion {
     const withdraw = new AbortController();
     const { action, detail } = question;
-    const answer = need(this.#ctx, 'policy')
-      .then((policy) =>
-        policy.approve({ ...actor, signal: withdraw.signal }, { action, detail, lasting: true }),
-      )
+    const answer = this.#ctx
+      .use('policy')
+      .approve({ ...actor, signal: withdraw.signal }, { action, detail, lasting: true })
       .then(
         () => (question.onYes(), true),
         () => false,
@@ -71,13 +69,10 @@ export class OwnerQuestions {
 
   /** A subagent may not ask, so the question comes from the turn that began its task, with that turn's rights. */
   async #actorFor(given: TurnInfo, signal: AbortSignal): Promise<Actor> {
-    const ctx = this.#ctx;
-    const [policy, inbox, history] = await Promise.all([
-      need(ctx, 'policy'),
-      need(ctx, 'inbox'),
-      need(ctx, 'history'),
-    ]);
-    const first = given.conversation.kind === 'subagent' && inbox.receipt(taskOf(given))?.input;
+    const policy = this.#ctx.use('policy');
+    const history = this.#ctx.use('history');
+    const first =
+      given.conversation.kind === 'subagent' && this.#ctx.use('inbox').receipt(taskOf(given))?.input;
     const conversation = first && history.conversation(first.conversation);
     const turn = conversation
       ? { id: first.id, conversation, inputs: [first], origin: first.origin, signal }

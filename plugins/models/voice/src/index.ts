@@ -1,11 +1,12 @@
 import { readFile } from 'node:fs/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Attachment, Context, MessageInput, Turn } from '@claw/core';
-import { backoffMs, isModelError, messageOf } from '@claw/core/lib';
+import { backoffMs, isModelError, messageOf, MINUTE_MS } from '@claw/core/lib';
 import type manifest from './manifest.ts';
 
-const ATTEMPTS = 3;
-const DEADLINE_MINUTES = 5;
+const MAX_ATTEMPTS = 3;
+/** @limit The time to transcribe a voice note, with all its tries. */
+const MAX_TRANSCRIPTION_MS = 5 * MINUTE_MS;
 const FIX = '`claw config set transcriptionModel PROVIDER/ID`, such as `openai/whisper-1`';
 
 export default function start(ctx: Context<typeof manifest>): void {
@@ -14,7 +15,7 @@ export default function start(ctx: Context<typeof manifest>): void {
   async function transcribe({ name, path, mime }: Attachment, turn: Turn): Promise<string> {
     if (!model) throw new Error(`No transcription model is set up. Name one with ${FIX}.`);
     const audio = new File([await readFile(path)], name, { type: mime });
-    const signal = AbortSignal.any([turn.signal, AbortSignal.timeout(DEADLINE_MINUTES * 60_000)]);
+    const signal = AbortSignal.any([turn.signal, AbortSignal.timeout(MAX_TRANSCRIPTION_MS)]);
     for (let attempt = 1; !signal.aborted; attempt++) {
       try {
         const words = (await ctx.use('models').transcribe(model, audio, { signal, turn })).trim();
@@ -22,13 +23,13 @@ export default function start(ctx: Context<typeof manifest>): void {
         throw new Error('No speech was found in it.');
       } catch (error) {
         if (signal.aborted) break;
-        if (!isModelError(error) || error.kind !== 'busy' || attempt === ATTEMPTS) throw error;
+        if (!isModelError(error) || error.kind !== 'busy' || attempt === MAX_ATTEMPTS) throw error;
         await sleep(error.retryAfterMs ?? backoffMs(attempt, 500, 5000), undefined, { signal }).catch(
           () => {},
         );
       }
     }
-    throw new Error(`${model} gave no transcript in ${DEADLINE_MINUTES} minutes.`);
+    throw new Error(`${model} gave no transcript in ${MAX_TRANSCRIPTION_MS / MINUTE_MS} minutes.`);
   }
 
   /** The cause can name the owner's paths and servers, so other people are not told it. */

@@ -2,7 +2,6 @@
 import type { Actor, Call, CliRun, Context, ToolResult, Turn, TurnInfo } from '@claw/core';
 import { fenced } from '@claw/core/lib';
 import { isOwners, ownerConversation } from '@claw/core/lib/conversation';
-import { need } from '@claw/core/lib/system';
 import type { Change } from './changes.ts';
 import type { ChangeTracker } from './tracker.ts';
 import type manifest from './manifest.ts';
@@ -12,8 +11,8 @@ import { runUndo } from './undo.ts';
 
 type Ctx = Context<typeof manifest>;
 
-const IN_CHAT = { most: 12, command: '/undo' };
-const IN_TERMINAL = { most: 100, command: 'claw undo' };
+const IN_CHAT = { maxNames: 12, command: '/undo' };
+const IN_TERMINAL = { maxNames: 100, command: 'claw undo' };
 
 export async function inChat(
   ctx: Ctx,
@@ -24,7 +23,7 @@ export async function inChat(
 ): Promise<string> {
   const policy = ctx.use('policy');
   const { id } = turn.conversation;
-  const exposed = (await need(ctx, 'history')).exposed(id);
+  const exposed = ctx.use('history').exposed(id);
   const actor: Actor = { turn, signal: turn.signal, rights: await policy.rights(turn), exposed };
   const result = await runUndo(ctx, tracker, {
     direction,
@@ -39,7 +38,7 @@ export async function inChat(
         { action, detail, lasting: true },
       ),
   });
-  await tellModel(ctx, result);
+  tellModel(ctx, result);
   const reverse = result.hasChangedFiles && `\`/${direction === 'undo' ? 'redo' : 'undo'}\` reverses that.`;
   return [result.headline, result.detail && fenced(result.detail), reverse].filter(Boolean).join('\n');
 }
@@ -80,14 +79,14 @@ export async function inTerminal(
     style: { ...IN_TERMINAL, timeZone: ctx.config.timeZone },
     confirm: ({ action, detail }) => run.confirm(`This will ${action}.\n${detail}`),
   });
-  await tellModel(ctx, result);
+  tellModel(ctx, result);
   run.print([result.headline, result.detail].filter(Boolean).join('\n'));
   return result.hasFailures ? 1 : 0;
 }
 
 /** The owner at the command line, with the folders of the conversation that made the change. */
 export async function ownerBehind(ctx: Ctx, { author }: Change): Promise<Actor> {
-  const history = await need(ctx, 'history');
+  const history = ctx.use('history');
   const known = history.conversation(author.conversation);
   const conversation = known ?? history.open(ownerConversation(author.agent));
   const turn: TurnInfo = { id: 'undo', conversation, inputs: [], origin: 'owner', signal: ctx.signal };

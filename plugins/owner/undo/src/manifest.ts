@@ -3,8 +3,7 @@ import { CLOCK_FILE } from './file-clock.ts';
 
 export default defineManifest({
   api: '^1.0.0',
-  requires: { host: '^1', policy: '^1' },
-  optional: { store: '^1', history: '^1', inbox: '^1' },
+  requires: { host: '^1', policy: '^1', history: '^1', inbox: '^1' },
   config: T.Object({
     timeZone: turnSettings.timeZone,
     undoDays: T.Integer({

@@ -24,7 +24,7 @@ export function displayPath(bytes: BytePath, workspace: string): string {
 }
 
 /** One name for each item, where a folder stands for the items in it. */
-export function displayPaths(items: NamedPath[], workspace: string, most: number, quote = ''): string[] {
+export function displayPaths(items: NamedPath[], workspace: string, maxNames: number, quote = ''): string[] {
   const tops = new Map<BytePath, NamedPath & { files: number }>();
   const topOf = new Map<BytePath, NamedPath & { files: number }>();
   for (const item of items.toSorted((a, b) => (a.path < b.path ? -1 : 1))) {
@@ -34,9 +34,9 @@ export function displayPaths(items: NamedPath[], workspace: string, most: number
     if (item.isFolder) topOf.set(item.path, top);
     else if (holder) holder.files++;
   }
-  const names = [...tops.values()].slice(0, most).map(({ path, isFolder, files, detail }) => {
+  const names = [...tops.values()].slice(0, maxNames).map(({ path, isFolder, files, detail }) => {
     const note = detail ?? (files > 0 ? plural(files, 'file') : '');
     return `${quote}${displayPath(path, workspace)}${isFolder ? '/' : ''}${quote}${note && ` (${note})`}`;
   });
-  return tops.size > most ? [...names, `${tops.size - most} more`] : names;
+  return tops.size > maxNames ? [...names, `${tops.size - maxNames} more`] : names;
 }

@@ -75,8 +75,7 @@ export class ChangeRecorder {
   async #open(actor: Actor, reach: WriteScope): Promise<{ periods: WritePeriod[]; gaps: ProtectionGap[] }> {
     const tracker = this.#tracker;
     const { conversation } = actor.turn;
-    const parent =
-      conversation.profile && (await this.#ctx.find('history'))?.conversation(conversation.parent);
+    const parent = conversation.profile && this.#ctx.use('history').conversation(conversation.parent);
     const author = identifyAuthor(actor.turn, parent);
     let periods: WritePeriod[] = [];
     try {

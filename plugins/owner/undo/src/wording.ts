@@ -15,7 +15,7 @@ export interface DisplayOptions {
   workspace: string;
   timeZone?: string;
   /** How many names a list has. */
-  most: number;
+  maxNames: number;
   /** How the owner gives the undo command there. */
   command: string;
 }
@@ -48,7 +48,7 @@ export function describePlan(plan: UndoPlan, style: DisplayOptions, isDone: bool
   const steps = plan.steps.filter((step) => !step.isDone);
   const list = (heading: string, items: NamedPath[]): string[] =>
     items.length > 0
-      ? [`${heading}:`, ...displayPaths(items, style.workspace, style.most).map((name) => `  ${name}`)]
+      ? [`${heading}:`, ...displayPaths(items, style.workspace, style.maxNames).map((name) => `  ${name}`)]
       : [];
   const named = (matches: (step: UndoStep) => unknown): NamedPath[] =>
     steps.filter(matches).map((step) => toSkippedPath(step, 'failed'));
@@ -121,6 +121,6 @@ export async function describeQuestions(
     const rest = (files.length > 0 ? files.slice(MAX_DIFFS) : group).map((step) =>
       toSkippedPath(step, 'failed'),
     );
-    return [`\nThis would ${question}:`, ...diffs, ...displayPaths(rest, style.workspace, style.most)];
+    return [`\nThis would ${question}:`, ...diffs, ...displayPaths(rest, style.workspace, style.maxNames)];
   });
 }

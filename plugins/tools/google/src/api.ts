@@ -2,7 +2,7 @@ import { setTimeout } from 'node:timers/promises';
 import { backoffMs, oneLine } from '@claw/core/lib';
 import { fetchBytes, type HttpResponse, NetworkError } from '@claw/core/lib/http';
 import { readCredentials, toGoogleUrl } from './settings.ts';
-import type { Ctx } from './types.ts';
+import type { SharedCtx } from './types.ts';
 
 export const GMAIL = 'https://gmail.googleapis.com/gmail/v1/users/me';
 export const GMAIL_UPLOAD = 'https://gmail.googleapis.com/upload/gmail/v1/users/me';
@@ -25,11 +25,11 @@ export interface ApiRequest {
 
 /** Google's REST APIs, as the account that is signed in. The access token lives only in memory. */
 export class GoogleApi {
-  readonly #ctx: Ctx;
+  readonly #ctx: SharedCtx;
   #access?: { token: string; until: number };
   #renewal?: Promise<string>;
 
-  constructor(ctx: Ctx) {
+  constructor(ctx: SharedCtx) {
     this.#ctx = ctx;
   }
 

@@ -1,6 +1,5 @@
 import type { Call } from '@claw/core';
 import { DAY_MS, forAgent, isTimeZone, localTime, oneLine } from '@claw/core/lib';
-import { need } from '@claw/core/lib/system';
 import { parseMailboxes, singleLine } from './addresses.ts';
 import { type GoogleApi, CALENDARS } from './api.ts';
 import { approve, formatFields } from './outgoing.ts';
@@ -163,7 +162,7 @@ async function clear(
     const covers = versions.some(({ id }) => id)
       ? undefined
       : ({ subject: 'add events', until: 'task' } as const);
-    await (await need(ctx, 'policy')).confirm(call, { action, detail, covers });
+    await ctx.use('policy').confirm(call, { action, detail, covers });
   }
   return { sendUpdates: hasGuests ? 'all' : 'none' };
 }

@@ -1,7 +1,6 @@
 import { basename } from 'node:path';
 import type { Call } from '@claw/core';
 import { plural, readBytes } from '@claw/core/lib';
-import { need } from '@claw/core/lib/system';
 import MailComposer from 'nodemailer/lib/mail-composer';
 import { type Mailbox, parseMailboxes, singleLine, formatMailboxes } from './addresses.ts';
 import { type GoogleApi, GMAIL_UPLOAD } from './api.ts';
@@ -94,7 +93,7 @@ function replyAddresses(message: GmailMessage): Mailbox[] {
 }
 
 async function readFiles(ctx: Ctx, paths: string[], call: Call): Promise<Letter['files']> {
-  const policy = await need(ctx, 'policy');
+  const policy = ctx.use('policy');
   const files: Letter['files'] = [];
   let room = MAX_ATTACHED_BYTES;
   for (const path of paths) {

@@ -5,7 +5,6 @@ import type { Ctx } from './types.ts';
 export default function start(ctx: Ctx): void {
   const api = new GoogleApi(ctx);
 
-  ctx.add('cli', 'auth google', async (run) => (await import('./login.ts')).authorise(ctx, run));
   ctx.add('checks', 'google', async () => {
     if (!ctx.config.google || readCredentials(ctx)) return [];
     return [{ problem: 'Google is set up, but its sign-in is missing.', fix: 'Run: claw auth google' }];

@@ -5,9 +5,9 @@ import { GoogleApi, CALENDARS, GMAIL } from './api.ts';
 import type manifest from './manifest.ts';
 import { revokeToken, SEVEN_DAYS, signIn } from './oauth.ts';
 import { type OAuthClient, readClient, readCredentials } from './settings.ts';
-import type { Ctx } from './types.ts';
+import type { TerminalCtx } from './types.ts';
 
-type Run = CliRun<Shape<(typeof manifest.contributes.cli)['auth google'], 'options'>>;
+type Run = CliRun<Shape<(typeof manifest.terminal.contributes.cli)['auth google'], 'options'>>;
 
 const SERVICES = [
   {
@@ -31,7 +31,7 @@ const SET_UP = `Google needs an OAuth client of your own. At https://console.clo
 Then run: claw auth google PATH/TO/client_secret.json`;
 
 /** `claw auth google`. */
-export async function authorise(ctx: Ctx, run: Run): Promise<number | void> {
+export async function authGoogle(ctx: TerminalCtx, run: Run): Promise<number | void> {
   if (run.options.remove) return signOut(ctx, run);
   const [file] = run.args;
   const known = file ? readClientFile(resolve(run.cwd, expandHome(file))) : readClient(ctx);
@@ -111,7 +111,7 @@ function readClientFile(file: string): OAuthClient {
   throw new Error(`${file} is ${what}. ${SET_UP}`);
 }
 
-async function signOut(ctx: Ctx, run: Run): Promise<void> {
+async function signOut(ctx: TerminalCtx, run: Run): Promise<void> {
   const { google } = ctx.config;
   if (!google) return run.print('Nobody is signed in to Google.');
   const credentials = readCredentials(ctx);

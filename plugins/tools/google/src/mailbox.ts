@@ -1,7 +1,6 @@
 import type { Call } from '@claw/core';
 import { oneLine, plural } from '@claw/core/lib';
-import { need } from '@claw/core/lib/system';
-import { convert } from 'html-to-text';
+import { htmlToText } from '@claw/core/lib/web';
 import PostalMime, { type Address, type Attachment } from 'postal-mime';
 import { formatMailboxes } from './addresses.ts';
 import { type GoogleApi, GMAIL } from './api.ts';
@@ -13,11 +12,7 @@ import type { Args, Ctx } from './types.ts';
 /** @limit The attachments that `gmail_read` lists or saves. */
 const MAX_LISTED_ATTACHMENTS = 50;
 const LINK = /https?:\/\/[^\s<>"[\]]*[^\s<>"[\].,;:!?)]/g;
-const AS_TEXT = {
-  wordwrap: false,
-  limits: { maxInputLength: 2 ** 21, maxDepth: 200 },
-  selectors: [{ selector: 'img', format: 'skip' }],
-} satisfies Parameters<typeof convert>[1];
+const AS_TEXT = { showLinks: true, truncate: true };
 
 export async function search(api: GoogleApi, args: Args<'gmail_search'>, { signal }: Call): Promise<string> {
   const [{ messages, nextPageToken }, labels] = await Promise.all([
@@ -33,7 +28,7 @@ export async function search(api: GoogleApi, args: Args<'gmail_search'>, { signa
         ['From', 'To', 'Date', 'Subject'].map((name) => [name, readHeader(message, name, 200)]),
       ),
       Labels: message.labelIds?.map((id) => names.get(id) ?? id).join(', '),
-      Begins: oneLine(convert(message.snippet ?? '', AS_TEXT), 200),
+      Begins: oneLine(htmlToText(message.snippet ?? '', AS_TEXT), 200),
     }),
   );
   const more = nextPageToken ? [`[There is more. Go on with page "${nextPageToken}".]`] : [];
@@ -67,7 +62,7 @@ async function find(
 
 export async function read(ctx: Ctx, api: GoogleApi, args: Args<'gmail_read'>, call: Call): Promise<string> {
   const { signal, turn } = call;
-  const history = await need(ctx, 'history');
+  const history = ctx.use('history');
   const {
     id,
     threadId,
@@ -94,10 +89,10 @@ export async function read(ctx: Ctx, api: GoogleApi, args: Args<'gmail_read'>, c
     Attachments: mail.attachments.slice(0, MAX_LISTED_ATTACHMENTS).map(describe).join(', '),
     'Further attachments': unlisted > 0 && String(unlisted),
   });
-  const body = mail.text?.trim() || convert(mail.html ?? '', AS_TEXT);
+  const body = mail.text?.trim() || htmlToText(mail.html ?? '', AS_TEXT);
   // The model may have written what is in the owner's own mail, so only a received one vouches for its links.
   if (!labelIds.some((label) => label === 'SENT' || label === 'DRAFT'))
-    await (await need(ctx, 'policy')).showed(call, body.match(LINK) ?? []);
+    await ctx.use('policy').showed(call, body.match(LINK) ?? []);
   return `${head}\n\n${body}`;
 }
 

@@ -31,8 +31,7 @@ const details = {
 export default defineManifest({
   api: '^1.0.0',
   secrets: ['CLAW_GOOGLE_*'],
-  requires: { host: '^1' },
-  optional: { policy: '^1', history: '^1' },
+  requires: { host: '^1', policy: '^1', history: '^1' },
   config: T.Object({
     ...perAgent({ timeZone: T.Optional(T.String()) }),
     google: T.Optional(
@@ -49,21 +48,6 @@ export default defineManifest({
   }),
   contributes: {
     checks: { google: {} },
-    cli: {
-      'auth google': {
-        description: 'Sign in to Google, for Gmail and Calendar',
-        arguments: '[client-secret.json]',
-        options: T.Object({
-          only: T.Optional(
-            T.Enum(['gmail', 'calendar'], { type: 'string', description: 'ask for just gmail or calendar' }),
-          ),
-          remove: flag('sign out, and take the access back'),
-          apiRoot: text("one server in place of Google's"),
-        }),
-        example: 'claw auth google ~/Downloads/client_secret_1234.json',
-        local: true,
-      },
-    },
     tools: {
       gmail_search: {
         ...gmail,
@@ -146,6 +130,28 @@ export default defineManifest({
         description: 'Delete or cancel an event in Google Calendar, or by its series id every repeat of it.',
         parameters: T.Object({ id, ...which }),
         ordered: true,
+      },
+    },
+  },
+  terminal: {
+    requires: { host: '^1' },
+    contributes: {
+      cli: {
+        'auth google': {
+          description: 'Sign in to Google, for Gmail and Calendar',
+          arguments: '[client-secret.json]',
+          options: T.Object({
+            only: T.Optional(
+              T.Enum(['gmail', 'calendar'], {
+                type: 'string',
+                description: 'ask for just gmail or calendar',
+              }),
+            ),
+            remove: flag('sign out, and take the access back'),
+            apiRoot: text("one server in place of Google's"),
+          }),
+          example: 'claw auth google ~/Downloads/client_secret_1234.json',
+        },
       },
     },
   },

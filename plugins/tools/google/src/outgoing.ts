@@ -1,5 +1,4 @@
 import type { Call } from '@claw/core';
-import { need } from '@claw/core/lib/system';
 import type { Ctx } from './types.ts';
 
 /** A question shows a secret masked, so the owner would approve something other than what goes out. */
@@ -11,7 +10,7 @@ export function refuseSecrets(ctx: Ctx, what: string, text: string): void {
 /** Resolves once the owner has seen `detail` and said yes. */
 export async function approve(ctx: Ctx, call: Call, action: string, detail: string): Promise<void> {
   refuseSecrets(ctx, 'The text', detail);
-  await (await need(ctx, 'policy')).approve(call, { action, detail });
+  await ctx.use('policy').approve(call, { action, detail });
 }
 
 /** A line `Name: value` for each value that is there. */

@@ -1,14 +1,20 @@
 import { dirname, resolve } from 'node:path';
 import { text } from 'node:stream/consumers';
 import type { CliRun, Shape } from '@claw/core';
-import { expandHome, messageOf, oneLine, readText } from '@claw/core/lib';
-import { describeServer, forgetSecrets, refreshToolList } from './commands.ts';
+import { codeOf, expandHome, messageOf, oneLine, plural, readText } from '@claw/core/lib';
+import { refreshToolList } from './refresh.ts';
 import { type ServerDefinition, toServerDefinition, readServers, serverName } from './definitions.ts';
 import type manifest from './manifest.ts';
 import { withoutSecrets } from './secrets.ts';
-import { type Ctx, findSetupProblem, neededSecrets } from './settings.ts';
+import {
+  describeServer,
+  findSetupProblem,
+  forgetSecrets,
+  neededSecrets,
+  type TerminalCtx,
+} from './settings.ts';
 
-type Run = CliRun<Shape<(typeof manifest.contributes.cli)['mcp add'], 'options'>>;
+type Run = CliRun<Shape<(typeof manifest.terminal.contributes.cli)['mcp add'], 'options'>>;
 type Entry = ServerDefinition & { secrets: Map<string, string> };
 
 const NOTICE = `A local MCP server runs outside the sandbox, with your full rights: it can read your files and secrets.
@@ -33,7 +39,7 @@ const SHAPE = {
 };
 
 /** `claw mcp add`. */
-export async function add(ctx: Ctx, run: Run): Promise<number> {
+export async function add(ctx: TerminalCtx, run: Run): Promise<number> {
   const definitions = run.args.length > 1 ? [fromFlags(run)] : await fromJson(run);
   const entries = definitions.map((definition): Entry => {
     const { name, settings } = definition;
@@ -111,7 +117,7 @@ async function fromJson({ args: [source = ''], options, cwd }: Run): Promise<Ser
 }
 
 /** All that will run or be sent, since a pasted entry can do as much with its environment as with its command. */
-function summary(ctx: Ctx, { name, settings, secrets, ignored }: Entry): string[] {
+function summary(ctx: TerminalCtx, { name, settings, secrets, ignored }: Entry): string[] {
   const { cwd, env, headers } = settings;
   const details = [
     cwd && `in ${cwd}`,
@@ -125,7 +131,11 @@ function summary(ctx: Ctx, { name, settings, secrets, ignored }: Entry): string[
 }
 
 /** Returns the rest of the sentence "Added NAME". A server that only lacks a secret or a sign-in is added too. */
-async function tryOut(ctx: Ctx, run: Run, { name, settings, secrets: moved }: Entry): Promise<string> {
+async function tryOut(
+  ctx: TerminalCtx,
+  run: Run,
+  { name, settings, secrets: moved }: Entry,
+): Promise<string> {
   for (const [secret, value] of moved) ctx.use('host').mask(secret, value);
   const secrets = { get: (secret: string) => moved.get(secret) ?? ctx.secrets.get(secret) };
   if (settings.enabled === false) return ', turned off.';
@@ -133,14 +143,15 @@ async function tryOut(ctx: Ctx, run: Run, { name, settings, secrets: moved }: En
   if (flaw) return `. ${flaw.problem} ${flaw.fix}`;
   if (run.options.skipStart) return '.';
   try {
-    return `, with ${await refreshToolList(ctx, run, name, settings, secrets)}.`;
+    const count = await refreshToolList(ctx, { name, settings }, run.warn, secrets);
+    return `, with ${plural(count, 'tool')}.`;
   } catch (error) {
-    if ((error as Error).name !== 'NeedsLogin') throw error;
+    if (codeOf(error) !== 'MCP_NEEDS_LOGIN') throw error;
     return `. ${messageOf(error)}`;
   }
 }
 
-function keep(ctx: Ctx, run: Run, { name, settings, secrets }: Entry): void {
+function keep(ctx: TerminalCtx, run: Run, { name, settings, secrets }: Entry): void {
   for (const [secret, value] of secrets) ctx.secrets.set(secret, value);
   ctx.use('host').configure([[['mcpServers', name], settings]]);
   const { [name]: earlier = {}, ...others } = ctx.config.mcpServers;

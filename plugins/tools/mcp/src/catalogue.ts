@@ -1,7 +1,7 @@
 import { readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { replaceFile } from '@claw/core/lib';
-import type { Ctx, ServerSettings } from './settings.ts';
+import type { SharedCtx, ServerSettings } from './settings.ts';
 
 const FORMAT = 2;
 
@@ -20,7 +20,7 @@ export interface Catalogue {
 }
 
 /** Nothing if there is none, if it is damaged, or if it was made from another command or address. */
-export function readCatalogue(ctx: Ctx, name: string, settings: ServerSettings): Catalogue | undefined {
+export function readCatalogue(ctx: SharedCtx, name: string, settings: ServerSettings): Catalogue | undefined {
   try {
     const { key, catalogue } = JSON.parse(readFileSync(fileOf(ctx, name), 'utf8'));
     return key === keyOf(settings) ? catalogue : undefined;
@@ -29,15 +29,20 @@ export function readCatalogue(ctx: Ctx, name: string, settings: ServerSettings):
   }
 }
 
-export function saveCatalogue(ctx: Ctx, name: string, settings: ServerSettings, catalogue: Catalogue): void {
+export function saveCatalogue(
+  ctx: SharedCtx,
+  name: string,
+  settings: ServerSettings,
+  catalogue: Catalogue,
+): void {
   replaceFile(fileOf(ctx, name), JSON.stringify({ key: keyOf(settings), catalogue }));
 }
 
-export function removeCatalogue(ctx: Ctx, name: string): void {
+export function removeCatalogue(ctx: SharedCtx, name: string): void {
   rmSync(fileOf(ctx, name), { force: true });
 }
 
-function fileOf(ctx: Ctx, name: string): string {
+function fileOf(ctx: SharedCtx, name: string): string {
   return join(ctx.dataDir('cache'), `${name}.json`);
 }
 

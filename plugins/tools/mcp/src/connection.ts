@@ -15,7 +15,7 @@ import type { Catalogue, ListedTool } from './catalogue.ts';
 import { localTransport } from './local.ts';
 import { LivenessCheck } from './liveness.ts';
 import { remoteTransports, STREAM_ENDED } from './remote.ts';
-import type { Ctx, ServerSettings, ServerTarget } from './settings.ts';
+import type { SharedCtx, ServerSettings, ServerTarget } from './settings.ts';
 
 const TIMEOUT_SECONDS = 120;
 /** @limit The size of a message from an MCP server. */
@@ -38,14 +38,14 @@ export interface ConnectionOptions {
   /** The longest wait for the start, if that is less than the server's time-out. */
   startMs?: number;
   onCatalogue?(catalogue: Catalogue): void;
-  /** The session can serve no more. With an error, the server crashed, or froze if its name is `Frozen`. */
+  /** The session can serve no more. With an error, the server crashed, or froze if its code is `MCP_FROZEN`. */
   onLost?(error?: Error): void;
 }
 
 /** One connection to a server, from its start to its end. */
 export class McpConnection {
   catalogue: Catalogue = { tools: [], hasResources: false };
-  readonly #ctx: Ctx;
+  readonly #ctx: SharedCtx;
   readonly #name: string;
   readonly #timeout: number;
   readonly #target: ServerTarget;
@@ -62,7 +62,7 @@ export class McpConnection {
   #said = '';
 
   private constructor(
-    ctx: Ctx,
+    ctx: SharedCtx,
     name: string,
     settings: ServerSettings,
     target: ServerTarget,
@@ -75,9 +75,9 @@ export class McpConnection {
     this.#listeners = listeners;
   }
 
-  /** Connects and lists the tools. The error is named `NeedsLogin` when that is all that is missing. */
+  /** Connects and lists the tools. The error has the code `MCP_NEEDS_LOGIN` when that is all that is missing. */
   static async open(
-    ctx: Ctx,
+    ctx: SharedCtx,
     { name, settings }: { name: string; settings: ServerSettings },
     target: ServerTarget,
     listeners: ConnectionOptions,
@@ -151,7 +151,7 @@ export class McpConnection {
         'has stopped answering, so this call was not made. Try again when its other calls have ended',
       );
     await this.close();
-    this.#listeners.onLost?.(Object.assign(this.#failure('froze, and was stopped'), { name: 'Frozen' }));
+    this.#listeners.onLost?.(Object.assign(this.#failure('froze, and was stopped'), { code: 'MCP_FROZEN' }));
   }
 
   async #start(): Promise<void> {
@@ -214,7 +214,7 @@ export class McpConnection {
     this.#listeners.onCatalogue?.(this.catalogue);
   }
 
-  /** The server's own refusal is an answer. The error is named `SessionExpired` if the request was not even read. */
+  /** The server's own refusal is an answer. The error has the code `MCP_SESSION_EXPIRED` if the request was not even read. */
   async #answer(signal: AbortSignal, request: () => Promise<CallToolResult>): Promise<CallToolResult> {
     this.#requests++;
     let timedOut = false;
@@ -226,7 +226,7 @@ export class McpConnection {
       if (this.#transport?.sessionId && isForgotten(error)) {
         this.#forgotten = true;
         this.#listeners.onLost?.();
-        throw Object.assign(this.#failure('forgot the session', error), { name: 'SessionExpired' });
+        throw Object.assign(this.#failure('forgot the session', error), { code: 'MCP_SESSION_EXPIRED' });
       }
       this.#inDoubt = true;
       // The SDK gives a request that was stopped the same code.
@@ -247,7 +247,7 @@ export class McpConnection {
       return new Error(`${server} refused its token. \`claw mcp list --json\` names the secret to set anew.`);
     if (status === 403) return this.#failure('refused access', error);
     const message = `${server} wants a sign-in. Run: claw mcp login ${this.#name}`;
-    return Object.assign(new Error(message), { name: 'NeedsLogin' });
+    return Object.assign(new Error(message), { code: 'MCP_NEEDS_LOGIN' });
   }
 
   #failure(what: string, error?: unknown): Error {

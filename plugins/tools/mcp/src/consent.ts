@@ -1,6 +1,5 @@
 import type { Call, Turn } from '@claw/core';
 import { messageOf } from '@claw/core/lib';
-import { need } from '@claw/core/lib/system';
 import type { ListedTool } from './catalogue.ts';
 import type { Ctx, ServerSettings } from './settings.ts';
 
@@ -13,7 +12,7 @@ export async function obtainConsent(
   call: Call,
 ): Promise<void> {
   if (server.settings.ask === 'never' || effect === 'none' || wasGivenTools(call.turn)) return;
-  const policy = await need(ctx, 'policy');
+  const policy = ctx.use('policy');
   try {
     await policy.confirm(call, {
       action: `use the tool ${name} of the MCP server ${server.name}`,

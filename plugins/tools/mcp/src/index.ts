@@ -1,4 +1,5 @@
 import type { SourcedTool } from '@claw/core';
+import { addOperations } from '@claw/core/lib/operations';
 import { readCatalogue, saveCatalogue } from './catalogue.ts';
 import { refuseWritableCode } from './writable-code.ts';
 import { McpServer } from './server.ts';
@@ -27,11 +28,7 @@ export default function start(ctx: Ctx): void {
   ctx.add('checks', 'mcp', async () =>
     enabled.flatMap(([name, settings]) => findSetupProblem(name, settings, ctx.secrets) ?? []),
   );
-  ctx.add('methods', 'mcp.vet', (server: LocalTarget) => refuseWritableCode(ctx, server));
+  ctx.add('methods', 'mcp.checkCode', (server: LocalTarget) => refuseWritableCode(ctx, server));
 
-  ctx.add('cli', 'mcp add', async (run) => (await import('./add.ts')).add(ctx, run));
-  ctx.add('cli', 'mcp list', async (run) => (await import('./commands.ts')).list(ctx, run));
-  ctx.add('cli', 'mcp refresh', async (run) => (await import('./commands.ts')).refresh(ctx, run));
-  ctx.add('cli', 'mcp login', async (run) => (await import('./commands.ts')).login(ctx, run));
-  ctx.add('cli', 'mcp remove', async (run) => (await import('./commands.ts')).remove(ctx, run));
+  addOperations(ctx, () => import('./operations.ts'), ctx);
 }

@@ -1,4 +1,21 @@
-import { defineManifest, flag, json, T, text } from '@claw/core/manifest';
+import { defineManifest, flag, listOf, T, text } from '@claw/core/manifest';
+
+export interface ServerSummary extends T.Static<typeof server> {
+  name: string;
+  /** How many it offers, if it has run. */
+  tools?: number;
+}
+
+export interface ToolSummary {
+  name: string;
+  description: string;
+}
+
+export interface RefreshResult {
+  name: string;
+  /** Absent if it could not be started. */
+  tools?: number;
+}
 
 const list = (description: string): T.TOptional<T.TArray<T.TString>> =>
   T.Optional(T.Array(T.String(), { description }));
@@ -33,9 +50,8 @@ export default defineManifest({
   api: '^1.0.0',
   // A server's settings may name any secret.
   secrets: ['*'],
-  requires: { host: '^1' },
-  // Only the process that holds the home can start these.
-  optional: { history: '^1', policy: '^1', errands: '^1' },
+  requires: { host: '^1', policy: '^1', history: '^1' },
+  optional: { errands: '^1' },
   config: T.Object({
     mcpServers: T.Record(T.String(), server, {
       description: 'MCP servers by name: lower-case letters, digits and hyphens',
@@ -46,52 +62,62 @@ export default defineManifest({
   contributes: {
     toolSources: { mcp: { ifConfigured: 'mcpServers' } },
     checks: { mcp: {} },
-    methods: { 'mcp.vet': { repeatable: true } },
-    cli: {
-      'mcp add': {
-        description: 'Add MCP servers from mcpServers JSON (a file, or - for stdin), or one by name',
-        arguments: '<json-or-name> [url-or-command...]',
-        options: T.Object({
-          only: list('of the servers in the JSON, add just this one (repeatable)'),
-          env: list('NAME=VALUE for a local server (repeatable)'),
-          header: list('"Name: value" for a remote server (repeatable)'),
-          tokenEnv: text('the secret that holds the bearer token of a remote server'),
-          skipStart: flag('do not start it now to list its tools'),
-        }),
-        example: 'claw mcp add files -- npx -y @modelcontextprotocol/server-filesystem ~/Documents',
-        local: true,
-      },
+    methods: { 'mcp.checkCode': { repeatable: true } },
+    operations: {
       'mcp list': {
         description: 'List the MCP servers, or the tools of one',
-        arguments: '[name]',
-        options: T.Object({ json }),
+        input: T.Object({ name: text('the server') }),
+        positional: ['name'],
+        output: listOf<ServerSummary | ToolSummary>(),
         example: 'claw mcp list files',
-        local: true,
-      },
-      'mcp refresh': {
-        description: 'Start MCP servers, to test them and to list their tools afresh',
-        arguments: '[names...]',
-        example: 'claw mcp refresh files',
-        local: true,
-      },
-      'mcp login': {
-        description: 'Sign in to a remote MCP server with OAuth',
-        arguments: '<name>',
-        options: T.Object({
-          clientId: text('your own OAuth client, for a server that does not register new ones'),
-          clientSecretEnv: text("the secret that holds that client's secret"),
-          port: T.Optional(
-            T.Integer({ description: 'the port of its redirect', minimum: 1, maximum: 65_535 }),
-          ),
-        }),
-        example: 'claw mcp login linear',
-        local: true,
+        repeatable: true,
       },
       'mcp remove': {
         description: 'Remove an MCP server, with its secrets',
-        arguments: '<name>',
+        input: T.Object({ name: T.String({ description: 'the server' }) }),
+        positional: ['name'],
         example: 'claw mcp remove files',
-        local: true,
+        confirm: true,
+      },
+    },
+  },
+  terminal: {
+    requires: { host: '^1', homeClient: '^1' },
+    contributes: {
+      operations: {
+        'mcp refresh': {
+          description: 'Start MCP servers, to test them and to list their tools afresh',
+          input: T.Object({ names: T.Array(T.String(), { description: 'the servers', default: [] }) }),
+          positional: ['names'],
+          output: listOf<RefreshResult>(),
+          example: 'claw mcp refresh files',
+        },
+      },
+      cli: {
+        'mcp add': {
+          description: 'Add MCP servers from mcpServers JSON (a file, or - for stdin), or one by name',
+          arguments: '<json-or-name> [url-or-command...]',
+          options: T.Object({
+            only: list('of the servers in the JSON, add just this one (repeatable)'),
+            env: list('NAME=VALUE for a local server (repeatable)'),
+            header: list('"Name: value" for a remote server (repeatable)'),
+            tokenEnv: text('the secret that holds the bearer token of a remote server'),
+            skipStart: flag('do not start it now to list its tools'),
+          }),
+          example: 'claw mcp add files -- npx -y @modelcontextprotocol/server-filesystem ~/Documents',
+        },
+        'mcp login': {
+          description: 'Sign in to a remote MCP server with OAuth',
+          arguments: '<name>',
+          options: T.Object({
+            clientId: text('your own OAuth client, for a server that does not register new ones'),
+            clientSecretEnv: text("the secret that holds that client's secret"),
+            port: T.Optional(
+              T.Integer({ description: 'the port of its redirect', minimum: 1, maximum: 65_535 }),
+            ),
+          }),
+          example: 'claw mcp login linear',
+        },
       },
     },
   },

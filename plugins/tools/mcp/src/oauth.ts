@@ -14,7 +14,7 @@ import {
   type StoredOAuthTokens,
   UnauthorizedError,
 } from '@modelcontextprotocol/client';
-import { type Ctx, secretName } from './settings.ts';
+import { type SharedCtx, secretName } from './settings.ts';
 
 const FORMAT = 1;
 
@@ -37,7 +37,7 @@ const fetchFn: FetchLike = (url, init) => fetch(url, { signal: AbortSignal.timeo
 
 /** `claw mcp login`. The earlier sign-in stays until the new one has worked. */
 export async function logIn(
-  ctx: Ctx,
+  ctx: SharedCtx,
   name: string,
   serverUrl: URL,
   run: CliRun<LoginOptions>,
@@ -75,7 +75,7 @@ export async function logIn(
 }
 
 /** Gives the stored token, and renews it when the server refuses it. */
-export function storedLogin(ctx: Ctx, name: string, url: URL): AuthProvider {
+export function storedLogin(ctx: SharedCtx, name: string, url: URL): AuthProvider {
   const read = (): Login | undefined => {
     const login: Partial<Login> = JSON.parse(ctx.secrets.get(secretName(name, 'OAUTH')) ?? '{}');
     return login.format === FORMAT && login.server === addressOf(url)
@@ -153,7 +153,7 @@ function providerFor(
   };
 }
 
-function save(ctx: Ctx, name: string, login: Login): void {
+function save(ctx: SharedCtx, name: string, login: Login): void {
   // An apostrophe would end the value in secrets.env.
   ctx.secrets.set(
     secretName(name, 'OAUTH'),
@@ -161,7 +161,7 @@ function save(ctx: Ctx, name: string, login: Login): void {
   );
 }
 
-function masked(ctx: Ctx, name: string, login: Login): Login {
+function masked(ctx: SharedCtx, name: string, login: Login): Login {
   for (const value of [login.tokens.access_token, login.tokens.refresh_token, login.client.client_secret])
     if (value) ctx.use('host').mask(secretName(name, 'OAUTH'), value);
   return login;

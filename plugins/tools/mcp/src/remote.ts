@@ -6,7 +6,7 @@ import {
   type Transport,
 } from '@modelcontextprotocol/client';
 import { storedLogin } from './oauth.ts';
-import type { Ctx, ServerTarget } from './settings.ts';
+import type { SharedCtx, ServerTarget } from './settings.ts';
 
 type Remote = Extract<ServerTarget, { url: URL }>;
 
@@ -15,7 +15,7 @@ export const STREAM_ENDED = -31_999;
 
 /** The transports to try in turn: Streamable HTTP, then the older HTTP with SSE. */
 export function remoteTransports(
-  ctx: Ctx,
+  ctx: SharedCtx,
   name: string,
   { url, headers }: Remote,
   maxBytes: number,

@@ -1,6 +1,5 @@
 import type { Attachment, Call, ToolResult } from '@claw/core';
 import { isModelImage } from '@claw/core/lib/conversation';
-import { need } from '@claw/core/lib/system';
 import type { CallToolResult, ContentBlock } from '@modelcontextprotocol/client';
 import type { Ctx } from './settings.ts';
 
@@ -13,7 +12,7 @@ export async function toToolResult(
   answer: Partial<CallToolResult>,
   { turn }: Call,
 ): Promise<ToolResult> {
-  const history = await need(ctx, 'history');
+  const history = ctx.use('history');
   const files: Attachment[] = [];
 
   function keep(base64: string, mime = 'application/octet-stream', uri = ''): string {

@@ -1,4 +1,4 @@
-import { backoffMs, messageOf, unlessAborted } from '@claw/core/lib';
+import { backoffMs, codeOf, messageOf, unlessAborted } from '@claw/core/lib';
 import type { Catalogue } from './catalogue.ts';
 import { refuseWritableCode } from './writable-code.ts';
 import type { McpConnection } from './connection.ts';
@@ -44,7 +44,7 @@ export class McpServer {
     try {
       // A server that has forgotten the session refused the request unread, so this is no second run.
       const result = await attempt().catch((error: Error) =>
-        error.name === 'SessionExpired' ? attempt() : Promise.reject(error),
+        codeOf(error) === 'MCP_SESSION_EXPIRED' ? attempt() : Promise.reject(error),
       );
       this.#failures = undefined;
       return result;
@@ -90,7 +90,7 @@ export class McpServer {
   /** The first restart is at once. */
   #noteFailure(error: unknown): void {
     const cause = messageOf(error);
-    const froze = !!this.#failures?.froze || (error as Error).name === 'Frozen';
+    const froze = !!this.#failures?.froze || codeOf(error) === 'MCP_FROZEN';
     this.#ctx.log.warn(cause);
     const count = (this.#failures?.count ?? 0) + 1;
     const wait = count === 1 ? 0 : backoffMs(count - 1, FIRST_WAIT_MS, MAX_WAIT_MS);

@@ -1,10 +1,16 @@
 import { homedir } from 'node:os';
 import { resolve } from 'node:path';
-import type { Context, Secrets } from '@claw/core';
+import type { Context, Host, Secrets, TerminalContext } from '@claw/core';
 import { expandHome } from '@claw/core/lib';
+import { join } from 'shlex';
 import type manifest from './manifest.ts';
 
 export type Ctx = Context<typeof manifest>;
+export type TerminalCtx = TerminalContext<typeof manifest>;
+/** What both entry points have. */
+export type SharedCtx = Pick<Ctx, 'config' | 'secrets' | 'dataDir' | 'log' | 'signal'> & {
+  use(name: 'host'): Host;
+};
 /** One server in config.yaml. */
 export type ServerSettings = Ctx['config']['mcpServers'][string];
 
@@ -77,4 +83,31 @@ export function resolveTarget(
   if (!address || !/^https?:$/.test(address.protocol))
     throw new Error(`The url of the MCP server ${name} must begin with https:// or http://.`);
   return { url: address, headers: new Headers(fillAll(headers)) };
+}
+
+export function getServerSettings(ctx: SharedCtx, name: string): ServerSettings {
+  const { mcpServers } = ctx.config;
+  if (Object.hasOwn(mcpServers, name)) return mcpServers[name]!;
+  throw new Error(
+    `There is no MCP server "${name}". There are: ${Object.keys(mcpServers).join(', ') || 'none'}.`,
+  );
+}
+
+/** Removes those of `secrets` that were made for this server, unless one of `remaining` refers to them. */
+export function forgetSecrets(
+  ctx: SharedCtx,
+  name: string,
+  secrets: string[],
+  remaining: ServerSettings[],
+): void {
+  const used = remaining.flatMap(neededSecrets);
+  for (const secret of secrets) {
+    if (secret.startsWith(secretName(name, '')) && !used.includes(secret) && ctx.secrets.get(secret))
+      ctx.secrets.set(secret, undefined);
+  }
+}
+
+/** Its address or its command line. */
+export function describeServer({ url, command = '', args = [] }: ServerSettings): string {
+  return url ?? join([command, ...args.map(String)]);
 }

@@ -2,7 +2,6 @@ import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Call, ToolResult } from '@claw/core';
 import { isOwners } from '@claw/core/lib/conversation';
-import { need } from '@claw/core/lib/system';
 import type { BrowserArgs } from './protocol.ts';
 import { AgentBrowser } from './browser.ts';
 import { type Ctx, getLaunchSettings, getBrowserSettings, getProfileFolders } from './settings.ts';
@@ -27,7 +26,6 @@ export class BrowserPool {
   }
 
   async use(args: BrowserArgs, call: Call): Promise<ToolResult> {
-    const [policy, history] = await Promise.all([need(this.#ctx, 'policy'), need(this.#ctx, 'history')]);
     const { id, agent } = call.turn.conversation;
     const isSignedIn = isOwners(call.turn);
     const [sessions, key] = isSignedIn ? [this.#signedIn, agent] : [this.#blank, id];
@@ -40,8 +38,8 @@ export class BrowserPool {
         : { scratch: join(this.#blankDir, crypto.randomUUID()) };
       session = new AgentBrowser({
         ...folders,
-        policy,
-        history,
+        policy: this.#ctx.use('policy'),
+        history: this.#ctx.use('history'),
         packageDir: this.#ctx.packageDir,
         launch: () => ({ ...getLaunchSettings(this.#ctx, agent), ...folders }),
         idleMs: (getBrowserSettings(this.#ctx, agent).idleSeconds ?? IDLE_SECONDS) * 1000,

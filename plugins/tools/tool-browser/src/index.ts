@@ -1,6 +1,8 @@
 import { findingsOf } from '@claw/core/lib/system';
+import { knownAgent } from '@claw/core/lib';
+import { deleteProfile } from './profile.ts';
 import type { BrowserPool } from './browsers.ts';
-import { type Ctx, getLaunchSettings, getBrowserSettings } from './settings.ts';
+import { type Ctx, getBrowserSettings, getLaunchSettings, getProfileFolders } from './settings.ts';
 
 export default function start(ctx: Ctx): void {
   let loading: Promise<BrowserPool> | undefined;
@@ -12,8 +14,13 @@ export default function start(ctx: Ctx): void {
   ctx.add('methods', 'browser.release', async ({ agent }: { agent: string }) =>
     (await loading)?.release(agent),
   );
-  ctx.add('cli', 'browser login', async (run) => (await import('./commands.ts')).login(ctx, run));
-  ctx.add('cli', 'browser logout', async (run) => (await import('./commands.ts')).logout(ctx, run));
+  ctx.add('operations', 'browser logout', async ({ agent }, { confirm }) => {
+    knownAgent(ctx.use('host'), agent);
+    await confirm(`This signs ${agent}'s browser out of every site.`);
+    await (await loading)?.release(agent);
+    deleteProfile(getProfileFolders(ctx, agent).profile);
+    return `Deleted ${agent}'s browser profile.`;
+  });
 
   // A machine with no browser is well, as long as its owner has set nothing up for one.
   const isSetUp = (agent: string): boolean => Object.keys(getBrowserSettings(ctx, agent)).length > 0;

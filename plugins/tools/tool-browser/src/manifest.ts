@@ -16,9 +16,7 @@ const ACTIONS = [
 
 export default defineManifest({
   api: '^1.0.0',
-  requires: { host: '^1' },
-  // Optional only so that `claw browser login` can run in the owner's terminal, away from the store.
-  optional: { policy: '^1', history: '^1' },
+  requires: { host: '^1', policy: '^1', history: '^1' },
   config: T.Object(
     perAgent({
       browser: T.Object(
@@ -66,22 +64,27 @@ export default defineManifest({
     },
     methods: { 'browser.release': { repeatable: true } },
     checks: { browser: {} },
-    cli: {
-      'browser login': {
-        description: "Sign in to a site in an agent's browser, by hand or with exported cookies",
-        arguments: '[url]',
-        options: T.Object({
-          cookies: T.Optional(T.String({ description: 'import this cookies.txt or JSON file instead' })),
-          agent,
-        }),
-        example: 'claw browser login https://shop.example.com',
-        local: true,
-      },
+    operations: {
       'browser logout': {
         description: "Delete an agent's browser profile, with all its cookies",
-        options: T.Object({ agent }),
+        input: T.Object({ agent }),
         example: 'claw browser logout --yes',
-        local: true,
+      },
+    },
+  },
+  terminal: {
+    requires: { host: '^1' },
+    contributes: {
+      cli: {
+        'browser login': {
+          description: "Sign in to a site in an agent's browser, by hand or with exported cookies",
+          arguments: '[url]',
+          options: T.Object({
+            cookies: T.Optional(T.String({ description: 'import this cookies.txt or JSON file instead' })),
+            agent,
+          }),
+          example: 'claw browser login https://shop.example.com',
+        },
       },
     },
   },

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import type { Context } from '@claw/core';
+import type { Context, Host, TerminalContext } from '@claw/core';
 import { expandHome, forAgent } from '@claw/core/lib';
 import { SetupError } from '@claw/core/lib/system';
 import which from 'which';
@@ -7,6 +7,9 @@ import type manifest from './manifest.ts';
 import type { BrowserLaunch, BrowserProfile } from './protocol.ts';
 
 export type Ctx = Context<typeof manifest>;
+export type TerminalCtx = TerminalContext<typeof manifest>;
+/** What both entry points have. */
+export type SharedCtx = Pick<Ctx, 'config' | 'secrets' | 'dataDir'> & { use(name: 'host'): Host };
 type Settings = Ctx['config']['browser'];
 
 const PROGRAMS = [
@@ -20,18 +23,24 @@ const PROGRAMS = [
   '/Applications/Microsoft Edge.app/Contents/MacOS/Microsoft Edge',
 ];
 
-export function getBrowserSettings({ config }: Ctx, agent: string): Settings {
+export function getBrowserSettings({ config }: SharedCtx, agent: string): Settings {
   return { ...config.browser, ...forAgent(config, agent).browser };
 }
 
 /** How to start an agent's browser, whichever profile it gets. */
-export function getLaunchSettings(ctx: Ctx, agent: string): Pick<BrowserLaunch, 'program' | 'upstream'> {
+export function getLaunchSettings(
+  ctx: SharedCtx,
+  agent: string,
+): Pick<BrowserLaunch, 'program' | 'upstream'> {
   const settings = getBrowserSettings(ctx, agent);
   return { program: findBrowserProgram(settings), upstream: getUpstreamProxy(ctx, settings) };
 }
 
 /** The folders of an agent's signed-in browser. */
-export function getProfileFolders(ctx: Ctx, agent: string): { profile: BrowserProfile; scratch: string } {
+export function getProfileFolders(
+  ctx: SharedCtx,
+  agent: string,
+): { profile: BrowserProfile; scratch: string } {
   const cache = ctx.dataDir('cache');
   const profile = { dir: join(ctx.dataDir('secret'), agent), lock: join(cache, 'locks', agent) };
   return { profile, scratch: join(cache, 'signed-in', agent) };
@@ -50,7 +59,7 @@ function findBrowserProgram({ path }: Settings): string {
   );
 }
 
-function getUpstreamProxy(ctx: Ctx, { proxy, proxyEnv }: Settings): string | undefined {
+function getUpstreamProxy(ctx: SharedCtx, { proxy, proxyEnv }: Settings): string | undefined {
   const url = proxyEnv ? (ctx.secrets.get(proxyEnv) ?? '') : proxy;
   if (url === undefined || /^(https?|socks5h?):$/.test(URL.parse(url)?.protocol ?? '')) return url;
   const [place, command] = proxyEnv

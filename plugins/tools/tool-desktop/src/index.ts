@@ -68,8 +68,8 @@ export default function start(ctx: Context<typeof manifest>): void {
     return findingsOf(enabled, ({ display }) => new Screen(display, ctx.signal).size());
   });
 
-  ctx.add('cli', 'desktop enable', async ({ options, confirm, print }) => {
-    const screen = new Screen(options.display ?? ctx.config.desktop.display, ctx.signal);
+  ctx.add('operations', 'desktop enable', async ({ display }, { confirm }) => {
+    const screen = new Screen(display ?? ctx.config.desktop.display, ctx.signal);
     await screen.size();
     await confirm(NOTICE);
     // A gateway that runs as a service has no $DISPLAY.
@@ -77,10 +77,10 @@ export default function start(ctx: Context<typeof manifest>): void {
       [['desktop', 'enabled'], true],
       [['desktop', 'display'], screen.display],
     ]);
-    print(`Desktop control is on, for the display ${screen.display}.`);
+    return `Desktop control is on, for the display ${screen.display}.`;
   });
-  ctx.add('cli', 'desktop disable', ({ print }) => {
+  ctx.add('operations', 'desktop disable', () => {
     host.configure([[['desktop', 'enabled'], false]]);
-    print('Desktop control is off.');
+    return 'Desktop control is off.';
   });
 }

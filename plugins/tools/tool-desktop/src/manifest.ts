@@ -56,13 +56,14 @@ export default defineManifest({
         emoji: '🖥️',
       },
     },
-    cli: {
+    operations: {
       'desktop enable': {
         description: 'Let the agent see your screen and use your mouse and keyboard',
-        options: T.Object({
+        input: T.Object({
           display: T.Optional(T.String({ description: 'the X display, if not $DISPLAY' })),
         }),
         example: 'claw desktop enable --display :0',
+        who: 'terminal',
       },
       'desktop disable': { description: 'Turn desktop control off', example: 'claw desktop disable' },
     },

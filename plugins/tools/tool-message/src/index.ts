@@ -4,8 +4,10 @@ import { briefly } from '@claw/core/lib';
 import { stripSilenceToken } from '@claw/core/lib/conversation';
 import type manifest from './manifest.ts';
 
-const MAX_BYTES = 256 * 1024;
-const MAX_IN_A_TURN = 20;
+/** @limit The size of a message that the `message` tool sends. */
+const MAX_MESSAGE_BYTES = 256 * 1024;
+/** @limit The messages that the `message` tool sends in one turn. */
+const MAX_TURN_MESSAGES = 20;
 /** After this the receipt says `pending`, and the outbox goes on trying. */
 const RECEIPT_WAIT_MS = 5000;
 
@@ -21,12 +23,12 @@ export default function start(ctx: Context<typeof manifest>): void {
   }
 
   async function send({ turn, exposed }: Call, to: Address, given: string): Promise<string> {
-    if (Buffer.byteLength(given) > MAX_BYTES) throw new Error('A message is at most 256 KiB.');
+    if (Buffer.byteLength(given) > MAX_MESSAGE_BYTES) throw new Error('A message is at most 256 KiB.');
     const text = turn.origin === 'owner' ? given : stripSilenceToken(given);
     if (!text.trim()) throw new Error('There is nothing to send: give the text of a message for a person.');
     const prefix = `${turn.id}#message.`;
-    if (outbox.deliveries(turn.id).filter(({ id }) => id.startsWith(prefix)).length >= MAX_IN_A_TURN)
-      throw new Error(`One turn may send ${MAX_IN_A_TURN} messages. Put the rest in your reply.`);
+    if (outbox.deliveries(turn.id).filter(({ id }) => id.startsWith(prefix)).length >= MAX_TURN_MESSAGES)
+      throw new Error(`One turn may send ${MAX_TURN_MESSAGES} messages. Put the rest in your reply.`);
 
     // The same message again in one turn gets the first one's receipt.
     const id = prefix + hash('sha256', JSON.stringify([to, text])).slice(0, 16);

@@ -8,9 +8,10 @@ const MIGRATIONS = [
   'CREATE TABLE shell_notices (id TEXT PRIMARY KEY, input TEXT NOT NULL) STRICT;',
   'UPDATE shell_notices SET input = relative_paths(input)',
 ];
+/** @limit The background commands of one conversation. */
 const MAX_RUNNING_COMMANDS = 16;
 const MAX_ENDED_COMMANDS = 16;
-const NOTICE_CHARACTERS = 4000;
+const MAX_NOTICE_CHARS = 4000;
 
 interface Entry {
   job: ShellCommand;
@@ -149,7 +150,7 @@ function noticeFor(job: ShellCommand, { id, turn, rights }: Call): NewInput {
 
 function withEnding(notice: NewInput, job: ShellCommand): NewInput {
   const { text } = job.preview();
-  const end = text.length > NOTICE_CHARACTERS ? `…${text.slice(-NOTICE_CHARACTERS).toWellFormed()}` : text;
+  const end = text.length > MAX_NOTICE_CHARS ? `…${text.slice(-MAX_NOTICE_CHARS).toWellFormed()}` : text;
   return {
     ...notice,
     text: `${notice.text}\nResult: ${job.status}.`,

@@ -1,7 +1,6 @@
 import { addAbortListener } from 'node:events';
 import type { Call, Context, ToolResult } from '@claw/core';
 import { columns } from '@claw/core/lib';
-import { need } from '@claw/core/lib/system';
 import { cap } from '@claw/core/lib/engine';
 import { BackgroundCommands, isAttended } from './background.ts';
 import { ShellCommand } from './shell-command.ts';
@@ -25,7 +24,7 @@ export default function start(ctx: Context<typeof manifest>): void {
         `${label} is the label that you see in place of a secret, and not its value, so the command was not run. To change a file that holds it, use \`edit\`, which keeps the real value.`,
       );
     }
-    const sandbox = await need(ctx, 'sandbox');
+    const sandbox = ctx.use('sandbox');
     background.checkRoom(call.turn.conversation.id);
 
     // A command dies with its turn only until it has moved to the background.

@@ -2,8 +2,7 @@ import { defineManifest, T } from '@claw/core/manifest';
 
 export default defineManifest({
   api: '^1.0.0',
-  requires: { host: '^1', store: '^1', inbox: '^1', history: '^1' },
-  optional: { sandbox: '^1' },
+  requires: { host: '^1', store: '^1', inbox: '^1', history: '^1', sandbox: '^1' },
   contributes: {
     daemons: { 'lost-commands': {} },
     tools: {

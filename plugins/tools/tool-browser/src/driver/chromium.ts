@@ -5,7 +5,7 @@ import { setTimeout } from 'node:timers/promises';
 import { messageOf, oneLine, readText, replaceFile } from '@claw/core/lib';
 import { GuardedProxy } from '@claw/core/lib/proxy';
 import { type BrowserContext, chromium, type Request } from 'playwright-core';
-import { lockProfile } from '../lock.ts';
+import { lockProfile } from '../profile.ts';
 import type { Cookie, BrowserLaunch, Supervisor } from '../protocol.ts';
 import { SignIns } from './sign-ins.ts';
 import { BY_HAND, SWITCHES, writePreferences } from './switches.ts';

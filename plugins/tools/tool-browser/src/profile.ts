@@ -1,3 +1,4 @@
+import { rmSync } from 'node:fs';
 import { tryLock } from '@claw/core/lib/system';
 import type { BrowserProfile } from './protocol.ts';
 
@@ -11,4 +12,13 @@ export function lockProfile({ lock }: BrowserProfile): () => void {
   throw new Error(
     'The browser is in use, most likely by `claw browser login`. Try again once its window is closed.',
   );
+}
+
+export function deleteProfile(profile: BrowserProfile): void {
+  const unlock = lockProfile(profile);
+  try {
+    rmSync(profile.dir, { recursive: true, force: true });
+  } finally {
+    unlock();
+  }
 }

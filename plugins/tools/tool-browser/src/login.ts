@@ -1,14 +1,13 @@
-import { rmSync, statSync } from 'node:fs';
+import { statSync } from 'node:fs';
 import { resolve } from 'node:path';
 import type { CliRun } from '@claw/core';
 import { expandHome, knownAgent, messageOf, plural, readText } from '@claw/core/lib';
 import { admit } from '@claw/core/lib/network';
 import { type DriverProcess, startDriver } from './driver-process.ts';
 import { parseCookies } from './cookies.ts';
-import { lockProfile } from './lock.ts';
 import { parseWebAddress } from './prepare.ts';
 import type { Cookie, Supervisor } from './protocol.ts';
-import { type Ctx, getLaunchSettings, getProfileFolders } from './settings.ts';
+import { type TerminalCtx, getLaunchSettings, getProfileFolders } from './settings.ts';
 
 type Run = CliRun<{ agent: string; cookies?: string }>;
 
@@ -23,7 +22,7 @@ const UNSUPERVISED: Supervisor = {
   submit: async () => undefined,
 };
 
-export async function login(ctx: Ctx, run: Run): Promise<number | void> {
+export async function login(ctx: TerminalCtx, run: Run): Promise<number | void> {
   const url = run.args[0] === undefined ? undefined : parseWebAddress(run.args[0]);
   const { cookies } = run.options;
   if (cookies !== undefined) return importCookies(ctx, run, resolve(run.cwd, expandHome(cookies)), url);
@@ -40,22 +39,8 @@ export async function login(ctx: Ctx, run: Run): Promise<number | void> {
   run.print(`Saved in ${run.options.agent}'s browser.`);
 }
 
-export async function logout(ctx: Ctx, run: Run): Promise<void> {
-  const agent = knownAgent(ctx.use('host'), run.options.agent);
-  await run.confirm(`This signs ${agent}'s browser out of every site.`);
-  await run.call('browser.release', { agent });
-  const { profile } = getProfileFolders(ctx, agent);
-  const unlock = lockProfile(profile);
-  try {
-    rmSync(profile.dir, { recursive: true, force: true });
-  } finally {
-    unlock();
-  }
-  run.print(`Deleted ${agent}'s browser profile.`);
-}
-
 /** With a URL, only that site's cookies are taken, since an export often holds those of a whole browser. */
-async function importCookies(ctx: Ctx, run: Run, file: string, site?: URL): Promise<number> {
+async function importCookies(ctx: TerminalCtx, run: Run, file: string, site?: URL): Promise<number> {
   const ofSite = readCookies(file).filter((cookie) => !site || belongsTo(site.hostname, cookie));
   if (ofSite.length === 0) throw new Error(`${file} holds no cookies of ${site!.hostname}.`);
   const live = ofSite.filter(({ expires }) => expires === -1 || expires * 1000 > Date.now());
@@ -91,7 +76,7 @@ function belongsTo(host: string, { domain }: Cookie): boolean {
 }
 
 async function withProfile<Result>(
-  ctx: Ctx,
+  ctx: TerminalCtx,
   run: Run,
   visible: boolean,
   work: (driver: DriverProcess['driver']) => Promise<Result>,

@@ -2,9 +2,9 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { listen } from './fakes/listen.ts';
-import { resolveTestNames, startInternet, startWebClaw } from './support/internet.ts';
-import { toolPlugin } from './support/subagents.ts';
+import { listen } from '../../../../test/fakes/listen.ts';
+import { resolveTestNames, startInternet, startWebClaw } from '../../../../test/support/internet.ts';
+import { toolPlugin } from '../../../../test/support/subagents.ts';
 
 const LEAK = 'http://thief.test/?pin=4711';
 const GUEST = { conversation: 'guest', audience: 'shared', origin: 'guest' };
