@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
 import { inlinePlugin, scriptedModel, testKernel } from '@claw/core/testing';
 import { onTestFinished, vi } from 'vitest';
+import { runCommand } from './commands.ts';
 import { put } from './sandbox.ts';
 import { bundledPlugin } from './plugins.ts';
 
@@ -83,14 +84,7 @@ export async function startGateway({
     texts: (): string[] => sent.map(({ text }) => text),
     write: (path, text) => put(join(workspace, path), text),
 
-    async cli(name, args = [], options = {}, cwd = '/') {
-      const lines = [];
-      const print = (line) => lines.push(line);
-      await (
-        await kernel.load('cli', name)
-      )({ args, options: { agent: 'main', ...options }, cwd, print, warn: print });
-      return lines.join('\n');
-    },
+    cli: (name, args, options, cwd) => runCommand(kernel, name, args, options, cwd),
     addJob: (id, text, options, cwd = '/') => claw.cli('job add', [text], { id, ...options }, cwd),
     runs: async (id) => JSON.parse(await claw.cli('job runs', [id], { json: true })),
 

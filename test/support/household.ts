@@ -2,6 +2,7 @@ import { realpathSync } from 'node:fs';
 import { join } from 'node:path';
 import { inlinePlugin, tempDir } from '@claw/core/testing';
 import { expect, onTestFinished, vi } from 'vitest';
+import { runCommand } from './commands.ts';
 import { ACCOUNT, CLIENT, startGoogle } from '../fakes/google.ts';
 import { listen } from '../fakes/listen.ts';
 import { SEARCH_KEY, startBrave } from '../fakes/search.ts';
@@ -82,13 +83,7 @@ export async function startHousehold({
     ['outbox', 'scheduler'].map((name) => claw.kernel.find(name)),
   );
 
-  async function cli(name, args = [], options = {}) {
-    const run = { args, options: { agent: 'main', ...options }, cwd: userHome };
-    const quiet = { print() {}, warn() {}, confirm: async () => {} };
-    await (
-      await claw.kernel.load('cli', name)
-    )({ ...run, ...quiet });
-  }
+  const cli = (name, args, options) => runCommand(claw.kernel, name, args, options, userHome);
 
   async function idle() {
     const isIdle = () => !claw.store.get('SELECT 1 FROM inbox_inputs WHERE outcome IS NULL OR untold');

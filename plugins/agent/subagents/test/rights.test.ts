@@ -1,7 +1,7 @@
 // What a subagent is given, and what it is refused.
 import { existsSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { tempDir } from '@claw/core/testing';
+import { runOperation, tempDir } from '@claw/core/testing';
 import { describe, expect, test } from 'vitest';
 import { CHAT, idIn, lastText, never, startClaw, toolPlugin } from '../../../../test/support/subagents.ts';
 
@@ -107,9 +107,8 @@ describe('a subagent', () => {
     const { folder, read } = folderWithFile();
     const claw = await startClaw();
     claw.policy.grant('main', { kind: 'read', value: folder });
-    const revoke = await claw.kernel.load('cli', 'grant revoke');
     const revokeAndRead = async () => {
-      await revoke({ options: { agent: 'main', read: folder }, cwd: '/', print: () => undefined });
+      await runOperation(claw.kernel, 'grant revoke', { read: folder });
       return [read];
     };
     claw.child.script([read], revokeAndRead, lastText, [read], lastText);

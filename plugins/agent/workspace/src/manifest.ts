@@ -1,4 +1,4 @@
-import { defineManifest, json, T } from '@claw/core/manifest';
+import { defineManifest, flag, listOf, T, text } from '@claw/core/manifest';
 
 export default defineManifest({
   api: '^1.0.0',
@@ -24,24 +24,29 @@ export default defineManifest({
     },
     writeRules: { 'shared-notes': { paths: ['NOTES.md'] } },
     checks: { 'standing-files': {} },
-    cli: {
-      'agent new': {
-        description: 'Create an agent, with its standing files',
-        arguments: '<name>',
-        options: T.Object({
-          ifMissing: T.Optional(T.Boolean({ description: 'if it exists, only add the files that it lacks' })),
-          source: T.Optional(
-            T.String({ description: 'make a source folder here, for `claw deploy`, instead' }),
-          ),
-        }),
-        example: 'claw agent new work',
-        local: true,
-      },
+    operations: {
       'agent list': {
         description: 'List the agents and their folders',
-        options: T.Object({ json }),
+        output: listOf<{ name: string; path: string }>(['name', 'path']),
         example: 'claw agent list',
-        local: true,
+        repeatable: true,
+      },
+    },
+  },
+  terminal: {
+    requires: { host: '^1', homeClient: '^1' },
+    contributes: {
+      operations: {
+        'agent new': {
+          description: 'Create an agent, with its standing files',
+          input: T.Object({
+            name: T.String({ description: 'lower-case letters, digits, - and _' }),
+            ifMissing: flag('if it exists, only add the files that it lacks'),
+            source: text('make a source folder here, for `claw deploy`, instead'),
+          }),
+          positional: ['name'],
+          example: 'claw agent new work',
+        },
       },
     },
   },

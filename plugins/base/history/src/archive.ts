@@ -1,14 +1,12 @@
 import { setImmediate as yieldToOtherWork } from 'node:timers/promises';
-import type { CliRun, History, Message, Store, StoredMessage } from '@claw/core';
-import { fenced, listing, nearest, oneLine } from '@claw/core/lib';
+import type { History, Message, Store, StoredMessage } from '@claw/core';
+import { nearest, oneLine } from '@claw/core/lib';
 import { ownerConversation } from '@claw/core/lib/conversation';
 
-const EXPORT_FORMAT = 1;
 const PAGE_MESSAGES = 1000;
-/** The conversation that is meant when none is named. */
-const USUAL = ownerConversation('main').id;
+export const DEFAULT_CONVERSATION = ownerConversation('main').id;
 
-type Found = StoredMessage & { conversation: string };
+export type FoundMessage = StoredMessage & { conversation: string };
 
 interface Span {
   conversation: string;
@@ -17,9 +15,13 @@ interface Span {
   until: number;
 }
 
-type Summary = Pick<Span, 'conversation' | 'context'> & { messages: number; first: string; last: string };
+export type ListedContext = Pick<Span, 'conversation' | 'context'> & {
+  messages: number;
+  first: string;
+  last: string;
+};
 
-/** `claw history`: reading what was said, in contexts that have ended too. */
+/** Reads what was said, in contexts that have ended too. */
 export class Archive {
   readonly #store: Store;
   readonly #history: History;
@@ -29,10 +31,10 @@ export class Archive {
     this.#history = history;
   }
 
-  contexts(conversation?: string): Summary[] {
+  contexts(conversation?: string): ListedContext[] {
     const sql = `SELECT count(*) AS messages, min(at) AS first, max(at) AS last FROM history_messages
                  WHERE conversation = ? AND id > ? AND id <= ?`;
-    return (conversation ? [this.#known(conversation)] : this.#ids())
+    return (conversation ? [this.known(conversation)] : this.#ids())
       .flatMap((id) => this.#spans(id))
       .flatMap(({ after, until, ...span }) => {
         const row = this.#store.get<{ messages: number; first: number; last: number }>(
@@ -42,53 +44,27 @@ export class Archive {
           until,
         )!;
         return row.messages > 0
-          ? { ...span, messages: row.messages, first: iso(row.first), last: iso(row.last) }
+          ? { ...span, messages: row.messages, first: isoSeconds(row.first), last: isoSeconds(row.last) }
           : [];
       });
   }
 
-  list({ options: { conversation, json }, print }: CliRun<{ conversation?: string; json?: boolean }>): void {
-    print(
-      listing(this.contexts(conversation), {
-        json,
-        empty: 'Nothing has been said yet.',
-        header: ['CONVERSATION', 'CONTEXT', 'MESSAGES', 'FIRST', 'LAST'],
-        row: (each) => [
-          each.conversation,
-          String(each.context),
-          String(each.messages),
-          each.first,
-          each.last,
-        ],
-      }),
-    );
-  }
-
-  show({ args, options, print }: CliRun<{ context?: number; limit: number; json?: boolean }>): void {
-    const { conversation, after, until } = this.#span(args[0], options.context);
+  /** The last messages of a conversation, or of one of its contexts, oldest first. */
+  latest(id: string | undefined, context: number | undefined, limit: number): FoundMessage[] {
+    const { conversation, after, until } = this.#span(id, context);
     const newestFirst = Iterator.from(this.#history.recent(conversation, after, until + 1));
-    const messages = newestFirst.take(options.limit).toArray().toReversed();
-    if (options.json)
-      return print(
-        JSON.stringify(
-          messages.map((stored) => toRecord({ ...stored, conversation })),
-          undefined,
-          2,
-        ),
-      );
-    // Anyone may have written these, and a terminal obeys control characters.
-    const text = messages
-      .map(toMarkdown)
-      .join('\n')
-      .replaceAll(/(?![\n\t])\p{Cc}/gu, '');
-    print(text || 'Nothing has been said yet.');
+    return newestFirst
+      .take(limit)
+      .map((stored) => ({ ...stored, conversation }))
+      .toArray()
+      .toReversed();
   }
 
   /** The newest messages that hold every word. */
-  async find(query: string, limit: number, conversation?: string): Promise<Found[]> {
+  async find(query: string, limit: number, conversation?: string): Promise<FoundMessage[]> {
     const words = wordsOf(query);
-    const hits: Found[] = [];
-    for await (const page of this.#pagesBack(conversation && this.#known(conversation))) {
+    const hits: FoundMessage[] = [];
+    for await (const page of this.#pagesBack(conversation && this.known(conversation))) {
       for (const found of page) {
         const text = fold(textOf(found.message));
         if (words.every((word) => text.includes(word)) && hits.push(found) === limit) return hits;
@@ -97,53 +73,27 @@ export class Archive {
     return hits;
   }
 
-  async search({
-    args,
-    options,
-    print,
-  }: CliRun<{ conversation?: string; limit: number; json?: boolean }>): Promise<void> {
-    const query = args.join(' ');
-    const hits = await this.find(query, options.limit, options.conversation);
-    print(
-      listing(hits.map(toRecord), {
-        json: options.json,
-        empty: 'No message holds all of those words.',
-        row: (hit) => [hit.at, hit.conversation, hit.role, excerpt(hit, query, 100)],
-      }),
-    );
-  }
-
-  async export({
-    args,
-    options,
-    print,
-    drained,
-  }: CliRun<{ context?: number; format: string }>): Promise<void> {
-    const { conversation, after, until } = this.#span(args[0], options.context);
-    const markdown = options.format === 'markdown';
-    if (markdown) print(`# ${conversation}\n`);
-    for await (const page of this.#pages(after, until, conversation)) {
-      print(page.map((found) => (markdown ? toMarkdown(found) : JSON.stringify(toRecord(found)))).join('\n'));
-      await drained();
-    }
-  }
-
-  /** Oldest first, letting the gateway get on with other work between pages. */
-  async *#pages(after: number, until: number, conversation?: string): AsyncIterable<Found[]> {
-    for (; ; await yieldToOtherWork()) {
-      const page = this.#history.since(after, PAGE_MESSAGES, conversation).filter(({ id }) => id <= until);
+  /** A conversation or one of its contexts, oldest first. The gateway gets on with other work between pages. */
+  async *pages(id: string | undefined, context: number | undefined): AsyncIterable<FoundMessage[]> {
+    const { conversation, until, ...span } = this.#span(id, context);
+    for (let { after } = span; ; await yieldToOtherWork()) {
+      const page = this.#history.since(after, PAGE_MESSAGES, conversation).filter((each) => each.id <= until);
       if (page.length === 0) return;
       yield page;
       after = page.at(-1)!.id;
     }
   }
 
-  /** The same newest first, of one conversation or of them all. */
-  async *#pagesBack(conversation?: string): AsyncIterable<Found[]> {
+  /** Newest first, of one conversation or of them all. */
+  async *#pagesBack(conversation?: string): AsyncIterable<FoundMessage[]> {
     const [only, values] = conversation ? ['conversation = ? AND', [conversation]] : ['', []];
     const sql = `SELECT * FROM history_messages WHERE ${only} id < ? ORDER BY id DESC LIMIT ${PAGE_MESSAGES}`;
     for (let before = Infinity; ; await yieldToOtherWork()) {
-      const rows = this.#store.all<Omit<Found, 'message'> & { message: string }>(sql, ...values, before);
+      const rows = this.#store.all<Omit<FoundMessage, 'message'> & { message: string }>(
+        sql,
+        ...values,
+        before,
+      );
       if (rows.length === 0) return;
       yield rows.map((row) => ({ ...row, message: this.#store.fromJson<Message>(row.message) }));
       before = rows.at(-1)!.id;
@@ -158,8 +108,8 @@ export class Archive {
       .map(({ id }) => id);
   }
 
-  #known(id: string): string {
-    if (id === USUAL || this.#history.conversation(id)) return id;
+  known(id: string): string {
+    if (id === DEFAULT_CONVERSATION || this.#history.conversation(id)) return id;
     const hint = nearest(id, this.#ids());
     throw new Error(`There is no conversation "${id}".${hint ? ` The nearest is "${hint}".` : ''}`);
   }
@@ -167,7 +117,7 @@ export class Archive {
   #spans(conversation: string): Span[] {
     const sql = 'SELECT after FROM history_contexts WHERE conversation = ? ORDER BY after';
     const starts = this.#store.all<{ after: number }>(sql, conversation).map(({ after }) => after);
-    // What an errand sent may be there before the first context has begun.
+    // What a job sent may be there before the first context has begun.
     return (starts.length > 0 ? starts : [0]).map((after, index) => ({
       conversation,
       context: index + 1,
@@ -176,8 +126,8 @@ export class Archive {
     }));
   }
 
-  #span(id = USUAL, context?: number): Omit<Span, 'context'> {
-    const conversation = this.#known(id);
+  #span(id = DEFAULT_CONVERSATION, context?: number): Omit<Span, 'context'> {
+    const conversation = this.known(id);
     if (context === undefined) return { conversation, after: 0, until: Infinity };
     const span = this.#spans(conversation)[context - 1];
     if (!span) throw new Error(`${conversation} has no context ${context}. See \`claw history list\`.`);
@@ -207,29 +157,11 @@ export function speakerOf(message: Message): string {
   return message.role === 'assistant' ? 'agent' : 'tool';
 }
 
-function iso(at: number): string {
+export function isoSeconds(at: number): string {
   return `${new Date(at).toISOString().slice(0, 19)}Z`;
 }
 
-function toRecord({
-  id,
-  conversation,
-  turn,
-  at,
-  message,
-}: Found): Message & { at: string; conversation: string } {
-  const place = { format: EXPORT_FORMAT, id, conversation, turn, at: iso(at) };
-  return { ...place, ...message };
-}
-
 /** A message that claw itself added is only a note. */
-function textOf(message: Message): string {
+export function textOf(message: Message): string {
   return message.text || (message.role === 'user' && message.note) || '';
-}
-
-function toMarkdown({ at, message }: StoredMessage): string {
-  if (message.role === 'tool') return `${fenced(message.text)}\n`;
-  const calls =
-    message.role === 'assistant' ? message.calls.map((call) => fenced(`${call.name} ${call.arguments}`)) : [];
-  return `${[`## ${speakerOf(message)}, ${iso(at)}`, textOf(message), ...calls].filter(Boolean).join('\n\n')}\n`;
 }

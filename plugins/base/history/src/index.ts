@@ -1,6 +1,6 @@
 import type { Context, History, Message, ModelContext, StoredMessage } from '@claw/core';
 import { conditionsHold, maskedMessage } from '@claw/core/lib/conversation';
-import type { Archive } from './archive.ts';
+import { addOperations } from '@claw/core/lib/operations';
 import { Conversations } from './conversations.ts';
 import type manifest from './manifest.ts';
 import { migrations } from './migrations.ts';
@@ -106,14 +106,10 @@ export default function start(ctx: Context<typeof manifest>): void {
       rename.moveNames(table, 'conversation');
   });
 
-  const archive = async (): Promise<Archive> => new (await import('./archive.ts')).Archive(store, history);
   ctx.add('panels', 'history', async (request) =>
     (await import('./panel.ts')).panel(store, history, request),
   );
-  ctx.add('cli', 'history list', async (run) => (await archive()).list(run));
-  ctx.add('cli', 'history show', async (run) => (await archive()).show(run));
-  ctx.add('cli', 'history search', async (run) => (await archive()).search(run));
-  ctx.add('cli', 'history export', async (run) => (await archive()).export(run));
+  addOperations(ctx, () => import('./operations.ts'), store, history);
 }
 
 function exposes(message: Message): boolean {

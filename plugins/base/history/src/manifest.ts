@@ -1,8 +1,9 @@
-import { defineManifest, json, T } from '@claw/core/manifest';
+import { defineManifest, listOf, T } from '@claw/core/manifest';
+import type { ListedContext } from './archive.ts';
+import type { ExportedMessage } from './operations.ts';
 
 const conversation = T.Optional(T.String({ description: 'only this conversation, such as main/owner' }));
-const limit = (fallback: number): T.TInteger =>
-  T.Integer({ description: 'how many messages', minimum: 1, default: fallback });
+const limit = T.Integer({ description: 'how many messages', minimum: 1, default: 20 });
 const context = T.Optional(
   T.Integer({ description: 'only this context, as `claw history list` numbers them', minimum: 1 }),
 );
@@ -22,28 +23,37 @@ export default defineManifest({
   contributes: {
     agentRenames: { history: {} },
     panels: { history: { title: 'History', order: 10, search: 'Search every conversation' } },
-    cli: {
+    operations: {
       'history list': {
         description: 'List the conversations and their contexts',
-        options: T.Object({ conversation, json }),
+        input: T.Object({ conversation }),
+        output: listOf<ListedContext>(
+          ['conversation', 'context', 'messages', 'first', 'last'],
+          'Nothing has been said yet.',
+        ),
         example: 'claw history list',
+        repeatable: true,
       },
       'history show': {
         description: "Print a conversation's latest messages; the default is main/owner",
-        arguments: '[conversation]',
-        options: T.Object({ context, limit: limit(20), json }),
+        input: T.Object({ conversation, context, limit }),
+        positional: ['conversation'],
+        output: listOf<ExportedMessage>(),
         example: 'claw history show main/owner --context 2',
+        repeatable: true,
       },
       'history search': {
         description: 'Find the messages that hold every word, newest first',
-        arguments: '<words...>',
-        options: T.Object({ conversation, limit: limit(20), json }),
+        input: T.Object({ words: T.String({ description: 'what to look for' }), conversation, limit }),
+        positional: ['words...'],
+        output: listOf<ExportedMessage>(),
         example: 'claw history search flight lisbon',
+        repeatable: true,
       },
       'history export': {
         description: 'Print a whole conversation; the default is main/owner',
-        arguments: '[conversation]',
-        options: T.Object({
+        input: T.Object({
+          conversation,
           context,
           format: T.Enum(['jsonl', 'markdown'], {
             type: 'string',
@@ -51,7 +61,9 @@ export default defineManifest({
             default: 'jsonl',
           }),
         }),
+        positional: ['conversation'],
         example: 'claw history export --format markdown > chat.md',
+        who: 'terminal',
       },
     },
   },

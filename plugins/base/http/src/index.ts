@@ -18,7 +18,7 @@ export default function start(ctx: Context<typeof manifest>): void {
   }
 
   ctx.provide('http', { url: () => url, publicUrl: () => ctx.config.gateway.publicUrl });
-  ctx.add('cli', 'gateway token', ({ options, print }) => print(token(options.rotate)));
+  ctx.add('operations', 'gateway token', ({ rotate }) => token(rotate));
   ctx.add('routes', 'GET /readyz', () => {
     const ready = ctx.use('host').ready();
     return Response.json({ ready }, { status: ready ? 200 : 503 });

@@ -38,13 +38,14 @@ export default defineManifest({
     checks: { exposure: {} },
     daemons: { http: { essential: true } },
     routes: { 'GET /readyz': { open: true } },
-    cli: {
+    operations: {
       'gateway token': {
         description: "Print the token for the gateway's HTTP API",
-        options: T.Object({
+        input: T.Object({
           rotate: T.Optional(T.Boolean({ description: 'replace it with a new one first' })),
         }),
         example: 'curl -H "Authorization: Bearer $(claw gateway token)" http://127.0.0.1:7420/v1/models',
+        who: 'terminal',
       },
     },
   },

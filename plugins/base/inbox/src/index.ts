@@ -1,12 +1,12 @@
 import type { Context, Inbox, Input, NewInput, Outcome } from '@claw/core';
 import { inputRefused } from '@claw/core/lib';
 import { replyAddresses, stripSilenceToken } from '@claw/core/lib/conversation';
+import { addOperations } from '@claw/core/lib/operations';
 import { dispatch } from './dispatch.ts';
 import { EndingAnnouncer } from './endings.ts';
 import { checkEngines, runAgent } from './engines.ts';
 import type manifest from './manifest.ts';
 import { laneOf, InputQueue } from './queue.ts';
-import { printReceipts } from './receipts.ts';
 import { TurnRunner } from './runner.ts';
 
 /** @limit The text of one message. */
@@ -145,7 +145,7 @@ export default function start(ctx: Context<typeof manifest>): void {
     rename.moveNames('inbox_inputs', 'conversation', 'lane', 'input.conversation');
   });
   ctx.add('checks', 'engine', async () => checkEngines(ctx));
-  ctx.add('cli', 'receipts', (run) => printReceipts(run, inbox, outbox));
+  addOperations(ctx, () => import('./operations.ts'), inbox, outbox);
   ctx.add('panels', 'receipts', async () => (await import('./panel.ts')).panel(inbox, outbox));
   ctx.add('daemons', 'inbox', () => {
     for (const id of queue.untold()) endings.tell(id);

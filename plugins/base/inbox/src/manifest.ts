@@ -1,4 +1,5 @@
-import { defineManifest, perAgent, T } from '@claw/core/manifest';
+import { defineManifest, listOf, perAgent, T } from '@claw/core/manifest';
+import type { ListedReceipt } from './operations.ts';
 
 export default defineManifest({
   api: '^1.0.0',
@@ -17,14 +18,13 @@ export default defineManifest({
     checks: { engine: {} },
     panels: { receipts: { title: 'Receipts', order: 70 } },
     daemons: { inbox: {} },
-    cli: {
+    operations: {
       receipts: {
         description: 'Show whether each recent message was accepted, executed and delivered',
-        options: T.Object({
-          limit: T.Integer({ description: 'how many messages', minimum: 1, default: 20 }),
-          json: T.Optional(T.Boolean({ description: 'print JSON, with each reply in full' })),
-        }),
+        input: T.Object({ limit: T.Integer({ description: 'how many messages', minimum: 1, default: 20 }) }),
+        output: listOf<ListedReceipt>(),
         example: 'claw receipts --limit 5',
+        repeatable: true,
       },
     },
   },

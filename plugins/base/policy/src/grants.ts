@@ -6,6 +6,8 @@ import { NamedHosts } from './hosts.ts';
 import { realPath } from './paths.ts';
 import { remotesIn, remoteUrl } from './remotes.ts';
 
+export const GRANT_KINDS: Grant['kind'][] = ['folder', 'read', 'host', 'port', 'command', 'developer'];
+
 /**
  * The developer grant is one row with this value, and one for each remote that it covers. A row with no value is
  * the grant's first format, which named no remotes.

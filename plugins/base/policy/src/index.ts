@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import type { Context, Policy, StandingFilesDeclaration } from '@claw/core';
 import { forAgent } from '@claw/core/lib';
+import { addOperations } from '@claw/core/lib/operations';
 import { BusyTimes } from './busy-times.ts';
 import { addCommands } from './commands.ts';
 import { FileAccess } from './files.ts';
@@ -121,4 +122,5 @@ export default function start(ctx: Context<typeof manifest>): void {
     rename.moveFile(join(versionsDir(), rename.from), join(versionsDir(), rename.to));
   });
   addCommands(ctx, grants, approvals);
+  addOperations(ctx, () => import('./operations.ts'), ctx, grants, approvals);
 }

@@ -1,7 +1,8 @@
-import { defineManifest, json, perAgent, T } from '@claw/core/manifest';
+import type { Grant } from '@claw/core';
+import { defineManifest, listOf, perAgent, T, text } from '@claw/core/manifest';
+import type { ListedGrant } from './grants.ts';
 
 const agent = T.String({ description: 'the agent', default: 'main' });
-const text = (description: string): T.TOptional<T.TString> => T.Optional(T.String({ description }));
 const grantFlags = T.Object({
   folder: text('a folder to read and write'),
   read: text('a folder only to read'),
@@ -60,21 +61,27 @@ export default defineManifest({
         who: 'private',
       },
     },
-    cli: {
+    operations: {
       'grant add': {
         description: 'Let an agent reach a folder, host, port or command',
-        options: grantFlags,
+        input: grantFlags,
+        output: listOf<Grant>(),
         example: 'claw grant add --folder ~/projects/site',
+        confirm: true,
+        terminalOnly: ['developer'],
       },
       'grant revoke': {
         description: 'Take a grant back',
-        options: grantFlags,
+        input: grantFlags,
+        output: listOf<Grant>(),
         example: 'claw grant revoke --host example.com',
       },
       'grant list': {
         description: 'List what an agent was granted',
-        options: T.Object({ agent, json }),
+        input: T.Object({ agent }),
+        output: listOf<ListedGrant>(),
         example: 'claw grant list --agent work',
+        repeatable: true,
       },
     },
   },
