@@ -13,7 +13,7 @@ import { tempDir } from '@claw/core/testing';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { readValue } from '../cli/src/config-file.ts';
-import { parseCommand } from '../plugins/agent/chat/src/command-engine.ts';
+import { parseCommand } from '../plugins/agent/chat/src/command-catalogue.ts';
 import { parseDefinition } from '../plugins/automation/eyes/src/definition.ts';
 import { definition } from '../plugins/automation/eyes/test/support.ts';
 import { readDeclaration } from '../plugins/automation/fleet/src/declaration.ts';

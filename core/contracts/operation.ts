@@ -30,7 +30,7 @@ export interface OperationDeclaration extends Pick<ChatCommandDeclaration, 'queu
   confirm?: boolean;
   /** It only reads, so it is called again when the home changes hands in the middle of it. */
   repeatable?: boolean;
-  /** It has a line of its own in `/help` and in the chat apps' menus. */
+  /** It has a line of its own in `/help` and in the menus of chat apps. Its name must then be one word. */
   menu?: boolean;
   /** Its text is Markdown. Otherwise a chat shows text of several lines as a code block. */
   markdown?: boolean;

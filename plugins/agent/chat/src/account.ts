@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { ChannelHealth, ChannelLink, Context } from '@claw/core';
 import { backoffMs, kindOf, messageOf } from '@claw/core/lib';
 import { sequelId } from './conversation-commands.ts';
+import { menuCommands } from './command-catalogue.ts';
 import { FullDiskNotices } from './full-disk.ts';
 import { inputId, type Intake, type Source } from './intake.ts';
 import { ChannelSender } from './channel-sender.ts';
@@ -69,7 +70,7 @@ export class ChannelAccount {
     return {
       name,
       settings,
-      commands: ctx.list('commands').map(({ name, declaration: { description } }) => ({ name, description })),
+      commands: menuCommands(ctx).map(({ name, declaration: { description } }) => ({ name, description })),
       receive: async (message) => {
         await this.#intake.receive(source, message).catch((error: unknown) => {
           const isAdmitted = !source.local && this.#intake.admits({ channel: name, chat: message.chat });

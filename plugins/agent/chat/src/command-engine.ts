@@ -8,12 +8,8 @@ import type {
   Turn,
 } from '@claw/core';
 import { forAgent } from '@claw/core/lib';
+import { findCommand, parseCommand } from './command-catalogue.ts';
 import type manifest from './manifest.ts';
-
-export function parseCommand(text: string): { name: string; rest: string } | undefined {
-  const [, name, rest = ''] = /^\/([\w-]+)(?:\s+(.*))?$/s.exec(text) ?? [];
-  return name ? { name: name.toLowerCase(), rest } : undefined;
-}
 
 /**
  * The command that a message is, if it is one. A command goes through the inbox like any message, so it too is
@@ -29,8 +25,7 @@ export function commandIn(
   const trigger = resetTriggers.find((word) => new RegExp(`^${RegExp.escape(word)}(\\s|$)`, 'i').test(said));
   const text = trigger ? `/new${said.slice(trigger.length)}` : said;
 
-  const name = parseCommand(text)?.name;
-  const command = name && ctx.list('commands').find((known) => known.name === name);
+  const command = findCommand(ctx, text);
   if (!command) return undefined;
   // A command takes only text, so what came with it joins its arguments.
   const whole = enclosed ? { text: `${text}\n\n${enclosed}`, untrusted: true } : { text, untrusted };
@@ -64,17 +59,17 @@ export function ownerIsAlone({ conversation, inputs }: Turn): boolean {
 /** Runs a chat command as a turn of its own, with no model call. */
 export function commandRunner(ctx: Context<typeof manifest>): TaskRunner<CommandInput> {
   return async (turn, input) => {
-    const { name, rest } = parseCommand(input.text)!;
+    const command = findCommand(ctx, input.text);
+    const { name } = command ?? parseCommand(input.text)!;
     if (turn.resumed) {
       const text = `claw stopped in the middle of /${name}. Send it again if you need to.`;
       return turn.finish({ status: 'interrupted', text });
     }
 
-    const declaration = ctx.list('commands').find((command) => command.name === name)?.declaration;
-    const problem = declaration ? barred(declaration, turn) : `There is no /${name} command any more.`;
-    if (problem) return turn.finish({ status: 'failed', text: problem });
-
-    const command = await ctx.load('commands', name);
-    turn.finish({ status: 'answered', text: await command(rest, turn) });
+    if (!command) return turn.finish({ status: 'failed', text: `There is no /${name} command any more.` });
+    const problem = barred(command.declaration, turn);
+    turn.finish(
+      problem ? { status: 'failed', text: problem } : { status: 'answered', text: await command.run(turn) },
+    );
   };
 }

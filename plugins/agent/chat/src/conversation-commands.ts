@@ -1,6 +1,7 @@
 import type { CommandInput, Context, MessageInput, QueueMode, Receipt, Turn } from '@claw/core';
 import { kindOf, oneLine, plural } from '@claw/core/lib';
 import { addressKey, describeWork } from '@claw/core/lib/conversation';
+import { helpText } from './command-catalogue.ts';
 import { barred, ownerIsAlone } from './command-engine.ts';
 import type { Intake } from './intake.ts';
 import type manifest from './manifest.ts';
@@ -39,17 +40,7 @@ export function addConversationCommands(ctx: Context<typeof manifest>, intake: I
     return '';
   }
 
-  ctx.add('commands', 'help', (_, turn) =>
-    ctx
-      .list('commands')
-      .filter(({ declaration, problem }) => !problem && !barred(declaration, turn))
-      .toSorted((a, b) => (a.name < b.name ? -1 : 1))
-      .map(
-        ({ name, declaration: { usage, description } }) =>
-          `- /${name}${usage ? ` \`${usage}\`` : ''}: ${description}`,
-      )
-      .join('\n'),
-  );
+  ctx.add('commands', 'help', (_, turn) => helpText(ctx, (declaration) => !barred(declaration, turn)));
 
   ctx.add('commands', 'status', async (_, turn) => {
     const { agent, audience } = turn.conversation;

@@ -28,7 +28,7 @@ const route = T.Object(
 export default defineManifest({
   api: '^1.0.0',
   provides: { chat: '1.0.0' },
-  requires: { host: '^1', store: '^1', history: '^1', inbox: '^1', outbox: '^1' },
+  requires: { host: '^1', operations: '^1', store: '^1', history: '^1', inbox: '^1', outbox: '^1' },
   optional: { policy: '^1' },
   config: T.Object({
     channels: T.Unsafe<Record<string, T.Static<typeof account>>>({
