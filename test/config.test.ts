@@ -117,7 +117,7 @@ describe('secrets', () => {
     const dump = { description: 'x', example: 'x', local: true };
     await home.install(
       'dump',
-      { contributes: { cli: { dump } } },
+      { secrets: ['KEY', 'OLD'], contributes: { cli: { dump } } },
       `export default (ctx) => ctx.add('cli', 'dump', ({ print }) => print(JSON.stringify(['KEY', 'OLD'].map((name) => ctx.secrets.get(name)))));`,
     );
     for (const value of ['plain', `a#b 'c' $d`, 'say "hi"\\n', 'first\nsecond']) {

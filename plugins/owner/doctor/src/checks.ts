@@ -2,7 +2,8 @@ import type { Context, Finding } from '@claw/core';
 import { isDiskFull, messageOf, within } from '@claw/core/lib';
 import type manifest from './manifest.ts';
 
-const PATIENCE_MS = 15_000;
+/** @limit The time that one of the doctor's checks may take. */
+const MAX_CHECK_MS = 15_000;
 
 /** Runs every plugin's checks. One that fails or hangs is a finding itself. */
 export async function runChecks(ctx: Context<typeof manifest>): Promise<Finding[]> {
@@ -15,7 +16,7 @@ export async function runChecks(ctx: Context<typeof manifest>): Promise<Finding[
   async function run(name: string, plugin: string): Promise<Finding[]> {
     try {
       return await within(
-        PATIENCE_MS,
+        MAX_CHECK_MS,
         async () => (await ctx.load('checks', name))(),
         'it did not finish in time',
       );

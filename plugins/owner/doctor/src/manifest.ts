@@ -1,18 +1,19 @@
-import { defineManifest, json, T } from '@claw/core/manifest';
+import { defineManifest, T } from '@claw/core/manifest';
 
 export default defineManifest({
   api: '^1.0.0',
   requires: { host: '^1' },
+  // The doctor must run in a home where the chat cannot.
   optional: { chat: '^1' },
   contributes: {
-    methods: { 'doctor.checks': { repeatable: true } },
     panels: { health: { title: 'Health', order: 80 } },
-    commands: { doctor: { description: 'Look for problems in the set-up', who: 'private' } },
-    cli: {
+    operations: {
       doctor: {
-        description: 'Look for problems in the set-up; exit with 1 if there are any',
-        options: T.Object({ json }),
-        example: 'claw doctor',
+        description: 'Look for problems in the set-up',
+        output: T.Array(T.Object({ problem: T.String(), fix: T.String() })),
+        repeatable: true,
+        menu: true,
+        markdown: true,
       },
     },
   },

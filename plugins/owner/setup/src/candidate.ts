@@ -2,7 +2,7 @@ import { kindOf, messageOf, nearest, within } from '@claw/core/lib';
 import type { ProviderClient } from '@claw/core';
 import type { Dialog } from './dialog.ts';
 import { keepSecret, type Typed, withEnvironment } from './secrets.ts';
-import { fieldsOf, type Setup } from './settings.ts';
+import { fieldsOf, type SetupContext } from './settings.ts';
 
 /** Enough for a local server to load a large model. */
 const CHECK_SECONDS = 180;
@@ -12,13 +12,13 @@ export class Candidate {
   /** Its key under `providers`. */
   readonly name: string;
   readonly typed: Typed = {};
-  readonly #ctx: Setup;
+  readonly #ctx: SetupContext;
   readonly #kind: string;
   /** The settings that config.yaml does not have yet. */
   readonly #changes: Record<string, string> = {};
 
   /** An entry that points at another address is left alone, with its key, and the new one gets a name of its own. */
-  constructor(ctx: Setup, provider: string, baseUrl?: string) {
+  constructor(ctx: SetupContext, provider: string, baseUrl?: string) {
     this.#ctx = ctx;
     this.#kind = providerKind(ctx, provider);
     const fits = (name: string): boolean => [undefined, baseUrl].includes(savedProvider(ctx, name).baseUrl);
@@ -79,7 +79,7 @@ export class Candidate {
   }
 }
 
-export function savedProvider(ctx: Setup, name: string): { baseUrl?: string } {
+export function savedProvider(ctx: SetupContext, name: string): { baseUrl?: string } {
   const host = ctx.use('host');
   return host.instances('providers').includes(name) ? host.instance('providers', name).settings : {};
 }
@@ -95,7 +95,7 @@ export interface Preset {
 }
 
 /** Those whose key is at hand come first. */
-export function presets(ctx: Setup): Preset[] {
+export function presets(ctx: SetupContext): Preset[] {
   const all = ctx.list('providers').map(({ name, declaration: { description, settings } }) => {
     const { fields } = fieldsOf(settings);
     const [baseUrl, apiKeyEnv] = [fields.baseUrl?.default, fields.apiKeyEnv?.default] as (
@@ -121,7 +121,7 @@ export function readBaseUrl(text: string): string {
   );
 }
 
-function providerKind(ctx: Setup, provider: string): string {
+function providerKind(ctx: SetupContext, provider: string): string {
   const kinds = ctx.list('providers');
   const kind = kindOf(provider, kinds);
   if (kind) return kind.name;

@@ -3,7 +3,7 @@ import { expectedSenderId, kindOf, messageOf } from '@claw/core/lib';
 import { askHidden, askText, askYes, Dialog, nonEmpty } from './dialog.ts';
 import { loginPrompt } from './login.ts';
 import { keepSecret, secretNameFor, type Typed, withEnvironment } from './secrets.ts';
-import { type Field, fieldsOf, type Setup } from './settings.ts';
+import { type Field, fieldsOf, type SetupContext } from './settings.ts';
 
 type Settings = Record<string, unknown>;
 
@@ -22,7 +22,7 @@ interface Account {
   settings: Settings;
 }
 
-export async function addChannel(ctx: Setup, run: CliRun<Flags>): Promise<number> {
+export async function addChannel(ctx: SetupContext, run: CliRun<Flags>): Promise<number> {
   const host = ctx.use('host');
   const { owner: givenOwner, agent, account: suffix, yes: _, ...given } = run.options;
   if (agent && !host.agents().includes(agent)) {
@@ -79,7 +79,7 @@ export async function addChannel(ctx: Setup, run: CliRun<Flags>): Promise<number
   return 0;
 }
 
-export function removeChannel(ctx: Setup, { args: [name = ''], print }: CliRun): void {
+export function removeChannel(ctx: SetupContext, name: string): string {
   const host = ctx.use('host');
   const names = host.instances('channels');
   if (!names.includes(name)) {
@@ -89,12 +89,14 @@ export function removeChannel(ctx: Setup, { args: [name = ''], print }: CliRun):
   }
   const secrets = secretsOf(savedSettings(ctx, name) ?? {});
   host.configure([[['channels', name], undefined]]);
-  print(`Removed ${name}.`);
-  for (const [, secret] of secrets) print(`Its secret stays. Delete it with: claw secret remove ${secret}`);
+  const remarks = secrets.map(
+    ([, secret]) => `Its secret stays. Delete it with: claw secret remove ${secret}`,
+  );
+  return [`Removed ${name}.`, ...remarks].join('\n');
 }
 
 /** Nothing for a new account. A broken one counts as empty, so that it can be mended or removed. */
-function savedSettings(ctx: Setup, name: string): Settings | undefined {
+function savedSettings(ctx: SetupContext, name: string): Settings | undefined {
   const host = ctx.use('host');
   if (!host.instances('channels').includes(name)) return undefined;
   try {
@@ -105,7 +107,7 @@ function savedSettings(ctx: Setup, name: string): Settings | undefined {
 }
 
 async function askSetting(
-  ctx: Setup,
+  ctx: SetupContext,
   account: string,
   key: string,
   field: Field,
@@ -128,7 +130,7 @@ async function askSetting(
 }
 
 /** Two accounts with one token would take each other's messages. */
-function refuseSharedSecrets(ctx: Setup, { name, kind, settings }: Account): void {
+function refuseSharedSecrets(ctx: SetupContext, { name, kind, settings }: Account): void {
   const secrets = secretsOf(settings);
   for (const other of ctx.use('host').instances('channels')) {
     if (other === name || kindOf(other, ctx.list('channels'))?.name !== kind) continue;
@@ -141,7 +143,7 @@ function refuseSharedSecrets(ctx: Setup, { name, kind, settings }: Account): voi
 
 /** Logs a new account in, or else asks for the missing secrets until they work or the user gives up. */
 async function signIn(
-  ctx: Setup,
+  ctx: SetupContext,
   account: Account,
   dialog: Dialog,
   isNew: boolean,

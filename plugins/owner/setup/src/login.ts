@@ -3,9 +3,9 @@ import { styleText } from 'node:util';
 import type { CliRun, LoginPrompt } from '@claw/core';
 import { renderUnicodeCompact } from 'uqr';
 import { askText, Dialog, nonEmpty } from './dialog.ts';
-import type { Setup } from './settings.ts';
+import type { SetupContext } from './settings.ts';
 
-export async function loginChannel(ctx: Setup, run: CliRun<{ owner?: boolean }>): Promise<number> {
+export async function loginChannel(ctx: SetupContext, run: CliRun<{ owner?: boolean }>): Promise<number> {
   const host = ctx.use('host');
   const [name = ''] = run.args;
   if (!host.instances('channels').includes(name)) {

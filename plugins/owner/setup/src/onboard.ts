@@ -2,10 +2,13 @@ import type { CliRun, Finding } from '@claw/core';
 import { kindOf, messageOf } from '@claw/core/lib';
 import { Candidate, presets, readBaseUrl } from './candidate.ts';
 import { askText, Dialog } from './dialog.ts';
-import type { Setup } from './settings.ts';
+import type { SetupContext } from './settings.ts';
 import { askModel, type Choice, type ModelFlags } from './wizard.ts';
 
-export async function onboard(ctx: Setup, run: CliRun<ModelFlags & { timeZone?: string }>): Promise<number> {
+export async function onboard(
+  ctx: SetupContext,
+  run: CliRun<ModelFlags & { timeZone?: string }>,
+): Promise<number> {
   const host = ctx.use('host');
   const flags = completed(ctx, run.options);
   const givenZone = run.options.timeZone && readTimeZone(run.options.timeZone);
@@ -27,9 +30,9 @@ export async function onboard(ctx: Setup, run: CliRun<ModelFlags & { timeZone?: 
 
   const code = await run.claw('agent', 'new', 'main', '--if-missing');
   if (code !== 0) return code;
-  const hasDoctor = ctx.list('methods').some(({ name }) => name === 'doctor.checks');
-  for (const { problem, fix } of hasDoctor ? await run.call<Finding[]>('doctor.checks') : [])
-    dialog.warn(`${problem}\n${fix}`);
+  const hasDoctor = ctx.list('operations').some(({ name }) => name === 'doctor');
+  const findings = hasDoctor ? await ctx.use('homeClient').operate<Finding[]>('doctor') : [];
+  for (const { problem, fix } of findings) dialog.warn(`${problem}\n${fix}`);
   dialog.end(
     model
       ? 'Ready. Chat with `claw`, or add a chat app with `claw channel add`.'
@@ -39,7 +42,7 @@ export async function onboard(ctx: Setup, run: CliRun<ModelFlags & { timeZone?: 
 }
 
 /** Fills in the provider where the other flags tell it. */
-function completed(ctx: Setup, { provider, baseUrl, model, apiKeyEnv }: ModelFlags): ModelFlags {
+function completed(ctx: SetupContext, { provider, baseUrl, model, apiKeyEnv }: ModelFlags): ModelFlags {
   if (baseUrl) {
     const address = readBaseUrl(baseUrl);
     return { provider: provider ?? hostedAt(ctx, address) ?? 'custom', baseUrl: address, model, apiKeyEnv };
@@ -55,14 +58,18 @@ function completed(ctx: Setup, { provider, baseUrl, model, apiKeyEnv }: ModelFla
 }
 
 /** A hosted service's preset knows which API it speaks. A local server's port proves nothing. */
-function hostedAt(ctx: Setup, address: string): string | undefined {
+function hostedAt(ctx: SetupContext, address: string): string | undefined {
   const { origin } = new URL(address);
   return presets(ctx).find(
     ({ baseUrl, apiKeyEnv }) => apiKeyEnv && URL.parse(baseUrl ?? '')?.origin === origin,
   )?.name;
 }
 
-async function modelFromFlags(ctx: Setup, flags: ModelFlags, dialog: Dialog): Promise<Choice | undefined> {
+async function modelFromFlags(
+  ctx: SetupContext,
+  flags: ModelFlags,
+  dialog: Dialog,
+): Promise<Choice | undefined> {
   const asked = Object.values(flags).some(Boolean);
   const current = ctx.config.model?.split('/')[0];
   if (current && !asked) return undefined;

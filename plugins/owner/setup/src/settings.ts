@@ -1,7 +1,7 @@
-import type { Context, Schema } from '@claw/core';
+import type { Schema, TerminalContext } from '@claw/core';
 import type manifest from './manifest.ts';
 
-export type Setup = Context<typeof manifest>;
+export type SetupContext = TerminalContext<typeof manifest>;
 
 export interface Field {
   type?: string;

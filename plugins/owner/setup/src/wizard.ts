@@ -2,7 +2,7 @@ import { kindOf, messageOf } from '@claw/core/lib';
 import { Candidate, presets, readBaseUrl, savedProvider } from './candidate.ts';
 import { askHidden, askOne, askText, askYes, type Dialog, nonEmpty } from './dialog.ts';
 import { secretNameFor } from './secrets.ts';
-import type { Setup } from './settings.ts';
+import type { SetupContext } from './settings.ts';
 
 export interface ModelFlags {
   provider?: string;
@@ -21,7 +21,11 @@ const ROOMY_WINDOW = 32_768;
 const OTHER = ' ';
 
 /** Asks for what the flags leave open, until a model answers or the user goes on without one. */
-export async function askModel(ctx: Setup, flags: ModelFlags, dialog: Dialog): Promise<Choice | undefined> {
+export async function askModel(
+  ctx: SetupContext,
+  flags: ModelFlags,
+  dialog: Dialog,
+): Promise<Choice | undefined> {
   const current = ctx.config.model;
   if (current && !Object.values(flags).some(Boolean) && (await askYes(`Keep the model ${current}?`)))
     return undefined;
@@ -39,7 +43,7 @@ export async function askModel(ctx: Setup, flags: ModelFlags, dialog: Dialog): P
   return choice && withRoom(choice, dialog);
 }
 
-async function askChoice(ctx: Setup, flags: ModelFlags, dialog: Dialog): Promise<Choice | undefined> {
+async function askChoice(ctx: SetupContext, flags: ModelFlags, dialog: Dialog): Promise<Choice | undefined> {
   const provider = flags.provider ?? (await askProvider(ctx));
   if (provider === OTHER) return undefined;
 
@@ -71,7 +75,7 @@ async function askChoice(ctx: Setup, flags: ModelFlags, dialog: Dialog): Promise
   return { candidate, model: flags.model ?? (await askId(candidate, dialog)) };
 }
 
-function askProvider(ctx: Setup): Promise<string> {
+function askProvider(ctx: SetupContext): Promise<string> {
   const options = presets(ctx).map(({ name, description, apiKeyEnv, hasKey }) => ({
     value: name,
     label: hasKey ? `${description} (${apiKeyEnv} is set)` : description,
