@@ -180,7 +180,9 @@ function register(
   if (/^(skill|plugin) /.test(name) && !propertiesOf(declaration.options).registry)
     command.addOption(new Option('--registry <url>').hideHelp());
   command.action(() => {
-    const options = command.opts();
+    // A group that is a command itself, as `undo` is, takes the flags that it shares with its subcommands.
+    const options = command.optsWithGlobals();
+    delete options.config;
     const problems = declaration.options && !checksItself ? validate(declaration.options, options) : [];
     if (problems.length > 0)
       throw new Error(problems.map((problem) => problem.replace(/^\w+/, flagOf)).join('; '));

@@ -120,6 +120,7 @@ test("in a chat it takes only the owner's own word in private, and asks before i
 
   expect(await reply(ann, '/pet add Old Tom —age 21')).toBe('Took in Old Tom.\nThat is old.');
   expect(await reply(ann, '/pet list')).toMatch(/NAME +AGE\nOld Tom +21/);
+  expect(JSON.parse(await reply(ann, '/Pet List --json'))).toEqual([{ name: 'Old Tom', age: 21 }]);
   expect(await reply(ann, '/pet')).toMatch(/\/pet add <name\.\.\.>: Take in a pet[^]*\/pet remove/);
   const help = await reply(ann, '/help');
   expect(help).toMatch(/work here too: .*\/config.*\/pet/);

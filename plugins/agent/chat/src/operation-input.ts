@@ -3,6 +3,7 @@ import {
   flagOf,
   flagsOf,
   positionalsOf,
+  type PropertySchema,
   readPositionals,
   readWord,
   usageOf,
@@ -27,7 +28,8 @@ export function readChatInput(
 ): Record<string, unknown> {
   const refuse = (problem: string): Error =>
     new Error(`${problem} Write \`${chatUsage(name, declaration)}\`.`);
-  const flags = new Map(Object.entries(flagsOf(declaration)).map((entry) => [flagOf(entry[0]), entry]));
+  const known: Record<string, PropertySchema> = { json: { type: 'boolean' }, ...flagsOf(declaration) };
+  const flags = new Map(Object.entries(known).map((entry) => [flagOf(entry[0]), entry]));
   const positionals = positionalsOf(declaration);
   const last = positionals.at(-1);
   const endsInText = !!last?.takesRest && last.schema.type !== 'array';

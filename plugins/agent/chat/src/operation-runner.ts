@@ -21,7 +21,10 @@ export async function runOperation(
   const { agent, workspace } = conversation;
   // The service refuses one that is only for a terminal, whatever its words.
   const input = declaration.who === 'terminal' ? {} : readChatInput(name, declaration, text);
-  if (propertiesOf(declaration.input).agent?.default !== undefined) input.agent ??= agent;
+  const properties = propertiesOf(declaration.input);
+  if (properties.agent?.default !== undefined) input.agent ??= agent;
+  const asJson = input.json && !properties.json;
+  if (asJson) delete input.json;
 
   const printed: string[] = [];
   const warnings: string[] = [];
@@ -39,6 +42,8 @@ export async function runOperation(
     confirm: (detail) => askOwner(ctx, turn, name, detail),
   };
   const result = await ctx.use('operations').call(name, input, caller);
+
+  if (asJson) return fenced(JSON.stringify(result.data ?? null, undefined, 2), 'json');
 
   const shown = [...printed, result.text].join('\n').trim();
   const reply = shown.includes('\n') && !declaration.markdown ? fenced(shown) : shown;
