@@ -7,6 +7,8 @@ export interface SectionDeclaration extends Conditions {
   order: number;
   /** It is asked only when a context begins. */
   snapshot?: boolean;
+  /** It needs none of claw's tools, so an engine that has its own, such as pi, asks for it too. */
+  everyEngine?: boolean;
   /** For a section that shows the agent's file of its name: the file in the package that it starts as. */
   template?: string;
 }

@@ -6,11 +6,11 @@ import { type TurnScope, WINDOW_SHARE } from './scope.ts';
 import { dropOldToolOutputs } from './old-outputs.ts';
 
 // Shares of the tokens that the system prompt and the tools leave for messages.
-const COMPACT_AT = 0.9;
+const COMPACT_AT_SHARE = 0.9;
 /** Little, so that the next prefix stays cached for many turns. */
-const KEEP = 0.3;
+const KEPT_SHARE = 0.3;
 /** A turn that is longer than this by itself is cut in the middle. */
-const LONG_TURN = 0.6;
+const LONG_TURN_SHARE = 0.6;
 
 /** Makes each request fit the model's window, by beginning a new context when the old one is full. */
 export class ContextBudget {
@@ -28,7 +28,8 @@ export class ContextBudget {
     const tools = this.#scope.toolbox().specs(transcript.context!.tools);
     const budget = this.#budget(tools);
     const used = totalTokens(transcript.messages);
-    if (used > budget * (this.#summaryFailed ? 1 : COMPACT_AT)) await this.#makeRoom(budget, used > budget);
+    if (used > budget * (this.#summaryFailed ? 1 : COMPACT_AT_SHARE))
+      await this.#compactToFit(budget, used > budget);
 
     const messages = repair(dropOldToolOutputs(transcript.messages, this.#budget(tools)));
     return { system: transcript.context!.system, messages, tools };
@@ -58,7 +59,7 @@ export class ContextBudget {
   }
 
   /** Unless the context is `full`, a failed summary changes nothing. */
-  async #makeRoom(budget: number, full: boolean): Promise<void> {
+  async #compactToFit(budget: number, full: boolean): Promise<void> {
     const scope = this.#scope;
     const { transcript, ctx } = scope;
     const compaction = await ctx.find('compaction').catch((error: unknown) => ctx.log.warn(messageOf(error)));
@@ -104,13 +105,17 @@ function firstToKeep(stored: readonly StoredMessage[], budget: number, mayCutTur
   /** The oldest of these messages that leaves little enough, or else the newest. */
   const earliest = (role: string): number => {
     const starts = stored.flatMap(({ message }, index) => (message.role === role ? index : []));
-    return starts.find((index) => fromHere[index]! <= budget * KEEP) ?? starts.at(-1) ?? 0;
+    return starts.find((index) => fromHere[index]! <= budget * KEPT_SHARE) ?? starts.at(-1) ?? 0;
   };
   // What the user said several messages in a row stays together, since none of it is answered yet.
   let turnStart = earliest('user');
-  while (turnStart > 0 && isUser(stored[turnStart - 1]!) && fromHere[turnStart - 1]! <= budget * LONG_TURN)
+  while (
+    turnStart > 0 &&
+    isUser(stored[turnStart - 1]!) &&
+    fromHere[turnStart - 1]! <= budget * LONG_TURN_SHARE
+  )
     turnStart--;
-  const tooLong = fromHere[turnStart]! > budget * LONG_TURN;
+  const tooLong = fromHere[turnStart]! > budget * LONG_TURN_SHARE;
   return mayCutTurn && tooLong ? Math.max(turnStart, earliest('assistant')) : turnStart;
 }
 

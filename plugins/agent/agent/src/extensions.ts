@@ -41,7 +41,7 @@ export async function gatherSections(
 
 export async function gatherToolSources(ctx: Ctx, turn: Turn): Promise<ToolSource[]> {
   const sources = available(ctx, 'toolSources', turn);
-  // Asking once shows whether it works.
+  // Each is called once, so that one which throws is left out.
   return Object.values(await gather(ctx, 'toolSources', sources, (source) => source() && source));
 }
 

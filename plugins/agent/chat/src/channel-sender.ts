@@ -54,7 +54,7 @@ export class ChannelSender implements Courier {
         'the channel never said whether it was sent',
       );
     } catch (error) {
-      this.#heed(piece.to, error);
+      this.#obeyRateLimit(piece.to, error);
       throw error;
     }
     if (piece.turn) this.#editedPreviews?.retire(piece.to, piece.turn);
@@ -82,7 +82,9 @@ export class ChannelSender implements Courier {
 
   #typing(to: Address): void {
     if (this.#pacer.waitMs(to) > 0) return;
-    Promise.try(() => this.#connection.typing?.(to)).catch((error: unknown) => this.#heed(to, error));
+    Promise.try(() => this.#connection.typing?.(to)).catch((error: unknown) =>
+      this.#obeyRateLimit(to, error),
+    );
   }
 
   #draft(to: Address, turn: string, text: string): boolean {
@@ -90,7 +92,7 @@ export class ChannelSender implements Courier {
     if (!drafter.draft || this.#drafting.has(to.chat) || !this.#pacer.takeSpare(to)) return false;
     const drafting = this.#splitText(text)
       .then((parts) => drafter.draft!(to, turn, parts.at(-1) ?? text))
-      .catch((error: unknown) => this.#heed(to, error))
+      .catch((error: unknown) => this.#obeyRateLimit(to, error))
       .finally(() => this.#drafting.delete(to.chat));
     this.#drafting.set(to.chat, drafting);
     return true;
@@ -102,7 +104,7 @@ export class ChannelSender implements Courier {
     return splitMarkdown(text, limits.length ?? Infinity, limits.measure?.bind(limits));
   }
 
-  #heed(to: Address, error: unknown): void {
+  #obeyRateLimit(to: Address, error: unknown): void {
     if (isNotSent(error) && error.retryAfterMs) this.#pacer.hold(to, error.retryAfterMs);
   }
 }

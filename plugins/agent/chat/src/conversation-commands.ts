@@ -2,7 +2,7 @@ import type { CommandInput, Context, MessageInput, QueueMode, Receipt, Turn } fr
 import { kindOf, oneLine, plural } from '@claw/core/lib';
 import { addressKey, describeWork } from '@claw/core/lib/conversation';
 import { helpText } from './command-catalogue.ts';
-import { barred, ownerIsAlone } from './command-engine.ts';
+import { whyRefused, isOwnerAlone } from './command-runner.ts';
 import type { Intake } from './intake.ts';
 import type manifest from './manifest.ts';
 
@@ -18,7 +18,7 @@ export function addConversationCommands(ctx: Context<typeof manifest>, intake: I
   const inbox = ctx.use('inbox');
   const history = ctx.use('history');
 
-  function queueOf({ conversation }: Turn): { running: Receipt[]; pending: Receipt[] } {
+  function readQueue({ conversation }: Turn): { running: Receipt[]; pending: Receipt[] } {
     const { running = [], pending = [] } = Object.groupBy(
       inbox.unfinished(conversation.id),
       ({ status }) => status,
@@ -40,13 +40,13 @@ export function addConversationCommands(ctx: Context<typeof manifest>, intake: I
     return '';
   }
 
-  ctx.add('commands', 'help', (_, turn) => helpText(ctx, (declaration) => !barred(declaration, turn)));
+  ctx.add('commands', 'help', (_, turn) => helpText(ctx, (declaration) => !whyRefused(declaration, turn)));
 
   ctx.add('commands', 'status', async (_, turn) => {
     const { agent, audience } = turn.conversation;
-    const { running, pending } = queueOf(turn);
+    const { running, pending } = readQueue(turn);
     const { version, role } = ctx.use('host');
-    const isOwners = turn.origin === 'owner' && ownerIsAlone(turn);
+    const isOwners = turn.origin === 'owner' && isOwnerAlone(turn);
     const questions = (isOwners && (await intake.questions())?.summarise(turn)) || [];
     const isHeldUp = questions.some((question) => question.turn === running[0]?.turn);
     const work =
@@ -56,7 +56,7 @@ export function addConversationCommands(ctx: Context<typeof manifest>, intake: I
       `- Agent: ${agent}, in a ${audience} conversation`,
       `- Now: ${work ?? 'idle'}`,
       ...questions.map(({ line }) => `- Waiting for you: ${line}`),
-      `- Queue: ${pending.length} waiting, in ${intake.modeOf(turn.conversation)} mode`,
+      `- Queue: ${pending.length} waiting, in ${intake.queueMode(turn.conversation)} mode`,
       `- claw ${version}, ${role === 'gateway' ? 'with' : 'without'} the gateway`,
     ].join('\n');
   });
@@ -69,7 +69,7 @@ export function addConversationCommands(ctx: Context<typeof manifest>, intake: I
   });
 
   ctx.add('commands', 'stop', async (_, turn) => {
-    const { running, pending } = queueOf(turn);
+    const { running, pending } = readQueue(turn);
     const here = addressKey(turn.inputs[0]!.replyTo!);
     const cutShort = ctx
       .use('outbox')
@@ -97,7 +97,7 @@ export function addConversationCommands(ctx: Context<typeof manifest>, intake: I
     const recent = inbox.receipts({
       conversation: id,
       kind: 'message',
-      limit: 1 + queueOf(turn).pending.length,
+      limit: 1 + readQueue(turn).pending.length,
     });
     const last = recent.find(({ status }) => status !== 'pending');
     if (!last || last.status === 'answered') return 'There is nothing to retry.';
@@ -119,7 +119,7 @@ export function addConversationCommands(ctx: Context<typeof manifest>, intake: I
   });
 
   ctx.add('commands', 'queue', (text, turn) => {
-    const { pending } = queueOf(turn);
+    const { pending } = readQueue(turn);
     const count = plural(pending.length, 'message');
     const word = text.toLowerCase();
     if (word === 'clear') {
@@ -137,6 +137,6 @@ export function addConversationCommands(ctx: Context<typeof manifest>, intake: I
       throw new Error(`The modes are ${MODES.join(', ')}. \`/queue clear\` withdraws what waits.`);
     if (mode) intake.setMode(turn.conversation, mode);
     const waiting = pending.map(({ input }) => `\n- ${oneLine(input.text, 60)}`).join('');
-    return `The queue is in ${intake.modeOf(turn.conversation)} mode, with ${count} waiting.${waiting}`;
+    return `The queue is in ${intake.queueMode(turn.conversation)} mode, with ${count} waiting.${waiting}`;
   });
 }

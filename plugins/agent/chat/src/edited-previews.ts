@@ -11,13 +11,13 @@ const REQUEST_MS = 60_000;
 const KEY = 'previews/1';
 
 /** Stored before the message is made. Without an id, it is not known whether it was. */
-interface Trace {
+interface StoredPreview {
   to: Address;
   id?: string;
 }
 
-interface Shown {
-  trace: Trace;
+interface ShownPreview {
+  stored: StoredPreview;
   text: string;
   /** The request that is on its way. It never rejects. */
   busy: Promise<unknown>;
@@ -30,8 +30,8 @@ interface Shown {
 export class EditedPreviews {
   readonly #messages: PreviewMessages;
   readonly #values: StoredValues;
-  readonly #traces: Set<Trace>;
-  readonly #shown = new Map<string, Shown>();
+  readonly #storedPreviews: Set<StoredPreview>;
+  readonly #shown = new Map<string, ShownPreview>();
   readonly #removals = new Set<Promise<void>>();
   readonly #closed = new AbortController();
 
@@ -39,23 +39,23 @@ export class EditedPreviews {
   constructor(messages: PreviewMessages, values: StoredValues) {
     this.#messages = messages;
     this.#values = values;
-    this.#traces = new Set(JSON.parse(values.get(KEY) ?? '[]'));
-    for (const trace of this.#traces) this.#discard(trace);
+    this.#storedPreviews = new Set(JSON.parse(values.get(KEY) ?? '[]'));
+    for (const stored of this.#storedPreviews) this.#discard(stored);
   }
 
-  /** Call it once at a time for a chat. */
+  /** Wait for one call to end before making the next for the same chat. */
   async draft(to: Address, turn: string, text: string): Promise<void> {
     const key = turn + addressKey(to);
-    const shown = this.#shown.get(key) ?? { trace: { to }, text: '', busy: Promise.resolve() };
+    const shown = this.#shown.get(key) ?? { stored: { to }, text: '', busy: Promise.resolve() };
     if (shown.text === text) return;
     this.#shown.set(key, shown);
-    const writing = within(REQUEST_MS, () => this.#write(shown.trace, text), 'no answer');
+    const writing = within(REQUEST_MS, () => this.#write(shown.stored, text), 'no answer');
     shown.busy = writing.catch(() => undefined);
     try {
       await writing;
       shown.text = text;
     } catch (error) {
-      if (!shown.trace.id) this.retire(to, turn);
+      if (!shown.stored.id) this.retire(to, turn);
       throw error;
     }
   }
@@ -76,19 +76,19 @@ export class EditedPreviews {
     this.#closed.abort();
   }
 
-  async #write(trace: Trace, text: string): Promise<void> {
-    if (trace.id) return this.#messages.edit(trace.to, trace.id, text);
-    this.#traces.add(trace);
+  async #write(stored: StoredPreview, text: string): Promise<void> {
+    if (stored.id) return this.#messages.edit(stored.to, stored.id, text);
+    this.#storedPreviews.add(stored);
     this.#save();
     try {
-      trace.id = await this.#messages.create(trace.to, text);
-      // It came so late that it has been looked for in vain, and forgotten.
-      if (!this.#traces.has(trace)) {
-        this.#traces.add(trace);
-        this.#discard(trace);
+      stored.id = await this.#messages.create(stored.to, text);
+      // The answer came after claw had given up looking for this preview, so it is removed now.
+      if (!this.#storedPreviews.has(stored)) {
+        this.#storedPreviews.add(stored);
+        this.#discard(stored);
       }
     } catch (error) {
-      if (isNotSent(error)) this.#traces.delete(trace);
+      if (isNotSent(error)) this.#storedPreviews.delete(stored);
       throw error;
     } finally {
       this.#save();
@@ -98,22 +98,22 @@ export class EditedPreviews {
   #retire(key: string): void {
     const shown = this.#shown.get(key);
     this.#shown.delete(key);
-    if (shown) this.#discard(shown.trace, shown.busy);
+    if (shown) this.#discard(shown.stored, shown.busy);
   }
 
-  #discard(trace: Trace, after?: Promise<unknown>): void {
+  #discard(stored: StoredPreview, after?: Promise<unknown>): void {
     const removal = Promise.resolve(after)
-      .then(() => this.#removePatiently(trace))
-      // The trace is still stored, for the next process.
+      .then(() => this.#removePatiently(stored))
+      // It is still stored, so the next process removes it.
       .catch(() => undefined)
       .finally(() => this.#removals.delete(removal));
     this.#removals.add(removal);
   }
 
-  async #removePatiently(trace: Trace): Promise<void> {
-    for (let failures = 1; this.#traces.has(trace); failures++) {
+  async #removePatiently(stored: StoredPreview): Promise<void> {
+    for (let failures = 1; this.#storedPreviews.has(stored); failures++) {
       try {
-        await within(REQUEST_MS, () => this.#remove(trace), 'no answer');
+        await within(REQUEST_MS, () => this.#remove(stored), 'no answer');
         break;
       } catch (error) {
         const refusal = isNotSent(error) ? error : undefined;
@@ -122,18 +122,18 @@ export class EditedPreviews {
         await sleep(waitMs, undefined, { signal: this.#closed.signal });
       }
     }
-    if (this.#traces.delete(trace)) this.#save();
+    if (this.#storedPreviews.delete(stored)) this.#save();
   }
 
-  async #remove({ to, id }: Trace): Promise<void> {
+  async #remove({ to, id }: StoredPreview): Promise<void> {
     if (id) return this.#messages.remove(to, id);
     for (const found of (await this.#messages.find?.(to)) ?? []) {
-      const known = this.#traces.values().some((trace) => trace.id === found);
+      const known = this.#storedPreviews.values().some((stored) => stored.id === found);
       if (!known) await this.#messages.remove(to, found);
     }
   }
 
   #save(): void {
-    if (!this.#closed.signal.aborted) this.#values.set(KEY, JSON.stringify([...this.#traces]));
+    if (!this.#closed.signal.aborted) this.#values.set(KEY, JSON.stringify([...this.#storedPreviews]));
   }
 }

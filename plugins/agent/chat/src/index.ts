@@ -1,17 +1,18 @@
 import type { ChannelHealth, Context } from '@claw/core';
-import { briefly, kindOf, listing } from '@claw/core/lib';
+import { briefly, kindOf } from '@claw/core/lib';
 import { replyAddresses } from '@claw/core/lib/conversation';
+import { addOperations } from '@claw/core/lib/operations';
 import { ChannelAccount } from './account.ts';
 import { addAdminCommands } from './admin-commands.ts';
 import { Addresses } from './addresses.ts';
 import { announce, recordTaskReply } from './announcements.ts';
 import { checkChannels } from './check.ts';
-import { commandRunner } from './command-engine.ts';
+import { commandRunner } from './command-runner.ts';
 import { addConversationCommands } from './conversation-commands.ts';
 import { Deliverer } from './delivery.ts';
 import { Intake } from './intake.ts';
 import type manifest from './manifest.ts';
-import { Pairings } from './people.ts';
+import { Pairings } from './pairings.ts';
 import { routeLocal } from './routes.ts';
 import { MIGRATIONS } from './tables.ts';
 
@@ -22,9 +23,9 @@ export default function start(ctx: Context<typeof manifest>): void {
   ctx.use('store').migrate('chat', MIGRATIONS);
   const configured = Object.keys(ctx.config.channels);
   const kinds = new Map(configured.map((name) => [name, kindOf(name, ctx.list('channels'))?.declaration]));
-  const people = new Pairings(ctx.use('store'), ctx.use('outbox'), kinds);
-  people.findOwnerChat();
-  const intake = new Intake(ctx, people);
+  const pairings = new Pairings(ctx.use('store'), ctx.use('outbox'), kinds);
+  pairings.findOwnerChat();
+  const intake = new Intake(ctx, pairings);
   ctx.defer(() => intake.refusals.stop());
   const accounts = new Map<string, ChannelAccount>();
 
@@ -72,27 +73,12 @@ export default function start(ctx: Context<typeof manifest>): void {
   ctx.add('listeners', 'task-replies', (receipt) => recordTaskReply(ctx, addresses, receipt));
   ctx.on('draining', () => deliverer.drain());
   addConversationCommands(ctx, intake);
-  addAdminCommands(ctx, people);
+  addAdminCommands(ctx, pairings);
 
   ctx.add('agentRenames', 'chat', (rename) => {
     rename.moveNames('chat_overheard', 'conversation');
     intake.renameConversations((id) => rename.name(id));
   });
-  ctx.add('methods', 'chat.channels', health);
   ctx.add('checks', 'channels', async () => checkChannels(ctx, health()));
-  ctx.add('cli', 'channel list', ({ options: { json }, print }) =>
-    print(
-      listing(health(), {
-        json,
-        empty: 'No channel is set up. `claw channel add --help` lists the kinds.',
-        header: ['CHANNEL', 'STATE', 'LAST RECEIVE', ''],
-        row: ({ name, state, lastReceiveAt = '-', problem = '' }) => [
-          name,
-          state,
-          lastReceiveAt,
-          state === 'stopped' ? 'Run `claw gateway start`.' : problem,
-        ],
-      }),
-    ),
-  );
+  addOperations(ctx, () => import('./operations.ts'), ctx, pairings, health);
 }

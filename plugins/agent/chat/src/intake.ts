@@ -10,13 +10,13 @@ import type {
   QueueMode,
 } from '@claw/core';
 import { clip, forAgent, inputRefused, isInputRefused, kindOf, oneLine } from '@claw/core/lib';
-import { commandIn } from './command-engine.ts';
+import { parseCommandInput } from './command-runner.ts';
 import { download } from './download.ts';
 import type manifest from './manifest.ts';
 import { OverheardLines } from './overheard.ts';
-import type { Pairings } from './people.ts';
+import type { Pairings } from './pairings.ts';
 import { Refusals } from './refusals.ts';
-import { idOf, routeLocal, routeRemote } from './routes.ts';
+import { joinId, routeLocal, routeRemote } from './routes.ts';
 import { StoredValues } from './values.ts';
 
 const RESTORED =
@@ -30,22 +30,22 @@ export interface Source {
 }
 
 export function inputId(account: string, { chat, id }: Pick<Inbound, 'chat' | 'id'>): string {
-  return idOf(account, chat, id);
+  return joinId(account, chat, id);
 }
 
 /** Decides who sent a message, where it belongs and what it is, and commits it to the inbox. */
 export class Intake {
   readonly refusals: Refusals;
   readonly #ctx: Context<typeof manifest>;
-  readonly #people: Pairings;
+  readonly #pairings: Pairings;
   readonly #overheard: OverheardLines;
   readonly #firstIds: StoredValues;
   readonly #modes: StoredValues;
   readonly #marks: StoredValues;
 
-  constructor(ctx: Context<typeof manifest>, people: Pairings) {
+  constructor(ctx: Context<typeof manifest>, pairings: Pairings) {
     this.#ctx = ctx;
-    this.#people = people;
+    this.#pairings = pairings;
     this.#overheard = new OverheardLines(ctx.use('store'), ctx.use('host'));
     this.#firstIds = new StoredValues(ctx.use('store'), 'moved');
     this.#modes = new StoredValues(ctx.use('store'), 'queue');
@@ -61,7 +61,7 @@ export class Intake {
     const origin = this.#originOf(account, message);
     if (!origin) return this.#turnAway(account, message);
 
-    const firstChat = this.#firstIds.get(idOf(account, message.chat)) ?? message.chat;
+    const firstChat = this.#firstIds.get(joinId(account, message.chat)) ?? message.chat;
     const spec = routeRemote(this.#ctx.config, {
       account,
       kind,
@@ -83,16 +83,16 @@ export class Intake {
 
   moved(account: string, from: string, to: string): void {
     this.#ctx.use('store').transaction(() => {
-      this.#firstIds.set(idOf(account, to), this.#firstIds.get(idOf(account, from)) ?? from);
-      const group = this.#people.get(account, from);
+      this.#firstIds.set(joinId(account, to), this.#firstIds.get(joinId(account, from)) ?? from);
+      const group = this.#pairings.get(account, from);
       if (group?.role !== 'group') return;
-      this.#people.revoke(account, from);
-      this.#people.admit({ ...group, id: to });
+      this.#pairings.revoke(account, from);
+      this.#pairings.admit({ ...group, id: to });
     });
   }
 
   ownerChats(): ReturnType<Chat['ownerChats']> {
-    return this.#people.owners().map(({ channel, chat, id, name }) => {
+    return this.#pairings.owners().map(({ channel, chat, id, name }) => {
       const kind = kindOf(channel, this.#ctx.list('channels'))?.name ?? channel;
       const message = { chat, direct: true, sender: { id, name } };
       const arrival = { account: channel, kind, message, firstChat: chat, fromOwner: true };
@@ -102,13 +102,13 @@ export class Intake {
 
   /** A group that has moved is known by its first id too. */
   admits({ channel, chat }: Address): boolean {
-    return this.#people
+    return this.#pairings
       .list()
       .filter((each) => each.channel === channel)
-      .some((each) => [each.chat, each.id, this.#firstIds.get(idOf(channel, each.id))].includes(chat));
+      .some((each) => [each.chat, each.id, this.#firstIds.get(joinId(channel, each.id))].includes(chat));
   }
 
-  modeOf({ id, agent }: ConversationSpec): QueueMode {
+  queueMode({ id, agent }: ConversationSpec): QueueMode {
     return (this.#modes.get(id) as QueueMode | undefined) ?? forAgent(this.#ctx.config, agent).queue;
   }
 
@@ -125,10 +125,11 @@ export class Intake {
 
   /** Nothing means a stranger. Pairing admits a guest to their DM, and `/allow` admits a group. */
   #originOf(account: string, { sender, chat, direct }: Inbound): 'owner' | 'guest' | undefined {
-    const person = this.#people.get(account, sender.id);
-    if (direct && person && person.chat !== chat) this.#people.admit({ ...person, name: sender.name, chat });
+    const person = this.#pairings.get(account, sender.id);
+    if (direct && person && person.chat !== chat)
+      this.#pairings.admit({ ...person, name: sender.name, chat });
     if (person?.role === 'owner') return 'owner';
-    const admitted = direct ? person?.role === 'guest' : this.#people.get(account, chat)?.role === 'group';
+    const admitted = direct ? person?.role === 'guest' : this.#pairings.get(account, chat)?.role === 'group';
     return admitted ? 'guest' : undefined;
   }
 
@@ -136,7 +137,7 @@ export class Intake {
     const strangers =
       this.#ctx.config.channels[account]?.strangers ??
       kindOf(account, this.#ctx.list('channels'))?.declaration.strangers;
-    if (message.direct && strangers !== 'ignore') this.#people.offerCode(account, message);
+    if (message.direct && strangers !== 'ignore') this.#pairings.offerCode(account, message);
   }
 
   async #accept(
@@ -176,7 +177,11 @@ export class Intake {
     const command =
       untrusted && !source.local
         ? undefined
-        : commandIn(this.#ctx, conversation, this.#answerIn(message, replyTo, conversation, questions));
+        : parseCommandInput(
+            this.#ctx,
+            conversation,
+            this.#answerIn(message, replyTo, conversation, questions),
+          );
     const refuseIfClosed = (): void => {
       const closure = command?.mode !== 'now' && this.refusals.closure(replyTo);
       if (closure) throw closure;
@@ -193,7 +198,7 @@ export class Intake {
       replyTo,
       attended,
       folder: source.local ? local?.folder : undefined,
-      ...(command ?? { kind: 'message', text: message.text, untrusted, mode: this.modeOf(conversation) }),
+      ...(command ?? { kind: 'message', text: message.text, untrusted, mode: this.queueMode(conversation) }),
     };
 
     await this.#ctx.use('store').batch(() => {
@@ -208,7 +213,7 @@ export class Intake {
       const encloses = !!background || attachments.some((file) => !file.needsTranscript) || undefined;
       inbox.accept({ ...input, background, encloses, quotes: quoted.length > 0 || undefined });
       if (problems.length > 0) this.#tell(source.account, message, 'files', problems.join('\n'));
-      if (isPrivate && !source.local) this.#people.noteOwnerIn(replyTo);
+      if (isPrivate && !source.local) this.#pairings.noteOwnerIn(replyTo);
     });
     if (attended) questions?.noteOwnerAt(replyTo);
   }

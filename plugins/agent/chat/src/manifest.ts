@@ -1,8 +1,14 @@
-import { defineManifest, json, perAgent, T } from '@claw/core/manifest';
+import type { ChannelHealth } from '@claw/core';
+import { defineManifest, flag, listOf, perAgent, T, text } from '@claw/core/manifest';
+import type { ListedPairing } from './operations.ts';
 
 const id = (description: string): T.TOptional<T.TUnsafe<string | number>> =>
   T.Optional(T.Unsafe<string | number>({ type: ['string', 'integer'], description }));
-const owner = T.Optional(T.Boolean({ description: 'this account is yours, with all your rights' }));
+const owner = flag('this account is yours, with all your rights');
+const sender = {
+  channel: T.String({ description: 'its key in config.yaml, such as telegram' }),
+  id: T.String({ description: 'their id on that platform' }),
+};
 
 const account = T.Object({
   agent: T.Optional(T.String({ description: 'The agent that answers here, unless a route says otherwise' })),
@@ -63,7 +69,6 @@ export default defineManifest({
     listeners: { 'task-replies': { event: 'finished', origins: ['automatic', 'guest', 'external'] } },
     checks: { channels: {} },
     daemons: { channels: {} },
-    methods: { 'chat.channels': { repeatable: true } },
     commands: {
       help: { description: 'List the commands', who: 'anyone' },
       status: { description: 'Show what the agent is doing', who: 'anyone' },
@@ -84,38 +89,45 @@ export default defineManifest({
       allow: { description: "Admit this group's members", usage: '[off]' },
       restart: { description: 'Restart the gateway', scriptable: true },
     },
-    cli: {
+    operations: {
       'channel list': {
         description: 'List the channels and their health',
-        options: T.Object({ json }),
+        output: listOf<ChannelHealth>(),
         example: 'claw channel list',
+        repeatable: true,
+        inStatus: 'channels',
       },
       'pair list': {
         description: 'List the people and groups that are admitted, and the codes that wait',
-        options: T.Object({ json }),
+        output: listOf<ListedPairing>(),
         example: 'claw pair list',
+        repeatable: true,
       },
+      // A chat can admit only guests. Making another owner takes the machine's own terminal.
       'pair approve': {
         description: 'Admit the sender who was given a pairing code',
-        arguments: '<code>',
-        options: T.Object({ owner }),
+        input: T.Object({ code: T.String({ description: 'the code that they were sent' }), owner }),
+        positional: ['code'],
+        terminalOnly: ['owner'],
         example: 'claw pair approve K7M2QX4P --owner',
       },
       'pair add': {
         description: 'Admit a sender or a group by their id on the platform',
-        arguments: '<channel> <id>',
-        options: T.Object({
+        input: T.Object({
+          ...sender,
           owner,
-          chat: T.Optional(T.String({ description: 'the id of their DM, so that claw can write first' })),
-          group: T.Optional(
-            T.Boolean({ description: "the id is a group's: admit its members, as /allow does" }),
-          ),
+          chat: text('the id of their DM, so that claw can write first'),
+          group: flag("the id is a group's: admit its members, as /allow does"),
         }),
+        positional: ['channel', 'id'],
+        terminalOnly: ['owner'],
+        confirm: true,
         example: 'claw pair add telegram 123456789',
       },
       'pair revoke': {
         description: 'Stop answering a sender or a group',
-        arguments: '<channel> <id>',
+        input: T.Object(sender),
+        positional: ['channel', 'id'],
         example: 'claw pair revoke telegram 123456789',
       },
     },

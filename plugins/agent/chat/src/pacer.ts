@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Address } from '@claw/core';
 
 /** How many requests a quiet chat may take at once. */
-const BURST = 3;
+const MAX_BURST_REQUESTS = 3;
 
 interface Debt {
   ms: number;
@@ -19,19 +19,19 @@ export class Pacer {
     this.#intervalMs = intervalMs;
   }
 
-  /** How long it is until the chat's next turn. */
+  /** How long it is until the chat may take another request. */
   waitMs(to: Address): number {
-    return Math.max(0, this.#debtMs(to) - (BURST - 1) * this.#intervalMs(to));
+    return Math.max(0, this.#debtMs(to) - (MAX_BURST_REQUESTS - 1) * this.#intervalMs(to));
   }
 
-  /** Waits for the chat's turn, and uses it. */
+  /** Waits until the chat may take a request, and counts one. */
   async take(to: Address): Promise<void> {
     const waitMs = this.waitMs(to);
     this.#owe(to, this.#debtMs(to) + this.#intervalMs(to));
     if (waitMs > 0) await sleep(waitMs);
   }
 
-  /** Uses a turn only if the chat is fully rested, so that a draft never delays a real message. */
+  /** Counts a request only if the chat has its whole burst left, so that a draft never delays a real message. */
   takeSpare(to: Address): boolean {
     if (this.#debtMs(to) > 0) return false;
     this.#owe(to, this.#intervalMs(to));
@@ -40,22 +40,22 @@ export class Pacer {
 
   /** Allows nothing in this chat for as long as the platform has asked. */
   hold(to: Address, ms: number): void {
-    this.#owe(to, Math.max(this.#debtMs(to), ms + (BURST - 1) * this.#intervalMs(to)));
+    this.#owe(to, Math.max(this.#debtMs(to), ms + (MAX_BURST_REQUESTS - 1) * this.#intervalMs(to)));
   }
 
   #debtMs({ chat }: Address): number {
     const debt = this.#debts.get(chat);
-    return debt ? leftOf(debt) : 0;
+    return debt ? remainingMs(debt) : 0;
   }
 
   #owe({ chat }: Address, ms: number): void {
-    for (const [other, debt] of this.#debts) if (leftOf(debt) === 0) this.#debts.delete(other);
+    for (const [other, debt] of this.#debts) if (remainingMs(debt) === 0) this.#debts.delete(other);
     if (ms > 0) this.#debts.set(chat, { ms, at: Date.now() });
   }
 }
 
 /** Nothing is owed once the clock has been set back. */
-function leftOf({ ms, at }: Debt): number {
+function remainingMs({ ms, at }: Debt): number {
   const passedMs = Date.now() - at;
   return passedMs < 0 ? 0 : Math.max(0, ms - passedMs);
 }

@@ -6,7 +6,7 @@ const TYPING_MS = 4000;
 const DRAFT_REFRESH_MS = 20_000;
 const MAX_TOOL_LINES = 5;
 
-export interface Screen {
+export interface PreviewTarget {
   typing(): void;
   /** Returns false when the chat has no room for a draft now. */
   draft(text: string): boolean;
@@ -17,15 +17,15 @@ export interface Screen {
  * lasts, so narration between tool calls never stays in the chat. A quick turn shows nothing.
  */
 export class Preview {
-  readonly #screen: Screen;
+  readonly #target: PreviewTarget;
   readonly #timer: NodeJS.Timeout;
   readonly #tools = new Map<string, string>();
   #text = '';
   #shown = { text: '', at: 0 };
   #typedAt = 0;
 
-  constructor(screen: Screen) {
-    this.#screen = screen;
+  constructor(target: PreviewTarget) {
+    this.#target = target;
     this.#timer = setInterval(() => this.#tick(), TICK_MS);
   }
 
@@ -44,10 +44,10 @@ export class Preview {
     const now = Date.now();
     if (Math.abs(now - this.#typedAt) >= TYPING_MS) {
       this.#typedAt = now;
-      this.#screen.typing();
+      this.#target.typing();
     }
     const text = this.#text.trim() || [...this.#tools.values()].slice(-MAX_TOOL_LINES).join('\n');
     const due = text !== this.#shown.text || Math.abs(now - this.#shown.at) >= DRAFT_REFRESH_MS;
-    if (text && due && this.#screen.draft(text)) this.#shown = { text, at: now };
+    if (text && due && this.#target.draft(text)) this.#shown = { text, at: now };
   }
 }

@@ -21,7 +21,7 @@ export function routeRemote(config: Config, arrival: Arrival): ConversationSpec 
   const route = config.routes.find((candidate) => matches(candidate, arrival));
   const agent = route?.agent ?? config.channels[account]?.agent ?? 'main';
   const shared = (...path: string[]): ConversationSpec => ({
-    id: idOf(agent, ...path),
+    id: joinId(agent, ...path),
     agent,
     audience: 'shared',
   });
@@ -34,7 +34,7 @@ export function routeRemote(config: Config, arrival: Arrival): ConversationSpec 
 
 export function routeLocal({ agent = 'main', conversation }: Inbound['local'] = {}): ConversationSpec {
   const usual = ownerConversation(agent);
-  return conversation ? { ...usual, id: `${usual.id}/${idOf(conversation)}` } : usual;
+  return conversation ? { ...usual, id: `${usual.id}/${joinId(conversation)}` } : usual;
 }
 
 function matches({ channel, chat, sender }: Config['routes'][number], arrival: Arrival): boolean {
@@ -48,6 +48,6 @@ function matches({ channel, chat, sender }: Config['routes'][number], arrival: A
 }
 
 /** Parts are escaped, so that no name can spell another conversation's id. */
-export function idOf(...parts: string[]): string {
+export function joinId(...parts: string[]): string {
   return parts.map((part) => encodeURIComponent(part.toWellFormed())).join('/');
 }

@@ -3,9 +3,9 @@ import { json } from 'node:stream/consumers';
 import type { AssistantMessage } from '@claw/core';
 import { isModelError } from '@claw/core/lib';
 import { repair } from '@claw/core/lib/engine';
-import { judge } from './guards.ts';
+import { askGuards } from './guards.ts';
 import { answerToPi, fromPi } from './messages.ts';
-import type { Briefing, Intent, BridgePiece, BridgeRequest } from './protocol.ts';
+import type { Briefing, ToolIntent, BridgePiece, BridgeRequest } from './protocol.ts';
 import type { TurnScope } from './scope.ts';
 import type { PiSession } from './session.ts';
 
@@ -32,8 +32,8 @@ export class Bridge {
   readonly serve: RequestListener = (request, response) => {
     if (request.method === 'GET') return void response.end(JSON.stringify(this.#briefing));
     if (request.method === 'PUT') {
-      return void bodyOf<Intent>(request)
-        .then(async (intent) => response.end(JSON.stringify(await judge(this.#scope, intent))))
+      return void bodyOf<ToolIntent>(request)
+        .then(async (intent) => response.end(JSON.stringify(await askGuards(this.#scope, intent))))
         .catch(() => response.destroy());
     }
 

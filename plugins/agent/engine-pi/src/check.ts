@@ -6,7 +6,7 @@ import type { Finding, Rights, TurnInfo } from '@claw/core';
 import { expandHome, forAgent, oneLine } from '@claw/core/lib';
 import { hasPlaceholder } from './command.ts';
 import { OFFLINE } from './process.ts';
-import { actorOf, type Ctx } from './scope.ts';
+import { piActor, type Ctx } from './scope.ts';
 
 const INSTALL = 'npm install -g @earendil-works/pi-coding-agent';
 const FIND_PROGRAM = 'type -P -- "$1"';
@@ -43,7 +43,7 @@ async function problemOf(ctx: Ctx, agent: string): Promise<Finding | undefined> 
     command: string,
     args: string[],
   ): Promise<string | undefined> => {
-    const actor = actorOf(turn, { ...rights, sandbox }, AbortSignal.timeout(20_000));
+    const actor = piActor(turn, { ...rights, sandbox }, AbortSignal.timeout(20_000));
     const running = await ctx
       .use('sandbox')
       .start(actor, { command, args, cwd: '/', env: OFFLINE })

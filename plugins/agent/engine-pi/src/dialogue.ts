@@ -7,8 +7,8 @@ import type { Display } from './display.ts';
 import type { PiTranscript } from './transcript.ts';
 import { answerFromPi, resultFromPi } from './messages.ts';
 import type { PiProcess } from './process.ts';
-import { messageOfInput, promptFor } from './prompt.ts';
-import type { Dialog, PiEvent, Reply, Written } from './protocol.ts';
+import { toUserMessage, buildPrompt } from './prompt.ts';
+import type { Dialog, PiEvent, RpcReply, PiAnswer } from './protocol.ts';
 import { MAX_TEXT_CHARS, type TurnScope } from './scope.ts';
 import type { PiSession } from './session.ts';
 
@@ -41,7 +41,7 @@ export class Dialogue {
     this.#parts = parts;
   }
 
-  async hold(): Promise<Ending> {
+  async run(): Promise<Ending> {
     const { ctx } = this.#parts.scope;
     this.#meters = await Promise.all(ctx.list('meters').map(({ name }) => ctx.load('meters', name)));
     try {
@@ -80,7 +80,7 @@ export class Dialogue {
       return event.title === STEP ? this.#step(event) : this.#onDialog(event);
   }
 
-  async #onReply({ id, command, success, error, data }: Reply): Promise<Ending | void> {
+  async #onReply({ id, command, success, error, data }: RpcReply): Promise<Ending | void> {
     if (!success) throw new Error(`pi refused the ${command}: ${error}`);
     if (command === 'get_state') return this.#prompt(!data?.messageCount);
     if (command === 'steer') return this.#resume(id!);
@@ -95,7 +95,7 @@ export class Dialogue {
     const { ctx, turn, config } = scope;
     const intro = (fresh || !config.sendSystemOnce) && config.sessionIntro;
     const carried = fresh && ctx.use('history').context(turn.conversation.id)?.summary?.note;
-    pi.send({ type: 'prompt', ...promptFor(transcript.unseen(fresh), [intro, carried]) });
+    pi.send({ type: 'prompt', ...buildPrompt(transcript.unseen(fresh), [intro, carried]) });
     this.#prompted = true;
   }
 
@@ -112,7 +112,7 @@ export class Dialogue {
     else transcript.record();
   }
 
-  async #onAnswer(message: Written): Promise<void> {
+  async #onAnswer(message: PiAnswer): Promise<void> {
     const { transcript, display, bridge } = this.#parts;
     const answer = answerFromPi(message, this.#redact);
     this.#failure = answer
@@ -152,12 +152,12 @@ export class Dialogue {
           status === 'pending' && input.mode === 'steer' && (input.limits || input.origin === 'external'),
       );
     const steering = ctx.use('store').transaction(() => {
-      const messages = (narrows ? [] : turn.takeSteering()).map((input) => messageOfInput(scope, input));
+      const messages = (narrows ? [] : turn.takeSteering()).map((input) => toUserMessage(scope, input));
       for (const message of messages) transcript.append(message);
       return messages;
     });
     if (steering.length === 0) this.#resume(id);
-    else pi.send({ type: 'steer', id, ...promptFor(steering) });
+    else pi.send({ type: 'steer', id, ...buildPrompt(steering) });
   }
 
   #resume(step: string): void {
@@ -195,7 +195,8 @@ export class Dialogue {
   async #passMeters(): Promise<void> {
     const request = this.#request();
     for (const meter of this.#meters) {
-      for (let hold; (hold = meter.before(request))?.until;) await unlessAborted(request.signal, hold.until);
+      for (let hold = meter.before(request); hold?.until; hold = meter.before(request))
+        await unlessAborted(request.signal, hold.until);
     }
   }
 

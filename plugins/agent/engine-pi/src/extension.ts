@@ -11,7 +11,7 @@ import {
   type Message,
 } from '@earendil-works/pi-ai';
 import type { ExtensionAPI } from '@earendil-works/pi-coding-agent';
-import type { Briefing, Intent, BridgePiece, BridgeRequest, Verdict, Written } from './protocol.ts';
+import type { Briefing, ToolIntent, BridgePiece, BridgeRequest, GuardVerdict, PiAnswer } from './protocol.ts';
 
 const FREE = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 };
 /** pi gives each command a process group of its own, which would outlive pi outside the sandbox. */
@@ -44,7 +44,7 @@ export default async function claw(pi: ExtensionAPI): Promise<void> {
   pi.on('before_agent_start', ({ systemPrompt }) => ({ systemPrompt: `${systemPrompt}\n\n${system}` }));
   // pi also blocks a call when this throws.
   pi.on('tool_call', async ({ toolName, input }) => {
-    const verdict = (await json(await ask('PUT', { tool: toolName, args: { ...input } }))) as Verdict;
+    const verdict = (await json(await ask('PUT', { tool: toolName, args: { ...input } }))) as GuardVerdict;
     if (toolName === 'bash') Object.assign(input, { command: LIFELINE + String(input.command) });
     return verdict;
   });
@@ -56,7 +56,7 @@ export default async function claw(pi: ExtensionAPI): Promise<void> {
 
 async function ask(
   method: string,
-  body?: BridgeRequest | Intent,
+  body?: BridgeRequest | ToolIntent,
   signal?: AbortSignal,
 ): Promise<IncomingMessage> {
   const asking = request(process.env.CLAW_CALLER_URL!, {
@@ -75,7 +75,7 @@ async function relay(
   signal?: AbortSignal,
 ): Promise<void> {
   const text = { type: 'text' as const, text: '' };
-  const partial: Written = {
+  const partial: PiAnswer = {
     role: 'assistant',
     content: [text],
     api: 'claw',
@@ -85,7 +85,7 @@ async function relay(
     stopReason: 'pending',
     timestamp: Date.now(),
   };
-  let ending: Partial<Written> = { stopReason: 'error', errorMessage: 'claw gave no answer.' };
+  let ending: Partial<PiAnswer> = { stopReason: 'error', errorMessage: 'claw gave no answer.' };
   try {
     const question = { system: getCurrentSystemPrompt(messages), tools: getCurrentTools(messages), messages };
     const input = await ask('POST', question, signal);

@@ -1,7 +1,7 @@
 import { messageOf } from '@claw/core/lib';
 import { passGuards } from '@claw/core/lib/engine';
-import type { Intent, Verdict } from './protocol.ts';
-import { actorOf, MAX_TEXT_CHARS, type TurnScope } from './scope.ts';
+import type { ToolIntent, GuardVerdict } from './protocol.ts';
+import { piActor, MAX_TEXT_CHARS, type TurnScope } from './scope.ts';
 
 /** Guards are written for claw's tools, so they see pi's under those names. */
 const NAMES = new Map([
@@ -11,11 +11,14 @@ const NAMES = new Map([
   ['grep', 'search'],
 ]);
 
-export async function judge({ ctx, turn, signal }: TurnScope, { tool, args }: Intent): Promise<Verdict> {
+export async function askGuards(
+  { ctx, turn, signal }: TurnScope,
+  { tool, args }: ToolIntent,
+): Promise<GuardVerdict> {
   try {
-    const actor = actorOf(turn, await ctx.use('policy').rights(turn), signal);
+    const actor = piActor(turn, await ctx.use('policy').rights(turn), signal);
     const call = { ...actor, turn, tools: [], outputLimit: MAX_TEXT_CHARS };
-    for (const each of tool === 'edit' ? editsIn(args) : [args])
+    for (const each of tool === 'edit' ? splitEdits(args) : [args])
       await passGuards(ctx, each, { ...call, id: crypto.randomUUID(), tool: NAMES.get(tool) ?? tool });
     return {};
   } catch (error) {
@@ -23,6 +26,10 @@ export async function judge({ ctx, turn, signal }: TurnScope, { tool, args }: In
   }
 }
 
-function editsIn({ path, edits }: Intent['args']): Intent['args'][] {
-  return (edits as Intent['args'][]).map(({ oldText, newText }) => ({ path, old: oldText, new: newText }));
+function splitEdits({ path, edits }: ToolIntent['args']): ToolIntent['args'][] {
+  return (edits as ToolIntent['args'][]).map(({ oldText, newText }) => ({
+    path,
+    old: oldText,
+    new: newText,
+  }));
 }

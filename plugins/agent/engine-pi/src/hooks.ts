@@ -3,7 +3,7 @@ import { messageOf } from '@claw/core/lib';
 import { isAvailable } from '@claw/core/lib/conversation';
 import type { TurnScope } from './scope.ts';
 
-export async function notesFor({ ctx, turn }: TurnScope, input: Input, rights: Rights): Promise<string[]> {
+export async function gatherNotes({ ctx, turn }: TurnScope, input: Input, rights: Rights): Promise<string[]> {
   const notes = await askHooks<Note | undefined>({ ctx, turn }, (hook) => hook.before?.(input, turn, rights));
   return notes.flatMap((note) =>
     note ? ctx.use('host').redact(typeof note === 'string' ? note : note.text) : [],

@@ -2,21 +2,24 @@
 import type { AssistantMessage, Attachment, Message, ToolMessage, UserMessage } from '@claw/core';
 import { imageType, MAX_IMAGE_BYTES } from '@claw/core/lib/conversation';
 import type * as pi from '@earendil-works/pi-ai';
-import type { Written } from './protocol.ts';
+import type { PiAnswer } from './protocol.ts';
 
-export interface Reader {
+export interface MessageConverter {
   redact(this: void, text: string): string;
   saveImage(this: void, bytes: Buffer, mime: string): Attachment;
 }
 
-export function fromPi(message: pi.Message, reader: Reader): Message | undefined {
+export function fromPi(message: pi.Message, reader: MessageConverter): Message | undefined {
   if (message.role === 'assistant') return answerFromPi(message, reader.redact);
   if (message.role === 'toolResult') return resultFromPi(message, reader);
   return message.role === 'user' ? { role: 'user', ...contentOf(message, reader) } : undefined;
 }
 
 /** What pi kept of a failed call is no message. */
-export function answerFromPi(message: Written, redact: Reader['redact']): AssistantMessage | undefined {
+export function answerFromPi(
+  message: PiAnswer,
+  redact: MessageConverter['redact'],
+): AssistantMessage | undefined {
   const { content, usage, stopReason, provider, model, claw } = message;
   if (stopReason === 'error' || stopReason === 'aborted') return undefined;
   const masked = (_: string, value: unknown): unknown => (typeof value === 'string' ? redact(value) : value);
@@ -40,7 +43,7 @@ export function answerFromPi(message: Written, redact: Reader['redact']): Assist
   };
 }
 
-export function resultFromPi(message: pi.ToolResultMessage, reader: Reader): ToolMessage {
+export function resultFromPi(message: pi.ToolResultMessage, reader: MessageConverter): ToolMessage {
   const { text, images } = contentOf(message, reader);
   return {
     role: 'tool',
@@ -51,7 +54,7 @@ export function resultFromPi(message: pi.ToolResultMessage, reader: Reader): Too
   };
 }
 
-export function answerToPi({ text, calls, usage, model, opaque }: AssistantMessage): Partial<Written> {
+export function answerToPi({ text, calls, usage, model, opaque }: AssistantMessage): Partial<PiAnswer> {
   const { input = 0, cached = 0, written = 0, output = 0 } = usage ?? {};
   const cost = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0, total: 0 };
   return {
@@ -61,7 +64,7 @@ export function answerToPi({ text, calls, usage, model, opaque }: AssistantMessa
         type: 'toolCall' as const,
         id,
         name,
-        arguments: parsed(args),
+        arguments: parseArguments(args),
       })),
     ],
     stopReason: calls.length > 0 ? 'toolUse' : 'stop',
@@ -78,7 +81,7 @@ export function answerToPi({ text, calls, usage, model, opaque }: AssistantMessa
 }
 
 /** Arguments that are no JSON object count as none, and pi tells the model what is missing. */
-export function parsed(args: string): pi.ToolCall['arguments'] {
+export function parseArguments(args: string): pi.ToolCall['arguments'] {
   try {
     return { ...JSON.parse(args) };
   } catch {
@@ -88,7 +91,7 @@ export function parsed(args: string): pi.ToolCall['arguments'] {
 
 function contentOf(
   { content }: pi.UserMessage | pi.ToolResultMessage,
-  reader: Reader,
+  reader: MessageConverter,
 ): Pick<UserMessage, 'text' | 'images'> {
   if (typeof content === 'string') return { text: reader.redact(content) };
   const images = content.flatMap((part) => {

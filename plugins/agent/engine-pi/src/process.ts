@@ -7,7 +7,7 @@ import { briefly, oneLine } from '@claw/core/lib';
 import split from 'split2';
 import { commandLine } from './command.ts';
 import type { PiEvent } from './protocol.ts';
-import { actorOf, type TurnScope } from './scope.ts';
+import { piActor, type TurnScope } from './scope.ts';
 import type { PiSession } from './session.ts';
 
 const LINES = { maxLength: 64 * 1024 * 1024, skipOverflow: true };
@@ -37,7 +37,7 @@ export class PiProcess {
       { path: extensions, write: false },
       { path: session.dir, write: true },
     ];
-    const actor = actorOf(turn, { ...rights, folders }, signal);
+    const actor = piActor(turn, { ...rights, folders }, signal);
     const values = {
       Body: turn.inputs.flatMap(({ background, text }) => [background || [], text].flat()).join('\n\n'),
       BodyStripped: turn.inputs.map(({ text }) => text.trim()).join('\n\n'),
@@ -78,7 +78,7 @@ export class PiProcess {
   }
 
   /** The end of what it wrote to stderr, once it has closed. */
-  lastWords(redact: (text: string) => string): string {
+  lastErrorOutput(redact: (text: string) => string): string {
     return oneLine(redact(this.#stderr).slice(-MAX_STDERR_CHARS).toWellFormed(), MAX_STDERR_CHARS);
   }
 

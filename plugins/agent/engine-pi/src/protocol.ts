@@ -3,7 +3,7 @@ import type { AssistantMessage, Message, Tool } from '@earendil-works/pi-ai';
 
 /** The records of pi's RPC mode that claw acts on. */
 export type PiEvent =
-  | Reply
+  | RpcReply
   | Dialog
   | { type: 'message_update'; assistantMessageEvent: { type: string; delta?: string } }
   | { type: 'message_end'; message: Message }
@@ -13,7 +13,7 @@ export type PiEvent =
   | { type: 'compaction_end'; errorMessage?: string }
   | { type: 'agent_settled' };
 
-export interface Reply {
+export interface RpcReply {
   type: 'response';
   id?: string;
   command: string;
@@ -40,13 +40,13 @@ export interface Briefing {
 }
 
 /** The body of a PUT: a call that pi is about to make. */
-export interface Intent {
+export interface ToolIntent {
   tool: string;
   args: Record<string, unknown>;
 }
 
 /** The answer to a PUT. */
-export interface Verdict {
+export interface GuardVerdict {
   block?: boolean;
   reason?: string;
 }
@@ -59,9 +59,9 @@ export interface BridgeRequest {
 }
 
 /** The lines of the answer to a POST: any deltas, then one ending. */
-export type BridgePiece = { delta: string } | { ending: Partial<Written> };
+export type BridgePiece = { delta: string } | { ending: Partial<PiAnswer> };
 
 /** `claw` stays in pi's session, so that the provider gets its reasoning and signatures back. */
-export interface Written extends AssistantMessage {
+export interface PiAnswer extends AssistantMessage {
   claw?: Pick<Answer, 'model' | 'opaque'>;
 }

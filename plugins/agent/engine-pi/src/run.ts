@@ -2,11 +2,11 @@ import type { Input } from '@claw/core';
 import { Bridge } from './bridge.ts';
 import { Dialogue } from './dialogue.ts';
 import { Display } from './display.ts';
-import { notesFor } from './hooks.ts';
+import { gatherNotes } from './hooks.ts';
 import { PiTranscript } from './transcript.ts';
-import { parsed } from './messages.ts';
+import { parseArguments } from './messages.ts';
 import { PiProcess } from './process.ts';
-import { messageOfInput, STOPPED, systemFor } from './prompt.ts';
+import { toUserMessage, STOPPED, buildSystemPrompt } from './prompt.ts';
 import type { TurnScope } from './scope.ts';
 import { PiSession } from './session.ts';
 
@@ -35,7 +35,7 @@ export class PiRun {
       return this.#interrupt('I was interrupted');
     if (turn.shouldPause()) return;
 
-    const system = await systemFor(this.#scope, await ctx.use('policy').rights(turn));
+    const system = await buildSystemPrompt(this.#scope, await ctx.use('policy').rights(turn));
     if (transcript.hasBegun) this.#session.markPaused(null);
     else await this.#admit(turn.inputs.filter(({ text, attachments }) => text !== '' || attachments?.length));
     if (transcript.hasBegun || transcript.unanswered) return this.#converse(system);
@@ -46,35 +46,33 @@ export class PiRun {
     const scope = this.#scope;
     const { ctx, turn } = scope;
     const rights = await ctx.use('policy').rights(turn);
-    const notes = await Promise.all(inputs.map((input) => notesFor(scope, input, rights)));
+    const notes = await Promise.all(inputs.map((input) => gatherNotes(scope, input, rights)));
     const left = this.#transcript.unanswered;
     if (left && ctx.use('inbox').receipt(left.turn)?.status === 'stopped') notes[0]?.unshift(STOPPED);
     ctx.use('store').transaction(() => {
-      inputs.forEach((input, index) => this.#transcript.append(messageOfInput(scope, input, notes[index])));
+      inputs.forEach((input, index) => this.#transcript.append(toUserMessage(scope, input, notes[index])));
     });
   }
 
   async #converse(system: string): Promise<void> {
-    const [scope, session, transcript, display] = [
-      this.#scope,
-      this.#session,
-      this.#transcript,
-      this.#display,
-    ];
+    const scope = this.#scope;
+    const session = this.#session;
+    const transcript = this.#transcript;
+    const display = this.#display;
     const { ctx, turn, signal } = scope;
     const [model] = ctx.use('modelChoices').of(turn.conversation).chain;
     const window = model ? await ctx.use('models').window(model) : UNKNOWN_WINDOW;
     const bridge = new Bridge(scope, session, { system, window });
     const pi = await PiProcess.start(scope, session, bridge.serve);
     try {
-      const ending = await new Dialogue({ scope, session, transcript, display, bridge, pi }).hold();
+      const ending = await new Dialogue({ scope, session, transcript, display, bridge, pi }).run();
       if (ending === 'paused') return session.markPaused(turn.id);
       await pi.close();
       if (ending === 'answered') return;
 
       signal.throwIfAborted();
       ctx.signal.throwIfAborted();
-      const why = pi.lastWords((text) => ctx.use('host').redact(text));
+      const why = pi.lastErrorOutput((text) => ctx.use('host').redact(text));
       if (ending === 'unstarted')
         throw new Error(
           `pi did not start: ${why || 'it gave no answer in RPC mode'}\n\`claw doctor\` checks its command.`,
@@ -93,7 +91,7 @@ export class PiRun {
 
   #interrupt(what: string): void {
     const cutOff = this.#transcript.openCalls.map(
-      (call) => `- ${this.#display.line(call.name, parsed(call.arguments))}`,
+      (call) => `- ${this.#display.line(call.name, parseArguments(call.arguments))}`,
     );
     const text = [
       cutOff.length > 0 ? `${what}, and I cannot tell whether this took effect:` : `${what}.`,

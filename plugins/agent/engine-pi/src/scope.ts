@@ -17,6 +17,6 @@ export interface TurnScope {
 }
 
 /** pi's tools read files and run commands, and claw sees neither until it is done. So pi is always exposed. */
-export function actorOf(turn: TurnInfo, rights: Rights, signal: AbortSignal): Actor {
+export function piActor(turn: TurnInfo, rights: Rights, signal: AbortSignal): Actor {
   return { turn, rights, signal, exposed: true };
 }

@@ -10,12 +10,12 @@ import { describeWorkspace, renderFile } from './sections.ts';
 export default function start(ctx: Context<typeof manifest>): void {
   const host = ctx.use('host');
 
-  ctx.add('sections', 'workspace', ({ conversation }, rights) => {
-    // At every turn, so that no command ever finds the name of a standing file free.
+  // It adds no text. It runs at every turn, so that no command ever finds the name of a standing file free.
+  ctx.add('sections', 'agent-folder', ({ conversation }): undefined => {
     completeAgentFolder(ctx, host.agentDir(conversation.agent));
     mkdirSync(conversation.workspace, { recursive: true, mode: 0o700 });
-    return describeWorkspace(conversation, rights);
   });
+  ctx.add('sections', 'workspace', ({ conversation }, rights) => describeWorkspace(conversation, rights));
   for (const name of PUBLIC_FILES) {
     ctx.add('sections', name, ({ conversation }) =>
       renderFile(join(host.agentDir(conversation.agent), name)),

@@ -28,7 +28,7 @@ export class BusyTimes {
       this.#save('UPDATE policy_busy_times SET until = ? WHERE until IS NULL');
   }
 
-  include(at: number): boolean {
+  includes(at: number): boolean {
     const sql = 'SELECT 1 FROM policy_busy_times WHERE (until IS NULL OR until >= ?) AND since <= ?';
     return !!this.#ctx.use('store').get(sql, Math.floor(at), Math.ceil(at) + MARGIN_MS);
   }

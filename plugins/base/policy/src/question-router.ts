@@ -23,7 +23,7 @@ export interface QuestionToShow {
   action: string;
   turn: TurnInfo;
   waitMs: number;
-  /** How long the chat app is left in peace. */
+  /** How long it stays out of the chat app while the owner is at a terminal or a page. */
   quietMs: number;
 }
 
@@ -51,8 +51,8 @@ export class QuestionRouter {
   readonly #parts: QuestionRouterParts;
   readonly #attendants = new Set<Attendant>();
   readonly #shown = new Map<string, ShownQuestion>();
-  /** When each chat last had a question taken away from under the owner's fingers. */
-  readonly #takenAt = new Map<string, number>();
+  /** When each chat last had a question withdrawn, which the owner may have been about to answer. */
+  readonly #withdrawnAt = new Map<string, number>();
   #owner?: { to: Address; at: number };
 
   constructor(parts: QuestionRouterParts) {
@@ -66,16 +66,16 @@ export class QuestionRouter {
   /** An owner who was there when the turn began can still open a terminal or a page. */
   canReach(turn: TurnInfo): boolean {
     const answerable = this.#attendantsOf(sourceOf(turn)).some(({ onlyWatches }) => !onlyWatches);
-    return answerable || !!spokenIn(turn) || !!this.#parts.outbox.latestChat();
+    return answerable || !!ownersChatOfTurn(turn) || !!this.#parts.outbox.latestChat();
   }
 
   /** Whether someone at this address is shown such a question, and can answer it. */
   isAttended(to: Address, source: Source): boolean {
-    return this.#attendantsOf(source).some((each) => !each.onlyWatches && sameChat(each.to, to));
+    return this.#attendantsOf(source).some((each) => !each.onlyWatches && isSameChat(each.to, to));
   }
 
-  takenAt({ channel, chat }: Address): number {
-    return this.#takenAt.get(addressKey({ channel, chat })) ?? -Infinity;
+  withdrawnAt({ channel, chat }: Address): number {
+    return this.#withdrawnAt.get(addressKey({ channel, chat })) ?? -Infinity;
   }
 
   attend(attendant: Attendant, signal: AbortSignal): void {
@@ -98,7 +98,7 @@ export class QuestionRouter {
     const shown: ShownQuestion = { ...showing, at: Date.now(), postings: [] };
     this.#route(shown);
     this.#shown.set(question.code, shown);
-    for (const attendant of this.#attendantsOf(question)) this.#contained(() => attendant.show(question));
+    for (const attendant of this.#attendantsOf(question)) this.#logIfFails(() => attendant.show(question));
   }
 
   settle(code: string, { allowed, text, by }: QuestionEnding): void {
@@ -112,30 +112,30 @@ export class QuestionRouter {
     const elsewhere = place ? `Answered ${place}. ${text}` : text;
 
     for (const attendant of this.#attendantsOf(shown.question)) {
-      const said = by && sameChat(attendant.to, by) ? text : elsewhere;
-      this.#contained(() => attendant.settle(shown.question, { allowed, text: said }));
+      const said = by && isSameChat(attendant.to, by) ? text : elsewhere;
+      this.#logIfFails(() => attendant.settle(shown.question, { allowed, text: said }));
     }
     for (const posting of shown.postings) {
-      if (by && sameChat(posting.to, by)) continue;
+      if (by && isSameChat(posting.to, by)) continue;
       // Where nobody has answered, the turn's own reply says what came of it.
       const isExplained =
-        !by && !allowed && replyAddresses(shown.turn.inputs).some((to) => sameChat(to, posting.to));
+        !by && !allowed && replyAddresses(shown.turn.inputs).some((to) => isSameChat(to, posting.to));
       const hasReply = isExplained && shown.turn.origin === 'owner';
-      this.#contained(() => this.#takeBack(shown, posting, hasReply ? undefined : elsewhere));
+      this.#logIfFails(() => this.#withdraw(shown, posting, hasReply ? undefined : elsewhere));
     }
   }
 
   summarise(command: TurnInfo): { turn: string; line: string }[] {
     const here = command.inputs[0]?.replyTo;
     return this.shown.map(({ question, postings }) => {
-      for (const { to, repeatedBy } of postings) if (here && sameChat(to, here)) repeatedBy.add(command.id);
+      for (const { to, repeatedBy } of postings) if (here && isSameChat(to, here)) repeatedBy.add(command.id);
       return { turn: question.turn, line: asLine(question) };
     });
   }
 
-  #takeBack({ action, at, waitMs }: ShownQuestion, { id, to }: Posting, note: string | undefined): void {
+  #withdraw({ action, at, waitMs }: ShownQuestion, { id, to }: Posting, note: string | undefined): void {
     const { outbox } = this.#parts;
-    this.#takenAt.set(addressKey({ channel: to.channel, chat: to.chat }), Date.now());
+    this.#withdrawnAt.set(addressKey({ channel: to.channel, chat: to.chat }), Date.now());
     // One that never got through in time is left to expire, so that the owner hears of that.
     const isLate = Date.now() >= at + waitMs;
     if (!isLate && outbox.withdraw(id, 'the question was settled first')) return;
@@ -148,7 +148,7 @@ export class QuestionRouter {
   }
 
   #routeAll(): void {
-    for (const shown of this.shown) this.#contained(() => this.#route(shown));
+    for (const shown of this.shown) this.#logIfFails(() => this.#route(shown));
   }
 
   /** Sends the question to the chats that should have it by now. */
@@ -158,11 +158,11 @@ export class QuestionRouter {
     clearTimeout(shown.timer);
     const quietMs = this.#quietUntil(shown) - Date.now();
     if (quietMs > 0) {
-      shown.timer = setTimeout(() => this.#contained(() => this.#route(shown)), quietMs);
+      shown.timer = setTimeout(() => this.#logIfFails(() => this.#route(shown)), quietMs);
       return;
     }
-    for (const to of [spokenIn(turn), outbox.latestChat()]) {
-      if (!to || this.#parts.showsQuestions(to.channel) || postings.some((each) => sameChat(each.to, to)))
+    for (const to of [ownersChatOfTurn(turn), outbox.latestChat()]) {
+      if (!to || this.#parts.showsQuestions(to.channel) || postings.some((each) => isSameChat(each.to, to)))
         continue;
       const id = `${turn.id}#approval.${question.code}.${postings.length}`;
       outbox.post({ id, to, turn: turn.id, expiresAt: shown.at + shown.waitMs, ...asMessage(question) });
@@ -183,8 +183,8 @@ export class QuestionRouter {
     return [...this.#attendants].filter((attendant) => wants(attendant, source));
   }
 
-  /** One place that fails must not keep a question, or its answer, from the others. */
-  #contained(work: () => void): void {
+  /** One attendant or chat that fails must not keep a question, or its answer, from the others. */
+  #logIfFails(work: () => void): void {
     try {
       work();
     } catch (error) {
@@ -193,7 +193,7 @@ export class QuestionRouter {
   }
 }
 
-export function sameChat(one: Address, other: Address): boolean {
+export function isSameChat(one: Address, other: Address): boolean {
   return one.channel === other.channel && one.chat === other.chat;
 }
 
@@ -206,6 +206,6 @@ function wants({ awaiting }: Attendant, { conversation, turn }: Source): boolean
   return awaiting.mode === 'now' ? awaiting.id === turn : awaiting.conversation === conversation;
 }
 
-function spokenIn({ inputs }: TurnInfo): Address | undefined {
+function ownersChatOfTurn({ inputs }: TurnInfo): Address | undefined {
   return inputs.findLast(({ origin, attended }) => origin === 'owner' && attended)?.replyTo;
 }

@@ -1,6 +1,6 @@
 import type { Outbox, TypedMessage } from '@claw/core';
 import { answerIn } from '@claw/core/lib/conversation';
-import { type QuestionRouter, type Posting, sameChat, type ShownQuestion } from './question-router.ts';
+import { type QuestionRouter, type Posting, isSameChat, type ShownQuestion } from './question-router.ts';
 
 /** An answer that comes this soon after one question has taken another's place may be meant for the first. */
 const CROSSING_MS = 3000;
@@ -26,7 +26,7 @@ export function commandFor(
 
   const { to, quote, conversation } = message;
   const here = router.shown.flatMap((shown) =>
-    shown.postings.flatMap((posting) => (sameChat(posting.to, to) ? { shown, posting } : [])),
+    shown.postings.flatMap((posting) => (isSameChat(posting.to, to) ? { shown, posting } : [])),
   );
   const quoted = here.filter(({ shown }) => quote?.includes(shown.question.code));
   if (quoted.length === 1) return answering(quoted[0]!.shown.question.code);
@@ -58,5 +58,5 @@ function couldHaveRead(
 ): boolean {
   if (repeatedBy.size > 0) return true;
   if (to.thread !== message.to.thread || (message.writtenAt ?? Infinity) < at) return false;
-  return at - router.takenAt(to) > STILL_READING_MS || Date.now() - at >= CROSSING_MS;
+  return at - router.withdrawnAt(to) > STILL_READING_MS || Date.now() - at >= CROSSING_MS;
 }

@@ -79,7 +79,7 @@ export class WebAccess {
     const wasSent = actor.turn.inputs.some(({ attachments }) =>
       attachments?.some((file) => file.path === path),
     );
-    if (wasSent || !this.#busyTimes.include(statSync(path).ctimeMs)) this.showed(actor, urlsIn(text), []);
+    if (wasSent || !this.#busyTimes.includes(statSync(path).ctimeMs)) this.showed(actor, urlsIn(text), []);
   }
 
   reach(actor: Actor, destination: Destination): Promise<string[]> {

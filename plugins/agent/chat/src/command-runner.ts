@@ -15,7 +15,7 @@ import type manifest from './manifest.ts';
  * The command that a message is, if it is one. A command goes through the inbox like any message, so it too is
  * durable and runs once.
  */
-export function commandIn(
+export function parseCommandInput(
   ctx: Context<typeof manifest>,
   { agent }: Conversation,
   { text: given, untrusted, enclosed }: Inbound,
@@ -38,7 +38,7 @@ export function commandIn(
 }
 
 /** Why the sender of this turn may not use a command, if they may not. */
-export function barred(
+export function whyRefused(
   { who = 'owner', scriptable }: ChatCommandDeclaration,
   turn: Turn,
 ): string | undefined {
@@ -46,13 +46,13 @@ export function barred(
   if (turn.origin !== 'owner') return 'Only the owner can use that command.';
   if (turn.inputs[0]!.untrusted && !scriptable)
     return 'That command counts only when you type it, and this one was piped in. Type it in the chat, or give it as the words of `claw ask`.';
-  return who === 'private' && !ownerIsAlone(turn)
+  return who === 'private' && !isOwnerAlone(turn)
     ? 'That command works only in your private chat.'
     : undefined;
 }
 
 /** With `scope: global` the owner's own DM is a shared conversation, but a reply there goes to them alone. */
-export function ownerIsAlone({ conversation, inputs }: Turn): boolean {
+export function isOwnerAlone({ conversation, inputs }: Turn): boolean {
   return conversation.audience === 'private' || !!inputs[0]!.attended;
 }
 
@@ -67,7 +67,7 @@ export function commandRunner(ctx: Context<typeof manifest>): TaskRunner<Command
     }
 
     if (!command) return turn.finish({ status: 'failed', text: `There is no /${name} command any more.` });
-    const problem = barred(command.declaration, turn);
+    const problem = whyRefused(command.declaration, turn);
     turn.finish(
       problem ? { status: 'failed', text: problem } : { status: 'answered', text: await command.run(turn) },
     );

@@ -1,0 +1,79 @@
+import type { ChannelHealth, Context, OperationHandlers } from '@claw/core';
+import { expectedSenderId, kindOf } from '@claw/core/lib';
+import { table } from '@claw/core/lib/operations';
+import type manifest from './manifest.ts';
+import type { AdmittedSender, Pairings } from './pairings.ts';
+
+export interface ListedPairing extends Pick<AdmittedSender, 'channel' | 'id' | 'name'> {
+  role: AdmittedSender['role'] | 'waiting';
+  code?: string;
+}
+
+export default function operations(
+  ctx: Context<typeof manifest>,
+  pairings: Pairings,
+  health: () => ChannelHealth[],
+): OperationHandlers<typeof manifest> {
+  return {
+    'channel list': {
+      run: health,
+      show: (channels) =>
+        table(channels, {
+          empty: 'No channel is set up. `claw channel add --help` lists the kinds.',
+          header: ['CHANNEL', 'STATE', 'LAST RECEIVE', ''],
+          row: ({ name, state, lastReceiveAt = '-', problem = '' }) => [
+            name,
+            state,
+            lastReceiveAt,
+            state === 'stopped' ? 'Run `claw gateway start`.' : problem,
+          ],
+        }),
+    },
+    'pair list': { run: () => listPairings(pairings), show: showPairings },
+    'pair approve': ({ code, owner }) => approveCode(pairings, code, owner),
+    'pair add'({ channel, id, owner, chat, group }) {
+      if (!(channel in ctx.config.channels))
+        throw new Error(`There is no channel "${channel}". See \`claw channel list\`.`);
+      const unknown = { channel, id, name: '', chat: null };
+      if (group) {
+        if (owner || chat) throw new Error('--group goes with neither --owner nor --chat.');
+        pairings.admit({ ...unknown, role: 'group' });
+        return `Admitted the group ${id} on ${channel}.`;
+      }
+      const expected = expectedSenderId(id, kindOf(channel, ctx.list('channels'))?.declaration);
+      if (expected) throw new Error(`An id on ${channel} must be ${expected}.`);
+      const sender = pairings.get(channel, id) ?? unknown;
+      pairings.admit({ ...sender, chat: chat || sender.chat, role: owner ? 'owner' : 'guest' });
+      return describeAdmission(sender, owner);
+    },
+    'pair revoke'({ channel, id }) {
+      if (!pairings.revoke(channel, id)) throw new Error(`${id} is not admitted on ${channel}.`);
+      return `${id} on ${channel} is no longer admitted.`;
+    },
+  };
+}
+
+export function listPairings(pairings: Pairings): ListedPairing[] {
+  return [
+    ...pairings.list().map(({ channel, id, name, role }) => ({ channel, id, name, role })),
+    ...pairings
+      .waiting()
+      .map(({ channel, id, name, code }) => ({ channel, id, name, role: 'waiting' as const, code })),
+  ];
+}
+
+export function showPairings(listed: ListedPairing[]): string {
+  return table(listed, {
+    empty: 'Nobody is paired or waiting. Whoever writes to one of your channels gets a code.',
+    header: ['CHANNEL', 'ID', 'ROLE', 'NAME'],
+    row: ({ channel, id, role, name, code }) => [channel, id, code ? `waiting with ${code}` : role, name],
+  });
+}
+
+export function approveCode(pairings: Pairings, code: string, owner = false): string {
+  return describeAdmission(pairings.approve(code, owner ? 'owner' : 'guest'), owner);
+}
+
+function describeAdmission({ channel, id }: Pick<AdmittedSender, 'channel' | 'id'>, owner?: boolean): string {
+  return `Admitted ${id} on ${channel} as ${owner ? 'the owner' : 'a guest'}.`;
+}
