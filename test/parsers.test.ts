@@ -12,7 +12,7 @@ import { expandSkill, parseSkill, reviseSkill } from '@claw/core/lib/skill';
 import { tempDir } from '@claw/core/testing';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { readValue } from '../cli/src/config-file.ts';
+import { readValue } from '../cli/src/config/file.ts';
 import { parseCommand } from '../plugins/agent/chat/src/command-catalogue.ts';
 import { parseDefinition } from '../plugins/automation/eyes/src/definition.ts';
 import { definition } from '../plugins/automation/eyes/test/support.ts';

@@ -4,7 +4,7 @@ import type { Events, Host, Instance, Log, Schema } from '@claw/core';
 import { Kernel, type PluginPackage, secretsNamedIn, validate } from '@claw/core/kernel';
 import { isConfigured, kindOf, messageOf, nearest, unlessMissing } from '@claw/core/lib';
 import { createOperations } from '@claw/core/lib/operations';
-import { createConfig } from './config-service.ts';
+import { createConfig } from './config/service.ts';
 import { recordFailure } from './failures.ts';
 import { CLAW_COMMAND, HOST_ID, INSTALL_DIR, VERSION } from './install.ts';
 import { openLog } from './log.ts';
@@ -13,7 +13,7 @@ import { hostHandlers } from './operations/index.ts';
 import { folderName, terminalEntryOf } from './packages.ts';
 import type { Paths } from './paths.ts';
 import type { Profile } from './profile.ts';
-import type { Session } from './session.ts';
+import type { CommandSession } from './command-session.ts';
 
 /** What differs between the gateway, a command that holds the home, and a terminal. */
 export interface ProcessRole extends Pick<Host, 'role' | 'ready' | 'restart'> {
@@ -21,7 +21,7 @@ export interface ProcessRole extends Pick<Host, 'role' | 'ready' | 'restart'> {
   configFault?(): string | undefined;
 }
 
-export function commandDuty(role: 'command' | 'terminal'): ProcessRole {
+export function commandRole(role: 'command' | 'terminal'): ProcessRole {
   return {
     role,
     ready: () => false,
@@ -36,11 +36,11 @@ export interface BootOptions {
   /** Whether `claw plugin list` is to show how its plugins fared. It is, by default. */
   recordsFailures?: boolean;
   /** The command line that this kernel runs. Only then does it have the terminal entry points. */
-  session?: Session;
+  session?: CommandSession;
 }
 
 /** A kernel over the profile's enabled plugins. None of them is imported until it is needed. */
-export function boot(profile: Profile, role: ProcessRole, options: BootOptions = {}): Kernel {
+export function boot(profile: Profile, processRole: ProcessRole, options: BootOptions = {}): Kernel {
   const { onActivity, session, recordsFailures = true } = options;
   const { paths, secrets } = profile;
   const packages = profile.packages.filter((found) => profile.isEnabled(found));
@@ -58,13 +58,15 @@ export function boot(profile: Profile, role: ProcessRole, options: BootOptions =
       contributes: { checks: { home: {}, database: {} }, operations: hostOperations },
     },
     load: async () => (ctx) => {
-      ctx.provide('host', createHost(profile, kernel, role));
+      ctx.provide('host', createHost(profile, kernel, processRole));
       ctx.provide('config', createConfig(profile));
       ctx.provide('operations', createOperations(ctx, validate));
       if (session) ctx.provide('homeClient', session.homeClient);
       for (const [name, operation] of hostHandlers({ profile, kernel }, session))
         ctx.add('operations', name, operation);
-      ctx.add('checks', 'home', async () => (await import('./checks.ts')).checkHome(profile, kernel, role));
+      ctx.add('checks', 'home', async () =>
+        (await import('./checks.ts')).checkHome(profile, kernel, processRole),
+      );
       ctx.add('checks', 'database', async () => (await import('./checks.ts')).checkDatabases(profile));
       if (onActivity) ctx.on('activity', onActivity);
     },
@@ -73,7 +75,7 @@ export function boot(profile: Profile, role: ProcessRole, options: BootOptions =
     packages: [host, ...packages, ...(session ? packages.flatMap(terminalEntryOf) : [])],
     config: { name: paths.config, values: profile.values },
     secrets,
-    log: (plugin) => logFor(profile, role, plugin),
+    log: (plugin) => logFor(profile, processRole, plugin),
     dataDir: (plugin, part) => {
       const dir = join(dataDirOf(paths, plugin), part);
       mkdirSync(dir, { recursive: true, mode: 0o700 });
@@ -103,7 +105,7 @@ function dataDirOf({ state }: Paths, plugin: string): string {
   return join(state, 'plugins', folderName(plugin));
 }
 
-function createHost(profile: Profile, kernel: Kernel, role: ProcessRole): Host {
+function createHost(profile: Profile, kernel: Kernel, processRole: ProcessRole): Host {
   const { paths, secrets } = profile;
   const section = (point: string): Record<string, object> => ({ ...(profile.values[point] as object) });
 
@@ -142,14 +144,14 @@ function createHost(profile: Profile, kernel: Kernel, role: ProcessRole): Host {
   }
 
   return {
-    ...role,
+    ...processRole,
     version: VERSION,
     home: paths.home,
     configFile: paths.config,
     installDir: INSTALL_DIR,
     command: CLAW_COMMAND,
     async notifyOwner(id, text) {
-      const log = logFor(profile, role, HOST_ID);
+      const log = logFor(profile, processRole, HOST_ID);
       log.error(text);
       try {
         (await kernel.find('outbox'))?.notifyOwner(id, text);

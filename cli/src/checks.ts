@@ -4,7 +4,7 @@ import type { Kernel } from '@claw/core/kernel';
 import { misnamed, shellQuote } from '@claw/core/lib';
 import { databaseFiles, REPAIR_ADVICE } from '@claw/core/lib/database';
 import type { ProcessRole } from './boot.ts';
-import { invalidValues, type SchemaNode } from './config-schema.ts';
+import { invalidValues, type SchemaNode } from './config/schema.ts';
 import { freeMiB, MIN_FREE_MIB } from './database/snapshots.ts';
 import { pluginProblems } from './failures.ts';
 import type { Paths } from './paths.ts';
@@ -13,9 +13,9 @@ import { Profile } from './profile.ts';
 export { checkDatabases } from './database/findings.ts';
 
 /** What only the host can see: the config file, the plugins, and the home's modes and disk. */
-export function checkHome(running: Profile, kernel: Kernel, role: ProcessRole): Finding[] {
+export function checkHome(running: Profile, kernel: Kernel, processRole: ProcessRole): Finding[] {
   const { paths } = running;
-  const config = checkConfig(new Profile(paths), role);
+  const config = checkConfig(new Profile(paths), processRole);
   const files = [
     ...config,
     ...checkSecrets(running),
@@ -24,9 +24,9 @@ export function checkHome(running: Profile, kernel: Kernel, role: ProcessRole): 
   return [...files, ...checkPlugins(running, kernel), ...checkModes(paths), ...checkDisk(paths)];
 }
 
-function checkConfig(profile: Profile, role: ProcessRole): Finding[] {
+function checkConfig(profile: Profile, processRole: ProcessRole): Finding[] {
   const { config } = profile.paths;
-  const fault = role.configFault?.();
+  const fault = processRole.configFault?.();
   const problems = fault ? [fault] : profile.problems().map((problem) => `${config}: ${problem}`);
   const fix = `Correct it in ${config}.${fault ? ' Until then the gateway runs on the last good config.' : ''}`;
   return problems.map((problem) => ({ problem, fix }));

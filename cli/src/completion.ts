@@ -1,8 +1,8 @@
 import type { Command } from 'commander';
-import type { HostCommand } from './commands/command.ts';
+import type { completionOperations, HandlersOf } from './operations/declarations.ts';
 
 /** Each asks claw at the time, so the commands of a new plugin are there at once. With no match, files complete. */
-const SCRIPTS: Record<string, string> = {
+const SCRIPTS = {
   bash: `_claw() { COMPREPLY=($(claw __complete "\${COMP_WORDS[@]:1:COMP_CWORD}" 2>/dev/null)); }
 complete -o default -F _claw claw`,
   zsh: `_claw() { compadd -- \${(f)"$(claw __complete "\${(@)words[2,CURRENT]}" 2>/dev/null)"} || _files; }
@@ -14,11 +14,9 @@ end
 complete -c claw -f -a '(__claw_complete)'`,
 };
 
-export const completion: HostCommand = ({ args: [shell], print }) => {
-  if (!Object.hasOwn(SCRIPTS, shell!))
-    throw new Error(`The shell must be one of ${Object.keys(SCRIPTS).join(', ')}.`);
-  print(SCRIPTS[shell!]!);
-};
+export default function operations(): HandlersOf<typeof completionOperations> {
+  return { completion: ({ shell }) => SCRIPTS[shell] };
+}
 
 /** What the last of `words`, which is being typed, could become. */
 export function completions(program: Command, words: string[]): string[] {

@@ -4,9 +4,11 @@ import type { Log } from '@claw/core';
 import { clip, unlessMissing } from '@claw/core/lib';
 
 const FORMAT = 1;
-const ROTATE_BYTES = 5 * 1024 * 1024;
+/** @limit The size of one of the log's four files. */
+const MAX_LOG_BYTES = 5 * 1024 * 1024;
 const OLDER_FILES = 3;
-const MAX_MESSAGE = 16_000;
+/** @limit The length of a message in the log. */
+const MAX_MESSAGE_CHARS = 16_000;
 
 /** One line of the log. */
 export interface LogEntry {
@@ -26,7 +28,7 @@ export interface LogOptions {
 
 export function openLog(plugin: string, options: LogOptions): Log {
   const writer = (level: keyof Log) => (text: string) => {
-    const message = clip(options.redact(text), MAX_MESSAGE);
+    const message = clip(options.redact(text), MAX_MESSAGE_CHARS);
     const entry: LogEntry = { v: FORMAT, time: new Date().toISOString(), level, plugin, message };
     if (options.echo) process.stderr.write(`${describeEntry(entry)}\n`);
     append(options.file, `${JSON.stringify(entry)}\n`);
@@ -49,7 +51,7 @@ function append(file: string, line: string): void {
   try {
     const size = statSync(file, { throwIfNoEntry: false })?.size;
     if (size === undefined) mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
-    else if (size > ROTATE_BYTES) rotate(logFiles(file));
+    else if (size > MAX_LOG_BYTES) rotate(logFiles(file));
     appendFileSync(file, line, { mode: 0o600 });
   } catch {
     // A full disk must not turn the report of one failure into another.

@@ -1,12 +1,12 @@
 import { clip, oneLine } from '@claw/core/lib';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { Mask } from './mask.ts';
+import { SecretMask } from './mask.ts';
 
 const KEY = 'sk-proj-Qw7+Er8/Ty9"Ui0\\Op1 As2s';
 
 function maskOf(...values) {
-  const mask = new Mask();
+  const mask = new SecretMask();
   for (const [index, value] of values.entries()) mask.add(`KEY${index}`, value);
   return mask;
 }

@@ -1,15 +1,16 @@
 import type { Host } from '@claw/core';
 import { oneLine } from '@claw/core/lib';
 
-/** Masking a shorter value, such as "ollama", would damage ordinary text. */
-const MIN_MASKED = 8;
+// Masking a shorter value, such as "ollama", would damage ordinary text.
+/** @limit The length of a secret that is masked. */
+const MIN_MASKED_CHARS = 8;
 /** Where claw shortens a text, it leaves this. */
 const CUT = '…';
 /** A shorter part of a secret may be a start that many share, such as `sk-proj-`. */
-const MIN_PART = 12;
+const MIN_PART_CHARS = 12;
 /** Each part holds a whole block, so only those are looked for. */
-const BLOCK = MIN_PART / 2;
-const MAX_KEY = 128;
+const BLOCK = MIN_PART_CHARS / 2;
+const MAX_KEY_CHARS = 128;
 /** Letters and digits that are mixed as no name or date mixes them. */
 const GENERATED =
   /[a-zA-Z]\d{1,8}[a-zA-Z]{1,8}\d|\d[a-zA-Z]{1,8}\d{1,8}[a-zA-Z]|(?:[a-z][A-Z\d]{1,4}[a-z]?){3}/;
@@ -17,13 +18,13 @@ const GENERATED =
 type Span = [start: number, end: number];
 
 /** Hides secrets in text. A replaced value stays known, since it may still be live. */
-export class Mask {
+export class SecretMask {
   /** Each spelling of a secret with what stands for it, the longest first. */
   #entries: [spelling: string, label: string][] = [];
   readonly #values = new Set<string>();
 
   add(name: string, value: string): void {
-    if (value.length < MIN_MASKED || this.#values.has(value)) return;
+    if (value.length < MIN_MASKED_CHARS || this.#values.has(value)) return;
     this.#values.add(value);
     const added = spellingsOf(value).map((spelling): [string, string] => [spelling, `[secret ${name}]`]);
     this.#entries = [...this.#entries, ...added].toSorted(([a], [b]) => b.length - a.length);
@@ -62,16 +63,16 @@ function spellingsOf(value: string): string[] {
     value.replaceAll(/[\\*_`[\]]/g, '\\$&'),
   ];
   return [...new Set([value, ...encoded, oneLine(value, Infinity)])].filter(
-    ({ length }) => length >= MIN_MASKED,
+    ({ length }) => length >= MIN_MASKED_CHARS,
   );
 }
 
 /** The long parts of a secret that stand beside a cut, or that no other text would hold by chance. */
 function partsIn(text: string, secret: string): Span[] {
   // Long secrets, such as signed tokens and PEM keys, share whole lines with their like.
-  const isLong = secret.length > MAX_KEY;
+  const isLong = secret.length > MAX_KEY_CHARS;
   return sharedRuns(text, secret, isLong).filter(([start, end]) => {
-    if (end - start < MIN_PART) return false;
+    if (end - start < MIN_PART_CHARS) return false;
     return (
       text[start - 1] === CUT || text[end] === CUT || (!isLong && GENERATED.test(text.slice(start, end)))
     );

@@ -1,7 +1,7 @@
 // The command line's form of an operation.
 import type { CliDeclaration, OperationDeclaration } from '@claw/core';
 import { flagsOf, propertiesOf, readPositionals, usageOf } from '@claw/core/lib/operations';
-import type { Given, Session } from './session.ts';
+import type { ParsedWords, CommandSession } from './command-session.ts';
 
 const JSON_FLAG = { type: 'boolean', description: 'print JSON' };
 
@@ -20,10 +20,10 @@ export function asCliDeclaration(name: string, declaration: OperationDeclaration
 
 /** An operation that declares `json` itself gives that flag its own meaning, and its text is what is printed. */
 export function runAsCommand(
-  session: Session,
+  session: CommandSession,
   name: string,
   declaration: OperationDeclaration,
-  { args, options }: Given,
+  { args, options }: ParsedWords,
 ): Promise<number> {
   const properties = propertiesOf(declaration.input);
   const flags = Object.entries(options).filter(([key]) => Object.hasOwn(properties, key));

@@ -1,7 +1,7 @@
 import { statSync } from 'node:fs';
 import type { Manifest } from '@claw/core';
 import { checkManifest } from '@claw/core/kernel';
-import { type Change, editConfig, readConfig, type Values } from './config-file.ts';
+import { type Change, editConfig, readConfig, type Values } from './config/file.ts';
 import {
   configSchemasOf,
   hostSchema,
@@ -9,8 +9,8 @@ import {
   pluginsSchema,
   type SchemaNode,
   unknownKeys,
-} from './config-schema.ts';
-import { editAlone } from './home/lock.ts';
+} from './config/schema.ts';
+import { editExclusively } from './home/lock.ts';
 import { HOST_ID } from './install.ts';
 import { findPackages, type FoundPackage } from './packages.ts';
 import type { Paths } from './paths.ts';
@@ -102,7 +102,7 @@ export class Profile {
       const added = this.problems(values).filter((problem) => !known.has(problem));
       if (added.length > 0) throw new Error(`${this.paths.config} was not changed: ${added.join('; ')}`);
     };
-    editAlone(this.paths, () => editConfig(this.paths.config, this.schemas(), changes, check));
+    editExclusively(this.paths, () => editConfig(this.paths.config, this.schemas(), changes, check));
     this.changed = true;
   }
 }

@@ -4,19 +4,18 @@ import { validate } from '@claw/core/kernel';
 import { codeOf, messageOf } from '@claw/core/lib';
 import { flagOf, propertiesOf, type PropertySchema, readWord } from '@claw/core/lib/operations';
 import { Command, CommanderError, Option } from 'commander';
-import { hostCommands } from './commands/index.ts';
 import { HomeConnection } from './home/connection.ts';
 import { whyReadOnly } from './home/lock.ts';
 import { VERSION } from './install.ts';
 import { asCliDeclaration, runAsCommand } from './operation-command.ts';
 import { pathsFor } from './paths.ts';
-import { type Given, Session } from './session.ts';
+import { type ParsedWords, CommandSession } from './command-session.ts';
 
 /** A command as the parser sees it. */
 interface Entry {
   name: string;
   declaration: CliDeclaration;
-  run: (given: Given) => Promise<number>;
+  run: (given: ParsedWords) => Promise<number>;
   /** An operation's input is checked where it runs. */
   checksItself?: boolean;
 }
@@ -39,7 +38,7 @@ export async function runProgram(argv: string[]): Promise<number> {
   const words = operands.length + unknown.length > 0 ? argv : ['chat', ...argv];
 
   async function run(line: string[]): Promise<number> {
-    const session = new Session(paths, client, run);
+    const session = new CommandSession(paths, client, run);
     try {
       return await parseAndRun(session, line);
     } catch (error) {
@@ -71,7 +70,7 @@ function globalOptions(command: Command): Command {
   return command.option('--config <path>', 'use another config file');
 }
 
-async function parseAndRun(session: Session, argv: string[]): Promise<number> {
+async function parseAndRun(session: CommandSession, argv: string[]): Promise<number> {
   const program = globalOptions(new Command('claw'))
     .description('Your own AI agent. With no command, claw opens the chat.')
     .version(VERSION)
@@ -101,29 +100,24 @@ async function parseAndRun(session: Session, argv: string[]): Promise<number> {
   return code;
 }
 
-function entries(session: Session): Entry[] {
-  const own = Object.entries(hostCommands).map(([name, { load, ...declaration }]) => ({
-    name,
-    declaration,
-    run: async (given: Given) => (await (await load())(session.cliRun(given), session)) ?? 0,
-  }));
+function entries(session: CommandSession): Entry[] {
   const contributed = session.kernel.list('cli').flatMap(({ name, declaration }) => {
-    const run = (given: Given): Promise<number> => session.runCommand(name, declaration, given);
+    const run = (given: ParsedWords): Promise<number> => session.runCommand(name, declaration, given);
     return declaration.each ? expand(session, { name, declaration, run }) : [{ name, declaration, run }];
   });
   const operations = session.kernel.list('operations').map(({ name, declaration }) => ({
     name,
     declaration: asCliDeclaration(name, declaration),
-    run: (given: Given) => runAsCommand(session, name, declaration, given),
+    run: (given: ParsedWords) => runAsCommand(session, name, declaration, given),
     checksItself: true,
   }));
   // Of two with one name the first is kept, so no plugin takes over one of the host's.
-  const byName = Map.groupBy<string, Entry>([...own, ...operations, ...contributed], ({ name }) => name);
+  const byName = Map.groupBy<string, Entry>([...operations, ...contributed], ({ name }) => name);
   return Array.from(byName.values(), ([first]) => first!);
 }
 
 /** Turns `channel add` into `channel add telegram` and its like. */
-function expand(session: Session, { name, declaration, run }: Entry): Entry[] {
+function expand(session: CommandSession, { name, declaration, run }: Entry): Entry[] {
   const kinds: Kind[] = session.kernel.list(declaration.each!);
   const absent = absentKinds(session, declaration.each!).filter(
     (kind) => !kinds.some((each) => each.name === kind.name),
@@ -148,7 +142,7 @@ function expand(session: Session, { name, declaration, run }: Entry): Entry[] {
 }
 
 /** What the optional plugins that are not installed would add. */
-function absentKinds({ profile }: Session, point: NonNullable<CliDeclaration['each']>): Kind[] {
+function absentKinds({ profile }: CommandSession, point: NonNullable<CliDeclaration['each']>): Kind[] {
   return profile.optional
     .filter(({ id }) => !profile.packages.some((found) => found.id === id))
     .flatMap(({ id, manifest, notice }) =>
@@ -163,7 +157,7 @@ function absentKinds({ profile }: Session, point: NonNullable<CliDeclaration['ea
 function register(
   program: Command,
   { name, declaration, checksItself }: Entry,
-  run: (given: Given) => Promise<void>,
+  run: (given: ParsedWords) => Promise<void>,
 ): void {
   const command = name.split(' ').reduce((parent, word) => subcommand(parent, word, declaration), program);
   command

@@ -3,8 +3,8 @@ import type { Secrets } from '@claw/core';
 import { secretsNamedIn } from '@claw/core/kernel';
 import { messageOf, readUtf8, replaceFile } from '@claw/core/lib';
 import { envLine, envLines, envValues } from '@claw/core/lib/env';
-import { editAlone } from './home/lock.ts';
-import { Mask } from './mask.ts';
+import { editExclusively } from './home/lock.ts';
+import { SecretMask } from './mask.ts';
 import type { Paths } from './paths.ts';
 
 const HEADER = '# claw secrets, format 1: NAME=value lines. Change them with `claw secret`.\n';
@@ -13,7 +13,7 @@ const HEADER = '# claw secrets, format 1: NAME=value lines. Change them with `cl
 export class SecretFile implements Secrets {
   readonly #paths: Paths;
   readonly #file: string;
-  readonly #mask = new Mask();
+  readonly #mask = new SecretMask();
   #entries = new Map<string, string>();
   #problems: string[] = [];
   #stamp = '';
@@ -37,7 +37,7 @@ export class SecretFile implements Secrets {
     if (!/^[A-Za-z_]\w*$/.test(name)) {
       throw new Error('The name of a secret is letters, digits and _, such as OPENAI_API_KEY.');
     }
-    editAlone(this.#paths, () => this.#write(name, value));
+    editExclusively(this.#paths, () => this.#write(name, value));
   }
 
   #write(name: string, value: string | undefined): void {
@@ -80,7 +80,7 @@ export class SecretFile implements Secrets {
     return this.#mask.apply(text);
   }
 
-  redactSoFar(text: string): ReturnType<Mask['applySoFar']> {
+  redactSoFar(text: string): ReturnType<SecretMask['applySoFar']> {
     this.#read();
     return this.#mask.applySoFar(text);
   }

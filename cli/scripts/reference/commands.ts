@@ -1,7 +1,6 @@
 import type { CliDeclaration } from '@claw/core';
 import { flagOf } from '@claw/core/lib/operations';
-import { hostCommands } from '../../src/commands/index.ts';
-import { type SchemaNode } from '../../src/config-schema.ts';
+import { type SchemaNode } from '../../src/config/schema.ts';
 import { asCliDeclaration } from '../../src/operation-command.ts';
 import { hostOperations } from '../../src/operations/declarations.ts';
 import { manifests } from './manifests.ts';
@@ -33,7 +32,6 @@ export function commandsPage(): string[] {
   ]);
   const operations = [hostOperations, ...contributions.map((each) => each?.operations ?? {})];
   const cli = [
-    ...Object.entries(hostCommands),
     ...contributions.flatMap((each) => Object.entries(each?.cli ?? {})),
     ...operations
       .flatMap((each) => Object.entries(each))

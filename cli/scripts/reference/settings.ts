@@ -1,4 +1,4 @@
-import { hostSchema, type SchemaNode } from '../../src/config-schema.ts';
+import { hostSchema, type SchemaNode } from '../../src/config/schema.ts';
 import { manifests } from './manifests.ts';
 import { byName, NOTICE, shown, table } from './markdown.ts';
 

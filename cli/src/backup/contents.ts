@@ -15,11 +15,13 @@ const PASSING = [
 const FOLLOWED = /^(config\.yaml|secrets\.env|agents|agents\/[^/]+|shared|files|skills|plugins|state)$/;
 const DATABASE = /^(state\/.*\.sqlite|registry\/registry\.db)$/;
 
-/** Both leave room to unpack it below another home. */
-const DEEPEST = 100;
-const MAX_PATH = 3000;
+// Both leave room to unpack a backup below another home.
+/** @limit How many folders deep a file in a backup may lie. */
+const MAX_DEPTH = 100;
+/** @limit The length of the path of a file in a backup. */
+const MAX_PATH_BYTES = 3000;
 
-export type Item =
+export type BackupItem =
   | { path: string; kind: 'folder' | 'file' | 'database' }
   | { path: string; kind: 'link'; target: string };
 
@@ -31,7 +33,7 @@ export function* contentsOf(
   home: string,
   secrets: boolean,
   onUnreadable: (problem: string) => void,
-): Iterable<Item> {
+): Iterable<BackupItem> {
   const withheld = secrets ? [] : globSync(SECRET_PATHS, { cwd: home });
 
   function entriesOf(folder: string): Dirent[] {
@@ -43,7 +45,7 @@ export function* contentsOf(
     }
   }
 
-  function* walk(folder: string): Iterable<Item> {
+  function* walk(folder: string): Iterable<BackupItem> {
     for (const entry of entriesOf(folder)) {
       const path = join(folder, entry.name);
       if (PASSING.some((rule) => rule.test(path)) || withheld.includes(path)) continue;
@@ -60,13 +62,13 @@ export function* contentsOf(
 }
 
 function obstacleTo(home: string, path: string): string | undefined {
-  if (path.split('/').length > DEEPEST) return `it is over ${DEEPEST} folders deep`;
-  if (Buffer.byteLength(path) > MAX_PATH) return `its path is over ${MAX_PATH} bytes`;
+  if (path.split('/').length > MAX_DEPTH) return `it is over ${MAX_DEPTH} folders deep`;
+  if (Buffer.byteLength(path) > MAX_PATH_BYTES) return `its path is over ${MAX_PATH_BYTES} bytes`;
   const isGarbled = path.includes('\uFFFD') && !lstatSync(join(home, path), { throwIfNoEntry: false });
   return isGarbled ? 'its name is not UTF-8' : undefined;
 }
 
-function itemFor(home: string, path: string, entry: Dirent): Item | undefined {
+function itemFor(home: string, path: string, entry: Dirent): BackupItem | undefined {
   const full = join(home, path);
   const found = FOLLOWED.test(path) && existsSync(full) ? statSync(full) : entry;
   if (found.isDirectory()) return { path, kind: 'folder' };

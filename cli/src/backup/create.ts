@@ -29,8 +29,8 @@ import {
 import { VERSION } from '../install.ts';
 import type { Paths } from '../paths.ts';
 import { END_OF_ARCHIVE, fileBlocks, folderBlocks, textBlocks } from './blocks.ts';
-import { contentsOf, type Item } from './contents.ts';
-import { FORMAT, HOME, type Index, INDEX } from './format.ts';
+import { contentsOf, type BackupItem } from './contents.ts';
+import { FORMAT, HOME, type BackupIndex, INDEX } from './format.ts';
 import { verifyArchive } from './verify.ts';
 
 /** SQLITE_READONLY and SQLITE_CANTOPEN. */
@@ -63,9 +63,9 @@ export async function createBackup(
   mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
   const scratch = mkdtempSync(join(dirname(file), `.${basename(file)}-`));
   const report: BackupReport = { files: 0, skipped: new Set() };
-  const links: Index['links'] = {};
+  const links: BackupIndex['links'] = {};
 
-  function blocksOf(item: Item): Iterable<Uint8Array> {
+  function blocksOf(item: BackupItem): Iterable<Uint8Array> {
     const [source, name] = [join(home, item.path), join(HOME, item.path)];
     if (item.kind === 'link') {
       links[item.path] = item.target;
@@ -90,7 +90,7 @@ export async function createBackup(
       }
       options.onProgress(gzip.bytesWritten);
     }
-    const index: Index = {
+    const index: BackupIndex = {
       format: FORMAT,
       claw: VERSION,
       madeAt: new Date().toISOString(),

@@ -5,7 +5,7 @@ export const FORMAT = 1;
 export const HOME = 'home';
 export const INDEX = 'backup.json';
 
-export interface Index {
+export interface BackupIndex {
   format: number;
   /** The version of claw that made it. */
   claw: string;

@@ -17,18 +17,22 @@ import { isInside, messageOf, readText, replaceFile } from '@claw/core/lib';
 import { databaseFiles } from '@claw/core/lib/database';
 import { extract } from 'tar';
 import type { Paths } from '../paths.ts';
-import { FORMAT, HOME, type Index, INDEX, replacedName, SECRET_PATHS } from './format.ts';
+import { FORMAT, HOME, type BackupIndex, INDEX, replacedName, SECRET_PATHS } from './format.ts';
 
 const UNPACKING = '.restore-';
 
 /** A backup that is unpacked inside the home, where moving it into place needs no more room. */
-export class Unpacked {
-  readonly index: Index;
+export class UnpackedBackup {
+  readonly index: BackupIndex;
   readonly #paths: Paths;
   readonly #dir: string;
 
   /** Throws, and leaves nothing behind, unless `file` is a whole backup that this claw can read. */
-  static async from(file: string, paths: Paths, onProgress: (bytes: number) => void): Promise<Unpacked> {
+  static async from(
+    file: string,
+    paths: Paths,
+    onProgress: (bytes: number) => void,
+  ): Promise<UnpackedBackup> {
     mkdirSync(paths.home, { recursive: true, mode: 0o700 });
     for (const left of globSync(`${UNPACKING}*`, { cwd: paths.home }))
       rmSync(join(paths.home, left), { recursive: true, force: true });
@@ -47,7 +51,7 @@ export class Unpacked {
           isInside(dir, resolve(dir, path)) && 'type' in entry && ['File', 'Directory'].includes(entry.type),
         onReadEntry: ({ size }) => onProgress((bytes += size)),
       });
-      return new Unpacked(paths, dir);
+      return new UnpackedBackup(paths, dir);
     } catch (error) {
       rmSync(dir, { recursive: true, force: true });
       throw new Error(`${file} cannot be restored: ${messageOf(error)}. Nothing was changed.`, {

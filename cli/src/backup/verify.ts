@@ -9,7 +9,7 @@ import { HOME, INDEX } from './format.ts';
 export const HOME_DATABASE = `state/${DATABASE_NAME}`;
 
 /** What went into an archive. */
-export interface Written {
+export interface ExpectedContents {
   files: number;
   /** Their paths in the home. */
   databases: string[];
@@ -18,7 +18,11 @@ export interface Written {
 }
 
 /** Reads the archive from end to end, and throws unless it has all that was written, with sound databases. */
-export async function verifyArchive(archive: string, written: Written, scratch: string): Promise<void> {
+export async function verifyArchive(
+  archive: string,
+  written: ExpectedContents,
+  scratch: string,
+): Promise<void> {
   const dir = join(scratch, 'verifying');
   const wanted = new Set([INDEX, ...written.databases.map((path) => join(HOME, path))]);
   let files = 0;

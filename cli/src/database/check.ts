@@ -21,7 +21,7 @@ const LONG_VALUE_BYTES = 3500;
 /** The `thorough` check also compares each index with its table. */
 export type Depth = 'quick' | 'thorough';
 
-export interface Fault {
+export interface DatabaseFault {
   /** The database's path in the state folder. */
   name: string;
   problem: string;
@@ -41,7 +41,7 @@ export function readableDatabases(state: string): string[] {
   });
 }
 
-export function findFaults(files: DatabaseFiles, depth: Depth): Fault[] {
+export function findFaults(files: DatabaseFiles, depth: Depth): DatabaseFault[] {
   const atOpening = faultAtOpening(files);
   const present = databasesIn(files.state);
   const damaged = readableDatabases(files.state)

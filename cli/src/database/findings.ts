@@ -6,9 +6,9 @@ import { databaseFiles, sizeOf } from '@claw/core/lib/database';
 import { CLAW_COMMAND } from '../install.ts';
 import { configArguments, type Paths } from '../paths.ts';
 import type { Profile } from '../profile.ts';
-import { type Fault, findFaults } from './check.ts';
+import { type DatabaseFault, findFaults } from './check.ts';
 import { freeMiB, hasRoomForSnapshot, MIN_FREE_MIB } from './snapshots.ts';
-import { attemptFile, isSmall, keptSnapshotsMiB } from './upkeep.ts';
+import { attemptFile, isSmallDatabase, keptSnapshotsMiB } from './upkeep.ts';
 
 const MAX_SNAPSHOT_MS = 5 * 60_000;
 
@@ -16,7 +16,7 @@ const MAX_SNAPSHOT_MS = 5 * 60_000;
 export async function checkDatabases(profile: Profile): Promise<Finding[]> {
   const { paths } = profile;
   const files = databaseFiles(paths.home);
-  const faults = isSmall(files) ? findFaults(files, 'quick') : await findFaultsApart(paths);
+  const faults = isSmallDatabase(files) ? findFaults(files, 'quick') : await findFaultsApart(paths);
   const problem = faults.map((fault) => fault.problem).join(' ') || readText(files.damaged);
   if (problem) return [{ problem, fix: 'Run: claw repair' }];
 
@@ -33,7 +33,7 @@ export async function checkDatabases(profile: Profile): Promise<Finding[]> {
 }
 
 /** In a process of its own, so that the gateway goes on answering. */
-function findFaultsApart(paths: Paths): Promise<Fault[]> {
+function findFaultsApart(paths: Paths): Promise<DatabaseFault[]> {
   const [node, claw] = CLAW_COMMAND;
   const args = [claw, 'repair', '--check', '--json', ...configArguments(paths)];
   return new Promise((resolve, reject) =>

@@ -21,7 +21,7 @@ import { definitions, salvage } from './salvage.ts';
 const PAGE_COUNT_OFFSET = 28;
 
 /** A sound database that can take a faulty one's place. */
-export interface Recovered {
+export interface RecoveredDatabase {
   /** Its path in the state folder. */
   name: string;
   file: string;
@@ -42,7 +42,7 @@ interface Remains {
  * Makes the best database that it can from what is left of the file, its log and the snapshots, or nothing.
  * It works on copies in `scratch`.
  */
-export function recover(files: DatabaseFiles, name: string, scratch: string): Recovered | undefined {
+export function recover(files: DatabaseFiles, name: string, scratch: string): RecoveredDatabase | undefined {
   const work = mkdtempSync(join(scratch, 'recover-'));
   const snapshot = snapshotsOf(files).find(
     ({ dir }) => sizeOf(join(dir, name)) && !damageIn(join(dir, name), 'thorough'),

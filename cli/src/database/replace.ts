@@ -13,13 +13,13 @@ import {
   snapshotsOf,
 } from '@claw/core/lib/database';
 import { replacedName } from '../backup/format.ts';
-import type { Recovered } from './recover.ts';
+import type { RecoveredDatabase } from './recover.ts';
 
 /** More than were ever given out between a snapshot and its use. */
 const SKIPPED_IDS = 1_000_000;
 
 /** Should this be cut off, a second repair completes it. */
-export function putInPlace(files: DatabaseFiles, recovered: Recovered[]): string {
+export function putInPlace(files: DatabaseFiles, recovered: RecoveredDatabase[]): string {
   const aside = join(dirname(files.state), replacedName());
   const expected = expectedCommits(files);
   for (const each of recovered) {
@@ -53,7 +53,7 @@ function markRestored({ restored }: DatabaseFiles): void {
   replaceFile(restored, String(Date.now()));
 }
 
-function prepare({ name, file, isWhole }: Recovered, expected: number): void {
+function prepare({ name, file, isWhole }: RecoveredDatabase, expected: number): void {
   chmodSync(file, 0o600);
   using database = new DatabaseSync(file);
   // The count goes on from where it was, so that the snapshots stay in order.

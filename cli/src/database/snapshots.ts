@@ -15,6 +15,7 @@ import {
 } from '@claw/core/lib/database';
 import { findFaults, readableDatabases } from './check.ts';
 
+/** @limit How many snapshots of the database are kept. */
 const MAX_SNAPSHOTS = 3;
 const MIB = 2 ** 20;
 /** A snapshot never takes the disk below this. */

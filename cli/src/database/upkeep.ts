@@ -15,7 +15,7 @@ import {
   sizeOf,
   snapshotsOf,
 } from '@claw/core/lib/database';
-import { KEPT_SNAPSHOTS_MIB } from '../config-schema.ts';
+import { KEPT_SNAPSHOTS_MIB } from '../config/schema.ts';
 import { CLAW_COMMAND } from '../install.ts';
 import { configArguments } from '../paths.ts';
 import type { Profile } from '../profile.ts';
@@ -29,7 +29,7 @@ const INTERVAL_MS_PER_BYTE = 3_600_000 / (10 * 2 ** 20);
 /** A few turns. */
 const FEW_COMMITS = 20;
 
-export function isSmall({ state }: DatabaseFiles): boolean {
+export function isSmallDatabase({ state }: DatabaseFiles): boolean {
   return bytesIn(state) <= SMALL_BYTES;
 }
 
@@ -53,7 +53,7 @@ export async function snapshotIfDue(profile: Profile, kernel: Kernel): Promise<v
   mkdirSync(files.snapshots, { recursive: true, mode: 0o700 });
   writeFileSync(attemptFile(files), '');
 
-  if (isSmall(files)) {
+  if (isSmallDatabase(files)) {
     if (takeSnapshot(files, keptSnapshotsMiB(profile)).dir) rmSync(attemptFile(files));
     return;
   }

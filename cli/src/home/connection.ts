@@ -1,17 +1,17 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { commandDuty } from '../boot.ts';
+import { commandRole } from '../boot.ts';
 import type { Paths } from '../paths.ts';
 import { Profile } from '../profile.ts';
-import { describeSilence, findLockHolder, type LockHolder } from './frozen.ts';
+import { describeSilence, findLockHolder, type LockHolder } from './lock-holder.ts';
 import { type HomeServer, type HomeStatus, type Order, startHomeServer } from './home-server.ts';
 import { type HomeLock, tryHomeLock, whyReadOnly } from './lock.ts';
 import type { RemoteCall, RemoteResult } from './remote-call.ts';
 import { request, type RequestOptions, type Response, socketPath } from './socket.ts';
 
 /** Longer than the gateway's longest drain. */
-const PATIENCE_MS = 60_000;
-/** How long a holder may give no sign of life before a command gives up, unless that has begun. */
-const SILENCE_MS = 15_000;
+const MAX_WAIT_MS = 60_000;
+/** @limit How long a command that has not begun waits for a gateway that does not answer. */
+const MAX_SILENCE_MS = 15_000;
 /** After this much of it, the user is told what the command waits for. */
 export const SHORT_SILENCE_MS = 5000;
 
@@ -44,7 +44,7 @@ export class HomeConnection {
     call: RemoteCall,
     options: SendOptions & { repeatable?: boolean },
   ): Promise<RemoteResult<Value>> {
-    let deadline = performance.now() + PATIENCE_MS;
+    let deadline = performance.now() + MAX_WAIT_MS;
     while (performance.now() < deadline) {
       await this.#holdIfFree();
       const response = await this.#send('call', { ...call, config: this.#paths.config }, options);
@@ -52,7 +52,7 @@ export class HomeConnection {
       if (response === 'cut-off') {
         if (!options.repeatable)
           throw new Error('claw stopped in the middle of this, so it may be half done.');
-        deadline = performance.now() + PATIENCE_MS;
+        deadline = performance.now() + MAX_WAIT_MS;
       }
       // A starting gateway tries the lock more often than this, so it gets there first.
       await sleep(25 + Math.random() * 25, undefined, { signal: options.signal });
@@ -64,8 +64,8 @@ export class HomeConnection {
    * Describes the holder, or returns nothing when the home is free. It never takes the home, and throws `NoAnswer`
    * when the holder is silent for `silenceMs`.
    */
-  async status(silenceMs = SILENCE_MS): Promise<HomeStatus | undefined> {
-    for (const deadline = performance.now() + PATIENCE_MS; performance.now() < deadline; await sleep(10)) {
+  async status(silenceMs = MAX_SILENCE_MS): Promise<HomeStatus | undefined> {
+    for (const deadline = performance.now() + MAX_WAIT_MS; performance.now() < deadline; await sleep(10)) {
       const response = await this.#briefly('status', silenceMs);
       if (typeof response === 'object') return response.result as HomeStatus;
       if (response === 'silent') break;
@@ -111,7 +111,7 @@ export class HomeConnection {
       const isAlive = hasBegun && (await this.#briefly('status', SHORT_SILENCE_MS)) !== 'silent';
       silentMs = isAlive ? 0 : silentMs + SHORT_SILENCE_MS * (hasBegun ? 2 : 1);
       if (!isAlive) await this.#warnOfSilence();
-      return silentMs < (hasBegun ? PATIENCE_MS : SILENCE_MS);
+      return silentMs < (hasBegun ? MAX_WAIT_MS : MAX_SILENCE_MS);
     };
     const silence = { ms: SHORT_SILENCE_MS, isWorthWaiting };
     const response = await request(socketPath(this.#paths), method, params, { ...options, silence });
@@ -143,7 +143,7 @@ export class HomeConnection {
       if (profile.unreadable) throw profile.unreadable;
       const server = await startHomeServer(
         profile,
-        commandDuty('command'),
+        commandRole('command'),
         unlock,
         () => void this.#release(),
       );

@@ -6,16 +6,16 @@ import { DISK_FULL, isDiskFull, messageOf, onceThereIsRoom, within } from '@claw
 import { explainError } from '../database/upkeep.ts';
 import { Profile } from '../profile.ts';
 import { watchConfig } from './config-watch.ts';
-import type { Crashes } from './crashes.ts';
+import type { CrashGuard } from './crash-guard.ts';
 import { keepAsGood, type LoadedConfig, loadUsableConfig } from './good-config.ts';
 import { type Order, startHomeServer } from './home-server.ts';
 import type { HomeLock } from './lock.ts';
-import { sayThatItCannotStart } from './owner-chat.ts';
+import { tellOwnerItCannotStart } from './owner-chat.ts';
 
-/** What is still running after this is cut off, and recovered at the next start. */
-const DRAIN_MS = 30_000;
-/** How long an edit by hand waits for running work, which applying it might cut off. */
-const EDIT_PATIENCE_MS = 10 * 60_000;
+/** @limit How long a stopping gateway waits for running work. What is cut off is recovered at the next start. */
+const MAX_DRAIN_MS = 30_000;
+/** @limit How long an edit of config.yaml waits for running work before it is applied. */
+const MAX_EDIT_WAIT_MS = 10 * 60_000;
 
 export type RunEnding = 'stop' | 'reload' | 'restart';
 
@@ -23,7 +23,7 @@ export type RunEnding = 'stop' | 'reload' | 'restart';
 export interface GatewayRun {
   port?: number;
   log: Log;
-  crashes: Crashes;
+  crashGuard: CrashGuard;
   lock: HomeLock;
   onReady(): void;
   end(ending: RunEnding): void;
@@ -44,15 +44,15 @@ export async function serveUntilEnded(config: LoadedConfig, run: GatewayRun): Pr
     if (order === 'handover') throw new Error('A gateway is already running here.');
     run.end(order);
   };
-  const role = {
+  const processRole = {
     role: 'gateway',
     portFlag: port,
     ready: () => ready,
     configFault: () => fault,
     restart: () => run.end('restart'),
   } as const;
-  const server = await startHomeServer(profile, role, run.lock, onOrder);
-  run.crashes.follow(server.kernel, profile.packages);
+  const server = await startHomeServer(profile, processRole, run.lock, onOrder);
+  run.crashGuard.follow(server.kernel, profile.packages);
 
   async function reportFault(): Promise<void> {
     const text = `The gateway runs on the last good config until this is put right. ${fault}`;
@@ -68,8 +68,8 @@ export async function serveUntilEnded(config: LoadedConfig, run: GatewayRun): Pr
     if (isDeepStrictEqual(fresh.values, values)) return;
 
     log.info(`${paths.config} has changed. It applies once nothing is running.`);
-    const deadline = performance.now() + EDIT_PATIENCE_MS;
-    while (role.ready() && server.isBusy() && performance.now() < deadline) await sleep(50);
+    const deadline = performance.now() + MAX_EDIT_WAIT_MS;
+    while (processRole.ready() && server.isBusy() && performance.now() < deadline) await sleep(50);
     if (ready) run.end('reload');
   }
 
@@ -90,9 +90,11 @@ export async function serveUntilEnded(config: LoadedConfig, run: GatewayRun): Pr
     ready = false;
     unwatch();
     over.abort();
-    await within(DRAIN_MS, () => server.drain(), 'Some work did not finish in time, and is cut off.').catch(
-      warn,
-    );
+    await within(
+      MAX_DRAIN_MS,
+      () => server.drain(),
+      'Some work did not finish in time, and is cut off.',
+    ).catch(warn);
     return ending;
   } finally {
     over.abort();
@@ -108,7 +110,7 @@ async function checkThatItCanAnswer(kernel: Kernel, profile: Profile): Promise<v
     await kernel.find('chat');
   } catch (error) {
     if (isDiskFull(error)) return;
-    await sayThatItCannotStart(profile);
+    await tellOwnerItCannotStart(profile);
     throw new Error(explainError(error, profile.paths.home), { cause: error });
   }
 }

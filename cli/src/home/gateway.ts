@@ -4,7 +4,7 @@ import { logFor } from '../boot.ts';
 import type { Paths } from '../paths.ts';
 import { Profile } from '../profile.ts';
 import { HomeConnection } from './connection.ts';
-import { Crashes } from './crashes.ts';
+import { CrashGuard } from './crash-guard.ts';
 import { loadLastGoodConfig, type LoadedConfig, loadUsableConfig } from './good-config.ts';
 import { type HomeLock, tryHomeLock } from './lock.ts';
 import { type RunEnding, serveUntilEnded, type GatewayRun } from './gateway-run.ts';
@@ -17,7 +17,7 @@ export async function runGateway(
   const unlock = await takeHome(first.profile.paths);
   const log = logFor(first.profile, { role: 'gateway' }, 'gateway');
   process.on('unhandledRejection', (error) => log.error(`Unhandled: ${messageOf(error)}`));
-  const crashes = new Crashes(log);
+  const crashGuard = new CrashGuard(log);
 
   let next = Promise.withResolvers<RunEnding>();
   let stopping = false;
@@ -30,7 +30,7 @@ export async function runGateway(
   let config = first;
   let ending: RunEnding = 'reload';
   while (ending === 'reload' && !stopping) {
-    const run = { ...options, log, crashes, lock: unlock, end, ended: next.promise };
+    const run = { ...options, log, crashGuard, lock: unlock, end, ended: next.promise };
     ending = await serveUntilEnded(config, run).catch((error: unknown) => {
       // A valid setting can fail too, as a port that is taken does.
       const earlier = !config.fault && loadLastGoodConfig(new Profile(first.profile.paths), messageOf(error));

@@ -2,8 +2,8 @@
 import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { readText, replaceFile } from '@claw/core/lib';
-import type { Values } from '../config-file.ts';
-import { invalidValues } from '../config-schema.ts';
+import type { Values } from '../config/file.ts';
+import { invalidValues } from '../config/schema.ts';
 import type { Paths } from '../paths.ts';
 import { Profile } from '../profile.ts';
 

@@ -8,7 +8,7 @@ import { keepHeapSmall, WARM_UP_TURNS } from './heap.ts';
 import type { HomeLock } from './lock.ts';
 import { isRepeatable, type RemoteCall, type RemoteResult, runRemoteCall } from './remote-call.ts';
 import { listen, type SocketCaller, socketPath } from './socket.ts';
-import { Upkeep } from './upkeep.ts';
+import { HomeUpkeep } from './upkeep.ts';
 
 /** What another process may ask of the server itself. A command gives up the home for any of them. */
 export type Order = 'stop' | 'reload' | 'handover';
@@ -31,7 +31,7 @@ export interface HomeStatus {
 /** The process that holds the home's lock: it runs the plugins, and serves the other processes. */
 export interface HomeServer {
   kernel: Kernel;
-  upkeep: Upkeep;
+  upkeep: HomeUpkeep;
   /** Whether a turn or a command is running. */
   isBusy(): boolean;
   /** Lets running work reach a stored step, while calls are still served. */
@@ -43,7 +43,7 @@ export interface HomeServer {
 /** The caller holds the lock. */
 export async function startHomeServer(
   profile: Profile,
-  role: ProcessRole & Pick<HomeStatus, 'portFlag'>,
+  processRole: ProcessRole & Pick<HomeStatus, 'portFlag'>,
   lock: HomeLock,
   onOrder: (order: Order) => void,
 ): Promise<HomeServer> {
@@ -55,25 +55,26 @@ export async function startHomeServer(
     if (activity.type === 'started') turns.add(turn.id);
     if (activity.type !== 'ended') return;
     turns.delete(turn.id);
-    if (++ended === WARM_UP_TURNS && role.role === 'gateway') unwatchHeap = keepHeapSmall();
+    if (++ended === WARM_UP_TURNS && processRole.role === 'gateway') unwatchHeap = keepHeapSmall();
   }
-  const kernel = boot(profile, role, { onActivity });
+  const kernel = boot(profile, processRole, { onActivity });
   const startedAt = Date.now();
   const unrepeatable = new Set<Promise<unknown>>();
   const draining = new AbortController();
 
   async function status(): Promise<HomeStatus> {
-    const http = role.role === 'gateway' ? await kernel.find('http').catch(() => undefined) : undefined;
+    const http =
+      processRole.role === 'gateway' ? await kernel.find('http').catch(() => undefined) : undefined;
     return {
-      role: role.role,
+      role: processRole.role,
       pid: process.pid,
       version: VERSION,
       startedAt,
-      ready: role.ready(),
+      ready: processRole.ready(),
       config: paths.config,
       url: http?.url(),
-      portFlag: role.portFlag,
-      configFault: role.configFault?.(),
+      portFlag: processRole.portFlag,
+      configFault: processRole.configFault?.(),
       broken: kernel.status().filter(({ state }) => state === 'broken'),
     };
   }
@@ -99,7 +100,7 @@ export async function startHomeServer(
 
   const describeError = (error: unknown): string => secrets.redact(explainError(error, paths.home));
   const server = await listen(socketPath(paths), { status, order, call }, describeError);
-  const upkeep = new Upkeep({ profile, role, kernel, lock, server });
+  const upkeep = new HomeUpkeep({ profile, processRole, kernel, lock, server });
 
   return {
     kernel,

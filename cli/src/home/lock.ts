@@ -47,7 +47,7 @@ export function tryHomeLock(paths: Paths): HomeLock | undefined {
 }
 
 /** Runs an edit of the config or the secrets while no other process makes one. */
-export function editAlone(paths: Paths, edit: () => void): void {
+export function editExclusively(paths: Paths, edit: () => void): void {
   checkWritable(paths);
   const unlock = tryLock(join(paths.state, 'edit.lock'), EDIT_WAIT_MS);
   if (!unlock) throw new Error('Another claw process is changing the config or the secrets. Try again.');

@@ -6,7 +6,7 @@ import { join } from 'node:path';
 import type { Address } from '@claw/core';
 import type { Kernel } from '@claw/core/kernel';
 import { briefly, readText, replaceFile } from '@claw/core/lib';
-import { boot, commandDuty } from '../boot.ts';
+import { boot, commandRole } from '../boot.ts';
 import type { Paths } from '../paths.ts';
 import { Profile } from '../profile.ts';
 
@@ -30,11 +30,11 @@ export function ownerChatKeeper(paths: Paths, kernel: Kernel): () => Promise<voi
 }
 
 /** Sends it through plugins that have an empty, passing store. They only send, so no message is taken in. */
-export async function sayThatItCannotStart({ paths, values }: Profile): Promise<void> {
+export async function tellOwnerItCannotStart({ paths, values }: Profile): Promise<void> {
   const { format, to } = JSON.parse(readText(fileIn(paths)) ?? '{}') as { format?: number; to: Address };
   if (format !== FORMAT) return;
   const home = mkdtempSync(join(tmpdir(), 'claw-'));
-  const kernel = boot(new Profile({ ...paths, home }, values), commandDuty('command'), {
+  const kernel = boot(new Profile({ ...paths, home }, values), commandRole('command'), {
     recordsFailures: false,
   });
   try {

@@ -4,8 +4,8 @@ import { mkdirSync, statfsSync } from 'node:fs';
 import { briefly, DISK_FULL, messageOf } from '@claw/core/lib';
 import { CLAW_COMMAND } from '../install.ts';
 import { gatewayArguments } from '../paths.ts';
-import { Service } from '../service/service.ts';
-import type { Session } from '../session.ts';
+import { GatewayService } from '../service/service.ts';
+import type { CommandSession } from '../command-session.ts';
 import { SHORT_SILENCE_MS } from './connection.ts';
 import { runGateway } from './gateway.ts';
 import { loadUsableConfig } from './good-config.ts';
@@ -13,11 +13,11 @@ import type { HomeStatus } from './home-server.ts';
 
 /** Starts the gateway through the service manager if it is installed there, or else as a daemon, and says so. */
 export async function startGateway(
-  session: Session,
+  session: CommandSession,
   warn: (text: string) => void,
   port?: number,
 ): Promise<string> {
-  const service = new Service(session.profile.paths);
+  const service = new GatewayService(session.profile.paths);
   const asService = port === undefined && service.isInstalled();
   const problem = await (asService ? service.start(session.client) : startDaemon(session, port));
 
@@ -30,7 +30,7 @@ export async function startGateway(
 }
 
 /** A daemon tells the command that started it how its start went, then lets go of it. */
-export async function runInForeground(session: Session, port: number | undefined): Promise<void> {
+export async function runInForeground(session: CommandSession, port: number | undefined): Promise<void> {
   const { profile } = session;
   const config = loadUsableConfig(profile);
   if (!config.fault) session.checkConfig();
@@ -47,7 +47,7 @@ export async function runInForeground(session: Session, port: number | undefined
 
 /** Returns why it did not start, if it did not. */
 async function startDaemon(
-  { client, profile: { paths } }: Session,
+  { client, profile: { paths } }: CommandSession,
   port?: number,
 ): Promise<string | undefined> {
   const { home } = paths;

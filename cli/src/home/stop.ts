@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { codeOf } from '@claw/core/lib';
 import type { Paths } from '../paths.ts';
-import { Service } from '../service/service.ts';
-import type { Session } from '../session.ts';
+import { GatewayService } from '../service/service.ts';
+import type { CommandSession } from '../command-session.ts';
 import { NoAnswer, SHORT_SILENCE_MS } from './connection.ts';
-import { findLockHolder } from './frozen.ts';
+import { findLockHolder } from './lock-holder.ts';
 
 /** After this, a silent gateway is sent signals that do a healthy one no harm. */
 const FIRST_SILENCE_MS = 2000;
@@ -18,7 +18,10 @@ export interface Stopped {
 }
 
 /** Stops the gateway, even one that is suspended or whose event loop is blocked. Returns nothing if none runs. */
-export async function stopGateway({ client, profile: { paths } }: Session): Promise<Stopped | undefined> {
+export async function stopGateway({
+  client,
+  profile: { paths },
+}: CommandSession): Promise<Stopped | undefined> {
   let stopped: Stopped | undefined;
   let isWoken = false;
   for (; ; await sleep(10)) {
@@ -43,7 +46,7 @@ export async function stopGateway({ client, profile: { paths } }: Session): Prom
 async function kill(pid: number, paths: Paths): Promise<void> {
   await signal(pid, paths, 'SIGKILL');
   // Its service manager takes that for a crash, and would start it again.
-  const service = new Service(paths);
+  const service = new GatewayService(paths);
   if (service.isInstalled()) await service.stop();
 }
 

@@ -13,14 +13,14 @@ const ROUND_MS = 2000;
 
 export interface UpkeepParts {
   profile: Profile;
-  role: ProcessRole;
+  processRole: ProcessRole;
   kernel: Kernel;
   lock: HomeLock;
   server: SocketServer;
 }
 
 /** What the holder does for the home by itself, every few seconds and as it leaves. */
-export class Upkeep {
+export class HomeUpkeep {
   readonly #profile: Profile;
   readonly #log: Log;
   readonly #timer: NodeJS.Timeout;
@@ -29,11 +29,11 @@ export class Upkeep {
   readonly #snapshot: () => Promise<void>;
   readonly #failures = new Set<string>();
 
-  constructor({ profile, role, kernel, lock, server }: UpkeepParts) {
+  constructor({ profile, processRole, kernel, lock, server }: UpkeepParts) {
     this.#profile = profile;
-    this.#log = logFor(profile, role, 'claw');
+    this.#log = logFor(profile, processRole, 'claw');
     const keepOwnerChat = ownerChatKeeper(profile.paths, kernel);
-    this.#chores = [damageReporter(profile.paths.home, kernel), () => role.ready() && keepOwnerChat()];
+    this.#chores = [damageReporter(profile.paths.home, kernel), () => processRole.ready() && keepOwnerChat()];
     this.#snapshot = () => snapshotIfDue(profile, kernel);
     const round = [() => lock.renew(), () => server.renew(), ...this.#chores, this.#snapshot];
     this.#timer = setInterval(() => void this.#run(round), ROUND_MS).unref();

@@ -2,15 +2,15 @@ import { existsSync, statSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { eachSecond, isInside, plural, resolveLinks } from '@claw/core/lib';
 import { createBackup } from '../backup/create.ts';
-import { isInUse, Unpacked } from '../backup/restore.ts';
+import { isInUse, UnpackedBackup } from '../backup/restore.ts';
 import { takeHome } from '../home/gateway.ts';
 import { stopGateway } from '../home/stop.ts';
 import type { Paths } from '../paths.ts';
 import { Profile } from '../profile.ts';
-import type { Session } from '../session.ts';
+import type { CommandSession } from '../command-session.ts';
 import type { backupOperations, HandlersOf } from './declarations.ts';
 
-export default function operations(session: Session): HandlersOf<typeof backupOperations> {
+export default function operations(session: CommandSession): HandlersOf<typeof backupOperations> {
   const { paths } = session.profile;
   return {
     backup: {
@@ -41,7 +41,7 @@ export default function operations(session: Session): HandlersOf<typeof backupOp
     restore: {
       async run({ file }, { confirm, warn }) {
         const replaces = isInUse(paths);
-        const unpacked = await Unpacked.from(resolve(file), paths, progress(warn, 'Unpacked'));
+        const unpacked = await UnpackedBackup.from(resolve(file), paths, progress(warn, 'Unpacked'));
         try {
           const { madeAt } = unpacked.index;
           if (!unpacked.hasDatabase())
@@ -78,7 +78,7 @@ function checkDestination(paths: Paths, file: string): void {
     throw new Error(`${file} is a folder. Name a file, such as ${file}/claw.tgz.`);
 }
 
-async function install(unpacked: Unpacked, session: Session): Promise<string[]> {
+async function install(unpacked: UnpackedBackup, session: CommandSession): Promise<string[]> {
   await stopGateway(session);
   const unlock = await takeHome(session.profile.paths);
   try {

@@ -2,9 +2,9 @@ import type { OperationCaller, Setting } from '@claw/core';
 import { oneLine } from '@claw/core/lib';
 import { showData, table } from '@claw/core/lib/operations';
 import { stringify } from 'yaml';
-import { readConfig, readValue } from '../config-file.ts';
-import { createConfig, descriptionsAt } from '../config-service.ts';
-import { allows } from '../config-values.ts';
+import { readConfig, readValue } from '../config/file.ts';
+import { createConfig, descriptionsAt } from '../config/service.ts';
+import { allows } from '../config/values.ts';
 import type { configOperations, HandlersOf } from './declarations.ts';
 import type { HostParts } from './index.ts';
 

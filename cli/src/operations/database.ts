@@ -9,18 +9,18 @@ import {
   REPAIR_ADVICE,
   sizeOf,
 } from '@claw/core/lib/database';
-import { type Fault, findFaults } from '../database/check.ts';
+import { type DatabaseFault, findFaults } from '../database/check.ts';
 import { recover } from '../database/recover.ts';
 import { putInPlace, setAside } from '../database/replace.ts';
 import { takeSnapshot } from '../database/snapshots.ts';
-import { attemptFile, isSmall, keptSnapshotsMiB } from '../database/upkeep.ts';
+import { attemptFile, isSmallDatabase, keptSnapshotsMiB } from '../database/upkeep.ts';
 import { lastFailure, recordFailure } from '../failures.ts';
 import { takeHome } from '../home/gateway.ts';
 import { startGateway } from '../home/start.ts';
 import { stopGateway } from '../home/stop.ts';
 import type { Profile } from '../profile.ts';
-import { Service } from '../service/service.ts';
-import type { Session } from '../session.ts';
+import { GatewayService } from '../service/service.ts';
+import type { CommandSession } from '../command-session.ts';
 import type { databaseOperations, HandlersOf } from './declarations.ts';
 
 const SOUND = 'The database is sound.';
@@ -28,7 +28,7 @@ const AFTER_A_LOSS =
   'Nothing that was unfinished or due in the lost time is run or sent again. A pairing, grant or job that you ' +
   'changed in it may be as it was before: see `claw pair list`, `claw grant list` and `claw job list`.';
 
-export default function operations(session: Session): HandlersOf<typeof databaseOperations> {
+export default function operations(session: CommandSession): HandlersOf<typeof databaseOperations> {
   const files = databaseFiles(session.profile.paths.home);
   return {
     async snapshot() {
@@ -53,10 +53,14 @@ export default function operations(session: Session): HandlersOf<typeof database
   };
 }
 
-async function repair(caller: OperationCaller, session: Session, fresh: boolean): Promise<Fault[]> {
+async function repair(
+  caller: OperationCaller,
+  session: CommandSession,
+  fresh: boolean,
+): Promise<DatabaseFault[]> {
   const files = databaseFiles(session.profile.paths.home);
   await session.rescueDatabase();
-  if (!isSmall(files)) caller.warn('Checking every page…');
+  if (!isSmallDatabase(files)) caller.warn('Checking every page…');
   const faults = findFaults(files, 'thorough');
   if (fresh) await startAfresh(caller, session, faults);
   else if (faults.length === 0) rmSync(files.damaged, { force: true });
@@ -64,14 +68,14 @@ async function repair(caller: OperationCaller, session: Session, fresh: boolean)
     await caller.confirm(
       `${describe(faults)}\nThis stops the gateway, recovers all that it can, and keeps the files that it replaces.`,
     );
-    await withHomeAlone(caller, session, () => mend(caller, files));
+    await withHomeLocked(caller, session, () => mend(caller, files));
   }
   return faults;
 }
 
 /** It looks again, since the gateway wrote until it stopped. */
 function mend({ print, warn }: OperationCaller, files: DatabaseFiles): void {
-  if (!isSmall(files)) warn('Recovering…');
+  if (!isSmallDatabase(files)) warn('Recovering…');
   const scratch = join(files.state, 'repairing');
   rmSync(scratch, { recursive: true, force: true });
   mkdirSync(scratch, { mode: 0o700 });
@@ -97,7 +101,11 @@ function refuse(file: string): never {
 }
 
 /** With a fault, it gives up only the databases that have one. */
-async function startAfresh(caller: OperationCaller, session: Session, faults: Fault[]): Promise<void> {
+async function startAfresh(
+  caller: OperationCaller,
+  session: CommandSession,
+  faults: DatabaseFault[],
+): Promise<void> {
   const files = databaseFiles(session.profile.paths.home);
   const names = faults.length > 0 ? faults.map(({ name }) => name) : [DATABASE_NAME];
   const effect = names.includes(DATABASE_NAME)
@@ -105,14 +113,18 @@ async function startAfresh(caller: OperationCaller, session: Session, faults: Fa
     : '';
   const paths = names.map((name) => join(files.state, name));
   await caller.confirm(`This stops the gateway, and sets aside ${paths.join(' and ')}.${effect}`);
-  await withHomeAlone(caller, session, () => {
+  await withHomeLocked(caller, session, () => {
     const aside = setAside(files, names);
     caller.print(`claw starts afresh.${existsSync(aside) ? ` What it had is in ${aside}.` : ''}`);
   });
 }
 
 /** A gateway that ran before runs again afterwards, and so does a service, which may have been failing to start. */
-async function withHomeAlone(caller: OperationCaller, session: Session, work: () => void): Promise<void> {
+async function withHomeLocked(
+  caller: OperationCaller,
+  session: CommandSession,
+  work: () => void,
+): Promise<void> {
   const { paths } = session.profile;
   const stopped = await stopGateway(session);
   const unlock = await takeHome(paths);
@@ -121,7 +133,7 @@ async function withHomeAlone(caller: OperationCaller, session: Session, work: ()
     forgetFailures(session.profile);
   } finally {
     unlock();
-    if (stopped || new Service(paths).isInstalled())
+    if (stopped || new GatewayService(paths).isInstalled())
       await startGateway(session, caller.warn, stopped?.portFlag).then(caller.print, (error: unknown) =>
         caller.warn(messageOf(error)),
       );
@@ -135,6 +147,6 @@ function forgetFailures({ paths, packages }: Profile): void {
     if (lastFailure(paths, plugin)?.includes(REPAIR_ADVICE)) recordFailure(paths, plugin, undefined);
 }
 
-function describe(faults: Fault[]): string {
+function describe(faults: DatabaseFault[]): string {
   return faults.map(({ problem }) => problem).join('\n');
 }

@@ -2,7 +2,7 @@
 import type { OperationDeclaration, OperationHandlers, Setting } from '@claw/core';
 import { declareInstallOperations } from '@claw/registry/client/declarations';
 import type { TUnsafe } from 'typebox';
-import type { Fault } from '../database/check.ts';
+import type { DatabaseFault } from '../database/check.ts';
 import type { PluginHit, PluginInfo } from '../plugins/find.ts';
 import type { GatewayStatus } from './gateway.ts';
 import type { PluginSummary } from './plugin.ts';
@@ -174,6 +174,39 @@ export const gatewayOperations = {
   'gateway uninstall': { description: 'Stop the gateway and remove its service', who: 'terminal' },
 } as const satisfies Declarations;
 
+export const logOperations = {
+  'gateway logs': {
+    description: 'Print the end of the log',
+    input: input(
+      {
+        lines: { type: 'integer', minimum: 1, default: 50, description: 'how many lines' },
+        follow: flag('keep printing new lines'),
+        level: {
+          enum: ['info', 'warn', 'error'],
+          default: 'info',
+          description: 'info, warn or error: the least to show',
+        },
+        plugin: text("only this plugin's lines"),
+        json: flag('print a JSON object for each line'),
+      },
+      'lines',
+      'level',
+    ),
+    example: 'claw gateway logs --follow',
+    who: 'terminal',
+  },
+} as const satisfies Declarations;
+
+export const completionOperations = {
+  completion: {
+    description: 'Print the script that completes claw commands in bash, zsh or fish',
+    input: input({ shell: { enum: ['bash', 'zsh', 'fish'] } }, 'shell'),
+    positional: ['shell'],
+    example: `echo 'eval "$(claw completion bash)"' >> ~/.bashrc`,
+    who: 'terminal',
+  },
+} as const satisfies Declarations;
+
 const file = text('the backup file');
 
 export const backupOperations = {
@@ -202,7 +235,7 @@ export const databaseOperations = {
       check: flag('only look, and exit with 1 if there is a fault'),
       fresh: flag('set the database aside, and start with an empty one'),
     }),
-    output: output<Fault[]>({
+    output: output<DatabaseFault[]>({
       type: 'array',
       items: { type: 'object' },
       description: 'The faults that it found',
@@ -235,6 +268,8 @@ export const hostOperations: Declarations = {
   ...pluginInstallOperations,
   ...secretOperations,
   ...gatewayOperations,
+  ...logOperations,
+  ...completionOperations,
   ...backupOperations,
   ...databaseOperations,
   ...updateOperations,

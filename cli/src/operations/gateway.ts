@@ -1,12 +1,12 @@
 import type { OperationCaller, OperationHandler } from '@claw/core';
 import { messageOf } from '@claw/core/lib';
 import { NoAnswer, SHORT_SILENCE_MS } from '../home/connection.ts';
-import { describeSilence } from '../home/frozen.ts';
+import { describeSilence } from '../home/lock-holder.ts';
 import type { HomeStatus } from '../home/home-server.ts';
 import { describeFaults, describeProcess, runInForeground, startGateway } from '../home/start.ts';
 import { stopGateway, type Stopped } from '../home/stop.ts';
-import { Service } from '../service/service.ts';
-import type { Session } from '../session.ts';
+import { GatewayService } from '../service/service.ts';
+import type { CommandSession } from '../command-session.ts';
 import type { gatewayOperations, HandlersOf } from './declarations.ts';
 
 /** As init scripts report it. */
@@ -18,7 +18,7 @@ export type GatewayStatus =
   | { running: true; answering: false; ready: false; pid: number }
   | ({ running: true; answering: true } & HomeStatus);
 
-export default function operations(session: Session): HandlersOf<typeof gatewayOperations> {
+export default function operations(session: CommandSession): HandlersOf<typeof gatewayOperations> {
   return {
     async 'gateway start'({ foreground, port }, { warn }) {
       if (foreground) return runInForeground(session, port);
@@ -42,7 +42,7 @@ export default function operations(session: Session): HandlersOf<typeof gatewayO
     'gateway status': statusHandler(session),
     'gateway install': (_, caller) => installService(session, caller),
     async 'gateway uninstall'() {
-      const service = new Service(session.profile.paths);
+      const service = new GatewayService(session.profile.paths);
       if (!service.isInstalled()) return 'The gateway is not installed as a service.';
       await stopGateway(session);
       await service.uninstall();
@@ -51,7 +51,7 @@ export default function operations(session: Session): HandlersOf<typeof gatewayO
   };
 }
 
-function statusHandler(session: Session): OperationHandler<object, GatewayStatus> {
+function statusHandler(session: CommandSession): OperationHandler<object, GatewayStatus> {
   /** The text of each operation that is `inStatus`. */
   const sections: string[] = [];
   return {
@@ -81,7 +81,7 @@ function statusHandler(session: Session): OperationHandler<object, GatewayStatus
   };
 }
 
-async function readStatus({ client }: Session, warn: (text: string) => void): Promise<GatewayStatus> {
+async function readStatus({ client }: CommandSession, warn: (text: string) => void): Promise<GatewayStatus> {
   try {
     const server = await client.status(SHORT_SILENCE_MS);
     return server?.role === 'gateway' ? { running: true, answering: true, ...server } : { running: false };
@@ -94,7 +94,10 @@ async function readStatus({ client }: Session, warn: (text: string) => void): Pr
   }
 }
 
-async function installService(session: Session, { confirm, print, warn }: OperationCaller): Promise<string> {
+async function installService(
+  session: CommandSession,
+  { confirm, print, warn }: OperationCaller,
+): Promise<string> {
   session.checkConfig();
   const { paths, secrets, values } = session.profile;
   const unstored = secrets.onlyInEnvironment(values);
@@ -105,7 +108,7 @@ async function installService(session: Session, { confirm, print, warn }: Operat
     for (const name of unstored) secrets.set(name, process.env[name]);
   }
 
-  const service = new Service(paths);
+  const service = new GatewayService(paths);
   const notes = await service.install();
   print(`Installed ${service.file}, with this shell's PATH.`);
   await stopGateway(session);

@@ -2,7 +2,7 @@ import type { Operation } from '@claw/core';
 import type { Kernel } from '@claw/core/kernel';
 import { lazyOperations } from '@claw/core/lib/operations';
 import type { Profile } from '../profile.ts';
-import type { Session } from '../session.ts';
+import type { CommandSession } from '../command-session.ts';
 import * as declared from './declarations.ts';
 
 /** What the host has in every process. */
@@ -12,7 +12,7 @@ export interface HostParts {
 }
 
 /** The host's operations, each imported when it is called. Those that need a `session` run only at a terminal. */
-export function hostHandlers(parts: HostParts, session: Session | undefined): [string, Operation][] {
+export function hostHandlers(parts: HostParts, session: CommandSession | undefined): [string, Operation][] {
   const anywhere = [
     ...group(declared.configOperations, () => import('./config.ts'), parts),
     ...group(declared.pluginOperations, () => import('./plugin.ts'), parts),
@@ -23,6 +23,8 @@ export function hostHandlers(parts: HostParts, session: Session | undefined): [s
     ...anywhere,
     ...group(declared.pluginInstallOperations, () => import('../plugins/operations.ts'), parts.profile),
     ...group(declared.gatewayOperations, () => import('./gateway.ts'), session),
+    ...group(declared.logOperations, () => import('./logs.ts'), parts.profile.paths),
+    ...group(declared.completionOperations, () => import('../completion.ts'), undefined),
     ...group(declared.backupOperations, () => import('./backup.ts'), session),
     ...group(declared.databaseOperations, () => import('./database.ts'), session),
     ...group(declared.updateOperations, () => import('./update.ts'), session),

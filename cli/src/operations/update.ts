@@ -10,14 +10,14 @@ import { stopGateway } from '../home/stop.ts';
 import { INSTALL_DIR, VERSION } from '../install.ts';
 import { configArguments, type Paths } from '../paths.ts';
 import { runTool } from '../run-tool.ts';
-import type { Session } from '../session.ts';
+import type { CommandSession } from '../command-session.ts';
 import { clone } from '../update/clone.ts';
 import type { Installation } from '../update/installation.ts';
 import { npmPackage } from '../update/package.ts';
 import { progress } from './backup.ts';
 import type { HandlersOf, updateOperations } from './declarations.ts';
 
-export default function operations(session: Session): HandlersOf<typeof updateOperations> {
+export default function operations(session: CommandSession): HandlersOf<typeof updateOperations> {
   return {
     update({ source, dryRun, rollback }, caller) {
       session.checkConfig();
@@ -45,7 +45,7 @@ export default function operations(session: Session): HandlersOf<typeof updateOp
 /** Backs the home up, puts the new version in place, and goes back if that does not run. */
 async function switchOver(
   { warn }: OperationCaller,
-  session: Session,
+  session: CommandSession,
   installation: Installation,
   apply: () => Promise<void>,
 ): Promise<void> {
@@ -73,7 +73,7 @@ async function switchOver(
 
 async function rollBack(
   caller: OperationCaller,
-  session: Session,
+  session: CommandSession,
   installation: Installation,
 ): Promise<string> {
   if (!(await installation.canRollBack())) throw new Error('There is no earlier version to go back to.');
@@ -84,13 +84,17 @@ async function rollBack(
   return `Went back to claw ${await clawIn(INSTALL_DIR, session.profile.paths, '--version')}.`;
 }
 
-async function stopAndDescribe(session: Session): Promise<HomeStatus | undefined> {
+async function stopAndDescribe(session: CommandSession): Promise<HomeStatus | undefined> {
   const holder = await session.client.status();
   return (await stopGateway(session)) && holder;
 }
 
 /** The data is not put back unasked, since messages may have arrived since the backup. */
-async function goBack(session: Session, installation: Installation, gateway?: HomeStatus): Promise<void> {
+async function goBack(
+  session: CommandSession,
+  installation: Installation,
+  gateway?: HomeStatus,
+): Promise<void> {
   await stopGateway(session);
   await installation.rollBack();
   await resume(session, gateway).catch((error: unknown) => {
@@ -122,7 +126,7 @@ async function checkPlugins(other: string, paths: Paths): Promise<void> {
 
 /** Starts the gateway on the code that is now in place, if one ran before. Throws if it runs worse than that one. */
 async function resume(
-  { client, profile: { paths } }: Session,
+  { client, profile: { paths } }: CommandSession,
   before: HomeStatus | undefined,
 ): Promise<void> {
   if (!before) {

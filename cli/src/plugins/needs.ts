@@ -10,7 +10,7 @@ import {
 } from '@claw/registry/client/install';
 import type { Proposal, Source } from '@claw/registry/client/install';
 import satisfies from 'semver/functions/satisfies.js';
-import { boot, commandDuty } from '../boot.ts';
+import { boot, commandRole } from '../boot.ts';
 import { Profile } from '../profile.ts';
 
 /** A plugin's version, and the ranges of those that it needs. */
@@ -81,7 +81,7 @@ export function problemsWith({ paths }: Profile, proposals: Proposal[]): Map<str
       bundled: false,
     };
   }
-  const statuses = boot(profile, commandDuty('terminal')).status();
+  const statuses = boot(profile, commandRole('terminal')).status();
   return new Map(statuses.flatMap(({ id, problem }) => (problem ? [[id, problem]] : [])));
 }
 

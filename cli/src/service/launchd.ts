@@ -2,9 +2,9 @@ import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { build } from 'plist';
 import { runTool } from '../run-tool.ts';
-import type { Manager } from './manager.ts';
+import type { ServiceManager } from './manager.ts';
 
-export function launchd(name: string): Manager {
+export function launchd(name: string): ServiceManager {
   const label = `local.${name}`;
   const file = join(homedir(), 'Library/LaunchAgents', `${label}.plist`);
   const domain = `gui/${process.getuid!()}`;

@@ -1,16 +1,16 @@
 /** What a service manager is to run. */
-export interface Definition {
+export interface ServiceDefinition {
   argv: string[];
   cwd: string;
   env: Record<string, string>;
 }
 
 /** One service in the user's own service manager. */
-export interface Manager {
+export interface ServiceManager {
   /** The service is installed when this file exists. */
   file: string;
   /** It restarts the program after a crash, and not after `claw gateway stop`. */
-  render(definition: Definition): string;
+  render(definition: ServiceDefinition): string;
   /** Has it start with the machine. Returns what the user should know or do. */
   enable(): Promise<string[]>;
   start(): Promise<unknown>;

@@ -8,7 +8,7 @@ import type { HomeConnection } from '../home/connection.ts';
 import { CLAW_COMMAND } from '../install.ts';
 import { gatewayArguments, type Paths } from '../paths.ts';
 import { launchd } from './launchd.ts';
-import type { Manager } from './manager.ts';
+import type { ServiceManager } from './manager.ts';
 import { systemd } from './systemd.ts';
 
 /** What a service would otherwise lack of the shell that it was installed from. */
@@ -16,10 +16,10 @@ const CARRIED =
   /^(PATH|LANG|LC_ALL|TZ|DISPLAY|XAUTHORITY|NODE_USE_ENV_PROXY|NODE_EXTRA_CA_CERTS|(HTTPS?|NO)_PROXY)$/i;
 
 /** A home's gateway as a service of the user's. */
-export class Service {
+export class GatewayService {
   readonly file: string;
   readonly #paths: Paths;
-  readonly #manager: Manager;
+  readonly #manager: ServiceManager;
 
   constructor(paths: Paths, platform = process.platform) {
     const isUsual = paths.home === resolveLinks(join(homedir(), '.claw'));

@@ -3,9 +3,9 @@ import { join } from 'node:path';
 import { messageOf } from '@claw/core/lib';
 import { userName } from '@claw/core/lib/system';
 import { runTool } from '../run-tool.ts';
-import type { Definition, Manager } from './manager.ts';
+import type { ServiceDefinition, ServiceManager } from './manager.ts';
 
-export function systemd(name: string): Manager {
+export function systemd(name: string): ServiceManager {
   const unit = `${name}.service`;
   const systemctl = (...args: string[]): Promise<string> => runTool('systemctl', ['--user', ...args]);
   return {
@@ -42,7 +42,7 @@ function withoutManager(username: string): string {
   );
 }
 
-function render({ argv, cwd, env }: Definition): string {
+function render({ argv, cwd, env }: ServiceDefinition): string {
   const variables = Object.entries(env).map(([name, value]) => `Environment=${quote(`${name}=${value}`)}`);
   return `# Written by \`claw gateway install\`, which replaces it each time. Format 1.
 [Unit]

@@ -1,5 +1,5 @@
 /** A new version, built apart from the one in use. */
-export interface Candidate {
+export interface PreparedUpdate {
   dir: string;
   /** Where it is from, and what is new in it. */
   description: string;
@@ -16,7 +16,7 @@ export interface Installation {
     scratch: string,
     source: string | undefined,
     say: (step: string) => void,
-  ): Promise<Candidate | undefined>;
+  ): Promise<PreparedUpdate | undefined>;
   canRollBack(): Promise<boolean>;
   rollBack(): Promise<void>;
 }

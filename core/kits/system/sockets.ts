@@ -4,12 +4,12 @@ import type { Server } from 'node:net';
 import { join } from 'node:path';
 
 /** macOS allows 104 bytes, and Linux 108. */
-const MAX_PATH = 100;
+const MAX_PATH_BYTES = 100;
 
 /** The path of a Unix socket in a private folder, or of one that stands for it when that would be too long. */
 export function socketIn(folder: string, name: string): string {
   const usual = join(folder, `${name}.sock`);
-  if (Buffer.byteLength(usual) <= MAX_PATH) return usual;
+  if (Buffer.byteLength(usual) <= MAX_PATH_BYTES) return usual;
 
   mkdirSync(folder, { recursive: true, mode: 0o700 });
   const dir = `/tmp/claw-${process.getuid!()}`;

@@ -2,7 +2,7 @@ import type { Manifest, Schema } from '@claw/core';
 import { validate } from '@claw/core/kernel';
 import { nearest } from '@claw/core/lib';
 import { settingsSchema } from '@claw/registry/client/declarations';
-import type { Values } from './config-file.ts';
+import type { Values } from './file.ts';
 
 export interface SchemaNode {
   type?: string | string[];

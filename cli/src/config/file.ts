@@ -3,15 +3,16 @@ import { dirname } from 'node:path';
 import { messageOf, readUtf8, replaceFile } from '@claw/core/lib';
 import { parseYaml, writeYaml } from '@claw/core/lib/yaml';
 import { type Document, type ErrorCode, isMap, LineCounter, visit } from 'yaml';
-import type { SchemaNode } from './config-schema.ts';
-import { isEmpty, valuesOf } from './config-values.ts';
+import type { SchemaNode } from './schema.ts';
+import { isEmpty, valuesOf } from './values.ts';
 
 export type Values = Record<string, unknown>;
 export type Change = [path: string[], value: unknown];
 
 const FORMAT = 1;
-/** The time that YAML takes grows faster than its length. */
-const LONGEST = 256 * 1024;
+// The time that YAML takes grows faster than its length.
+/** @limit The length of config.yaml. */
+const MAX_CONFIG_CHARS = 256 * 1024;
 
 const QUOTE_IT =
   'Put a value in single quotes if it holds ": " or \\, or begins with a sign such as * ! @ or %.';
@@ -86,7 +87,7 @@ function parseConfig(text: string): Document {
 }
 
 function parse(text: string): Document {
-  if (text.length > LONGEST) throw new Error('it is over the limit of 256 KiB');
+  if (text.length > MAX_CONFIG_CHARS) throw new Error('it is over the limit of 256 KiB');
   const lineCounter = new LineCounter();
   const document = parseYaml(text, { stringKeys: true, merge: true, prettyErrors: false, lineCounter });
   function refuse(fault: string, offset: number, fix = ''): never {

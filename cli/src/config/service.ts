@@ -1,8 +1,8 @@
 import type { Config, Setting } from '@claw/core';
 import { isRecord, valueAt } from '@claw/core/lib';
-import { readConfig, type Values } from './config-file.ts';
-import { type SchemaNode, schemasFor, unknownKeys } from './config-schema.ts';
-import type { Profile } from './profile.ts';
+import { readConfig, type Values } from './file.ts';
+import { type SchemaNode, schemasFor, unknownKeys } from './schema.ts';
+import type { Profile } from '../profile.ts';
 
 /** One plugin's account of a setting. */
 interface Description {

@@ -1,8 +1,9 @@
 // YAML alone cannot tell whether `no`, `1.10` or `"45"` is text. The schema of each setting can.
 import { type Document, isScalar, visit } from 'yaml';
-import { type SchemaNode, schemasFor } from './config-schema.ts';
+import { type SchemaNode, schemasFor } from './schema.ts';
 
-const DEEPEST = 32;
+/** @limit How deeply the values of config.yaml may be nested. */
+const MAX_DEPTH = 32;
 const YES = /^(true|yes|on)$/i;
 const NO = /^(false|no|off)$/i;
 const NUMBER = /^[+-]?\d+(\.\d+)?$/;
@@ -39,7 +40,7 @@ export function allows(schemas: SchemaNode[], type: string): boolean {
 }
 
 function fit(value: unknown, schemas: SchemaNode[], depth: number): unknown {
-  if (depth > DEEPEST) throw new Error(`it is nested more than ${DEEPEST} levels deep, or holds itself`);
+  if (depth > MAX_DEPTH) throw new Error(`it is nested more than ${MAX_DEPTH} levels deep, or holds itself`);
   const child = (key: string | number, each: unknown): unknown =>
     fit(each, schemasFor(schemas, String(key)), depth + 1);
 

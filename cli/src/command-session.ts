@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import type { CallOptions, CliDeclaration, CliRun, HomeClient, OperationResult } from '@claw/core';
 import type { Kernel } from '@claw/core/kernel';
-import { boot, commandDuty } from './boot.ts';
+import { boot, commandRole } from './boot.ts';
 import { knownDamage } from './database/upkeep.ts';
 import { type HomeConnection, NoAnswer } from './home/connection.ts';
 import {
@@ -15,10 +15,10 @@ import { HOST_ID } from './install.ts';
 import type { Paths } from './paths.ts';
 import { Profile } from './profile.ts';
 
-export type Given = Pick<CliRun, 'args' | 'options'>;
+export type ParsedWords = Pick<CliRun, 'args' | 'options'>;
 
 /** One command line in the user's own process: its reading of the profile, and its way to the home. */
-export class Session {
+export class CommandSession {
   readonly profile: Profile;
   /** Runs the host's operations and the terminal entry points. Whatever needs the store runs in the home's server. */
   readonly kernel: Kernel;
@@ -50,12 +50,7 @@ export class Session {
         return runLine(argv);
       },
     };
-    this.kernel = boot(this.profile, commandDuty('terminal'), { session: this });
-  }
-
-  cliRun(given: Given): CliRun {
-    const { call, claw } = this.homeClient;
-    return { ...given, ...this.#output, cwd: process.cwd(), call, claw };
+    this.kernel = boot(this.profile, commandRole('terminal'), { session: this });
   }
 
   /** Throws if config.yaml cannot be used, and warns of lesser faults in it and in secrets.env. */
@@ -64,10 +59,13 @@ export class Session {
   }
 
   /** Runs a plugin's `cli` contribution. */
-  async runCommand(name: string, { local }: CliDeclaration, given: Given): Promise<number> {
+  async runCommand(name: string, { local }: CliDeclaration, given: ParsedWords): Promise<number> {
     this.#checkHome();
-    if (local) return (await (await this.kernel.load('cli', name))(this.cliRun(given))) ?? 0;
-    return this.#callWithOutput({ point: 'cli', name, ...given, cwd: process.cwd() }, this.#output);
+    const cwd = process.cwd();
+    if (!local) return this.#callWithOutput({ point: 'cli', name, ...given, cwd }, this.#output);
+    const { call, claw } = this.homeClient;
+    const command = await this.kernel.load('cli', name);
+    return (await command({ ...given, ...this.#output, cwd, call, claw })) ?? 0;
   }
 
   /** Runs an operation and prints its result. With `json`, nothing but its data reaches stdout. */

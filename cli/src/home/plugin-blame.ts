@@ -10,7 +10,7 @@ const FRAMES = 24;
 const OWN_FOLDER = `${pathToFileURL(INSTALL_DIR).href}/`;
 
 /** Finds the installed plugin that is behind an error or a call. */
-export class Culprits {
+export class PluginBlame {
   /** Plugins' ids by folder. A timer may outlive its plugin, so those of earlier kernels stay. */
   readonly #suspects = new Map<string, string>();
   readonly #emittedBy = new WeakMap<object, string>();

@@ -3,14 +3,14 @@ import type { Log } from '@claw/core';
 import type { Kernel } from '@claw/core/kernel';
 import { messageOf } from '@claw/core/lib';
 import type { FoundPackage } from '../packages.ts';
-import { Culprits } from './culprits.ts';
+import { PluginBlame } from './plugin-blame.ts';
 
 /**
  * An installed plugin that would end the process is disabled in its place. Any other exception that nobody catches
  * does end it, since the fault may be claw's own, and a fresh start recovers from the store.
  */
-export class Crashes {
-  readonly #culprits = new Culprits();
+export class CrashGuard {
+  readonly #blame = new PluginBlame();
   readonly #log: Log;
   readonly #exit = process.exit.bind(process);
   #kernel?: Kernel;
@@ -23,13 +23,13 @@ export class Crashes {
 
   follow(kernel: Kernel, packages: FoundPackage[]): void {
     this.#kernel = kernel;
-    this.#culprits.suspect(packages);
+    this.#blame.suspect(packages);
     // So that `import { exit } from 'node:process'` gets the same function.
     if (packages.some(({ bundled }) => !bundled)) syncBuiltinESMExports();
   }
 
   #handle(error: unknown): void {
-    const id = this.#culprits.ofError(error);
+    const id = this.#blame.ofError(error);
     if (id !== undefined) return this.#disable(id, `it crashed: ${messageOf(error)}`);
     this.#log.error(`Crashed: ${error instanceof Error ? error.stack : messageOf(error)}`);
     this.#exit(1);
@@ -38,7 +38,7 @@ export class Crashes {
   /** The caller does not expect to go on, so it gets an exception. */
   #onExit(code: Parameters<typeof process.exit>[0]): never {
     const refusal = new Error(`it called process.exit(${code ?? ''})`);
-    const id = this.#culprits.ofError(refusal);
+    const id = this.#blame.ofError(refusal);
     if (id === undefined) return code === undefined ? this.#exit() : this.#exit(code);
     this.#disable(id, refusal.message);
     throw refusal;
