@@ -139,15 +139,14 @@ export class NetworkGate {
 
   async #approve(question: Question & { always: Grant }): Promise<void> {
     const { action, always } = question;
-    if (!this.#actor.rights.mayAsk)
-      throw new Error(
-        `You may not ${action}: that is outside this conversation's rights. ${this.#fix(always)}`,
-      );
-    await this.#policy.approve(this.#actor, {
-      ...question,
-      covers: { subject: action, until: 'task' },
-      midway: true,
-    });
+    const covering = { subject: action, until: 'task' } as const;
+    try {
+      // Where nobody may be asked, policy refuses at once, and lets a job's owner hear what it lacked.
+      await this.#policy.approve(this.#actor, { ...question, covers: covering, midway: true });
+    } catch (error) {
+      if (this.#actor.rights.mayAsk) throw error;
+      throw new Error(`${messageOf(error)} ${this.#fix(always)}`, { cause: error });
+    }
   }
 
   /** Lets the model hear that the command waits for the owner, or was refused. */

@@ -35,7 +35,7 @@ export class DailyCaps {
   }
 
   /** Every cap that is on. */
-  standings(payer: Pick<Payer, 'day' | 'guest'>): CapStatus[] {
+  list(payer: Pick<Payer, 'day' | 'guest'>): CapStatus[] {
     const used = this.#ledger.used(payer);
     const sql = 'SELECT cap, amount FROM spending_extras WHERE day = ?';
     const extras = this.#store.all<{ cap: DailyCap; amount: number }>(sql, payer.day);
@@ -47,7 +47,7 @@ export class DailyCaps {
   }
 
   /** The caps that this payer's calls count toward. */
-  standingsOf(payer: Payer): CapStatus[] {
+  listFor(payer: Payer): CapStatus[] {
     const applies: Record<DailyCap, boolean> = {
       guest: payer.guest !== '',
       guests: payer.guest !== '',
@@ -56,7 +56,7 @@ export class DailyCaps {
       total: true,
       dollars: true,
     };
-    return this.standings(payer).filter(({ cap }) => applies[cap]);
+    return this.list(payer).filter(({ cap }) => applies[cap]);
   }
 
   /** Allows as much again as the setting, for this day only. Returns how the cap then stands. */
@@ -82,12 +82,12 @@ export class DailyCaps {
     tokens: number,
     dollars: number,
   ): { cap: DailyCap; allowed: number; text: string }[] {
-    return this.standingsOf(payer).flatMap((standing) => {
-      const { cap, used, allowed } = standing;
+    return this.listFor(payer).flatMap((status) => {
+      const { cap, used, allowed } = status;
       const before = used - (cap === 'dollars' ? dollars : tokens);
       if (cap === 'guest' || before >= allowed * WARN_AT || used < allowed * WARN_AT || used >= allowed)
         return [];
-      const text = `Today's cap for ${WHOSE[cap]} is nearly used up: ${describeCapStatus(standing)} (${this.setting(cap)}). ${this.#waysOn(cap)}`;
+      const text = `Today's cap for ${WHOSE[cap]} is nearly used up: ${describeCapStatus(status)} (${this.setting(cap)}). ${this.#waysOn(cap)}`;
       return { cap, allowed, text };
     });
   }

@@ -1,4 +1,6 @@
-import { defineManifest, json, orOff, T } from '@claw/core/manifest';
+import { defineManifest, listOf, orOff, recordOf, T } from '@claw/core/manifest';
+import type { CapStatus } from './daily-caps.ts';
+import type { Total } from './ledger.ts';
 
 const price = (description: string): T.TNumber => T.Number({ description, minimum: 0 });
 const cap = (description: string, fallback?: number, minimum = 0): T.TUnsafe<number | 'off'> =>
@@ -52,25 +54,34 @@ export default defineManifest({
     ),
   }),
   contributes: {
+    agentRenames: { spending: {} },
     panels: { usage: { title: 'Usage', order: 90 } },
     meters: { spending: {} },
-    commands: {
+    operations: {
       spending: {
-        description: "Show how today's caps stand, or allow as much again",
-        usage: '[more [CAP]]',
-        who: 'private',
+        description: "Show how today's caps stand",
+        output: listOf<CapStatus>(),
+        repeatable: true,
+        menu: true,
+        markdown: true,
       },
-    },
-    cli: {
+      'spending more': {
+        description: 'Allow as much again of a daily cap, until midnight',
+        input: T.Object({ cap: T.String({ description: 'its name under dailyCaps', default: 'owner' }) }),
+        positional: ['cap'],
+        output: recordOf<CapStatus>(),
+        example: 'claw spending more unattended',
+      },
       usage: {
         description: 'Show the tokens used, and their cost where prices are set',
-        options: T.Object({
+        input: T.Object({
           by: T.Optional(
             T.String({ description: 'any of day, agent, model and origin, with commas; the default is all' }),
           ),
           days: T.Integer({ description: 'how many days back', minimum: 1, maximum: 36_500, default: 30 }),
-          json,
         }),
+        output: listOf<Total>(),
+        repeatable: true,
         example: 'claw usage --by model --days 7',
       },
     },

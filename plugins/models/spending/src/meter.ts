@@ -11,29 +11,29 @@ import { type ReachedCap, TurnCaps } from './turn-caps.ts';
 export class SpendingMeter implements Meter {
   readonly #ctx: Ctx;
   readonly #ledger: Ledger;
-  readonly #day: DailyCaps;
-  readonly #tasks: TurnCaps;
+  readonly #dailyCaps: DailyCaps;
+  readonly #turnCaps: TurnCaps;
   readonly #owner: OwnerQuestions;
 
-  constructor(ctx: Ctx, ledger: Ledger, day: DailyCaps) {
+  constructor(ctx: Ctx, ledger: Ledger, dailyCaps: DailyCaps) {
     this.#ctx = ctx;
     this.#ledger = ledger;
-    this.#day = day;
-    this.#tasks = new TurnCaps(ctx);
+    this.#dailyCaps = dailyCaps;
+    this.#turnCaps = new TurnCaps(ctx);
     this.#owner = new OwnerQuestions(ctx);
   }
 
   before({ turn, signal }: ModelRequest): Hold | undefined {
     const payer = this.#payerOf(turn);
-    const usedUp = this.#day.standingsOf(payer).filter(({ used, allowed }) => used >= allowed);
+    const usedUp = this.#dailyCaps.listFor(payer).filter(({ used, allowed }) => used >= allowed);
     // Only the owner's own cap asks, and only where they can be asked and a yes would allow something.
     const firm = usedUp.find(({ cap, allowed }) => cap !== 'owner' || allowed === 0 || !isOwnersChat(turn));
     if (firm) throw this.#dayRefusal(firm, payer, turn);
     if (!turn) return undefined;
 
-    const tally = this.#tasks.tally(turn);
-    if (tally.refusal) throw modelError('capped', tally.refusal);
-    const reached = usedUp[0] ? this.#ownersDay(usedUp[0], payer) : this.#tasks.reached(turn, tally);
+    const taskUsage = this.#turnCaps.usage(turn);
+    if (taskUsage.refusal) throw modelError('capped', taskUsage.refusal);
+    const reached = usedUp[0] ? this.#ownersDay(usedUp[0], payer) : this.#turnCaps.reached(turn, taskUsage);
     return reached && { until: this.#ask(turn, signal, payer.day, reached) };
   }
 
@@ -49,8 +49,8 @@ export class SpendingMeter implements Meter {
     const [tokens, cost] = [countedTokens(usage), this.#costOf(answer.model, usage)];
     return this.#ctx.use('store').batch(() => {
       this.#ledger.add(payer, answer.model, usage, cost);
-      if (turn) this.#tasks.add(turn, payer.day, tokens);
-      for (const { cap, allowed, text } of this.#day.warnings(payer, tokens, cost ?? 0)) {
+      if (turn) this.#turnCaps.add(turn, payer.day, tokens);
+      for (const { cap, allowed, text } of this.#dailyCaps.warnings(payer, tokens, cost ?? 0)) {
         const key = `near ${payer.day} ${cap} ${allowed}`;
         if (isOwnersChat(turn) && turn.say && turn.inputs.some(({ attended }) => attended))
           turn.say(key, { text });
@@ -66,27 +66,27 @@ export class SpendingMeter implements Meter {
     { question, refusal }: ReachedCap,
   ): Promise<void> {
     if (await this.#owner.agrees(turn, signal, question)) return;
-    this.#tasks.refuse(turn, day, refusal);
+    this.#turnCaps.refuse(turn, day, refusal);
     throw modelError('capped', refusal);
   }
 
-  #ownersDay(standing: CapStatus, payer: Payer): ReachedCap {
-    const used = describeAmount('owner', standing.used);
+  #ownersDay(status: CapStatus, payer: Payer): ReachedCap {
+    const used = describeAmount('owner', status.used);
     return {
       question: {
-        key: `day ${payer.day} ${standing.allowed}`,
+        key: `day ${payer.day} ${status.allowed}`,
         action: 'go on today',
-        detail: `Your own messages have used ${used}, which is today's cap (${this.#day.setting('owner')}). A yes allows that much more.`,
-        onYes: () => this.#day.extend(payer.day, standing),
+        detail: `Your own messages have used ${used}, which is today's cap (${this.#dailyCaps.setting('owner')}). A yes allows that much more.`,
+        onYes: () => this.#dailyCaps.extend(payer.day, status),
       },
-      refusal: this.#day.describeUsedUp(standing, payer),
+      refusal: this.#dailyCaps.describeUsedUp(status, payer),
     };
   }
 
   /** The owner who is speaking hears it as the reply. Otherwise they get a notice, which its id makes the only one. */
-  #dayRefusal(standing: CapStatus, payer: Payer, turn?: TurnInfo): Error {
-    const { cap, allowed } = standing;
-    const notice = this.#day.describeUsedUp(standing, payer);
+  #dayRefusal(status: CapStatus, payer: Payer, turn?: TurnInfo): Error {
+    const { cap, allowed } = status;
+    const notice = this.#dailyCaps.describeUsedUp(status, payer);
     if (!turn || isOwnersChat(turn)) return modelError('capped', notice);
     const id = `cap ${payer.day} ${cap} ${allowed}${cap === 'guest' ? ` for ${payer.guest}` : ''}`;
     this.#ctx.use('outbox').notifyOwner(id, notice);

@@ -46,7 +46,7 @@ export class TurnCaps {
     this.#store.run(sql, taskOf(turn), day, tokens);
   }
 
-  tally(turn: TurnInfo): TaskUsage {
+  usage(turn: TurnInfo): TaskUsage {
     const sql = 'SELECT calls, tokens, refusal FROM spending_tasks WHERE task = ?';
     return this.#store.get<TaskUsage>(sql, taskOf(turn)) ?? { calls: 0, tokens: 0, refusal: null };
   }
@@ -58,11 +58,11 @@ export class TurnCaps {
     this.#store.run(sql, taskOf(turn), day, refusal);
   }
 
-  reached(turn: TurnInfo, tally: TaskUsage): ReachedCap | undefined {
-    const cap = (['calls', 'tokens'] as const).find((each) => tally[each] >= toAmount(this.#caps[each]));
+  reached(turn: TurnInfo, usage: TaskUsage): ReachedCap | undefined {
+    const cap = (['calls', 'tokens'] as const).find((each) => usage[each] >= toAmount(this.#caps[each]));
     if (!cap) return undefined;
     const task = taskOf(turn);
-    const used = `${plural(tally.calls, 'model call')} and ${describeTokens(tally.tokens)}`;
+    const used = `${plural(usage.calls, 'model call')} and ${describeTokens(usage.tokens)}`;
     const setting = `turnCaps.${cap}: ${this.#caps[cap]}`;
     return {
       question: {

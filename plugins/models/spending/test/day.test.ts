@@ -55,7 +55,7 @@ test("many guests and unattended work run out by themselves, and leave the owner
   expect(await ask(claw, '/spending more guests', { from: 'di' })).not.toContain('is now');
   expect(await ask(claw, '/spending more guests')).toContain('is now 11,000,000 tokens');
   expect(await ask(claw, '/retry', { from: 'di' })).toBe('Done.');
-  expect(await ask(claw, '/spending more of it')).toContain('one of guest, guests, unattended, owner');
+  expect(await ask(claw, '/spending more cake')).toContain('one of guest, guests, unattended, owner');
 });
 
 test('the defaults give way to a higher total and to a higher cap for each guest', async () => {

@@ -26,22 +26,22 @@ export class UnprotectedConsent {
   }
 
   async #ask(actor: Actor, gaps: ProtectionGap[]): Promise<void> {
-    const { turn, rights } = actor;
     const detail = gaps.map(({ root, reason }) => `${fromBytePath(root)}: ${reason}`).join('\n');
     const lasting = gaps.filter(({ passing }) => !passing);
     const howLong = lasting.length > 0 ? 'from now on' : 'for this task';
     const action = `work here ${howLong}, although undo cannot protect it`;
-    // A yes widens no right, so the owner is asked on behalf of their jobs and subagents too.
-    const mayAsk = turn.conversation.audience === 'private' && turn.origin !== 'external';
     try {
-      const asker = { ...actor, rights: { ...rights, mayAsk } };
-      await this.#ctx.use('policy').approve(asker, { action, detail, lasting: true });
+      await this.#ctx.use('policy').approve(actor, { action, detail, lasting: true, widensNothing: true });
     } catch (error) {
       const fix =
         lasting.length > 0
           ? 'The owner can grant a smaller folder, raise the limit, or list the folder in the undoSkip setting.'
           : 'The owner can make room on the disk, and `claw doctor` looks for other faults.';
-      throw new Error([messageOf(error), mayAsk && detail, fix].filter(Boolean).join('\n'), { cause: error });
+      // The folders' paths are the owner's own business.
+      const isPrivate = actor.turn.conversation.audience === 'private' && actor.turn.origin !== 'external';
+      throw new Error([messageOf(error), isPrivate && detail, fix].filter(Boolean).join('\n'), {
+        cause: error,
+      });
     }
     if (lasting.length > 0)
       await this.#tracker.use(({ roots }) => lasting.forEach(({ root }) => roots.accept(root)));

@@ -1,5 +1,6 @@
 import type { Context, Turn } from '@claw/core';
 import { messageOf } from '@claw/core/lib';
+import { addOperations } from '@claw/core/lib/operations';
 import { ChangeTracker } from './tracker.ts';
 import type manifest from './manifest.ts';
 import { pruneCopies } from './pruning.ts';
@@ -38,19 +39,12 @@ export default function start(ctx: Context<typeof manifest>): void {
   // After a crash, opening the tracker looks at what was left and lets go of the files that were held.
   ctx.add('listeners', 'undo-last-look', () => (tracker.isOpen() ? undefined : tracker.use(() => undefined)));
 
-  const commands = (): Promise<typeof import('./commands.ts')> => import('./commands.ts');
-  for (const direction of ['undo', 'redo'] as const) {
-    ctx.add('commands', direction, async (text, turn) =>
-      (await commands()).inChat(ctx, tracker, direction, text, turn),
-    );
-  }
+  addOperations(ctx, () => import('./operations.ts'), ctx, tracker);
   ctx.add('tools', 'undo', async ({ redo }, call) => {
     const remark = (line: string): void =>
       void undone.set(call.turn, [...(undone.get(call.turn) ?? []), line]);
-    return (await commands()).asTool(ctx, tracker, redo ? 'redo' : 'undo', call, remark);
+    return (await import('./tool.ts')).runUndoTool(ctx, tracker, redo ? 'redo' : 'undo', call, remark);
   });
-  ctx.add('cli', 'undo', async (run) => (await commands()).inTerminal(ctx, tracker, run));
-  ctx.add('cli', 'undo list', async (run) => (await import('./listing.ts')).list(ctx, tracker, run));
 
   function remarkIn({ conversation, inputs, origin }: Turn): Promise<string | undefined> {
     const isInChat = origin !== 'owner' || inputs.some(({ attended }) => attended);

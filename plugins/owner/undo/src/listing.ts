@@ -1,60 +1,32 @@
-import type { CliRun, Context } from '@claw/core';
-import { isInside, listing } from '@claw/core/lib';
+import { isInside } from '@claw/core/lib';
+import { table } from '@claw/core/lib/operations';
 import { fromBytePath } from '@claw/core/lib/system';
 import type { Change, ChangedPath } from './changes.ts';
-import { ownerBehind } from './commands.ts';
-import type { ChangeTracker } from './tracker.ts';
-import type manifest from './manifest.ts';
 import { findMoves } from './moves.ts';
 import { formatTime } from './wording.ts';
 
-/** `claw undo list`. */
-export async function list(
-  ctx: Context<typeof manifest>,
-  tracker: ChangeTracker,
-  run: CliRun<{ limit: number; json?: boolean }>,
-): Promise<void> {
-  const items = await tracker.use(async (storage) => {
-    await tracker.settle(storage);
-    const summaries = [];
-    for (const change of storage.changes.list(run.options.limit)) {
-      const { standing } = (await ownerBehind(ctx, change)).rights;
-      summaries.push(summaryOf(change, await storage.changes.entries(change.id), standing));
-    }
-    return summaries;
-  });
-  const counts = (item: Summary): string =>
-    (['deleted', 'changed', 'moved', 'created'] as const)
-      .flatMap((verb) => (item[verb].length > 0 ? `${item[verb].length} ${verb}` : []))
-      .concat(item.notes.length > 0 ? ["the agent's notes"] : [])
-      .join(', ');
-  const time = ({ at }: Summary): string => formatTime({ at: Date.parse(at) }, ctx.config.timeZone);
-  run.print(
-    listing(items, {
-      json: run.options.json,
-      empty: 'No change to files is on record.',
-      header: ['NUMBER', 'WHEN', 'AGENT', 'BY', 'STATE', 'FILES', 'REQUEST'],
-      row: (item) => [
-        String(item.number),
-        time(item),
-        item.agent,
-        item.by,
-        item.state,
-        counts(item),
-        item.request,
-      ],
-    }),
-  );
+/** A change as `claw undo list` gives it. */
+export interface ChangeSummary {
+  number: number;
+  at: string;
+  agent: string;
+  conversation: string;
+  by: Change['author']['kind'];
+  state: Change['state'];
+  request: string;
+  deleted: string[];
+  changed: string[];
+  moved: { from: string; to: string }[];
+  created: string[];
+  /** The agent's memory and its other standing files, whatever happened to them. */
+  notes: string[];
 }
 
-type Summary = Record<'at' | 'agent' | 'conversation' | 'by' | 'state' | 'request', string> &
-  Record<'deleted' | 'changed' | 'created' | 'notes', string[]> & {
-    number: number;
-    moved: { from: string; to: string }[];
-  };
-
-/** The agent's memory and its other standing files are its `notes`, whatever happened to them. */
-function summaryOf({ id, at, state, author }: Change, entries: ChangedPath[], standing: string[]): Summary {
+export function summariseChange(
+  { id, at, state, author }: Change,
+  entries: ChangedPath[],
+  standing: string[],
+): ChangeSummary {
   const isNote = ({ path }: ChangedPath): boolean =>
     standing.some((place) => isInside(place, fromBytePath(path)));
   const real = entries.filter(({ alike }) => !alike);
@@ -77,4 +49,31 @@ function summaryOf({ id, at, state, author }: Change, entries: ChangedPath[], st
     created: paths(({ path, before }) => !before && !arrived.has(path)),
     notes: real.filter(isNote).map(({ path }) => fromBytePath(path)),
   };
+}
+
+export function showChanges(changes: ChangeSummary[], timeZone: string | undefined): string {
+  return table(changes, {
+    empty: 'No change to files is on record.',
+    header: ['NUMBER', 'WHEN', 'AGENT', 'BY', 'STATE', 'FILES', 'REQUEST'],
+    row(change) {
+      const { number, at, agent, by, state, request } = change;
+      return [
+        String(number),
+        formatTime(Date.parse(at), timeZone),
+        agent,
+        by,
+        state,
+        countFiles(change),
+        request,
+      ];
+    },
+  });
+}
+
+function countFiles(change: ChangeSummary): string {
+  const verbs = (['deleted', 'changed', 'moved', 'created'] as const).filter(
+    (verb) => change[verb].length > 0,
+  );
+  const counts = verbs.map((verb) => `${change[verb].length} ${verb}`);
+  return [...counts, ...(change.notes.length > 0 ? ["the agent's notes"] : [])].join(', ');
 }

@@ -1,5 +1,16 @@
-import { defineManifest, flag, json, T, turnSettings } from '@claw/core/manifest';
+import { defineManifest, flag, listOf, recordOf, T, text, turnSettings } from '@claw/core/manifest';
 import { CLOCK_FILE } from './file-clock.ts';
+import type { ChangeSummary } from './listing.ts';
+import type { UndoResult } from './undo.ts';
+
+const number = text('the change, as `claw undo list` numbers it');
+const undoing = {
+  positional: ['number'],
+  output: recordOf<UndoResult>(),
+  queued: true,
+  menu: true,
+  markdown: true,
+};
 
 export default defineManifest({
   api: '^1.0.0',
@@ -29,29 +40,20 @@ export default defineManifest({
   contributes: {
     changeGuards: { undo: {} },
     listeners: { 'undo-last-look': { event: 'finished', ifStored: `cache/${CLOCK_FILE}` } },
-    commands: {
+    operations: {
       undo: {
-        description: 'Put back the files that the last change touched',
-        usage: '[NUMBER]',
-        who: 'private',
-        queued: true,
-      },
-      redo: { description: 'Reverse the last undo', usage: '[NUMBER]', who: 'private', queued: true },
-    },
-    cli: {
-      undo: {
+        ...undoing,
         description: 'Put back the files that the last turn with changes touched',
-        arguments: '[number]',
-        options: T.Object({ redo: flag('reverse the last undo') }),
+        input: T.Object({ number, redo: flag('reverse the last undo') }),
         example: 'claw undo',
       },
+      redo: { ...undoing, description: 'Reverse the last undo', input: T.Object({ number }) },
       'undo list': {
         description: 'List the changes that can be undone',
-        options: T.Object({
-          limit: T.Integer({ description: 'how many', minimum: 1, default: 20 }),
-          json,
-        }),
+        input: T.Object({ limit: T.Integer({ description: 'how many', minimum: 1, default: 20 }) }),
+        output: listOf<ChangeSummary>(),
         example: 'claw undo list',
+        repeatable: true,
       },
     },
     tools: {

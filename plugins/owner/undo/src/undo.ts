@@ -22,8 +22,10 @@ export interface UndoRequest {
 }
 
 export interface UndoResult {
-  /** Nothing, if there was no change to take. */
-  change?: Change;
+  direction: Direction;
+  /** Both are absent if there was no change to take. */
+  number?: number;
+  conversation?: string;
   headline: string;
   /** The lists of files, as plain text. */
   detail: string;
@@ -43,7 +45,13 @@ export async function runUndo(
       return propose(ctx, storage, request);
     });
     if (typeof proposal === 'string')
-      return { headline: proposal, detail: '', hasChangedFiles: false, hasFailures: false };
+      return {
+        direction: request.direction,
+        headline: proposal,
+        detail: '',
+        hasChangedFiles: false,
+        hasFailures: false,
+      };
 
     const { plan, actor, style, detail } = proposal;
     const action = `${plan.direction} ${formatTitle(plan.change, style)}`;
@@ -125,7 +133,9 @@ function report(plan: UndoPlan, style: DisplayOptions): UndoResult {
   const did = plan.direction === 'undo' ? 'Undid' : 'Redid';
   const extent = plan.skipped.length > 0 ? 'part of ' : '';
   return {
-    change: plan.change,
+    direction: plan.direction,
+    number: plan.change.id,
+    conversation: plan.change.author.conversation,
     headline: hasChangedFiles
       ? `${did} ${extent}${title}.`
       : `Nothing of ${title} is left to ${plan.direction}.`,

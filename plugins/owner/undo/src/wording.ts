@@ -20,6 +20,9 @@ export interface DisplayOptions {
   command: string;
 }
 
+export const IN_CHAT = { maxNames: 12, command: '/undo' };
+export const IN_TERMINAL = { maxNames: 100, command: 'claw undo' };
+
 const SKIP_HEADINGS: Record<SkipReason, string> = {
   changed: 'Kept, since it has been changed after that',
   doubtful: 'Kept, since you may have changed it yourself meanwhile',
@@ -32,7 +35,7 @@ const SKIP_HEADINGS: Record<SkipReason, string> = {
   failed: 'Could not be changed',
 };
 
-export function formatTime({ at }: Pick<Change, 'at'>, timeZone?: string): string {
+export function formatTime(at: number, timeZone?: string): string {
   const { day, time } = localTime(timeZone, at);
   return `${day} ${time}`;
 }
@@ -40,7 +43,7 @@ export function formatTime({ at }: Pick<Change, 'at'>, timeZone?: string): strin
 export function formatTitle(change: Change, { timeZone }: DisplayOptions): string {
   const { kind, request } = change.author;
   const by = { chat: '', subagent: ' by a subagent', job: ' by a job', shared: ' in a shared chat' }[kind];
-  return `change ${change.id}${by} (${formatTime(change, timeZone)}, "${request}")`;
+  return `change ${change.id}${by} (${formatTime(change.at, timeZone)}, "${request}")`;
 }
 
 /** What a plan would do, or with `isDone` what it did. */

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { runOperation } from '@claw/core/testing';
 import { needsSandbox } from '../../../../test/support/sandbox.ts';
 import { bash, startPi } from '../../../agent/engine-pi/test/support.ts';
 import { treeOf } from './support.ts';
@@ -15,8 +16,7 @@ test("what pi's own tools did is told of and undone, and pi hears of that", asyn
   await claw.ask('Tidy up.');
   expect(claw.texts().at(-1)).toBe('Done.\n\nDeleted `docs/` (1 file). `/undo` takes that back.');
 
-  const undo = await claw.kernel.load('cli', 'undo');
-  await undo({ args: [], options: {}, confirm: async () => {}, print: () => {} });
+  await runOperation(claw.kernel, 'undo');
   expect(treeOf(claw.workspace)).toEqual(before);
   await claw.ask('Thanks.');
   expect(JSON.stringify(claw.requests.at(-1).messages)).toContain('The owner used undo');

@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { existsSync, readFileSync, statSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
-import { tempDir } from '@claw/core/testing';
+import { runOperation, tempDir } from '@claw/core/testing';
 import { expect, test } from 'vitest';
 import { quickHomeWithModel } from '../../../../test/support/in-process.ts';
 import { needsSandbox, put } from '../../../../test/support/sandbox.ts';
@@ -156,11 +156,8 @@ test('a move is told from the deletion of its twin, and listed as a move', async
     `rm 'invoice (1).pdf'; mv invoice.pdf ${claw.workspace}; mv a.txt b.txt`,
   ]);
   expect(reply).toBe(`Done.\n\nDeleted \`${project}/invoice (1).pdf\`. \`/undo\` takes that back.`);
-  const lines = [];
-  await (
-    await claw.kernel.load('cli', 'undo list')
-  )({ options: { limit: 5 }, print: (text) => lines.push(text) });
-  expect(lines[0]).toMatch(/ 1 deleted, 2 moved, the agent's notes +Tidy up/);
+  const { text } = await runOperation(claw.kernel, 'undo list', { limit: 5 });
+  expect(text).toMatch(/ 1 deleted, 2 moved, the agent's notes +Tidy up/);
 });
 
 test('a question shows no file for being outside the grants, no bytes, and only the start of a long text', async () => {

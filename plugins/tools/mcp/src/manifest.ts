@@ -51,7 +51,6 @@ export default defineManifest({
   // A server's settings may name any secret.
   secrets: ['*'],
   requires: { host: '^1', policy: '^1', history: '^1' },
-  optional: { errands: '^1' },
   config: T.Object({
     mcpServers: T.Record(T.String(), server, {
       description: 'MCP servers by name: lower-case letters, digits and hyphens',

@@ -1,5 +1,4 @@
 import { basename } from 'node:path';
-import { need } from '@claw/core/lib/system';
 import type { Ctx, LocalTarget } from './settings.ts';
 
 const SCRIPT = /\.([cm]?[jt]s|py|sh|rb|jar|dll|php)\b/i;
@@ -10,7 +9,8 @@ const CODE_VARIABLE = /^((NODE_|PYTHON|CLASS)?PATH|NODE_OPTIONS|VIRTUAL_ENV)$/;
 
 /** Refuses a server that an agent could rewrite, since it would then run what it liked outside the sandbox. */
 export async function refuseWritableCode(ctx: Ctx, server: LocalTarget): Promise<void> {
-  const folder = (await need(ctx, 'errands')).exposure({ argv: listCodeArguments(server), cwd: server.cwd });
+  const writable = await ctx.use('policy').writableFolders();
+  const folder = writable.namedBy({ argv: listCodeArguments(server), cwd: server.cwd });
   if (!folder) return;
   throw new Error(
     `An agent can rewrite ${folder}, and this MCP server runs code from there or has it as its cwd. ` +

@@ -22,6 +22,12 @@ export default function start(ctx: Ctx): void {
     return `Deleted ${agent}'s browser profile.`;
   });
 
+  // A new agent must not inherit the sign-ins of a removed one with its name.
+  ctx.add('agentRenames', 'browser', (rename) => {
+    const profileOf = (agent: string): string => getProfileFolders(ctx, agent).profile.dir;
+    rename.moveFile(profileOf(rename.from), profileOf(rename.to));
+  });
+
   // A machine with no browser is well, as long as its owner has set nothing up for one.
   const isSetUp = (agent: string): boolean => Object.keys(getBrowserSettings(ctx, agent)).length > 0;
   ctx.add('checks', 'browser', () =>

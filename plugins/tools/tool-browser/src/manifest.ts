@@ -42,6 +42,7 @@ export default defineManifest({
     }),
   ),
   contributes: {
+    agentRenames: { browser: {} },
     tools: {
       browser: {
         description,

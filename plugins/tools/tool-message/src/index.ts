@@ -33,7 +33,7 @@ export default function start(ctx: Context<typeof manifest>): void {
     // The same message again in one turn gets the first one's receipt.
     const id = prefix + hash('sha256', JSON.stringify([to, text])).slice(0, 16);
     const othersWords = exposed || turn.conversation.audience === 'shared';
-    ctx.use('errands').announce({ id, turn, to, text, untrusted: othersWords });
+    ctx.use('chat').announce({ id, turn, to, text, untrusted: othersWords });
     await briefly(RECEIPT_WAIT_MS, () => outbox.flush());
 
     const { status, problem } = outbox.deliveries(turn.id).find((delivery) => delivery.id === id)!;

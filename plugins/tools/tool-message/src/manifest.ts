@@ -2,7 +2,7 @@ import { defineManifest, T } from '@claw/core/manifest';
 
 export default defineManifest({
   api: '^1.0.0',
-  requires: { host: '^1', outbox: '^1', chat: '^1', errands: '^1' },
+  requires: { host: '^1', outbox: '^1', chat: '^1' },
   contributes: {
     tools: {
       message: {

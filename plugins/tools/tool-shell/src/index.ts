@@ -14,6 +14,7 @@ export default function start(ctx: Context<typeof manifest>): void {
   const host = ctx.use('host');
   const background = new BackgroundCommands(ctx);
   ctx.add('daemons', 'lost-commands', () => background.announceLost());
+  ctx.add('agentRenames', 'shell', (rename) => rename.moveNames('shell_notices', 'input.conversation'));
   ctx.on('stop', ({ conversation }) => background.stop(conversation));
   ctx.on('activity', ({ turn, activity }) => activity.type === 'ended' && background.onTurnEnded(turn));
 

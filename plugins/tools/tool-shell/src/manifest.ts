@@ -4,6 +4,7 @@ export default defineManifest({
   api: '^1.0.0',
   requires: { host: '^1', store: '^1', inbox: '^1', history: '^1', sandbox: '^1' },
   contributes: {
+    agentRenames: { shell: {} },
     daemons: { 'lost-commands': {} },
     tools: {
       shell: {
