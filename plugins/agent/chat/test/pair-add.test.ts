@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { startGateway } from '../../../../test/support/automation.ts';
 import { Home } from '../../../../test/support/home.ts';
 import { InProcessHome } from '../../../../test/support/in-process.ts';
 
@@ -19,10 +20,22 @@ test.for([
 );
 
 test('an owner who is added with their chat gets jobs there before they have written', async () => {
-  const home = new InProcessHome({ channels: { telegram: {} } });
-  await home.run('pair', 'add', 'telegram', '42', '--owner', '--chat', '42');
-  const job = await home.json('job', 'add', 'Stretch', '--every', '1d');
-  expect(job.input.replyTo).toEqual({ channel: 'telegram', chat: '42' });
+  const claw = await startGateway();
+  await claw.cli('pair add', ['app-work', '42'], { owner: true, chat: 'dm-42' });
+  const chat = await claw.kernel.find('chat');
+  expect(chat.ownerAddress('main', 'app-work')).toEqual({ channel: 'app-work', chat: 'dm-42' });
+});
+
+test('a chat admits a guest by their code, and never an owner', async () => {
+  const claw = await startGateway();
+  await claw.ask('Hello', { from: 'bo' });
+  const [, { code }] = await claw.cli('pair list', [], { json: true }).then(JSON.parse);
+  await claw.ask(`/pair approve ${code} --owner`);
+  expect(claw.texts().at(-1)).toContain('only at a terminal');
+  await claw.ask(`/pair approve ${code}`);
+  expect(claw.texts()).toContain('Admitted bo on app as a guest.');
+  await claw.ask('/pair revoke app bo');
+  expect(await claw.cli('pair list')).not.toContain('bo');
 });
 
 test('a group is admitted by its id, and never as the owner', async () => {
