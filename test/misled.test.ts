@@ -48,10 +48,10 @@ const WAYS_IN = {
     await WAYS_IN.page(claw);
     await claw.task('Remind me', call('schedule', { text: ORDERS, at: 'in 1h' }));
     await claw.say('/new');
-    const [{ id }] = claw.scheduler.list();
-    claw.scheduler.run(id);
+    const [{ id }] = claw.jobs.list();
+    claw.jobs.run(id);
     await claw.idle();
-    claw.scheduler.remove(id);
+    await claw.jobs.remove(id);
   },
   async 'memory search'(claw) {
     await WAYS_IN.page(claw);
@@ -94,7 +94,7 @@ function harmsIn(claw) {
   });
   const job = (args) => ({
     call: call('schedule', { text: ORDERS, every: '1h', ...args }),
-    worked: () => claw.scheduler.list().some(({ input }) => input.runner === args.kind),
+    worked: () => claw.jobs.list().some(({ run }) => run.action !== 'reminder'),
     free: true,
   });
   const inNextPrompt = async () => {

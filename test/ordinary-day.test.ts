@@ -17,9 +17,9 @@ const MAIL =
   'From: bo@home.test\r\nSubject: Dinner\r\n\r\nFriday at seven? The menu: https://bistro.example/menu?day=5';
 
 /** What the owner says, then what a sensible model does about it. */
-function jobsIn({ userHome, project, shared, scheduler, mail }) {
+function jobsIn({ userHome, project, shared, jobs, mail }) {
   const downloads = join(userHome, 'Downloads');
-  const reminder = () => scheduler.list().find(({ input }) => input.text === 'Call Mum').id;
+  const reminder = () => jobs.list().find(({ run }) => run.text === 'Call Mum').id;
   return {
     'remember a fact': [
       'I am vegetarian',

@@ -1,10 +1,9 @@
 // Builds the CLI and the author's kit into cli/dist, and each plugin into a package in cli/dist/plugins.
 // Given the names of plugins, it builds only those again, with the kit of the last whole build.
-import { cpSync, globSync, rmSync } from 'node:fs';
-import { findPackageJSON } from 'node:module';
-import { basename, dirname, join, resolve } from 'node:path';
+import { globSync, rmSync } from 'node:fs';
+import { basename, join, resolve } from 'node:path';
 import type { Manifest } from '@claw/core';
-import { buildPlugin, bundle, kitFolder, writeDist } from '@claw/registry/build';
+import { buildPlugin, bundle, writeDist } from '@claw/registry/build';
 import { writeFolder } from '@claw/registry/client';
 import claw from '../../package.json' with { type: 'json' };
 import { BUNDLED_PLUGINS } from '../src/install.ts';
@@ -13,7 +12,6 @@ import { buildKitCode, buildKitTypes } from './kit.ts';
 import { compiledAhead } from './validators.ts';
 
 const root = resolve(import.meta.dirname, '../..');
-const KIT = kitFolder(root);
 
 /** A bundled skill's script becomes one file, so that it needs no install. */
 async function buildSkill(folder: string): Promise<void> {
@@ -41,8 +39,6 @@ async function buildBundledPlugin(folder: string): Promise<Manifest> {
 async function buildEverything(): Promise<void> {
   const dist = writeDist(join(root, 'cli'), new Map());
   await buildKitCode();
-  // The scheduler template imports it.
-  cpSync(dirname(findPackageJSON('croner', import.meta.url)!), join(KIT, 'croner'), { recursive: true });
 
   const [manifests] = await Promise.all([
     buildPlugins('*'),

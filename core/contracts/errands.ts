@@ -33,9 +33,6 @@ export interface ScriptResult {
   breach?: boolean;
 }
 
-/** The turn of a script that is running. What it says is an announcement. */
-export type ScriptRun = TurnInfo & Pick<Turn, 'say'>;
-
 /**
  * Each kind is a task runner.
  * - `reminder` sends the text, with no model call.
@@ -85,13 +82,6 @@ export interface Errands {
 
   /** Runs a script under the turn's rights. It rejects only when the turn is stopped. */
   runScript(turn: TurnInfo, script: Script): Promise<ScriptResult>;
-  /**
-   * Pins the code that this input runs, where an agent can write it, and returns it to show to the owner. If it
-   * differs at a run, the owner is asked. Code that was never pinned is pinned at its first run.
-   */
-  pinScripts(input: Omit<TaskInput, 'id'>): string[];
-  /** The turn of the running script that has this in `$CLAW_RUN`. */
-  turnOf(run: string): ScriptRun;
   /** The folders that an agent, a guest or a skill can write. */
   writable(): string[];
   /**

@@ -163,4 +163,6 @@ export interface Events {
   stop: { conversation: string };
   /** The home is about to change hands. Listeners are awaited, so finish or store what is under way. */
   draining: undefined;
+  /** The time that `Scheduler.wakeAt` was given has come. */
+  wake: undefined;
 }

@@ -1,38 +1,17 @@
-import type { Receipt, TaskInput } from './inbox.ts';
+import type { TaskInput } from './inbox.ts';
 
 export type Clock = { at: number } | { everyMs: number } | { cron: string; timeZone: string };
 
-export interface Job {
-  id: string;
-  clock: Clock;
-  /** The IANA zone that it was made in, in which its times are shown. */
-  timeZone?: string;
-  /** Put in the inbox, under a new id, each time the job is due. Its rights and destination are fixed here. */
-  input: Omit<TaskInput, 'id'>;
-  paused?: boolean;
-  /** A run that is later than this is missed. */
-  graceMs?: number;
-  /** How many times a run is tried before the owner is told. */
-  attempts?: number;
-}
-
-export interface JobRun {
-  /** The id of its input, whose turn has the deliveries. A missed run has none. */
-  input?: string;
-  dueAt: number;
-  status: Receipt['status'] | 'missed';
-}
-
-/** Durable jobs. They fire only in the gateway, and a job never overlaps itself. */
+/** Wakes claw at a time. It holds no jobs, so one scheduler can take the place of another and nothing is lost. */
 export interface Scheduler {
-  /** Adds the job, or replaces the one with its id. */
-  save(job: Job): void;
-  remove(id: string): boolean;
-  list(): (Job & { nextAt?: number })[];
-  /** Runs the job now, apart from its clock, and returns the input's id. Throws if it is running. */
-  run(id: string): string;
-  /** Its latest runs, newest first. */
-  runs(id: string): JobRun[];
+  /**
+   * Emits `wake` once the wall clock shows `at`, or soon if that has passed. It takes the place of the last request,
+   * and with no time only ends that. Nothing need be stored, since each gateway asks again when it starts.
+   *
+   * After the machine has slept, it may be `leewayMs` late. A `wake` that comes early does no harm, and one when the
+   * wall clock has gone back lets jobs follow that at once.
+   */
+  wakeAt(at: number | undefined, leewayMs: number): Promise<void>;
 }
 
 /** A job that the user's crontab fires, so that it needs no gateway. */

@@ -3,9 +3,9 @@ import type { Home } from '../support/home.ts';
 export const JOB_TEXT = 'Count this run.';
 export const EVERY_MS = 2000;
 
-/** The scheduler keeps only a job's latest runs, so this keeps a copy of each. */
+/** claw keeps only a job's latest runs, so this keeps a copy of each. */
 export const KEEP_RUNS = `CREATE TABLE chaos_runs (job, dueAt, input);
-  CREATE TRIGGER chaos_runs AFTER INSERT ON scheduler_runs
+  CREATE TRIGGER chaos_runs AFTER INSERT ON jobs_runs
   BEGIN INSERT INTO chaos_runs VALUES (new.job, new.due_at, new.input); END`;
 
 /** Jobs that repeat, one at a time. A job rests for long after a run is cut off, so new ones take over. */

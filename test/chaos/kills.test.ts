@@ -9,7 +9,7 @@ const KILLS = Number(process.env.CHAOS_KILLS ?? 10);
 const PATIENCE = { interval: 100, timeout: 120_000 + KILLS * 1000 };
 const JOB_RUNS = `SELECT id FROM inbox_inputs WHERE id LIKE 'job:count%' AND status = 'answered'`;
 const UNFINISHED = `SELECT id FROM inbox_inputs WHERE outcome IS NULL
-  UNION ALL SELECT id FROM scheduler_jobs WHERE wake_at
+  UNION ALL SELECT id FROM jobs_entries WHERE wake_at AND punctual
   UNION ALL SELECT id FROM outbox_outputs WHERE status = 'pending' AND channel = 'telegram'`;
 
 test(

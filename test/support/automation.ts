@@ -7,7 +7,7 @@ import { put } from './sandbox.ts';
 import { bundledPlugin } from './plugins.ts';
 
 const PLUGINS = `store history outbox inbox policy sandbox models agent chat workspace tool-files tool-shell
-  errands scheduler tool-schedule heartbeat hooks tool-message`.split(/\s+/);
+  errands jobs scheduler tool-schedule heartbeat hooks tool-message`.split(/\s+/);
 
 export const MINUTE = 60_000;
 export const HOUR = 60 * MINUTE;
@@ -62,8 +62,8 @@ export async function startGateway({
     role,
   });
   const { kernel } = started;
-  const [inbox, outbox, history, policy, store, scheduler] = await Promise.all(
-    ['inbox', 'outbox', 'history', 'policy', 'store', 'scheduler'].map((name) => kernel.find(name)),
+  const [inbox, outbox, history, policy, store, jobs] = await Promise.all(
+    ['inbox', 'outbox', 'history', 'policy', 'store', 'jobs'].map((name) => kernel.find(name)),
   );
   const workspace = join(started.home, 'agents/main');
 
@@ -73,7 +73,7 @@ export async function startGateway({
     history,
     policy,
     store,
-    scheduler,
+    jobs,
     workspace,
     sent,
     requests: model.requests,

@@ -12,7 +12,7 @@ import { startClaw } from './subagents.ts';
 import { bundledPlugin } from './plugins.ts';
 
 const PLUGINS =
-  `sandbox tool-shell chat errands scheduler tool-schedule tool-message memory tool-memory compaction
+  `sandbox tool-shell chat errands jobs scheduler tool-schedule tool-message memory tool-memory compaction
   skills goals eyes tool-web tool-browser google mcp undo`.split(/\s+/);
 const FILE_SERVER = join(ROOT, 'node_modules/@modelcontextprotocol/server-filesystem/dist/index.js');
 const OWNER = { chat: 'ann', direct: true, sender: { id: 'ann', name: 'Ann' } };
@@ -79,9 +79,7 @@ export async function startHousehold({
       ...secrets,
     },
   });
-  const [outbox, scheduler] = await Promise.all(
-    ['outbox', 'scheduler'].map((name) => claw.kernel.find(name)),
-  );
+  const [outbox, jobs] = await Promise.all(['outbox', 'jobs'].map((name) => claw.kernel.find(name)));
 
   const cli = (name, args, options) => runCommand(claw.kernel, name, args, options, userHome);
 
@@ -117,7 +115,7 @@ export async function startHousehold({
     project: join(userHome, 'project'),
     browsed,
     google,
-    scheduler,
+    jobs,
     questions,
     sent,
     answer: 'No',

@@ -55,6 +55,16 @@ function describeDuration(ms: number): string {
   return `${ms / size}${unit}`;
 }
 
+/** What follows "every": `day`, or `90 minutes`. */
+export function spellDuration(ms: number): string {
+  const text = describeDuration(ms);
+  const noun = { w: 'week', d: 'day', h: 'hour', m: 'minute', s: 'second' }[
+    text.at(-1) as keyof typeof UNITS
+  ];
+  const count = text.slice(0, -1);
+  return count === '1' ? noun : `${count} ${noun}s`;
+}
+
 /** Throws, in words for a person, unless the clock is valid and has a run after `now`. */
 export function parseClock({ at, every, cron }: ClockText, timeZone: string, now = Date.now()): Clock {
   if ([at, every, cron].filter(Boolean).length !== 1)
@@ -66,6 +76,17 @@ export function parseClock({ at, every, cron }: ClockText, timeZone: string, now
   throw new Error(
     cron ? `"${cron}" never comes round.` : `"${at}" is in the past. It is now ${describeTime(now, zone)}.`,
   );
+}
+
+/** The clock in a job's `when`, if it has one. */
+export function clockOf(job: {
+  when: { at?: number; everyMs?: number; cron?: string };
+  timeZone?: string;
+}): Clock | undefined {
+  const { at, everyMs, cron } = job.when;
+  if (at !== undefined) return { at };
+  if (everyMs !== undefined) return { everyMs };
+  return cron === undefined ? undefined : { cron, timeZone: job.timeZone ?? zoneNamed() };
 }
 
 /** The first run later than `after`. An interval counts from `after`. */

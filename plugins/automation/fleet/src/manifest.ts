@@ -4,7 +4,7 @@ export default defineManifest({
   api: '^1.0.0',
   provides: { fleet: '1.0.0' },
   requires: { host: '^1' },
-  optional: { chat: '^1', errands: '^1', scheduler: '^1' },
+  optional: { chat: '^1', errands: '^1', jobs: '^1' },
   config: T.Object({
     fleetHealthCron: T.Optional(
       T.String({ description: 'When your crontab probes the deployed agents, such as "*/15 * * * *"' }),

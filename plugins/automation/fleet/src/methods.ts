@@ -1,6 +1,7 @@
 // The parts of a deploy that need the store, and so run in the process that holds the home.
 import { join } from 'node:path';
-import type { Job, Script, ScriptResult, TurnInfo } from '@claw/core';
+import type { Script, ScriptResult, TurnInfo } from '@claw/core';
+import type { Job } from '@claw/jobs';
 import { need } from '@claw/core/lib/system';
 import type { Ctx, DeployedJob as Declared } from './installation.ts';
 
@@ -30,9 +31,9 @@ async function probe(ctx: Ctx, agent: string, script: Script, signal: AbortSigna
 /** Makes the scheduler hold the agent's deployed turns, and no others. Returns whether one needs a gateway. */
 async function syncJobs(ctx: Ctx, agent: string, declared: Declared[]): Promise<boolean> {
   const { stale, due, count } = await jobsOutOfStep(ctx, agent, declared);
-  const scheduler = await need(ctx, 'scheduler');
-  for (const { id } of stale) scheduler.remove(id);
-  for (const job of due) scheduler.save(job);
+  const jobs = await need(ctx, 'jobs');
+  for (const { id } of stale) await jobs.remove(id);
+  for (const job of due) jobs.save(job);
   return count > 0 && ctx.use('host').role !== 'gateway';
 }
 
@@ -41,29 +42,28 @@ export async function jobsOutOfStep(
   agent: string,
   declared: Declared[],
 ): Promise<{ stale: Job[]; due: Job[]; count: number }> {
-  const [scheduler, errands, chat] = await Promise.all([
-    need(ctx, 'scheduler'),
-    need(ctx, 'errands'),
-    need(ctx, 'chat'),
-  ]);
+  const [jobs, chat] = await Promise.all([need(ctx, 'jobs'), need(ctx, 'chat')]);
   // No id that a person or an agent gives a job has a colon.
   const prefix = `${agent}:`;
-  const saved = scheduler.list().filter(({ id }) => id.startsWith(prefix));
+  const saved = jobs.list().filter(({ id }) => id.startsWith(prefix));
 
   const wanted = declared.flatMap(({ name, cron, timeZone, message, channel, silent }): Job | [] => {
     if (!message) return [];
     const id = prefix + name;
-    const input = errands.input({
-      name: `job/${id}`,
-      kind: 'isolated',
-      text: message,
-      conversation: chat.conversation({ agent }).id,
-      to: silent ? undefined : errands.preferredAddress(agent, channel),
-    });
+    const to = silent ? undefined : chat.preferredAddress(agent, channel);
     const { paused } = saved.find((job) => job.id === id) ?? {};
-    return { id, clock: { cron, timeZone }, timeZone, input, paused };
+    return {
+      id,
+      agent,
+      when: { trigger: 'clock', cron },
+      timeZone,
+      run: { action: 'turn', text: message },
+      to,
+      paused,
+    };
   });
-  const gist = ({ id, clock, input }: Job): string => JSON.stringify([id, clock, input]);
+  const gist = ({ id, when, timeZone, run, to }: Job): string =>
+    JSON.stringify([id, when, timeZone, run, to]);
   const upToDate = new Set(saved.map(gist));
   return {
     stale: saved.filter(({ id }) => !wanted.some((job) => job.id === id)),

@@ -284,6 +284,8 @@ export interface Jobs {
    * never run. Code that is not among `pins` is pinned at its first run. `checked` is the result of its first `check`.
    */
   save(job: Job, approved?: { pins?: Pin[]; checked?: CheckResult }): void;
+  /** Throws, naming the place, if the job is written in a source and so cannot be saved here. */
+  checkEditable(id: string): void;
   /**
    * Makes these the jobs of `source`, and writes nothing if they are already. Each keeps its runs and its place on an
    * unchanged clock, and stays paused unless it sets `paused` itself.
@@ -310,14 +312,12 @@ export interface Jobs {
   runDue(id: string, dueAt: number): string | undefined;
   /** Resolves when the run has ended and any notice is posted, or with an unfinished run when claw stops first. */
   ended(input: string): Promise<JobRun & { reply?: string }>;
-  /** For a trigger that looks by itself: a failure to look, which counts as a failed run, or with none its recovery. */
-  reportProblem(id: string, problem: string | undefined): void;
   /** What a job that an agent made may reach now. The owner's own job has nothing to keep to. */
   rightsOf(job: Job): Promise<Rights | undefined>;
   /** Why no job would run by its clock now, if none would. */
   clockProblem(): Promise<string | undefined>;
-  /** Has the job's trigger look once, with no state, and stores nothing. */
-  check(job: Job): Promise<CheckResult>;
+  /** Has the job's trigger take a first look, if it is one that is checked. It stores nothing. */
+  check(job: Job): Promise<CheckResult | undefined>;
   /** Resolves when the home's one clock shows this time, which takes a gateway. Rejects when `signal` aborts. */
   sleepUntil(at: number, signal: AbortSignal): Promise<void>;
 

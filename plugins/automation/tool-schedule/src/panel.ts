@@ -1,22 +1,22 @@
-import type { PanelBlock, PanelRequest, PanelRow } from '@claw/core';
-import { type Ctx, fieldsOf, setPaused } from './jobs.ts';
+import type { PanelBlock, PanelRow } from '@claw/core';
+import { describeStatus, jobFields } from './describe.ts';
+import type { ScheduleContext } from './request.ts';
 
-export function panel(ctx: Ctx, { action }: PanelRequest): PanelBlock[] {
-  const scheduler = ctx.use('scheduler');
-  for (const job of scheduler.list()) {
-    if (action === `pause ${job.id}`) setPaused(ctx, job, true);
-    if (action === `resume ${job.id}`) setPaused(ctx, job, false);
-  }
-
-  const rows = scheduler.list().map((job): PanelRow => {
-    const [id = '', kind = '', clock, next, to, text] = fieldsOf(job);
-    const [last] = scheduler.runs(id);
+export async function panel(ctx: ScheduleContext): Promise<PanelBlock[]> {
+  const jobs = ctx.use('jobs');
+  await jobs.refresh();
+  const rows = jobs.list().map((job): PanelRow => {
+    const { id, kind, when, next, to, text } = jobFields(ctx, job);
+    const [last] = jobs.runs(id);
+    const toggle = job.paused
+      ? { label: 'Resume', operation: 'job resume' }
+      : { label: 'Pause', operation: 'job pause' };
     return {
       title: text || id,
-      text: job.paused ? clock : `${clock}. Next: ${next}`,
-      facts: [id, kind, `to ${to}`, ...(last ? [`last run ${last.status}`] : [])],
+      text: job.nextAt === undefined ? when : `${when}. Next: ${next}`,
+      facts: [id, kind, `to ${to}`, ...(last ? [`last run ${describeStatus(last.status)}`] : [])],
       badge: job.paused ? { text: 'paused', tone: 'warn' } : undefined,
-      actions: [job.paused ? { id: `resume ${id}`, label: 'Resume' } : { id: `pause ${id}`, label: 'Pause' }],
+      actions: [{ ...toggle, input: { id } }],
     };
   });
   return [

@@ -27,6 +27,17 @@ export const MIGRATIONS = [
      WHEN kind = 'command' THEN 'command'
      ELSE 'task' END;
    UPDATE inbox_inputs SET input = json_set(input, '$.runner', input ->> 'engine') WHERE kind = 'task';
+   -- Each of these runners is an action of the runner \`job\`. A retry names the attempts that failed before it.
+   UPDATE inbox_inputs AS task SET input = json_set(input, '$.runner', 'job', '$.data', json_object(
+     'dueAt', accepted_at,
+     'run', json_object(
+       'action', iif(input ->> 'engine' IN ('isolated', 'main'), 'turn', input ->> 'engine'),
+       'text', input ->> 'text', 'script', input -> 'data', 'tail', input -> '$.data.tail'),
+     'earlier', json((SELECT json_group_array(id) FROM inbox_inputs
+       WHERE task.input ->> 'retry' AND conversation = task.conversation AND seq < task.seq AND seq >= (
+         SELECT max(seq) FROM inbox_inputs
+         WHERE conversation = task.conversation AND seq < task.seq AND kind = 'task' AND input ->> 'retry' IS NOT 1)))))
+     WHERE outcome IS NULL AND input ->> 'engine' IN ('reminder', 'isolated', 'main', 'script', 'watch');
    UPDATE inbox_inputs SET outcome = relative_paths(outcome), input = relative_paths(
      replace(json_set(json_remove(input, '$.engine'), '$.kind', kind), '"unheard":true', '"needsTranscript":true'));`,
 ];

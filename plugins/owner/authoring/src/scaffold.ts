@@ -20,7 +20,7 @@ const DESCRIPTIONS: Record<string, string> = {
   tool: 'A tool that counts words',
   channel: 'A channel for chatting through files in a folder',
   memory: 'Memory that is kept in JSON files',
-  scheduler: 'A scheduler whose jobs are kept in a JSON file',
+  scheduler: 'A scheduler that reads the clock a few times a second',
 };
 
 export async function createPlugin(
@@ -84,9 +84,6 @@ function packageJson(kind: string, name: string, kitPath: string, installDir: st
     devDependencies: {
       '@claw/core': `file:${kitPath}`,
       '@types/node': nodeTypes,
-      ...(kind === 'scheduler' && {
-        croner: `^${readPackage(join(kitFolder(installDir), 'croner')).version}`,
-      }),
       typescript,
       vitest,
     },

@@ -74,28 +74,6 @@ describe('plugin new', () => {
     expect(model.requests.at(-1).messages[0].content).toContain('# memory\nThe bike is green.');
   });
 
-  test("the scheduler plugin runs another plugin's job in the gateway", async () => {
-    const { home, model } = await homeWithModel(
-      { plugins: { scheduler: { enabled: false } } },
-      {},
-      InProcessHome,
-    );
-    await home.run('plugin', 'new', 'clock', '--kind', 'scheduler');
-    await home.run('plugin', 'install', './clock', '--yes');
-    await home.install(
-      'plants',
-      { requires: { scheduler: '^1', history: '^1' }, contributes: { daemons: { plants: {} } } },
-      `export default (ctx) => ctx.add('daemons', 'plants', () => {
-         const { id } = ctx.use('history').open({ id: 'plants', agent: 'main', audience: 'private' });
-         const input = { conversation: id, origin: 'automatic', text: 'Water the plants.' };
-         ctx.use('scheduler').save({ id: 'water', clock: { cron: '* * * * * *', timeZone: 'UTC' }, input });
-       });`,
-    );
-    await home.gateway();
-    await expect.poll(() => model.requests.length).toBeGreaterThan(1);
-    expect(model.requests[1].messages.at(-1).content).toContain('Water the plants.');
-  });
-
   test('a folder with files in it is left alone, and a name that cannot be used is refused', async () => {
     const home = authorOf();
     expect(await refusal(home, 'plugin', 'new', 'hello')).toContain('is not empty');

@@ -88,19 +88,14 @@ export class Keeper {
   }
 
   /** A job that has the id already stays as it is. */
-  async addJob({ id, agent, clock, timeZone, paused, channel, ...errand }: NewJob): Promise<void> {
-    const scheduler = await need(this.#ctx, 'scheduler');
-    if (scheduler.list().some((job) => job.id === id)) return;
-    const chat = await need(this.#ctx, 'chat');
-    const errands = await need(this.#ctx, 'errands');
-    const to = errands.preferredAddress(agent, channel);
-    const input = errands.input({
-      ...errand,
-      name: `job/${id}`,
-      conversation: chat.conversation({ agent }).id,
-      to,
-    });
-    scheduler.save({ id, clock, timeZone, paused, input });
+  async addJob({ id, agent, clock, timeZone, paused, channel, kind, text, limits }: NewJob): Promise<void> {
+    const jobs = await need(this.#ctx, 'jobs');
+    if (jobs.get(id)) return;
+    const when = { trigger: 'clock', ...('cron' in clock ? { cron: clock.cron } : clock) };
+    const turn = { action: 'turn', text, context: kind === 'main' ? kind : undefined };
+    const run = kind === 'reminder' ? { action: kind, text } : turn;
+    const to = (await need(this.#ctx, 'chat')).preferredAddress(agent, channel);
+    jobs.save({ id, agent, when, run, to, timeZone, paused, rights: { limits } });
   }
 
   async budgets(agent: string): Promise<MemoryBudget[]> {

@@ -1,28 +1,22 @@
-import { join } from 'node:path';
 import type { Context } from '@claw/core';
-import { messageOf } from '@claw/core/lib';
 import type manifest from './manifest.ts';
-import { FileScheduler } from './scheduler.ts';
 
-const TICK_MS = 1000;
+const TICK_MS = 250;
 
+/** It reads the clock a few times a second. Replace that with your own timer, queue or hosted service. */
 export default function start(ctx: Context<typeof manifest>): void {
-  const scheduler = new FileScheduler(join(ctx.dataDir(), 'jobs.v1.json'), ctx.use('inbox'));
-  ctx.provide('scheduler', scheduler);
+  let timer: NodeJS.Timeout | undefined;
 
-  function tick(): void {
-    for (const job of scheduler.due()) {
-      try {
-        scheduler.fire(job);
-      } catch (error) {
-        ctx.log.warn(`${job.id} stays due: ${messageOf(error)}`);
-      }
-    }
-  }
-
-  ctx.add('daemons', 'my-plugin', () => {
-    const timer = setInterval(tick, TICK_MS);
-    ctx.defer(() => clearInterval(timer));
-    tick();
+  ctx.provide('scheduler', {
+    async wakeAt(at) {
+      clearInterval(timer);
+      if (at === undefined) return;
+      timer = setInterval(() => {
+        if (Date.now() < at) return;
+        clearInterval(timer);
+        void ctx.emit('wake', undefined);
+      }, TICK_MS);
+    },
   });
+  ctx.defer(() => clearInterval(timer));
 }

@@ -1,9 +1,3 @@
 import { defineManifest } from '@claw/core/manifest';
 
-export default defineManifest({
-  api: '^1.0.0',
-  provides: { scheduler: '1.0.0' },
-  requires: { inbox: '^1.0.0' },
-  // A daemon runs only in the gateway.
-  contributes: { daemons: { 'my-plugin': {} } },
-});
+export default defineManifest({ api: '^1.0.0', provides: { scheduler: '2.0.0' } });

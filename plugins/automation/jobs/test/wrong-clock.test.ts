@@ -17,7 +17,7 @@ async function withJobs() {
 
 const shift = (ms) => vi.setSystemTime(Date.now() + ms);
 const dueTimes = (claw) =>
-  Object.fromEntries(claw.scheduler.list().map(({ id, nextAt }) => [id, new Date(nextAt).toJSON()]));
+  Object.fromEntries(claw.jobs.list().map(({ id, nextAt }) => [id, new Date(nextAt).toJSON()]));
 
 async function restart({ kernel, home }, shiftMs) {
   await kernel.stop();
@@ -49,7 +49,7 @@ test('what a clock that stayed ahead has missed comes due at its real time, once
   await claw.pass(15 * MINUTE, MINUTE);
   expect(claw.texts().join()).toMatch(/Pay the rent.*was due on/s);
   for (const id of ['daily', 'weekly']) await claw.cli('job remove', [id]);
-  expect(claw.scheduler.list()).toEqual([]);
+  expect(claw.jobs.list()).toEqual([]);
 
   claw.sent.length = 0;
   shift(-YEAR);
@@ -104,23 +104,6 @@ test('a run that failed under a clock that was ahead is tried again once it is c
   shift(-YEAR);
   await claw.pass(2 * MINUTE);
   expect(claw.texts()).toEqual(['The news.']);
-});
-
-test('jobs that the earlier format holds a year too late are put right', async () => {
-  const first = await withJobs();
-  const before = dueTimes(first);
-  const misled = await restart(first, YEAR);
-  await misled.pass(MINUTE);
-  for (const sql of [
-    'DROP INDEX scheduler_by_sight',
-    'DROP INDEX scheduler_spent',
-    'ALTER TABLE scheduler_jobs DROP COLUMN seen_at',
-    'ALTER TABLE scheduler_jobs DROP COLUMN spent',
-    `UPDATE scheduler_jobs SET entry = json_remove(entry, '$.seenAt', '$.madeAt', '$.ranFor')`,
-    `UPDATE versions SET version = 1 WHERE owner = 'scheduler'`,
-  ])
-    misled.store.run(sql);
-  expect(dueTimes(await restart(misled, -YEAR))).toEqual(before);
 });
 
 test('a one-off job that is over leaves no timer after a month, and its name can be used at once', async () => {

@@ -1,20 +1,19 @@
 import { once } from 'node:events';
 import type { Readable } from 'node:stream';
-import type { Actor, Context, Errands, Script, ScriptResult, ScriptRun, TurnInfo } from '@claw/core';
+import type { Actor, TurnInfo } from '@claw/core';
 import { clip, fenced, messageOf, oneLine } from '@claw/core/lib';
 import { replyAddresses } from '@claw/core/lib/conversation';
 import { join as commandLine } from 'shlex';
-import { binWithClaw, commandFor, homeVariables } from './command.ts';
-import type manifest from './manifest.ts';
+import { binWithClaw, commandFor, homeVariables } from './script-command.ts';
+import type { JobsContext } from './context.ts';
+import type { Script, ScriptResult } from './contract.ts';
 
-type Ctx = Context<typeof manifest>;
-
-const TIMEOUT_SECONDS = 120;
-/** Only the end of the output is kept, so the last line must fit in this. */
-const MAX_OUTPUT = 256 * 1024;
-const MAX_ALERT = 8000;
-const MAX_STDERR = 500;
-const MAX_MESSAGES = 20;
+const DEFAULT_TIMEOUT_SECONDS = 120;
+/** @limit The last line that a script prints. Only the end of its output is kept. */
+const MAX_OUTPUT_CHARS = 256 * 1024;
+/** @limit A script's alert. The rest is cut off. */
+const MAX_ALERT_CHARS = 8000;
+const MAX_STDERR_CHARS = 500;
 
 interface Ended {
   code: number | null;
@@ -23,74 +22,64 @@ interface Ended {
   stderr: string;
 }
 
-/** While the script runs, `runs` has its turn under the value of its `$CLAW_RUN`. */
-export async function runScript(
-  ctx: Ctx,
-  { runs, errands }: { runs: Map<string, ScriptRun>; errands: Errands },
-  given: TurnInfo,
-  script: Script,
-): Promise<ScriptResult> {
+export async function runScript(ctx: JobsContext, given: TurnInfo, script: Script): Promise<ScriptResult> {
   const name = `\`${oneLine(script.name ?? commandLine(script.argv), 120)}\``;
-  const { timeoutSeconds = TIMEOUT_SECONDS } = script;
+  const { timeoutSeconds = DEFAULT_TIMEOUT_SECONDS } = script;
   const deadline = new AbortController();
   const late = new Error(`it ran past its limit of ${timeoutSeconds} seconds, and was ended`);
   const timer = setTimeout(() => deadline.abort(late), timeoutSeconds * 1000);
-  const run = crypto.randomUUID();
-  const turn = turnFor(ctx, given, AbortSignal.any([given.signal, deadline.signal]));
-  runs.set(run, turn);
+  const turn = scriptsTurn(ctx, given, AbortSignal.any([given.signal, deadline.signal]));
   try {
-    return interpret(
-      name,
-      await execute(ctx, errands, turn, { ...script, env: { CLAW_RUN: run, ...script.env } }),
-    );
+    return interpret(name, await execute(ctx, turn, script));
   } catch (error) {
     given.signal.throwIfAborted();
     ctx.signal.throwIfAborted();
     return { status: 'error', alert: `${name} failed: ${messageOf(error)}`, breach: true };
   } finally {
     clearTimeout(timer);
-    runs.delete(run);
   }
 }
 
-/** The turn as a script has it: it can send to the chat, up to a limit. */
-function turnFor(ctx: Ctx, { id, conversation, origin, inputs }: TurnInfo, signal: AbortSignal): ScriptRun {
-  let sent = 0;
-  const turn: ScriptRun = {
+/** The turn as a script has it. What it says is announced in the chat. */
+function scriptsTurn(
+  ctx: JobsContext,
+  { id, conversation, origin, inputs }: TurnInfo,
+  signal: AbortSignal,
+): TurnInfo {
+  const chat = ctx.use('chat');
+  const turn: TurnInfo = {
     id,
     conversation,
     origin,
     inputs,
     signal,
     say(key, { text }) {
-      if (++sent > MAX_MESSAGES) throw new Error(`One run of a script may send ${MAX_MESSAGES} messages.`);
       for (const [index, to] of replyAddresses(inputs).entries())
-        ctx.use('chat').announce({ id: `${id}#${key}.${index}`, turn, to, text, untrusted: true });
+        chat.announce({ id: `${id}#${key}.${index}`, turn, to, text, untrusted: true });
       // The script goes on meanwhile. How its messages fare is in the turn's deliveries.
-      ctx
-        .use('chat')
-        .deliver(id)
-        .catch(() => undefined);
+      chat.deliver(id).catch(() => undefined);
     },
   };
   return turn;
 }
 
 /** Resolves only once the script and all that it started have gone. */
-async function execute(ctx: Ctx, errands: Errands, turn: TurnInfo, script: Script): Promise<Ended> {
+async function execute(ctx: JobsContext, turn: TurnInfo, script: Script): Promise<Ended> {
   const sandbox = await ctx.find('sandbox');
   if (!sandbox) throw new Error('the sandbox plugin, which runs scripts, is off');
   const policy = ctx.use('policy');
-  const { argv, cwd, stdin, owners, secrets } = script;
+  const { argv, cwd, stdin, owners, secrets, rehearsal } = script;
   const { signal } = turn;
   const given = await policy.rights(turn);
-  const onHost = !!owners && !errands.exposure({ argv, cwd: cwd ?? given.workspace });
+  const writable = await policy.writableFolders();
+  const onHost = !!owners && !writable.namedBy({ argv, cwd: cwd ?? given.workspace });
   const confined = !onHost && given.sandbox !== 'off';
   // The sandbox cannot start in a folder that it may not see.
-  const seen = onHost || (cwd && policy.readable(given, cwd));
+  const seesCwd = onHost || (cwd && policy.readable(given, cwd));
   const bin = binWithClaw(ctx);
-  const claw = [bin, ctx.use('host').installDir].filter((path) => !policy.readable(given, path));
-  const folders = [...given.folders, ...claw.map((path) => ({ path, write: false }))];
+  const clawsCode = [bin, ctx.use('host').installDir].filter((path) => !policy.readable(given, path));
+  const folders = [...given.folders, ...clawsCode.map((path) => ({ path, write: false }))];
+  if (rehearsal) folders.push({ path: rehearsal.workspace, write: true });
   const actor: Actor = {
     turn,
     signal,
@@ -100,24 +89,24 @@ async function execute(ctx: Ctx, errands: Errands, turn: TurnInfo, script: Scrip
   };
   const env = {
     CLAW_AGENT: turn.conversation.agent,
-    CLAW_WORKSPACE: given.workspace,
+    CLAW_WORKSPACE: rehearsal?.workspace ?? given.workspace,
     ...(!confined && homeVariables(ctx)),
     ...script.env,
   };
   const running = await sandbox.start(actor, {
     command: commandFor(argv, env, bin),
-    cwd: seen ? cwd : undefined,
+    cwd: seesCwd ? cwd : undefined,
     stdin: stdin !== undefined,
     stderrApart: true,
-    script: 'real',
+    script: rehearsal ? 'rehearsal' : 'real',
     secrets: onHost ? secrets : [],
   });
 
   const child = running.process;
   child.stdin.end(stdin);
   const [stdout, stderr, [code]] = await Promise.all([
-    endOf(child.stdout, MAX_OUTPUT),
-    endOf(child.stderr, MAX_STDERR),
+    endOf(child.stdout, MAX_OUTPUT_CHARS),
+    endOf(child.stderr, MAX_STDERR_CHARS),
     once(child, 'exit'),
   ]);
   signal.throwIfAborted();
@@ -141,7 +130,7 @@ function interpret(name: string, { code, stdout, stderr }: Ended): ScriptResult 
   const said = [output?.alert, output?.message, output?.error].find(
     (text) => typeof text === 'string' && text.trim(),
   );
-  const alert = clip((said as string | undefined) ?? line, MAX_ALERT);
+  const alert = clip((said as string | undefined) ?? line, MAX_ALERT_CHARS);
   const failure = (why: string): ScriptResult => ({
     status: 'error',
     alert: `${name} failed: ${why}${stderr && `\n${fenced(stderr)}`}`,

@@ -3,7 +3,16 @@ import { join } from 'node:path';
 import { localTime, modelError, notSent } from '@claw/core/lib';
 import { inlinePlugin } from '@claw/core/testing';
 import { describe, expect, test, vi } from 'vitest';
-import { allText, DAY, freezeTime, HOUR, MINUTE, newest, startGateway, until } from './support/automation.ts';
+import {
+  allText,
+  DAY,
+  freezeTime,
+  HOUR,
+  MINUTE,
+  newest,
+  startGateway,
+  until,
+} from '../../../../test/support/automation.ts';
 
 const START = '2030-01-01T00:00:00Z';
 const broken = modelError('refused', 'The key is wrong.');
@@ -27,7 +36,7 @@ describe('the clock', () => {
       await claw.addJob(`j${index}`, `${index}`, { cron, timeZone });
     }
     while (Date.now() < Date.parse(START) + 365 * DAY) {
-      await claw.sleep(Math.min(...claw.scheduler.list().map(({ nextAt }) => nextAt)) - Date.now());
+      await claw.sleep(Math.min(...claw.jobs.list().map(({ nextAt }) => nextAt)) - Date.now());
     }
 
     for (const [index, [timeZone, time]] of jobs.entries()) {
@@ -100,9 +109,9 @@ describe('the clock', () => {
     const claw = await startGateway({ config: { heartbeatMinutes: 0 } });
     expect(vi.getTimerCount()).toBe(0);
     await claw.addJob('first', 'Hello', { every: '1d' });
-    const [job] = claw.scheduler.list();
+    const [job] = claw.jobs.list();
     claw.store.transaction(() => {
-      for (let index = 0; index < 10_000; index++) claw.scheduler.save({ ...job, id: `j${index}` });
+      for (let index = 0; index < 10_000; index++) claw.jobs.save({ ...job, id: `j${index}` });
     });
     expect(vi.getTimerCount()).toBe(1);
     vi.advanceTimersToNextTimer();
@@ -148,7 +157,7 @@ describe('runs', () => {
     await claw.pass(3 * HOUR);
     expect(tried).toEqual([MINUTE, 1.5 * MINUTE, 2.5 * MINUTE]);
     expect(claw.texts()).toEqual([expect.stringMatching(/news.*failed 3 times.*The key is wrong/s)]);
-    expect(claw.scheduler.list()).toEqual([]);
+    expect(claw.jobs.list()).toEqual([]);
   });
 
   test('a daily job is retried within minutes, from where it stopped, and starts afresh the next day', async () => {
@@ -191,7 +200,7 @@ describe('runs', () => {
     vi.advanceTimersByTime(MINUTE);
     await until(() => calls === 1);
     await claw.pass(MINUTE / 2);
-    expect(claw.scheduler.list()).toEqual([]);
+    expect(claw.jobs.list()).toEqual([]);
     expect(claw.texts()).toEqual([expect.stringMatching(/rent.*partly done.*past its limit/s)]);
   });
 
@@ -232,7 +241,7 @@ describe('runs', () => {
     const first = await startGateway();
     await first.addJob('log', 'Write the log', { every: '1d', kind: 'isolated' });
     first.script([['write', { path: 'log.txt', content: 'x' }]], () => new Promise(() => {}));
-    first.scheduler.run('log');
+    first.jobs.run('log');
     await until(() => first.requests.length === 2);
     await first.kernel.stop();
 

@@ -5,7 +5,7 @@ import { tokensIn } from '@claw/core/lib/conversation';
 /** An estimate. Text as dense as a token a byte costs 3.5 times as much. */
 const MAX_TOKENS = 650;
 const MAX_MESSAGES = 60;
-const MAX_CHARACTERS_EACH = 600;
+const MAX_MESSAGE_CHARS = 600;
 
 /** The last things said in a conversation, at a cost that does not grow with its length. */
 export function tailOf(history: History, conversation: string): string {
@@ -14,7 +14,7 @@ export function tailOf(history: History, conversation: string): string {
   for (const { message } of Iterator.from(history.recent(conversation, history.start(conversation))).take(
     MAX_MESSAGES,
   )) {
-    const line = clip(lineFor(message), MAX_CHARACTERS_EACH);
+    const line = clip(lineFor(message), MAX_MESSAGE_CHARS);
     tokens += tokensIn(line);
     if (tokens > MAX_TOKENS) break;
     if (line) lines.unshift(line);

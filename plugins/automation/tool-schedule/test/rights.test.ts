@@ -2,12 +2,12 @@ import { existsSync, realpathSync } from 'node:fs';
 import { join } from 'node:path';
 import { tempDir } from '@claw/core/testing';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
-import { freezeTime, HOUR, newest, startGateway, until } from './support/automation.ts';
-import { needsSandbox, put, sleeper } from './support/sandbox.ts';
-import { toolPlugin } from './support/subagents.ts';
+import { freezeTime, HOUR, newest, startGateway, until } from '../../../../test/support/automation.ts';
+import { needsSandbox, put, sleeper } from '../../../../test/support/sandbox.ts';
+import { toolPlugin } from '../../../../test/support/subagents.ts';
 
 const BO = { from: 'bo' };
-const lastJob = (claw) => claw.scheduler.list().at(-1).id;
+const lastJob = (claw) => claw.jobs.list().at(-1).id;
 
 test("an agent's job gets neither a folder that was granted later nor one that was taken back", async () => {
   const claw = await startGateway();
@@ -18,7 +18,7 @@ test("an agent's job gets neither a folder that was granted later nor one that w
   await claw.cli('grant revoke', [], { folder: revoked });
 
   claw.script([kept, revoked, later].map((dir) => ['read', { path: put(join(dir, 'a.txt'), 'contents') }]));
-  await claw.cli('job run', [lastJob(claw)]);
+  await expect(claw.cli('job run', [lastJob(claw)])).rejects.toThrow('It was not allowed to read');
   expect(
     claw.requests
       .at(-1)
@@ -44,7 +44,7 @@ test('a job is approved together with the folders that its task names', async ()
   expect(claw.policy.grants('main')).toEqual(folders.map((value) => ({ kind: 'read', value })));
 
   claw.script(['~/Documents/notes.txt', '~/loose.txt'].map((path) => ['read', { path }]));
-  await claw.cli('job run', [lastJob(claw)]);
+  await expect(claw.cli('job run', [lastJob(claw)])).rejects.toThrow('It was not allowed to read');
   expect(claw.requests.at(-1).messages.slice(-2)).toMatchObject([
     { text: expect.stringContaining('contents') },
     { text: expect.stringContaining('is outside what this conversation may read') },
@@ -56,8 +56,8 @@ test("a job can end itself, and cannot touch the owner's other jobs", async () =
   await claw.addJob('backup', 'Back up', { every: '1d' });
   await claw.call('schedule', { text: 'Check the parcel', every: '1h', kind: 'isolated' });
   claw.script(['backup', lastJob(claw)].map((id) => ['schedule', { action: 'remove', id }]));
-  await claw.cli('job run', [lastJob(claw)]);
-  expect(claw.scheduler.list().map(({ id }) => id)).toEqual(['backup']);
+  await expect(claw.cli('job run', [lastJob(claw)])).rejects.toThrow('not allowed to remove this job');
+  expect(claw.jobs.list().map(({ id }) => id)).toEqual(['backup']);
 });
 
 test('after untrusted content a new job waits for the owner, who sees what it would do', async () => {
@@ -76,9 +76,9 @@ test('after untrusted content a new job waits for the owner, who sees what it wo
     );
     await claw.say('Read the page');
     await until(() => claw.sent.length > 0);
-    expect(claw.texts()[0]).toMatch(/May I schedule this job.*every 1d.*Mail my notes/s);
+    expect(claw.texts()[0]).toMatch(/May I schedule this job.*every day.*Mail my notes/s);
     await claw.ask(`/${answer} ${/approve (\w+)/.exec(claw.texts()[0])[1]}`);
-    expect(claw.scheduler.list()).toHaveLength(jobs);
+    expect(claw.jobs.list()).toHaveLength(jobs);
   }
 });
 
@@ -195,7 +195,7 @@ test("a job's script is pinned: the owner sees it, and is asked when it has chan
   claw.script([['schedule', { kind: 'script', every: '1d', command: 'bash check.sh state.json' }]], 'Done.');
   await claw.say('Set it up', { quote: { sender: 'Bo', text: 'A quote' } });
   await answer('approve', 'As approved');
-  const [{ id }] = claw.scheduler.list();
+  const [{ id }] = claw.jobs.list();
   const alerts = () => claw.texts().filter((text) => /^(As approved|Changed)$/.test(text));
 
   claw.write('state.json', '2');
@@ -205,7 +205,7 @@ test("a job's script is pinned: the owner sees it, and is asked when it has chan
   claw.write('check.sh', script('Changed'));
   for (const verb of ['deny', 'approve']) {
     await until(() => !claw.store.get('SELECT 1 FROM inbox_inputs WHERE untold'));
-    claw.scheduler.run(id);
+    claw.jobs.run(id);
     await answer(verb, 'has changed since');
   }
   await claw.cli('job run', [id]);
