@@ -1,7 +1,7 @@
 // config.yaml edited by hand while the gateway runs.
 import { expect, test } from 'vitest';
-import { finishSlowTool, installSlowTool, slowRuns } from './support/script.ts';
-import { end, homeWithTelegram } from './support/telegram.ts';
+import { finishSlowTool, installSlowTool, slowRuns } from '../../test/support/script.ts';
+import { end, homeWithTelegram } from '../../test/support/telegram.ts';
 
 const starts = (gateway) => gateway.stderr.match(/Ready/g).length;
 

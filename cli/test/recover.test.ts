@@ -5,9 +5,9 @@ import { CommitCount, databaseFiles, openToRead, SET_COMMITS } from '@claw/core/
 import { tempDir } from '@claw/core/testing';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { damageIn } from './check.ts';
-import { recover } from './recover.ts';
-import { takeSnapshot } from './snapshots.ts';
+import { damageIn } from '../src/database/check.ts';
+import { recover } from '../src/database/recover.ts';
+import { takeSnapshot } from '../src/database/snapshots.ts';
 
 const NOTES = 60;
 const IN_SNAPSHOT = 20;

@@ -16,10 +16,10 @@ import { DatabaseSync } from 'node:sqlite';
 import { gunzipSync } from 'node:zlib';
 import { tempDir } from '@claw/core/testing';
 import { expect, test } from 'vitest';
-import { homeWithModel } from './support/home.ts';
-import { InProcessHome } from './support/in-process.ts';
-import { installSlowTool, finishSlowTool, slowRuns } from './support/script.ts';
-import { homeWithTelegram } from './support/telegram.ts';
+import { homeWithModel } from '../../test/support/home.ts';
+import { InProcessHome } from '../../test/support/in-process.ts';
+import { installSlowTool, finishSlowTool, slowRuns } from '../../test/support/script.ts';
+import { homeWithTelegram } from '../../test/support/telegram.ts';
 
 const backupFile = () => join(tempDir(), 'claw.tgz');
 

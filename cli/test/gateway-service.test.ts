@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node
 import { join } from 'node:path';
 import { shellQuote } from '@claw/core/lib';
 import { expect, onTestFinished, test } from 'vitest';
-import { homeWithModel, ROOT } from './support/home.ts';
+import { homeWithModel, ROOT } from '../../test/support/home.ts';
 
 /** A home in a folder with an awkward name, on a machine whose service managers are fakes. */
 async function machine() {

@@ -3,9 +3,9 @@ import { cpSync, existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { tempDir } from '@claw/core/testing';
 import { expect, test } from 'vitest';
-import { homeWithModel } from './support/home.ts';
-import { callTools, toolResults } from './support/script.ts';
-import { startWire, WIRE_CODE, WIRE_MANIFEST } from './support/wire.ts';
+import { homeWithModel } from '../../test/support/home.ts';
+import { callTools, toolResults } from '../../test/support/script.ts';
+import { startWire, WIRE_CODE, WIRE_MANIFEST } from '../../test/support/wire.ts';
 
 const tool = (name) => ({
   contributes: { tools: { [name]: { description: 'A test tool', parameters: { type: 'object' } } } },

@@ -4,10 +4,10 @@ import { connect } from 'node:net';
 import { join } from 'node:path';
 import { tempDir } from '@claw/core/testing';
 import { expect, test } from 'vitest';
-import { inState, remove } from './support/database.ts';
-import { Home, homeWithModel } from './support/home.ts';
-import { InProcessHome, setUp } from './support/in-process.ts';
-import { end } from './support/telegram.ts';
+import { inState, remove } from './damage.ts';
+import { Home, homeWithModel } from '../../test/support/home.ts';
+import { InProcessHome, setUp } from '../../test/support/in-process.ts';
+import { end } from '../../test/support/telegram.ts';
 
 function installDaemon(home, name, body) {
   const code = `import net from 'node:net';

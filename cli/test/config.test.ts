@@ -1,13 +1,45 @@
 import { globSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { Home, homeWithModel } from './support/home.ts';
-import { InProcessHome } from './support/in-process.ts';
-import { callTools } from './support/script.ts';
+import { Home, homeWithModel } from '../../test/support/home.ts';
+import { InProcessHome } from '../../test/support/in-process.ts';
+import { callTools } from '../../test/support/script.ts';
 
 describe('config', () => {
+  test('a setting is described with its plugin, schema, default and value, and a section lists its settings', async () => {
+    const home = new InProcessHome({
+      agents: { work: { timeoutSeconds: 60 } },
+      channels: { 'telegram-work': { tokenEnv: 'WORK_BOT' } },
+    });
+    expect(await home.json('config', 'describe', 'gateway.port')).toMatchObject([
+      {
+        key: 'gateway.port',
+        plugin: 'http',
+        schema: { type: 'integer' },
+        default: 7420,
+        value: 0,
+        namesSecret: false,
+      },
+    ]);
+    expect(await home.json('config', 'describe')).toEqual(
+      expect.arrayContaining([
+        expect.objectContaining({ key: 'agents.work.timeoutSeconds', value: 60 }),
+        expect.objectContaining({ key: 'keptSnapshotsMiB', plugin: 'claw', default: 1024 }),
+        expect.objectContaining({
+          key: 'channels.telegram-work.tokenEnv',
+          plugin: 'channel-telegram',
+          value: 'WORK_BOT',
+          namesSecret: true,
+        }),
+      ]),
+    );
+    expect((await home.try('config', 'describe', 'gateway.prot')).stderr).toContain(
+      'The nearest is "gateway.port"',
+    );
+  });
+
   test('edits keep comments, and text stays text', async () => {
-    const home = new Home();
+    const home = new InProcessHome();
     home.write('config.yaml', '\uFEFF# Mine\r\ntimeoutSeconds: 60 # a minute\r\nagents:\r\n');
     await home.run('config', 'set', 'timeoutSeconds', '90');
     await home.run('config', 'set', 'errorMessage', 'Oops: # no');

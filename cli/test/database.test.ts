@@ -14,18 +14,9 @@ import { join } from 'node:path';
 import { DatabaseSync } from 'node:sqlite';
 import { tempDir } from '@claw/core/testing';
 import { expect, test } from 'vitest';
-import {
-  copyOf,
-  inState,
-  overwrite,
-  PAGE_BYTES,
-  pagesOf,
-  query,
-  remove,
-  zeroPage,
-} from './support/database.ts';
-import { quickHomeWithModel, setUp } from './support/in-process.ts';
-import { end, homeWithTelegram } from './support/telegram.ts';
+import { copyOf, inState, overwrite, PAGE_BYTES, pagesOf, query, remove, zeroPage } from './damage.ts';
+import { quickHomeWithModel, setUp } from '../../test/support/in-process.ts';
+import { end, homeWithTelegram } from '../../test/support/telegram.ts';
 
 const failure = (pattern) => ({ code: 1, stderr: expect.stringMatching(pattern) });
 const notesIn = async (home) => (await home.run('history', 'export')).match(/Note \d+/g) ?? [];

@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { tempDir } from '@claw/core/testing';
 import { expect, onTestFinished, test } from 'vitest';
-import { Home, ROOT } from './support/home.ts';
+import { Home, ROOT } from '../../test/support/home.ts';
 
 const PLUGINS = ['store', 'history', 'outbox', 'inbox', 'http'];
 

@@ -1,7 +1,7 @@
 import { clip, oneLine } from '@claw/core/lib';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { SecretMask } from './mask.ts';
+import { SecretMask } from '../src/mask.ts';
 
 const KEY = 'sk-proj-Qw7+Er8/Ty9"Ui0\\Op1 As2s';
 

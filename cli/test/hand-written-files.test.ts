@@ -2,9 +2,9 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { Profile } from '../cli/src/profile.ts';
-import { holdsTasks } from '../plugins/automation/heartbeat/src/checklist.ts';
-import { Home } from './support/home.ts';
+import { Profile } from '../src/profile.ts';
+import { holdsTasks } from '../../plugins/automation/heartbeat/src/checklist.ts';
+import { Home } from '../../test/support/home.ts';
 
 const utf16 = (text) => Buffer.from(`\uFEFF${text}`, 'utf16le');
 

@@ -1,8 +1,8 @@
 import { chmodSync, closeSync, cpSync, globSync, openSync, rmSync, writeSync } from 'node:fs';
 import { join } from 'node:path';
 import { DatabaseSync } from 'node:sqlite';
-import type { Home } from './home.ts';
-import { InProcessHome } from './in-process.ts';
+import type { Home } from '../../test/support/home.ts';
+import { InProcessHome } from '../../test/support/in-process.ts';
 
 export const PAGE_BYTES = 4096;
 
