@@ -34,7 +34,8 @@ export interface MemoryWriter extends Actor {
 /**
  * What an agent remembers. The `memory` tool and `claw memory` work with whichever plugin provides it.
  * An agent's private conversations have one memory between them, and each shared conversation has its own.
- * No method may reach any other. Errors are read by the model or the owner.
+ * No method may reach any other. A subagent has none, so no method is called for one. Errors are read by the
+ * model or the owner. `memoryContract` in `@claw/core/testing` tests all this.
  */
 export interface Memory {
   /**

@@ -2,6 +2,7 @@
 export * from './channel-contract.ts';
 export * from './channel-link.ts';
 export * from './kernel.ts';
+export * from './memory-contract.ts';
 export * from './model-contract.ts';
 export * from './operations.ts';
 export * from './scripted-model.ts';

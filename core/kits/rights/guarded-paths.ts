@@ -18,6 +18,3 @@ export const RUN_FROM_HOME: readonly string[] =
   bin go/bin .rbenv .asdf .volta .sdkman .rustup .bun/bin .deno/bin .local/pipx .local/share/pipx`.split(
     /\s+/,
   );
-
-/** The logs of exposed contexts, from the workspace. They are never put in a prompt. */
-export const UNTRUSTED_LOGS = 'memories/untrusted';

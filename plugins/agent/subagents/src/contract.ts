@@ -4,7 +4,14 @@ declare module '@claw/core' {
   interface Services {
     subagents: Subagents;
   }
+  interface Points<D> {
+    /** Lets subagents be given skills. The name is that of the tool which loads them, and the first one is used. */
+    skillLoaders: { declaration: object; value: SkillResolver };
+  }
 }
+
+/** Returns the lasting names of these skills, or throws if the parent may not pass one of them on. */
+export type SkillResolver = (parent: Actor, names: string[]) => Promise<string[]>;
 
 export interface SubagentSpec {
   task: string;
@@ -19,9 +26,9 @@ export interface SubagentSpec {
    * error.
    */
   tools?: string[];
-  /** Tools that it gets besides. `goal` is given only when it is named. */
+  /** Tools that it gets besides, such as those that are given only `when-named`. */
   moreTools?: string[];
-  /** The default is none. With any, it also gets the `skill` tool. */
+  /** The default is none. With any, it also gets the tool that loads them. */
   skills?: string[];
   /**
    * For code that the owner does not trust. It works in an empty folder with copies of `files`, gets no

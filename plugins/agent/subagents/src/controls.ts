@@ -1,19 +1,20 @@
 import type { Call, Context, ToolResult } from '@claw/core';
 import { fenced } from '@claw/core/lib';
 import type manifest from './manifest.ts';
-import type { Records, Subagent } from './records.ts';
+import type { SubagentRecords, Subagent } from './records.ts';
 import { describeResult, describeState, describeWork } from './reports.ts';
-import type { Results } from './results.ts';
-import type { Work } from './work.ts';
+import type { ResultDelivery } from './results.ts';
+import type { Delegation } from './delegation.ts';
 
+/** @limit The subagents that `/subagents` lists. */
 const MAX_LISTED = 50;
 
 /** How the model and the owner handle subagents: the `subagent` tool and `/subagents`. */
 export function addControls(
   ctx: Context<typeof manifest>,
-  records: Records,
-  work: Work,
-  results: Results,
+  records: SubagentRecords,
+  delegation: Delegation,
+  results: ResultDelivery,
 ): void {
   function list(parent: string): string {
     const lines = records.latest(parent, MAX_LISTED).map((subagent) => `- ${describeState(ctx, subagent)}`);
@@ -21,7 +22,7 @@ export function addControls(
   }
 
   async function result(call: Call, subagent: Subagent): Promise<ToolResult> {
-    if (!subagent.debt)
+    if (!subagent.pending)
       return {
         text: `${describeState(ctx, subagent)}. You were given its result. \`inspect\` shows it again.`,
       };
@@ -45,14 +46,14 @@ export function addControls(
         "A subagent's tools, skills, prompt and model are fixed. Spawn another for different ones.",
       );
 
-    const subagent = records.childOf(parent, id || (await work.spawn(call, { ...spec, task })));
+    const subagent = records.getChild(parent, id || (await delegation.spawn(call, { ...spec, task })));
     if (action === 'inspect') return describeWork(ctx, subagent);
     if (action === 'wait') return result(call, subagent);
     if (action === 'cancel') {
-      work.cancel(subagent);
+      delegation.cancel(subagent);
       return { ...(await result(call, subagent)), failed: false };
     }
-    if (action !== 'spawn') await work.tell(call, subagent, task, action);
+    if (action !== 'spawn') await delegation.tell(call, subagent, task, action);
     if (wait ?? exitsAfter(call)) return result(call, records.get(subagent.id)!);
     return `Subagent ${subagent.id} is at work. Wait for it, or end your turn and its result arrives as a message.`;
   });
@@ -61,10 +62,10 @@ export function addControls(
     if (!text) return list(parent);
     const [, cancel, id] = /^(cancel\s+)?(\S+)$/i.exec(text) ?? [];
     if (!id) throw new Error('Write `/subagents`, `/subagents ID` or `/subagents cancel ID`.');
-    const subagent = records.childOf(parent, id);
+    const subagent = records.getChild(parent, id);
     if (!cancel) return fenced(describeWork(ctx, subagent));
     if (ctx.use('inbox').unfinished(subagent.id).length === 0) return `${subagent.id} has ended already.`;
-    work.cancel(subagent);
+    delegation.cancel(subagent);
     return `Cancelled ${subagent.id}.`;
   });
 }

@@ -8,7 +8,6 @@ export default defineManifest({
   api: '^1.0.0',
   provides: { subagents: '1.0.0' },
   requires: { host: '^1', store: '^1', history: '^1', inbox: '^1', policy: '^1', models: '^1' },
-  optional: { skills: '^1' },
   contributes: {
     agentRenames: { subagents: {} },
     listeners: { 'subagent-results': { event: 'finished' }, 'subagents-stop': { event: 'stop' } },

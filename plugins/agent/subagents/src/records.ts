@@ -10,7 +10,7 @@ const MIGRATIONS = [
 ];
 
 /** A result that the parent has yet to get. The result itself is in the receipts of the subagent's inputs. */
-export interface Debt {
+export interface PendingResult {
   /** The first input that the result covers. */
   since: string;
   replyTo?: Address;
@@ -28,7 +28,7 @@ export interface Subagent {
   parent: string;
   label: string;
   confined: boolean;
-  debt?: Debt;
+  pending?: PendingResult;
 }
 
 interface Row extends Pick<Subagent, 'id' | 'parent' | 'label'> {
@@ -37,7 +37,7 @@ interface Row extends Pick<Subagent, 'id' | 'parent' | 'label'> {
 }
 
 /** The plugin's table. */
-export class Records {
+export class SubagentRecords {
   readonly #store: Store;
 
   constructor(store: Store) {
@@ -49,8 +49,12 @@ export class Records {
     this.#store.run('INSERT INTO subagents VALUES (?, ?, ?, ?, NULL)', id, parent, label, Number(confined));
   }
 
-  setDebt(id: string, debt: Debt | undefined): void {
-    this.#store.run('UPDATE subagents SET debt = ? WHERE id = ?', debt ? this.#store.toJson(debt) : null, id);
+  setPendingResult(id: string, pending: PendingResult | undefined): void {
+    this.#store.run(
+      'UPDATE subagents SET debt = ? WHERE id = ?',
+      pending ? this.#store.toJson(pending) : null,
+      id,
+    );
   }
 
   get(id: string): Subagent | undefined {
@@ -58,7 +62,7 @@ export class Records {
   }
 
   /** Another conversation's subagent is no different from one that does not exist. */
-  childOf(parent: string, id: string): Subagent {
+  getChild(parent: string, id: string): Subagent {
     const subagent = this.get(id.trim().toLowerCase());
     if (subagent?.parent === parent) return subagent;
     throw new Error(`This conversation has no subagent "${id}". List them to see their ids.`);
@@ -70,11 +74,11 @@ export class Records {
   }
 
   /** Oldest first. */
-  owing(parent: string): Subagent[] {
+  unreported(parent: string): Subagent[] {
     return this.#select('parent = ? AND debt IS NOT NULL ORDER BY rowid', parent);
   }
 
-  parentsOwed(): string[] {
+  parentsWithPendingResults(): string[] {
     const sql = 'SELECT DISTINCT parent FROM subagents WHERE debt IS NOT NULL';
     return this.#store.all<{ parent: string }>(sql).map(({ parent }) => parent);
   }
@@ -83,7 +87,7 @@ export class Records {
     return this.#store.all<Row>(`SELECT * FROM subagents WHERE ${where}`, ...values).map((row) => ({
       ...row,
       confined: !!row.confined,
-      debt: row.debt ? this.#store.fromJson(row.debt) : undefined,
+      pending: row.debt ? this.#store.fromJson(row.debt) : undefined,
     }));
   }
 }

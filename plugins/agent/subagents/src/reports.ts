@@ -5,8 +5,9 @@ import type { Subagent } from './records.ts';
 
 type Ctx = Context<typeof manifest>;
 
-/** Well under what the inbox takes. */
-const MAX_RESULT_CHARACTERS = 1_000_000;
+// It is well under what the inbox takes.
+/** @limit The length of a subagent's result. */
+const MAX_RESULT_CHARS = 1_000_000;
 const MAX_INPUTS = 1000;
 const STEPS_SHOWN = 12;
 const ENDINGS: Record<Ending, string> = {
@@ -17,9 +18,11 @@ const ENDINGS: Record<Ending, string> = {
 };
 
 /** What an idle subagent owes its parent, or else its last result. The status is the runtime's own. */
-export function resultOf(ctx: Ctx, subagent: Subagent): Outcome {
+export function collectResult(ctx: Ctx, subagent: Subagent): Outcome {
   const receipts = ctx.use('inbox').receipts({ conversation: subagent.id, limit: MAX_INPUTS });
-  const first = subagent.debt ? receipts.findIndex(({ input }) => input.id === subagent.debt!.since) : 0;
+  const first = subagent.pending
+    ? receipts.findIndex(({ input }) => input.id === subagent.pending!.since)
+    : 0;
   const round = receipts.slice(0, first + 1 || undefined).toReversed();
   // Steering shares a turn, and so a reply, with the input that it joined.
   const turns = [...new Map(round.map((receipt) => [receipt.turn, receipt])).values()];
@@ -27,7 +30,7 @@ export function resultOf(ctx: Ctx, subagent: Subagent): Outcome {
   const earlier = turns.map(({ status, reply }) => `[Earlier, ${status}]\n${reply}\n\n[Then]\n`);
   return {
     status: last.status as Ending,
-    text: clip(earlier.join('') + last.reply, MAX_RESULT_CHARACTERS),
+    text: clip(earlier.join('') + last.reply, MAX_RESULT_CHARS),
     usage: last.usage,
   };
 }

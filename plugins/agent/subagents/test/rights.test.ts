@@ -16,6 +16,19 @@ function folderWithFile() {
   return { folder, read: ['read', { path: join(folder, 'a.txt') }] };
 }
 
+/** Stands in for the skills plugin, with one skill. */
+function skillsPlugin() {
+  const skill = { description: 'Load a skill', parameters: { type: 'object' }, delegable: 'when-named' };
+  const contributes = { tools: { skill }, skillLoaders: { skill: {} } };
+  return inlinePlugin('skills', { api: '*', contributes }, (ctx) => {
+    ctx.add('tools', 'skill', () => '');
+    ctx.add('skillLoaders', 'skill', async (_, [name]) => {
+      if (name !== 'weather') throw new Error(`There is no skill ${name}.`);
+      return [name];
+    });
+  });
+}
+
 describe('a subagent', () => {
   test('starts from its task, its prompt and AGENTS.md, with no persona, memory or history', async () => {
     const claw = await startClaw();
@@ -54,11 +67,11 @@ describe('a subagent', () => {
   test.for([
     [{ tools: ['write'] }, 'cannot have the tool "write". It can have: read, skill.'],
     [{ tools: ['subagent'] }, 'cannot have the tool "subagent"'],
-    [{ skills: ['github'] }, 'cannot have the skill "github". It can have: weather.'],
+    [{ skills: ['github'] }, 'There is no skill github.'],
     [{ model: 'nowhere/big' }, 'nowhere'],
     [{ task: ' ' }, 'Say in `task`'],
   ])('is not started with %j', async ([args, refusal]) => {
-    const claw = await startClaw({ plugins: [toolPlugin('skill', () => '')] });
+    const claw = await startClaw({ plugins: [skillsPlugin()] });
     claw.parent.script(spawn(args));
     const limits = { tools: ['subagent', 'read', 'skill'], skills: ['weather'] };
     expect(await claw.ask('Go', { limits })).toContain(refusal);
@@ -67,7 +80,7 @@ describe('a subagent', () => {
 
   test('is refused every tool, argument, path, host and skill that came later, also after a restart', async () => {
     const { folder, read } = folderWithFile();
-    const skill = toolPlugin('skill', () => '');
+    const skill = skillsPlugin();
     const before = await startClaw({ plugins: [toolPlugin('greet', () => 'hello'), showRights(), skill] });
     before.parent.script(spawn({ tools: ['read', 'greet', 'rights'], skills: ['weather'], wait: false }));
     before.child.script(never);
@@ -216,6 +229,32 @@ describe('the turn that reads a result', () => {
     const stored = [...claw.history.recent('owner', 0)].filter(({ message }) => message.role === 'tool');
     expect(stored.map(({ message }) => message.untrusted)).toEqual([true, true]);
   });
+});
+
+test('a tool says itself which subagents get it', async () => {
+  const rules = { anyone: undefined, nobody: false, named: 'when-named', trusted: 'unless-confined' };
+  const tools = Object.entries(rules).map(([name, delegable]) => toolPlugin(name, () => '', {}, {}, { delegable }));
+  const start = toolPlugin(
+    'start',
+    async (spec, call, ctx) => ctx.use('subagents').wait(call, await ctx.use('subagents').spawn(call, { task: 'Go', ...spec })),
+    { moreTools: { type: 'array' }, confined: { type: 'object' } },
+    { requires: { subagents: '^1' } },
+  );
+  const claw = await startClaw({ plugins: [...tools, start] });
+  const confined = { grant: { folders: [], hosts: [], secrets: [] }, files: [] };
+  async function given(spec) {
+    claw.parent.script([['start', spec]]);
+    const reply = await claw.ask('Go');
+    if (reply.includes('cannot have')) return 'refused';
+    const { profile } = claw.history.conversation(claw.child.requests.at(-1).cacheKey);
+    return Object.keys(rules).filter((rule) => profile.tools.some(({ name }) => name === rule));
+  }
+
+  expect(await given({})).toEqual(['anyone', 'trusted']);
+  expect(await given({ moreTools: ['named'] })).toEqual(['anyone', 'named', 'trusted']);
+  expect(await given({ moreTools: ['nobody'] })).toBe('refused');
+  expect(await given({ confined })).toEqual(['anyone']);
+  for (const tool of ['named', 'trusted']) expect(await given({ confined, moreTools: [tool] })).toBe('refused');
 });
 
 describe('a confined subagent', () => {

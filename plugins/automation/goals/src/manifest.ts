@@ -108,6 +108,7 @@ export default defineManifest({
           reason: text('activate, pause'),
         }),
         ordered: true,
+        delegable: 'when-named',
         emoji: '🎯',
       },
     },

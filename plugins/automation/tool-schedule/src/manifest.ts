@@ -95,6 +95,7 @@ export default defineManifest({
         shared: true,
         ordered: true,
         trusted: true,
+        delegable: 'unless-confined',
         emoji: '⏰',
       },
     },

@@ -3,12 +3,9 @@ import type manifest from './manifest.ts';
 import { callSkills, type SkillsCall } from './skill-records.ts';
 
 export default function start(ctx: Context<typeof manifest>): void {
-  ctx.provide('skillMarket', {
+  ctx.add('skillMarkets', 'marketplace', {
     search: async (query, options) => (await import('./market.ts')).find(ctx, query, options),
-    info: async (name, { registry, json }) => {
-      const found = await (await import('./market.ts')).info(ctx, name, registry);
-      return json ? JSON.stringify(found, undefined, 2) : found.review;
-    },
+    info: async (name, registry) => (await import('./market.ts')).info(ctx, name, registry),
   });
   ctx.add('panels', 'marketplace', async (request) => (await import('./panel.ts')).panel(ctx, request));
   ctx.add('methods', 'marketplace.skills', (call: SkillsCall) => callSkills(ctx.use('skills'), call));

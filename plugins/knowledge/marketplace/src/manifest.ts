@@ -3,11 +3,11 @@ import { declareInstallOperations, type Settings, settingsSchema } from '@claw/r
 
 export default defineManifest({
   api: '^1.0.0',
-  provides: { skillMarket: '1.0.0' },
   requires: { host: '^1', skills: '^1', policy: '^1' },
   secrets: ['CLAW_REGISTRY_*'],
   contributes: {
     panels: { marketplace: { title: 'Marketplace', order: 40, search: 'Find a skill to install' } },
+    skillMarkets: { marketplace: {} },
     methods: { 'marketplace.skills': { repeatable: true } },
     tools: {
       marketplace: {

@@ -11,12 +11,14 @@ import {
 import { join } from 'node:path';
 import type { Conversation, Passage } from '@claw/core';
 import { openExactly, readBytes, unlessMissing } from '@claw/core/lib';
-import { UNTRUSTED_LOGS } from '@claw/core/lib/rights';
 
 export const LOGS = 'memories';
+/** The logs of exposed contexts. They are never put in a prompt. */
+export const UNTRUSTED_LOGS = `${LOGS}/untrusted`;
 
-const DEEPEST = 8;
-const MAX_BYTES = 50 * 1024 * 1024;
+const MAX_DEPTH = 8;
+/** @limit The size of a file that memory search covers. */
+const MAX_FILE_BYTES = 50 * 1024 * 1024;
 
 export interface MemoryFile {
   /** From the workspace. */
@@ -40,12 +42,12 @@ export function filesAt(
   const files: MemoryFile[] = [];
   function visit(path: string, real: string, depth: number): void {
     const stats = lstatSync(real, { throwIfNoEntry: false });
-    if (stats?.isDirectory() && depth < DEEPEST) {
+    if (stats?.isDirectory() && depth < MAX_DEPTH) {
       entering?.(real);
       for (const name of readdirSync(real)) {
         if (!name.startsWith('.')) visit(`${path}/${name}`, `${real}/${name}`, depth + 1);
       }
-    } else if (stats?.isFile() && stats.size <= MAX_BYTES && /\.md$/i.test(path)) {
+    } else if (stats?.isFile() && stats.size <= MAX_FILE_BYTES && /\.md$/i.test(path)) {
       files.push({ path, real, version: `${stats.size} ${Math.round(stats.ctimeMs * 1000)}` });
     }
   }

@@ -6,15 +6,15 @@ import { locate, notesOf, readFile } from './folder.ts';
 import type manifest from './manifest.ts';
 import { guidance, recentLogs } from './prompt.ts';
 import { budgetOf, checkChange } from './rules.ts';
-import type { Library } from './search/library.ts';
-import { factsOf, Writer } from './writer.ts';
+import type { MemorySearch } from './search/memory-search.ts';
+import { factsOf, MemoryFileWriter } from './writer.ts';
 
 /** Enough for any search but one that has years of logs to index. */
 const STOP_GRACE_MS = 1000;
 
 export default function start(ctx: Context<typeof manifest>): void {
   const policy = ctx.use('policy');
-  let opened: Promise<Library> | undefined;
+  let opened: Promise<MemorySearch> | undefined;
 
   // A command's process hands the home over only when its search is done, since nothing would repeat that.
   const stopping = new AbortController();
@@ -32,14 +32,18 @@ export default function start(ctx: Context<typeof manifest>): void {
     return recentLogs(conversation, localTime(timeZone).day, logBudget);
   }
 
-  function writer(call: MemoryWriter): Writer {
-    return new Writer(policy, call, localTime(settings(own(call.turn.conversation)).timeZone));
+  function writer(call: MemoryWriter): MemoryFileWriter {
+    return new MemoryFileWriter(
+      policy,
+      call,
+      localTime(settings(refuseSubagent(call.turn.conversation)).timeZone),
+    );
   }
 
   /** A turn that does not search loads none of the code for it. */
-  function library(): Promise<Library> {
-    return (opened ??= import('./search/library.ts').then(
-      ({ Library }) => new Library(ctx, stopping.signal),
+  function openSearch(): Promise<MemorySearch> {
+    return (opened ??= import('./search/memory-search.ts').then(
+      ({ MemorySearch }) => new MemorySearch(ctx, stopping.signal),
     ));
   }
 
@@ -47,13 +51,15 @@ export default function start(ctx: Context<typeof manifest>): void {
     remember: async (call, text, place) => writer(call).remember(text, place),
     replace: async (call, old, text) => writer(call).replace(old, text),
     facts: async (conversation) =>
-      factsOf(own(conversation)).map(({ path, text }) => ({ path, text: withoutBullet(text) })),
-    search: async (conversation, query, limit) => (await library()).search(own(conversation), query, limit),
-    forget: async (conversation, text, most) => (await library()).forget(own(conversation), text, most),
+      factsOf(refuseSubagent(conversation)).map(({ path, text }) => ({ path, text: withoutBullet(text) })),
+    search: async (conversation, query, limit) =>
+      (await openSearch()).search(refuseSubagent(conversation), query, limit),
+    forget: async (conversation, text, most) =>
+      (await openSearch()).forget(refuseSubagent(conversation), text, most),
     budgets: (agent) =>
       notesOf({ audience: 'private' }).map((file) => budgetOf(file, forAgent(ctx.config, agent))),
     async show(conversation) {
-      const notes = notesOf(own(conversation)).map((path) => ({
+      const notes = notesOf(refuseSubagent(conversation)).map((path) => ({
         path,
         text: visible(readFile(locate(conversation, path))),
       }));
@@ -74,7 +80,7 @@ export default function start(ctx: Context<typeof manifest>): void {
 }
 
 /** A subagent works in its parent's workspace, whose memory is not its own. */
-function own(conversation: Conversation): Conversation {
+function refuseSubagent(conversation: Conversation): Conversation {
   if (conversation.kind === 'subagent') throw new Error('A subagent has no memory.');
   return conversation;
 }

@@ -1,9 +1,8 @@
 import { join, relative } from 'node:path';
 import type { Conversation, Passage } from '@claw/core';
 import { addDays, clip } from '@claw/core/lib';
-import { UNTRUSTED_LOGS } from '@claw/core/lib/rights';
 import { entriesOf } from './entries.ts';
-import { locate, LOGS, readFile } from './folder.ts';
+import { locate, LOGS, readFile, UNTRUSTED_LOGS } from './folder.ts';
 
 /** Opens the log entry for a fact that no longer holds. */
 export const REMOVED = 'Removed from';

@@ -1,12 +1,11 @@
 import type { Conversation, MemoryWriter, MemoryPlace, Policy } from '@claw/core';
 import { type LocalTime } from '@claw/core/lib';
-import { UNTRUSTED_LOGS } from '@claw/core/lib/rights';
 import { comparable, entriesOf, type Entry, holding, lineEndOf, lineFor, withoutBullet } from './entries.ts';
-import { checkEncoding, locate, LOGS, notesOf, readFile } from './folder.ts';
+import { checkEncoding, locate, LOGS, notesOf, readFile, UNTRUSTED_LOGS } from './folder.ts';
 import { REMOVED } from './prompt.ts';
 
 /** Makes the changes of one tool call. The policy reads and writes a file in one step, so none is lost to another. */
-export class Writer {
+export class MemoryFileWriter {
   readonly #policy: Policy;
   readonly #call: MemoryWriter;
   readonly #stamp: string;
@@ -31,7 +30,7 @@ export class Writer {
   }
 
   async replace(old: string, text?: string): Promise<void> {
-    const fact = theOne(factsOf(this.#call.turn.conversation), old);
+    const fact = findSingleFact(factsOf(this.#call.turn.conversation), old);
     await this.#change(fact.path, (file) => {
       const entries = Array.from(entriesOf(file), ({ raw }) => raw);
       const index = entries.indexOf(fact.raw);
@@ -59,7 +58,7 @@ export function factsOf(conversation: Conversation): (Entry & { path: string })[
 }
 
 /** An entry that is `old` wins over those that only hold it. */
-function theOne<Fact extends Entry>(facts: Fact[], old: string): Fact {
+function findSingleFact<Fact extends Entry>(facts: Fact[], old: string): Fact {
   const holds = holding(old);
   const matches = facts.filter(({ text }) => holds(text));
   const found = matches.length === 1 ? matches[0] : matches.find((fact) => isSame(fact, old));

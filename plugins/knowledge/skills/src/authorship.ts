@@ -3,7 +3,7 @@ import { basename, dirname, join } from 'node:path';
 import type { Actor, FileChange } from '@claw/core';
 import { isInside, unlessMissing } from '@claw/core/lib';
 import { realOrGiven, skillFileAmong, workspaceRoot } from './discover.ts';
-import type { Ctx } from './parts.ts';
+import type { Ctx } from './state.ts';
 
 /**
  * The rule for every write in the workspace's skills folder. The agent may change what it wrote itself, as

@@ -2,44 +2,44 @@ import type { Rights } from '@claw/core';
 import { clip, forAgent, isInside } from '@claw/core/lib';
 import { isHostEntry } from '@claw/core/lib/rights';
 import { realOrGiven, sharedRoot } from './discover.ts';
-import type { Entry } from './library.ts';
-import { circumstancesOf, type Overview, statOf } from './overview.ts';
-import type { Ctx } from './parts.ts';
+import type { ScannedSkill } from './scan.ts';
+import { describeCircumstances, type Overview, statOf } from './overview.ts';
+import type { Ctx } from './state.ts';
 
 const BYTES_PER_TOKEN = 4;
 /** When skills are crowded, descriptions get this much of the room, and bare names get the rest. */
 const DESCRIBED_SHARE = 0.7;
-const TRUSTED_DESCRIPTION = 400;
-const CONFINED_DESCRIPTION = 200;
+const MAX_TRUSTED_DESCRIPTION_CHARS = 400;
+const MAX_CONFINED_DESCRIPTION_CHARS = 200;
 /** A turn checks this many paths, besides the roots and the skills that are listed with a description. */
-const MAX_WATCHED = 48;
+const MAX_WATCHED_PATHS = 48;
 
-interface Sightings {
+interface WatchedPaths {
   stamps: Map<string, string>;
   /** The paths to watch however many there are. */
   always: string[];
 }
 
 /** One line for a model to read. A stranger's words are kept short, quoted, and unable to pose as markup. */
-export function lineOf(entry: Entry): string {
+export function lineOf(entry: ScannedSkill): string {
   const { trusted, description } = entry;
-  if (trusted) return `${nameLineOf(entry)}: ${clip(description, TRUSTED_DESCRIPTION)}`;
+  if (trusted) return `${nameLineOf(entry)}: ${clip(description, MAX_TRUSTED_DESCRIPTION_CHARS)}`;
   return `${nameLineOf(entry)}: ${quoted(description)}`;
 }
 
 export function quoted(strangersText: string): string {
-  return `"${clip(strangersText, CONFINED_DESCRIPTION).replaceAll('"', "'").replaceAll(/[<>]/g, '')}"`;
+  return `"${clip(strangersText, MAX_CONFINED_DESCRIPTION_CHARS).replaceAll('"', "'").replaceAll(/[<>]/g, '')}"`;
 }
 
-function nameLineOf({ name, trusted }: Entry): string {
+function nameLineOf({ name, trusted }: ScannedSkill): string {
   return `- ${name}${trusted ? '' : ' (confined)'}`;
 }
 
 export function overviewFrom(
   ctx: Ctx,
   agent: string,
-  entries: Entry[],
-  { stamps, always }: Sightings,
+  entries: ScannedSkill[],
+  { stamps, always }: WatchedPaths,
 ): Overview {
   const offered = entries.filter(({ problem, parsed }) => !problem && parsed!.modelInvocable);
   const { described, named } = choose(
@@ -66,14 +66,14 @@ export function overviewFrom(
       .map((entry) => ({ name: entry.name, id: entry.id, line: lines.get(entry)! })),
     crowdedOut: offered.length - described.length,
     rights: rightsFor(ctx, agent, entries),
-    watched: [...first, ...foldersFirst.slice(0, MAX_WATCHED)].map((path) => [path, stamps.get(path)!]),
+    watched: [...first, ...foldersFirst.slice(0, MAX_WATCHED_PATHS)].map((path) => [path, stamps.get(path)!]),
     variables,
-    circumstances: circumstancesOf(ctx, agent, variables),
+    circumstances: describeCircumstances(ctx, agent, variables),
   };
 }
 
 /** Shares out `room` bytes. Strangers' skills that were never used get in only if all of them do. */
-function choose(offered: Entry[], room: number): { described: Entry[]; named: Entry[] } {
+function choose(offered: ScannedSkill[], room: number): { described: ScannedSkill[]; named: ScannedSkill[] } {
   if (takeWithin(offered, lineOf, room).length === offered.length) return { described: offered, named: [] };
 
   const ranked = offered.toSorted(byClaim);
@@ -87,13 +87,17 @@ function choose(offered: Entry[], room: number): { described: Entry[]; named: En
 }
 
 /** The most used, then the few that come with claw, then the owner's own with the newest first. */
-function byClaim(a: Entry, b: Entry): number {
-  const standing = ({ source, trusted, trustedRoot }: Entry): number =>
+function byClaim(a: ScannedSkill, b: ScannedSkill): number {
+  const standing = ({ source, trusted, trustedRoot }: ScannedSkill): number =>
     Number(trusted) + Number(!!trustedRoot) + Number(source === 'bundled');
   return b.uses - a.uses || standing(b) - standing(a) || b.found.stats!.mtimeMs - a.found.stats!.mtimeMs;
 }
 
-function takeWithin(entries: Entry[], line: (entry: Entry) => string, room: number): Entry[] {
+function takeWithin(
+  entries: ScannedSkill[],
+  line: (entry: ScannedSkill) => string,
+  room: number,
+): ScannedSkill[] {
   let used = 0;
   const end = entries.findIndex((entry) => (used += bytesOf(line(entry))) > room);
   return end === -1 ? entries : entries.slice(0, end);
@@ -106,7 +110,7 @@ function bytesOf(line: string): number {
 function rightsFor(
   ctx: Ctx,
   agent: string,
-  entries: Entry[],
+  entries: ScannedSkill[],
 ): Pick<Rights, 'folders' | 'readHosts' | 'hidden'> {
   const host = ctx.use('host');
   const [workspace, shared] = [realOrGiven(host.agentDir(agent)), realOrGiven(sharedRoot())];

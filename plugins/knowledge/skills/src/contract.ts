@@ -5,7 +5,9 @@ export type { SkillPermissions };
 declare module '@claw/core' {
   interface Services {
     skills: Skills;
-    skillMarket: SkillMarket;
+  }
+  interface Points<D> {
+    skillMarkets: { declaration: object; value: SkillMarket };
   }
 }
 
@@ -56,7 +58,7 @@ export interface Skills {
   writable(): string[];
   /** Call it only with what the owner has seen and agreed to. */
   accept(folder: string, grant: Pick<SkillRequest, 'digest' | 'permissions'>): void;
-  /** Records who published these very files. A change of publisher takes back the folder's trust. */
+  /** SkillRecords who published these very files. A change of publisher takes back the folder's trust. */
   recordPublisher(folder: string, origin: { publisher: string; digest: string }): void;
   /** Drops a folder's trust, grant and publisher. Call it before the folder is removed. */
   forget(folder: string): void;
@@ -64,13 +66,13 @@ export interface Skills {
   refresh(): void;
 }
 
-/** Finds skills that are not installed. */
+/** Finds skills that are not installed. The first one that is declared is used. */
 export interface SkillMarket {
   /** Best first. A hit's `name` is what `claw skill install` takes. */
   search(
     query: string,
     options: { limit: number; registry?: string },
   ): Promise<{ name: string; description: string }[]>;
-  /** What `claw skill info` prints of a skill in a registry. */
-  info?(name: string, options: { registry: string; json?: boolean }): Promise<string>;
+  /** What `claw skill info` gives of a skill in a registry. Its text is the `review`. */
+  info?(name: string, registry: string): Promise<{ review: string }>;
 }

@@ -4,9 +4,11 @@ import { dirname, join, resolve } from 'node:path';
 import type { SkillSource } from './contract.ts';
 import { isInside, messageOf } from '@claw/core/lib';
 import { stampOf, statOf } from './overview.ts';
-import type { Ctx } from './parts.ts';
+import type { Ctx } from './state.ts';
 
+/** @limit How many folders deep a skill may lie. */
 const MAX_DEPTH = 6;
+/** @limit The folders that are searched in one skills folder. */
 const MAX_FOLDERS = 50_000;
 const NEVER_ENTERED = ['.git', 'node_modules'];
 
@@ -17,7 +19,7 @@ export interface Root {
   path: string;
 }
 
-export interface Found {
+export interface FoundSkill {
   root: Root;
   /** The way to it from the root. */
   place: string;
@@ -70,8 +72,8 @@ export function skillFileAmong(names: string[]): string | undefined {
  * Finds the skills below a root. `stamps` gets each file and folder that the answer rests on, stamped before
  * it is read, so that a change in the meantime shows at the next turn.
  */
-export function discover(root: Root, stamps: Map<string, string>): Found[] {
-  const found: Found[] = [];
+export function discover(root: Root, stamps: Map<string, string>): FoundSkill[] {
+  const found: FoundSkill[] = [];
   let room = MAX_FOLDERS;
   const refuse = (place: string, folder: string, problem: string): void =>
     void found.push({ root, place, folder, file: folder, problem });

@@ -5,9 +5,12 @@ import { isInside, oneLine, readText, unlessMissing } from '@claw/core/lib';
 import type { ParsedSkill } from '@claw/core/lib/skill';
 import { skillFileAmong } from './discover.ts';
 
+/** @limit The size of a SKILL.md, or of a file that `skill` reads. */
 const MAX_TEXT_BYTES = 2 ** 20;
+/** @limit The files of a skill that is to be granted anything. */
 const MAX_FILES = 10_000;
-const MAX_BYTES = 200 * 2 ** 20;
+/** @limit The size of a skill that is to be granted anything. */
+const MAX_SKILL_BYTES = 200 * 2 ** 20;
 
 /** A text file of the skill. `folder` is a real path. */
 export function readInside(folder: string, name: string): string {
@@ -69,7 +72,7 @@ export function digestOf(folder: string): string {
   for (const { name, isLink } of membersOf(folder)) {
     const path = join(folder, name);
     bytes += isLink ? 0 : statSync(path).size;
-    if (bytes > MAX_BYTES || lines.length >= MAX_FILES) {
+    if (bytes > MAX_SKILL_BYTES || lines.length >= MAX_FILES) {
       throw new Error(`${folder} is over a skill's limit of ${MAX_FILES} files and 200 MiB.`);
     }
     const content = isLink ? `link ${innerTarget(folder, path)}` : hash('sha256', readFileSync(path));

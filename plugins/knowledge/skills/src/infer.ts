@@ -18,7 +18,7 @@ const INSTALLERS: [command: RegExp, hosts: string[]][] = [
 ];
 
 /** A narrow grant for a skill that declares none: only what its fields and its code plainly use, and no folder. */
-export function infer(folder: string, skill: ParsedSkill): SkillPermissions {
+export function inferPermissions(folder: string, skill: ParsedSkill): SkillPermissions {
   const scripts = ownFiles(folder).filter((name) => SCRIPT.test(name) || name.startsWith('scripts/'));
   // Prose links to manuals, so only code counts.
   const snippets = skill.body.split(/`+/).filter((_, index) => index % 2 === 1);

@@ -4,14 +4,14 @@ import { checkSkill, reviseSkill, skillName } from '@claw/core/lib/skill';
 import { similarity } from '@claw/core/lib/text';
 import { lineOf } from './catalogue.ts';
 import { workspaceRoot } from './discover.ts';
-import { type Entry, scan } from './library.ts';
-import type { Parts } from './parts.ts';
+import { type ScannedSkill, scan } from './scan.ts';
+import type { SkillsState } from './state.ts';
 
 /** Two skills that share this much of their names' and descriptions' terms are likely to do one job. */
 const ALIKE = 0.5;
 const MAX_SHOWN = 5;
 
-export interface Lesson {
+export interface NewSkill {
   name: string;
   description: string;
   instructions: string;
@@ -19,35 +19,39 @@ export interface Lesson {
 }
 
 /** The `save_skill` tool. The policy keeps the earlier version, and asks the owner where it must. */
-export async function saveSkill(parts: Parts, lesson: Lesson, call: Call): Promise<string | ToolResult> {
+export async function saveSkill(
+  state: SkillsState,
+  skill: NewSkill,
+  call: Call,
+): Promise<string | ToolResult> {
   const { agent, audience, kind } = call.turn.conversation;
   if (kind === 'subagent' || audience === 'shared')
     throw new Error("Skills are saved only in the owner's own conversation.");
-  const name = skillName(lesson.name);
-  const description = lesson.description.replaceAll(/\s+/g, ' ').trim();
-  const content = { name, description, body: lesson.instructions };
+  const name = skillName(skill.name);
+  const description = skill.description.replaceAll(/\s+/g, ' ').trim();
+  const content = { name, description, body: skill.instructions };
   const [flaw] = checkSkill(reviseSkill('', content), name).filter(({ severity }) => severity === 'error');
-  if (flaw || lesson.instructions.trim() === '')
+  if (flaw || skill.instructions.trim() === '')
     throw new Error(`Nothing was saved. ${flaw?.message ?? 'It has no instructions.'}`);
 
-  const entries = await scan(parts, agent);
+  const entries = await scan(state, agent);
   const own = entries.find(
     (entry) => entry.source === 'workspace' && entry.trustedRoot && entry.parsed?.name === name,
   );
-  const refusal = own ? undefined : refuseDuplicate(entries, { ...lesson, name });
+  const refusal = own ? undefined : refuseDuplicate(entries, { ...skill, name });
   if (refusal) return refusal;
 
-  const file = own?.found.file ?? join(workspaceRoot(parts.ctx, agent), name, 'SKILL.md');
-  const path = await parts.ctx.use('policy').write(call, file, (before = '') => reviseSkill(before, content));
-  await scan(parts, agent);
+  const file = own?.found.file ?? join(workspaceRoot(state.ctx, agent), name, 'SKILL.md');
+  const path = await state.ctx.use('policy').write(call, file, (before = '') => reviseSkill(before, content));
+  await scan(state, agent);
   return own ? `Updated ${path}. The earlier version is kept.` : `Saved ${path}. It is ready to use.`;
 }
 
 function refuseDuplicate(
-  entries: Entry[],
-  { name, description, differentFrom = [] }: Lesson,
+  entries: ScannedSkill[],
+  { name, description, differentFrom = [] }: NewSkill,
 ): ToolResult | undefined {
-  const likeness = ({ parsed }: Entry): number =>
+  const likeness = ({ parsed }: ScannedSkill): number =>
     parsed!.name === name
       ? 1
       : similarity(`${name} ${description}`, `${parsed!.name} ${parsed!.description}`);

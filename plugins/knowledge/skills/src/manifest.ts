@@ -1,15 +1,27 @@
-import { defineManifest, flag, json, perAgent, T } from '@claw/core/manifest';
+import { defineManifest, flag, listOf, perAgent, recordOf, T, text } from '@claw/core/manifest';
+import type { Skill } from './contract.ts';
+import type { FileFinding } from './operations/check.ts';
+import type { SkillHit, SkillInfo } from './operations/lookup.ts';
+import type { RunResult, TestResults } from './operations/run.ts';
 
-const text = (description: string): T.TOptional<T.TString> => T.Optional(T.String({ description }));
 const many = (description: string): T.TOptional<T.TArray<T.TString>> =>
   T.Optional(T.Array(T.String(), { description }));
 const agent = T.String({ description: 'the agent', default: 'main' });
+const name = T.String({ description: 'the skill' });
+const onFolder = {
+  input: T.Object({
+    dir: T.String({ description: "a folder, or an installed skill's name", default: '.' }),
+    agent,
+  }),
+  positional: ['dir'],
+  who: 'terminal',
+} as const;
 
 export default defineManifest({
   api: '^1.0.0',
   provides: { skills: '1.0.0' },
   requires: { host: '^1', store: '^1', history: '^1', inbox: '^1', outbox: '^1', policy: '^1' },
-  optional: { subagents: '^1', sandbox: '^1', skillMarket: '^1', embeddings: '^1' },
+  optional: { subagents: '^1', sandbox: '^1', embeddings: '^1' },
   config: T.Object(
     perAgent({
       skillCatalogueTokens: T.Integer({
@@ -28,6 +40,7 @@ export default defineManifest({
     panels: { skills: { title: 'Skills', order: 30, search: 'Search the installed skills' } },
     sections: { skills: { order: 40 } },
     rights: { skills: {} },
+    skillLoaders: { skill: {} },
     standingFiles: { skills: { paths: ['skills/'] } },
     writeRules: { skills: { paths: ['skills'] } },
     turnHooks: { skills: {}, 'confined-skills': {} },
@@ -42,6 +55,7 @@ export default defineManifest({
           attach: many('Files that the task needs'),
         }),
         core: true,
+        delegable: 'when-named',
         trusted: true,
         emoji: '📘',
       },
@@ -81,44 +95,56 @@ export default defineManifest({
         scriptable: true,
       },
     },
-    cli: {
+    operations: {
       'skill list': {
         description: 'List every skill, with the reason for each that cannot be used',
-        options: T.Object({ agent, json }),
+        input: T.Object({ agent }),
+        output: listOf<Skill>(),
         example: 'claw skill list --json',
+        // There may be thousands. A chat has /skills.
+        who: 'terminal',
+        repeatable: true,
       },
       'skill search': {
         description: 'Find skills by what they do',
-        arguments: '<query...>',
-        options: T.Object({
+        input: T.Object({
+          query: T.String({ description: 'some words' }),
           installed: flag('search only the installed skills'),
           limit: T.Integer({ description: 'the most results', minimum: 1, default: 10 }),
           registry: text('the URL of the registry to search'),
           agent,
-          json,
         }),
+        positional: ['query...'],
+        terminalOnly: ['registry'],
+        output: listOf<SkillHit>(),
         example: 'claw skill search "merge pdf files" --installed',
+        repeatable: true,
       },
       'skill info': {
         description: 'Show where a skill is from, what it asks for and what it was granted',
-        arguments: '<name>',
-        options: T.Object({ registry: text('show the skill of that name in this registry'), agent, json }),
+        input: T.Object({ name, registry: text('show the skill of that name in this registry'), agent }),
+        positional: ['name'],
+        terminalOnly: ['registry'],
+        output: recordOf<SkillInfo>(),
         example: 'claw skill info weather',
+        repeatable: true,
       },
       'skill trust': {
         description: 'Let skills load into your conversation, with all its rights',
-        arguments: '[names...]',
-        options: T.Object({
+        input: T.Object({
+          names: many('the skills'),
           publisher: text('every skill that claw installed from this publisher'),
           revoke: flag('confine them again'),
           agent,
         }),
+        positional: ['names'],
+        confirm: true,
         example: 'claw skill trust pdf',
       },
       'skill grant': {
         description: 'Accept what a skill asks for, until one of its files changes',
-        arguments: '<name>',
-        options: T.Object({
+        input: T.Object({
+          name,
           tool: many('a further tool'),
           host: many('a further host'),
           secret: many("a further secret, even one of claw's own"),
@@ -126,29 +152,29 @@ export default defineManifest({
           revoke: flag('take the grant back'),
           agent,
         }),
+        positional: ['name'],
+        terminalOnly: ['secret', 'folder'],
         example: 'claw skill grant pdf --yes',
       },
       'skill run': {
         description: 'Give a skill one task, apart from your conversation, and print the result',
-        arguments: '<name> [task...]',
-        options: T.Object({ file: many('a file for the task'), agent }),
+        input: T.Object({ name, task: text('what to do'), file: many('a file for the task'), agent }),
+        positional: ['name', 'task...'],
+        output: recordOf<RunResult>(),
         example: 'claw skill run weather "Oslo, tomorrow"',
-      },
-      'skill new': {
-        description: 'Create a skill, with a script and its test',
-        arguments: '<dir>',
-        example: 'claw skill new word-count',
+        who: 'terminal',
       },
       'skill check': {
+        ...onFolder,
         description: 'Check a skill against the Agent Skills specification',
-        arguments: '[dir]',
-        options: T.Object({ agent, json }),
+        output: listOf<FileFinding>(),
         example: 'claw skill check word-count',
+        repeatable: true,
       },
       'skill test': {
+        ...onFolder,
         description: "Run a skill's tests in the sandbox, with only what the skill asks for",
-        arguments: '[dir]',
-        options: T.Object({ agent }),
+        output: recordOf<TestResults>(),
         example: 'claw skill test word-count',
       },
     },

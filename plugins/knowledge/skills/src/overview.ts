@@ -3,7 +3,7 @@ import { type Stats, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import type { Rights } from '@claw/core';
 import { forAgent } from '@claw/core/lib';
-import type { Ctx } from './parts.ts';
+import type { Ctx } from './state.ts';
 
 /** Raise it when the caches' shape, or what the parser makes of a file, changes. */
 export const CACHE_FORMAT = 3;
@@ -36,7 +36,7 @@ export function statOf(path: string): Stats | undefined {
 }
 
 /** What an overview depends on besides files. None of it changes while the plugin runs. */
-export function circumstancesOf(ctx: Ctx, agent: string, variables: string[]): string {
+export function describeCircumstances(ctx: Ctx, agent: string, variables: string[]): string {
   const { skillCatalogueTokens, disabledSkills } = forAgent(ctx.config, agent);
   const { version, home } = ctx.use('host');
   const tools = ctx.list('tools').map(({ name }) => name);
@@ -83,7 +83,8 @@ export class Overviews {
     const sql = 'SELECT overview FROM skills_overviews WHERE agent = ?';
     const row = this.#ctx.use('store').get<{ overview: string }>(sql, agent);
     const overview: Overview | undefined = row && JSON.parse(row.overview);
-    const same = overview?.circumstances === circumstancesOf(this.#ctx, agent, overview?.variables ?? []);
+    const same =
+      overview?.circumstances === describeCircumstances(this.#ctx, agent, overview?.variables ?? []);
     return same ? overview : undefined;
   }
 }

@@ -5,33 +5,32 @@ import { isPermission, PERMISSION_KINDS } from '@claw/core/lib/skill';
 import { parseYaml } from '@claw/core/lib/yaml';
 import { realOrGiven, sharedRoot } from './discover.ts';
 import { digestOf, readSkill } from './folder.ts';
-import { infer } from './infer.ts';
+import { inferPermissions } from './infer.ts';
 import { statOf } from './overview.ts';
-import type { Ctx } from './parts.ts';
+import type { Ctx } from './state.ts';
 
-export type Kind = (typeof PERMISSION_KINDS)[number];
+export type PermissionKind = (typeof PERMISSION_KINDS)[number];
 
-/** More of one kind than this cannot be read through before saying yes. */
+// More than this cannot be read through before saying yes.
+/** @limit The tools, hosts, secrets or folders that one skill may ask for, of each kind. */
 const MAX_ENTRIES = 30;
-/** These reach memory, history, other skills, other people or a later time. */
-const BEYOND_A_RUN = /^(memory|history|skill|skill_\w+|\w+_skill|subagent|schedule|message|goal)$/;
 const SYSTEM_VARIABLE =
   /^(PATH|HOME|USER|SHELL|PWD|LANG|TERM|TMPDIR|NODE_OPTIONS|BASH_ENV|(LD|DYLD)_\w+|\w+_PROXY)$/i;
 
 /** What a skill declares, or else what it seems to need, less what no skill gets by asking. */
-export async function requestOf(ctx: Ctx, folder: string): Promise<SkillRequest> {
+export async function readRequest(ctx: Ctx, folder: string): Promise<SkillRequest> {
   const digest = digestOf(folder);
   const skill = await readSkill(folder);
-  const wanted = skill.permissions ?? infer(folder, skill);
+  const wanted = skill.permissions ?? inferPermissions(folder, skill);
   const own = ownSecrets(ctx);
   const permissions: SkillPermissions = { tools: ['read'], hosts: [], secrets: [], folders: [] };
   const withheld: string[] = [];
   for (const kind of PERMISSION_KINDS) {
     for (const entry of wanted[kind].slice(0, MAX_ENTRIES)) {
       const isOwn = kind === 'secrets' && (own.has(entry) || entry.startsWith('CLAW_'));
-      const reason = isOwn ? "it is one of claw's own secrets" : refusalOf(ctx, kind, entry);
+      const reason = isOwn ? "it is one of claw's own secrets" : whyRefused(ctx, kind, entry);
       if (reason) withheld.push(`${oneLine(entry, 80)}: ${reason}`);
-      else add(permissions, kind, entry);
+      else addPermission(permissions, kind, entry);
     }
     if (wanted[kind].length > MAX_ENTRIES) withheld.push(`all ${kind} after the first ${MAX_ENTRIES}`);
   }
@@ -39,9 +38,9 @@ export async function requestOf(ctx: Ctx, folder: string): Promise<SkillRequest>
 }
 
 /** Why not even the owner can grant this, if so. */
-export function refusalOf(ctx: Ctx, kind: Kind, entry: string): string | undefined {
+export function whyRefused(ctx: Ctx, kind: PermissionKind, entry: string): string | undefined {
   if (!isPermission(kind, entry) || entry.length > 300) return `that is not how ${kind} are written`;
-  if (kind === 'tools' && BEYOND_A_RUN.test(entry)) return 'no confined skill gets that tool';
+  if (kind === 'tools' && !suitsConfinedSkill(ctx, entry)) return 'no confined skill gets that tool';
   if (kind === 'secrets' && SYSTEM_VARIABLE.test(entry)) return 'it is a setting of the system, not a secret';
   if (kind !== 'folders') return undefined;
 
@@ -53,8 +52,13 @@ export function refusalOf(ctx: Ctx, kind: Kind, entry: string): string | undefin
     : undefined;
 }
 
+/** A tool that reaches memory, other people or a later time says so in its declaration. */
+export function suitsConfinedSkill(ctx: Ctx, tool: string): boolean {
+  return ctx.list('tools').find(({ name }) => name === tool)?.declaration.delegable === undefined;
+}
+
 /** A folder is shown and kept as the place that it really is. */
-export function add(permissions: SkillPermissions, kind: Kind, entry: string): void {
+export function addPermission(permissions: SkillPermissions, kind: PermissionKind, entry: string): void {
   const folder = kind === 'folders' && folderFrom(entry);
   const kept = folder ? `${folder.path}${folder.write ? ':rw' : ''}` : entry;
   if (!permissions[kind].includes(kept)) permissions[kind].push(kept);
@@ -75,8 +79,8 @@ export function reachesOut({ hosts, secrets, folders }: SkillPermissions): boole
   return hosts.length + secrets.length + folders.length > 0;
 }
 
-export function describe({ permissions, declared, withheld, digest }: SkillRequest): string {
-  const shown = (kind: Kind, entry: string): string =>
+export function describeRequest({ permissions, declared, withheld, digest }: SkillRequest): string {
+  const shown = (kind: PermissionKind, entry: string): string =>
     kind === 'folders'
       ? `${entry.replace(/:rw$/, '')} (${entry.endsWith(':rw') ? 'read and write' : 'read'})`
       : entry;

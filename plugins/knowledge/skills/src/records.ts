@@ -31,7 +31,7 @@ export interface FolderRecord {
 }
 
 /** Trust, grants, publishers and use. All of it is kept outside the skills' folders. */
-export class Records {
+export class SkillRecords {
   readonly #store: Store;
   readonly #changed: () => void;
 

@@ -1,7 +1,7 @@
 import type { Section } from '@claw/core';
 import { plural } from '@claw/core/lib';
 import type { Overview } from './overview.ts';
-import type { Parts } from './parts.ts';
+import type { SkillsState } from './state.ts';
 
 const HEADING = '# Skills\nWhen one fits the task, load it with `skill` first, and follow it.';
 const CONFINED =
@@ -9,14 +9,14 @@ const CONFINED =
 const MORE = 'More skills are installed. Before a specialised task, search them with a `query`.';
 
 /** The catalogue, as a part of the prompt. */
-export function catalogueSection(parts: Parts): Section {
-  const { ctx, overviews } = parts;
+export function catalogueSection(state: SkillsState): Section {
+  const { ctx, overviews } = state;
   const warned = new Set<string>();
 
   async function overviewOf(agent: string): Promise<Overview> {
     return (
       overviews.current(agent) ??
-      (await import('./library.ts')).scan(parts, agent).then(() => overviews.last(agent)!)
+      (await import('./scan.ts')).scan(state, agent).then(() => overviews.last(agent)!)
     );
   }
 

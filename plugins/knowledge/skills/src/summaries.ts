@@ -1,25 +1,25 @@
 import { basename } from 'node:path';
 import { clip, messageOf } from '@claw/core/lib';
 import type { ParsedSkill } from '@claw/core/lib/skill';
-import type { Found, Root } from './discover.ts';
+import type { FoundSkill, Root } from './discover.ts';
 import { readInside } from './folder.ts';
 import { CACHE_FORMAT, stampOf } from './overview.ts';
-import type { Ctx } from './parts.ts';
+import type { Ctx } from './state.ts';
 
 /** How much of the body a search sees. */
-const OPENING = 500;
+const MAX_OPENING_CHARS = 500;
 
 /** A parsed SKILL.md with only the opening of its body, or why it could not be parsed. */
 export type Summary = { parsed: ParsedSkill; problem?: undefined } | { parsed?: undefined; problem: string };
 
 /** Parses only the files that have changed since the last scan of this root, by any process. */
-export async function summarise(ctx: Ctx, root: Root, found: Found[]): Promise<Summary[]> {
+export async function summarise(ctx: Ctx, root: Root, found: FoundSkill[]): Promise<Summary[]> {
   const store = ctx.use('store');
   const version = `${CACHE_FORMAT} ${ctx.use('host').version}`;
   const sql = 'SELECT file, stamp, summary FROM skills_parsed WHERE root = ?';
   const rows = store.all<{ file: string; stamp: string; summary: string }>(sql, root.path);
   const cached = new Map(rows.map((row) => [row.file, row]));
-  const stamp = ({ stats }: Found): string => `${version} ${stampOf(stats)}`;
+  const stamp = ({ stats }: FoundSkill): string => `${version} ${stampOf(stats)}`;
   const stale = found.filter((each) => !each.problem && cached.get(each.file)?.stamp !== stamp(each));
   const gone = new Set(cached.keys()).difference(new Set(found.map(({ file }) => file)));
 
@@ -47,13 +47,16 @@ export async function summarise(ctx: Ctx, root: Root, found: Found[]): Promise<S
 
 function read(
   ctx: Ctx,
-  { folder, file }: Found,
+  { folder, file }: FoundSkill,
   parse: (text: string, folderName: string) => ParsedSkill,
 ): Summary {
   try {
     const parsed = parse(readInside(folder, basename(file)), basename(folder));
     const host = ctx.use('host');
-    const [description, body] = [host.redact(parsed.description), host.redact(clip(parsed.body, OPENING))];
+    const [description, body] = [
+      host.redact(parsed.description),
+      host.redact(clip(parsed.body, MAX_OPENING_CHARS)),
+    ];
     return { parsed: { ...parsed, description, body } };
   } catch (error) {
     return { problem: messageOf(error) };

@@ -300,4 +300,12 @@ describe('a trusted skill', () => {
       'There is no skill "diary".',
     ]);
   });
+
+  test('is the only kind that a subagent can be given', async () => {
+    const { home, model } = await quickHomeWithModel();
+    addSkill(home, `${SHARED}/stranger`);
+    model.script([['subagent', { task: 'Go', skills: ['stranger'] }]], 'Done.');
+    await home.run('ask', 'Go');
+    expect(toolResults(model.requests.at(-1))).toEqual([containing('can load only trusted skills')]);
+  });
 });

@@ -6,7 +6,14 @@ import { dirname } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { Home, homeWithModel } from '../../../../test/support/home.ts';
 import { toolResults } from '../../../../test/support/script.ts';
-import { addFiles, addSkill, isSubagent, sandboxTest, SHARED, WORKSPACE } from '../../../../test/support/skills.ts';
+import {
+  addFiles,
+  addSkill,
+  isSubagent,
+  sandboxTest,
+  SHARED,
+  WORKSPACE,
+} from '../../../../test/support/skills.ts';
 import { inTerminal, terminalTest } from '../../../../test/support/terminal.ts';
 
 const containing = (text) => expect.stringContaining(text);
@@ -139,8 +146,8 @@ test('search looks at the installed skills, and at a market when a plugin provid
 
   await home.install(
     'market',
-    { provides: { skillMarket: '1.0.0' } },
-    `export default (ctx) => ctx.provide('skillMarket', { search: async (query) => [{ name: '@ada/' + query, description: '' }] });`,
+    { contributes: { skillMarkets: { mine: {} } } },
+    `export default (ctx) => ctx.add('skillMarkets', 'mine', { search: async (query) => [{ name: '@ada/' + query, description: '' }] });`,
   );
   expect([await names('pdf'), await names('pdf', '--installed')]).toEqual([['@ada/pdf'], ['binder']]);
   expect((await home.try('skill', 'info', 'pdf')).stderr).toContain('The nearest are: binder');

@@ -180,6 +180,17 @@ describe('a confined skill', () => {
     });
   });
 
+  test('gets no tool that reaches memory, other skills, people or a later time', async () => {
+    const { home } = await quickHomeWithModel();
+    const beyond = ['memory', 'skill', 'skill_shell', 'save_skill', 'subagent', 'schedule', 'message', 'goal'];
+    addSkill(home, `${SHARED}/greedy`, { metadata: { 'claw-tools': [...beyond, 'write'].join(' ') } });
+    const { request } = await home.json('skill', 'info', 'greedy');
+    expect(request.permissions.tools).toEqual(['read', 'write']);
+    expect((await home.try('skill', 'grant', 'greedy', '--tool', 'message', '--yes')).stderr).toContain(
+      'no confined skill gets that tool',
+    );
+  });
+
   test("gets no folder of claw's, and no grant at all with a link that leads out", async () => {
     const home = new Home();
     const notes = addFiles(home, 'Notes', { a: '' });

@@ -22,7 +22,7 @@ export interface Excerpt {
 }
 
 /** What it writes is taken for the owner's word, so no model that may have been misled can have worded it. */
-export function trusted(actor: Omit<Actor, 'exposed'>): MemoryWriter {
+export function asOwnersWord(actor: Omit<Actor, 'exposed'>): MemoryWriter {
   return { ...actor, exposed: false, untrusted: { turn: false } };
 }
 

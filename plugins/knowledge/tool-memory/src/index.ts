@@ -1,27 +1,22 @@
-import type { Context, Conversation, Passage } from '@claw/core';
-import { ifSlow, knownAgent, messageOf, plural } from '@claw/core/lib';
-import { ownerConversation } from '@claw/core/lib/conversation';
-import type { Keeper } from './keeper.ts';
+import type { Context } from '@claw/core';
+import { messageOf } from '@claw/core/lib';
+import { addOperations } from '@claw/core/lib/operations';
+import type { GuardedMemory } from './guarded-memory.ts';
 import type manifest from './manifest.ts';
+import { render } from './render.ts';
 import { renameMemories } from './tables.ts';
 
-const PASSAGES_FOR_MODEL = 10;
-/** Text that more entries hold is likely a slip, so it takes `--yes`. */
-const MAX_FORGOTTEN = 20;
-/** These are in the prompt with any memory plugin, or with none. */
-const STANDING = new Set(['USER.md', 'MEMORY.md', 'NOTES.md']);
-const STILL_KEPT = `Memory search no longer finds it.
-It is not removed from the history of conversations, earlier versions of standing files, or backups.
-The current context keeps it until you send /new.`;
+const MAX_PASSAGES = 10;
 
 export default function start(ctx: Context<typeof manifest>): void {
   const host = ctx.use('host');
-  const history = ctx.use('history');
   const memory = ctx.use('memory');
 
   ctx.add('sections', 'remembered', async ({ conversation }) => {
+    // A file that has a section of its own, such as USER.md, is in the prompt already.
+    const sections = ctx.list('sections').map(({ name }) => name);
     const shown = (await memory.show(conversation)).filter(
-      ({ path, untrusted }) => !untrusted && !STANDING.has(path),
+      ({ path, untrusted }) => !untrusted && !(path.endsWith('.md') && sections.includes(path)),
     );
     return Array.from(
       Map.groupBy(shown, ({ path }) => path),
@@ -39,13 +34,14 @@ export default function start(ctx: Context<typeof manifest>): void {
     }
   });
 
-  let opened: Promise<Keeper> | undefined;
+  let opened: Promise<GuardedMemory> | undefined;
   /** A turn that leaves memory alone loads none of the code for it. */
-  function keeper(): Promise<Keeper> {
-    return (opened ??= import('./keeper.ts').then(({ Keeper }) => new Keeper(ctx)));
+  function openGuarded(): Promise<GuardedMemory> {
+    return (opened ??= import('./guarded-memory.ts').then(({ GuardedMemory }) => new GuardedMemory(ctx)));
   }
 
   ctx.add('tools', 'memory', async ({ action, text, old, target = 'memory' }, call) => {
+    const guardedMemory = await openGuarded();
     const given = (name: string, value = ''): string => {
       if (value.trim()) return host.redact(value);
       throw new Error(`To ${action}, give "${name}".`);
@@ -53,15 +49,13 @@ export default function start(ctx: Context<typeof manifest>): void {
     switch (action) {
       case 'add':
       case 'log':
-        return (await keeper()).add(call, given('text', text), action === 'log' ? 'log' : target);
+        return guardedMemory.add(call, given('text', text), action === 'log' ? 'log' : target);
       case 'replace':
-        return (await keeper()).replace(call, given('old', old), given('text', text));
+        return guardedMemory.replace(call, given('old', old), given('text', text));
       case 'remove':
-        return (await keeper()).replace(call, given('old', old || text));
+        return guardedMemory.replace(call, given('old', old || text));
       case 'search': {
-        const found = await (
-          await keeper()
-        ).search(call.turn.conversation, given('text', text), PASSAGES_FOR_MODEL);
+        const found = await guardedMemory.search(call.turn.conversation, given('text', text), MAX_PASSAGES);
         return {
           text: render(found) || 'Nothing found. Try other words.',
           untrusted: found.some(({ untrusted }) => untrusted) || undefined,
@@ -69,50 +63,11 @@ export default function start(ctx: Context<typeof manifest>): void {
       }
     }
   });
-  ctx.add('commands', 'keep', async (text, turn) => (await keeper()).offers.answer(text, turn));
-
-  function chosen({ agent, conversation: id }: { agent: string; conversation?: string }): Conversation {
-    if (id !== undefined) {
-      const conversation = history.conversation(id);
-      if (conversation) return conversation;
-      throw new Error(`There is no conversation "${id}". See \`claw history list\`.`);
-    }
-    return history.open(ownerConversation(knownAgent(host, agent)));
-  }
-
-  function report(passages: Passage[], json: boolean | undefined, empty: string): string {
-    const shown = passages.map((passage) => ({ ...passage, text: host.redact(passage.text) }));
-    return json ? JSON.stringify(shown, undefined, 2) : render(shown) || empty;
-  }
+  ctx.add('commands', 'keep', async (text, turn) => (await openGuarded()).offers.answer(text, turn));
 
   ctx.add('panels', 'memory', async (request) =>
-    (await import('./panel.ts')).panel(memory, await keeper(), request),
+    (await import('./panel.ts')).panel(memory, await openGuarded(), request),
   );
-  ctx.add('cli', 'memory search', async ({ args, options, print, warn }) => {
-    const found = await ifSlow(warn, 'Indexing what is new', async () =>
-      (await keeper()).search(chosen(options), args.join(' '), options.limit),
-    );
-    print(report(found, options.json, 'Nothing found.'));
-  });
-  ctx.add('cli', 'memory show', async ({ options, print }) => {
-    print(report(await memory.show(chosen(options)), options.json, 'Nothing is remembered yet.'));
-  });
-  ctx.add('cli', 'memory forget', async ({ args, options, print }) => {
-    const text = args.join(' ').trim();
-    if (!text) throw new Error('Give the text to forget.');
-    const gone = await (await keeper()).forget(chosen(options), text, options.yes ? Infinity : MAX_FORGOTTEN);
-    print(report(gone, options.json, 'Nothing holds that text. `claw memory search` finds the exact words.'));
-    if (gone.length > 0 && !options.json) print(`\nForgot ${plural(gone.length, 'passage')}. ${STILL_KEPT}`);
-  });
+  addOperations(ctx, () => import('./operations.ts'), ctx, openGuarded);
   ctx.add('agentRenames', 'memory-tool', (rename) => renameMemories(ctx.use('store'), rename));
-}
-
-/** Others may have written a passage, so it gets no control characters through to a terminal. */
-function render(passages: Passage[]): string {
-  return passages
-    .map(({ path, date, untrusted, text }) => {
-      const source = [path, date && !path.includes(date) && date, untrusted && 'untrusted'].filter(Boolean);
-      return `[${source.join(', ')}]\n${text}`.replaceAll(/[^\P{Cc}\n\t]/gu, '');
-    })
-    .join('\n\n');
 }

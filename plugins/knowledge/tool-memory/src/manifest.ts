@@ -1,9 +1,9 @@
-import { defineManifest, json, T } from '@claw/core/manifest';
+import type { Passage } from '@claw/core';
+import { defineManifest, listOf, T } from '@claw/core/manifest';
 
 const common = {
   agent: T.String({ description: 'the agent', default: 'main' }),
   conversation: T.Optional(T.String({ description: 'the id of a shared conversation, for its own memory' })),
-  json,
 };
 
 export default defineManifest({
@@ -44,11 +44,11 @@ export default defineManifest({
         emoji: '🧠',
       },
     },
-    cli: {
+    operations: {
       'memory search': {
         description: 'Search the notes, logs and past conversations of an agent',
-        arguments: '<query...>',
-        options: T.Object({
+        input: T.Object({
+          query: T.String({ description: 'some words, and perhaps a date' }),
           limit: T.Integer({
             description: 'the most passages to print',
             minimum: 1,
@@ -57,18 +57,24 @@ export default defineManifest({
           }),
           ...common,
         }),
+        positional: ['query...'],
+        output: listOf<Passage>(),
         example: 'claw memory search "the dentist, last March"',
       },
       'memory show': {
         description: 'Show the memory that each new context begins with',
-        options: T.Object(common),
+        input: T.Object(common),
+        output: listOf<Passage>(),
         example: 'claw memory show --agent work',
+        repeatable: true,
       },
       'memory forget': {
         description: 'Remove every entry that holds some text, so that no search finds it',
-        arguments: '<text...>',
-        options: T.Object(common),
+        input: T.Object({ text: T.String({ description: 'the words to forget' }), ...common }),
+        positional: ['text...'],
+        output: listOf<Passage>(),
         example: 'claw memory forget "Elm Street"',
+        confirm: true,
       },
     },
   },

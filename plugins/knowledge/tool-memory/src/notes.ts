@@ -5,7 +5,7 @@ import { memoryOf } from './tables.ts';
 type Note = Passage & { id: number };
 
 /** What exposed contexts found out, where the memory plugin would not take it. Only search finds it. */
-export class Notes {
+export class UntrustedNotes {
   readonly #store: Store;
 
   constructor(store: Store) {

@@ -1,13 +1,15 @@
 import type { Context, Conversation, Receipt, Turn, TurnInfo } from '@claw/core';
 import { fenced, messageOf, oneLine, plural } from '@claw/core/lib';
-import { apply, type Change, trusted } from './changes.ts';
+import { apply, type Change, asOwnersWord } from './changes.ts';
 import type manifest from './manifest.ts';
 import { memoryOf } from './tables.ts';
 
-/** An offer is read at a glance, so what is past these stays in the log alone. */
+// An offer is read at a glance, so what is past these stays in the log alone.
+/** @limit The changes in one offer to Keep. */
 const MAX_CHANGES_IN_AN_OFFER = 10;
-const MAX_OFFERED_CHARACTERS = 500;
-/** Of one memory. The oldest go first, and search still finds them. */
+/** @limit The length of a fact that is offered to Keep. */
+const MAX_OFFERED_CHARS = 500;
+/** @limit The changes to one memory that wait for Keep. The oldest go first, and search still finds them. */
 const MAX_WAITING = 50;
 
 interface Proposal {
@@ -22,7 +24,7 @@ interface Proposal {
 }
 
 /** Changes to the lasting facts that wait for the owner's Keep. Nothing waits for them in turn. */
-export class Offers {
+export class KeepOffers {
   readonly #ctx: Context<typeof manifest>;
 
   constructor(ctx: Context<typeof manifest>) {
@@ -36,7 +38,7 @@ export class Offers {
     // The owner must be able to see all that they keep.
     const text = change.text && oneLine(change.text.replaceAll(/(?![\u200C\u200D])\p{DI}/gu, ''));
     if (conversation.audience === 'shared' && origin !== 'owner') return false;
-    if (text === '' || (text && text.length > MAX_OFFERED_CHARACTERS)) return false;
+    if (text === '' || (text && text.length > MAX_OFFERED_CHARS)) return false;
     if (this.#unshown(conversation.id).length >= MAX_CHANGES_IN_AN_OFFER) return false;
     const memory = memoryOf(conversation);
     store.transaction(() => {
@@ -99,7 +101,7 @@ export class Offers {
       conversation: this.#ctx.use('history').conversation(proposal.conversation)!,
     };
     const rights = await this.#ctx.use('policy').rights(turn);
-    await apply(this.#ctx.use('memory'), trusted({ turn, signal, rights }), changeIn(proposal));
+    await apply(this.#ctx.use('memory'), asOwnersWord({ turn, signal, rights }), changeIn(proposal));
     this.#drop([proposal]);
   }
 
@@ -108,7 +110,7 @@ export class Offers {
     this.#giveCode(this.#where('memory = ? AND code IS NULL', memory));
     const offers = Map.groupBy(this.#where('memory = ?', memory), ({ code }) => code!);
     return (
-      Array.from(offers, ([code, proposals]) => phrase(code, proposals)).join('\n\n') ||
+      Array.from(offers, ([code, proposals]) => describeOffer(code, proposals)).join('\n\n') ||
       'Nothing waits to be kept.'
     );
   }
@@ -124,7 +126,7 @@ export class Offers {
         { label: 'Keep', reply: `/keep ${code}` },
         { label: 'Skip', reply: `/keep ${code} no` },
       ];
-      const text = `This came up after I read what others wrote, so it changes my lasting notes only if you keep it.\n${phrase(code, proposals)}`;
+      const text = `This came up after I read what others wrote, so it changes my lasting notes only if you keep it.\n${describeOffer(code, proposals)}`;
       this.#ctx.use('outbox').post({ id: `keep:${crypto.randomUUID()}`, to, text, buttons });
     });
   }
@@ -152,7 +154,7 @@ export class Offers {
   }
 }
 
-function phrase(code: string, proposals: Proposal[]): string {
+function describeOffer(code: string, proposals: Proposal[]): string {
   const groups = Map.groupBy(proposals, ({ source }) => source);
   const lines = [...groups].flatMap(([source, some]) => [...some.map(lineFor), `  (after ${source})`]);
   return `${fenced(lines.join('\n'))}\nSend \`/keep ${code}\` to keep it, or \`/keep ${code} no\` to skip it.`;

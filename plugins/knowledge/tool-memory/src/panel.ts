@@ -1,14 +1,14 @@
 import type { Memory, PanelBlock, PanelRequest, PanelRow } from '@claw/core';
-import type { Keeper } from './keeper.ts';
+import type { GuardedMemory } from './guarded-memory.ts';
 
 const MAX_FOUND = 30;
 
 export async function panel(
   memory: Memory,
-  keeper: Keeper,
+  guarded: GuardedMemory,
   { conversation, query }: PanelRequest,
 ): Promise<PanelBlock[]> {
-  const passages = await (query ? keeper.search(conversation, query, MAX_FOUND) : memory.show(conversation));
+  const passages = await (query ? guarded.search(conversation, query, MAX_FOUND) : memory.show(conversation));
   const rows = passages.map(({ path, text, untrusted }): PanelRow => ({
     title: path,
     text,

@@ -2,7 +2,7 @@ import type { History, TurnInfo } from '@claw/core';
 import { oneLine } from '@claw/core/lib';
 
 const MAX_MESSAGES_BACK = 100;
-const MAX_SOURCE_CHARACTERS = 120;
+const MAX_SOURCE_CHARS = 120;
 
 /** The last thing that the context took in which is not the owner's word, such as `web_fetch URL`. */
 export function lastSource(history: History, { conversation: { id } }: TurnInfo): string {
@@ -11,7 +11,7 @@ export function lastSource(history: History, { conversation: { id } }: TurnInfo)
     if (message.role === 'assistant') {
       const call = message.calls.find((each) => each.id === callId);
       const subject = /:\s*"((?:[^"\\]|\\.)*)"/.exec(call?.arguments ?? '')?.[1] ?? '';
-      if (call) return oneLine(`${call.name} ${subject}`, MAX_SOURCE_CHARACTERS);
+      if (call) return oneLine(`${call.name} ${subject}`, MAX_SOURCE_CHARS);
     } else if (message.role === 'tool') {
       if (message.untrusted) callId ??= message.callId;
     } else if (message.untrusted) return 'a message that others may have written';

@@ -60,6 +60,12 @@ export default defineManifest({
           positional: ['dir'],
           example: 'claw plugin publish my-chat --registry https://registry.example.com',
         },
+        'skill new': {
+          description: 'Create a skill, with a script and its test',
+          input: T.Object({ dir: T.String({ description: 'a new folder, which names the skill' }) }),
+          positional: ['dir'],
+          example: 'claw skill new word-count',
+        },
         'skill pack': {
           description: "Check and sign a skill, and print its tarball's path last",
           input: packInput,

@@ -9,7 +9,7 @@ import { SIGNING_KEY, signingKey } from './keys.ts';
 import type manifest from './manifest.ts';
 import { describePackage, packFolder, type PackInput, type PackageSummary, summarise } from './pack.ts';
 import { publish } from './publish.ts';
-import { createPlugin } from './scaffold.ts';
+import { createPlugin, createSkill } from './scaffold.ts';
 import type { Ctx } from './terminal.ts';
 import { toRegistry } from './to-registry.ts';
 
@@ -39,6 +39,7 @@ export default function operations(ctx: Ctx): OperationHandlers<TerminalManifest
 
   return {
     'plugin new': (input, caller) => createPlugin(ctx, input, caller),
+    'skill new': ({ dir }, { cwd }) => createSkill(ctx, dir, cwd),
     'plugin build'({ dir }, { cwd }) {
       const folder = resolve(cwd, dir);
       return explainFailure(folder, 'built', async () => {

@@ -1,7 +1,8 @@
-import { readdirSync, readFileSync } from 'node:fs';
+import { cpSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { basename, join, relative, resolve } from 'node:path';
 import type { OperationCaller } from '@claw/core';
 import { unlessMissing } from '@claw/core/lib';
+import { skillName } from '@claw/core/lib/skill';
 import { kitFolder } from '@claw/registry/build';
 import { type Files, readFolder, writeFolder, writeTarball } from '@claw/registry/client';
 import type { Ctx } from './terminal.ts';
@@ -54,6 +55,25 @@ export async function createPlugin(
   cd ${relative(cwd, folder) || '.'}
   claw plugin pack .         # a signed tarball, for \`claw plugin install\`
   npm install && npm test    # its types and its test`;
+}
+
+export function createSkill(ctx: Ctx, dir: string, cwd: string): string {
+  const folder = resolve(cwd, dir);
+  const name = basename(folder);
+  if (skillName(name) !== name) {
+    throw new Error(
+      `A skill's folder is named in lower case with single hyphens, such as "${skillName(name) || 'my-skill'}".`,
+    );
+  }
+  if (unlessMissing(() => readdirSync(folder))?.length)
+    throw new Error(`${folder} exists already, and is not empty.`);
+
+  cpSync(join(ctx.packageDir, 'templates/skill'), folder, { recursive: true });
+  const file = join(folder, 'SKILL.md');
+  // Quoted, since YAML takes a name such as 2048 for a number.
+  writeFileSync(file, readFileSync(file, 'utf8').replace('NAME', /^\p{L}/u.test(name) ? name : `"${name}"`));
+  return `Created ${folder}. Edit its SKILL.md, then run \`claw skill check ${dir}\` and \`claw skill test ${dir}\`.
+Your agent uses it once it is in ${join(ctx.use('host').agentDir('main'), 'skills')}.`;
 }
 
 async function fromTemplate({ packageDir }: Ctx, kind: string, name: string): Promise<Files> {

@@ -21,6 +21,7 @@ export default defineManifest({
         }),
         ordered: true,
         trusted: true,
+        delegable: 'unless-confined',
         emoji: '✉️',
       },
     },

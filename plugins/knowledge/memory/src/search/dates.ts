@@ -22,7 +22,7 @@ const REWORDINGS: [RegExp, string][] = [
 const NOT_DATES =
   /^(?:now|(?:on )?(?:sun|sat|wed)|(?:for|in|within) .*(?:second|minute|hour|day|week|month|year)s?)$/i;
 /** The parser's time grows with the square of the length of its text. */
-const MAX_QUERY = 1000;
+const MAX_QUERY_CHARS = 1000;
 /** A date that lacks its year may lie in any of this many. */
 const YEARS_BACK = 12;
 // How soon a date stops counting. People write of a thing after it more than before it.
@@ -33,7 +33,7 @@ const DAYS_AFTER = 10;
 export function periodsIn(query: string, today: string): Period[] {
   const text = REWORDINGS.reduce(
     (each, [pattern, words]) => each.replace(pattern, words),
-    query.slice(0, MAX_QUERY),
+    query.slice(0, MAX_QUERY_CHARS),
   );
   const parsers = /\p{scx=Han}/u.test(text) ? [english, chinese, japanese] : [english];
   const named = parsers

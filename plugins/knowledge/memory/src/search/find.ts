@@ -1,6 +1,6 @@
 import type { Passage } from '@claw/core';
 import { distance } from 'fastest-levenshtein';
-import type { Catalogue, Frequency } from './catalogue.ts';
+import type { SearchIndex, Frequency } from './search-index.ts';
 import { type Period, widened } from './dates.ts';
 import { rank } from './rank.ts';
 import { termsOf } from './terms.ts';
@@ -9,10 +9,10 @@ const MAX_TERMS = 64;
 /** This many pages are read line by line. */
 const SHORTLIST = 40;
 /** To choose them, the rarest terms are looked up until they have led to this many pages. */
-const MAX_SCORED = 2500;
+const MAX_SCORED_PAGES = 2500;
 
 /** Searches by keywords and dates. Any one term is enough for a hit, and so is the date. */
-export function find(catalogue: Catalogue, query: string, periods: Period[], limit: number): Passage[] {
+export function find(catalogue: SearchIndex, query: string, periods: Period[], limit: number): Passage[] {
   const known = [...new Set(termsOf(query))]
     .slice(0, MAX_TERMS)
     .flatMap((term) => catalogue.frequencies(term)[0] ?? correction(catalogue, term) ?? []);
@@ -35,7 +35,7 @@ function rarest(known: Frequency[]): string[] {
   const terms: string[] = [];
   let total = 0;
   for (const { term, pages } of known.toSorted((a, b) => a.pages - b.pages)) {
-    if (total >= SHORTLIST && total + pages > MAX_SCORED) break;
+    if (total >= SHORTLIST && total + pages > MAX_SCORED_PAGES) break;
     terms.push(term);
     total += pages;
   }
@@ -43,7 +43,7 @@ function rarest(known: Frequency[]): string[] {
 }
 
 /** A longer word that is found nowhere may be a slip for one that is a letter away. */
-function correction(catalogue: Catalogue, term: string): Frequency | undefined {
+function correction(catalogue: SearchIndex, term: string): Frequency | undefined {
   if (!/^[a-z]{6,}$/.test(term)) return undefined;
   const start = term.slice(0, 3);
   return catalogue.frequencies(start, `${start}{`).find((each) => distance(each.term, term) === 1);

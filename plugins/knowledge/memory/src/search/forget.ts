@@ -2,11 +2,11 @@ import { setImmediate } from 'node:timers/promises';
 import type { Passage } from '@claw/core';
 import { entriesOf, holdingWords } from '../entries.ts';
 import { checkEncoding, filesAt, LOGS, notesOf, readFile, rewriteFile, sourceOf } from '../folder.ts';
-import { passageOf, type Said } from './past.ts';
+import { passageOf, type Said } from './past-messages.ts';
 import type { Sources } from './update.ts';
 
 /** Removes the entries that hold `text` from the files, and marks the messages that do. Returns them all. */
-export async function erase(parts: Sources, text: string, most: number): Promise<Passage[]> {
+export async function forgetEntries(parts: Sources, text: string, most: number): Promise<Passage[]> {
   const { conversation, past, dateOf, signal } = parts;
   const holds = holdingWords(text);
   const messages: Said[] = [];

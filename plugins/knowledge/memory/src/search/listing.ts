@@ -10,7 +10,7 @@ const TRUSTED_MS = 30_000;
  * Lists an audience's files. Looking at years of logs takes longer than searching them, so their list is
  * kept until one changes. Only Linux tells of a change as it happens, so elsewhere it is made each time.
  */
-export class Listing {
+export class FileListing {
   readonly #watchers: FSWatcher[] = [];
   #logs: MemoryFile[] = [];
   #folder?: string;

@@ -1,19 +1,20 @@
 import type { Embeddings, Passage } from '@claw/core';
 import { fuse } from '@claw/core/lib/text';
-import type { Catalogue } from './catalogue.ts';
+import type { SearchIndex } from './search-index.ts';
 import { passagesAt } from './rank.ts';
 
-/** Every vector is compared with the query, so only this many lines have one. */
-const MAX_EMBEDDED = 5000;
+// Every vector is compared with the query, so only this many lines have one.
+/** @limit The newest lines of memory that are searched by meaning. */
+const MAX_EMBEDDED_LINES = 5000;
 
 /** The passage of each of the newest lines. */
-export function newestPassages(catalogue: Catalogue): Passage[] {
+export function newestPassages(catalogue: SearchIndex): Passage[] {
   return catalogue
     .newestFirst()
     .values()
     .map((id) => catalogue.page(id))
     .flatMap((page) => page.lines.map((_, line) => passagesAt(page, line)[0]!))
-    .take(MAX_EMBEDDED)
+    .take(MAX_EMBEDDED_LINES)
     .toArray();
 }
 

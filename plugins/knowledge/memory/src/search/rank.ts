@@ -1,6 +1,6 @@
 import type { Passage } from '@claw/core';
 import { isListItem } from '../entries.ts';
-import type { Page } from './catalogue.ts';
+import type { Page } from './search-index.ts';
 import { nearness, type Period } from './dates.ts';
 
 // A passage scores mostly by its own line, partly by its whole page, and by how near its date is.
@@ -15,13 +15,13 @@ const LINE_LENGTH_PENALTY = 0.2;
 const SATURATION = 1.2;
 const PAGE_LENGTH_PENALTY = 0.75;
 /** People look for what somebody did or is, so a line gains by each sign that it tells of that. */
-const TELLING = 1.15;
-const SIGNS = [
+const PERSONAL_BOOST = 1.15;
+const PERSONAL_SIGNS = [
   /\b(?:I|my|we)\b/i,
   /\b(?:yesterday|ago|last|next|recently|since|weekend|week|month|years?)\b/i,
 ];
 /** So many sources get a turn before any has a second. */
-const VARIETY = 5;
+const MIN_SOURCES_FIRST = 5;
 
 export interface Query {
   /** Each term, in the order of the query, with how rare it is. */
@@ -90,9 +90,9 @@ function lineScore(page: Page, line: number, { terms, weights, held, usualLine }
   // A line that opens with a term of the query is usually said by it or about it.
   const signs = [
     terms.some((term) => own.startsWith(term)),
-    ...SIGNS.map((sign) => sign.test(page.lines[line]!)),
+    ...PERSONAL_SIGNS.map((sign) => sign.test(page.lines[line]!)),
   ];
-  return score * TELLING ** signs.filter(Boolean).length;
+  return score * PERSONAL_BOOST ** signs.filter(Boolean).length;
 }
 
 function varied(hits: Hit[]): Set<Hit> {
@@ -100,7 +100,7 @@ function varied(hits: Hit[]): Set<Hit> {
   for (const hit of hits) {
     const source = `${hit.page.path} ${hit.page.date}`;
     if (!leaders.has(source)) leaders.set(source, hit);
-    if (leaders.size === VARIETY) break;
+    if (leaders.size === MIN_SOURCES_FIRST) break;
   }
   return new Set([...leaders.values(), ...hits]);
 }

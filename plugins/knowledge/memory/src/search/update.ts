@@ -2,9 +2,9 @@ import type { Conversation, Log, Passage } from '@claw/core';
 import { codeOf } from '@claw/core/lib';
 import { entriesOf } from '../entries.ts';
 import { type MemoryFile, readFile, sourceOf } from '../folder.ts';
-import { type Catalogue, paginate } from './catalogue.ts';
-import type { Listing } from './listing.ts';
-import { passageOf, type Past } from './past.ts';
+import { type SearchIndex, paginate } from './search-index.ts';
+import type { FileListing } from './listing.ts';
+import { passageOf, type PastMessages } from './past-messages.ts';
 
 /** The mark of the conversations. No file has this path. */
 const HISTORY = '/history';
@@ -12,15 +12,15 @@ const HISTORY = '/history';
 /** What an audience's index is made from. */
 export interface Sources {
   conversation: Conversation;
-  past: Past;
+  past: PastMessages;
   dateOf(this: void, at: number): string;
   log: Log;
   signal: AbortSignal;
 }
 
-export interface Index {
-  catalogue: Catalogue;
-  listing: Listing;
+export interface OpenIndex {
+  catalogue: SearchIndex;
+  listing: FileListing;
 }
 
 interface Progress {
@@ -30,13 +30,13 @@ interface Progress {
 }
 
 /** Brings an index up to date. It reads only what has changed. */
-export async function update({ catalogue, listing }: Index, sources: Sources): Promise<void> {
+export async function update({ catalogue, listing }: OpenIndex, sources: Sources): Promise<void> {
   await updateFiles(catalogue, await listing.files(sources.conversation), sources);
   await updateHistory(catalogue, sources);
   catalogue.commit();
 }
 
-async function updateFiles(catalogue: Catalogue, files: MemoryFile[], sources: Sources): Promise<void> {
+async function updateFiles(catalogue: SearchIndex, files: MemoryFile[], sources: Sources): Promise<void> {
   const { signal } = sources;
   for (const file of files) {
     if (catalogue.marks.get(file.path) === file.version) continue;
@@ -45,7 +45,7 @@ async function updateFiles(catalogue: Catalogue, files: MemoryFile[], sources: S
     catalogue.mark(file.path, 'partly');
     for (const page of paginate(passagesOf(file, sources))) {
       catalogue.add(...page);
-      await catalogue.breathe(signal);
+      await catalogue.yieldIfDue(signal);
     }
     catalogue.mark(file.path, file.version);
   }
@@ -54,7 +54,7 @@ async function updateFiles(catalogue: Catalogue, files: MemoryFile[], sources: S
   const present = new Set([HISTORY, ...files.map(({ path }) => path)]);
   for (const path of new Set(catalogue.marks.keys()).difference(present)) {
     catalogue.remove(path);
-    await catalogue.breathe(signal);
+    await catalogue.yieldIfDue(signal);
   }
 }
 
@@ -78,7 +78,7 @@ function passagesOf({ path, real }: MemoryFile, { conversation, log }: Sources):
  * What the agent said in an exposed context is untrusted, and a person's own message stays their word.
  */
 async function updateHistory(
-  catalogue: Catalogue,
+  catalogue: SearchIndex,
   { conversation, past, dateOf, signal }: Sources,
 ): Promise<void> {
   const { after, open }: Progress = JSON.parse(catalogue.marks.get(HISTORY) ?? '{"after":0,"open":{}}');

@@ -56,9 +56,9 @@ export class FileMemory implements Memory {
     return gone;
   }
 
-  /** The owner's conversations with an agent share one memory. A shared one or a subagent has its own. */
-  #fileOf({ id, agent, audience, kind }: Conversation): string {
-    const whose = audience === 'private' && kind !== 'subagent' ? `agent ${agent}` : `conversation ${id}`;
+  /** The owner's conversations with an agent share one memory. Each shared one has its own. */
+  #fileOf({ id, agent, audience }: Conversation): string {
+    const whose = audience === 'private' ? `agent ${agent}` : `conversation ${id}`;
     return join(this.#folder, `${hash('sha256', whose)}.v1.json`);
   }
 

@@ -5,29 +5,30 @@ import { forAgent, localTime } from '@claw/core/lib';
 import { cacheName, isDamage, removeCache } from '@claw/core/lib/database';
 import { embeddingsOf } from '@claw/core/lib/system';
 import type manifest from '../manifest.ts';
-import { Catalogue, VERSION } from './catalogue.ts';
+import { SearchIndex, VERSION } from './search-index.ts';
 import { periodsIn } from './dates.ts';
 import { find } from './find.ts';
-import { erase } from './forget.ts';
-import { Listing } from './listing.ts';
+import { forgetEntries } from './forget.ts';
+import { FileListing } from './listing.ts';
 import { newestPassages, withMeaning } from './meaning.ts';
-import { Past } from './past.ts';
-import { type Index, type Sources, update } from './update.ts';
+import { PastMessages } from './past-messages.ts';
+import { type OpenIndex, type Sources, update } from './update.ts';
 
-const MAX_QUERY = 4000;
+/** @limit The length of a query to memory. */
+const MAX_QUERY_CHARS = 4000;
 
 /** Every audience's index. The work on each is done one piece at a time. */
-export class Library {
+export class MemorySearch {
   readonly #ctx: Context<typeof manifest>;
-  readonly #past: Past;
+  readonly #past: PastMessages;
   readonly #signal: AbortSignal;
-  readonly #open = new Map<string, Index>();
+  readonly #open = new Map<string, OpenIndex>();
   readonly #busy = new Map<string, Promise<unknown>>();
 
   constructor(ctx: Context<typeof manifest>, stopping: AbortSignal) {
     this.#ctx = ctx;
     this.#signal = AbortSignal.any([ctx.signal, stopping]);
-    this.#past = new Past(ctx.use('history'), ctx.use('store'));
+    this.#past = new PastMessages(ctx.use('history'), ctx.use('store'));
     // An index of another format would keep what is forgotten from now on.
     this.#removeIndexes((name) => !name.includes(`.v${VERSION}.`));
     // A database that has gone back gives the ids of messages out again.
@@ -39,7 +40,7 @@ export class Library {
   }
 
   async search(conversation: Conversation, query: string, limit: number): Promise<Passage[]> {
-    if (query.length > MAX_QUERY) throw new Error(`A query has at most ${MAX_QUERY} characters.`);
+    if (query.length > MAX_QUERY_CHARS) throw new Error(`A query has at most ${MAX_QUERY_CHARS} characters.`);
     const sources = this.#sources(conversation);
     const periods = periodsIn(query, sources.dateOf(Date.now()));
     const embeddings = await embeddingsOf(this.#ctx);
@@ -55,7 +56,7 @@ export class Library {
 
   forget(conversation: Conversation, text: string, most: number): Promise<Passage[]> {
     return this.#inTurn(conversation, async (key) => {
-      const gone = await erase(this.#sources(conversation), text, most);
+      const gone = await forgetEntries(this.#sources(conversation), text, most);
       // Deleted rows would leave their words in the file's free pages. The next search makes a new one.
       this.#discard(key);
       (await embeddingsOf(this.#ctx))?.clear(key);
@@ -85,13 +86,13 @@ export class Library {
   async #read<Result>(
     key: string,
     sources: Sources,
-    read: (catalogue: Catalogue) => Result,
+    read: (catalogue: SearchIndex) => Result,
     mayRebuild = true,
   ): Promise<Result> {
     try {
       const index = this.#open.get(key) ?? {
-        catalogue: new Catalogue(this.#fileOf(key)),
-        listing: new Listing(),
+        catalogue: new SearchIndex(this.#fileOf(key)),
+        listing: new FileListing(),
       };
       this.#open.set(key, index);
       await update(index, sources);

@@ -11,7 +11,7 @@ Answer YES if the message asks to forget that part, or says something that makes
 Answer NO if it does not, or if you are unsure. Answer with that one word.`;
 
 /** Asks a model that sees only a stored fact and a person's own message whether the one ends the other. */
-export class Referee {
+export class CorrectionCheck {
   readonly #ctx: Context<typeof manifest>;
   readonly #refusals = new WeakMap<TurnInfo, number>();
 

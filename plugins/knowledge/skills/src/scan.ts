@@ -4,18 +4,18 @@ import type { Embeddings } from '@claw/core';
 import { clip, forAgent, isInside, oneLine } from '@claw/core/lib';
 import type { ParsedSkill } from '@claw/core/lib/skill';
 import { overviewFrom } from './catalogue.ts';
-import { discover, type Found, realOrGiven, rootsOf, sharedRoot } from './discover.ts';
+import { discover, type FoundSkill, realOrGiven, rootsOf, sharedRoot } from './discover.ts';
 import { digestOf } from './folder.ts';
-import { gatekeeper, programFolders } from './gates.ts';
+import { createRequirementCheck, programFolders } from './requirements.ts';
 import { stampOf, statOf } from './overview.ts';
-import type { Parts } from './parts.ts';
+import type { SkillsState } from './state.ts';
 import type { FolderRecord } from './records.ts';
 import { summarise, type Summary } from './summaries.ts';
 
-const MAX_PLACE = 100;
+const MAX_PLACE_CHARS = 100;
 
-export interface Entry extends Skill {
-  found: Found;
+export interface ScannedSkill extends Skill {
+  found: FoundSkill;
   /** Nothing when it cannot be loaded at all. Its body is only the opening. */
   parsed?: ParsedSkill;
   /** The root that its trust comes from, if it is trusted for where it is. */
@@ -24,8 +24,8 @@ export interface Entry extends Skill {
 }
 
 /** Looks at every folder, in order of precedence, and brings the agent's overview up to date. */
-export async function scan(parts: Parts, agent: string): Promise<Entry[]> {
-  const { ctx, records, overviews } = parts;
+export async function scan(state: SkillsState, agent: string): Promise<ScannedSkill[]> {
+  const { ctx, records, overviews } = state;
   const roots = rootsOf(ctx, agent);
   const always = [
     ...roots.map(({ path }) => path),
@@ -36,7 +36,7 @@ export async function scan(parts: Parts, agent: string): Promise<Entry[]> {
   ];
   const stamps = new Map(always.map((path) => [path, stampOf(statOf(path))]));
 
-  const read: [Found, Summary][] = [];
+  const read: [FoundSkill, Summary][] = [];
   for (const root of roots) {
     const found = discover(root, stamps);
     for (const [index, summary] of (await summarise(ctx, root, found)).entries())
@@ -46,10 +46,10 @@ export async function scan(parts: Parts, agent: string): Promise<Entry[]> {
   const known = records.all();
   // Another skill may move into the place of one that has gone.
   for (const { path, trusted } of known.values()) if (trusted && !statOf(path)) records.trust(path, false);
-  const lacking = await gatekeeper(ctx);
+  const lacking = await createRequirementCheck(ctx);
   const trustedRoots = trustedRootsAmong(read.map(([found]) => found));
   const disabled = forAgent(ctx.config, agent).disabledSkills;
-  const byFolder = new Map<string, Entry>();
+  const byFolder = new Map<string, ScannedSkill>();
   for (const [found, summary] of read) {
     // A link and the folder that it leads to are one skill.
     if (byFolder.has(found.folder)) continue;
@@ -69,7 +69,7 @@ export async function scan(parts: Parts, agent: string): Promise<Entry[]> {
 }
 
 /** Trust goes by where the files really are, so a link from the workspace brings none. */
-function trustedRootsAmong(found: Found[]): string[] {
+function trustedRootsAmong(found: FoundSkill[]): string[] {
   return [...new Set(found.map(({ root }) => root))]
     .filter(({ source }) => source === 'workspace' || source === 'bundled')
     .map(({ path }) => realOrGiven(path))
@@ -77,13 +77,13 @@ function trustedRootsAmong(found: Found[]): string[] {
 }
 
 function entryOf(
-  found: Found,
+  found: FoundSkill,
   { parsed, problem }: Summary,
   record?: FolderRecord,
   trustedRoot?: string,
-): Entry {
+): ScannedSkill {
   const id = qualifiedName(found);
-  const vouched = !!record?.publisherTrusted && isAsPublished(record);
+  const vouched = !!record?.publisherTrusted && hasPublishedFiles(record);
   const changed =
     record?.publisherTrusted && !vouched ? ['its files are not those that its publisher shipped'] : [];
   return {
@@ -104,14 +104,14 @@ function entryOf(
 }
 
 /** Folder names are a stranger's text too, so they are escaped and kept short, without making two alike. */
-function qualifiedName({ root, place }: Found): string {
+function qualifiedName({ root, place }: FoundSkill): string {
   const safe = place.replaceAll(/[^\p{L}\p{N}@/._-]/gu, (mark) => `%${mark.codePointAt(0)!.toString(16)}`);
-  if (safe.length <= MAX_PLACE) return root.prefix + safe;
+  if (safe.length <= MAX_PLACE_CHARS) return root.prefix + safe;
   const hash = process.getBuiltinModule('node:crypto').hash('sha256', place).slice(0, 12);
-  return `${root.prefix}${hash}/${clip(basename(safe), MAX_PLACE)}`;
+  return `${root.prefix}${hash}/${clip(basename(safe), MAX_PLACE_CHARS)}`;
 }
 
-function isAsPublished({ path, publishedDigest }: FolderRecord): boolean {
+function hasPublishedFiles({ path, publishedDigest }: FolderRecord): boolean {
   try {
     return digestOf(path) === publishedDigest;
   } catch {
@@ -120,7 +120,7 @@ function isAsPublished({ path, publishedDigest }: FolderRecord): boolean {
 }
 
 /** The earliest root keeps a plain name. Where it has two claims to it, neither is preferred. */
-function settleNames(entries: Entry[]): void {
+function settleNames(entries: ScannedSkill[]): void {
   for (const [name, [first, ...others]] of Map.groupBy(entries, (entry) => entry.name)) {
     const tied = others[0]?.found.root === first!.found.root;
     for (const entry of tied ? [first!, ...others] : others) {
@@ -131,12 +131,12 @@ function settleNames(entries: Entry[]): void {
 }
 
 /** The skills that a name can mean: exactly one, none, or those that tie for it. */
-export async function candidatesFor(entries: Entry[], given: string): Promise<Entry[]> {
+export async function findCandidates(entries: ScannedSkill[], given: string): Promise<ScannedSkill[]> {
   const exact = entries.find(({ name, id }) => name === given || id === given);
   if (exact) return [exact];
   const { skillName } = await import('@claw/core/lib/skill');
   const plain = skillName(given);
-  const meanings: ((entry: Entry) => boolean)[] = [
+  const meanings: ((entry: ScannedSkill) => boolean)[] = [
     ({ found }) => given.startsWith('@') && found.place === given,
     ({ name }) => name === plain,
     ({ parsed }) => parsed?.name === plain,
@@ -146,10 +146,10 @@ export async function candidatesFor(entries: Entry[], given: string): Promise<En
 }
 
 /** Throws unless the name means exactly one skill. */
-export async function resolve(entries: Entry[], given: string): Promise<Entry> {
-  const candidates = await candidatesFor(entries, given);
+export async function findSkill(entries: ScannedSkill[], given: string): Promise<ScannedSkill> {
+  const candidates = await findCandidates(entries, given);
   if (candidates.length === 1) return candidates[0]!;
-  const names = (some: Entry[]): string =>
+  const names = (some: ScannedSkill[]): string =>
     some
       .slice(0, 10)
       .map(({ name }) => name)
@@ -165,11 +165,11 @@ export async function resolve(entries: Entry[], given: string): Promise<Entry> {
 
 /** Best first. A skill whose name is the whole query leads. With `embeddings`, meaning counts too. */
 export async function search(
-  entries: Entry[],
+  entries: ScannedSkill[],
   query: string,
   limit: number,
   embeddings?: Embeddings,
-): Promise<Entry[]> {
+): Promise<ScannedSkill[]> {
   const { fuse, TextIndex } = await import('@claw/core/lib/text');
   const readable = entries.filter(({ parsed }) => parsed);
   const index = new TextIndex(readable, ({ parsed }) => {
@@ -184,19 +184,19 @@ export async function search(
     readable,
     ({ parsed }) => `${parsed!.name}: ${parsed!.description}`,
   );
-  return [...new Set([...(await candidatesFor(readable, query.trim())), ...fuse(hits, near ?? [])])].slice(
+  return [...new Set([...(await findCandidates(readable, query.trim())), ...fuse(hits, near ?? [])])].slice(
     0,
     limit,
   );
 }
 
 /** An entry without what only this plugin needs. */
-export function publicly({
+export function toPublicSkill({
   found: _found,
   parsed: _parsed,
   trustedRoot: _root,
   uses: _uses,
   ...skill
-}: Entry): Skill {
+}: ScannedSkill): Skill {
   return skill;
 }

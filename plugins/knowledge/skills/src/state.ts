@@ -1,13 +1,13 @@
 import type { Context } from '@claw/core';
 import type manifest from './manifest.ts';
 import type { Overviews } from './overview.ts';
-import type { Records } from './records.ts';
+import type { SkillRecords } from './records.ts';
 
 export type Ctx = Context<typeof manifest>;
 
 /** What the plugin's lazily imported code works with. */
-export interface Parts {
+export interface SkillsState {
   ctx: Ctx;
-  records: Records;
+  records: SkillRecords;
   overviews: Overviews;
 }

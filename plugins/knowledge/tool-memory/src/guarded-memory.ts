@@ -1,10 +1,10 @@
 import type { Call, Context, Conversation, Memory, MemoryPlace, Passage } from '@claw/core';
 import { messageOf } from '@claw/core/lib';
-import { apply, type Change, changeOf, comparable, trusted } from './changes.ts';
+import { apply, type Change, changeOf, comparable, asOwnersWord } from './changes.ts';
 import type manifest from './manifest.ts';
-import { Notes } from './notes.ts';
-import { Offers } from './offers.ts';
-import { Referee } from './referee.ts';
+import { UntrustedNotes } from './notes.ts';
+import { KeepOffers } from './offers.ts';
+import { CorrectionCheck } from './correction-check.ts';
 import { entryFor, restates, type Said, whatWasSaid, wordsOf } from './said.ts';
 import { lastSource } from './source.ts';
 import { MIGRATIONS } from './tables.ts';
@@ -15,26 +15,26 @@ const WAITS = 'It changes the lasting facts if the owner keeps it, which they ar
  * Stands between the model and whichever plugin provides memory. In an exposed context the model's words go only
  * where search finds them: the lasting facts change by a person's own message, or by the owner's Keep.
  */
-export class Keeper {
-  readonly offers: Offers;
+export class GuardedMemory {
+  readonly offers: KeepOffers;
   readonly #ctx: Context<typeof manifest>;
   readonly #memory: Memory;
-  readonly #notes: Notes;
-  readonly #referee: Referee;
+  readonly #notes: UntrustedNotes;
+  readonly #corrections: CorrectionCheck;
 
   constructor(ctx: Context<typeof manifest>) {
     ctx.use('store').migrate('memory-tool', MIGRATIONS);
-    this.offers = new Offers(ctx);
+    this.offers = new KeepOffers(ctx);
     this.#ctx = ctx;
     this.#memory = ctx.use('memory');
-    this.#notes = new Notes(ctx.use('store'));
-    this.#referee = new Referee(ctx);
+    this.#notes = new UntrustedNotes(ctx.use('store'));
+    this.#corrections = new CorrectionCheck(ctx);
   }
 
   /** Returns what to tell the model, as `replace` does. */
   async add(call: Call, text: string, place: MemoryPlace): Promise<string> {
     if (!call.exposed) {
-      await apply(this.#memory, trusted(call), { place, text });
+      await apply(this.#memory, asOwnersWord(call), { place, text });
       return 'Saved.';
     }
     const candidates = this.#said(call);
@@ -61,8 +61,8 @@ export class Keeper {
     if (!call.exposed) {
       // Where no one entry holds it, the plugin has the last word, and its error lists the entries.
       await (change
-        ? apply(this.#memory, trusted(call), { ...change, text })
-        : this.#memory.replace(trusted(call), old, text));
+        ? apply(this.#memory, asOwnersWord(call), { ...change, text })
+        : this.#memory.replace(asOwnersWord(call), old, text));
       return `${done}: ${change?.old.text ?? old}`;
     }
     if (!change) throw new Error('Exactly one lasting fact must hold "old". Copy it as your notes have it.');
@@ -70,7 +70,7 @@ export class Keeper {
     const candidates = this.#said(call);
     const restated = text ? candidates.find((each) => restates(text, each)) : undefined;
     const said = restated ?? candidates[0];
-    if (said && (await this.#referee.withdraws(call, said, change.old))) {
+    if (said && (await this.#corrections.withdraws(call, said, change.old))) {
       await this.#applyOrPropose(call, { ...change, text: text && entryFor(said) });
       if (text && !restated) await this.#note(call, text);
       return `${done}: ${change.old.text}${text ? `\nSaved as: ${entryFor(said)}` : ''}`;
@@ -121,7 +121,7 @@ export class Keeper {
   /** Making room in a full file takes the owner's Keep, so what did not fit waits along with that. */
   async #applyOrPropose(call: Call, change: Change): Promise<void> {
     try {
-      await apply(this.#memory, trusted(call), change);
+      await apply(this.#memory, asOwnersWord(call), change);
     } catch (error) {
       if (change.place === 'log' || !this.#propose(call, change)) throw error;
       throw new Error(

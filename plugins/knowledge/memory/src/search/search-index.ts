@@ -46,7 +46,7 @@ export interface Frequency {
 type Row = { path: string; date: string | null; untrusted: string; text: string; terms: string };
 
 /** The index of one audience, in a file of its own, so that no query can reach another's. */
-export class Catalogue {
+export class SearchIndex {
   /** How far each source is indexed. */
   readonly marks: Map<string, string>;
   readonly #db: DatabaseSync;
@@ -98,7 +98,7 @@ export class Catalogue {
   }
 
   /** Commits and lets other work run, if it has waited long enough. */
-  async breathe(signal: AbortSignal): Promise<void> {
+  async yieldIfDue(signal: AbortSignal): Promise<void> {
     if (performance.now() < this.#sliceEnd) return;
     this.commit();
     await setImmediate(undefined, { signal });

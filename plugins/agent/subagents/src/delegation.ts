@@ -3,16 +3,16 @@ import type { Context, Input, Limits } from '@claw/core';
 import { oneLine } from '@claw/core/lib';
 import { replyAddresses, taskOf } from '@claw/core/lib/conversation';
 import { limitsOf } from '@claw/core/lib/rights';
-import { freeze, furnish } from './freeze.ts';
+import { buildProfile, copyFilesToSubagent } from './profile.ts';
 import type manifest from './manifest.ts';
-import type { Records, Subagent } from './records.ts';
+import type { SubagentRecords, Subagent } from './records.ts';
 
 /** Starts subagents, gives them more to do and calls them off. */
-export class Work {
+export class Delegation {
   readonly #ctx: Context<typeof manifest>;
-  readonly #records: Records;
+  readonly #records: SubagentRecords;
 
-  constructor(ctx: Context<typeof manifest>, records: Records) {
+  constructor(ctx: Context<typeof manifest>, records: SubagentRecords) {
     this.#ctx = ctx;
     this.#records = records;
   }
@@ -21,8 +21,8 @@ export class Work {
     if (spec.task.trim() === '') throw new Error('Say in `task` what the subagent is to do.');
     const { id: parent, agent, audience } = call.turn.conversation;
     const id = `sub-${crypto.randomUUID().slice(-10)}`;
-    const profile = await freeze(this.#ctx, call, spec, id);
-    if (spec.confined) await furnish(this.#ctx, call, profile, spec.confined.files);
+    const profile = await buildProfile(this.#ctx, call, spec, id);
+    if (spec.confined) await copyFilesToSubagent(this.#ctx, call, profile, spec.confined.files);
     const ceiling = await this.#ceiling(call);
 
     // A `/stop` that came meanwhile found no subagent to end.
@@ -47,15 +47,15 @@ export class Work {
       ...limitsOf(call.rights),
       tools: call.rights.tools && call.tools.map(({ name }) => name),
     };
-    const ceiling = await this.#ceiling(call, subagent.debt?.limits);
+    const ceiling = await this.#ceiling(call, subagent.pending?.limits);
     this.#ctx.use('store').transaction(() => this.#assign(call, subagent, { text, mode, limits }, ceiling));
   }
 
   /** Ends its turn and withdraws what it has queued. Its result then wakes nobody. */
-  cancel({ id, debt }: Subagent): void {
+  cancel({ id, pending }: Subagent): void {
     const inbox = this.#ctx.use('inbox');
     this.#ctx.use('store').transaction(() => {
-      if (debt) this.#records.setDebt(id, { ...debt, quiet: true });
+      if (pending) this.#records.setPendingResult(id, { ...pending, quiet: true });
       for (const { input } of inbox.unfinished(id).toReversed()) inbox.cancel(input.id);
     });
   }
@@ -75,11 +75,11 @@ export class Work {
       partOf: taskOf(call.turn),
       untrusted: call.exposed || undefined,
     };
-    const { debt } = this.#records.get(id)!;
+    const { pending } = this.#records.get(id)!;
     this.#ctx.use('inbox').accept(input);
-    this.#records.setDebt(id, {
-      since: debt?.since ?? input.id,
-      replyTo: replyAddresses(call.turn.inputs).at(-1) ?? debt?.replyTo,
+    this.#records.setPendingResult(id, {
+      since: pending?.since ?? input.id,
+      replyTo: replyAddresses(call.turn.inputs).at(-1) ?? pending?.replyTo,
       limits: ceiling,
       partOf: input.partOf,
     });

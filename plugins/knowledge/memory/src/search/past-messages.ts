@@ -6,12 +6,13 @@ import { clip, oneLine } from '@claw/core/lib';
 const MIGRATIONS = ['CREATE TABLE memory_forgotten (message INTEGER PRIMARY KEY) STRICT'];
 const SPEAKERS = { owner: 'Owner', guest: 'Guest', automatic: 'Automatic input', external: 'Outside system' };
 const BATCH = 100;
-const MAX_MESSAGE = 20_000;
+/** @limit The part of a past message that memory search covers. */
+const MAX_MESSAGE_CHARS = 20_000;
 
 export type Said = StoredMessage & { conversation: string };
 
 /** The stored messages that an audience may see. */
-export class Past {
+export class PastMessages {
   readonly #history: History;
   readonly #store: Store;
 
@@ -50,7 +51,7 @@ export class Past {
 
 export function passageOf({ conversation, message }: Said, date: string): Passage {
   const speaker = message.role === 'user' ? SPEAKERS[message.origin ?? 'owner'] : 'Agent';
-  const text = `${speaker}: ${oneLine(clip(message.text, MAX_MESSAGE))}`;
+  const text = `${speaker}: ${oneLine(clip(message.text, MAX_MESSAGE_CHARS))}`;
   return { path: `conversation:${conversation}`, date, text };
 }
 

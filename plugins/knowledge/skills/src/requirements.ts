@@ -4,7 +4,7 @@ import { oneLine } from '@claw/core/lib';
 import { isAvailable } from '@claw/core/lib/conversation';
 import type { Requirements } from '@claw/core/lib/skill';
 import { statOf } from './overview.ts';
-import type { Ctx } from './parts.ts';
+import type { Ctx } from './state.ts';
 
 export function programFolders(): string[] {
   return (process.env.PATH ?? '').split(delimiter).filter((folder) => isAbsolute(folder));
@@ -34,7 +34,9 @@ function familyOf(tool: string): string {
 }
 
 /** Returns a function that says what this machine lacks for a skill. It serves one scan. */
-export async function gatekeeper(ctx: Ctx): Promise<(requires: Requirements) => string | undefined> {
+export async function createRequirementCheck(
+  ctx: Ctx,
+): Promise<(requires: Requirements) => string | undefined> {
   const tools = new Set((await toolsOf(ctx)).map(({ name }) => familyOf(name)));
   const folders = programFolders();
   const programs = new Map<string, boolean>();
