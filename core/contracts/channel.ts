@@ -64,8 +64,8 @@ export interface ChannelLink<Settings = Record<string, unknown>> {
   /** The account's key in config.yaml. */
   readonly name: string;
   readonly settings: Settings;
-  /** For the platform's command menu, without the slash. */
-  readonly commands: readonly { name: string; description: string }[];
+  /** For the platform's command menu. A name has no slash, and `usage` describes the arguments. */
+  readonly commands: readonly { name: string; description: string; usage?: string }[];
   /** No gateway is running, and a command has something to send. Receive nothing. */
   readonly sendOnly?: boolean;
 

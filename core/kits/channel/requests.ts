@@ -1,5 +1,23 @@
-import type { Activity, ChannelLink, Connection, Inbound, Piece, Receipt } from '../../contracts/index.ts';
+// What the local channels share: the terminal, the HTTP API and an editor.
+import type {
+  Activity,
+  ChannelLink,
+  Connection,
+  Content,
+  Inbound,
+  Piece,
+  Receipt,
+} from '../../contracts/index.ts';
 import { unlessAborted } from '../../lib/time.ts';
+
+/** A local channel sends no file, since its reader can open the path. */
+export function attachmentLines({ files = [] }: Content): string[] {
+  return files.map(({ path }) => `Attached: ${path}`);
+}
+
+export function textWithAttachments(content: Content, gap = '\n\n'): string {
+  return [content.text, ...attachmentLines(content)].filter(Boolean).join(gap);
+}
 
 export interface RequestWatcher {
   /** Aborted when nobody waits any longer. The turn goes on. */

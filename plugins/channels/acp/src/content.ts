@@ -2,13 +2,13 @@ import { basename } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import type { ContentBlock } from '@agentclientprotocol/sdk';
 import type { PromptContent } from './protocol.ts';
-import { invalid } from './wire.ts';
+import { invalidParams } from './wire.ts';
 
 /**
  * The text counts as the owner's own words: a host that it names may be read, for one. So what an editor attaches
  * becomes a file, and even its name, which someone else may have chosen, stands in the text only as a number.
  */
-export function contentOf(blocks: ContentBlock[]): PromptContent {
+export function readPromptContent(blocks: ContentBlock[]): PromptContent {
   const content: PromptContent = { text: '', files: [] };
   const places: string[] = [];
   function mention(uri: string): void {
@@ -25,7 +25,7 @@ export function contentOf(blocks: ContentBlock[]): PromptContent {
       const base64 = 'blob' in resource ? resource.blob : Buffer.from(resource.text).toString('base64');
       content.files.push({ name: basename(placeOf(resource.uri)), base64 });
       mention(resource.uri);
-    } else throw invalid(`claw takes no ${block.type} content.`);
+    } else throw invalidParams(`claw takes no ${block.type} content.`);
   }
   return { ...content, text: content.text.trim(), enclosed: places.join('\n') || undefined };
 }

@@ -1,49 +1,44 @@
-import { EventEmitter } from 'node:events';
 import { createServer, type Socket } from 'node:net';
-import { join } from 'node:path';
 import type { Caller, ChannelLink, Context } from '@claw/core';
 import { messageOf } from '@claw/core/lib';
-import { listenPrivately, need, socketIn } from '@claw/core/lib/system';
-import { RequestChannel } from '@claw/core/lib/requests';
+import { listenPrivately } from '@claw/core/lib/system';
+import { RequestChannel, textWithAttachments } from '@claw/core/lib/requests';
 import type manifest from './manifest.ts';
-import { type Opening, type Prompt, type PromptResult, type Seat, withFiles } from './protocol.ts';
+import {
+  type OpenedSession,
+  type PromptParams,
+  type PromptResult,
+  type SessionOptions,
+  socketPath,
+} from './protocol.ts';
 
-const REPLAYED_EXCHANGES = 200;
+/** @limit The exchanges that an editor is shown when it loads an earlier session. */
+const MAX_REPLAYED_EXCHANGES = 200;
 /** Each prompt has a chat of its own, so they can share an id. */
 const MESSAGE_ID = 'prompt';
 
-// The plugin runs twice: `claw acp` in the user's process, and the rest where the home is held.
 export default function start(ctx: Context<typeof manifest>): void {
-  const host = ctx.use('host');
-  const socketPath = (): string => socketIn(join(host.home, 'state'), 'acp');
-  const endings = new EventEmitter();
-  ctx.on('finished', ({ input }) => endings.emit(input.id));
-
-  const channel = new RequestChannel((piece) =>
-    ctx.spawn('forward', async () =>
-      (await need(ctx, 'outbox')).notifyOwner(
-        piece.id,
-        `From a session in your editor:\n\n${withFiles(piece)}`,
-        piece.turn,
-      ),
-    ),
-  );
+  const channel = new RequestChannel((piece) => {
+    const text = `From a session in your editor:\n\n${textWithAttachments(piece)}`;
+    ctx.use('outbox').notifyOwner(piece.id, text, piece.turn);
+  });
 
   async function connect(): Promise<ChannelLink> {
-    await (await need(ctx, 'chat')).connect('acp');
+    await ctx.use('chat').connect('acp');
     return channel.link;
   }
 
-  async function open(seat: Seat): Promise<Opening> {
-    const { id } = (await need(ctx, 'chat')).conversation(seat);
-    const earlier = (await need(ctx, 'inbox'))
-      .receipts({ conversation: id, kind: 'message', limit: REPLAYED_EXCHANGES })
+  async function open(sessionOptions: SessionOptions): Promise<OpenedSession> {
+    const { id } = ctx.use('chat').conversation(sessionOptions);
+    const earlier = ctx
+      .use('inbox')
+      .receipts({ conversation: id, kind: 'message', limit: MAX_REPLAYED_EXCHANGES })
       .filter(({ input }) => input.origin === 'owner')
       .map(({ input, reply }) => ({ said: input.text, reply }));
     return { commands: (await connect()).commands, earlier: earlier.toReversed() };
   }
 
-  async function prompt({ files, ...said }: Prompt, caller: Caller): Promise<PromptResult> {
+  async function prompt({ files, ...said }: PromptParams, caller: Caller): Promise<PromptResult> {
     await connect();
     const message = {
       ...said,
@@ -76,12 +71,11 @@ export default function start(ctx: Context<typeof manifest>): void {
   }
 
   async function serve(socket: Socket): Promise<void> {
-    const { serveIntake } = await import('./intake.ts');
-    await serveIntake(socket, {
-      host,
-      endings,
-      inbox: await need(ctx, 'inbox'),
-      history: await need(ctx, 'history'),
+    const { serveSocketPeer } = await import('./socket-server.ts');
+    await serveSocketPeer(socket, {
+      host: ctx.use('host'),
+      inbox: ctx.use('inbox'),
+      history: ctx.use('history'),
     });
   }
 
@@ -94,7 +88,7 @@ export default function start(ctx: Context<typeof manifest>): void {
         .catch((error: unknown) => ctx.log.warn(`A connection failed: ${messageOf(error)}`))
         .finally(() => socket.destroySoon());
     });
-    await listenPrivately(server, socketPath());
+    await listenPrivately(server, socketPath(ctx.use('host')));
     ctx.defer(() => {
       server.close();
       for (const socket of peers) socket.destroy();
@@ -111,10 +105,5 @@ export default function start(ctx: Context<typeof manifest>): void {
     // What was meant for an editor that has gone must not wait for the next one to open.
     await connect();
     if (ctx.config.acp.socket) await listen();
-  });
-  ctx.add('cli', 'acp', async (run) => {
-    if (run.options.socketPath) return run.print(socketPath());
-    const { serveEditor } = await import('./editor.ts');
-    await serveEditor(run, host);
   });
 }

@@ -1,20 +1,22 @@
+import { join } from 'node:path';
 import type {
   Activity,
   ChannelLink,
-  Content,
+  Host,
   Inbound,
   OpenQuestion,
   Piece,
   Receipt,
   Settlement,
 } from '@claw/core';
+import { socketIn } from '@claw/core/lib/system';
 
 // What `claw acp` and the process that holds the home say to each other.
 
-export type Seat = NonNullable<Inbound['local']>;
+export type SessionOptions = NonNullable<Inbound['local']>;
 
-/** The result of `acp.open`, which takes a `Seat`. */
-export interface Opening {
+/** The result of `acp.open`, which takes a `SessionOptions`. */
+export interface OpenedSession {
   commands: ChannelLink['commands'];
   /** What was said in the session, oldest first. */
   earlier: { said: string; reply?: string }[];
@@ -25,10 +27,10 @@ export interface PromptContent extends Pick<Inbound, 'text' | 'enclosed'> {
 }
 
 /** For `acp.prompt`. A repeat waits for the same turn. */
-export interface Prompt extends PromptContent {
+export interface PromptParams extends PromptContent {
   /** Unique to the prompt, and also what `acp.cancel` takes. */
   chat: string;
-  local: Seat;
+  local: SessionOptions;
 }
 
 export type PromptEvent =
@@ -39,6 +41,6 @@ export type PromptEvent =
 
 export type PromptResult = Pick<Receipt, 'status' | 'reply'>;
 
-export function withFiles({ text, files = [] }: Content): string {
-  return [text, ...files.map(({ path }) => `Attached: ${path}`)].filter(Boolean).join('\n\n');
+export function socketPath(host: Host): string {
+  return socketIn(join(host.home, 'state'), 'acp');
 }

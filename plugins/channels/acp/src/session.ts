@@ -9,13 +9,13 @@ import type {
 } from '@agentclientprotocol/sdk';
 import type { Activity, Answer, CallOptions, CliRun, OpenQuestion, Settlement } from '@claw/core';
 import { messageOf, oneLine } from '@claw/core/lib';
+import { textWithAttachments } from '@claw/core/lib/requests';
 import {
-  type Prompt,
+  type PromptParams,
   type PromptContent,
   type PromptEvent,
   type PromptResult,
-  type Seat,
-  withFiles,
+  type SessionOptions,
 } from './protocol.ts';
 
 const KINDS = new Map<string | undefined, ToolKind>([
@@ -37,7 +37,7 @@ const OPTIONS: Record<Answer, PermissionOptionKind> = {
 type Run = Pick<CliRun, 'call' | 'warn'>;
 
 /** A prompt that has no answer yet. */
-interface Pending {
+interface PendingPrompt {
   chat: string;
   cancelled: boolean;
   /** What the editor has been shown of the model's current message. */
@@ -47,23 +47,28 @@ interface Pending {
 }
 
 /** One session of an editor, which is a private conversation of its own. */
-export class Session {
+export class EditorSession {
   readonly #run: Run;
   readonly #client: AgentContext;
-  readonly #seat: Seat;
-  readonly #pending = new Map<Pending, Promise<unknown>>();
+  readonly #sessionOptions: SessionOptions;
+  readonly #pending = new Map<PendingPrompt, Promise<unknown>>();
   /** The questions that the editor is showing, by their code. */
   readonly #questions = new Map<string, { toolCallId: string; settled: AbortController }>();
 
-  constructor(run: Run, client: AgentContext, seat: Seat) {
+  constructor(run: Run, client: AgentContext, sessionOptions: SessionOptions) {
     this.#run = run;
     this.#client = client;
-    this.#seat = seat;
+    this.#sessionOptions = sessionOptions;
   }
 
   async prompt(content: PromptContent): Promise<PromptResponse> {
-    const pending: Pending = { chat: crypto.randomUUID(), cancelled: false, streamed: '', calls: new Map() };
-    const onEvent = (event: PromptEvent): void => this.#hear(pending, event);
+    const pending: PendingPrompt = {
+      chat: crypto.randomUUID(),
+      cancelled: false,
+      streamed: '',
+      calls: new Map(),
+    };
+    const onEvent = (event: PromptEvent): void => this.#takeEvent(pending, event);
     const result = this.#say(pending.chat, content, { onEvent });
     this.#pending.set(pending, result);
     const { status, reply = '' } = await result.finally(() => this.#pending.delete(pending));
@@ -90,19 +95,23 @@ export class Session {
   update(update: SessionUpdate): void {
     // It fails only once the editor has gone.
     this.#client
-      .notify('session/update', { sessionId: this.#seat.conversation!, update })
+      .notify('session/update', { sessionId: this.#sessionOptions.conversation!, update })
       .catch(() => undefined);
   }
 
   #say(chat: string, content: PromptContent, options?: CallOptions): Promise<PromptResult> {
-    return this.#run.call('acp.prompt', { ...content, chat, local: this.#seat } satisfies Prompt, options);
+    return this.#run.call(
+      'acp.prompt',
+      { ...content, chat, local: this.#sessionOptions } satisfies PromptParams,
+      options,
+    );
   }
 
-  async #stop({ chat }: Pending): Promise<void> {
+  async #stop({ chat }: PendingPrompt): Promise<void> {
     await this.#run.call('acp.cancel', { chat }).catch((error: unknown) => this.#run.warn(messageOf(error)));
   }
 
-  #show(pending: Pending, activity: Activity): void {
+  #show(pending: PendingPrompt, activity: Activity): void {
     // A cancel can overtake its prompt.
     if (activity.type === 'started' && pending.cancelled) void this.#stop(pending);
     if (activity.type === 'tool') this.#showCall(pending, activity);
@@ -117,7 +126,7 @@ export class Session {
     }
   }
 
-  #showCall({ calls }: Pending, { id, line, state }: Extract<Activity, { type: 'tool' }>): void {
+  #showCall({ calls }: PendingPrompt, { id, line, state }: Extract<Activity, { type: 'tool' }>): void {
     const toolCallId = calls.get(id) ?? crypto.randomUUID();
     if (state === 'running') {
       calls.set(id, toolCallId);
@@ -134,9 +143,9 @@ export class Session {
     if (calls.delete(id)) this.update({ sessionUpdate: 'tool_call_update', toolCallId, status });
   }
 
-  #hear(pending: Pending, event: PromptEvent): void {
+  #takeEvent(pending: PendingPrompt, event: PromptEvent): void {
     if ('activity' in event) this.#show(pending, event.activity);
-    else if ('piece' in event) this.write(`${withFiles(event.piece)}\n\n`);
+    else if ('piece' in event) this.write(`${textWithAttachments(event.piece)}\n\n`);
     else if ('settlement' in event) this.#settle(event.code, event.settlement);
     else this.#ask(pending, event.question).catch((error: unknown) => this.#run.warn(messageOf(error)));
   }
@@ -145,7 +154,7 @@ export class Session {
    * The question is a tool call of its own, of no kind: an editor that allows every read by itself must not
    * thereby answer for a read outside the workspace. Anything but a chosen option is a no.
    */
-  async #ask(pending: Pending, question: OpenQuestion): Promise<void> {
+  async #ask(pending: PendingPrompt, question: OpenQuestion): Promise<void> {
     const { code, title, detail, choices } = question;
     // Each prompt that it holds up hears of it.
     if (this.#questions.has(code)) return;
@@ -155,24 +164,25 @@ export class Session {
       toolCallId: asked.toolCallId,
       title: oneLine(`${title} ${detail}`, 300),
       kind: 'other' as const,
-      content: [textContent(withFiles(question))],
+      content: [textContent(textWithAttachments(question))],
     };
     this.update({ sessionUpdate: 'tool_call', ...toolCall, status: 'pending' });
     const options = choices.map(({ label, answer }) => ({
-      optionId: label,
+      optionId: answer,
       name: label,
       kind: OPTIONS[answer],
     }));
     const { outcome } = await this.#client
       .request<RequestPermissionResponse>(
         'session/request_permission',
-        { sessionId: this.#seat.conversation!, toolCall, options },
+        { sessionId: this.#sessionOptions.conversation!, toolCall, options },
         { cancellationSignal: asked.settled.signal },
       )
       .catch(() => ({ outcome: undefined }));
     if (pending.cancelled || asked.settled.signal.aborted) return;
 
-    const chosen = choices.find(({ label }) => outcome?.outcome === 'selected' && outcome.optionId === label);
+    const selected = outcome?.outcome === 'selected' ? outcome.optionId : undefined;
+    const chosen = choices.find(({ answer }) => answer === selected);
     const text = (chosen ?? choices.find(({ answer }) => answer === 'no')!).reply;
     const { status, reply = '' } = await this.#say(crypto.randomUUID(), { text, files: [] });
     if (status !== 'answered') this.#settle(code, { allowed: false, text: reply });

@@ -12,13 +12,13 @@ import { messageOf } from '@claw/core/lib';
 const INVALID_PARAMS = -32_602;
 const INTERNAL_ERROR = -32_603;
 
-export function streamOf(input: Readable, output: Writable, maxMessageBytes?: number): Stream {
+export function toMessageStream(input: Readable, output: Writable, maxMessageBytes?: number): Stream {
   const bytes = ReadableStream.from<Uint8Array>(input.iterator({ destroyOnReturn: false }));
   return ndJsonStream(Writable.toWeb(output), bytes, { maxMessageBytes });
 }
 
 /** Keeps the input open until its requests are answered, for a peer that only stops writing, as `nc` does. */
-export function untilAnswered({ readable, writable }: Stream): Stream {
+export function keepOpenUntilAnswered({ readable, writable }: Stream): Stream {
   const open = new Set<unknown>();
   const writer = writable.getWriter();
   let onAnswered: (() => void) | undefined;
@@ -38,18 +38,18 @@ export function untilAnswered({ readable, writable }: Stream): Stream {
 }
 
 /** The answer to `initialize`. Version 1 is the only one that claw speaks. */
-export function introduction(
+export function initializeResponse(
   { version }: Host,
   agentCapabilities: InitializeResponse['agentCapabilities'],
 ): InitializeResponse {
   return { protocolVersion: 1, agentInfo: { name: 'claw', version }, agentCapabilities, authMethods: [] };
 }
 
-export function invalid(message: string): RequestError {
+export function invalidParams(message: string): RequestError {
   return new RequestError(INVALID_PARAMS, message);
 }
 
 /** The SDK would report any other error as "Internal error", which is all that an editor then shows. */
-export function failure(error: unknown): RequestError {
+export function toRequestError(error: unknown): RequestError {
   return error instanceof RequestError ? error : new RequestError(INTERNAL_ERROR, messageOf(error));
 }

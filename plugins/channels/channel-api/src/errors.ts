@@ -20,11 +20,11 @@ export class ApiError extends Error {
   }
 }
 
-export function invalid(message: string): ApiError {
+export function invalidRequest(message: string): ApiError {
   return new ApiError(400, 'invalid_request', message);
 }
 
 /** Its status is 424 because clients repeat a request after any 5xx, and that would start a second turn. */
-export function unanswered(code: string, message: string): ApiError {
+export function noAnswerError(code: string, message: string): ApiError {
   return new ApiError(424, code, message);
 }

@@ -1,25 +1,25 @@
 import { setImmediate as nextTick } from 'node:timers/promises';
-import type { Activity, Context, Piece } from '@claw/core';
+import type { Activity, Context } from '@claw/core';
 import { isInputRefused } from '@claw/core/lib';
-import { RequestChannel } from '@claw/core/lib/requests';
-import { ApiError, invalid, unanswered } from './errors.ts';
+import { attachmentLines, RequestChannel, textWithAttachments } from '@claw/core/lib/requests';
+import { ApiError, invalidRequest, noAnswerError } from './errors.ts';
 import type manifest from './manifest.ts';
 import { type ChatRequest, readRequest } from './request.ts';
-import { type Answer, streamed, whole } from './response.ts';
+import { type TurnAnswer, streamResponse, wholeResponse } from './response.ts';
 
 export default function start(ctx: Context<typeof manifest>): void {
   const host = ctx.use('host');
   const connect = (): Promise<void> => ctx.use('chat').connect('api');
   const channel = new RequestChannel((piece) => {
-    const lines = ['This came after its API request had ended:', piece.text, ...attached(piece)];
-    ctx.use('outbox').notifyOwner(piece.id, lines.filter(Boolean).join('\n\n'));
+    const text = `This came after its API request had ended:\n\n${textWithAttachments(piece)}`;
+    ctx.use('outbox').notifyOwner(piece.id, text);
   });
 
   async function answer(
     request: ChatRequest,
     hungUp: AbortSignal,
     onProgress: (text: string) => void,
-  ): Promise<Answer> {
+  ): Promise<TurnAnswer> {
     const files: string[] = [];
     const signal = AbortSignal.any([hungUp, ctx.signal]);
     await connect();
@@ -27,26 +27,26 @@ export default function start(ctx: Context<typeof manifest>): void {
       .exchange(request.message, {
         signal,
         onActivity(activity) {
-          const text = progressOf(activity);
+          const text = describeProgress(activity);
           if (text) onProgress(text);
         },
         onPiece(piece) {
-          files.push(...attached(piece));
+          files.push(...attachmentLines(piece));
           if (piece.text) onProgress(`${piece.text}\n\n`);
         },
       })
       .catch((error: unknown) => {
-        if (signal.aborted) throw cutOff(request);
-        throw isInputRefused(error) ? invalid(error.message) : error;
+        if (signal.aborted) throw gatewayStoppingError(request);
+        throw isInputRefused(error) ? invalidRequest(error.message) : error;
       });
-    if (status !== 'answered') throw unanswered(`turn_${status}`, reply!);
+    if (status !== 'answered') throw noAnswerError(`turn_${status}`, reply!);
     return { content: [reply, ...files].join('\n\n'), usage };
   }
 
   ctx.add('routes', 'POST /v1/chat/completions', async (raw) => {
     try {
       const request = await readRequest(raw, host);
-      const respond = request.stream ? streamed : whole;
+      const respond = request.stream ? streamResponse : wholeResponse;
       return await respond(request, (onProgress) => answer(request, raw.signal, onProgress));
     } catch (error) {
       if (error instanceof ApiError) return error.response();
@@ -66,17 +66,13 @@ export default function start(ctx: Context<typeof manifest>): void {
   ctx.defer(() => nextTick());
 }
 
-function progressOf(activity: Activity): string | undefined {
+function describeProgress(activity: Activity): string | undefined {
   if (activity.type === 'text') return activity.delta;
   if (activity.type === 'discard') return '\n\n';
   return activity.type === 'tool' && activity.state === 'running' ? `${activity.line}\n\n` : undefined;
 }
 
-function attached({ files = [] }: Piece): string[] {
-  return files.map(({ path }) => `Attached: ${path}`);
-}
-
-function cutOff({ repeatable }: ChatRequest): ApiError {
+function gatewayStoppingError({ repeatable }: ChatRequest): ApiError {
   const said = 'The gateway is stopping. Your message is kept, and its turn goes on at the next start.';
-  return repeatable ? new ApiError(503, 'gateway_stopping', said) : unanswered('gateway_stopping', said);
+  return repeatable ? new ApiError(503, 'gateway_stopping', said) : noAnswerError('gateway_stopping', said);
 }

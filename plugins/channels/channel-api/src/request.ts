@@ -1,24 +1,24 @@
 import type { Host, Inbound } from '@claw/core';
 import { oneLine } from '@claw/core/lib';
 import { imageType } from '@claw/core/lib/conversation';
-import { ApiError, invalid } from './errors.ts';
+import { ApiError, invalidRequest } from './errors.ts';
 
-interface Part {
+interface ContentPart {
   type: string;
   text?: string;
   image_url?: { url: string };
 }
 
-interface Body {
+interface RequestBody {
   model: string;
-  messages: { role: string; content?: string | Part[] }[];
+  messages: { role: string; content?: string | ContentPart[] }[];
   user?: string | null;
   stream?: boolean | null;
   stream_options?: { include_usage?: boolean } | null;
 }
 
 // Settings for a model, such as `temperature` and `tools`, are the agent's own business and are ignored.
-const BODY = {
+const BODY_SCHEMA = {
   type: 'object',
   required: ['model', 'messages'],
   properties: {
@@ -30,7 +30,7 @@ const BODY = {
   },
 };
 
-const MESSAGE = {
+const MESSAGE_SCHEMA = {
   type: 'object',
   required: ['content'],
   properties: {
@@ -61,13 +61,14 @@ export interface ChatRequest {
 export async function readRequest(request: Request, host: Host): Promise<ChatRequest> {
   function check(schema: object, value: unknown, what: string): void {
     const problems = host.validate(schema, value);
-    if (problems.length > 0) throw invalid(`${what} is not valid: ${oneLine(problems.join('; '), 300)}`);
+    if (problems.length > 0)
+      throw invalidRequest(`${what} is not valid: ${oneLine(problems.join('; '), 300)}`);
   }
 
   const body = (await request.json().catch(() => {
-    throw invalid('The body must be JSON.');
-  })) as Body;
-  check(BODY, body, 'The request');
+    throw invalidRequest('The body must be JSON.');
+  })) as RequestBody;
+  check(BODY_SCHEMA, body, 'The request');
   const { model, messages, user } = body;
   if (!host.agents().includes(model)) {
     const fix = `"model" names an agent: ${host.agents().join(', ')}.`;
@@ -75,8 +76,8 @@ export async function readRequest(request: Request, host: Host): Promise<ChatReq
   }
 
   const newest = messages.findLast(({ role }) => role === 'user');
-  if (!newest) throw invalid('"messages" needs a message with the role "user".');
-  check(MESSAGE, newest, 'The newest user message');
+  if (!newest) throw invalidRequest('"messages" needs a message with the role "user".');
+  check(MESSAGE_SCHEMA, newest, 'The newest user message');
   const parts =
     typeof newest.content === 'string' ? [{ type: 'text', text: newest.content }] : newest.content!;
   const key = request.headers.get('idempotency-key');
@@ -99,14 +100,14 @@ export async function readRequest(request: Request, host: Host): Promise<ChatReq
   };
 }
 
-function imageOf({ type, image_url: image }: Part): NonNullable<Inbound['files']>[number] {
+function imageOf({ type, image_url: image }: ContentPart): NonNullable<Inbound['files']>[number] {
   if (type !== 'image_url' || !image)
-    throw invalid(`A message takes "text" and "image_url" parts, not "${oneLine(type, 40)}".`);
+    throw invalidRequest(`A message takes "text" and "image_url" parts, not "${oneLine(type, 40)}".`);
   const [start] = /^data:[^,]*;base64,/i.exec(image.url) ?? [];
-  if (!start) throw invalid('Send an image as a base64 data: URL. Other URLs are not fetched.');
+  if (!start) throw invalidRequest('Send an image as a base64 data: URL. Other URLs are not fetched.');
   const bytes = Buffer.from(image.url.slice(start.length), 'base64');
   const mime = imageType(bytes);
-  if (!mime) throw invalid('An image must be PNG, JPEG, GIF or WebP.');
+  if (!mime) throw invalidRequest('An image must be PNG, JPEG, GIF or WebP.');
   return { name: mime.replace('/', '.'), load: async () => bytes };
 }
 

@@ -6,16 +6,16 @@ import type { ChatRequest } from './request.ts';
 /** Well inside the minute after which proxies commonly drop a silent connection. */
 const KEEP_ALIVE_MS = 10_000;
 
-export interface Answer {
+export interface TurnAnswer {
   content: string;
   usage?: Usage;
 }
 
 /** Runs the turn, telling of its progress. It throws an `ApiError` when there is no answer. */
-export type Work = (onProgress: (text: string) => void) => Promise<Answer>;
+export type RunTurn = (onProgress: (text: string) => void) => Promise<TurnAnswer>;
 
-export async function whole(request: ChatRequest, work: Work): Promise<Response> {
-  const { content, usage } = await work(() => undefined);
+export async function wholeResponse(request: ChatRequest, runTurn: RunTurn): Promise<Response> {
+  const { content, usage } = await runTurn(() => undefined);
   const message = { role: 'assistant', content, refusal: null };
   return Response.json({
     ...envelope(request, 'chat.completion'),
@@ -29,7 +29,7 @@ export async function whole(request: ChatRequest, work: Work): Promise<Response>
  * text back. So progress goes out as `reasoning_content`, and only the finished answer as `content`.
  * The headers wait for something to send, so that a turn that fails early still gets an error status.
  */
-export function streamed(request: ChatRequest, work: Work): Promise<Response> {
+export function streamResponse(request: ChatRequest, runTurn: RunTurn): Promise<Response> {
   const { promise: response, resolve, reject } = Promise.withResolvers<Response>();
   const common = envelope(request, 'chat.completion.chunk');
   const event = (data: object): string => `data: ${JSON.stringify(data)}\n\n`;
@@ -46,7 +46,7 @@ export function streamed(request: ChatRequest, work: Work): Promise<Response> {
     stream.write(text);
   }
 
-  function succeed({ content, usage }: Answer): void {
+  function succeed({ content, usage }: TurnAnswer): void {
     const totals = request.includeUsage ? event({ ...common, choices: [], usage: usageOf(usage) }) : '';
     write(`${chunk({ content })}${chunk({}, 'stop')}${totals}data: [DONE]\n\n`);
   }
@@ -58,7 +58,7 @@ export function streamed(request: ChatRequest, work: Work): Promise<Response> {
   }
 
   const keepAlive = setInterval(() => write(': working\n\n'), KEEP_ALIVE_MS);
-  void work((text) => write(chunk({ reasoning_content: text })))
+  void runTurn((text) => write(chunk({ reasoning_content: text })))
     .then(succeed, fail)
     .finally(() => {
       clearInterval(keepAlive);

@@ -1,50 +1,39 @@
-import type { Activity, Caller, ChannelLink, Connection, Inbox, Piece, Questions } from '@claw/core';
+import type { Activity, Caller, ChannelLink, Connection, Context, Input, Piece, Questions } from '@claw/core';
 import { isInputRefused, notSent, unlessAborted } from '@claw/core/lib';
-import { NEXT_TERMINAL, WHEREVER_THE_OWNER_IS } from '@claw/core/lib/conversation';
-import type { AttachParams, Said, Seat } from './protocol.ts';
-import { attend, type Emit, explainWait } from './waiting.ts';
+import { describeWork, NEXT_TERMINAL, WHEREVER_THE_OWNER_IS } from '@claw/core/lib/conversation';
+import { textWithAttachments } from '@claw/core/lib/requests';
+import type manifest from './manifest.ts';
+import type { AttachParams, TerminalMessage, TerminalIdentity, TerminalEvent } from './protocol.ts';
 
 /** How long a process may live on after it has detached. */
-const LINGER_MS = 60_000;
+const MAX_LINGER_MS = 60_000;
 
 interface Terminal {
   leave(): void;
   hasDied(): boolean;
-  emit: Emit;
-  attended?: boolean;
+  emit(event: TerminalEvent): void;
+  identity: TerminalIdentity;
   muted?: boolean;
   stays?: boolean;
   /** What stops it from being shown questions: by the id of a message, or for one that stays by its own. */
-  attending: Map<string, () => void>;
-}
-
-export interface ChannelParts {
-  /** Has claw call `connect`, unless it has already. */
-  connected(): Promise<void>;
-  inbox(): Promise<Inbox>;
-  /** Nothing while the policy is broken. */
-  questions(): Promise<Questions | undefined>;
-  /** Takes a piece whose terminal has gone, when no other is open. */
-  forward(piece: Piece): Promise<void>;
+  attending: Map<string, AbortController>;
 }
 
 /** The holder's side of the channel: it passes messages to and from the terminals that are attached. */
 export class TerminalChannel {
-  readonly #parts: ChannelParts;
+  readonly #ctx: Context<typeof manifest>;
   readonly #attached = new Map<string, Terminal>();
   /** The ids of each terminal's messages whose reply it has not been sent. */
-  readonly #open = new Map<string, Set<string>>();
+  readonly #unanswered = new Map<string, Set<string>>();
   /** Terminals that have detached for good, though their process may still be alive. */
   readonly #left = new Set<string>();
   #link!: ChannelLink;
-  #inbox!: Inbox;
 
-  constructor(parts: ChannelParts) {
-    this.#parts = parts;
+  constructor(ctx: Context<typeof manifest>) {
+    this.#ctx = ctx;
   }
 
   async connect(link: ChannelLink): Promise<Connection> {
-    this.#inbox = await this.#parts.inbox();
     this.#link = link;
     return {
       limits: {},
@@ -57,36 +46,37 @@ export class TerminalChannel {
   }
 
   async link(): Promise<ChannelLink> {
-    await this.#parts.connected();
+    await this.#ctx.use('chat').connect('terminal');
     return this.#link;
   }
 
   /** Streams a terminal's events to it for as long as it stays. */
-  async attach({ waiting, muted, stays, ...seat }: AttachParams, caller: Caller): Promise<void> {
+  async attach({ waiting, muted, stays, ...identity }: AttachParams, caller: Caller): Promise<void> {
     const { promise: left, resolve: leave } = Promise.withResolvers<void>();
     // A process in another container cannot be seen at all.
-    const visible = isAlive(seat.chat);
+    const visible = isProcessAlive(identity.chat);
     const terminal: Terminal = {
       leave,
-      hasDied: () => visible && !isAlive(seat.chat),
+      hasDied: () => visible && !isProcessAlive(identity.chat),
       emit: (event) => caller.emit(event),
-      attended: seat.local.attended,
+      identity: identity,
       muted,
       stays,
       attending: new Map(),
     };
+    terminal.emit({ type: 'attached', withGateway: this.#ctx.use('host').role === 'gateway' });
     // Both come before connecting, which sends what the outbox holds.
-    this.#attached.set(seat.chat, terminal);
-    for (const { id } of waiting) this.#expect(seat.chat, id);
+    this.#attached.set(identity.chat, terminal);
+    for (const { id } of waiting) this.#expectReply(identity.chat, id);
     try {
       (await this.link()).ready();
-      const questions = stays && (await this.#parts.questions());
-      if (questions) terminal.attending.set(seat.chat, attend(questions, seat, terminal.emit));
-      for (const message of waiting) await this.say(seat, message);
+      const questions = stays && (await this.#findQuestions());
+      if (questions) showQuestions(questions, terminal, identity.chat);
+      for (const message of waiting) await this.say(identity, message);
       await unlessAborted(caller.signal, left).catch(() => undefined);
     } finally {
-      for (const stop of terminal.attending.values()) stop();
-      if (this.#attached.get(seat.chat) === terminal) this.#attached.delete(seat.chat);
+      for (const attending of terminal.attending.values()) attending.abort();
+      if (this.#attached.get(identity.chat) === terminal) this.#attached.delete(identity.chat);
     }
   }
 
@@ -95,49 +85,67 @@ export class TerminalChannel {
     this.#attached.get(chat)?.leave();
     this.#attached.delete(chat);
     this.#left.add(chat);
-    setTimeout(() => this.#left.delete(chat), LINGER_MS).unref();
+    setTimeout(() => this.#left.delete(chat), MAX_LINGER_MS).unref();
+  }
+
+  async noteOwnerAt(chat: string): Promise<void> {
+    (await this.#findQuestions())?.noteOwnerAt({ channel: 'terminal', chat });
   }
 
   /** Commits a message. One that is too long, or the like, is answered with the reason. */
-  async say(seat: Seat, { question, ...said }: Said): Promise<void> {
-    const [{ chat }, { id }] = [seat, said];
-    const local = { ...seat.local, question };
+  async say(identity: TerminalIdentity, { question, ...message }: TerminalMessage): Promise<void> {
+    const { chat } = identity;
+    const { id } = message;
+    const local = { ...identity.local, question };
     const link = await this.link();
     const earlier = link.receipt({ chat, id });
-    this.#expect(chat, id);
+    this.#expectReply(chat, id);
     // Its reply may have gone to a connection that was closing.
     if (earlier?.reply !== undefined) return this.#replyFromReceipt(chat, id);
     try {
-      await link.receive({ ...said, chat, local, direct: true, sender: { id: 'owner', name: 'owner' } });
+      await link.receive({ ...message, chat, local, direct: true, sender: { id: 'owner', name: 'owner' } });
     } catch (error) {
       if (!isInputRefused(error)) throw error;
       return this.#reply(chat, id, { text: error.message, ending: 'failed' });
     }
-    await this.#watch(seat, id);
+    await this.#reportDelays(chat, id);
   }
 
   /** Tells the terminals whose messages wait in this conversation what is ahead of them now. */
   explainWaits(conversation: string): void {
-    for (const [chat, { emit }] of this.#attached) {
-      const receipts = Array.from(this.#open.get(chat) ?? [], (id) => this.#link?.receipt({ chat, id }));
+    for (const [chat, terminal] of this.#attached) {
+      const receipts = Array.from(this.#unanswered.get(chat) ?? [], (id) =>
+        this.#link?.receipt({ chat, id }),
+      );
       const waiting = receipts.find(
         (each) => each?.status === 'pending' && each.input.conversation === conversation,
       );
-      if (waiting) explainWait(this.#inbox, waiting.input, emit);
+      if (waiting) this.#explainWait(terminal, waiting.input);
     }
   }
 
-  /** Has a terminal told of whatever holds up its message. */
-  async #watch(seat: Seat, id: string): Promise<void> {
-    const { chat } = seat;
-    const questions = await this.#parts.questions();
+  /** Tells a terminal of whatever holds up its message: other work, or a question. */
+  async #reportDelays(chat: string, id: string): Promise<void> {
+    const questions = await this.#findQuestions();
     const terminal = this.#attached.get(chat);
     const receipt = this.#link.receipt({ chat, id });
-    if (!terminal || !receipt || !this.#open.get(chat)?.has(id)) return;
+    if (!terminal || !receipt || !this.#unanswered.get(chat)?.has(id)) return;
     const { input, status } = receipt;
-    if (status === 'pending') explainWait(this.#inbox, input, terminal.emit);
+    if (status === 'pending') this.#explainWait(terminal, input);
     if (questions && !terminal.stays && !terminal.attending.has(id))
-      terminal.attending.set(id, attend(questions, seat, terminal.emit, input));
+      showQuestions(questions, terminal, id, input);
+  }
+
+  /** Tells a terminal what its message is queued behind, unless it can see that for itself. */
+  #explainWait(terminal: Terminal, { conversation, replyTo, mode }: Input): void {
+    const ahead = mode === 'now' ? undefined : this.#ctx.use('inbox').unfinished(conversation)[0]?.input;
+    if (!ahead || (ahead.origin === 'owner' && ahead.replyTo?.chat === replyTo!.chat)) return;
+    terminal.emit({ type: 'queued', behind: describeWork(ahead) });
+  }
+
+  /** Nothing while the policy is broken. */
+  async #findQuestions(): Promise<Questions | undefined> {
+    return (await this.#ctx.find('policy').catch(() => undefined))?.questions;
   }
 
   /** A piece waits for its own terminal while that process lives. Then it goes wherever the owner is. */
@@ -146,27 +154,27 @@ export class TerminalChannel {
     // The socket of a killed terminal takes a moment to close, and what is written to it meanwhile is lost.
     for (const [each, terminal] of this.#attached) if (terminal.hasDied()) this.#attached.delete(each);
     const own = this.#attached.get(chat);
-    if (!own && !this.#left.has(chat) && isAlive(chat))
+    if (!own && !this.#left.has(chat) && isProcessAlive(chat))
       throw notSent('when-ready', 'its terminal is not attached');
 
-    const answered = piece.ending ? this.#takenBy(chat, piece.turn) : [];
-    this.#settle(chat, answered);
+    const answered = piece.ending ? this.#messagesTakenBy(chat, piece.turn) : [];
+    this.#markAnswered(chat, answered);
     if (own) return own.emit({ type: 'piece', piece, missed: false, messages: answered });
 
     const others = [...this.#attached.values()].filter(({ muted }) => !muted);
-    const other = others.findLast(({ attended }) => attended) ?? others.at(-1);
+    const other = others.findLast(({ identity }) => identity.local.attended) ?? others.at(-1);
     const missed = chat !== WHEREVER_THE_OWNER_IS.chat;
     if (other) return other.emit({ type: 'piece', piece, missed, messages: [] });
     if (chat === NEXT_TERMINAL.chat) throw notSent('when-ready', 'no terminal is open');
-    await this.#parts.forward(piece);
+    this.#ctx.use('outbox').notifyOwner(piece.id, textWithAttachments(piece, '\n'), piece.turn);
   }
 
   #show(chat: string, turn: string, activity: Activity): void {
-    const messages = activity.type === 'started' ? this.#takenBy(chat, turn) : [];
+    const messages = activity.type === 'started' ? this.#messagesTakenBy(chat, turn) : [];
     this.#attached.get(chat)?.emit({ type: 'activity', turn, activity, messages });
     if (activity.type !== 'ended') return;
     // No piece follows a command that has nothing to say.
-    for (const id of this.#takenBy(chat, turn)) {
+    for (const id of this.#messagesTakenBy(chat, turn)) {
       if (this.#link.receipt({ chat, id })!.reply === '') this.#replyFromReceipt(chat, id);
     }
   }
@@ -178,33 +186,52 @@ export class TerminalChannel {
 
   #reply(chat: string, id: string, content: Pick<Piece, 'text' | 'ending' | 'turn'>): void {
     const piece = { ...content, id, to: { channel: this.#link.name, chat } };
-    this.#settle(chat, [id]);
+    this.#markAnswered(chat, [id]);
     this.#attached.get(chat)?.emit({ type: 'piece', piece, missed: false, messages: [id] });
   }
 
-  #takenBy(chat: string, turn: string | undefined): string[] {
-    return [...(this.#open.get(chat) ?? [])].filter(
+  #messagesTakenBy(chat: string, turn: string | undefined): string[] {
+    return [...(this.#unanswered.get(chat) ?? [])].filter(
       (id) => turn && this.#link.receipt({ chat, id })?.turn === turn,
     );
   }
 
-  #expect(chat: string, id: string): void {
-    this.#open.set(chat, (this.#open.get(chat) ?? new Set<string>()).add(id));
+  #expectReply(chat: string, id: string): void {
+    this.#unanswered.set(chat, (this.#unanswered.get(chat) ?? new Set<string>()).add(id));
   }
 
-  #settle(chat: string, ids: string[]): void {
-    const open = this.#open.get(chat);
+  #markAnswered(chat: string, ids: string[]): void {
+    const open = this.#unanswered.get(chat);
     const attending = this.#attached.get(chat)?.attending;
     for (const id of ids) {
       open?.delete(id);
-      attending?.get(id)?.();
+      attending?.get(id)?.abort();
       attending?.delete(id);
     }
-    if (open?.size === 0) this.#open.delete(chat);
+    if (open?.size === 0) this.#unanswered.delete(chat);
   }
 }
 
-function isAlive(chat: string): boolean {
+/** Shows a terminal every question, or only those that hold up the message that it is `awaiting`. */
+function showQuestions(questions: Questions, terminal: Terminal, key: string, awaiting?: Input): void {
+  const { chat, local } = terminal.identity;
+  const attending = new AbortController();
+  terminal.attending.set(key, attending);
+  questions.attend(
+    {
+      to: { channel: 'terminal', chat },
+      where: 'in a terminal',
+      awaiting,
+      onlyWatches: !local.attended,
+      show: (question) => terminal.emit({ type: 'question', question }),
+      settle: ({ code }, settlement) => terminal.emit({ type: 'settled', code, ...settlement }),
+    },
+    attending.signal,
+  );
+}
+
+/** A terminal's address begins with its process id. */
+function isProcessAlive(chat: string): boolean {
   try {
     return process.kill(Number.parseInt(chat), 0);
   } catch {

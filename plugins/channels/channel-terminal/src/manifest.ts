@@ -4,9 +4,9 @@ const options = T.Object({ agent: T.String({ description: 'the agent to talk to'
 
 export default defineManifest({
   api: '^1.0.0',
-  requires: { host: '^1' },
-  // Only the process that holds the home can start these.
-  optional: { chat: '^1', inbox: '^1', outbox: '^1', models: '^1', policy: '^1' },
+  requires: { host: '^1', chat: '^1', inbox: '^1', outbox: '^1' },
+  // Commands such as /doctor must work at a terminal while either of these is broken.
+  optional: { models: '^1', policy: '^1' },
   contributes: {
     channels: { terminal: { description: 'This terminal', local: true, showsQuestions: true } },
     daemons: { terminal: {} },
@@ -19,20 +19,23 @@ export default defineManifest({
       'terminal.open': { repeatable: true },
       'terminal.project': { repeatable: true },
     },
-    cli: {
-      ask: {
-        description: 'Send one message, with any piped input after it, and print the reply',
-        arguments: '[text...]',
-        options,
-        example: 'git diff | claw ask "Write a commit message for this"',
-        local: true,
-      },
-      chat: {
-        description: 'Chat in this terminal. Without a terminal, each line of input is a message',
-        aliases: ['tui'],
-        options,
-        example: 'claw chat --agent work',
-        local: true,
+  },
+  terminal: {
+    requires: { host: '^1' },
+    contributes: {
+      cli: {
+        ask: {
+          description: 'Send one message, with any piped input after it, and print the reply',
+          arguments: '[text...]',
+          options,
+          example: 'git diff | claw ask "Write a commit message for this"',
+        },
+        chat: {
+          description: 'Chat in this terminal. Without a terminal, each line of input is a message',
+          aliases: ['tui'],
+          options,
+          example: 'claw chat --agent work',
+        },
       },
     },
   },

@@ -15,8 +15,11 @@ channelContract(
     const inbox = inlinePlugin('inbox', { api: '*', provides: { inbox: '1.0.0' } }, (ctx) =>
       ctx.provide('inbox', {}),
     );
+    const outbox = inlinePlugin('outbox', { api: '*', provides: { outbox: '1.0.0' } }, (ctx) =>
+      ctx.provide('outbox', {}),
+    );
     return {
-      plugins: [bundledPlugin('channel-terminal'), chat, inbox],
+      plugins: [bundledPlugin('channel-terminal'), chat, inbox, outbox],
       async say(text, kernel) {
         const attach = await kernel.load('methods', 'terminal.attach');
         void attach(

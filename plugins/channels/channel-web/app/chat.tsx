@@ -4,7 +4,7 @@ import { Composer } from './composer.tsx';
 import { Conversation } from './conversation.ts';
 import { Items } from './items.tsx';
 import { Markdown } from './markdown.tsx';
-import { Problem } from './parts.tsx';
+import { Problem } from './components.tsx';
 import { Question } from './question.tsx';
 
 interface ChatProps {

@@ -1,7 +1,7 @@
 import type { JSX } from 'preact';
 import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks';
 import { MAX_UPLOAD_BYTES } from '../src/protocol.ts';
-import { Icon, onSubmit, Problem } from './parts.tsx';
+import { Icon, onSubmit, Problem } from './components.tsx';
 
 interface ComposerProps {
   busy: boolean;

@@ -1,4 +1,10 @@
-import { type Item, type Page, PULSE_MS, type ShownQuestion, type Update } from '../src/protocol.ts';
+import {
+  type Item,
+  type Page,
+  MAX_STREAM_SILENCE_MS,
+  type ShownQuestion,
+  type Update,
+} from '../src/protocol.ts';
 import { chatPath, get, messageOf, NoSession, post, Refusal, request } from './api.ts';
 
 const RETRY_MS = 1000;
@@ -126,7 +132,8 @@ export class Conversation {
 
   async #listen(closed: AbortSignal): Promise<void> {
     const silent = new AbortController();
-    const watch = (): ReturnType<typeof setTimeout> => setTimeout(() => silent.abort(), 2 * PULSE_MS);
+    const watch = (): ReturnType<typeof setTimeout> =>
+      setTimeout(() => silent.abort(), 2 * MAX_STREAM_SILENCE_MS);
     let timer = watch();
     const signal = AbortSignal.any([closed, silent.signal]);
     const { body } = await request(chatPath(this.agent, 'updates'), { signal });

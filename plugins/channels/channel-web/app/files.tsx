@@ -2,7 +2,7 @@ import type { JSX } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
 import type { Item } from '../src/protocol.ts';
 import { messageOf, request } from './api.ts';
-import { Icon, Problem } from './parts.tsx';
+import { Icon, Problem } from './components.tsx';
 
 const BITMAP = /^image\/(png|jpeg|gif|webp)$/;
 

@@ -4,7 +4,7 @@ import MarkdownIt from 'markdown-it';
 const markdown = new MarkdownIt({ html: false, linkify: true, breaks: true }).disable('reference');
 const { escapeHtml } = markdown.utils;
 /** markdown-it drops what is nested past its limit, so such a text is shown as it was written. */
-const DEEPEST = 90;
+const MAX_NESTING_LEVELS = 90;
 const OUTWARD = 'target="_blank" rel="noopener noreferrer"';
 
 markdown.validateLink = (url) => /^(https?:\/\/|mailto:)/i.test(url);
@@ -29,6 +29,6 @@ rules.th_open = rules.td_open = (tokens, index) => {
 
 export function toHtml(text: string): string {
   const tokens = markdown.parse(text, {});
-  if (tokens.some(({ level }) => level > DEEPEST)) return `<pre>${escapeHtml(text)}</pre>`;
+  if (tokens.some(({ level }) => level > MAX_NESTING_LEVELS)) return `<pre>${escapeHtml(text)}</pre>`;
   return markdown.renderer.render(tokens, markdown.options, {});
 }

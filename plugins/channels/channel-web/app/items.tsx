@@ -5,7 +5,7 @@ import { chatPath } from './api.ts';
 import type { Conversation } from './conversation.ts';
 import { Files } from './files.tsx';
 import { Markdown } from './markdown.tsx';
-import { Time } from './parts.tsx';
+import { Time } from './components.tsx';
 
 interface RowProps {
   conversation: Conversation;

@@ -1,13 +1,13 @@
 import { type JSX, render } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
-import type { Welcome } from '../src/protocol.ts';
+import type { AppInfo } from '../src/protocol.ts';
 import { get, messageOf, redeemLink, session } from './api.ts';
 import { Chat } from './chat.tsx';
 import { Panel } from './panel.tsx';
-import { Problem } from './parts.tsx';
+import { Problem } from './components.tsx';
 import { applyTheme, Secrets, Settings } from './settings.tsx';
 
-function App({ agents, panels }: Welcome): JSX.Element {
+function App({ agents, panels }: AppInfo): JSX.Element {
   const [agent, setAgent] = useState('main');
   const [waiting, setWaiting] = useState(0);
   const [hash, setHash] = useState(location.hash);
@@ -79,7 +79,7 @@ function SignedOut({ problem }: { problem?: string }): JSX.Element {
 /** A link that is used up does no harm to a browser that is signed in already. */
 async function enter(): Promise<void> {
   const problem = await redeemLink().then(() => undefined, messageOf);
-  const view = await get<Welcome>('welcome').then(
+  const view = await get<AppInfo>('welcome').then(
     (welcome) => <App {...welcome} />,
     (error: unknown) => <SignedOut problem={problem ?? messageOf(error)} />,
   );

@@ -1,33 +1,44 @@
-import type { PanelBlock, PanelRow } from '@claw/core';
+import type { PanelAction, PanelBlock, PanelRow } from '@claw/core';
 import type { JSX } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
-import type { Welcome } from '../src/protocol.ts';
+import type { AppInfo } from '../src/protocol.ts';
 import { messageOf, post } from './api.ts';
 import { Chart } from './chart.tsx';
 import { Markdown } from './markdown.tsx';
-import { onSubmit, Problem, Sheet, Time } from './parts.tsx';
+import { onSubmit, Problem, Sheet, Time } from './components.tsx';
 
-type Act = (action: string) => void;
+type Act = (action: PanelAction) => void;
 
 export function Panel({
   panel: { name, title, search },
   agent,
 }: {
-  panel: Welcome['panels'][number];
+  panel: AppInfo['panels'][number];
   agent: string;
 }): JSX.Element {
-  const [asked, ask] = useState<{ query: string; action?: string }>({ query: '' });
+  const [asked, ask] = useState<{ query: string; action?: string; operation?: string }>({ query: '' });
   const [answer, setAnswer] = useState<{ to?: object; blocks?: PanelBlock[]; problem?: string }>({});
   useEffect(() => {
     let current = true;
-    void post<PanelBlock[]>('panel', { name, agent, ...asked })
+    const load = (pressed?: object): Promise<PanelBlock[]> =>
+      post('panel', { name, agent, query: asked.query, ...pressed });
+    void load(asked)
       .then(
         (blocks) => ({ blocks }),
-        (error: unknown) => ({ problem: messageOf(error) }),
+        // After a press that failed, the reason stands above the panel as it is now.
+        async (error: unknown) => ({
+          problem: messageOf(error),
+          blocks: (asked.action ?? asked.operation) ? await load().catch(() => undefined) : undefined,
+        }),
       )
       .then((result) => current && setAnswer({ ...result, to: asked }));
     return () => void (current = false);
   }, [asked]);
+
+  function press(button: PanelAction): void {
+    const { query } = asked;
+    ask('id' in button ? { query, action: button.id } : { query, operation: JSON.stringify(button) });
+  }
 
   return (
     <Sheet title={title}>
@@ -43,7 +54,7 @@ export function Panel({
         {answer.blocks?.map((block, index) => (
           <section key={index}>
             {block.title && <h2>{block.title}</h2>}
-            <Block block={block} act={(action) => ask({ ...asked, action })} />
+            <Block block={block} act={press} />
           </section>
         ))}
       </div>
@@ -100,7 +111,7 @@ export function List({ rows, act }: { rows: PanelRow[]; act: Act }): JSX.Element
           </div>
           {badge && <span class={`badge ${badge.tone ?? ''}`}>{badge.text}</span>}
           {actions.map((action, place) => (
-            <button key={place} onClick={() => act('id' in action ? action.id : JSON.stringify(action))}>
+            <button key={place} onClick={() => act(action)}>
               {action.label}
             </button>
           ))}

@@ -5,7 +5,7 @@ import { messageOf } from './api.ts';
 import type { Conversation } from './conversation.ts';
 import { Files } from './files.tsx';
 import { Markdown } from './markdown.tsx';
-import { Problem } from './parts.tsx';
+import { Problem } from './components.tsx';
 
 /** A tap that comes sooner was meant for whatever was there before. */
 const NEW_MS = 500;

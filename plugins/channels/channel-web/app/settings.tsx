@@ -3,7 +3,7 @@ import { useEffect, useState } from 'preact/hooks';
 import type { SessionInfo } from '../src/protocol.ts';
 import { get, messageOf, post } from './api.ts';
 import { List } from './panel.tsx';
-import { onSubmit, Problem, Sheet } from './parts.tsx';
+import { onSubmit, Problem, Sheet } from './components.tsx';
 
 const THEME = 'claw.1.theme';
 
@@ -77,7 +77,7 @@ export function Settings(): JSX.Element {
       </div>
       <h2>Signed in</h2>
       <Problem text={problem} />
-      <List rows={rows} act={(id) => refresh(post('sign-out', { id }))} />
+      <List rows={rows} act={(action) => 'id' in action && refresh(post('sign-out', { id: action.id }))} />
     </Sheet>
   );
 }

@@ -3,14 +3,14 @@ import type { Activity, ChannelLink, Connection, Inbound, Piece, Turn } from '@c
 import { clip } from '@claw/core/lib';
 import type { Update } from './protocol.ts';
 import type { Transcript } from './transcript.ts';
-import type { Parts } from './web.ts';
+import type { WebServices } from './web.ts';
 
-const MAX_WAITING = 2000;
+const MAX_WAITING_CHARS = 2000;
 const MAX_ANNOUNCEMENTS = 1000;
 /** What follows these commands joins the history as a message of its own. */
-const HANDED_ON = /^(\/(?:new|steer))\s.*/is;
+const COMMANDS_WITH_MESSAGE = ['new', 'steer'];
 
-interface Said extends Pick<Inbound, 'id' | 'text' | 'files'> {
+interface PageMessage extends Pick<Inbound, 'id' | 'text' | 'files'> {
   /** As in `Inbound.local`. */
   question?: string;
   /** A question's button sent it, so the transcript does not show it. */
@@ -21,15 +21,15 @@ interface Said extends Pick<Inbound, 'id' | 'text' | 'files'> {
 export class WebChannel {
   /** Emits the id of a conversation that has changed. */
   readonly changes = new EventEmitter().setMaxListeners(0);
-  readonly #parts: Parts;
+  readonly #services: WebServices;
   readonly #transcript: Transcript;
   readonly #drafts = new Map<string, string>();
   #link!: ChannelLink;
 
-  constructor(parts: Parts, transcript: Transcript) {
-    this.#parts = parts;
+  constructor(services: WebServices, transcript: Transcript) {
+    this.#services = services;
     this.#transcript = transcript;
-    parts.ctx.on('activity', ({ turn, activity }) => this.#follow(turn, activity));
+    services.ctx.on('activity', ({ turn, activity }) => this.#follow(turn, activity));
   }
 
   connect(link: ChannelLink): Connection {
@@ -43,11 +43,11 @@ export class WebChannel {
   }
 
   conversationOf(agent: string): string {
-    return this.#parts.chat.conversation({ agent }).id;
+    return this.#services.chat.conversation({ agent }).id;
   }
 
   /** Resolves once the message is committed. */
-  async say(agent: string, { question, pressed, ...said }: Said): Promise<void> {
+  async say(agent: string, { question, pressed, ...said }: PageMessage): Promise<void> {
     const conversation = this.conversationOf(agent);
     const sender = { id: 'owner', name: 'owner' };
     const message = {
@@ -60,22 +60,25 @@ export class WebChannel {
     await this.#link.receive(message);
     const input = this.#link.receipt(message)?.input;
     // Commands never reach the history.
-    const text = this.#parts.host.redact(said.text.trim()).replace(HANDED_ON, '$1');
-    if (input?.kind === 'command' && !pressed)
+    if (input?.kind === 'command' && !pressed) {
+      const text = COMMANDS_WITH_MESSAGE.includes(input.command)
+        ? `/${input.command}`
+        : this.#services.host.redact(said.text.trim());
       this.#transcript.add(conversation, input.id, { kind: 'owner', text });
+    }
     this.changes.emit(conversation);
   }
 
   /** An open page stands in for the next terminal. What the history shows, such as a reminder, is not repeated. */
   takeNotices(conversation: string): void {
-    const { store, inbox, outbox } = this.#parts;
+    const { store, inbox, outbox } = this.#services;
     store.transaction(() => {
       const notices = outbox.takeNotices();
       if (notices.length === 0) return;
       const announced = inbox.receipts({ conversation, kind: 'note', limit: MAX_ANNOUNCEMENTS });
       const shown = new Set(announced.map(({ input }) => input.text));
       for (const { id, turn, text } of notices) {
-        if (turn && (shown.has(text) || this.#transcript.holds(conversation, turn, text))) continue;
+        if (turn && (shown.has(text) || this.#transcript.hasReply(conversation, turn, text))) continue;
         this.#transcript.add(conversation, id, { kind: 'agent', text });
       }
     });
@@ -83,11 +86,11 @@ export class WebChannel {
 
   /** What is under way in a conversation. */
   state(conversation: string): Pick<Update, 'waiting' | 'running'> & { draft: string } {
-    const unfinished = this.#parts.inbox.unfinished(conversation);
+    const unfinished = this.#services.inbox.unfinished(conversation);
     const begun = this.#transcript.newest(conversation)?.turn;
     return {
       running: unfinished.find(({ status }) => status === 'running')?.turn,
-      draft: this.#parts.host.redact(this.#drafts.get(conversation) ?? ''),
+      draft: this.#services.host.redact(this.#drafts.get(conversation) ?? ''),
       waiting: unfinished
         .filter(
           ({ input, turn }) =>
@@ -95,7 +98,7 @@ export class WebChannel {
         )
         .map(({ input: { id, text, attachments = [] }, status }) => ({
           id,
-          text: clip(text || attachments.map(({ name }) => name).join(', '), MAX_WAITING),
+          text: clip(text || attachments.map(({ name }) => name).join(', '), MAX_WAITING_CHARS),
           queued: status === 'pending',
         }))
         .filter(({ text }) => text !== ''),
@@ -106,7 +109,7 @@ export class WebChannel {
     const { id, to, turn, text, files, buttons, ending = 'answered' } = piece;
     const conversation = this.conversationOf(to.chat);
     if (piece.ending && turn) {
-      if (this.#transcript.holds(conversation, turn, text)) return;
+      if (this.#transcript.hasReply(conversation, turn, text)) return;
       this.#transcript.keepInput(conversation, turn);
     }
     const kind = ending === 'answered' ? 'agent' : 'problem';

@@ -1,25 +1,27 @@
 import type { Context } from '@claw/core';
-import { need } from '@claw/core/lib/system';
+import { plural } from '@claw/core/lib';
 import type manifest from './manifest.ts';
-import type { Web } from './web.ts';
+import type { WebApp } from './web.ts';
 
 export default function start(ctx: Context<typeof manifest>): void {
-  let opening: Promise<Web> | undefined;
-  const web = (): Promise<Web> => (opening ??= import('./web.ts').then(({ openWeb }) => openWeb(ctx)));
+  let opening: Promise<WebApp> | undefined;
+  const web = (): Promise<WebApp> => (opening ??= import('./web.ts').then(({ openWeb }) => openWeb(ctx)));
   const serve = async (request: Request): Promise<Response> => (await web()).serve(request);
 
   ctx.add('channels', 'web', { connect: async (link) => (await web()).channel.connect(link) });
   // Once the app has been used, a reply from before a restart must not wait for a page, and expire.
   ctx.add('daemons', 'web', async () => {
-    const used = (await need(ctx, 'store')).get("SELECT 1 FROM sqlite_schema WHERE name = 'web_entries'");
-    if (used) await (await need(ctx, 'chat')).connect('web');
+    const used = ctx.use('store').get("SELECT 1 FROM sqlite_schema WHERE name = 'web_entries'");
+    if (used) await ctx.use('chat').connect('web');
   });
   ctx.add('routes', 'GET /', serve);
   ctx.add('routes', 'GET /web/*', serve);
   ctx.add('routes', 'POST /web/*', serve);
   ctx.add('methods', 'web.link', async () => (await web()).printedLinks());
-  ctx.add('methods', 'web.signOut', async () => (await web()).sessions.endAll());
   ctx.add('commands', 'web', async (_, turn) => (await web()).sendLink(turn));
-  ctx.add('cli', 'web', async (run) => (await import('./cli.ts')).webCommand(run));
   ctx.add('agentRenames', 'web', (rename) => rename.moveNames('web_entries', 'conversation'));
+  ctx.add('operations', 'web sign-out', {
+    run: async () => ({ browsers: (await web()).sessions.endAll() }),
+    show: ({ browsers }) => `Signed out ${plural(browsers, 'browser')}.`,
+  });
 }

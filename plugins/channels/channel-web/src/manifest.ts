@@ -1,28 +1,45 @@
-import { defineManifest, T } from '@claw/core/manifest';
+import { defineManifest, flag, T } from '@claw/core/manifest';
 
 export default defineManifest({
   api: '^1.0.0',
   // The owner can set any secret in the web app.
   secrets: ['*'],
-  requires: { host: '^1', operations: '^1' },
-  // `claw web` runs in the user's process, where these are out of reach.
-  optional: { store: '^1', history: '^1', inbox: '^1', outbox: '^1', chat: '^1', policy: '^1', http: '^1' },
+  requires: {
+    host: '^1',
+    operations: '^1',
+    store: '^1',
+    history: '^1',
+    inbox: '^1',
+    outbox: '^1',
+    chat: '^1',
+  },
+  // Without these there are no questions to show, and no address for a link.
+  optional: { policy: '^1', http: '^1' },
   contributes: {
     agentRenames: { web: {} },
     channels: { web: { description: 'The web app', local: true, showsQuestions: true } },
     daemons: { web: {} },
     routes: { 'GET /': { open: true }, 'GET /web/*': { open: true }, 'POST /web/*': { open: true } },
-    methods: { 'web.link': { repeatable: true }, 'web.signOut': { repeatable: true } },
+    methods: { 'web.link': { repeatable: true } },
     commands: { web: { description: 'Get a one-time link to the web app', who: 'private' } },
-    cli: {
-      web: {
-        description: 'Open the web app, signed in, and start the gateway if needed',
-        options: T.Object({
-          print: T.Optional(T.Boolean({ description: 'print the one-time link and open no browser' })),
-          signOut: T.Optional(T.Boolean({ description: 'sign every browser out, and void unused links' })),
-        }),
-        example: 'claw web',
-        local: true,
+    operations: {
+      'web sign-out': {
+        description: 'Sign every browser out of the web app, and void unused links',
+        output: T.Object({ browsers: T.Integer() }),
+      },
+    },
+  },
+  terminal: {
+    contributes: {
+      cli: {
+        web: {
+          description: 'Open the web app, signed in, and start the gateway if needed',
+          options: T.Object({
+            print: flag('print the one-time link and open no browser'),
+            signOut: flag('sign every browser out, and void unused links'),
+          }),
+          example: 'claw web',
+        },
       },
     },
   },

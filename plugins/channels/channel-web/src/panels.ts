@@ -1,45 +1,55 @@
 import type { Conversation, OperationCaller, PanelAction, PanelBlock, PanelRequest } from '@claw/core';
 import { within } from '@claw/core/lib';
-import type { Welcome } from './protocol.ts';
-import type { Parts } from './web.ts';
+import { badRequest } from './errors.ts';
+import type { AppInfo } from './protocol.ts';
+import type { WebServices } from './web.ts';
 
-const PANEL_MS = 60_000;
-const MAX_QUERY = 200;
+const MAX_PANEL_MS = 60_000;
+/** @limit The length of a search in a panel of the web app. */
+const MAX_QUERY_CHARS = 200;
 
-export function listPanels({ ctx }: Parts): Welcome['panels'] {
+export function listPanels({ ctx }: WebServices): AppInfo['panels'] {
   return ctx
     .list('panels')
     .toSorted((a, b) => (a.declaration.order ?? 100) - (b.declaration.order ?? 100))
     .map(({ name, declaration: { title, search } }) => ({ name, title, search }));
 }
 
-/** A panel's blocks, with every known secret masked. */
+export interface PanelQuery extends Pick<PanelRequest, 'query' | 'action'> {
+  agent: string;
+  /** The JSON of the button that was pressed, if it names an operation. */
+  operation?: string;
+}
+
+/** A panel's blocks, with every known secret masked, after whatever the owner pressed has been done. */
 export async function showPanel(
-  { ctx, host, chat }: Parts,
+  { ctx, host, chat }: WebServices,
   name: string,
-  { agent, query, action }: Pick<PanelRequest, 'query' | 'action'> & { agent: string },
+  { agent, query, action, operation }: PanelQuery,
 ): Promise<PanelBlock[]> {
   if (!ctx.list('panels').some((panel) => panel.name === name))
-    throw new RangeError(`There is no panel "${name}".`);
-  if (query.length > MAX_QUERY) throw new RangeError(`A search is at most ${MAX_QUERY} characters.`);
+    throw badRequest(`There is no panel "${name}".`);
+  if (query.length > MAX_QUERY_CHARS) throw badRequest(`A search is at most ${MAX_QUERY_CHARS} characters.`);
   const conversation = chat.conversation({ agent });
   const panel = await ctx.load('panels', name);
+
   async function draw(pressed?: string): Promise<PanelBlock[]> {
     const request = { conversation, query: query.trim(), action: pressed };
-    const blocks = await within(PANEL_MS, async () => panel(request), 'The panel did not answer in time.');
+    const blocks = await within(
+      MAX_PANEL_MS,
+      async () => panel(request),
+      'The panel did not answer in time.',
+    );
     return JSON.parse(JSON.stringify(blocks), (_, value) =>
       typeof value === 'string' ? host.redact(value) : value,
     );
   }
-  // The page sends back a button's id, or else the JSON of a button that names an operation.
-  if (!action?.startsWith('{')) return draw(action);
 
-  // Only what the panel offers now can be pressed, so this is no way to call any other operation.
-  const offered = (await draw()).flatMap(actionsIn).find((each) => JSON.stringify(each) === action);
-  if (offered && 'operation' in offered)
-    await ctx
-      .use('operations')
-      .call(offered.operation, offered.input ?? {}, webCaller(conversation, ctx.signal));
+  if (operation === undefined) return draw(action);
+  // Only a button that the panel has now can be pressed, so this is no way to call any other operation.
+  const button = (await draw()).flatMap(actionsIn).find((each) => JSON.stringify(each) === operation);
+  if (!button || !('operation' in button)) throw badRequest('That has changed since this page was drawn.');
+  await ctx.use('operations').call(button.operation, button.input ?? {}, webCaller(conversation, ctx.signal));
   return draw();
 }
 
@@ -60,6 +70,6 @@ function webCaller(conversation: Conversation, signal: AbortSignal): OperationCa
     print: () => undefined,
     drained: async () => undefined,
     confirm: () =>
-      Promise.reject(new RangeError('That needs your confirmation. Do it in the chat or at a terminal.')),
+      Promise.reject(badRequest('That needs your confirmation. Do it in the chat or at a terminal.')),
   };
 }

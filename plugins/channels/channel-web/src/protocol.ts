@@ -3,11 +3,11 @@
 /** Carries the half of a session that is not a cookie. */
 export const KEY_HEADER = 'x-claw-key';
 /** An open stream is never silent for longer, so that the page can tell a dead one. */
-export const PULSE_MS = 15_000;
-/** Of one message's files together. The listener takes 32 MiB. */
+export const MAX_STREAM_SILENCE_MS = 15_000;
+/** @limit The size of one message's files together in the web app. */
 export const MAX_UPLOAD_BYTES = 30 * 1024 * 1024;
 
-export interface Welcome {
+export interface AppInfo {
   agents: string[];
   panels: { name: string; title: string; search?: string }[];
 }

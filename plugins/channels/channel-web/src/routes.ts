@@ -3,20 +3,21 @@ import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import type { Attachment, Questions } from '@claw/core';
-import { clip, isInputRefused, messageOf } from '@claw/core/lib';
+import { clip, messageOf } from '@claw/core/lib';
 import { isModelImage } from '@claw/core/lib/conversation';
 import { type Context, Hono } from 'hono';
 import { bodyLimit } from 'hono/body-limit';
 import { getCookie, setCookie } from 'hono/cookie';
 import { HTTPException } from 'hono/http-exception';
 import type { WebChannel } from './channel.ts';
+import { badRequest, statusOf } from './errors.ts';
 import { listPanels, showPanel } from './panels.ts';
-import { KEY_HEADER, type SessionInfo, type Welcome } from './protocol.ts';
+import { KEY_HEADER, type SessionInfo, type AppInfo } from './protocol.ts';
 import { type Attendance, PageQuestions } from './questions.ts';
-import { SESSION_MS, type Sessions } from './sessions.ts';
-import { updates } from './stream.ts';
+import { MAX_SESSION_AGE_MS, type BrowserSessions } from './sessions.ts';
+import { streamUpdates } from './stream.ts';
 import type { Transcript } from './transcript.ts';
-import type { Parts } from './web.ts';
+import type { WebServices } from './web.ts';
 
 const HEADERS = {
   'content-security-policy':
@@ -35,14 +36,14 @@ const ASSETS = [
   ['/web/icon.svg', 'icon.svg', 'image/svg+xml'],
 ] as const;
 
-interface Served {
-  sessions: Sessions;
+interface WebState {
+  sessions: BrowserSessions;
   transcript: Transcript;
   channel: WebChannel;
 }
 
-export function createApp(parts: Parts, served: Served): Hono {
-  const { ctx, host } = parts;
+export function createApp(services: WebServices, state: WebState): Hono {
+  const { ctx, host } = services;
   const app = new Hono().use(async (c, next) => {
     await next();
     for (const [name, value] of Object.entries(HEADERS)) c.res.headers.set(name, value);
@@ -58,17 +59,21 @@ export function createApp(parts: Parts, served: Served): Hono {
   }
 
   const api = new Hono();
-  addSessions(api, served.sessions);
-  addChat(api, parts, served);
-  api.get('/welcome', (c) => c.json({ agents: host.agents(), panels: listPanels(parts) } satisfies Welcome));
+  addSessions(api, state.sessions);
+  addChat(api, services, state);
+  api.get('/welcome', (c) =>
+    c.json({ agents: host.agents(), panels: listPanels(services) } satisfies AppInfo),
+  );
   api.post('/panel', async (c) => {
-    const { name, agent, query = '', action } = await fields(c);
-    return c.json(await showPanel(parts, required(name), { agent: required(agent), query, action }));
+    const { name, agent, query = '', action, operation } = await fields(c);
+    return c.json(
+      await showPanel(services, required(name), { agent: required(agent), query, action, operation }),
+    );
   });
   api.post('/secret', async (c) => {
     const { name = '', value = '' } = await fields(c);
     if (!/^[A-Za-z_]\w*$/.test(name) || value.trim() === '')
-      throw new RangeError(
+      throw badRequest(
         'A secret needs a value, and a name of letters, digits and _, such as OPENAI_API_KEY.',
       );
     ctx.secrets.set(name, value.trim());
@@ -77,19 +82,14 @@ export function createApp(parts: Parts, served: Served): Hono {
 
   return app.route('/web/api', api).onError((error, c) => {
     const message = host.redact(messageOf(error));
-    const status =
-      error instanceof HTTPException
-        ? error.status
-        : error instanceof RangeError || isInputRefused(error)
-          ? 400
-          : 500;
+    const status = statusOf(error);
     if (status === 500) ctx.log.error(`${c.req.method} ${c.req.path} failed: ${message}`);
     return c.json({ error: { message } }, status);
   });
 }
 
 /** Every route that is added after these needs a session. Where a request comes from never stands in for one. */
-function addSessions(api: Hono, sessions: Sessions): void {
+function addSessions(api: Hono, sessions: BrowserSessions): void {
   api.use(async (c, next) => {
     // Another port is the same site, and `gateway.allowedOrigins` is for the API alone.
     if ((c.req.header('sec-fetch-site') ?? 'same-origin') !== 'same-origin')
@@ -113,7 +113,7 @@ function addSessions(api: Hono, sessions: Sessions): void {
       sameSite: 'Strict',
       secure: c.req.header('origin')?.startsWith('https:'),
       path: '/web/api',
-      maxAge: SESSION_MS / 1000,
+      maxAge: MAX_SESSION_AGE_MS / 1000,
     });
     return c.json({ key: proof.key });
   });
@@ -132,7 +132,7 @@ function addSessions(api: Hono, sessions: Sessions): void {
   });
 }
 
-function addChat(api: Hono, { ctx, chat }: Parts, { sessions, transcript, channel }: Served): void {
+function addChat(api: Hono, { ctx, chat }: WebServices, { sessions, transcript, channel }: WebState): void {
   const conversationOf = (c: Context): string => channel.conversationOf(c.req.param('agent')!);
   const pages = new PageQuestions(channel, transcript);
   const findQuestions = async (): Promise<Questions | undefined> => (await ctx.find('policy'))?.questions;
@@ -147,7 +147,14 @@ function addChat(api: Hono, { ctx, chat }: Parts, { sessions, transcript, channe
     const agent = c.req.param('agent');
     const questions = await findQuestions();
     const attend = (): Attendance => pages.attend(questions, agent);
-    const lines = updates({ channel, transcript, conversation: conversationOf(c), signal, admitted, attend });
+    const lines = streamUpdates({
+      channel,
+      transcript,
+      conversation: conversationOf(c),
+      signal,
+      admitted,
+      attend,
+    });
     // Proxies pass this type on as it comes.
     return c.body(ReadableStream.from(lines), 200, {
       'content-type': 'text/event-stream',
@@ -163,7 +170,7 @@ function addChat(api: Hono, { ctx, chat }: Parts, { sessions, transcript, channe
     const form = await formOf(c);
     const { id, text = '', question, pressed } = await fields(c);
     if (!/^[\w-]{1,64}$/.test(id ?? ''))
-      throw new RangeError('A message needs an id of up to 64 letters and digits.');
+      throw badRequest('A message needs an id of up to 64 letters and digits.');
     const files = form
       .getAll('file')
       .flatMap((file) => (typeof file === 'string' ? [] : { name: file.name, load: () => file.bytes() }));
@@ -204,12 +211,12 @@ function cookieName(c: Context): string {
   return `claw${new URL(c.req.url).port}`;
 }
 
-function sessionOf(c: Context, sessions: Sessions): string | undefined {
+function sessionOf(c: Context, sessions: BrowserSessions): string | undefined {
   return sessions.find({ cookie: getCookie(c, cookieName(c)) ?? '', key: c.req.header(KEY_HEADER) ?? '' });
 }
 
 function formOf(c: Context): Promise<FormData> {
-  return c.req.formData().catch(() => Promise.reject(new RangeError('The body must be a form.')));
+  return c.req.formData().catch(() => Promise.reject(badRequest('The body must be a form.')));
 }
 
 async function fields(c: Context): Promise<Record<string, string | undefined>> {
@@ -220,6 +227,6 @@ async function fields(c: Context): Promise<Record<string, string | undefined>> {
 }
 
 function required(value: string | undefined): string {
-  if (!value) throw new RangeError('A field of the form is missing. Reload the page.');
+  if (!value) throw badRequest('A field of the form is missing. Reload the page.');
   return value;
 }

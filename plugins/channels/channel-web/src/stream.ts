@@ -1,13 +1,13 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { WebChannel } from './channel.ts';
-import { type Page, PULSE_MS, type Update } from './protocol.ts';
+import { type Page, MAX_STREAM_SILENCE_MS, type Update } from './protocol.ts';
 import type { Attendance } from './questions.ts';
-import type { Cursor, Transcript } from './transcript.ts';
+import type { TranscriptCursor, Transcript } from './transcript.ts';
 
 /** Changes that come faster than this share an update. */
 const FRAME_MS = 40;
 
-interface Watch {
+interface StreamOptions {
   channel: WebChannel;
   transcript: Transcript;
   conversation: string;
@@ -18,19 +18,19 @@ interface Watch {
 }
 
 /** A conversation as lines of JSON. Each is made when the reader is ready for it, so a slow one costs no memory. */
-export async function* updates(watch: Watch): AsyncGenerator<Uint8Array> {
-  const { channel, transcript, conversation, signal } = watch;
-  let cursor: Cursor | undefined;
+export async function* streamUpdates(options: StreamOptions): AsyncGenerator<Uint8Array> {
+  const { channel, transcript, conversation, signal } = options;
+  let cursor: TranscriptCursor | undefined;
   let shown = '';
   let changed = Promise.withResolvers<void>();
   const wake = (): void => changed.resolve();
-  const pulse = setInterval(wake, PULSE_MS).unref();
+  const pulse = setInterval(wake, MAX_STREAM_SILENCE_MS).unref();
   channel.changes.on(conversation, wake);
   signal.addEventListener('abort', wake);
-  const attendance = watch.attend();
+  const attendance = options.attend();
 
   try {
-    while (!signal.aborted && watch.admitted()) {
+    while (!signal.aborted && options.admitted()) {
       changed = Promise.withResolvers();
       channel.takeNotices(conversation);
       const page: Page = cursor

@@ -2,17 +2,18 @@ import type { Attachment, StoredMessage } from '@claw/core';
 import { clip } from '@claw/core/lib';
 import { stripSilenceToken } from '@claw/core/lib/conversation';
 import type { Item, Page } from './protocol.ts';
-import type { Parts } from './web.ts';
+import type { WebServices } from './web.ts';
 
-const PAGE = 60;
-const MAX_DETAIL = 4000;
+const MAX_PAGE_MESSAGES = 60;
+/** @limit How much of a tool's call or result the web app shows. */
+const MAX_DETAIL_CHARS = 4000;
 
 /** An item with the paths of its files, which the page is never told. */
-type Kept = Omit<Item, 'files'> & { files?: Attachment[] };
-type Placed = { after: number; item: Kept };
+type StoredItem = Omit<Item, 'files'> & { files?: Attachment[] };
+type PlacedItem = { after: number; item: StoredItem };
 
 /** The last message of the history, and the last entry, that a reader has. */
-export interface Cursor {
+export interface TranscriptCursor {
   message: number;
   entry: number;
 }
@@ -22,29 +23,29 @@ export interface Cursor {
  * that only this chat has, such as commands, questions and files.
  */
 export class Transcript {
-  readonly #parts: Parts;
+  readonly #services: WebServices;
 
-  constructor(parts: Parts) {
-    this.#parts = parts;
+  constructor(services: WebServices) {
+    this.#services = services;
   }
 
-  end(conversation: string): Cursor {
-    const { entry } = this.#parts.store.get<{ entry: number | null }>(
+  end(conversation: string): TranscriptCursor {
+    const { entry } = this.#services.store.get<{ entry: number | null }>(
       'SELECT max(number) AS entry FROM web_entries',
     )!;
     return { message: this.newest(conversation)?.id ?? 0, entry: entry ?? 0 };
   }
 
   newest(conversation: string): StoredMessage | undefined {
-    const [newest] = this.#parts.history.recent(conversation, 0);
+    const [newest] = this.#services.history.recent(conversation, 0);
     return newest;
   }
 
   page(conversation: string, before = Number.MAX_SAFE_INTEGER): Page {
-    const recent = Iterator.from(this.#parts.history.recent(conversation, 0, before));
-    const found = recent.take(PAGE + 1).toArray();
-    const messages = found.slice(0, PAGE).toReversed();
-    const first = found.length > PAGE ? messages[0]!.id : undefined;
+    const recent = Iterator.from(this.#services.history.recent(conversation, 0, before));
+    const found = recent.take(MAX_PAGE_MESSAGES + 1).toArray();
+    const messages = found.slice(0, MAX_PAGE_MESSAGES).toReversed();
+    const first = found.length > MAX_PAGE_MESSAGES ? messages[0]!.id : undefined;
     const entries = this.#entries(
       'conversation = ? AND after >= ? AND after < ?',
       conversation,
@@ -54,33 +55,33 @@ export class Transcript {
     return { items: this.#merge(messages, entries), before: first };
   }
 
-  since(conversation: string, { message, entry }: Cursor): Item[] {
-    const messages = this.#parts.history.since(message, Number.MAX_SAFE_INTEGER, conversation);
+  since(conversation: string, { message, entry }: TranscriptCursor): Item[] {
+    const messages = this.#services.history.since(message, Number.MAX_SAFE_INTEGER, conversation);
     return this.#merge(messages, this.#entries('+conversation = ? AND number > ?', conversation, entry));
   }
 
   /** A second entry with the same key is ignored. */
-  add(conversation: string, key: string, item: Omit<Kept, 'id' | 'at'>): void {
+  add(conversation: string, key: string, item: Omit<StoredItem, 'id' | 'at'>): void {
     const sql = 'INSERT OR IGNORE INTO web_entries (key, conversation, after, item) VALUES (?, ?, ?, ?)';
     const after = this.newest(conversation)?.id ?? 0;
-    this.#parts.store.run(
+    this.#services.store.run(
       sql,
       key,
       conversation,
       after,
-      this.#parts.store.toJson({ ...item, at: Date.now() }),
+      this.#services.store.toJson({ ...item, at: Date.now() }),
     );
   }
 
   /** Whether the history shows this reply already. */
-  holds(conversation: string, turn: string, text: string): boolean {
+  hasReply(conversation: string, turn: string, text: string): boolean {
     const last = this.#lastOf(conversation, turn)?.message;
-    return last?.role === 'assistant' && this.#parts.host.redact(last.text).trim() === text.trim();
+    return last?.role === 'assistant' && this.#services.host.redact(last.text).trim() === text.trim();
   }
 
   /** Keeps the owner's message of a turn that ended before it wrote to the history, as when there is no model. */
   keepInput(conversation: string, turn: string): void {
-    const input = this.#parts.inbox.receipt(turn)?.input;
+    const input = this.#services.inbox.receipt(turn)?.input;
     if (input?.origin !== 'owner' || input.kind !== 'message' || this.#lastOf(conversation, turn)) return;
     this.add(conversation, input.id, { kind: 'owner', text: input.text, files: input.attachments });
   }
@@ -89,30 +90,30 @@ export class Transcript {
     const number = Number(id.slice(1));
     const items = id.startsWith('e')
       ? this.#entries('conversation = ? AND number = ?', conversation, number).map(({ item }) => item)
-      : this.#parts.history.since(number - 1, 1, conversation).flatMap((stored) => this.#itemsOf(stored));
+      : this.#services.history.since(number - 1, 1, conversation).flatMap((stored) => this.#itemsOf(stored));
     return items.find((item) => item.id === id)?.files?.[index];
   }
 
   #lastOf(conversation: string, turn: string): StoredMessage | undefined {
-    const since = this.#parts.inbox.receipt(turn)?.acceptedAt ?? Infinity;
-    for (const stored of this.#parts.history.recent(conversation, 0)) {
+    const since = this.#services.inbox.receipt(turn)?.acceptedAt ?? Infinity;
+    for (const stored of this.#services.history.recent(conversation, 0)) {
       if (stored.at < since) break;
       if (stored.turn === turn) return stored;
     }
     return undefined;
   }
 
-  #entries(where: string, ...values: (string | number)[]): Placed[] {
+  #entries(where: string, ...values: (string | number)[]): PlacedItem[] {
     const sql = `SELECT number, after, item FROM web_entries WHERE ${where} ORDER BY number`;
-    return this.#parts.store
+    return this.#services.store
       .all<{ number: number; after: number; item: string }>(sql, ...values)
       .map(({ number, after, item }) => ({
         after,
-        item: { ...this.#parts.store.fromJson<Kept>(item), id: `e${number}` },
+        item: { ...this.#services.store.fromJson<StoredItem>(item), id: `e${number}` },
       }));
   }
 
-  #merge(messages: StoredMessage[], entries: Placed[]): Item[] {
+  #merge(messages: StoredMessage[], entries: PlacedItem[]): Item[] {
     const said = messages.flatMap((stored) =>
       this.#itemsOf(stored).map((item) => ({ after: stored.id, item })),
     );
@@ -122,15 +123,15 @@ export class Transcript {
       .map(({ item }) => ({
         ...item,
         // An entry was masked on its way in, all but the link that `/web` sends.
-        text: item.id.startsWith('e') ? item.text : this.#parts.host.redact(item.text),
+        text: item.id.startsWith('e') ? item.text : this.#services.host.redact(item.text),
         files: item.files?.map(({ name, mime }) => ({ name, mime })),
       }));
   }
 
-  #itemsOf({ id, at, turn, message }: StoredMessage): Kept[] {
-    const { inbox, host } = this.#parts;
+  #itemsOf({ id, at, turn, message }: StoredMessage): StoredItem[] {
+    const { inbox, host } = this.#services;
     const place = { id: `m${id}`, at, turn };
-    const detail = (text: string): string => clip(host.redact(text), MAX_DETAIL);
+    const detail = (text: string): string => clip(host.redact(text), MAX_DETAIL_CHARS);
     if (message.role === 'tool') {
       const { callId: call, text, failed, images: files } = message;
       return [{ ...place, kind: 'result', call, text: detail(text), failed, files }];
@@ -149,7 +150,7 @@ export class Transcript {
     }
 
     const text = (input?.origin === 'owner' ? message.text : stripSilenceToken(message.text)) ?? '';
-    const calls = message.calls.map(({ id: call, name: tool, arguments: args }, index): Kept => {
+    const calls = message.calls.map(({ id: call, name: tool, arguments: args }, index): StoredItem => {
       return { ...place, id: `m${id}.${index}`, kind: 'call', call, tool, text: detail(args) };
     });
     return [{ ...place, kind: 'agent', text: text.trim() }, ...calls];

@@ -1,9 +1,8 @@
 import type { Chat, Context, History, Host, Inbox, Outbox, Store, Turn } from '@claw/core';
-import { need } from '@claw/core/lib/system';
 import { WebChannel } from './channel.ts';
 import type manifest from './manifest.ts';
 import { createApp } from './routes.ts';
-import { LINK_TERMS, Sessions } from './sessions.ts';
+import { LINK_TERMS, BrowserSessions } from './sessions.ts';
 import { Transcript } from './transcript.ts';
 
 const MIGRATIONS = [
@@ -23,7 +22,7 @@ const MIGRATIONS = [
   'UPDATE web_entries SET item = relative_paths(item)',
 ];
 
-export interface Parts {
+export interface WebServices {
   ctx: Context<typeof manifest>;
   host: Host;
   store: Store;
@@ -34,40 +33,41 @@ export interface Parts {
 }
 
 /** One code, at the gateway's own address and at `gateway.publicUrl`. */
-export interface Links {
+export interface SignInLinks {
   code: string;
   local: string;
   remote?: string;
 }
 
-export interface Web {
+export interface WebApp {
   channel: WebChannel;
-  sessions: Sessions;
+  sessions: BrowserSessions;
   serve(request: Request): Response | Promise<Response>;
   /** For `claw web` to print. */
-  printedLinks(): Promise<Links>;
+  printedLinks(): Promise<SignInLinks>;
   sendLink(turn: Turn): Promise<string>;
 }
 
-export async function openWeb(ctx: Parts['ctx']): Promise<Web> {
-  const parts: Parts = {
+export function openWeb(ctx: WebServices['ctx']): WebApp {
+  const services: WebServices = {
     ctx,
     host: ctx.use('host'),
-    store: await need(ctx, 'store'),
-    history: await need(ctx, 'history'),
-    inbox: await need(ctx, 'inbox'),
-    outbox: await need(ctx, 'outbox'),
-    chat: await need(ctx, 'chat'),
+    store: ctx.use('store'),
+    history: ctx.use('history'),
+    inbox: ctx.use('inbox'),
+    outbox: ctx.use('outbox'),
+    chat: ctx.use('chat'),
   };
-  parts.store.migrate('channel-web', MIGRATIONS);
-  const sessions = new Sessions(parts.store);
+  services.store.migrate('channel-web', MIGRATIONS);
+  const sessions = new BrowserSessions(services.store);
   // What masks a link is forgotten at a restart, so no link may outlive one.
   sessions.voidLinks();
-  const transcript = new Transcript(parts);
-  const channel = new WebChannel(parts, transcript);
+  const transcript = new Transcript(services);
+  const channel = new WebChannel(services, transcript);
 
-  async function links(): Promise<Links> {
-    const http = await need(ctx, 'http');
+  async function links(): Promise<SignInLinks> {
+    const http = await ctx.find('http');
+    if (!http) throw new Error('The web app needs the http plugin. Run `claw plugin enable http`.');
     const [url, publicUrl] = [http.url(), http.publicUrl()];
     if (!url) throw new Error('The web app needs the gateway. Run `claw web`, which starts it.');
     const code = sessions.newCode();
@@ -80,9 +80,9 @@ export async function openWeb(ctx: Parts['ctx']): Promise<Web> {
     };
   }
 
-  async function printedLinks(): Promise<Links> {
+  async function printedLinks(): Promise<SignInLinks> {
     const made = await links();
-    parts.host.mask('web link', made.code);
+    services.host.mask('web link', made.code);
     return made;
   }
 
@@ -94,7 +94,7 @@ export async function openWeb(ctx: Parts['ctx']): Promise<Web> {
       : ' It opens only on the machine that claw runs on, until `gateway.publicUrl` is set.';
     turn.say('link', { text: `<${remote ?? local}>` });
     // From here on it is masked, as in a message that quotes it.
-    parts.host.mask('web link', code);
+    services.host.mask('web link', code);
     return `That link signs you in to the web app. ${LINK_TERMS}${reach}`;
   }
 
@@ -103,6 +103,6 @@ export async function openWeb(ctx: Parts['ctx']): Promise<Web> {
     sessions,
     printedLinks,
     sendLink,
-    serve: createApp(parts, { sessions, transcript, channel }).fetch,
+    serve: createApp(services, { sessions, transcript, channel }).fetch,
   };
 }

@@ -1,14 +1,14 @@
 import { type Component, Markdown, Text, truncateToWidth, visibleWidth } from '@earendil-works/pi-tui';
-import { inert } from '../text.ts';
+import { replaceControls } from '../text.ts';
 import { markdownTheme, plain, type Style } from './theme.ts';
 
-// All text reaches the screen through these, which make it inert first.
+// All text reaches the screen through these, which replace its control characters first.
 
 /** The parser's time grows with the square of a paragraph's emphasis marks. */
-const MAX_MARKS = 1000;
+const MAX_PARAGRAPH_MARKS = 1000;
 
 /** Markdown that may grow. What is too tangled to parse is shown as it was written. */
-export class Prose implements Component {
+export class MarkdownBlock implements Component {
   readonly #color?: Style;
   #text = '';
   #view: Markdown | Text;
@@ -21,9 +21,10 @@ export class Prose implements Component {
 
   append(delta: string): void {
     const lastParagraph = Math.max(this.#text.lastIndexOf('\n\n'), 0);
-    this.#text += inert(delta);
+    this.#text += replaceControls(delta);
     const paragraphs = this.#text.slice(lastParagraph).split('\n\n');
-    if (paragraphs.some((text) => text.replaceAll(/[^*_~]+/g, '').length > MAX_MARKS)) this.#showSource();
+    if (paragraphs.some((text) => text.replaceAll(/[^*_~]+/g, '').length > MAX_PARAGRAPH_MARKS))
+      this.#showSource();
     else this.#view.setText(this.#text);
   }
 
@@ -48,14 +49,14 @@ export class Prose implements Component {
 }
 
 /** Text as it is, hanging beside a mark of one column. */
-export class Marked implements Component {
+export class MarkedText implements Component {
   readonly #text: Text;
   #mark: string;
   #drawn?: { width: number; lines: string[] };
 
   constructor(mark: string, text: string, style = plain) {
     this.#mark = mark;
-    this.#text = new Text(inert(text).split('\n').map(style).join('\n'), 0, 0);
+    this.#text = new Text(replaceControls(text).split('\n').map(style).join('\n'), 0, 0);
   }
 
   setMark(mark: string): void {
@@ -77,16 +78,16 @@ export class Marked implements Component {
 }
 
 /** Below this, margins and wide characters can overflow a line, which the renderer treats as fatal. */
-const NARROWEST = 12;
+const MIN_WIDTH_CHARS = 12;
 
 /** Lays `content` out for at least the narrowest width that works, and cuts what the window cannot show. */
-export function fitted(content: Component): Component {
+export function fitNarrowWindow(content: Component): Component {
   return {
     invalidate: () => content.invalidate(),
     render(width) {
-      if (width >= NARROWEST) return content.render(width);
+      if (width >= MIN_WIDTH_CHARS) return content.render(width);
       return content
-        .render(NARROWEST)
+        .render(MIN_WIDTH_CHARS)
         .map((line) => (visibleWidth(line) > width ? truncateToWidth(line, width, '') : line));
     },
   };

@@ -1,59 +1,51 @@
-import type { Context } from '@claw/core';
+import type { Host } from '@claw/core';
 import { messageOf } from '@claw/core/lib';
 import { CombinedAutocompleteProvider, type SlashCommand } from '@earendil-works/pi-tui';
-import type manifest from '../manifest.ts';
-import type { Opening, Project } from '../protocol.ts';
-import { type Run, Session } from '../session.ts';
-import { inert } from '../text.ts';
-import { projectAt, withTilde } from './project.ts';
-import { Screen } from './screen.ts';
+import type { ChatStartup, ChatLocation } from '../protocol.ts';
+import { type ChatCommandRun, TerminalClient } from '../client.ts';
+import { replaceControls } from '../text.ts';
+import { findProject, withTilde } from './project.ts';
+import { ChatScreen } from './screen.ts';
 import { bad, bold, dim, notable } from './theme.ts';
 
 /** `claw chat` on a terminal. */
-export async function chat(run: Run, ctx: Context<typeof manifest>): Promise<void> {
-  const host = ctx.use('host');
-  const where: Project = { agent: run.options.agent, project: projectAt(run.cwd, host) };
-  const open = (): Promise<Opening> => run.call('terminal.open', where);
-  let opening = await open();
-  if (!opening.hasModel) {
+export async function chat(run: ChatCommandRun, host: Host): Promise<void> {
+  const location: ChatLocation = { agent: run.options.agent, project: findProject(run.cwd, host) };
+  const open = (): Promise<ChatStartup> => run.call('terminal.open', location);
+  let startup = await open();
+  if (!startup.hasModel) {
     await run.claw('onboard');
-    opening = await open();
+    startup = await open();
   }
 
-  run.print(`\n  ${bold('claw')} ${dim(inert(`${host.version} · ${where.agent} · ${withTilde(run.cwd)}`))}`);
+  run.print(
+    `\n  ${bold('claw')} ${dim(replaceControls(`${host.version} · ${location.agent} · ${withTilde(run.cwd)}`))}`,
+  );
   run.print(dim('  / for commands · Ctrl-J for a new line · Ctrl-D quits'));
-  const completion = new CombinedAutocompleteProvider(commands(ctx), run.cwd);
-  const screen = new Screen(new Session(run, true), completion, opening.typed);
-  screen.transcript.recap(opening.recent);
-  if (!opening.hasModel)
+  const completion = new CombinedAutocompleteProvider(listCompletions(startup.commands), run.cwd);
+  const screen = new ChatScreen(new TerminalClient(run, true), completion, startup.typed);
+  screen.transcript.recap(startup.recent);
+  if (!startup.hasModel)
     screen.transcript.note(
       'No model is set up, so only commands work. Add one with `claw onboard`.',
       notable,
     );
-  if (opening.offer) offerProject(run, screen, where);
+  if (startup.offersProject) offerProject(run, screen, location);
   await screen.run();
 }
 
-function commands(ctx: Context<typeof manifest>): SlashCommand[] {
-  const known = ctx
-    .list('commands')
-    .filter(({ problem }) => !problem)
-    .map(({ name, declaration }) => ({
-      name,
-      description: declaration.description,
-      argumentHint: declaration.usage,
-    }));
-  return [...known, { name: 'quit', description: 'Leave the chat' }].toSorted((a, b) =>
-    a.name < b.name ? -1 : 1,
-  );
+function listCompletions(commands: ChatStartup['commands']): SlashCommand[] {
+  const known = commands.map(({ name, description, usage }) => ({ name, description, argumentHint: usage }));
+  const quit = { name: 'quit', description: 'Leave the chat' };
+  return [...known, quit].toSorted((a, b) => (a.name < b.name ? -1 : 1));
 }
 
-function offerProject(run: Run, screen: Screen, where: Project): void {
+function offerProject(run: ChatCommandRun, screen: ChatScreen, location: ChatLocation): void {
   const { transcript } = screen;
-  const folder = withTilde(where.project!);
+  const folder = withTilde(location.project!);
   const answer = (grant: boolean, outcome: string) => (): void =>
     void run
-      .call('terminal.project', { ...where, grant })
+      .call('terminal.project', { ...location, grant })
       .then(
         () => transcript.note(outcome),
         (error: unknown) => transcript.note(messageOf(error), bad),
@@ -70,7 +62,7 @@ function offerProject(run: Run, screen: Screen, where: Project): void {
     offer: true,
     show: () =>
       transcript.note(
-        `May ${where.agent === 'main' ? 'I' : where.agent} read and change the files in ${folder}?`,
+        `May ${location.agent === 'main' ? 'I' : location.agent} read and change the files in ${folder}?`,
         notable,
       ),
     choices: [

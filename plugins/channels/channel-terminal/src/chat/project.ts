@@ -5,7 +5,7 @@ import type { Host } from '@claw/core';
 import { isInside, unlessMissing } from '@claw/core/lib';
 
 /** The git repository that `cwd` is in, or else `cwd` if it has an AGENTS.md. Never one that holds a home. */
-export function projectAt(cwd: string, { home, installDir }: Host): string | undefined {
+export function findProject(cwd: string, { home, installDir }: Host): string | undefined {
   const userHome = unlessMissing(() => realpathSync(homedir())) ?? homedir();
   const candidates: string[] = [];
   for (let folder = cwd; !isInside(folder, userHome); folder = dirname(folder)) candidates.push(folder);

@@ -1,14 +1,14 @@
 import { oneLine } from '@claw/core/lib';
 import { type Component, matchesKey, parseKey, wrapTextWithAnsi } from '@earendil-works/pi-tui';
-import { inert } from '../text.ts';
+import { replaceControls } from '../text.ts';
 import { accent, bold, notable } from './theme.ts';
 
-export interface Question {
+export interface QueuedQuestion {
   /** Set where work waits for the answer. Such a question stays until it is settled, here or elsewhere. */
   approval?: { code: string; title: string; turn: string };
   /** Any other question takes its place, since the answer to that one may settle it. */
   offer?: boolean;
-  /** Shows what is asked, once it is this question's go. */
+  /** Shows what is asked, once this question is the current one. */
   show?(): void;
   choices: { label: string; pick(): unknown }[];
 }
@@ -17,15 +17,15 @@ export interface Question {
  * The choices of the question that is open. Its keys are digits and nothing is selected at first, so that
  * neither the first letter of a message nor a second Enter can allow anything.
  */
-export class Questions implements Component {
-  #queue: Question[] = [];
+export class QuestionQueue implements Component {
+  #queue: QueuedQuestion[] = [];
   #selected = -1;
   /** Something else has been said below it. */
   #talkedOver = false;
   /** Its answer is on its way, and a second key press must not count. */
-  #answered?: Question;
+  #answered?: QueuedQuestion;
 
-  get current(): Question | undefined {
+  get current(): QueuedQuestion | undefined {
     return this.#queue[0];
   }
 
@@ -40,7 +40,7 @@ export class Questions implements Component {
   }
 
   /** Approvals go ahead of the choices that nothing waits for, of which only the newest is kept. */
-  add(question: Question): void {
+  add(question: QueuedQuestion): void {
     const approvals = this.#queue.filter(({ approval }) => approval);
     const idle = this.#queue.filter(({ approval, offer }) => question.approval && !approval && !offer);
     this.#set([...approvals, question, ...idle]);
@@ -96,18 +96,19 @@ export class Questions implements Component {
     if (!this.current) return [];
     const { choices, approval } = this.current;
     const lines = choices.map(({ label }, index) => {
-      const text = inert(oneLine(label, 60));
+      const text = replaceControls(oneLine(label, 60));
       return index === this.#selected
         ? accent(`› ${index + 1} ${bold(text)}`)
         : `  ${notable(`${index + 1}`)} ${text}`;
     });
-    if (approval && this.#talkedOver) lines.unshift(notable(`  Still open, above: ${inert(approval.title)}`));
+    if (approval && this.#talkedOver)
+      lines.unshift(notable(`  Still open, above: ${replaceControls(approval.title)}`));
     return ['', ...lines.flatMap((line) => wrapTextWithAnsi(line, width))];
   }
 
   invalidate(): void {}
 
-  #set(queue: Question[]): void {
+  #set(queue: QueuedQuestion[]): void {
     const before = this.current;
     this.#queue = queue;
     if (this.current === before) return;

@@ -10,27 +10,27 @@ import {
   ProcessTerminal,
   TuiMainScreen,
 } from '@earendil-works/pi-tui';
-import type { TerminalEvent, Words } from '../protocol.ts';
-import type { Session } from '../session.ts';
-import { inert, QUESTION_LOST } from '../text.ts';
-import { fitted } from './blocks.ts';
-import { type Question, Questions } from './questions.ts';
-import { Status } from './status.ts';
+import type { TerminalEvent, MessageText } from '../protocol.ts';
+import type { TerminalClient } from '../client.ts';
+import { replaceControls, QUESTION_LOST } from '../text.ts';
+import { fitNarrowWindow } from './blocks.ts';
+import { type QueuedQuestion, QuestionQueue } from './questions.ts';
+import { StatusLine } from './status.ts';
 import { bad, dim, editorTheme, good } from './theme.ts';
-import { Transcript } from './transcript.ts';
+import { TranscriptView } from './transcript.ts';
 
-const STOP_WAIT_MS = 5000;
+const MAX_STOP_WAIT_MS = 5000;
 
 type Progress = TerminalEvent & { type: 'activity' | 'piece' };
 
 /** The chat on the screen: it turns keys into messages, and events into what is shown. */
-export class Screen {
-  readonly transcript = new Transcript();
-  readonly #session: Session;
+export class ChatScreen {
+  readonly transcript = new TranscriptView();
+  readonly #client: TerminalClient;
   readonly #tui = new TuiMainScreen(new ProcessTerminal());
   readonly #editor = new Editor(this.#tui, editorTheme, { paddingX: 2 });
-  readonly #status = new Status(this.#tui);
-  readonly #questions = new Questions();
+  readonly #status = new StatusLine(this.#tui);
+  readonly #questions = new QuestionQueue();
   readonly #footer = new Container();
   readonly #quit = Promise.withResolvers<void>();
   /** Messages typed while busy. Each joins the transcript when a turn takes it. */
@@ -45,16 +45,16 @@ export class Screen {
   #stopping = false;
   #quitArmed = false;
 
-  constructor(session: Session, completion: AutocompleteProvider, typed: string[]) {
-    this.#session = session;
+  constructor(client: TerminalClient, completion: AutocompleteProvider, typed: string[]) {
+    this.#client = client;
     this.#editor.setAutocompleteProvider(completion);
-    for (const text of typed) this.#editor.addToHistory(inert(text));
+    for (const text of typed) this.#editor.addToHistory(replaceControls(text));
     this.#editor.onSubmit = (text) => this.#submit(text);
 
     const page = new Container();
     for (const child of [this.#questions, this.#status, this.#editor]) this.#footer.addChild(child);
     for (const child of [this.transcript, this.#footer]) page.addChild(child);
-    this.#tui.addChild(fitted(page));
+    this.#tui.addChild(fitNarrowWindow(page));
     this.#tui.setFocus(this.#editor);
     this.#tui.addInputListener((data) => {
       const consume = !isKeyRelease(data) && this.#press(data);
@@ -63,7 +63,7 @@ export class Screen {
     });
   }
 
-  ask(question: Question): void {
+  ask(question: QueuedQuestion): void {
     this.#questions.add(question);
   }
 
@@ -71,11 +71,11 @@ export class Screen {
   async run(): Promise<void> {
     for (const signal of ['SIGTERM', 'SIGHUP']) process.once(signal, () => this.#quit.resolve());
     this.#tui.start();
-    this.#session.attach((event) => this.#hear(event), { stays: true });
-    this.#session.touch();
+    this.#client.attach((event) => this.#takeEvent(event), { stays: true });
+    this.#client.touch();
     this.refresh();
     try {
-      await Promise.race([this.#quit.promise, this.#session.failed]);
+      await Promise.race([this.#quit.promise, this.#client.failed]);
       await this.#leave();
     } finally {
       this.#status.set({ queued: [] });
@@ -91,7 +91,7 @@ export class Screen {
     const queued = [...this.#queued.values()];
     if (this.#quitArmed) this.#status.set({ queued, hint: 'Press Ctrl-C again to quit' });
     else if (this.#questions.current) this.#status.set({ queued, hint: this.#howToAnswer() });
-    else if (this.#isBusy()) this.#status.set({ queued, busy: this.#doing() });
+    else if (this.#isBusy()) this.#status.set({ queued, busy: this.#describeWork() });
     else this.#status.set({ queued });
     this.#tui.requestRender();
   }
@@ -105,15 +105,15 @@ export class Screen {
     return isAnswer ? 'Enter answers the question' : 'Send or clear your message to answer';
   }
 
-  #doing(): string {
+  #describeWork(): string {
     if (this.#stopping) return 'Stopping';
     return this.#behind
-      ? `Queued while claw works on ${inert(this.#behind)} · Esc withdraws`
+      ? `Queued while claw works on ${replaceControls(this.#behind)} · Esc withdraws`
       : 'Working · Esc stops';
   }
 
   #isBusy(): boolean {
-    return this.#session.waiting.length > 0;
+    return this.#client.waiting.length > 0;
   }
 
   /** Returns whether the key is used up. The rest go to the editor. */
@@ -121,7 +121,7 @@ export class Screen {
     const empty = this.#editor.getText() === '';
     const armed = this.#quitArmed;
     this.#quitArmed = false;
-    this.#session.touch();
+    this.#client.touch();
     if (empty) this.#answering = this.#questions.lastWord;
 
     if (matchesKey(data, 'ctrl+c')) {
@@ -148,14 +148,19 @@ export class Screen {
     else {
       this.transcript.said(text);
       const { reply } = this.#say({ text, question });
-      // It was not taken, so the next one should be.
-      if (isAnswer && !question) void reply.then(() => (this.#questions.repeat(), this.refresh()));
+      // That answer did not count, so the question is shown again for the next one.
+      if (isAnswer && !question) void reply.then(() => this.#repeatQuestion());
     }
     this.refresh();
   }
 
-  #say(words: Words): ReturnType<Session['say']> {
-    const said = this.#session.say(words);
+  #repeatQuestion(): void {
+    this.#questions.repeat();
+    this.refresh();
+  }
+
+  #say(words: MessageText): ReturnType<TerminalClient['say']> {
+    const said = this.#client.say(words);
     this.#replies.add(said.reply);
     void said.reply.then(() => this.#replies.delete(said.reply));
     return said;
@@ -166,10 +171,10 @@ export class Screen {
     if (!this.#isBusy() || this.#stopping) return;
     this.#stopping = true;
     if (this.transcript.isLive) this.#say({ text: '/stop' });
-    else this.#session.cancel();
+    else this.#client.cancel();
   }
 
-  #hear(event: TerminalEvent): void {
+  #takeEvent(event: TerminalEvent): void {
     if (event.type === 'attached')
       this.#questions.settle(undefined, () => this.transcript.note(QUESTION_LOST, bad));
     else if (event.type === 'queued') this.#behind = event.behind;
@@ -207,20 +212,20 @@ export class Screen {
     this.ask({ approval: question, show, choices: this.#choices(question.choices) });
   }
 
-  #choices(buttons: Button[]): Question['choices'] {
+  #choices(buttons: Button[]): QueuedQuestion['choices'] {
     return buttons.map(({ label, reply }) => ({ label, pick: () => this.#say({ text: reply }).reply }));
   }
 
   /** With a gateway the work goes on. Without one it would only hang half done, so it is stopped. */
   async #leave(): Promise<void> {
     const busy = this.#isBusy();
-    const goesOn = this.#session.withGateway;
+    const goesOn = this.#client.withGateway;
     const isAsked = goesOn && this.#questions.current?.approval;
     if (!goesOn && busy) {
-      this.#session.cancel();
-      await briefly(STOP_WAIT_MS, () => Promise.all(this.#replies));
+      this.#client.cancel();
+      await briefly(MAX_STOP_WAIT_MS, () => Promise.all(this.#replies));
     }
-    await this.#session.close();
+    await this.#client.close();
     if (isAsked)
       this.transcript.note('The question stays open in your chat app, the web app and any other terminal.');
     if (!busy) return;

@@ -1,9 +1,9 @@
 import { oneLine } from '@claw/core/lib';
 import { type Component, Loader, truncateToWidth, type TUI } from '@earendil-works/pi-tui';
-import { inert } from '../text.ts';
+import { replaceControls } from '../text.ts';
 import { accent, dim } from './theme.ts';
 
-export interface State {
+export interface StatusState {
   /** Text beside the spinner. */
   busy?: string;
   /** Text in its place. */
@@ -12,16 +12,16 @@ export interface State {
 }
 
 /** The lines right above the input. There is always one, so that the input does not jump. */
-export class Status implements Component {
+export class StatusLine implements Component {
   readonly #spinner: Loader;
-  #state: State = { queued: [] };
+  #state: StatusState = { queued: [] };
 
   constructor(tui: TUI) {
     this.#spinner = new Loader(tui, accent, dim, '');
     this.#spinner.stop();
   }
 
-  set(state: State): void {
+  set(state: StatusState): void {
     const before = this.#state.busy;
     this.#state = state;
     if (state.busy === before) return;
@@ -33,7 +33,7 @@ export class Status implements Component {
   render(width: number): readonly string[] {
     const { busy, hint = '', queued } = this.#state;
     const lines = [
-      ...queued.map((text) => dim(`  Queued: ${inert(oneLine(text, 200))}`)),
+      ...queued.map((text) => dim(`  Queued: ${replaceControls(oneLine(text, 200))}`)),
       // The spinner puts a blank line and a margin before itself.
       busy ? this.#spinner.render(1000).at(-1)!.trim() : dim(`  ${hint}`),
     ];

@@ -1,24 +1,24 @@
 import type { Activity, OpenQuestion, Piece } from '@claw/core';
 import { clip, plural } from '@claw/core/lib';
+import { attachmentLines } from '@claw/core/lib/requests';
 import { type Component, Container, Spacer } from '@earendil-works/pi-tui';
-import type { Opening } from '../protocol.ts';
-import { attached } from '../text.ts';
-import { Marked, Prose } from './blocks.ts';
+import type { ChatStartup } from '../protocol.ts';
+import { MarkedText, MarkdownBlock } from './blocks.ts';
 import { accent, bad, bold, dim, good, notable, type Style } from './theme.ts';
 
-const ECHOED_LINES = 12;
+const MAX_ECHOED_LINES = 12;
 
 interface LiveTurn {
   id: string;
   ended?: boolean;
   /** The text being written. Once `spent`, it stays only if tools follow it. */
-  draft?: { prose: Prose; entry: Container; spent?: boolean };
+  draft?: { block: MarkdownBlock; entry: Container; spent?: boolean };
   /** The lines of the tools that are running. */
-  tools: Map<string, Marked>;
+  tools: Map<string, MarkedText>;
 }
 
 /** What has been said and done, above the input. */
-export class Transcript extends Container {
+export class TranscriptView extends Container {
   #turn?: LiveTurn;
   #lastTools?: Container;
   readonly #recapped = new Map<string, Container>();
@@ -33,23 +33,25 @@ export class Transcript extends Container {
     return !!this.#turn?.ended;
   }
 
-  recap(recent: Opening['recent']): void {
+  recap(recent: ChatStartup['recent']): void {
     for (const { said, reply } of recent) {
-      this.#add(new Marked(dim('›'), said, dim));
-      if (reply) this.#recapped.set(reply, this.#add(new Prose(reply, dim)));
+      this.#add(new MarkedText(dim('›'), said, dim));
+      if (reply) this.#recapped.set(reply, this.#add(new MarkdownBlock(reply, dim)));
       else this.note('No reply yet.');
     }
   }
 
   said(text: string): void {
     const lines = text.split('\n');
-    const more = lines.length - ECHOED_LINES;
-    const start = clip(lines.slice(0, ECHOED_LINES).join('\n'), 2000);
-    this.#add(new Marked(accent('›'), more > 0 ? `${start}\n… ${plural(more, 'more line')}` : start, bold));
+    const more = lines.length - MAX_ECHOED_LINES;
+    const start = clip(lines.slice(0, MAX_ECHOED_LINES).join('\n'), 2000);
+    this.#add(
+      new MarkedText(accent('›'), more > 0 ? `${start}\n… ${plural(more, 'more line')}` : start, bold),
+    );
   }
 
   note(text: string, style: Style = dim): void {
-    this.#add(new Marked(' ', text, style));
+    this.#add(new MarkedText(' ', text, style));
   }
 
   progress(id: string, activity: Activity): void {
@@ -77,20 +79,20 @@ export class Transcript extends Container {
       this.note('While you were away', notable);
     }
     const style = ending === 'stopped' ? dim : ending && ending !== 'answered' ? bad : undefined;
-    if (text) this.#add(new Prose(text, style));
-    for (const line of attached(piece)) this.note(line, accent);
+    if (text) this.#add(new MarkdownBlock(text, style));
+    for (const line of attachmentLines(piece)) this.note(line, accent);
   }
 
   question(question: OpenQuestion): void {
-    this.#add(new Prose(question.text));
-    for (const line of attached(question)) this.note(line, accent);
+    this.#add(new MarkdownBlock(question.text));
+    for (const line of attachmentLines(question)) this.note(line, accent);
   }
 
   #write(turn: LiveTurn, delta: string): void {
-    if (turn.draft && !turn.draft.spent) return turn.draft.prose.append(delta);
+    if (turn.draft && !turn.draft.spent) return turn.draft.block.append(delta);
     if (turn.draft) this.removeChild(turn.draft.entry);
-    const prose = new Prose(delta);
-    turn.draft = delta.trim() === '' ? undefined : { prose, entry: this.#add(prose) };
+    const block = new MarkdownBlock(delta);
+    turn.draft = delta.trim() === '' ? undefined : { block, entry: this.#add(block) };
   }
 
   #tool(turn: LiveTurn, { id, line, state }: Activity & { type: 'tool' }): void {
@@ -99,7 +101,7 @@ export class Transcript extends Container {
       turn.tools.get(id)?.setMark(state === 'done' ? good('✓') : bad('✗'));
       return void turn.tools.delete(id);
     }
-    const shown = new Marked(notable('•'), line, dim);
+    const shown = new MarkedText(notable('•'), line, dim);
     turn.tools.set(id, shown);
     if (!this.#lastTools || this.children.at(-1) !== this.#lastTools) this.#lastTools = this.#add(shown);
     else this.#lastTools.addChild(shown);

@@ -2,29 +2,29 @@ import type { CliRun, Piece } from '@claw/core';
 import { briefly } from '@claw/core/lib';
 import {
   type AttachParams,
-  newChat,
-  type Said,
+  newTerminalAddress,
+  type TerminalMessage,
   type SayParams,
-  type Seat,
+  type TerminalIdentity,
   type TerminalEvent,
-  type Words,
+  type MessageText,
 } from './protocol.ts';
 
-/** It passes only if the home changes hands in the moment of leaving. */
-const DETACH_WAIT_MS = 2000;
-const TOUCH_MS = 10_000;
+/** The wait runs out only if the home changes hands at the moment of leaving. */
+const MAX_DETACH_WAIT_MS = 2000;
+const MIN_TOUCH_INTERVAL_MS = 10_000;
 
-export type Run = CliRun<{ agent: string }>;
+export type ChatCommandRun = CliRun<{ agent: string }>;
 
 /** A terminal's side of the channel. It follows the home from holder to holder, and loses no message. */
-export class Session {
+export class TerminalClient {
   /** Rejects if the home cannot be reached or cannot store a message. */
   readonly failed: Promise<never>;
   /** The holder is the gateway, so turns outlive this process. */
   withGateway = false;
-  readonly #run: Run;
-  readonly #seat: Seat;
-  readonly #waiting = new Map<string, { message: Said; resolve(reply: Piece): void }>();
+  readonly #run: ChatCommandRun;
+  readonly #identity: TerminalIdentity;
+  readonly #waiting = new Map<string, { message: TerminalMessage; resolve(reply: Piece): void }>();
   readonly #shown = new Set<string | undefined>();
   readonly #detach = new AbortController();
   readonly #fail: (error: unknown) => void;
@@ -34,9 +34,12 @@ export class Session {
   #count = 0;
   #touchedAt = 0;
 
-  constructor(run: Run, attended: boolean) {
+  constructor(run: ChatCommandRun, attended: boolean) {
     this.#run = run;
-    this.#seat = { chat: newChat(), local: { agent: run.options.agent, folder: run.cwd, attended } };
+    this.#identity = {
+      chat: newTerminalAddress(),
+      local: { agent: run.options.agent, folder: run.cwd, attended },
+    };
     ({ promise: this.failed, reject: this.#fail } = Promise.withResolvers<never>());
     this.failed.catch(() => undefined);
   }
@@ -47,11 +50,11 @@ export class Session {
   }
 
   /** Passes each event to `listener` once, until `close`. */
-  attach(listener: (event: TerminalEvent) => void, manner: Pick<AttachParams, 'muted' | 'stays'>): void {
+  attach(listener: (event: TerminalEvent) => void, options: Pick<AttachParams, 'muted' | 'stays'>): void {
     const waiting = this.#waiting;
     const params: AttachParams = {
-      ...this.#seat,
-      ...manner,
+      ...this.#identity,
+      ...options,
       // It is read again whenever the call is repeated for a new holder.
       get waiting() {
         return Array.from(waiting.values(), ({ message }) => message);
@@ -63,31 +66,31 @@ export class Session {
       .catch(this.#fail);
   }
 
-  say(words: Words): { id: string; reply: Promise<Piece> } {
+  say(words: MessageText): { id: string; reply: Promise<Piece> } {
     const message = { ...words, id: String(++this.#count) };
     const { promise: reply, resolve } = Promise.withResolvers<Piece>();
     this.#waiting.set(message.id, { message, resolve });
-    this.#call('terminal.say', { ...this.#seat, message } satisfies SayParams);
+    this.#call('terminal.say', { ...this.#identity, message } satisfies SayParams);
     return { id: message.id, reply };
   }
 
   /** Lets the holder know that the owner is at this terminal. */
   touch(): void {
-    if (Math.abs(Date.now() - this.#touchedAt) < TOUCH_MS) return;
+    if (Math.abs(Date.now() - this.#touchedAt) < MIN_TOUCH_INTERVAL_MS) return;
     this.#touchedAt = Date.now();
-    this.#call('terminal.touch', { chat: this.#seat.chat });
+    this.#call('terminal.touch', { chat: this.#identity.chat });
   }
 
   /** Stops or withdraws every message that has no reply yet. The newest goes first, so that none starts. */
   cancel(): void {
-    this.#call('terminal.cancel', { chat: this.#seat.chat, ids: this.waiting.toReversed() });
+    this.#call('terminal.cancel', { chat: this.#identity.chat, ids: this.waiting.toReversed() });
   }
 
   /** Resolves once the holder has all that was said, and the listener all that was sent. */
   async close(): Promise<void> {
-    this.#call('terminal.detach', { chat: this.#seat.chat });
+    this.#call('terminal.detach', { chat: this.#identity.chat });
     await this.#calls;
-    await briefly(DETACH_WAIT_MS, () => this.#attached);
+    await briefly(MAX_DETACH_WAIT_MS, () => this.#attached);
     this.#detach.abort();
   }
 
@@ -96,7 +99,7 @@ export class Session {
   }
 
   #receive(event: TerminalEvent, listener: (event: TerminalEvent) => void): void {
-    if (event.type === 'attached') this.withGateway = event.role === 'gateway';
+    if (event.type === 'attached') this.withGateway = event.withGateway;
     if (event.type !== 'piece') return listener(event);
 
     const { piece, messages } = event;

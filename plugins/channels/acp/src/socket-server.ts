@@ -1,13 +1,19 @@
-import type { EventEmitter } from 'node:events';
 import type { Socket } from 'node:net';
 import { agent, type PromptRequest, type PromptResponse } from '@agentclientprotocol/sdk';
 import type { History, Host, Inbox, Receipt, Schema } from '@claw/core';
 import { externalInput } from '@claw/core/lib/conversation';
-import { failure, introduction, invalid, streamOf, untilAnswered } from './wire.ts';
+import {
+  toRequestError,
+  initializeResponse,
+  invalidParams,
+  toMessageStream,
+  keepOpenUntilAnswered,
+} from './wire.ts';
 
+/** @limit The size of one line on the private ACP socket. A longer one ends the connection. */
 const MAX_MESSAGE_BYTES = 1024 * 1024;
 
-const closed = (required: string[], properties: object): Schema => ({
+const strictObject = (required: string[], properties: object): Schema => ({
   type: 'object',
   additionalProperties: false,
   required,
@@ -15,20 +21,20 @@ const closed = (required: string[], properties: object): Schema => ({
 });
 const label = { type: 'string', minLength: 1, maxLength: 256 };
 const payload = { source: label, evidence: { type: 'array' }, provenance: { type: 'object' } };
-const PAYLOAD = closed([], payload);
-const ENQUEUE = closed(['sessionId', 'messageId', 'instruction', 'source'], {
+const PAYLOAD = strictObject([], payload);
+const ENQUEUE = strictObject(['sessionId', 'messageId', 'instruction', 'source'], {
   sessionId: label,
   messageId: label,
   instruction: { type: 'string', pattern: String.raw`\S` },
   ...payload,
 });
-const STATUS = closed(['sessionId'], {
+const STATUS = strictObject(['sessionId'], {
   sessionId: label,
   messageId: label,
   limit: { type: 'integer', minimum: 1, maximum: 1000, default: 50 },
 });
 
-interface Message {
+interface EnqueueParams {
   sessionId: string;
   messageId: string;
   instruction: string;
@@ -43,60 +49,61 @@ interface StatusQuery {
   limit: number;
 }
 
-export interface IntakeParts {
+export interface SocketServices {
   host: Host;
   inbox: Inbox;
   history: History;
-  /** Emits the id of each input that ends. */
-  endings: EventEmitter;
 }
 
 /** Serves one peer of the private socket, until it goes. */
-export function serveIntake(socket: Socket, parts: IntakeParts): Promise<void> {
-  const intake = new Intake(parts);
+export function serveSocketPeer(socket: Socket, services: SocketServices): Promise<void> {
+  const peer = new SocketPeer(services);
   return agent({ name: 'claw' })
     .onRequest('initialize', () =>
-      introduction(parts.host, { loadSession: true, _meta: { claw: { enqueue: 1, inbox_status: 1 } } }),
+      initializeResponse(services.host, {
+        loadSession: true,
+        _meta: { claw: { enqueue: 1, inbox_status: 1 } },
+      }),
     )
     .onRequest('session/new', () => {
-      throw invalid('This socket makes no sessions. Load "agent:main", or use `claw acp` for an editor.');
+      throw invalidParams(
+        'This socket makes no sessions. Load "agent:main", or use `claw acp` for an editor.',
+      );
     })
-    .onRequest('session/load', ({ params }) => intake.load(params.sessionId, params.mcpServers))
-    .onRequest('session/prompt', ({ params, signal }) => intake.prompt(params, signal))
-    .onNotification('session/cancel', ({ params }) => intake.stopWaiting(params.sessionId))
-    .onRequest('_claw/enqueue', intake.parser<Message>(ENQUEUE), ({ params }) => intake.enqueue(params))
-    .onRequest('_claw/inbox_status', intake.parser<StatusQuery>(STATUS), ({ params }) =>
-      intake.status(params),
-    )
-    .connect(untilAnswered(streamOf(socket, socket, MAX_MESSAGE_BYTES))).closed;
+    .onRequest('session/load', ({ params }) => peer.load(params.sessionId, params.mcpServers))
+    .onRequest('session/prompt', ({ params, signal }) => peer.prompt(params, signal))
+    .onNotification('session/cancel', ({ params }) => peer.stopWaiting(params.sessionId))
+    .onRequest('_claw/enqueue', peer.parser<EnqueueParams>(ENQUEUE), ({ params }) => peer.enqueue(params))
+    .onRequest('_claw/inbox_status', peer.parser<StatusQuery>(STATUS), ({ params }) => peer.status(params))
+    .connect(keepOpenUntilAnswered(toMessageStream(socket, socket, MAX_MESSAGE_BYTES))).closed;
 }
 
 /** A peer reaches one conversation of each agent, and no input or receipt of any other. */
-class Intake {
-  readonly #parts: IntakeParts;
+class SocketPeer {
+  readonly #services: SocketServices;
   /** What ends the wait of each session's prompt. */
   readonly #waiting = new Map<string, () => void>();
 
-  constructor(parts: IntakeParts) {
-    this.#parts = parts;
+  constructor(services: SocketServices) {
+    this.#services = services;
   }
 
   parser<Params>(schema: Schema): (params: unknown) => Params {
     return (params) => {
-      const problems = this.#parts.host.validate(schema, params);
-      if (problems.length > 0) throw invalid(`${problems.join('; ')}.`);
+      const problems = this.#services.host.validate(schema, params);
+      if (problems.length > 0) throw invalidParams(`${problems.join('; ')}.`);
       return params as Params;
     };
   }
 
   load(sessionId: string, mcpServers: unknown[]): object {
-    if (mcpServers.length > 0) throw invalid('This socket starts no MCP servers.');
+    if (mcpServers.length > 0) throw invalidParams('This socket starts no MCP servers.');
     this.#conversation(sessionId);
     return {};
   }
 
-  enqueue({ sessionId, messageId, instruction, source, evidence, provenance }: Message): object {
-    const { host, inbox } = this.#parts;
+  enqueue({ sessionId, messageId, instruction, source, evidence, provenance }: EnqueueParams): object {
+    const { host, inbox } = this.#services;
     const input = {
       id: this.#inputId(sessionId, messageId),
       conversation: this.#conversation(sessionId),
@@ -104,17 +111,19 @@ class Intake {
     };
     const earlier = inbox.receipt(input.id)?.input;
     if (earlier && host.redact(earlier.text) !== host.redact(input.text))
-      throw invalid(`"${messageId}" was accepted with other content. Give this message an id of its own.`);
+      throw invalidParams(
+        `"${messageId}" was accepted with other content. Give this message an id of its own.`,
+      );
     try {
       const status = inbox.accept(input) ? 'queued' : 'duplicate';
       return { sessionId, messageId, status, state: inbox.receipt(input.id)!.status };
     } catch (error) {
-      throw failure(error);
+      throw toRequestError(error);
     }
   }
 
   status({ sessionId, messageId, limit }: StatusQuery): object {
-    const { inbox } = this.#parts;
+    const { inbox } = this.#services;
     if (messageId === undefined) {
       const receipts = inbox.receipts({ conversation: this.#conversation(sessionId), limit });
       return { sessionId, messages: receipts.filter(({ input }) => input.kind === 'message').map(summary) };
@@ -128,32 +137,32 @@ class Intake {
 
   /** Waits for the turn, and returns only what names it. */
   async prompt({ sessionId, prompt, _meta }: PromptRequest, signal: AbortSignal): Promise<PromptResponse> {
-    const { inbox, endings } = this.#parts;
+    const { inbox } = this.#services;
     if (this.#waiting.has(sessionId))
-      throw invalid('A prompt is pending here. Wait for it, or use _claw/enqueue.');
+      throw invalidParams('A prompt is pending here. Wait for it, or use _claw/enqueue.');
     const texts = prompt.map((block) => {
       if (block.type === 'text') return block.text;
-      throw invalid('This socket takes only text.');
+      throw invalidParams('This socket takes only text.');
     });
     const messageId = crypto.randomUUID();
     const data = this.parser<object>(PAYLOAD)(_meta?.claw ?? {});
     const message = { source: 'ACP', ...data, sessionId, messageId, instruction: texts.join('\n') };
-    this.enqueue(this.parser<Message>(ENQUEUE)(message));
+    this.enqueue(this.parser<EnqueueParams>(ENQUEUE)(message));
 
     const id = this.#inputId(sessionId, messageId);
-    const { promise: over, resolve } = Promise.withResolvers<void>();
+    const { promise: cancelled, resolve } = Promise.withResolvers<void>();
     this.#waiting.set(sessionId, resolve);
     signal.addEventListener('abort', () => resolve());
-    endings.once(id, resolve);
-    await over;
-    endings.off(id, resolve);
+    await Promise.race([inbox.ended(id), cancelled]);
     this.#waiting.delete(sessionId);
     signal.throwIfAborted();
 
     const { status } = inbox.receipt(id)!;
     const claw = { messageId, state: status };
     if (status === 'failed' || status === 'interrupted')
-      throw Object.assign(failure('The turn did not succeed. `claw receipts` says why.'), { data: claw });
+      throw Object.assign(toRequestError('The turn did not succeed. `claw receipts` says why.'), {
+        data: claw,
+      });
     return { stopReason: status === 'answered' ? 'end_turn' : 'cancelled', _meta: { claw } };
   }
 
@@ -164,14 +173,14 @@ class Intake {
 
   /** The peer can read the replies, so the conversation is a shared one: it has nothing of the owner's. */
   #conversation(sessionId: string): string {
-    const { host, history } = this.#parts;
+    const { host, history } = this.#services;
     const name = host.agents().find((each) => sessionId === `agent:${each}`);
     if (!name)
-      throw invalid('There is no such session. Its id is "agent:" and a name, such as "agent:main".');
+      throw invalidParams('There is no such session. Its id is "agent:" and a name, such as "agent:main".');
     return history.open({ id: `${name}/acp`, agent: name, audience: 'shared' }).id;
   }
 
-  /** No channel's ids have a colon. */
+  /** The colon keeps these apart from the ids of every channel, which have none. */
   #inputId(sessionId: string, messageId: string): string {
     return `${this.#conversation(sessionId)}:${encodeURIComponent(messageId.toWellFormed())}`;
   }

@@ -1,7 +1,8 @@
 import { constants, openSync, readSync } from 'node:fs';
 import type { OpenQuestion } from '@claw/core';
 import { answerIn } from '@claw/core/lib/conversation';
-import { inert, spelledOut } from './text.ts';
+import { textWithAttachments } from '@claw/core/lib/requests';
+import { replaceControls } from './text.ts';
 
 interface Asked {
   question: OpenQuestion;
@@ -11,16 +12,16 @@ interface Asked {
 }
 
 /** Asks at the controlling terminal, which is there even when stdin is a pipe. Questions are put one at a time. */
-export class Prompt {
+export class QuestionPrompt {
   readonly #keyboard: number;
   #queue: Asked[] = [];
   #state: 'unread' | 'reading' | 'ended' = 'unread';
 
   /** Nothing, unless a person can both see a question and answer it. */
-  static open(): Prompt | undefined {
+  static open(): QuestionPrompt | undefined {
     try {
       const flags = constants.O_RDONLY | constants.O_NONBLOCK;
-      return process.stderr.isTTY ? new Prompt(openSync('/dev/tty', flags)) : undefined;
+      return process.stderr.isTTY ? new QuestionPrompt(openSync('/dev/tty', flags)) : undefined;
     } catch {
       return undefined;
     }
@@ -31,7 +32,7 @@ export class Prompt {
   }
 
   add(question: OpenQuestion, answer: Asked['answer']): void {
-    if (this.#queue.push({ question, answer }) === 1) this.#put();
+    if (this.#queue.push({ question, answer }) === 1) this.#showNext();
   }
 
   /** Ends a question, or without a code all of them, with a line about the one that is on the screen. */
@@ -39,20 +40,20 @@ export class Prompt {
     const [current] = this.#queue;
     this.#queue = this.#queue.filter(({ question }) => code !== undefined && question.code !== code);
     if (!current || this.#queue[0] === current) return;
-    process.stderr.write(`${current.answered ? '' : '\n'}${inert(text)}\n`);
-    this.#put();
+    process.stderr.write(`${current.answered ? '' : '\n'}${replaceControls(text)}\n`);
+    this.#showNext();
   }
 
-  #put(): void {
+  #showNext(): void {
     const [current] = this.#queue;
     if (!current) return;
     if (this.#state === 'unread') this.#listen();
-    process.stderr.write(`${inert(spelledOut(current.question))}\n`);
-    this.#offer(current);
-    if (this.#state === 'ended') this.#hear('no');
+    process.stderr.write(`${replaceControls(textWithAttachments(current.question, '\n'))}\n`);
+    this.#showChoices(current);
+    if (this.#state === 'ended') this.#takeLine('no');
   }
 
-  #offer({ question }: Asked): void {
+  #showChoices({ question }: Asked): void {
     process.stderr.write(
       `${question.choices.map(({ label }, index) => `${index + 1} ${label}`).join('  ')} > `,
     );
@@ -65,10 +66,10 @@ export class Prompt {
     this.#dropTypedAhead();
     this.#state = 'reading';
     createInterface(new ReadStream(this.#keyboard))
-      .on('line', (line) => this.#hear(line))
+      .on('line', (line) => this.#takeLine(line))
       .on('close', () => {
         this.#state = 'ended';
-        this.#hear('no');
+        this.#takeLine('no');
       });
   }
 
@@ -81,12 +82,12 @@ export class Prompt {
     }
   }
 
-  #hear(line: string): void {
+  #takeLine(line: string): void {
     const [current] = this.#queue;
     if (!current || current.answered) return;
     const { choices } = current.question;
     const choice = choices[Number(line) - 1] ?? choices.find(({ answer }) => answer === answerIn(line));
-    if (!choice) return this.#offer(current);
+    if (!choice) return this.#showChoices(current);
     current.answered = true;
     current.answer(choice.reply);
   }
