@@ -87,12 +87,12 @@ export async function startGitServer(password) {
 }
 
 /** The real plugins in this process, for a user with an empty home folder. The test plays the owner. */
-export async function startShell({ config = {}, env = () => ({}), home } = {}) {
+export async function startShell({ config = {}, env = () => ({}), home, more = [] } = {}) {
   const userHome = tempDir();
   for (const [name, value] of Object.entries({ HOME: userHome, ...env(userHome) })) vi.stubEnv(name, value);
   onTestFinished(() => vi.unstubAllEnvs());
 
-  const plugins = ['sandbox', 'tool-shell'].map((name) => bundledPlugin(name));
+  const plugins = ['sandbox', 'tool-shell', ...more].map((name) => bundledPlugin(name));
   const claw = await startClaw({ plugins, config, home });
   const [sent, questions, answers] = [[], [], []];
   (await claw.kernel.find('outbox')).attach(

@@ -56,13 +56,13 @@ export class AutorunGuard {
       const run: GuardedRun = { ...watched, area: findWritableArea(watched.actor), disabled: [] };
       if (this.#runs.size === 0) this.#baseline = { accepted: {}, copies: {}, instructions: {} };
       try {
-        await this.#look({ noted: run.area }, () => this.#runs.add(run));
+        await this.#scan({ noted: run.area }, () => this.#runs.add(run));
       } catch (error) {
         this.#runs.delete(run);
         throw error;
       }
       return async () => {
-        await this.#enqueue(() => this.#look({ ended: true }, () => this.#runs.delete(run)));
+        await this.#enqueue(() => this.#scan({ ended: true }, () => this.#runs.delete(run)));
         return run.disabled.flatMap(({ path, keptAs, restored }) =>
           keptAs && !restored ? fromBytePath(path) : [],
         );
@@ -71,22 +71,22 @@ export class AutorunGuard {
   }
 
   /** Inspects all that commands have done so far. While any runs, it returns the instructions that it saw. */
-  settle(): Promise<AutorunBaseline['instructions']> {
+  scanNow(): Promise<AutorunBaseline['instructions']> {
     return this.#enqueue(async () => {
       await this.#recover();
       if (this.#runs.size === 0) return {};
-      await this.#look();
+      await this.#scan();
       return { ...this.#baseline.instructions };
     });
   }
 
   /** A file tool's change has passed the write rules, so until the result is called, that file is not judged. */
   async allow(path: string): Promise<() => Promise<void>> {
-    await this.settle();
+    await this.scanNow();
     const approval = { path: toBytePath(path) };
     this.#approved.add(approval);
     return async () => {
-      await this.settle().finally(() => this.#approved.delete(approval));
+      await this.scanNow().finally(() => this.#approved.delete(approval));
     };
   }
 
@@ -108,7 +108,7 @@ export class AutorunGuard {
   }
 
   /** `changeRuns` is called between the inspection and the record of it. */
-  async #look(scope: Pick<ScanScope, 'noted' | 'ended'> = {}, changeRuns?: () => void): Promise<void> {
+  async #scan(scope: Pick<ScanScope, 'noted' | 'ended'> = {}, changeRuns?: () => void): Promise<void> {
     const started = performance.now();
     const dataDir = this.#ctx.dataDir();
     const judged = Array.from(this.#runs, ({ area }) => area);
@@ -122,7 +122,7 @@ export class AutorunGuard {
     for (const release of releases) release();
     const runs = [...this.#runs];
     changeRuns?.();
-    this.#keepLooking(outcome.repositories, performance.now() - started);
+    this.#keepScanning(outcome.repositories, performance.now() - started);
 
     new UnapprovedInstructions(dataDir).note(outcome.instructions);
     this.#report(outcome.disabled, runs);
@@ -154,11 +154,11 @@ export class AutorunGuard {
   }
 
   /** An editor runs `git status` all the time, so a change to git's settings does not wait for the next look. */
-  #keepLooking(repositories: string[], workMs: number): void {
+  #keepScanning(repositories: string[], workMs: number): void {
     clearTimeout(this.#timer);
     const running = this.#runs.size > 0;
     if (running)
-      this.#timer = setTimeout(() => this.#lookSoon(), Math.max(PAUSE_MS, workMs * PAUSE_PER_WORK));
+      this.#timer = setTimeout(() => this.#scanSoon(), Math.max(PAUSE_MS, workMs * PAUSE_PER_WORK));
 
     const areas = Array.from(this.#runs, ({ area }) => area);
     const wanted = repositories
@@ -171,11 +171,11 @@ export class AutorunGuard {
     for (const git of wanted.filter((each) => !this.#watchers.has(each))) {
       try {
         const watcher = watch(fromBytePath(git), { persistent: false }, (_event, name) => {
-          if (/^(config(\.worktree)?|commondir)$/i.test(name ?? '')) this.#lookSoon();
+          if (/^(config(\.worktree)?|commondir)$/i.test(name ?? '')) this.#scanSoon();
         });
         this.#watchers.set(
           git,
-          watcher.on('error', () => this.#lookSoon()),
+          watcher.on('error', () => this.#scanSoon()),
         );
       } catch {
         // The system has no more watches to give, and the timer remains.
@@ -183,12 +183,12 @@ export class AutorunGuard {
     }
   }
 
-  #lookSoon(): void {
+  #scanSoon(): void {
     if (this.#due) return;
     this.#due = true;
     this.#enqueue(async () => {
       this.#due = false;
-      if (this.#runs.size > 0) await this.#look();
+      if (this.#runs.size > 0) await this.#scan();
     }).catch((error: unknown) => this.#ctx.log.warn(messageOf(error)));
   }
 }

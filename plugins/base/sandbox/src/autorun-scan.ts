@@ -73,7 +73,7 @@ export async function scanForAutorun(
   const inspection = new AutorunScan(baseline, scope);
   using opened = new DisposableStack();
   let scan = await tree.scan(inspection.areas, opened);
-  while (inspection.lift(scan.tooDeep)) scan = await tree.scan(inspection.areas, opened);
+  while (inspection.liftDeepFolders(scan.tooDeep)) scan = await tree.scan(inspection.areas, opened);
   return inspection.run(scan.autorunNames);
 }
 
@@ -104,7 +104,7 @@ class AutorunScan {
   }
 
   /** Brings up the folders that lie too deep to be looked into. Returns whether there were any. */
-  lift(folders: string[]): boolean {
+  liftDeepFolders(folders: string[]): boolean {
     const lifted = folders
       .filter((path) => this.#isJudged(path))
       .filter((path) => {
@@ -123,12 +123,10 @@ class AutorunScan {
     const path = resolvePath(folder, way, (link, target) => {
       // From another folder, the same link may lead to where nothing is inspected.
       const end = resolvePath(dirname(link), target);
-      const [inside, exactly] = [[], [end]].map((more) => ({
-        digest: computeDigest('link', basename(link), target, ...more),
-        harmless: false,
-      })) as [FilePart, FilePart];
+      const inside = { digest: computeDigest('link', basename(link), target), harmless: false };
+      const exactly = { digest: computeDigest('link', basename(link), target, end), harmless: false };
       const part = end && isInsideAny(this.#roots, end) ? inside : exactly;
-      if (this.#refused(link, [part]).length > 0) return !this.#setAside(link);
+      if (this.#findRefused(link, [part]).length > 0) return !this.#setAside(link);
       this.#accept(link, [inside, exactly], { target });
       return true;
     });
@@ -150,9 +148,9 @@ class AutorunScan {
     if (!this.#isJudged(path) && kind.is === 'settings') this.#baseline.accepted[presence] = true;
     const wasThere = !!this.#baseline.accepted[presence];
     const parts = splitIntoParts(found, kind, { isInspected, wasThere, standIns: this.#scope.standIns });
-    const refused = this.#refused(path, parts);
+    const refused = this.#findRefused(path, parts);
     if (refused.length === 0) {
-      this.#accept(path, parts, this.#unshared(found));
+      this.#accept(path, parts, this.#breakHardLinks(found));
       return path;
     }
     // What was put back is judged too, since a path in it may lead elsewhere by now.
@@ -169,7 +167,7 @@ class AutorunScan {
     return text !== undefined && !kind.when.test(text);
   }
 
-  #refused(path: string, parts: FilePart[]): FilePart[] {
+  #findRefused(path: string, parts: FilePart[]): FilePart[] {
     if (!this.#isJudged(path)) return [];
     return parts.filter(({ harmless, digest }) => !harmless && !this.#baseline.accepted[digest]);
   }
@@ -181,7 +179,7 @@ class AutorunScan {
   }
 
   /** The owner's version, which is put back only once. */
-  #earlier(path: string): FileCopy | undefined {
+  #ownersVersion(path: string): FileCopy | undefined {
     return this.#outcome.disabled.some((each) => each.path === path)
       ? undefined
       : this.#baseline.copies[path];
@@ -191,7 +189,7 @@ class AutorunScan {
   #refuse({ path, stats, text }: FoundFile, refused: FilePart[]): boolean {
     const lines = refused.flatMap(({ line }) => line ?? []);
     if (text === undefined || lines.length < refused.length) return this.#setAside(path);
-    const earlier = this.#earlier(path);
+    const earlier = this.#ownersVersion(path);
     const mended = commentOutLines(text, lines, earlier && 'text' in earlier ? earlier.text : '');
     try {
       // Git may have saved another setting meanwhile, which must not be lost.
@@ -205,7 +203,7 @@ class AutorunScan {
   }
 
   #setAside(path: string): boolean {
-    const earlier = this.#earlier(path);
+    const earlier = this.#ownersVersion(path);
     const restored = !!earlier && !isSame(path, earlier);
     return this.#disable(path, () => {
       const keptAs = setAside(path);
@@ -225,7 +223,7 @@ class AutorunScan {
   }
 
   /** Under a second name, a file tool could change it later, and would not know to ask. */
-  #unshared({ path, stats, text }: Omit<FoundFile, 'entry'>): FileCopy | undefined {
+  #breakHardLinks({ path, stats, text }: Omit<FoundFile, 'entry'>): FileCopy | undefined {
     if (text === undefined) return undefined;
     const copy = { text, mode: stats.mode & 0o777, names: stats.nlink };
     const earlier = this.#baseline.copies[path];
@@ -244,7 +242,7 @@ class AutorunScan {
     const stats = real && tryStats(real);
     if (!stats || !isInsideAny(this.#roots, path)) return;
     const text = stats.nlink > 1 ? tryReadText(real) : undefined;
-    if (text !== undefined) this.#accept(real, [], this.#unshared({ path: real, stats, text }));
+    if (text !== undefined) this.#accept(real, [], this.#breakHardLinks({ path: real, stats, text }));
     const before = this.#baseline.instructions[path];
     const after = digestInstructions(tryReadText(real, MAX_INSTRUCTION_BYTES) ?? '');
     this.#baseline.instructions[path] = after;

@@ -83,7 +83,7 @@ export class AutorunFinder {
     for (const name of names.filter(isEditorWorkspace)) this.#visit(folder, name, EDITOR_TASK);
 
     if (has('.git')) {
-      const git = this.#behind(folder, '.git');
+      const git = this.#findGitFolder(folder, '.git');
       if (git) this.#inRepository(git, folder);
     }
     // Git takes any such folder for a bare repository, and `.git` files may lead to it.
@@ -93,7 +93,7 @@ export class AutorunFinder {
   }
 
   /** The folder at a name, or the one that a file of that name points to. */
-  #behind(folder: string, name: string): string | undefined {
+  #findGitFolder(folder: string, name: string): string | undefined {
     const path = this.#enter(folder, name);
     if (!path || tryStats(path)?.isDirectory()) return path;
     const pointer = this.#visit(folder, name, { is: 'pointer' });
@@ -104,7 +104,7 @@ export class AutorunFinder {
   }
 
   #inRepository(git: string, worktree: string): void {
-    const common = this.#behind(git, 'commondir') ?? git;
+    const common = this.#findGitFolder(git, 'commondir') ?? git;
     const xdg = toBytePath(process.env.XDG_CONFIG_HOME || '') || join(this.#home, '.config');
     const files = [
       [this.#home, '.gitconfig'],

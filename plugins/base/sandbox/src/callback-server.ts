@@ -5,7 +5,7 @@ import type { AddressInfo } from 'node:net';
 import type { Context } from '@claw/core';
 import { messageOf } from '@claw/core/lib';
 import { readUpTo } from '@claw/core/lib/http';
-import type { ApprovedCommand } from './confinement.ts';
+import type { ApprovedCommand } from './platform.ts';
 import type { Environment } from './launch.ts';
 import type manifest from './manifest.ts';
 

@@ -24,7 +24,7 @@ export interface KeyAndCertificate {
   cert: string;
 }
 
-/** Its dates do not depend on the clock, since it is kept. */
+/** The authority is kept on disk for good, so its dates do not depend on a clock that may be wrong. */
 export async function makeAuthority(): Promise<KeyAndCertificate> {
   const keys = await crypto.subtle.generateKey(ALGORITHM, true, ['sign', 'verify']);
   const certificate = await X509CertificateGenerator.createSelfSigned({

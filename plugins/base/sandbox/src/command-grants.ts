@@ -43,14 +43,8 @@ export function suggestCommandGrant(
 ): Grant | undefined {
   const [program, ...args] = splitPlainCommand(command) ?? [];
   if (!program || !programs.find(program)) return undefined;
-  if (
-    OPEN_ENDED.has(
-      basename(program)
-        .toLowerCase()
-        .replace(/[\d.]+$/, ''),
-    )
-  )
-    return undefined;
+  const withoutVersion = basename(program).replace(/[\d.]+$/, '');
+  if (OPEN_ENDED.has(withoutVersion.toLowerCase())) return undefined;
 
   const paths = args.map((word) => resolve(cwd, word.replaceAll(/['"]/g, '').replace(/^-[\w-]+=/, '')));
   if (paths.some((path) => existsSync(path) && !programs.isOwners(path))) return undefined;

@@ -1,39 +1,21 @@
 import { rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Actor, CommandSpec, Context, RunningCommand } from '@claw/core';
+import type { Context, RunningCommand } from '@claw/core';
 import { messageOf } from '@claw/core/lib';
 import { grantCommand } from '@claw/core/lib/rights';
 import { GuardedProxy } from '@claw/core/lib/proxy';
 import { loadCertificateAuthority } from './authority.ts';
 import { CallbackServer } from './callback-server.ts';
-import type { CommandLimits } from './command-limits.ts';
 import { DeveloperAccess, buildGitConfig } from './developer.ts';
 import { scrubEnvironment } from './environment.ts';
 import { NetworkGate } from './network-gate.ts';
 import { createInterceptor } from './interception.ts';
-import { type Environment, launchProcessGroup } from './launch.ts';
+import { launchProcessGroup } from './launch.ts';
 import type manifest from './manifest.ts';
-import type { SandboxPlatform } from './platform.ts';
-import type { OwnerPrograms } from './programs.ts';
+import type { ApprovedCommand, SandboxPlatform } from './platform.ts';
 import { listProjectFolders } from './repositories.ts';
 import type { ScratchSpace } from './scratch.ts';
 import { getBundlePath, loadTrustedRoots, writeTrustFiles } from './trusted-roots.ts';
-
-/** A command that may run. `actor.signal` is aborted when it is killed or has ended. */
-export interface ApprovedCommand extends Pick<
-  CommandSpec,
-  'command' | 'args' | 'env' | 'serve' | 'stdin' | 'stderrApart' | 'script'
-> {
-  actor: Actor;
-  cwd: string;
-  bash: string;
-  programs: OwnerPrograms;
-  closesHome?: boolean;
-  limits: CommandLimits;
-  secrets: Environment;
-  cleanup: AsyncDisposableStack;
-  kill(this: void): void;
-}
 
 /** Starts a command in the sandbox, with its own proxy, token and git settings. */
 export async function startInSandbox(
@@ -114,16 +96,11 @@ export async function startInSandbox(
       actor.signal,
     ),
     kill: approved.kill,
-    refusals: () => [
-      ...gate.refusals,
-      ...notes,
-      ...prepared
-        .unreachablePorts()
-        .slice(0, 3)
-        .map(
-          (port) =>
-            `Only this command can reach its port ${port}. To let later commands and the owner in, start it again after: ${grantCommand(turn.conversation.agent, { kind: 'port', value: String(port) })}`,
-        ),
-    ],
+    refusals: () => [...gate.refusals, ...notes, ...prepared.unreachablePorts().slice(0, 3).map(explainPort)],
   };
+
+  function explainPort(port: number): string {
+    const fix = grantCommand(turn.conversation.agent, { kind: 'port', value: String(port) });
+    return `Only this command can reach its port ${port}. To let later commands and the owner in, start it again after: ${fix}`;
+  }
 }

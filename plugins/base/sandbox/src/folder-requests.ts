@@ -9,7 +9,7 @@ import { isToolFolder } from './scratch.ts';
 
 /** @limit The folders that one command may ask for. */
 const MAX_QUESTIONS = 4;
-/** A command has its own. */
+/** A command has its own of each, so the owner is never asked for them. */
 const REPLACED = ['/dev', '/proc', '/sys', '/run', '/tmp'];
 const HOW_TO_ASK = 'To ask the owner for a real folder, name it in full or give it as `cwd`';
 
@@ -17,7 +17,7 @@ export interface FolderRequest {
   command: string;
   /** Real, unless it is in the stand-in for /tmp. */
   cwd: string;
-  /** It is one of the owner's, without which the command cannot start. */
+  /** `cwd` is one of the owner's folders, and the command cannot start without it. */
   needsCwd: boolean;
   write?: boolean;
 }

@@ -13,25 +13,28 @@ const BEHAVIOUR: Record<Rights['sandbox'], string | undefined> = {
 };
 
 export default function start(ctx: Context<typeof manifest>): void {
-  let watching: Promise<AutorunGuard> | undefined;
-  let loading: Promise<CommandRunner> | undefined;
+  let loadingGuard: Promise<AutorunGuard> | undefined;
+  let loadingRunner: Promise<CommandRunner> | undefined;
   let notes: Promise<ProjectNotes> | undefined;
-  const watch = (): Promise<AutorunGuard> =>
-    (watching ??= import('./autorun-guard.ts').then(
+  const guard = (): Promise<AutorunGuard> =>
+    (loadingGuard ??= import('./autorun-guard.ts').then(
       (module) => new module.AutorunGuard(ctx, import.meta.url),
     ));
   const runner = (): Promise<CommandRunner> =>
-    (loading ??= import('./runner.ts').then(async (module) => new module.CommandRunner(ctx, await watch())));
+    (loadingRunner ??= import('./runner.ts').then(
+      async (module) => new module.CommandRunner(ctx, await guard()),
+    ));
   /** Commands are running, or were when claw died. */
-  const isUnsettled = (): boolean => listCrashFiles(ctx.use('host').dataDirOf('sandbox')).length > 0;
-  const settle = async (): Promise<Record<string, string>> => (isUnsettled() ? (await watch()).settle() : {});
+  const hasUnscannedCommands = (): boolean => listCrashFiles(ctx.use('host').dataDirOf('sandbox')).length > 0;
+  const scanNow = async (): Promise<Record<string, string>> =>
+    hasUnscannedCommands() ? (await guard()).scanNow() : {};
   ctx.defer(async () => {
-    await (await loading)?.stop();
-    await (await watching)?.close();
+    await (await loadingRunner)?.stop();
+    await (await loadingGuard)?.close();
   });
 
   ctx.provide('sandbox', { start: async (actor, spec) => (await runner()).start(actor, spec) });
-  ctx.on('stop', async ({ conversation }) => (await loading)?.stop(conversation));
+  ctx.on('stop', async ({ conversation }) => (await loadingRunner)?.stop(conversation));
   ctx.add('checks', 'sandbox', async () => (await runner()).check());
 
   ctx.add('sections', 'sandbox', (_turn, { tools, sandbox }) => {
@@ -41,7 +44,7 @@ export default function start(ctx: Context<typeof manifest>): void {
   ctx.add('turnHooks', 'project', {
     async before(input, turn, rights) {
       const inProject = input.origin === 'owner' && input.folder;
-      const inspected = inProject || !watching ? await settle() : {};
+      const inspected = inProject || !loadingGuard ? await scanNow() : {};
       if (!inProject) return undefined;
       notes ??= import('./project.ts').then((module) => new module.ProjectNotes(ctx));
       return (await notes).noteFor(input, turn, rights, inspected);
@@ -49,11 +52,11 @@ export default function start(ctx: Context<typeof manifest>): void {
   });
 
   ctx.add('daemons', 'left-by-commands', async () => {
-    await settle();
+    await scanNow();
   });
   ctx.add('changeGuards', 'self-running', async (_actor, path) => {
-    if (!path || !isUnsettled() || !isAutorunPath(path)) return undefined;
-    return (await watch()).allow(path);
+    if (!path || !hasUnscannedCommands() || !isAutorunPath(path)) return undefined;
+    return (await guard()).allow(path);
   });
   ctx.add('writeRules', 'self-running', (_actor, change) => objectToAutorunWrite(change));
 }

@@ -17,7 +17,7 @@ export interface InstructionChange {
 /** By path: the digest of what a command wrote, and of the owner's last version. */
 type Marks = Record<string, { written: string; own?: string }>;
 
-/** Of their first `MAX_INSTRUCTION_BYTES`, as a string of bytes. */
+/** The digest of their first `MAX_INSTRUCTION_BYTES`, as a string of bytes. */
 export function digestInstructions(start: string): string {
   // Every turn in a terminal imports this file, and few need the module.
   return process.getBuiltinModule('node:crypto').hash('sha256', start, 'base64');
@@ -30,7 +30,7 @@ export class UnapprovedInstructions {
     this.#file = join(dataDir, 'instructions.json');
   }
 
-  /** A doubt follows the text to wherever any command moves it. */
+  /** A text stays unapproved wherever any command moves it. */
   note(changes: InstructionChange[]): void {
     if (changes.length === 0) return;
     const marks = this.#read();
@@ -49,7 +49,7 @@ export class UnapprovedInstructions {
     return Object.values(marks).some(({ written }) => written === digest);
   }
 
-  /** The owner has accepted this text. If a command has written another meanwhile, that stays in doubt. */
+  /** The owner has accepted this text. If a command has written another meanwhile, that stays unapproved. */
   accept(path: string, digest: string, shownOver: string | undefined): void {
     const marks = this.#read();
     const isOvertaken = marks[path] && marks[path].written !== shownOver;

@@ -74,7 +74,7 @@ export class LinuxMounts {
     );
   }
 
-  /** They take bubblewrap 0.11 and Linux 5.11. */
+  /** Overlays need bubblewrap 0.11 and Linux 5.11. */
   #hasOverlays(bwrap: string, bash: string, path: string): boolean {
     const trial = bubblewrapArguments([
       { path: '/', access: 'read' },

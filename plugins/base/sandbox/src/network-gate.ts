@@ -86,7 +86,7 @@ export class NetworkGate {
     if (!this.isLinked(destination))
       return covers(this.#actor.rights.readHosts, destination) && !urlCarriesData(url);
     if (this.#redirects.has(toFollowedLink(url))) return true;
-    await this.#noting(`open ${url.host}`, () => this.#policy.visit(this.#actor, toFollowedLink(url)));
+    await this.#recordOutcome(`open ${url.host}`, () => this.#policy.visit(this.#actor, toFollowedLink(url)));
     return true;
   }
 
@@ -131,7 +131,7 @@ export class NetworkGate {
       }
       this.#answers.set(
         action,
-        this.#noting(action, () => this.#approve({ ...question, action })),
+        this.#recordOutcome(action, () => this.#approve({ ...question, action })),
       );
     }
     return this.#answers.get(action)!;
@@ -150,7 +150,7 @@ export class NetworkGate {
   }
 
   /** Lets the model hear that the command waits for the owner, or was refused. */
-  async #noting(action: string, decide: () => Promise<void>): Promise<void> {
+  async #recordOutcome(action: string, decide: () => Promise<void>): Promise<void> {
     const waiting = `The owner has been asked whether to ${action}, and has not answered.`;
     this.refusals.add(waiting);
     try {

@@ -1,22 +1,28 @@
-import type { Actor } from '@claw/core';
+import type { Actor, CommandSpec } from '@claw/core';
 import type { GuardedProxy } from '@claw/core/lib/proxy';
 import type { CommandLimits } from './command-limits.ts';
 import type { Environment, LaunchOptions } from './launch.ts';
 import type { OwnerPrograms } from './programs.ts';
 import type { ScratchFolders } from './scratch.ts';
 
-/** One command, and all that was set up for it. */
-export interface SandboxedCommand {
+/** A command that may run. `actor.signal` is aborted when it is killed or has ended. */
+export interface ApprovedCommand extends Omit<CommandSpec, 'secrets' | 'write' | 'host'> {
   actor: Actor;
-  command: string;
-  args?: string[];
   cwd: string;
   bash: string;
   programs: OwnerPrograms;
-  scratch: ScratchFolders;
   /** The stand-in home folder is read-only, so that a move into it fails before the original has gone. */
   closesHome?: boolean;
   limits: CommandLimits;
+  secrets: Environment;
+  /** Undone when the command has ended. */
+  cleanup: AsyncDisposableStack;
+  kill(this: void): void;
+}
+
+/** One command, and all that was set up for it. */
+export interface SandboxedCommand extends ApprovedCommand {
+  scratch: ScratchFolders;
   /** A folder of claw's for this command alone. It holds `gitconfig`, `gitignore` and `trust`. */
   runDir: string;
   /** The owner's package caches, under the developer grant. */
@@ -25,9 +31,6 @@ export interface SandboxedCommand {
   token: string;
   /** What the model should hear. */
   notes: Set<string>;
-  /** Undone when the command has ended. */
-  cleanup: AsyncDisposableStack;
-  kill(this: void): void;
 }
 
 export interface SandboxLaunch extends LaunchOptions {

@@ -20,12 +20,12 @@ import {
   createProcessGroupGauge,
   watchUsage,
 } from './command-limits.ts';
-import { startInSandbox, type ApprovedCommand } from './confinement.ts';
+import { startInSandbox } from './confinement.ts';
 import { readSecrets } from './environment.ts';
 import { type FolderDecision, FolderRequests } from './folder-requests.ts';
 import { approveUnsandboxed, formatCommandLine, startUnsandboxed } from './unsandboxed.ts';
 import type manifest from './manifest.ts';
-import type { SandboxPlatform } from './platform.ts';
+import type { ApprovedCommand, SandboxPlatform } from './platform.ts';
 import { isSystemPath, OwnerPrograms, tryRealPath } from './programs.ts';
 import { buildHideFromGitCommand } from './repositories.ts';
 import { ScratchSpace } from './scratch.ts';
@@ -39,7 +39,7 @@ const CLEANUP_TIMEOUT_MS = 10_000;
 /** A command whose folders are settled. */
 type PlacedCommand = CommandSpec & { cwd: string } & Partial<Omit<FolderDecision, 'actor'>> & {
     /** claw runs it to tidy up after another command, whose change it is part of. */
-    tidies?: boolean;
+    isCleanup?: boolean;
   };
 
 /** Decides where each command runs, and ends them all. */
@@ -52,11 +52,11 @@ export class CommandRunner {
   readonly #running = new Set<{ conversation: string; kill(): void; gone: Promise<void> }>();
   readonly #platform: Promise<SandboxPlatform>;
   /** Kept once the sandbox has worked. A failure is tried afresh, so a fix needs no restart. */
-  #trial?: Promise<Finding | undefined>;
+  #selfTest?: Promise<Finding | undefined>;
 
-  constructor(ctx: Context<typeof manifest>, watch: AutorunGuard) {
+  constructor(ctx: Context<typeof manifest>, guard: AutorunGuard) {
     this.#ctx = ctx;
-    this.#guard = watch;
+    this.#guard = guard;
     this.#space = new ScratchSpace(ctx.dataDir());
     this.#folders = new FolderRequests(ctx.use('policy'), ctx.use('host').installDir);
     this.#limits = resolveCommandLimits(ctx.config.commandLimits);
@@ -76,8 +76,8 @@ export class CommandRunner {
     }
     const given = resolve(actor.rights.workspace, expandHome(spec.cwd ?? ''));
     const wanted = actor.rights.sandbox === 'on' && !spec.host;
-    const problem = wanted ? await this.#problem() : undefined;
-    if (wanted && !problem) return this.#run(...(await this.#enter(actor, spec, given)), 'sandbox');
+    const problem = wanted ? await this.#findProblem() : undefined;
+    if (wanted && !problem) return this.#run(...(await this.#requestFolders(actor, spec, given)), 'sandbox');
 
     const cwd = existingFolder(given);
     if (actor.rights.sandbox === 'off') return this.#run(actor, { ...spec, cwd }, 'host');
@@ -95,11 +95,11 @@ export class CommandRunner {
   async check(): Promise<Finding[]> {
     const agents = this.#ctx.use('host').agents();
     const all = await Promise.all(
-      agents.map((agent) => this.#ctx.use('policy').rights(this.#trialTurn(agent))),
+      agents.map((agent) => this.#ctx.use('policy').rights(this.#selfTestTurn(agent))),
     );
     const wanted = all.some(({ sandbox }) => sandbox === 'on');
-    this.#trial = undefined;
-    const problem = wanted && (await this.#problem());
+    this.#selfTest = undefined;
+    const problem = wanted && (await this.#findProblem());
     return problem ? [problem] : [];
   }
 
@@ -118,7 +118,7 @@ export class CommandRunner {
   }
 
   /** A folder beyond the rights is the owner's to allow, and the command then has it too. */
-  async #enter(actor: Actor, spec: CommandSpec, given: string): Promise<[Actor, PlacedCommand]> {
+  async #requestFolders(actor: Actor, spec: CommandSpec, given: string): Promise<[Actor, PlacedCommand]> {
     const request = {
       command: formatCommandLine(spec),
       write: spec.write,
@@ -170,14 +170,14 @@ export class CommandRunner {
     try {
       const notes = new Set<string>();
       const writes = actor.rights.folders.some(({ write }) => write);
-      if (writes && !spec.tidies) cleanup.use(await this.#ctx.use('policy').beginChange(actor));
+      if (writes && !spec.isCleanup) cleanup.use(await this.#ctx.use('policy').beginChange(actor));
       if (writes && place === 'sandbox') {
-        // Its input may come from a later turn, which has read more.
+        // A command with open input may be fed by a later turn, which has read untrusted content.
         const exposed = actor.exposed || !!spec.stdin;
         const end = await this.#guard.begin({ actor: { ...actor, exposed }, notes, kill });
         cleanup.defer(async () => {
-          const tidying = buildHideFromGitCommand(await end());
-          if (tidying && !spec.tidies) await this.#tidy(actor, tidying);
+          const cleanupCommand = buildHideFromGitCommand(await end());
+          if (cleanupCommand && !spec.isCleanup) await this.#runCleanup(actor, cleanupCommand);
         });
       }
       const limits = this.#limits;
@@ -216,10 +216,10 @@ export class CommandRunner {
     }
   }
 
-  async #tidy(actor: Actor, spec: PlacedCommand): Promise<void> {
+  async #runCleanup(actor: Actor, spec: PlacedCommand): Promise<void> {
     const rights = { ...actor.rights, secrets: [], developer: false, mayAsk: false };
     const signal = AbortSignal.timeout(CLEANUP_TIMEOUT_MS);
-    const { gone } = await this.#run({ ...actor, rights, signal }, { ...spec, tidies: true }, 'sandbox');
+    const { gone } = await this.#run({ ...actor, rights, signal }, { ...spec, isCleanup: true }, 'sandbox');
     await gone;
   }
 
@@ -231,13 +231,13 @@ export class CommandRunner {
     return new OwnerPrograms([host.home, ...workspaces, ...granted]);
   }
 
-  async #problem(): Promise<Finding | undefined> {
-    const problem = await (this.#trial ??= this.#try());
-    if (problem) this.#trial = undefined;
+  async #findProblem(): Promise<Finding | undefined> {
+    const problem = await (this.#selfTest ??= this.#runSelfTest());
+    if (problem) this.#selfTest = undefined;
     return problem;
   }
 
-  #trialTurn(agent: string): TurnInfo {
+  #selfTestTurn(agent: string): TurnInfo {
     const host = this.#ctx.use('host');
     const [workspace, filesDir] = [host.agentDir(agent), host.home];
     const conversation: Conversation = {
@@ -252,7 +252,7 @@ export class CommandRunner {
   }
 
   /** Runs a real command that has no rights at all. */
-  async #try(): Promise<Finding | undefined> {
+  async #runSelfTest(): Promise<Finding | undefined> {
     const rights: Rights = {
       workspace: '/',
       folders: [],
@@ -266,7 +266,7 @@ export class CommandRunner {
       sandbox: 'on',
       mayAsk: false,
     };
-    const turn = this.#trialTurn('main');
+    const turn = this.#selfTestTurn('main');
     try {
       const actor = { rights, turn, signal: turn.signal, exposed: false };
       const { process: child } = await this.#run(actor, { command: 'true', cwd: '/' }, 'sandbox');

@@ -1,8 +1,8 @@
 // Commands that run outside the sandbox.
 import type { Actor, CommandSpec, Context, Policy, RunningCommand } from '@claw/core';
 import { join as joinWords } from 'shlex';
+import type { ApprovedCommand } from './platform.ts';
 import { CallbackServer } from './callback-server.ts';
-import type { ApprovedCommand } from './confinement.ts';
 import { scrubEnvironment } from './environment.ts';
 import { launchProcessGroup } from './launch.ts';
 import { isCommandGranted, suggestCommandGrant } from './command-grants.ts';

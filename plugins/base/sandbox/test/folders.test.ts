@@ -4,11 +4,10 @@ import { dirname, join } from 'node:path';
 import { tempDir } from '@claw/core/testing';
 import fc from 'fast-check';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { DAY_MS } from '@claw/core/lib';
 import { needsSandbox, put, startShell } from '../../../../test/support/sandbox.ts';
 import { guessPathNeeds } from '../src/path-needs.ts';
 import { ScratchSpace } from '../src/scratch.ts';
-
-const DAY_MS = 24 * 3600 * 1000;
 
 describe('a command line', () => {
   const beyond = (command, write?) =>

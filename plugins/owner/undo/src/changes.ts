@@ -176,7 +176,7 @@ export class ChangeLog {
     this.#database.run('UPDATE changes SET untold = 0 WHERE id = ?', id);
   }
 
-  /** Its days begin again, since what an undo takes away is then only here. */
+  /** The change's age starts again, since what an undo takes away then exists only in its copies. */
   setState(id: number, state: ChangeState): void {
     const sql = 'UPDATE changes SET state = ?, untold = 0, day = ? WHERE id = ?';
     this.#database.run(sql, state, countActiveDays(this.#database), id);

@@ -71,7 +71,7 @@ export class ContentStore {
     return Math.max(bavail * bsize - reserved, 0);
   }
 
-  /** The database has each of these twice for a moment. */
+  /** A small file is written twice, to the write-ahead log and then to the database. */
   roomForSmall(): number {
     return this.room() / 2;
   }

@@ -1,4 +1,4 @@
-// Whether a folder can be protected, and the owner's word where it cannot.
+// Whether a folder can be protected, and whether the owner has accepted one that cannot.
 import { readdirSync } from 'node:fs';
 import { type BytePath, statsAt, toSystemPath } from '@claw/core/lib/system';
 import type { WritableArea } from './areas.ts';
@@ -16,7 +16,7 @@ export interface FolderLimits {
 /** What undo cannot do for a folder. */
 export interface ProtectionGap {
   root: BytePath;
-  /** To follow "since". */
+  /** A clause, such as "it has over 200000 files". */
   reason: string;
   /** It ends when there is room on the disk, so a yes is not kept. */
   passing?: boolean;

@@ -1,6 +1,9 @@
+import { dirname, join } from 'node:path';
 import type { Context, Turn } from '@claw/core';
-import { messageOf } from '@claw/core/lib';
+import { messageOf, resolveLinks } from '@claw/core/lib';
 import { addOperations } from '@claw/core/lib/operations';
+import { toBytePath } from '@claw/core/lib/system';
+import { followAgentRename } from './agent-rename.ts';
 import { ChangeTracker } from './tracker.ts';
 import type manifest from './manifest.ts';
 import { pruneCopies } from './pruning.ts';
@@ -44,6 +47,22 @@ export default function start(ctx: Context<typeof manifest>): void {
     const remark = (line: string): void =>
       void undone.set(call.turn, [...(undone.get(call.turn) ?? []), line]);
     return (await import('./tool.ts')).runUndoTool(ctx, tracker, redo ? 'redo' : 'undo', call, remark);
+  });
+
+  ctx.add('agentRenames', 'undo', (rename) => {
+    const agentsDir = resolveLinks(dirname(ctx.use('host').agentDir(rename.from)));
+    const workspace = {
+      from: toBytePath(join(agentsDir, rename.from)),
+      to: toBytePath(join(agentsDir, rename.to)),
+    };
+    // These records are in a file of their own, so they move only once the rename has succeeded.
+    ctx.use('store').afterCommit(() => {
+      tracker
+        .use(({ database }) => followAgentRename(database, (name) => rename.name(name), workspace))
+        .catch((error: unknown) =>
+          ctx.log.warn(`The records did not follow ${rename.from}: ${messageOf(error)}`),
+        );
+    });
   });
 
   function remarkIn({ conversation, inputs, origin }: Turn): Promise<string | undefined> {

@@ -14,7 +14,7 @@ const undoing = {
 
 export default defineManifest({
   api: '^1.0.0',
-  requires: { host: '^1', policy: '^1', history: '^1', inbox: '^1' },
+  requires: { host: '^1', store: '^1', policy: '^1', history: '^1', inbox: '^1' },
   config: T.Object({
     timeZone: turnSettings.timeZone,
     undoDays: T.Integer({
@@ -38,6 +38,7 @@ export default defineManifest({
     }),
   }),
   contributes: {
+    agentRenames: { undo: {} },
     changeGuards: { undo: {} },
     listeners: { 'undo-last-look': { event: 'finished', ifStored: `cache/${CLOCK_FILE}` } },
     operations: {

@@ -91,7 +91,10 @@ function getTerminalTurn(ctx: Ctx, { author }: Change): TurnInfo {
   return { id: 'undo', conversation, inputs: [], origin: 'owner', signal: ctx.signal };
 }
 
-/** Otherwise it would build on files that are gone. Anyone may have chosen their names, so the note exposes its context. */
+/**
+ * The model must hear of an undo, or it would build on files that are gone. Anyone may have chosen their names,
+ * so the note exposes its context.
+ */
 function tellModel(ctx: Ctx, { conversation, headline, detail, hasChangedFiles }: UndoResult): void {
   if (!conversation || !hasChangedFiles || !ctx.use('history').conversation(conversation)) return;
   const text = `The owner used undo, so these files are not as you left them. ${headline}\n${detail}`;

@@ -136,7 +136,7 @@ export class UndoPlanner {
 
   async #dropWhatHasNoCopy(): Promise<void> {
     const { contents, database, inventory } = this.#storage;
-    const open = this.#open();
+    const open = this.#pendingSteps();
     const present = new Set(open.flatMap(({ from }) => (isMovable(from) ? from.content : [])));
     const wanted = new Set(open.flatMap(({ to }) => (isMovable(to) ? to.content : [])));
     for (const step of open) {
@@ -160,7 +160,7 @@ export class UndoPlanner {
     const accountedFor = new Set(
       entries.flatMap(({ before }) => (before ? [before.identity, before.content] : [])),
     );
-    for (const step of this.#open()) {
+    for (const step of this.#pendingSteps()) {
       await this.#storage.database.pace();
       const { from, to } = step;
       if ((from?.kind !== 'file' && from?.kind !== 'link') || to?.kind === from.kind) continue;
@@ -181,12 +181,12 @@ export class UndoPlanner {
   /** A folder goes only if all in it does, and a file comes back only into a folder. */
   async #fitFolders(): Promise<void> {
     const { database, inventory } = this.#storage;
-    for (const step of this.#open().toReversed()) {
+    for (const step of this.#pendingSteps().toReversed()) {
       await database.pace();
       if (step.from?.kind === 'folder' && step.to?.kind !== 'folder' && !this.#willBeEmpty(step.path))
         this.#skip(step, 'occupied');
     }
-    for (const step of this.#open()) {
+    for (const step of this.#pendingSteps()) {
       await database.pace();
       if (!step.to || step.from) continue;
       const parent = dirname(step.path);
@@ -195,7 +195,7 @@ export class UndoPlanner {
     }
     // What cannot be moved back must stay where it is.
     const wanted = new Set([...this.#steps.values()].flatMap(({ to }) => to?.content ?? []));
-    for (const step of this.#open())
+    for (const step of this.#pendingSteps())
       if (step.from?.kind === 'dependencies' && !wanted.has(step.from.content))
         this.#skip(step, 'dependencies');
   }
@@ -208,7 +208,7 @@ export class UndoPlanner {
     });
   }
 
-  #open(): UndoStep[] {
+  #pendingSteps(): UndoStep[] {
     return [...this.#steps.values()].filter(({ isDone }) => !isDone);
   }
 

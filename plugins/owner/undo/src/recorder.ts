@@ -27,7 +27,7 @@ export class ChangeRecorder {
   readonly #consent: UnprotectedConsent;
   #timer?: NodeJS.Timeout;
   /** The timer starts no work before this, by `performance.now`. */
-  #restsUntil = 0;
+  #pausedUntil = 0;
 
   constructor(ctx: Context<typeof manifest>, tracker: ChangeTracker) {
     this.#ctx = ctx;
@@ -55,7 +55,7 @@ export class ChangeRecorder {
     const own = (): WritePeriod[] =>
       this.#tracker.periods.filter((period) => period.turn === turn && !period.leftAt);
     if (own().length === 0) return;
-    await this.#quietly(async (storage) => {
+    await this.#recordSafely(async (storage) => {
       const running = own().filter(({ until }) => until === undefined);
       await this.#tracker.settle(storage, own());
       for (const period of running) period.leftAt = this.#tracker.now();
@@ -69,7 +69,7 @@ export class ChangeRecorder {
     if (tracker.periods.length === 0) return;
     const running = tracker.periods.filter(({ until }) => until === undefined);
     for (const period of running) period.until = tracker.now();
-    await this.#quietly((storage) => tracker.settle(storage));
+    await this.#recordSafely((storage) => tracker.settle(storage));
   }
 
   async #open(actor: Actor, reach: WriteScope): Promise<{ periods: WritePeriod[]; gaps: ProtectionGap[] }> {
@@ -90,7 +90,7 @@ export class ChangeRecorder {
       if (actor.signal.aborted) {
         await this.#end(periods);
         // A first look that was stopped may have held some files already.
-        if (tracker.periods.length === 0) await this.#quietly(async () => undefined);
+        if (tracker.periods.length === 0) await this.#recordSafely(async () => undefined);
         throw error;
       }
       const reason = isDiskFull(error) ? NO_ROOM : `its copies cannot be saved (${messageOf(error)})`;
@@ -109,7 +109,7 @@ export class ChangeRecorder {
       tracker.periods.every(
         ({ area, turn, leftAt }) => turn === period.turn || leftAt || !areasOverlap(area, period.area),
       );
-    await this.#quietly(async (storage) => {
+    await this.#recordSafely(async (storage) => {
       const urgent = periods.filter((period) => !period.slow || period.leftAt || !isAlone(period));
       await tracker.settle(storage, urgent);
       for (const { author, leftAt } of periods)
@@ -121,7 +121,7 @@ export class ChangeRecorder {
     const tracker = this.#tracker;
     const { periods } = tracker;
     const now = periods.length > 0 ? tracker.now() : 0;
-    if (performance.now() < this.#restsUntil) return;
+    if (performance.now() < this.#pausedUntil) return;
     const isIdle = !periods.some((period) => isWatched(period, now));
     const isOverdue =
       periods.some(({ until }) => until !== undefined) &&
@@ -132,14 +132,14 @@ export class ChangeRecorder {
     }
     const mustLook = isOverdue || (isIdle && periods.length > 0);
     if (!mustLook && !tracker.hasDeletedLargeFile()) return;
-    this.#restsUntil = Infinity;
-    void this.#quietly((storage) => tracker.settle(storage, mustLook ? tracker.periods : [])).then(
-      (hasWorked) => (this.#restsUntil = hasWorked ? 0 : performance.now() + RETRY_MS),
+    this.#pausedUntil = Infinity;
+    void this.#recordSafely((storage) => tracker.settle(storage, mustLook ? tracker.periods : [])).then(
+      (hasWorked) => (this.#pausedUntil = hasWorked ? 0 : performance.now() + RETRY_MS),
     );
   }
 
   /** It never throws: the change has happened, and a later look finds what this one has missed. */
-  async #quietly(look: (storage: OpenStorage) => Promise<void>): Promise<boolean> {
+  async #recordSafely(look: (storage: OpenStorage) => Promise<void>): Promise<boolean> {
     const tracker = this.#tracker;
     try {
       await tracker.use(async (storage) => {

@@ -1,4 +1,4 @@
-// Nothing tells who changed a file. Its time, and who could write there then, do.
+// The system does not record who changed a file. That is worked out from its time, and from who could write there then.
 import type { Actor, Conversation, TurnInfo } from '@claw/core';
 import { isInside, oneLine } from '@claw/core/lib';
 import { type BytePath, toBytePath } from '@claw/core/lib/system';

@@ -52,14 +52,14 @@ export class McpConnection {
   readonly #listeners: ConnectionOptions;
   #client!: Client;
   #transport?: Transport;
-  #pulse!: LivenessCheck;
+  #liveness!: LivenessCheck;
   #requests = 0;
   /** A request was given up on, and the server has not shown since that it is alive. */
   #inDoubt = false;
   #checking?: Promise<void>;
   #forgotten = false;
   /** The end of what a local server wrote to stderr. */
-  #said = '';
+  #lastOutput = '';
 
   private constructor(
     ctx: SharedCtx,
@@ -144,7 +144,7 @@ export class McpConnection {
   }
 
   async #endIfFrozen(): Promise<void> {
-    this.#inDoubt = !(await this.#pulse.beats());
+    this.#inDoubt = !(await this.#liveness.isAlive());
     if (!this.#inDoubt) return;
     if (this.#requests > 0)
       throw this.#failure(
@@ -165,7 +165,10 @@ export class McpConnection {
     } else {
       const launch = (): Transport => {
         const transport = localTransport(target, MAX_MESSAGE_BYTES);
-        transport.stderr!.on('data', (chunk) => (this.#said = `${this.#said}${chunk}`.slice(-4000)));
+        transport.stderr!.on(
+          'data',
+          (chunk) => (this.#lastOutput = `${this.#lastOutput}${chunk}`.slice(-4000)),
+        );
         return transport;
       };
       // Asking a local server for its version starts it twice, so that is only for one that refuses the handshake.
@@ -174,7 +177,7 @@ export class McpConnection {
       );
     }
     await this.#list();
-    this.#pulse = new LivenessCheck(this.#client, this.#timeout);
+    this.#liveness = new LivenessCheck(this.#client, this.#timeout);
     this.#client.onclose = () => this.#listeners.onLost?.(this.#failure('ended'));
   }
 
@@ -256,7 +259,8 @@ export class McpConnection {
     const status = statusOf(error) ? ` (HTTP ${statusOf(error)})` : '';
     const lines = [
       `The MCP server ${this.#name} ${what}${status}. ${oneLine(host.redact(cause), 400)}`.trim(),
-      this.#said.trim() && `Its last output: ${oneLine(host.redact(this.#said).slice(-800), 800)}`,
+      this.#lastOutput.trim() &&
+        `Its last output: ${oneLine(host.redact(this.#lastOutput).slice(-800), 800)}`,
     ];
     return new Error(lines.filter(Boolean).join('\n'));
   }

@@ -16,7 +16,7 @@ export class LivenessCheck {
     this.#timeout = Math.min(timeoutMs, MAX_ANSWER_MS);
   }
 
-  async beats(): Promise<boolean> {
+  async isAlive(): Promise<boolean> {
     const client = this.#client;
     const options = { timeout: Math.min(this.#timeout, PING_MS) };
     const ping = (): Promise<unknown> =>

@@ -76,14 +76,10 @@ export function toolName(server: string, tool: string): string {
 }
 
 function isOffered(name: string, { onlyTools = ['*'], exceptTools = [] }: ServerSettings): boolean {
-  const matches = (pattern: string): boolean =>
-    new RegExp(
-      `^${pattern
-        .split('*')
-        .map((part) => RegExp.escape(part))
-        .join('.*')}$`,
-      's',
-    ).test(name);
+  const matches = (pattern: string): boolean => {
+    const literals = pattern.split('*').map((part) => RegExp.escape(part));
+    return new RegExp(`^${literals.join('.*')}$`, 's').test(name);
+  };
   return onlyTools.some(matches) && !exceptTools.some(matches);
 }
 

@@ -26,7 +26,7 @@ export class BrowserConsent {
     this.#parts = parts;
   }
 
-  /** A model that has read nothing of a stranger's goes where the owner meant it to. */
+  /** A site that the model opens before it has read untrusted content counts as one that the owner named. */
   choose(call: Call, url: URL): void {
     if (!call.exposed) this.#allowedTo(call).add(getDisplayHost(url));
   }
@@ -100,7 +100,7 @@ export class BrowserConsent {
     if (question.covers && settled.has(question.covers.subject)) return;
     const picture = await this.#parts.screenshot();
     const files = picture && [history.saveFile(call.turn.conversation, 'page.jpg', picture)];
-    // A page has had its say in this, even if the model has yet to read one.
+    // A page may have caused this, so it asks even if the model has yet to read one.
     await policy.confirm({ ...call, exposed: true }, { ...question, files });
     if (question.covers) this.#settled.set(call.turn, settled.add(question.covers.subject));
   }

@@ -32,7 +32,7 @@ export default function start(ctx: Context<typeof manifest>): void {
     const foreground = new AbortController();
     using _ = addAbortListener(call.signal, () => foreground.abort(call.signal.reason));
     const running = await sandbox.start({ ...call, signal: foreground.signal }, { ...spec, stdin: asked });
-    const job = new ShellCommand(running, {
+    const command = new ShellCommand(running, {
       command: spec.command,
       timeout: timeout ?? (asked ? undefined : DEFAULT_TIMEOUT),
       clock: call.turn.clock,
@@ -42,34 +42,35 @@ export default function start(ctx: Context<typeof manifest>): void {
 
     // Only someone who is there to chat gains from an early answer. `claw ask` and jobs want the result.
     const attended = isAttended(call);
-    await job.wait(WAIT[asked ? 'background' : attended ? 'attended' : 'unattended'], call.signal);
-    const result = resultOf(job, call);
-    if (job.ending) return result;
-    background.add(job, call);
+    await command.wait(WAIT[asked ? 'background' : attended ? 'attended' : 'unattended'], call.signal);
+    const result = resultOf(command, call);
+    if (command.ending) return result;
+    background.add(command, call);
     return { ...result, text: `${result.text}\n${outlook(call, attended)}`, offers: ['process'] };
   });
 
   ctx.add('tools', 'process', async ({ action, id, input, wait }, call) => {
-    const jobs = background.jobs(call.turn.conversation.id);
+    const commands = background.commands(call.turn.conversation.id);
     const list =
-      columns(jobs.map((job) => [job.id, job.status, job.title])) || 'No command is in the background.';
+      columns(commands.map((command) => [command.id, command.status, command.title])) ||
+      'No command is in the background.';
     if (action === 'list') return list;
-    const job = jobs.find((each) => each.id === id);
-    if (!job) throw new Error(`Give the \`id\` of one of this conversation's processes.\n${list}`);
+    const command = commands.find((each) => each.id === id);
+    if (!command) throw new Error(`Give the \`id\` of one of this conversation's processes.\n${list}`);
 
-    if (action === 'kill') await job.kill('killed');
+    if (action === 'kill') await command.kill('killed');
     if (action === 'write') {
       if (input === undefined) throw new Error('Give the text to write as `input`.');
-      background.checkWriter(job, call);
-      job.write(input);
+      background.checkWriter(command, call);
+      command.write(input);
     }
-    await job.wait(wait ?? (action === 'write' ? WAIT.write : 0), call.signal);
-    return { ...resultOf(job, call), ...(action === 'kill' && { failed: undefined }) };
+    await command.wait(wait ?? (action === 'write' ? WAIT.write : 0), call.signal);
+    return { ...resultOf(command, call), ...(action === 'kill' && { failed: undefined }) };
   });
 
   /** Output with a gap is cut here, since the agent would call what it saves the whole text. */
-  function resultOf(job: ShellCommand, { turn, outputLimit }: Call): ToolResult {
-    const { dropped, ...result } = job.report();
+  function resultOf(command: ShellCommand, { turn, outputLimit }: Call): ToolResult {
+    const { dropped, ...result } = command.report();
     if (dropped === 0) return result;
     const text = cap(
       result.text,

@@ -48,7 +48,7 @@ export function findPassages(
   return passages.join('\n\n') || `[${none}]`;
 }
 
-/** The marks at the end of each may belong to the URL or to the sentence, so it is given both ways. */
+/** The URLs in a text. The marks at the end of each may belong to the URL or to the sentence, so it is given both ways. */
 export function findUrls(text: string): string[] {
   return (text.match(URL_IN_TEXT) ?? []).flatMap((url) => [url, url.replace(/[.,;:!?'*_\]]{1,4}$/, '')]);
 }

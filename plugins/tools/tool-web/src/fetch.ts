@@ -29,12 +29,12 @@ interface Args {
 
 export class Fetcher {
   readonly #ctx: Context<typeof manifest>;
-  readonly #shelf: DocumentCache;
-  readonly #inTurn = pLimit(MAX_READERS);
+  readonly #cache: DocumentCache;
+  readonly #limitReaders = pLimit(MAX_READERS);
 
   constructor(ctx: Context<typeof manifest>) {
     this.#ctx = ctx;
-    this.#shelf = new DocumentCache(ctx.dataDir('cache'));
+    this.#cache = new DocumentCache(ctx.dataDir('cache'));
   }
 
   async fetch(args: Args, call: Call): Promise<ToolResult> {
@@ -43,7 +43,7 @@ export class Fetcher {
     const failure = (error: unknown): string =>
       `Could not read ${clip(url.href, 200)}: ${describeCause(error)}`;
 
-    const kept = args.offset || args.find ? this.#shelf.get(keyOf(url.href)) : undefined;
+    const kept = args.offset || args.find ? this.#cache.get(keyOf(url.href)) : undefined;
     const source =
       kept ??
       (await checkUrl(this.#ctx.use('policy'), call, url).catch((error: unknown) => {
@@ -59,7 +59,7 @@ export class Fetcher {
 
       const document = { route, ...reading, text: escapeNoteTags(reading.text!) };
       // The model may ask for more under either address.
-      for (const href of new Set([url.href, route.at(-1)!])) this.#shelf.put(keyOf(href), document);
+      for (const href of new Set([url.href, route.at(-1)!])) this.#cache.put(keyOf(href), document);
       return await this.#show(document, args, call);
     } catch (error) {
       return { text: escapeNoteTags(failure(error)), failed: true };
@@ -76,13 +76,13 @@ export class Fetcher {
     const timeout = AbortSignal.timeout(Math.ceil(seconds * 1000));
     const signal = AbortSignal.any([stopped, timeout]);
 
-    await using file = await this.#shelf.scratch();
+    await using file = await this.#cache.scratch();
     const downloading = download(this.#ctx.use('policy'), { ...call, signal }, target, file);
     const got = await unlessAborted(signal, downloading).catch((error: unknown) => {
       throw timeout.aborted ? new Error(`it did not arrive within ${seconds} seconds`) : error;
     });
-    const job = { url: got.route.at(-1)!, type: got.type, full, seconds };
-    return { ...got, reading: await this.#inTurn(() => readInChildProcess(file.fd, job, stopped)) };
+    const options = { url: got.route.at(-1)!, type: got.type, full, seconds };
+    return { ...got, reading: await this.#limitReaders(() => readInChildProcess(file.fd, options, stopped)) };
   }
 
   async #show(

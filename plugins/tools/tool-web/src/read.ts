@@ -38,15 +38,15 @@ export interface ReadResult extends Partial<DocumentText> {
 }
 
 /** Makes of a download what a model can read, or throws. */
-export async function readDocument(bytes: Buffer, job: ReadOptions): Promise<ReadResult> {
+export async function readDocument(bytes: Buffer, options: ReadOptions): Promise<ReadResult> {
   if (imageType(bytes)) {
     if (bytes.length > MAX_IMAGE_BYTES) throw new Error('it is an image over the 3.75 MB that a model takes');
     return { image: bytes };
   }
   const isPdf = bytes.toString('latin1', 0, 1024).trimStart().startsWith('%PDF-');
   const reading = isPdf
-    ? await (await import('./pdf.ts')).pdfText(bytes, (characters) => whyStop(characters, job))
-    : await readAsText(bytes, job);
+    ? await (await import('./pdf.ts')).pdfText(bytes, (characters) => whyStop(characters, options))
+    : await readAsText(bytes, options);
   if (reading.text.trim() === '') throw new Error('it is empty');
   if (isPdf || reading.text.length <= MAX_TEXT_CHARS) return reading;
   return {
@@ -66,27 +66,27 @@ function whyStop(
   return undefined;
 }
 
-async function readAsText(bytes: Buffer, job: ReadOptions): Promise<DocumentText> {
-  const type = job.type.split(';')[0]!.trim().toLowerCase();
+async function readAsText(bytes: Buffer, options: ReadOptions): Promise<DocumentText> {
+  const type = options.type.split(';')[0]!.trim().toLowerCase();
   const isHtml = type
     ? type.includes('html')
     : /^\W*<(!doctype html|html)/i.test(bytes.toString('latin1', 0, 200));
   const isXml = /^(text|application)\/(\w+\+)?xml$/.test(type);
   const encoding = getEncoding(bytes, {
-    transportLayerEncodingLabel: /charset=["']?([\w-]+)/i.exec(job.type)?.[1],
+    transportLayerEncodingLabel: /charset=["']?([\w-]+)/i.exec(options.type)?.[1],
     defaultEncoding: 'utf-8',
     maxBytes: isHtml || isXml ? HEAD_BYTES : BOM_BYTES,
   });
   const text = new TextDecoder(encoding).decode(bytes);
 
   const unsearched = (what: string): string | undefined =>
-    job.full ? undefined : `${what} With full: true they are searched too.`;
+    options.full ? undefined : `${what} With full: true they are searched too.`;
   if (isHtml) {
-    const page = await (await import('./page.ts')).pageMarkdown(text, job);
+    const page = await (await import('./page.ts')).pageMarkdown(text, options);
     return { text: page, unsearched: unsearched('Menus, sidebars, footers and hidden parts are left out.') };
   }
   if (isXml) {
-    const feed = (await import('./feed.ts')).feedMarkdown(text, job);
+    const feed = (await import('./feed.ts')).feedMarkdown(text, options);
     return feed ? { text: feed, unsearched: unsearched('The ends of long entries are left out.') } : { text };
   }
   if (text.includes('\0'))

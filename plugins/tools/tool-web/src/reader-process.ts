@@ -20,7 +20,7 @@ const WATCHDOG = `
 /** Reads the document in an open file. */
 export async function readInChildProcess(
   fd: number,
-  job: ReadOptions & { seconds: number },
+  options: ReadOptions & { seconds: number },
   signal: AbortSignal,
 ): Promise<ReadResult> {
   signal.throwIfAborted();
@@ -32,16 +32,18 @@ export async function readInChildProcess(
     signal,
   });
   let reading: ReadResult | undefined;
-  child.once('message', (message) => (reading = message as ReadResult)).send({ ...job, mib: MAX_MEMORY_MIB });
+  child
+    .once('message', (message) => (reading = message as ReadResult))
+    .send({ ...options, mib: MAX_MEMORY_MIB });
   const [code] = await once(child, 'close');
-  const overLimit = `reading it takes more than ${job.seconds} seconds or ${MAX_MEMORY_MIB} MiB of memory`;
+  const overLimit = `reading it takes more than ${options.seconds} seconds or ${MAX_MEMORY_MIB} MiB of memory`;
   return reading ?? { problem: code === null ? overLimit : `its reader failed with exit code ${code}` };
 }
 
 async function serve(): Promise<void> {
-  const [[job], { readDocument }] = await Promise.all([once(process, 'message'), import('./read.ts')]);
-  new Worker(WATCHDOG, { eval: true, workerData: job.seconds }).unref();
-  const reading = await readDocument(readFileSync(0), job).catch((error: unknown) => ({
+  const [[options], { readDocument }] = await Promise.all([once(process, 'message'), import('./read.ts')]);
+  new Worker(WATCHDOG, { eval: true, workerData: options.seconds }).unref();
+  const reading = await readDocument(readFileSync(0), options).catch((error: unknown) => ({
     problem: messageOf(error),
   }));
   process.send!(reading, () => process.exit());
