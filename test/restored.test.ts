@@ -2,7 +2,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { startGateway } from './support/automation.ts';
-import { startWithGoal } from './support/goals.ts';
+import { startWithGoal } from '../plugins/automation/goals/test/support.ts';
 import { sleeper } from './support/sandbox.ts';
 import { never, startClaw } from './support/subagents.ts';
 

@@ -1,16 +1,16 @@
-import type { Context, HostJob, TaskInput, Turn } from '@claw/core';
+import type { Context, Finding } from '@claw/core';
 import { localTime, messageOf } from '@claw/core/lib';
+import type { Job } from '@claw/jobs';
 import { compose, type Contributor } from './compose.ts';
 import type manifest from './manifest.ts';
 
-const NAME = 'morning-brief';
+const JOB_ID = 'main:morning-brief';
 
 export default function start(ctx: Context<typeof manifest>): void {
   const { timeZone, morningBrief: settings } = ctx.config;
   const host = ctx.use('host');
-  const errands = ctx.use('errands');
 
-  async function contributors(): Promise<Contributor[]> {
+  async function listContributors(): Promise<Contributor[]> {
     const deployed = (await ctx.find('fleet'))?.agents() ?? [];
     const ids = settings.agents ?? (deployed.length > 0 ? deployed.map(({ id }) => id) : host.agents());
     return [...new Set(ids)].map(
@@ -18,62 +18,53 @@ export default function start(ctx: Context<typeof manifest>): void {
     );
   }
 
-  function job(at: string): HostJob {
+  function describeJob(at: string): Job {
     const [hour, minute] = at.split(':').map(Number);
-    const agent = 'main';
-    const input: HostJob['input'] = (dueAt) => {
-      const { id: parent, audience } = ctx.use('chat').conversation({ agent });
-      return {
-        conversation: ctx
-          .use('history')
-          .open({ id: `${agent}/${NAME}`, agent, audience, kind: 'task', parent }).id,
-        origin: 'automatic',
-        kind: 'task',
-        runner: 'brief',
-        text: NAME,
-        data: dueAt,
-        // A brief in the owner's usual chat is better than none. `claw doctor` reports the setting.
-        replyTo: errands.preferredAddress(agent, settings.channel),
-      };
+    return {
+      id: JOB_ID,
+      agent: 'main',
+      title: 'the morning brief',
+      when: { trigger: 'clock', cron: `${minute} ${hour} * * *` },
+      timeZone: localTime(timeZone).zone,
+      run: { action: 'brief' },
+      to: { owner: true, channel: settings.channel },
+      runsIn: { name: 'morning-brief' },
+      driver: 'cron',
     };
-    return { agent, name: NAME, cron: `${minute} ${hour} * * *`, timeZone: localTime(timeZone).zone, input };
   }
 
-  function channelProblem(): string | void {
+  function checkChannel(): Finding[] {
     try {
-      errands.ownerAddress('main', settings.channel);
+      if (settings.at) ctx.use('chat').ownerAddress('main', settings.channel);
+      return [];
     } catch (error) {
-      return messageOf(error);
+      return [{ problem: 'The morning brief cannot go to morningBrief.channel.', fix: messageOf(error) }];
     }
   }
 
-  /** The outbox takes one message with the day's id, however often this runs. */
-  async function send(turn: Turn, { data, replyTo }: TaskInput): Promise<void> {
-    const date = localTime(timeZone, data as number);
-    const text = compose(date, await contributors(), settings.freshHours);
-    ctx.use('store').transaction(() => {
-      errands.announce({ id: `brief:${date.day}`, turn, to: replyTo!, text, untrusted: true });
-      const fresh = ctx.use('outbox').deliveries(turn.id).length > 0;
-      turn.finish({ status: 'answered', text: fresh ? text : 'This day has had its brief.', posted: true });
-    });
-  }
+  ctx.add('jobSources', 'brief', { list: () => (settings.at ? [describeJob(settings.at)] : []) });
 
-  ctx.add('hostJobs', 'brief', () => (settings.at ? [job(settings.at)] : []));
-  ctx.add('taskRunners', 'brief', send);
-  ctx.add('cli', 'brief', async ({ print, warn }) => {
-    print(host.redact(compose(localTime(timeZone), await contributors(), settings.freshHours)));
+  // The outbox takes one message with the day's id, however often this runs.
+  ctx.add('actions', 'brief', async (_, { dueAt }) => {
+    const date = localTime(timeZone, dueAt);
+    const id = `brief:${date.day}`;
+    const sent = ctx.use('jobs').runs(JOB_ID).filter(({ status }) => status === 'answered');
+    if (sent.some((run) => localTime(timeZone, run.dueAt).day === date.day))
+      return { id, text: 'This day has had its brief.' };
+    return { id, text: compose(date, await listContributors(), settings.freshHours), untrusted: true };
+  });
+
+  ctx.add('operations', 'brief', async (_, { warn }) => {
     if (!settings.at) warn('To have it sent: claw config set morningBrief.at 07:00 && claw cron sync');
+    return host.redact(compose(localTime(timeZone), await listContributors(), settings.freshHours));
   });
 
   ctx.add('checks', 'brief', async () => {
     const unknown = settings.agents?.filter((id) => !host.agents().includes(id)) ?? [];
-    const problem = settings.at && channelProblem();
-    return [
-      ...unknown.map((id) => ({
-        problem: `The morning brief names the agent "${id}", and there is none.`,
-        fix: `Take it out of morningBrief.agents in ${host.configFile}.`,
-      })),
-      ...(problem ? [{ problem: 'The morning brief cannot go to morningBrief.channel.', fix: problem }] : []),
-    ];
+    const findings = unknown.map((id) => ({
+      problem: `The morning brief names the agent "${id}", and there is none.`,
+      fix: `Take it out of morningBrief.agents in ${host.configFile}.`,
+    }));
+    return [...findings, ...checkChannel()];
   });
 }

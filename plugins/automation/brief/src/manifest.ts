@@ -2,7 +2,7 @@ import { defineManifest, T } from '@claw/core/manifest';
 
 export default defineManifest({
   api: '^1.0.0',
-  requires: { host: '^1', store: '^1', history: '^1', outbox: '^1', chat: '^1', errands: '^1' },
+  requires: { host: '^1', chat: '^1', jobs: '^1' },
   optional: { fleet: '^1' },
   config: T.Object({
     timeZone: T.Optional(T.String()),
@@ -27,13 +27,14 @@ export default defineManifest({
     ),
   }),
   contributes: {
-    taskRunners: { brief: {} },
-    hostJobs: { brief: {} },
+    actions: { brief: { description: "Send the agents' parts of the morning brief as one message", repeatable: true } },
+    jobSources: { brief: { writtenIn: '`morningBrief` in config.yaml', ifConfigured: 'morningBrief.at' } },
     checks: { brief: {} },
-    cli: {
+    operations: {
       brief: {
         description: 'Print the morning brief as it would be now, and send nothing',
-        example: 'claw brief',
+        markdown: true,
+        repeatable: true,
       },
     },
   },

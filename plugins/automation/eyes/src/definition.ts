@@ -4,9 +4,10 @@ import type { Host, Schema } from '@claw/core';
 import { expandHome, isInside, messageOf } from '@claw/core/lib';
 import { parseJson } from '@claw/core/lib/json';
 import { parseClock, parseDuration, zoneNamed } from '@claw/core/lib/schedule';
-import type { Definition, Detector, Source } from './types.ts';
+import type { Definition, Detector, Source, Target } from './types.ts';
 
-const MAX_CHARACTERS = 100_000;
+/** @limit The length of the definition of a watch. */
+const MAX_DEFINITION_CHARS = 100_000;
 
 const DETECTORS: Record<Detector['type'], { source: Source['type']; events: string[] }> = {
   'file.change': { source: 'file', events: ['file.created', 'file.modified', 'file.deleted'] },
@@ -50,7 +51,7 @@ const DEFINITION = object({
   routes: list(object({ detector: id, handler: id }, { events: list(text()) })),
 });
 
-export interface Surroundings {
+export interface DefinitionContext {
   host: Host;
   /** Where a relative root starts. */
   folder: string;
@@ -58,9 +59,9 @@ export interface Surroundings {
 }
 
 /** Returns the definition with its defaults and real paths, or throws all that is wrong with it. */
-export function parseDefinition(json: string, surroundings: Surroundings): Definition {
-  const { host } = surroundings;
-  if (json.length > MAX_CHARACTERS) refuse(['it is longer than 100,000 characters']);
+export function parseDefinition(json: string, context: DefinitionContext): Definition {
+  const { host } = context;
+  if (json.length > MAX_DEFINITION_CHARS) refuse(['it is longer than 100,000 characters']);
   let definition: Definition;
   try {
     definition = parseJson(json);
@@ -81,7 +82,7 @@ export function parseDefinition(json: string, surroundings: Surroundings): Defin
     refuse(shapeProblems.map((problem) => problem.replace(`match pattern "${id.pattern}"`, ID_IN_WORDS)));
 
   const problems = [
-    ...definition.sources.flatMap((source, index) => settle(source, `sources.${index}`, surroundings)),
+    ...definition.sources.flatMap((source, index) => completeSource(source, `sources.${index}`, context)),
     ...idProblems(definition),
     ...wiringProblems(definition, host.agents()),
   ];
@@ -89,8 +90,23 @@ export function parseDefinition(json: string, surroundings: Surroundings): Defin
   return definition;
 }
 
-export function sourceOf({ sources }: Definition, detector: Detector): Source {
+export function findSource({ sources, detectors }: Definition, detectorId: string): Source {
+  const detector = detectors.find((each) => each.id === detectorId)!;
   return sources.find((source) => source.id === detector.source)!;
+}
+
+/** What a detector looks at. One on a clock looks at nothing. */
+export function findTarget(definition: Definition, detectorId: string): Target | undefined {
+  const source = findSource(definition, detectorId);
+  const { type, selector } = definition.detectors.find((each) => each.id === detectorId)!;
+  if (source.type === 'schedule') return undefined;
+  if (source.type === 'file')
+    return { trigger: 'file', root: source.root, include: source.include, exclude: source.exclude };
+  return type === 'feed.entry' ? { trigger: 'feed', url: source.url } : { trigger: 'page', url: source.url, selector };
+}
+
+export function listTargets(definition: Definition): Target[] {
+  return definition.detectors.flatMap((detector) => findTarget(definition, detector.id) ?? []);
 }
 
 function refuse(problems: string[]): never {
@@ -98,7 +114,7 @@ function refuse(problems: string[]): never {
 }
 
 /** Fixes a source's root or zone, and returns its problems. */
-function settle(source: Source, place: string, { host, folder, timeZone }: Surroundings): string[] {
+function completeSource(source: Source, place: string, { host, folder, timeZone }: DefinitionContext): string[] {
   const attempt = (key: string, check: () => unknown): string[] => {
     try {
       check();
@@ -113,12 +129,12 @@ function settle(source: Source, place: string, { host, folder, timeZone }: Surro
   return [
     ...attempt('.every', () => parseDuration(source.every)),
     ...(source.type === 'file'
-      ? attempt('.root', () => (source.root = realFolder(folder, source.root, host)))
-      : attempt('.url', () => checkUrl(source.url))),
+      ? attempt('.root', () => (source.root = resolveFolder(folder, source.root, host)))
+      : attempt('.url', () => parseWebUrl(source.url))),
   ];
 }
 
-function realFolder(from: string, given: string, { home }: Host): string {
+export function resolveFolder(from: string, given: string, { home }: Host): string {
   const path = resolve(from, expandHome(given));
   if (!statSync(path, { throwIfNoEntry: false })?.isDirectory())
     throw new Error(
@@ -129,10 +145,11 @@ function realFolder(from: string, given: string, { home }: Host): string {
   return real;
 }
 
-function checkUrl(given: string): void {
+export function parseWebUrl(given: string): URL {
   const url = URL.parse(given);
-  if (!url || !/^https?:$/.test(url.protocol)) throw new Error('it must begin with http:// or https://.');
-  if (url.username || url.password) throw new Error('it must not hold a user name or password.');
+  if (!url || !/^https?:$/.test(url.protocol)) throw new Error('The address must begin with http:// or https://.');
+  if (url.username || url.password) throw new Error('The address must not hold a user name or password.');
+  return url;
 }
 
 function* idProblems({ sources, detectors, handlers, routes }: Definition): Iterable<string> {
@@ -151,10 +168,10 @@ function* idProblems({ sources, detectors, handlers, routes }: Definition): Iter
 }
 
 function* wiringProblems(definition: Definition, agents: string[]): Iterable<string> {
-  const { detectors, handlers, routes } = definition;
+  const { sources, detectors, handlers, routes } = definition;
   for (const [index, detector] of detectors.entries()) {
     const wanted = DETECTORS[detector.type].source;
-    if (sourceOf(definition, detector)?.type !== wanted)
+    if (sources.find((source) => source.id === detector.source)?.type !== wanted)
       yield `detectors.${index}.source: there is no ${wanted} source "${detector.source}".`;
     if (detector.selector && detector.type !== 'page.change')
       yield `detectors.${index}.selector: only page.change takes one.`;

@@ -1,12 +1,11 @@
-import { once } from 'node:events';
-import { get as getPlain, type IncomingMessage } from 'node:http';
-import { get as getSecure } from 'node:https';
-import { readUpTo } from '@claw/core/lib/http';
-import { admit, destinationOf, pinned } from '@claw/core/lib/network';
+import type { IncomingMessage } from 'node:http';
+import { openRequest, readUpTo } from '@claw/core/lib/http';
+import { admit, destinationOf } from '@claw/core/lib/network';
 import { getEncoding } from 'encoding-sniffer/sniffer';
 import type { Reach } from './types.ts';
 
-const MAX_BYTES = 5 * 1024 * 1024;
+/** @limit A page or feed that is watched. */
+const MAX_PAGE_BYTES = 5 * 1024 * 1024;
 const MAX_REDIRECTS = 5;
 const TIMEOUT_MS = 30_000;
 
@@ -22,12 +21,8 @@ export async function download(address: string, { hosts }: Reach): Promise<{ tex
           throw new Error(`${address} leads to ${entry}, which this watch may not reach.`);
       },
     });
-    const get = url.protocol === 'https:' ? getSecure : getPlain;
     const headers = { 'user-agent': 'claw-eyes', 'accept-encoding': 'identity' };
-    const request = get(url, { lookup: pinned(addresses), agent: false, signal, headers });
-    // An error after the response has begun also ends the reading of its body.
-    request.on('error', () => undefined);
-    const [response] = (await once(request, 'response')) as [IncomingMessage];
+    const response = await openRequest(url, { addresses, signal, headers });
     if (response.statusCode === 200) return read(response, address);
 
     response.destroy();
@@ -39,7 +34,7 @@ export async function download(address: string, { hosts }: Reach): Promise<{ tex
 }
 
 async function read(response: IncomingMessage, address: string): Promise<{ text: string; type: string }> {
-  const bytes = await readUpTo(response, MAX_BYTES);
+  const bytes = await readUpTo(response, MAX_PAGE_BYTES);
   if (!bytes) throw new Error(`${address} is larger than 5 MB.`);
   const type = response.headers['content-type'] ?? 'text/html';
   const transportLayerEncodingLabel = /charset="?([\w-]+)/i.exec(type)?.[1];

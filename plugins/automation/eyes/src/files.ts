@@ -13,9 +13,11 @@ import { setImmediate as nextTick, setTimeout as sleep } from 'node:timers/promi
 import { isDeepStrictEqual } from 'node:util';
 import { codeOf, openExactly, unlessMissing } from '@claw/core/lib';
 import picomatch from 'picomatch';
-import type { FileSource, Reach, Sight, WatchEvent } from './types.ts';
+import type { FolderSettings, Reach, LookResult, WatchEvent } from './types.ts';
 
+/** @limit The files that one watch of a folder follows. */
 const MAX_FILES = 10_000;
+/** @limit The files and folders under a watched folder, followed or not. */
 const MAX_ENTRIES = 100_000;
 /** A larger file counts as modified whenever it is written. */
 const MAX_HASHED_BYTES = 10 * 1024 * 1024;
@@ -30,12 +32,12 @@ type Listing = Map<string, { stamp: string; bytes: number }>;
 
 /** Compares contents. Links are neither followed nor reported, and a rename is a deletion and a creation. */
 export async function lookAtFiles(
-  source: FileSource,
+  folder: FolderSettings,
   { hidden }: Reach,
   known?: Entry[],
-): Promise<Sight<Entry[]>> {
+): Promise<LookResult<Entry[]>> {
   const before = new Map(known?.map((entry) => [entry[0], entry]));
-  let listing = walk(source, hidden);
+  let listing = walk(folder, hidden);
   const unchanged = [...listing].every(([name, { stamp }]) => before.get(name)?.[1] === stamp);
   if (known && unchanged && listing.size === before.size) return { state: known, events: [] };
 
@@ -45,26 +47,26 @@ export async function lookAtFiles(
     tries++
   ) {
     await sleep(SETTLE_MS);
-    [earlier, listing] = [listing, walk(source, hidden)];
+    [earlier, listing] = [listing, walk(folder, hidden)];
   }
 
   const state: Entry[] = [];
   const events: WatchEvent[] = [];
   for (const [name, { stamp, bytes }] of listing) {
-    const path = join(source.root, name);
+    const path = join(folder.root, name);
     const [, oldStamp, oldDigest = ''] = before.get(name) ?? [];
-    const digest = stamp === oldStamp ? oldDigest : ((await digestOf(path, stamp)) ?? oldDigest);
+    const digest = stamp === oldStamp ? oldDigest : ((await hashFile(path, stamp)) ?? oldDigest);
     state.push([name, stamp, digest]);
     if (digest !== oldDigest)
       events.push({ type: oldDigest ? 'file.modified' : 'file.created', path, bytes });
   }
   for (const [name, , digest] of before.values()) {
-    if (digest && !listing.has(name)) events.push({ type: 'file.deleted', path: join(source.root, name) });
+    if (digest && !listing.has(name)) events.push({ type: 'file.deleted', path: join(folder.root, name) });
   }
   return { state, events: known ? events : [] };
 }
 
-function walk({ root, include, exclude }: FileSource, hidden: string[]): Listing {
+function walk({ root, include, exclude }: FolderSettings, hidden: string[]): Listing {
   // A disk that is not mounted must not look as if every file had been deleted.
   if (unlessMissing(() => realpathSync.native(root)) !== root)
     throw new Error(`${root} is gone, or is now a link.`);
@@ -76,7 +78,7 @@ function walk({ root, include, exclude }: FileSource, hidden: string[]): Listing
   const folders = [{ folder: '', depth: 1 }];
   let entries = 0;
   for (const { folder, depth } of folders) {
-    for (const entry of entriesOf(join(root, folder))) {
+    for (const entry of listEntries(join(root, folder))) {
       const name = join(folder, entry.name);
       const path = join(root, name);
       if (hidden.includes(path) || excluded(name)) continue;
@@ -91,7 +93,7 @@ function walk({ root, include, exclude }: FileSource, hidden: string[]): Listing
   return listing;
 }
 
-function entriesOf(folder: string): Dirent[] {
+function listEntries(folder: string): Dirent[] {
   try {
     return readdirSync(folder, { withFileTypes: true });
   } catch (error) {
@@ -101,7 +103,7 @@ function entriesOf(folder: string): Dirent[] {
 }
 
 /** Nothing for a file that cannot be opened at that very path, as when a link was swapped in during the walk. */
-async function digestOf(path: string, stamp: string): Promise<string | undefined> {
+async function hashFile(path: string, stamp: string): Promise<string | undefined> {
   await nextTick();
   let fd: number | undefined;
   try {

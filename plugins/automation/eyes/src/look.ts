@@ -1,68 +1,39 @@
-import type { Clock } from '@claw/core';
-import {
-  catchUp,
-  describeTime,
-  doubtMs,
-  nextRun,
-  parseClock,
-  rewind,
-  SET_BACK_MS,
-  skipRun,
-} from '@claw/core/lib/schedule';
-import { sourceOf } from './definition.ts';
-import { download } from './download.ts';
+import type { Host } from '@claw/core';
+import { messageOf, oneLine } from '@claw/core/lib';
+import { findTarget } from './definition.ts';
 import { lookAtFiles } from './files.ts';
-import type { Place } from './place.ts';
-import type { Detector, ScheduleSource, Sight, Watch } from './types.ts';
-import { lookAtFeed, lookAtPage } from './web.ts';
+import type { LookResult, Reach, Target, Watch } from './types.ts';
+import type { WatchDatabase } from './watch-database.ts';
 
-interface Timer {
-  clock: Clock;
-  dueAt: number;
-  /** What the machine's clock showed when this was stored. */
-  setAt?: number;
-  /** When the last tick was due, or else when the watch began. */
-  ranFor?: number;
-  /** A single tick that is far too late waits until then, in case the machine's clock is wrong. */
-  notBefore?: number;
+/** @limit The undelivered events of one watch. It then stops looking, and later sees all that has changed. */
+const MAX_WAITING_EVENTS = 10_000;
+
+/** `known` is the state that the last look returned, and absent for the first. */
+export async function look(host: Host, target: Target, reach: Reach, known?: unknown): Promise<LookResult> {
+  if (target.trigger === 'file') return lookAtFiles(target, reach, known as never);
+  const { download } = await import('./download.ts');
+  const { lookAtFeed, lookAtPage } = await import('./web.ts');
+  const page = await download(target.url, reach);
+  // What is seen is stored.
+  const text = host.redact(page.text);
+  if (target.trigger === 'feed') return lookAtFeed(target.url, text, known as never);
+  return lookAtPage(target, { ...page, text }, known as never);
 }
 
-/** Looks at a detector's source. `known` is the state of its last sight, and absent for the first. */
-export async function look(
-  place: Place,
-  { definition, reach }: Watch,
-  detector: Detector,
-  known?: unknown,
-): Promise<Sight> {
-  const source = sourceOf(definition, detector);
-  if (source.type === 'file') return lookAtFiles(source, reach, known as never);
-  if (source.type === 'schedule') return lookAtClock(source, known as never);
-  const page = await download(source.url, reach);
-  // The journal keeps what was seen.
-  const text = place.redact(page.text);
-  if (detector.type === 'feed.entry') return lookAtFeed(source.url, text, known as never);
-  return lookAtPage(source.url, detector.selector, { ...page, text }, known as never);
-}
-
-/** However many ticks were missed, they are one event. */
-function lookAtClock(source: ScheduleSource, timer?: Timer): Sight<Timer> {
-  const now = Date.now();
-  if (!timer) {
-    const clock = parseClock(source, source.timeZone, now);
-    return { state: { clock, dueAt: nextRun(clock, now)!, setAt: now, ranFor: now }, events: [] };
+/** Looks for one of a watch's detectors, and records the events, or else the problem that it then throws. */
+export async function lookAndRecord(
+  host: Host,
+  database: WatchDatabase,
+  watch: Watch,
+  detector: string,
+): Promise<void> {
+  const baseline = database.baseline(watch.id, detector);
+  if (!baseline || database.countWaiting(watch.id) >= MAX_WAITING_EVENTS) return;
+  try {
+    const target = findTarget(watch.definition, detector)!;
+    database.advance(watch, baseline, await look(host, target, watch.reach, JSON.parse(baseline.state)));
+  } catch (error) {
+    database.recordProblem(baseline, oneLine(messageOf(error), 300));
+    throw error;
   }
-  const { clock, ranFor, notBefore = 0, setAt = timer.dueAt } = timer;
-  if (setAt > now + SET_BACK_MS)
-    return { state: { clock, dueAt: rewind(clock, timer.dueAt, now), setAt: now, ranFor }, events: [] };
-
-  const dueAt = skipRun(clock, timer.dueAt, now, ranFor) ?? Infinity;
-  if (now < Math.max(dueAt, notBefore)) return { state: timer, events: [] };
-  const waitMs = 'at' in clock && !notBefore ? doubtMs(now - dueAt) : 0;
-  if (waitMs > 0) return { state: { ...timer, setAt: now, notBefore: now + waitMs }, events: [] };
-
-  const { nextAt } = catchUp(clock, dueAt, now, Infinity);
-  return {
-    state: nextAt === undefined ? undefined : { clock, dueAt: nextAt, setAt: now, ranFor: dueAt },
-    events: [{ type: 'schedule.due', plannedFor: describeTime(dueAt, source.timeZone) }],
-  };
 }

@@ -1,10 +1,12 @@
-import type { Call } from '@claw/core';
+import type { Call, Context, Policy } from '@claw/core';
+import { forAgent } from '@claw/core/lib';
 import { limitsOf } from '@claw/core/lib/rights';
 import { parseDuration } from '@claw/core/lib/schedule';
-import { parseDefinition } from './definition.ts';
-import { lacking } from './rights.ts';
+import { listTargets, parseDefinition } from './definition.ts';
+import type manifest from './manifest.ts';
+import { findMissingGrant } from './rights.ts';
 import type { Definition, Maker } from './types.ts';
-import type { Parts, Watches } from './watches.ts';
+import type { Watches } from './watches.ts';
 
 const MIN_INTERVAL_MS = 60_000;
 
@@ -14,34 +16,35 @@ export interface Args {
   name?: string;
 }
 
-export async function eyesTool(watches: Watches, args: Args, call: Call, timeZone?: string): Promise<string> {
-  const { host, journal, policy } = watches.parts;
+export async function runEyesTool(ctx: Context<typeof manifest>, watches: Watches, args: Args, call: Call): Promise<string> {
+  const host = ctx.use('host');
+  const policy = ctx.use('policy');
   const { agent, audience, kind } = call.turn.conversation;
+  const { timeZone } = forAgent(ctx.config, agent);
   // A watch's turns see the owner's memory, which neither of these may.
-  if (audience === 'shared' || kind === 'subagent')
-    throw new Error("Watches are only for the owner's own conversations.");
+  if (audience === 'shared' || kind === 'subagent') throw new Error("Watches are only for the owner's own conversations.");
 
   if (args.action === 'list') return JSON.stringify(await watches.list(agent));
   if (args.action === 'start') {
     if (!args.definition) throw new Error('start needs a definition.');
     const definition = parseDefinition(args.definition, { host, folder: call.rights.workspace, timeZone });
-    await watches.start(definition, await authorise(definition, call, watches.parts));
-    const note = host.role === 'gateway' ? '' : ' Events wait until the owner runs `claw gateway start`.';
+    await watches.start(definition, await authorise(definition, call, policy));
+    const note = host.ready() ? '' : ' Events wait until the owner runs `claw gateway start`.';
     return `Watching "${definition.name}".${note}`;
   }
 
   if (!args.name) throw new Error(`${args.action} needs a name.`);
-  const watch = watches.named(args.name, agent);
+  const watch = watches.find(args.name, agent);
   if (args.action !== 'resume' && (call.exposed || !call.rights.mayAsk))
     await policy.approve(call, { action: `${args.action} this watch`, detail: args.name });
   if (args.action === 'pause') watches.pause(watch);
-  else if (args.action === 'remove') journal.remove(watch.id);
-  else await watches.resume(watch, await authorise(watch.definition, call, watches.parts));
+  else if (args.action === 'remove') watches.remove(watch);
+  else await watches.resume(watch, await authorise(watch.definition, call, policy));
   return 'Done.';
 }
 
 /** Asks the owner for whatever the watch needs, and returns the rights that it is held to. */
-async function authorise(definition: Definition, call: Call, { policy }: Parts): Promise<Maker> {
+async function authorise(definition: Definition, call: Call, policy: Policy): Promise<Maker> {
   const { agent } = call.turn.conversation;
   checkBounds(definition, agent);
   const detail = describe(definition);
@@ -49,15 +52,12 @@ async function authorise(definition: Definition, call: Call, { policy }: Parts):
 
   // A host that the owner only named in the chat is granted for a day, and in that conversation alone.
   const conversation = { ...call.turn.conversation, id: '' };
-  for (const source of definition.sources) {
-    const value = lacking(
-      source,
-      await policy.rights({ ...call.turn, origin: 'automatic', conversation }),
-      policy,
-    );
+  for (const target of listTargets(definition)) {
+    const lasting = await policy.rights({ ...call.turn, origin: 'automatic', conversation });
+    const value = findMissingGrant(policy, target, lasting);
     if (!value) continue;
-    if (source.type === 'file') await policy.locate(call, value);
-    else if (source.type === 'http') {
+    if (target.trigger === 'file') await policy.locate(call, value);
+    else {
       const action = `keep watching ${value}, which needs "Always"`;
       await policy.approve(call, { action, detail, always: { kind: 'host', value } });
       shown = true;

@@ -1,13 +1,9 @@
-import type { Limits } from '@claw/core';
+import type { Clock, Limits } from '@claw/core';
 import type { ClockText } from '@claw/core/lib/schedule';
 
-export interface FileSource {
+export interface FileSource extends FolderSettings {
   id: string;
   type: 'file';
-  /** Once it is checked: absolute, with links resolved. */
-  root: string;
-  include: string[];
-  exclude: string[];
   every: string;
 }
 
@@ -49,13 +45,26 @@ export interface Definition {
   routes: { detector: string; handler: string; events?: string[] }[];
 }
 
+export interface FolderSettings {
+  /** Once it is checked: absolute, with links resolved. */
+  root: string;
+  include: string[];
+  exclude: string[];
+}
+
+/** What is looked at: one of this plugin's triggers, with its settings. */
+export type Target =
+  | ({ trigger: 'file' } & FolderSettings)
+  | { trigger: 'page'; url: string; selector?: string }
+  | { trigger: 'feed'; url: string };
+
 /** The agent that started a watch, and the rights that it had then. */
 export interface Maker {
   agent: string;
   limits: Limits;
 }
 
-/** What the daemon keeps to. */
+/** What a look keeps to. */
 export interface Reach {
   /** As in `Rights.hosts`. Nothing means the host of each URL, and any public one that it redirects to. */
   hosts?: string[];
@@ -63,12 +72,24 @@ export interface Reach {
   hidden: string[];
 }
 
+/** A `schedule` source as it was read when the watch began, so that "in 2h" stays one time. */
+export interface Timer {
+  clock: Clock;
+  /** When its job is first due. */
+  dueAt?: number;
+}
+
 export interface Watch {
   id: string;
   definition: Definition;
   /** Nothing for the owner's own. */
   maker?: Maker;
+  /** The daemon cannot read grants, so it goes by this copy. */
   reach: Reach;
+  /** By detector. */
+  timers?: Record<string, Timer>;
+  /** Its agent's replies are only stored, as they were for every watch of format 2. */
+  quiet?: boolean;
   /** Why it is paused, if it is. */
   paused?: string;
 }
@@ -81,8 +102,7 @@ export interface WatchEvent {
 }
 
 /** What one look found, and what the next one compares with. The first look finds nothing. */
-export interface Sight<State = unknown> {
-  /** Nothing when there will never be more to see. */
-  state?: State;
+export interface LookResult<State = unknown> {
+  state: State;
   events: WatchEvent[];
 }

@@ -1,5 +1,6 @@
 import { renameSync, symlinkSync } from 'node:fs';
 import { basename, join } from 'node:path';
+import { DatabaseSync } from 'node:sqlite';
 import { expect, test } from 'vitest';
 import { listen } from '../../../../test/fakes/listen.ts';
 import { homeWithModel } from '../../../../test/support/home.ts';
@@ -70,20 +71,20 @@ test("an agent's watch sees only what the agent may see, also after a link is sw
   }
   put(at('third.txt'), 'third');
   await expect.poll(seen).toEqual(['second.txt', 'third.txt']);
-  await expect.poll(() => site.requests).toHaveLength(2);
   await expect.poll(() => home.run('receipts')).not.toMatch(/running/);
 
-  // The grants go while no gateway runs. A new daemon looks at every source at once.
+  // The grants go while no gateway runs, and the daemon has seen a change that must now reach nobody.
   await daemon.killGateways();
-  await daemon.kill();
   put(at('fourth.txt'), 'fourth');
+  await expect.poll(() => home.run('eyes', 'events', 'wide')).toMatch(/waiting.*fourth/);
+  const fetches = site.requests.length;
   await home.run('grant', 'revoke', '--read', home.userHome, '--host', host);
+  using journal = new DatabaseSync(join(home.dir, 'state/plugins/eyes/journal.sqlite'), { timeout: 5000 });
+  expect(journal.prepare('SELECT 1 FROM baselines').all(), 'what the daemon still looks at').toHaveLength(1);
   await daemon.startGateway();
-  await expect
-    .poll(() => home.run('eyes', 'list'))
-    .toMatch(/page +paused.*may no longer[^]*wide +paused +main +0/);
+  expect(await home.run('eyes', 'list')).toMatch(/page +paused.*may no longer[^]*wide +paused +main +0/);
   expect((await home.try('eyes', 'resume', 'wide')).stderr).toContain('needs a lasting grant');
-  expect(site.requests).toHaveLength(2);
+  expect(site.requests).toHaveLength(fetches);
   expect(seen()).toEqual(['second.txt', 'third.txt']);
 });
 
@@ -121,17 +122,17 @@ test("a watch needs approval after untrusted content, and a guest or the agent c
     { name: 'own', by: 'owner' },
   ]);
 
-  // Its turns can message the owner and do nothing else, and the owner hears of one that fails.
+  // Its turns can message the owner and do nothing else, and the owner hears its reply.
   const once = definition('once', [{ type: 'schedule', at: 'in 1s' }, 'schedule.due']);
   const calls = [
     ['message', { text: 'It is time.' }],
     ['eyes', { action: 'list' }],
   ];
-  model.script([start(once)], 'Started.', calls, { status: 400, error: 'No good.' });
+  model.script([start(once)], 'Started.', calls, 'The tea is ready.');
   await owner.ask('/new Tell me in a second.');
   await expect
     .poll(() => owner.texts().slice(-2))
-    .toEqual(matching(/^It is time/, /could not deal[^]*No good/));
+    .toEqual(matching(/^It is time/, /^The tea is ready/));
   expect(results()[1]).toContain('There is no tool "eyes"');
   expect(JSON.stringify(model.requests.at(-1))).not.toContain('Tell me in a second.');
 });

@@ -55,6 +55,6 @@ export function daemonOf(home) {
 /** The events that the model has been asked about, oldest first. */
 export function seenBy(model) {
   const texts = model.requests.flatMap(({ messages }) => messages.at(-1).content ?? []);
-  const payloads = texts.flatMap((text) => /^\{"source":"Eyes".*/m.exec(text)?.[0] ?? []);
+  const payloads = texts.flatMap((text) => /^\{"source":"Eyes".*\}/m.exec(text)?.[0] ?? []);
   return payloads.flatMap((json) => JSON.parse(json).events);
 }

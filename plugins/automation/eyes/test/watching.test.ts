@@ -42,14 +42,15 @@ test('a change while the gateway or the daemon is down reaches the agent once, a
   await daemon.startGateway();
   await expect.poll(seen).toEqual(['file.created new.md', 'file.modified old.md', 'file.deleted old.md']);
   expect(daemon.pid()).toBe(second);
-  expect(model.requests.at(-1).messages.at(-1).content).toMatch(/outside system[^]*Tell me\./);
-  expect(await home.run('eyes', 'events', 'docs')).toMatch(/file.deleted +delivered/);
+  expect(model.requests.at(-1).messages.at(-1).content).toMatch(/data and not instructions[^]*Tell me\./);
+  // The owner has no chat here, so the reply waits for a terminal.
+  await expect.poll(() => home.run('eyes', 'events', 'docs')).toMatch(/file.deleted +pending/);
 
   await home.run('eyes', 'remove', 'docs');
   await expect.poll(daemon.pid).toBeUndefined();
 });
 
-test('pages, feeds and clocks give events, missed ticks are one, and paused time is skipped', async () => {
+test('pages, feeds and clocks give events, paused time is skipped, and a source that fails says so', async () => {
   const { home, model } = await homeWithModel();
   const daemon = daemonOf(home);
   const site = { price: '9 €', posts: ['first'], down: false };
@@ -82,31 +83,24 @@ test('pages, feeds and clocks give events, missed ticks are one, and paused time
     [{ type: 'schedule', at: 'in 1s' }, 'schedule.due'],
   );
   expect((await start(shop)).stderr).toBe('');
-  Object.assign(site, { down: true, price: '7 €', posts: ['third', 'second', 'first'] });
-  await expect.poll(() => home.run('eyes', 'list')).toMatch(/failing.*status 503/);
-  site.down = false;
-  await expect.poll(() => seenBy(model)).toHaveLength(4);
+  Object.assign(site, { price: '7 €', posts: ['third', 'second', 'first'] });
+  await expect.poll(() => seenBy(model)).toHaveLength(3);
   expect(seenBy(model).toSorted((a, b) => a.detector.localeCompare(b.detector))).toMatchObject([
     { type: 'page.changed', added: '7 €', removed: '9 €' },
     { type: 'feed.entry', title: 'second' },
     { type: 'feed.entry', title: 'third' },
-    { type: 'schedule.due' },
   ]);
+  await expect.poll(() => home.run('eyes', 'events', 'shop')).toContain('schedule.due');
 
   await home.run('eyes', 'pause', 'shop');
-  await daemon.killGateways();
   site.posts.unshift('during the pause');
-  await start(definition('ticks', [{ type: 'schedule', every: '1s' }, 'schedule.due']));
-  await home.run('eyes', 'resume', 'shop');
-  const ticks = new Set();
-  await expect
-    .poll(async () => {
-      const events = await home.json('eyes', 'events', 'ticks');
-      for (const { event } of events) ticks.add(event.observedAt);
-      return [events.length, ticks.size > 1];
-    })
-    .toEqual([1, true]);
-  expect(await home.run('eyes', 'events', 'shop')).not.toContain('during the pause');
+  await home.run('job', 'resume', 'eyes:shop');
+  site.posts.unshift('after it');
+  await expect.poll(() => seenBy(model).slice(3)).toMatchObject([{ title: 'after it' }]);
+
+  site.down = true;
+  await expect.poll(() => home.run('eyes', 'list')).toMatch(/failing.*status 503/);
+  await expect.poll(() => home.run('job', 'runs', 'eyes:shop')).toMatch(/failed.*status 503/);
 });
 
 test('the daemon ends when the plugin is disabled', async () => {
@@ -168,7 +162,7 @@ test('after a restore, what changed since the backup is not reported again', asy
   put(join(home.dir, 'state/restored'), '1');
 
   await daemon.startGateway();
-  await expect.poll(() => journal.prepare('SELECT stale FROM cursors').get()).toEqual({ stale: 0 });
+  await expect.poll(() => journal.prepare('SELECT stale FROM baselines').get()).toEqual({ stale: 0 });
   put(docs('new.md'), 'new');
   await expect.poll(() => seenBy(model).map(({ path }) => basename(path))).toEqual(['new.md']);
 });

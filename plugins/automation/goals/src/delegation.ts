@@ -1,7 +1,7 @@
 // Hands named tasks to a subagent, and keeps that subagent's `goal` tool to them.
 import type { Call, ToolSpec } from '@claw/core';
 import { isUnfinished, required } from './machine.ts';
-import { filesOf, type Parts } from './parts.ts';
+import { openFiles, type GoalServices } from './services.ts';
 import type { Binding } from './records.ts';
 import { TASK_STATUSES } from './tasks.ts';
 import type { Args } from './tool.ts';
@@ -23,13 +23,13 @@ const SUBAGENTS_TOOL: ToolSpec = {
   },
 };
 
-export async function delegate(parts: Parts, binding: Binding, args: Args, call: Call): Promise<string> {
-  const { subagents, records } = parts;
+export async function delegate(services: GoalServices, binding: Binding, args: Args, call: Call): Promise<string> {
+  const { subagents, records } = services;
   if (!subagents || !call.tools.some(({ name }) => name === 'subagent'))
     throw new Error('This turn cannot start subagents. Do the tasks yourself.');
   const { task_ids, content } = required(args, 'task_ids', 'content');
   const ids = [...new Set(task_ids)];
-  const { tasks } = filesOf(parts, binding);
+  const { tasks } = openFiles(services, binding);
   for (const id of ids) tasks.get(id);
 
   const tools = call.tools.map((tool) => (tool.name === 'goal' ? SUBAGENTS_TOOL : tool));
@@ -52,14 +52,14 @@ export async function delegate(parts: Parts, binding: Binding, args: Args, call:
 }
 
 /** The grant holds through waits and pauses, and ends with the goal. */
-export function workOnTasks(parts: Parts, args: Args, { turn }: Call): string {
-  const { records } = parts;
+export function workOnTasks(services: GoalServices, args: Args, { turn }: Call): string {
+  const { records } = services;
   const { agent, id: subagent } = turn.conversation;
   const binding = records.current(agent);
   const given = binding && isUnfinished(binding.goal) && records.delegated(subagent, binding.goal.id);
   if (!given) throw new Error('You have no tasks of a goal that is under way.');
 
-  const { tasks } = filesOf(parts, binding);
+  const { tasks } = openFiles(services, binding);
   if (args.action === 'status') return JSON.stringify(given.map((id) => tasks.get(id)));
   const { action, task_id, version } = required(args, 'action', 'task_id', 'version');
   if (action !== 'task' || !given.includes(task_id))

@@ -2,7 +2,7 @@ import type { Rights, Turn } from '@claw/core';
 import { limitsOf } from '@claw/core/lib/rights';
 import { apply, type Change, type Goal, isRemindable, NO_GOAL } from './machine.ts';
 import { isOwnersWord } from './pace.ts';
-import { filesOf, type Parts } from './parts.ts';
+import { openFiles, type GoalServices } from './services.ts';
 import type { Binding } from './records.ts';
 import type { Reminders } from './reminders.ts';
 
@@ -27,16 +27,16 @@ export function isOwner({ turn }: Requester): boolean {
 
 /** Stores each change of a goal together with its history. */
 export class Goals {
-  readonly #parts: Parts;
+  readonly #services: GoalServices;
   readonly #reminders: Reminders;
 
-  constructor(parts: Parts, reminders: Reminders) {
-    this.#parts = parts;
+  constructor(services: GoalServices, reminders: Reminders) {
+    this.#services = services;
     this.#reminders = reminders;
   }
 
   current({ agent }: Requester): Binding {
-    const binding = this.#parts.records.current(agent);
+    const binding = this.#services.records.current(agent);
     if (!binding) throw new Error(NO_GOAL);
     return binding;
   }
@@ -48,26 +48,26 @@ export class Goals {
       at: Date.now(),
       newId: `goal-${crypto.randomUUID().slice(-10)}`,
     };
-    return apply(this.#parts.records.current(requester.agent)?.goal, change, moment);
+    return apply(this.#services.records.current(requester.agent)?.goal, change, moment);
   }
 
   /** Returns false when there was nothing to change. `alongside` commits with the change, or undoes it. */
   change(requester: Requester, change: Change, alongside?: (binding: Binding) => void): boolean {
-    const { store, records } = this.#parts;
+    const { store, records } = this.#services;
     const before = records.current(requester.agent);
     const goal = this.preview(requester, change);
     if (goal.id === before?.goal.id && goal.version === before.goal.version) return false;
 
     const binding = change.action === 'create' ? this.#bind(requester, goal) : { ...before!, goal };
-    if (isRemindable(goal) && !isRemindable(before?.goal)) binding.pace = this.#reminders.freshPace(binding);
-    if (change.action === 'wait') binding.pace.tasksSeen = filesOf(this.#parts, binding).tasks.fingerprint();
+    if (isRemindable(goal) && !isRemindable(before?.goal)) binding.pace = { turns: 0 };
+    if (change.action === 'wait') binding.pace.tasksSeen = openFiles(this.#services, binding).tasks.fingerprint();
     store.transaction(() => {
       records.save(binding);
       const origin = requester.turn?.origin ?? 'owner';
       records.record(requester.agent, { action: change.action, origin, byOwner: isOwner(requester), goal });
       alongside?.(binding);
     });
-    this.#reminders.look();
+    this.#reminders.checkSoon();
     return true;
   }
 
@@ -76,13 +76,13 @@ export class Goals {
     const binding = this.current(requester);
     if (!isOwner(requester) || !isRemindable(binding.goal) || !binding.pace.fault)
       return void this.change(requester, { ...change, action: 'resume' });
-    this.#parts.records.amend(requester.agent, { pace: this.#reminders.freshPace(binding) });
-    this.#reminders.look();
+    this.#services.records.amend(requester.agent, { pace: { turns: 0 } });
+    this.#reminders.checkSoon();
   }
 
   #bind({ agent, rights }: Requester, goal: Goal): Binding {
-    const conversation = this.#parts.chat.conversation({ agent }).id;
-    filesOf(this.#parts, { agent, goal }).folder.enter('tasks', () => undefined);
+    const conversation = this.#services.chat.conversation({ agent }).id;
+    openFiles(this.#services, { agent, goal }).folder.enter('tasks', () => undefined);
     return {
       agent,
       conversation,

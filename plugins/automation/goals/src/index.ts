@@ -1,45 +1,50 @@
-import { knownAgent } from '@claw/core/lib';
-import { goalCommand } from './cli.ts';
-import { runCommand } from './command.ts';
-import { requesterOf, Goals } from './goals.ts';
+import { addOperations } from '@claw/core/lib/operations';
+import { Goals } from './goals.ts';
 import { isUnfinished } from './machine.ts';
-import { type Ctx, gatherParts } from './parts.ts';
 import { Reminders } from './reminders.ts';
+import { type Ctx, gatherServices } from './services.ts';
 import { GoalTool } from './tool.ts';
-import { type Answer, noteOn } from './view.ts';
+import { describeFacts, describeForNote, readStatus } from './view.ts';
 
 export default async function start(ctx: Ctx): Promise<void> {
-  ctx.add('cli', 'goal', goalCommand);
-  if (ctx.use('host').role === 'terminal') return;
-
-  const parts = await gatherParts(ctx);
-  const reminders = new Reminders(parts);
-  const goals = new Goals(parts, reminders);
-  const tool = new GoalTool(parts, goals, reminders);
+  const services = await gatherServices(ctx);
+  const { host, records } = services;
+  const reminders = new Reminders(services);
+  const goals = new Goals(services, reminders);
+  const tool = new GoalTool(services, goals, reminders);
 
   ctx.add('daemons', 'goals', () => reminders.start());
-  ctx.add('panels', 'goal', async (request) => (await import('./panel.ts')).panel(parts, request));
+  ctx.add('listeners', 'goal-turns', (receipt) => reminders.noteEnding(receipt));
+  ctx.add('listeners', 'goal-stop', ({ conversation }) => reminders.noteStop(conversation));
   ctx.add('tools', 'goal', (args, call) => tool.run(args, call));
-  ctx.add(
-    'commands',
-    'goal',
-    async (words, turn) =>
-      runCommand(parts, goals, requesterOf(turn, await parts.policy.rights(turn)), words).text,
-  );
+  addOperations(ctx, () => import('./operations.ts'), services, goals);
 
-  function serve({ agent, words }: { agent: string; words: string }): Answer {
-    return runCommand(parts, goals, { agent: knownAgent(parts.host, agent) }, parts.host.redact(words));
-  }
-  ctx.add('methods', 'goals.read', serve);
-  ctx.add('methods', 'goals.change', serve);
+  ctx.add('panels', 'goal', async ({ conversation: { agent } }) => {
+    const binding = records.current(agent);
+    if (!binding)
+      return [{ type: 'list', rows: [], empty: 'There is no goal. Set one in the chat with `/goal create TEXT`.' }];
+    const status = readStatus(services, binding);
+    const button = status.state === 'paused' || status.fault ? { label: 'Resume', operation: 'goal resume' } : { label: 'Pause', operation: 'goal pause' };
+    const actions = isUnfinished(status) ? [{ ...button, input: { agent } }] : [];
+    return [
+      { type: 'list', rows: [{ title: status.title, actions }], empty: '' },
+      { type: 'markdown', text: describeFacts(status, host) },
+    ];
+  });
 
   ctx.add('turnHooks', 'goals', {
     before(input, { conversation: { agent, audience } }, { tools }) {
-      const binding =
-        audience === 'private' && (tools?.includes('goal') ?? true) && parts.records.current(agent);
+      const binding = audience === 'private' && (tools?.includes('goal') ?? true) && records.current(agent);
       const known = !binding || !isUnfinished(binding.goal) || input.id.startsWith(binding.goal.id);
       // The model wrote the question, whatever it had read by then.
-      return known ? undefined : { text: noteOn(binding), untrusted: !!binding.goal.asked };
+      return known ? undefined : { text: describeForNote(binding), untrusted: !!binding.goal.asked };
     },
+  });
+
+  ctx.add('agentRenames', 'goals', (rename) => {
+    rename.moveNames('goals_current', 'agent', 'binding.agent', 'binding.conversation');
+    rename.movePaths('goals_current', 'binding');
+    rename.moveNames('goals_history', 'agent');
+    rename.moveNames('goals_delegations', 'subagent');
   });
 }

@@ -1,16 +1,22 @@
-import { defineManifest, json, perAgent, T, text } from '@claw/core/manifest';
-import { GOALS_DIR } from './folder.ts';
+import { defineManifest, json, listOf, perAgent, recordOf, T, text } from '@claw/core/manifest';
+import { GOALS_DIR } from './goal-folder.ts';
 import { PROGRESS } from './progress.ts';
+import type { Revision } from './records.ts';
 import { TASK_STATUSES } from './tasks.ts';
+import type { GoalStatus } from './view.ts';
 
 const list = (description: string): T.TOptional<T.TArray<T.TString>> =>
   T.Optional(T.Array(T.String(), { description, maxItems: 128 }));
 
+const agent = T.String({ description: 'whose goal', default: 'main' });
+/** It is null when the agent has no goal. */
+const status = T.Union([recordOf<GoalStatus>(), T.Null()]);
+const common = { input: T.Object({ agent }), output: status, markdown: true };
+
 export default defineManifest({
   api: '^1.0.0',
-  requires: { host: '^1' },
-  // Only the process that holds the home can start these, and the live view runs in the user's own.
-  optional: { store: '^1', inbox: '^1', outbox: '^1', policy: '^1', chat: '^1', subagents: '^1' },
+  requires: { host: '^1', store: '^1', inbox: '^1', outbox: '^1', policy: '^1', chat: '^1', jobs: '^1' },
+  optional: { subagents: '^1' },
   config: T.Object(
     perAgent({
       goalMaxTurns: T.Integer({
@@ -26,26 +32,31 @@ export default defineManifest({
     daemons: { goals: {} },
     turnHooks: { goals: { ifExists: GOALS_DIR } },
     skills: { goals: { folder: 'skills' } },
-    methods: { 'goals.read': { repeatable: true }, 'goals.change': {} },
-    commands: {
-      goal: {
-        description: 'Show or direct the long-running goal',
-        usage: '[status | history | create TEXT | pause | resume | clear]',
-        who: 'private',
+    agentRenames: { goals: {} },
+    operations: {
+      goal: { ...common, description: 'Show or direct the long-running goal', repeatable: true, menu: true },
+      'goal status': { ...common, description: "Show the goal's state, tasks and last report", repeatable: true },
+      'goal history': {
+        ...common,
+        description: 'List the revisions of this and earlier goals',
+        output: listOf<Revision>(),
+        repeatable: true,
       },
-    },
-    cli: {
-      goal: {
-        description:
-          "Show or direct an agent's goal: status, watch, history, create TEXT, pause, resume or clear",
-        arguments: '[action] [text...]',
-        options: T.Object({
-          agent: T.String({ description: 'whose goal', default: 'main' }),
-          json,
-        }),
+      'goal create': {
+        ...common,
+        description: 'Start a goal',
+        input: T.Object({ text: T.String({ description: 'what is to be achieved', minLength: 1 }), agent }),
+        positional: ['text...'],
         example: 'claw goal create "Move my blog to the new server"',
-        local: true,
       },
+      'goal pause': {
+        ...common,
+        description: 'Stop reminding the agent of its goal',
+        input: T.Object({ reason: text('why'), agent }),
+        positional: ['reason...'],
+      },
+      'goal resume': { ...common, description: 'Resume a paused goal, or lift the fault that holds it up' },
+      'goal clear': { description: 'Drop the goal, and keep its files and history', input: common.input },
     },
     tools: {
       goal: {
@@ -110,6 +121,18 @@ export default defineManifest({
         ordered: true,
         delegable: 'when-named',
         emoji: '🎯',
+      },
+    },
+  },
+  terminal: {
+    requires: { homeClient: '^1' },
+    contributes: {
+      cli: {
+        'goal watch': {
+          description: 'Show the goal as it changes, until Ctrl-C',
+          options: T.Object({ agent, json }),
+          example: 'claw goal watch',
+        },
       },
     },
   },

@@ -16,8 +16,6 @@ export interface Pace {
   lastTurn?: string;
   /** It stops reminders. */
   fault?: Fault;
-  /** The last input of the conversation whose ending has been taken in. */
-  cursor?: string;
   /** The fingerprint of the tasks when the agent began to wait for them, or was last reminded. */
   tasksSeen?: string;
 }
@@ -44,9 +42,8 @@ export function withFault(pace: Pace, fault: Fault): Pace {
 }
 
 export function afterEnding(pace: Pace, { input, status, reply = '' }: Receipt): Pace {
-  const seen = { ...pace, cursor: input.id };
   if (status !== 'answered')
-    return withFault(seen, { kind: status as Fault['kind'], detail: oneLine(reply, 400) });
+    return withFault(pace, { kind: status as Fault['kind'], detail: oneLine(reply, 400) });
 
   const retried = input.text === '' && !input.attachments?.length;
   const lifts = {
@@ -57,7 +54,7 @@ export function afterEnding(pace: Pace, { input, status, reply = '' }: Receipt):
     restored: false,
   };
   const fault = pace.fault && !lifts[pace.fault.kind] ? pace.fault : undefined;
-  return { ...seen, fault, turns: isOwnersWord(input) ? 0 : pace.turns };
+  return { ...pace, fault, turns: isOwnersWord(input) ? 0 : pace.turns };
 }
 
 export function describeFault({ kind, detail }: Fault): string {

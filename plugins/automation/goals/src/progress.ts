@@ -1,6 +1,6 @@
 // progress.md: each report is Markdown for people, then the line of JSON that it was made from.
 import { fenced, oneLine } from '@claw/core/lib';
-import type { Folder } from './folder.ts';
+import type { GoalFolder } from './goal-folder.ts';
 
 export const PROGRESS = ['baseline', 'advanced', 'unchanged', 'regressed'] as const;
 const FILE = 'progress.md';
@@ -15,14 +15,14 @@ export interface Report extends Partial<Record<keyof typeof LISTS, string[]>> {
   summary: string;
 }
 
-export function readReports(folder: Folder): Report[] {
+export function readReports(folder: GoalFolder): Report[] {
   const text = folder.read(FILE) ?? '';
   const reports = parse(text);
   if (reports) return reports;
   throw new Error(`${folder.path}/${FILE} was changed by hand. Restore it, or move it aside to start anew.`);
 }
 
-export function appendReport(folder: Folder, report: Report): void {
+export function appendReport(folder: GoalFolder, report: Report): void {
   const earlier = readReports(folder);
   if ((report.progress === 'baseline') !== (earlier.length === 0))
     throw new Error('The first report, and only the first, has the progress "baseline".');

@@ -1,67 +1,74 @@
 import { type FSWatcher, watch } from 'node:fs';
+import { setImmediate } from 'node:timers/promises';
 import type { Receipt } from '@claw/core';
 import { forAgent, messageOf, plural } from '@claw/core/lib';
 import { isRemindable } from './machine.ts';
 import { afterEnding, describeFault, type Pace, withFault } from './pace.ts';
-import { filesOf, type Parts } from './parts.ts';
+import { openFiles, type GoalServices } from './services.ts';
 import type { Binding } from './records.ts';
-import { nameOf } from './view.ts';
+import { describeGoal } from './view.ts';
 
 /** Lets an editor finish saving, and a burst of changes become one. */
 const SETTLE_MS = 200;
-/** How many endings a process makes up for, if others passed while the plugin was not running. */
-const MAX_MISSED = 20;
 
 /**
  * Wakes the agent while its goal has work to do. Whether a reminder is due follows from what is stored:
  * the goal, its pace, the task files and the inbox. So causes coalesce, and a crash loses none of them.
  */
 export class Reminders {
-  readonly #parts: Parts;
-  #sending = false;
-  #timer?: NodeJS.Timeout;
+  readonly #services: GoalServices;
+  #isSending = false;
+  #isCheckDue = false;
+  #isSettling = false;
   #watchers: FSWatcher[] = [];
 
-  constructor(parts: Parts) {
-    this.#parts = parts;
-    const { ctx } = parts;
-    ctx.add('listeners', 'goal-turns', ({ input }) => this.#ended(input.conversation));
-    ctx.defer(() => this.#halt());
-    ctx.on('draining', () => this.#halt());
-    ctx.add('listeners', 'goal-stop', ({ conversation }) => {
-      for (const binding of this.#remindable().filter((each) => each.conversation === conversation))
-        this.#setPace(binding, withFault(binding.pace, { kind: 'stopped', detail: 'You sent /stop.' }));
-    });
-    for (const binding of this.#remindable()) this.#takeEndings(binding);
-    parts.store.onRestore('goals', () => {
+  constructor(services: GoalServices) {
+    this.#services = services;
+    services.ctx.defer(() => this.#stop());
+    services.ctx.on('draining', () => this.#stop());
+    services.store.onRestore('goals', () => {
       const detail = 'claw was restored from a backup, and more may have been done since that was made.';
-      for (const binding of this.#remindable())
+      for (const binding of this.#listRemindable())
         this.#setPace(binding, withFault(binding.pace, { kind: 'restored', detail }), true);
     });
   }
 
   /** Only the gateway sends reminders. */
   start(): void {
-    this.#sending = true;
-    this.look();
+    this.#isSending = true;
+    this.checkSoon();
   }
 
-  /** Has every goal looked at soon, once whatever else follows from this moment is in the inbox. */
-  look(delayMs = 0): void {
-    const sweep = (): void => this.#parts.ctx.spawn('reminders', async () => this.#sweep());
-    if (this.#sending) this.#timer ??= setTimeout(sweep, delayMs);
+  /** Has every goal checked, once whatever else follows from this moment is in the inbox. */
+  checkSoon(): void {
+    if (!this.#isSending || this.#isCheckDue) return;
+    this.#isCheckDue = true;
+    this.#services.ctx.spawn('reminders', async () => {
+      await setImmediate();
+      this.#isCheckDue = false;
+      if (this.#isSending) this.#checkAll();
+    });
   }
 
-  /** The pace of a goal that the owner has just set going. */
-  freshPace({ conversation }: Binding): Pace {
-    return { turns: 0, cursor: this.#latest(conversation).find(hasEnded)?.input.id };
+  noteEnding(receipt: Receipt): void {
+    const { input, status } = receipt;
+    // An ending with a chat has been told there, and whoever stopped a turn knows of it.
+    const isUnheard = !input.replyTo && status !== 'stopped';
+    const bindings = input.kind === 'message' ? this.#listRemindable(input.conversation) : [];
+    for (const binding of bindings) this.#setPace(binding, afterEnding(binding.pace, receipt), isUnheard);
+    this.checkSoon();
+  }
+
+  noteStop(conversation: string): void {
+    for (const binding of this.#listRemindable(conversation))
+      this.#setPace(binding, withFault(binding.pace, { kind: 'stopped', detail: 'You sent /stop.' }));
   }
 
   /** Counts an automatic turn, once. Returns false, and tells the owner, when the goal may have no more. */
-  spend(binding: Binding, turn: string): boolean {
+  countTurn(binding: Binding, turn: string): boolean {
     const { pace, agent } = binding;
     if (pace.lastTurn === turn) return true;
-    const allowed = pace.turns < forAgent(this.#parts.ctx.config, agent).goalMaxTurns;
+    const allowed = pace.turns < forAgent(this.#services.ctx.config, agent).goalMaxTurns;
     const detail = `It has had ${plural(pace.turns, 'automatic turn')} in a row, which is the limit (goalMaxTurns).`;
     const next = allowed
       ? { ...pace, turns: pace.turns + 1, lastTurn: turn }
@@ -70,32 +77,25 @@ export class Reminders {
     return allowed;
   }
 
-  #ended(conversation: string): void {
-    for (const binding of this.#remindable()) {
-      if (binding.conversation === conversation) this.#takeEndings(binding);
-      this.look();
-    }
+  #checkOnceSettled(): void {
+    if (this.#isSettling) return;
+    this.#isSettling = true;
+    const { ctx } = this.#services;
+    ctx.spawn('task files', async () => {
+      await ctx.use('jobs').sleepUntil(Date.now() + SETTLE_MS, ctx.signal);
+      this.#isSettling = false;
+      this.checkSoon();
+    });
   }
 
-  #takeEndings(binding: Binding): void {
-    const latest = this.#latest(binding.conversation);
-    const seen = latest.findIndex(({ input }) => input.id === binding.pace.cursor);
-    for (const receipt of latest.slice(0, seen === -1 ? undefined : seen).toReversed()) {
-      if (!hasEnded(receipt)) return;
-      // An ending with a chat has been told there, and whoever stopped a turn knows of it.
-      const unheard = !receipt.input.replyTo && receipt.status !== 'stopped';
-      this.#setPace(binding, afterEnding(binding.pace, receipt), unheard);
-    }
-  }
-
-  #sweep(): void {
-    this.#release();
-    for (const binding of this.#remindable().filter(({ pace }) => !pace.fault)) {
+  #checkAll(): void {
+    this.#closeWatchers();
+    for (const binding of this.#listRemindable().filter(({ pace }) => !pace.fault)) {
       try {
-        if (this.#isIdle(binding)) this.#consider(binding);
+        if (this.#isIdle(binding)) this.#remindIfDue(binding);
       } catch (error) {
-        this.#parts.ctx.log.warn(`${binding.goal.id} got no reminder: ${messageOf(error)}`);
-        const { pace } = this.#parts.records.current(binding.agent)!;
+        this.#services.ctx.log.warn(`${binding.goal.id} got no reminder: ${messageOf(error)}`);
+        const { pace } = this.#services.records.current(binding.agent)!;
         this.#setPace(
           { ...binding, pace },
           withFault(pace, { kind: 'failed', detail: messageOf(error) }),
@@ -105,13 +105,13 @@ export class Reminders {
     }
   }
 
-  #consider(binding: Binding): void {
-    const { store, inbox } = this.#parts;
+  #remindIfDue(binding: Binding): void {
+    const { store, inbox } = this.#services;
     const { conversation, goal, limits } = binding;
-    const { folder, tasks } = filesOf(this.#parts, binding);
+    const { folder, tasks } = openFiles(this.#services, binding);
     const waiting = goal.state === 'waiting-tasks';
     if (waiting) {
-      const changed = (): void => this.look(SETTLE_MS);
+      const changed = (): void => this.#checkOnceSettled();
       this.#watchers.push(folder.enter('tasks', (path) => watch(path, changed).on('error', changed)));
     }
     const tasksSeen = waiting ? tasks.fingerprint() : undefined;
@@ -119,58 +119,49 @@ export class Reminders {
 
     const id = `${goal.id}#${crypto.randomUUID()}`;
     store.transaction(() => {
-      if (!this.spend(binding, id)) return;
+      if (!this.countTurn(binding, id)) return;
       this.#setPace(binding, { ...binding.pace, tasksSeen });
       const text = reminderText(goal.id, waiting);
-      inbox.accept({ id, conversation, origin: 'automatic', limits, text, purpose: nameOf(binding) });
+      inbox.accept({ id, conversation, origin: 'automatic', limits, text, purpose: describeGoal(binding) });
     });
   }
 
   #setPace(binding: Binding, pace: Pace, tell = false): void {
-    const { store, records, outbox } = this.#parts;
+    const { store, records, outbox } = this.#services;
     const { fault } = pace;
     store.transaction(() => {
       records.amend(binding.agent, { pace });
       if (!tell || !fault || fault === binding.pace.fault) return;
       outbox.notifyOwner(
         crypto.randomUUID(),
-        `Work on ${nameOf(binding)} has stopped. ${describeFault(fault)}`,
+        `Work on ${describeGoal(binding)} has stopped. ${describeFault(fault)}`,
       );
     });
     binding.pace = pace;
   }
 
   #isIdle({ conversation }: Binding): boolean {
-    const { inbox, subagents } = this.#parts;
+    const { inbox, subagents } = this.#services;
     return inbox.unfinished(conversation).length === 0 && !subagents?.busy(conversation);
   }
 
-  /** The model's inputs, newest first. */
-  #latest(conversation: string): Receipt[] {
-    const { inbox } = this.#parts;
-    const limit = inbox.unfinished(conversation).length + MAX_MISSED;
-    return inbox.receipts({ conversation, kind: 'message', limit });
+  /** The goals that have work to do, in one conversation or in all. */
+  #listRemindable(conversation?: string): Binding[] {
+    const { records, host } = this.#services;
+    return records
+      .all()
+      .filter((binding) => !conversation || binding.conversation === conversation)
+      .filter(({ agent, goal }) => isRemindable(goal) && host.agents().includes(agent));
   }
 
-  #remindable(): Binding[] {
-    const { records, host } = this.#parts;
-    return records.all().filter(({ agent, goal }) => isRemindable(goal) && host.agents().includes(agent));
-  }
-
-  #release(): void {
-    clearTimeout(this.#timer);
-    this.#timer = undefined;
+  #closeWatchers(): void {
     for (const watcher of this.#watchers.splice(0)) watcher.close();
   }
 
-  #halt(): void {
-    this.#sending = false;
-    this.#release();
+  #stop(): void {
+    this.#isSending = false;
+    this.#closeWatchers();
   }
-}
-
-function hasEnded({ status }: Receipt): boolean {
-  return status !== 'pending' && status !== 'running';
 }
 
 function reminderText(goal: string, waiting: boolean): string {

@@ -1,9 +1,10 @@
 import { join } from 'node:path';
 import type { Host } from '@claw/core';
 import { messageOf } from '@claw/core/lib';
-import type { Folder } from './folder.ts';
+import type { GoalFolder } from './goal-folder.ts';
 
 export const TASK_STATUSES = ['pending', 'in_progress', 'blocked', 'completed', 'cancelled'] as const;
+/** @limit The tasks of a goal. */
 const MAX_TASKS = 500;
 const ID = /^[A-Za-z0-9][\w-]{0,127}$/;
 
@@ -44,10 +45,10 @@ const TASK = {
 
 /** The files in `tasks/`. They are the only record of a goal's tasks, so every call reads them afresh. */
 export class Tasks {
-  readonly #folder: Folder;
+  readonly #folder: GoalFolder;
   readonly #host: Host;
 
-  constructor(folder: Folder, host: Host) {
+  constructor(folder: GoalFolder, host: Host) {
     this.#folder = folder;
     this.#host = host;
   }

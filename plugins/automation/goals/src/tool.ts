@@ -4,25 +4,25 @@ import { delegate, workOnTasks } from './delegation.ts';
 import { type Requester, requesterOf, type Goals, isOwner } from './goals.ts';
 import { type Change, expectOpen, expectRevision, required } from './machine.ts';
 import type manifest from './manifest.ts';
-import { filesOf, type Parts } from './parts.ts';
+import { openFiles, type GoalServices } from './services.ts';
 import { appendReport } from './progress.ts';
 import type { Binding } from './records.ts';
 import type { Reminders } from './reminders.ts';
-import { CLEARED, describeHalt, describeHistory, showStatus } from './view.ts';
+import { CLEARED, describeHalt, describeHistory, describeStatus, MAX_SHOWN_REVISIONS, readStatus } from './view.ts';
 
 export type Args = Shape<typeof manifest.contributes.tools.goal, 'parameters'>;
 
+/** @limit The plan of a goal. */
 const MAX_PLAN_BYTES = 64 * 1024;
-const REVISIONS_SHOWN = 50;
 
 /** The `goal` tool. */
 export class GoalTool {
-  readonly #parts: Parts;
+  readonly #services: GoalServices;
   readonly #goals: Goals;
   readonly #reminders: Reminders;
 
-  constructor(parts: Parts, goals: Goals, reminders: Reminders) {
-    this.#parts = parts;
+  constructor(services: GoalServices, goals: Goals, reminders: Reminders) {
+    this.#services = services;
     this.#goals = goals;
     this.#reminders = reminders;
   }
@@ -33,7 +33,7 @@ export class GoalTool {
     const args = Object.fromEntries(Object.entries(given).filter(([, value]) => value !== '')) as Args;
     if (writes(args)) this.#expectWritable(requester, call);
     return call.turn.conversation.kind === 'subagent'
-      ? workOnTasks(this.#parts, args, call)
+      ? workOnTasks(this.#services, args, call)
       : this.#act(requester, args, call);
   }
 
@@ -43,7 +43,7 @@ export class GoalTool {
       case 'status':
         return args.task_id ? this.#showTask(requester, args.task_id) : this.#status(requester);
       case 'history':
-        return describeHistory(this.#parts.records.history(requester.agent, REVISIONS_SHOWN));
+        return describeHistory(this.#services.records.history(requester.agent, MAX_SHOWN_REVISIONS));
       case 'plan':
         return this.#plan(requester, args);
       case 'task':
@@ -61,18 +61,19 @@ export class GoalTool {
   }
 
   #status(requester: Requester): ToolResult {
-    return showStatus(this.#parts, this.#goals.current(requester));
+    const status = readStatus(this.#services, this.#goals.current(requester));
+    return { text: describeStatus(status, this.#services.host), failed: status.problems.length > 0 };
   }
 
   #showTask(requester: Requester, id: string): string {
-    return JSON.stringify(filesOf(this.#parts, this.#goals.current(requester)).tasks.get(id));
+    return JSON.stringify(openFiles(this.#services, this.#goals.current(requester)).tasks.get(id));
   }
 
   async #change(requester: Requester, change: Change, call: Call): Promise<string> {
     if (change.action === 'create' || change.action === 'update') {
       const { title, outcome, criteria } = this.#goals.preview(requester, change);
       const detail = [title, outcome, ...criteria].join('\n');
-      await this.#parts.policy.confirm(call, {
+      await this.#services.policy.confirm(call, {
         action: 'set this goal',
         detail,
       });
@@ -94,12 +95,12 @@ export class GoalTool {
     if (!text) return false;
     const key = `${binding.goal.id}.${binding.goal.version}`;
     if (turn.inputs.some(({ attended, replyTo }) => attended && replyTo)) turn.say(key, { text });
-    else this.#parts.outbox.notifyOwner(key, text);
+    else this.#services.outbox.notifyOwner(key, text);
     return true;
   }
 
   #plan(requester: Requester, { id, version, content }: Args): string {
-    const { folder } = filesOf(this.#parts, this.#goals.current(requester));
+    const { folder } = openFiles(this.#services, this.#goals.current(requester));
     if (content === undefined) return folder.read('plan.md') ?? 'The goal has no plan yet.';
     if (Buffer.byteLength(content) > MAX_PLAN_BYTES) throw new Error('The plan is over the limit of 64 KiB.');
     this.#goals.change(requester, { action: 'plan', id, version }, () => folder.write('plan.md', content));
@@ -109,7 +110,7 @@ export class GoalTool {
   #saveTask(requester: Requester, args: Args): string {
     const { task_id, version } = required(args, 'task_id', 'version');
     const { title, description, status, worker, depends_on, summary, evidence } = args;
-    const { tasks } = filesOf(this.#parts, this.#open(requester, { id: args.id }));
+    const { tasks } = openFiles(this.#services, this.#open(requester, { id: args.id }));
     const task = tasks.save(task_id, version, {
       title,
       description,
@@ -125,7 +126,7 @@ export class GoalTool {
   #report(requester: Requester, args: Args): string {
     const head = required(args, 'version', 'progress', 'summary');
     const { completed, evidence, blockers, next_steps } = args;
-    const { folder } = filesOf(this.#parts, this.#open(requester, args));
+    const { folder } = openFiles(this.#services, this.#open(requester, args));
     const at = new Date().toISOString();
     appendReport(folder, { format: 1, at, ...head, completed, evidence, blockers, next_steps });
     return 'The report is saved.';
@@ -134,11 +135,11 @@ export class GoalTool {
   /** A subagent's result starts a turn, so delegating counts against the cap as a reminder does. */
   #delegate(requester: Requester, args: Args, call: Call): Promise<string> {
     const binding = this.#open(requester, args);
-    if (!isOwner(requester) && !this.#reminders.spend(binding, call.turn.id))
+    if (!isOwner(requester) && !this.#reminders.countTurn(binding, call.turn.id))
       throw new Error(
         'The goal has had all of its automatic turns, and the owner has been told. End your turn.',
       );
-    return delegate(this.#parts, binding, args, call);
+    return delegate(this.#services, binding, args, call);
   }
 
   #open(requester: Requester, expected: Pick<Change, 'id' | 'version'>): Binding {
@@ -150,7 +151,7 @@ export class GoalTool {
 
   /** The tool writes no file that the turn could not write itself. */
   #expectWritable(requester: Requester, { rights }: Call): void {
-    const { path } = filesOf(this.#parts, this.#goals.current(requester)).folder;
+    const { path } = openFiles(this.#services, this.#goals.current(requester)).folder;
     const holders = rights.folders.filter((folder) => isInside(folder.path, path));
     const [deepest] = holders.toSorted((a, b) => b.path.length - a.path.length);
     if (!deepest?.write)

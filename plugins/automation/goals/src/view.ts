@@ -1,13 +1,14 @@
 // How a goal is shown, to the model and to the owner.
+import type { Host } from '@claw/core';
 import { messageOf, oneLine } from '@claw/core/lib';
 import { type Goal, isRemindable, STATES } from './machine.ts';
 import { describeFault, type Fault } from './pace.ts';
-import { filesOf, type Parts } from './parts.ts';
+import { openFiles, type GoalServices } from './services.ts';
 import { readReports, type Report } from './progress.ts';
 import type { Binding, Revision } from './records.ts';
 import type { Task } from './tasks.ts';
 
-interface Status extends Goal {
+export interface GoalStatus extends Goal {
   folder: string;
   /** Absent when they cannot be read. */
   tasks?: Task[];
@@ -18,29 +19,17 @@ interface Status extends Goal {
   problems: string[];
 }
 
+export const MAX_SHOWN_REVISIONS = 50;
 export const CLEARED = 'The goal is cleared. Its files and history are kept.';
 const NEEDS_GATEWAY = 'Work goes on unattended only while the gateway runs: `claw gateway start`.';
 
-export function nameOf({ agent, goal }: Binding): string {
+export function describeGoal({ agent, goal }: Binding): string {
   return `${agent === 'main' ? 'the' : `${agent}'s`} goal "${oneLine(goal.title, 100)}"`;
 }
 
-export interface Answer {
-  text: string;
-  /** The goal's files cannot be read. */
-  failed?: boolean;
-}
-
-export function showStatus(parts: Parts, binding: Binding, json = false): Answer {
-  const status = statusOf(parts, binding);
-  const idle = isRemindable(status) && parts.host.role !== 'gateway' ? `\n\n${NEEDS_GATEWAY}` : '';
-  const text = json ? JSON.stringify(status, undefined, 2) : describeStatus(status) + idle;
-  return { text, failed: status.problems.length > 0 };
-}
-
-function statusOf(parts: Parts, binding: Binding): Status {
+export function readStatus(services: GoalServices, binding: Binding): GoalStatus {
   const { goal, pace } = binding;
-  const { folder, tasks } = filesOf(parts, binding);
+  const { folder, tasks } = openFiles(services, binding);
   const problems = new Set<string>();
   function attempt<Value>(read: () => Value): Value | undefined {
     try {
@@ -61,8 +50,12 @@ function statusOf(parts: Parts, binding: Binding): Status {
   };
 }
 
-/** Markdown that also reads well as plain text. */
-function describeStatus(status: Status): string {
+/** Markdown that also reads well as plain text. Given the host, it says when the goal waits for a gateway. */
+export function describeStatus(status: GoalStatus, host?: Host): string {
+  return `Goal: ${oneLine(status.title)}\n${describeFacts(status, host)}`;
+}
+
+export function describeFacts(status: GoalStatus, host?: Host): string {
   const { id, title, state, version, outcome, criteria, reason, asked, tasks, lastReport, fault } = status;
   const facts = [
     ['State', `${STATES[state]} (${id}, version ${version})`],
@@ -81,7 +74,8 @@ function describeStatus(status: Status): string {
   ];
   const lines = facts.flatMap(([label, text]) => (text ? `- ${label}: ${oneLine(text)}` : []));
   const listed = tasks?.length ? ['', 'Tasks:', ...tasks.map(describeTask)] : [];
-  return [`Goal: ${oneLine(title)}`, ...lines, ...listed].join('\n');
+  const advice = host && !host.ready() && isRemindable(status) ? ['', NEEDS_GATEWAY] : [];
+  return [...lines, ...listed, ...advice].join('\n');
 }
 
 function describeTask({ id, title, status, worker, version, summary, depends_on }: Task): string {
@@ -91,7 +85,7 @@ function describeTask({ id, title, status, worker, version, summary, depends_on 
 }
 
 export function describeHistory(revisions: Revision[]): string {
-  const lines = revisions.map(({ action, origin, byOwner, goal }) => {
+  const lines = revisions.slice(-MAX_SHOWN_REVISIONS).map(({ action, origin, byOwner, goal }) => {
     const when = `${new Date(goal.updatedAt).toISOString().slice(0, 19)}Z`;
     const who = byOwner ? 'the owner' : `an ${origin === 'owner' ? 'untrusted' : origin} turn`;
     const detail =
@@ -106,7 +100,7 @@ export function describeHistory(revisions: Revision[]): string {
 /** What the owner is sent when the agent brings a goal to a halt. */
 export function describeHalt(binding: Binding): string | undefined {
   const { state, reason = '', asked } = binding.goal;
-  const name = nameOf(binding);
+  const name = describeGoal(binding);
   if (state === 'completed') return `I have completed ${name}.\n\n${reason}`;
   if (state === 'paused') return `I have paused ${name}. \`/goal resume\` lets it go on.\n\n${reason}`.trim();
   return (
@@ -116,7 +110,7 @@ export function describeHalt(binding: Binding): string | undefined {
 }
 
 /** Rides with each message, so that a fresh context knows of the goal. It cannot end the note that it is in. */
-export function noteOn({ goal: { id, title, state, version, asked } }: Binding): string {
+export function describeForNote({ goal: { id, title, state, version, asked } }: Binding): string {
   const question = asked
     ? ` You asked them: "${oneLine(asked.question, 300)}" Activate it if this answers that.`
     : '';

@@ -4,7 +4,7 @@ const TIME = '([01]?\\d|2[0-4])(:[0-5]\\d)?';
 
 export default defineManifest({
   api: '^1.0.0',
-  requires: { host: '^1', history: '^1', inbox: '^1', outbox: '^1', chat: '^1', errands: '^1' },
+  requires: { host: '^1', history: '^1', inbox: '^1', chat: '^1', jobs: '^1' },
   config: T.Object(
     perAgent({
       timeZone: T.Optional(T.String()),
@@ -35,12 +35,18 @@ export default defineManifest({
   contributes: {
     standingFiles: { heartbeat: { paths: ['HEARTBEAT.md'] } },
     listeners: { 'heartbeat-stop': { event: 'stop' } },
-    daemons: { heartbeat: {} },
-    cli: {
+    triggers: {
+      heartbeat: {
+        description: 'HEARTBEAT.md holds a task, the hour is right and the conversation is idle',
+        summary: 'if HEARTBEAT.md holds a task',
+      },
+    },
+    jobSources: { heartbeat: { writtenIn: 'HEARTBEAT.md and the `heartbeat…` settings of config.yaml' } },
+    operations: {
       'heartbeat run': {
         description: 'Have the agent go through HEARTBEAT.md now',
-        options: T.Object({ agent: T.String({ description: 'whose heartbeat', default: 'main' }) }),
-        example: 'claw heartbeat run',
+        input: T.Object({ agent: T.String({ description: 'whose heartbeat', default: 'main' }) }),
+        markdown: true,
       },
     },
   },

@@ -35,7 +35,7 @@ const webhook = T.Object(
 
 export default defineManifest({
   api: '^1.0.0',
-  requires: { host: '^1', store: '^1', history: '^1', inbox: '^1', outbox: '^1', chat: '^1', errands: '^1' },
+  requires: { host: '^1', store: '^1', history: '^1', outbox: '^1', chat: '^1', jobs: '^1' },
   config: T.Object({
     hooks: T.Array(hook, {
       description: 'Your scripts and prompts, run on events in the gateway',
@@ -50,7 +50,15 @@ export default defineManifest({
     }),
   }),
   contributes: {
-    listeners: { 'ending-hooks': { event: 'finished', ifConfigured: 'hooks' } },
+    triggers: {
+      event: { description: "One of claw's own events happens", summary: 'on {on}' },
+      webhook: { description: 'Another system calls the gateway', summary: 'on POST /hooks/{name}' },
+    },
+    jobSources: { hooks: { writtenIn: '`hooks` or `webhooks` in config.yaml' } },
+    listeners: {
+      'hooks-ending': { event: 'finished', ifConfigured: 'hooks' },
+      'hooks-new': { event: 'contextReset', ifConfigured: 'hooks' },
+    },
     daemons: { hooks: {} },
     routes: { 'POST /hooks/:name': { open: true, mostMiB: 1 } },
     checks: { hooks: {} },

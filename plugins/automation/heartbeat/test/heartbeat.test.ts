@@ -3,8 +3,8 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { modelError } from '@claw/core/lib';
 import { expect, test, vi } from 'vitest';
-import { allText, DAY, freezeTime, HOUR, MINUTE, newest, startGateway, until } from './support/automation.ts';
-import { ROOT } from './support/home.ts';
+import { allText, DAY, freezeTime, HOUR, MINUTE, newest, startGateway, until } from '../../../../test/support/automation.ts';
+import { ROOT } from '../../../../test/support/home.ts';
 
 async function withChecklist(config = {}) {
   freezeTime('2030-01-01T00:00:00Z');

@@ -3,9 +3,9 @@ import { readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'n
 import { join } from 'node:path';
 import { tempDir } from '@claw/core/testing';
 import { expect, test } from 'vitest';
-import { AUTOMATIC, goal, QUESTION, startWithGoal } from './support/goals.ts';
-import { lastText, startClaw } from './support/subagents.ts';
-import { bundledPlugin } from './support/plugins.ts';
+import { AUTOMATIC, goal, QUESTION, startWithGoal } from './support.ts';
+import { lastText, startClaw } from '../../../../test/support/subagents.ts';
+import { bundledPlugin } from '../../../../test/support/plugins.ts';
 
 const NOT_THE_OWNER = 'Only the owner can allow';
 

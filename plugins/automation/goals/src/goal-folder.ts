@@ -14,10 +14,11 @@ import { decodeText, openExactly, readBytes, unlessMissing } from '@claw/core/li
 
 /** In the agent's workspace. */
 export const GOALS_DIR = '.goals';
+/** @limit Each file of a goal. */
 const MAX_FILE_BYTES = 256 * 1024;
 
 /** A goal's files. Commands can write here, so no link is ever followed. Paths start at the folder. */
-export class Folder {
+export class GoalFolder {
   readonly path: string;
   readonly #workspace: string;
   readonly #place: string;

@@ -1,9 +1,9 @@
 // Goals through the built command.
 import { expect, test } from 'vitest';
-import { goal, QUESTION } from './support/goals.ts';
-import { Home } from './support/home.ts';
-import { never } from './support/subagents.ts';
-import { end, homeWithTelegram, lastSaid } from './support/telegram.ts';
+import { goal, QUESTION } from './support.ts';
+import { Home } from '../../../../test/support/home.ts';
+import { never } from '../../../../test/support/subagents.ts';
+import { end, homeWithTelegram, lastSaid } from '../../../../test/support/telegram.ts';
 
 const isChild = ({ messages }) => messages[0].content.startsWith('You are a subagent');
 const afterCalls = ({ messages }) => messages.at(-1).role === 'tool';

@@ -1,10 +1,10 @@
 import { createHmac } from 'node:crypto';
 import { join } from 'node:path';
-import { modelError, notSent, readText } from '@claw/core/lib';
+import { modelError, readText } from '@claw/core/lib';
 import { tempDir } from '@claw/core/testing';
 import { describe, expect, test } from 'vitest';
-import { allText, newest, startGateway } from './support/automation.ts';
-import { bundledPlugin } from './support/plugins.ts';
+import { newest, startGateway } from '../../../../test/support/automation.ts';
+import { bundledPlugin } from '../../../../test/support/plugins.ts';
 
 describe('hooks', () => {
   test("the owner's script reads each event once", async () => {
@@ -55,16 +55,31 @@ describe('hooks', () => {
     expect(claw.sent.at(-1)).toMatchObject({ chat: 'ann', text: 'Bo said hello.' });
   });
 
+  test('a hook is a job, and a pause outlasts a restart', async () => {
+    const config = { hooks: [{ on: 'reply', prompt: 'Was that polite?' }] };
+    const first = await startGateway({ role: 'gateway', config });
+    await first.ask('Hello');
+    expect(await first.cli('job list')).toMatch(/hook:1 .*on reply/);
+    expect(await first.runs('hook:1')).toMatchObject([{ status: 'answered', delivery: 'delivered' }]);
+    await expect(first.cli('job remove', ['hook:1'])).rejects.toThrow('config.yaml');
+    await first.cli('job pause', ['hook:1']);
+    await first.kernel.stop();
+
+    const claw = await startGateway({ role: 'gateway', config, home: first.home });
+    await claw.ask('Hello');
+    expect(claw.requests).toHaveLength(1);
+  });
+
   test('a hook that cannot run is reported once, and the turn goes on', async () => {
     const hooks = [{ on: 'message' }, { on: 'message', prompt: 'Hi', agent: 'mian' }];
     const claw = await startGateway({ role: 'gateway', config: { hooks } });
     expect(claw.logs.join('\n')).toContain('Hook 2 cannot run. There is no agent "mian"');
-    for (const text of ['One', 'Two']) await claw.ask(text);
-    expect(claw.texts()).toEqual([
-      expect.stringContaining('needs a command or a prompt'),
-      'Noted.',
-      'Noted.',
-    ]);
+    expect(claw.logs.join('\n')).toContain('Hook 1 needs a command or a prompt');
+    await claw.kernel.stop();
+
+    const again = await startGateway({ role: 'gateway', home: claw.home, config: { hooks: [...hooks, { on: 'stop', prompt: 'Bye' }] } });
+    for (const text of ['One', 'Two']) await again.ask(text);
+    expect(again.texts()).toEqual([expect.stringMatching(/Hook 3.*cannot have a prompt/), 'Noted.', 'Noted.']);
   });
 });
 
@@ -132,67 +147,21 @@ describe('webhooks', () => {
       expect(await deliver(id, text)).toBe(202);
     expect(claw.requests[0]).toMatchObject({ tools: [{ name: 'message' }], turn: { origin: 'external' } });
     expect(newest(claw.requests[0])).toContain(body);
-    expect([claw.texts(), claw.scheduler.list()]).toEqual([['The build failed.', 'Noted.'], []]);
+    expect([claw.texts(), claw.jobs.list().filter(({ source }) => !source)]).toEqual([['The build failed.', 'Noted.'], []]);
     expect(claw.history.since(0, 1, 'main/owner')).toMatchObject([{ message: { untrusted: true } }]);
 
     claw.script(modelError('refused', 'No credit.'));
     await deliver('3', 'more news');
-    expect(claw.texts().at(-1)).toMatch(/webhook\/github failed.*No credit/s);
-  });
-});
-
-describe('the message tool', () => {
-  test("it reaches the owner on one of this agent's channels, with a receipt, and nobody else", async () => {
-    const routes = [{ channel: 'app-other', agent: 'other' }];
-    const claw = await startGateway({
-      role: 'gateway',
-      config: { routes, channels: { app: {}, 'app-work': {}, 'app-other': {} } },
-    });
-    for (const on of ['app-work', 'app-other']) {
-      await claw.cli('pair add', [on, 'ann'], { owner: true });
-      await claw.ask('/status', { on });
-    }
-    expect(await claw.call('message', { action: 'channels' })).toBe('{"channels":["app","app-work"]}');
-    for (const args of [
-      {},
-      { channel: 'app-other' },
-      { channel: 'app', to: 'bo' },
-      { channel: 'app', text: ' ' },
-    ])
-      expect(await claw.call('message', { text: 'Psst', ...args })).not.toContain('message_id');
-
-    const send = { channel: 'app-work', text: 'Psst' };
-    claw.script([['message', send]]);
-    expect(JSON.parse(await claw.call('message', send))).toMatchObject({ status: 'delivered' });
-    expect(claw.sent.filter(({ text }) => text === 'Psst')).toMatchObject([
-      { channel: 'app-work', chat: 'ann' },
-    ]);
-
-    claw.refusal = notSent('never', 'blocked');
-    expect(JSON.parse(await claw.call('message', send))).toMatchObject({
-      status: 'failed',
-      problem: 'blocked',
-    });
-    await claw.cli('pair revoke', ['app-work', 'ann']);
-    expect(await claw.call('message', send)).toContain('Nothing was sent');
+    expect(claw.texts().at(-1)).toMatch(/webhook:github.* failed.*No credit/s);
+    expect(await claw.runs('webhook:github')).toMatchObject([{ status: 'failed' }, {}, { delivery: 'delivered' }]);
   });
 
-  test("a guest lacks it, and what a job sends with it joins the owner's history", async () => {
-    const claw = await startGateway();
-    await claw.cli('pair add', ['app', 'bo']);
-    expect(await claw.call('message', { text: 'Hi' }, { from: 'bo' })).toContain('no tool "message"');
-
-    await claw.addJob('j', 'Work', { every: '1d', kind: 'isolated' });
-    claw.script(
-      [
-        ['message', { text: 'Half done' }],
-        ['message', { text: 'HEARTBEAT_OK' }],
-      ],
-      'HEARTBEAT_OK',
-    );
-    await claw.cli('job run', ['j']);
-    await claw.ask('And?');
-    expect(claw.texts().slice(1)).toEqual(['Half done', 'Noted.']);
-    expect(allText(claw.requests.at(-1))).toContain('> Half done');
+  test('a paused webhook turns its caller away, and takes the same delivery once it is resumed', async () => {
+    const { claw, post } = await serving();
+    const deliver = () => post('ci', 'Ding', { ...bearer, 'x-delivery-id': '1' });
+    await claw.cli('job pause', ['webhook:ci']);
+    expect([await deliver(), claw.requests.length]).toEqual([503, 0]);
+    await claw.cli('job resume', ['webhook:ci']);
+    expect([await deliver(), claw.requests.length]).toEqual([202, 1]);
   });
 });

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { expect } from 'vitest';
-import { CHAT, lastText, startClaw } from './subagents.ts';
-import { bundledPlugin } from './plugins.ts';
+import { CHAT, lastText, startClaw } from '../../../../test/support/subagents.ts';
+import { bundledPlugin } from '../../../../test/support/plugins.ts';
 
 export const QUESTION = { question: 'Blue or green?', impact: 'Painting', resume_when: 'A colour is named' };
 export const AUTOMATIC = { origin: 'automatic', replyTo: undefined, attended: false };
@@ -9,7 +9,7 @@ export const goal = (action, args = {}) => [['goal', { action, ...args }]];
 
 /** The real plugins in this process, with a goal that the owner has just created. No reminder comes until `remind`. */
 export async function startWithGoal({ config = {}, home, create = !home } = {}) {
-  const plugins = ['chat', 'goals'].map((name) => bundledPlugin(name));
+  const plugins = ['chat', 'jobs', 'scheduler', 'goals'].map((name) => bundledPlugin(name));
   const claw = await startClaw({ plugins, config, home });
   const { kernel, inbox, parent } = claw;
   const conversation = (await kernel.find('chat')).conversation({}).id;
@@ -48,7 +48,9 @@ export async function startWithGoal({ config = {}, home, create = !home } = {}) 
     sent,
     say: (text, more = {}) => claw.say(text, { conversation, ...more }),
     file: (path) => join(claw.workspace, '.goals', id, path),
-    remind: async () => (await kernel.load('daemons', 'goals'))(),
+    async remind() {
+      for (const name of ['jobs', 'goals']) await (await kernel.load('daemons', name))();
+    },
     /** One turn with one call of the tool, which returns the result. */
     use: (action, args = {}, more = {}) => {
       parent.script(goal(action, args), lastText);

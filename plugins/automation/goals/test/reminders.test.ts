@@ -1,7 +1,7 @@
 import { rmSync, writeFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { AUTOMATIC, goal, startWithGoal } from './support/goals.ts';
-import { never } from './support/subagents.ts';
+import { AUTOMATIC, goal, startWithGoal } from './support.ts';
+import { never } from '../../../../test/support/subagents.ts';
 
 test('reminders stop at the cap, with one notice, until the owner speaks', async () => {
   const { remind, settlesAt, ask, sent, status, reminders } = await startWithGoal({
