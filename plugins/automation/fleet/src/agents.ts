@@ -1,10 +1,18 @@
 // The fleet as other plugins and the agents see it.
 import { basename, join } from 'node:path';
+import type { TurnInfo } from '@claw/core';
+import type { Script, ScriptResult } from '@claw/jobs';
+import type { Ctx, HomeCtx } from './context.ts';
 import type { DeployedAgent } from './contract.ts';
-import type { Script } from '@claw/core';
-import { type ScriptCommand, type Ctx, Installation, listInstallations } from './installation.ts';
+import { type DeployedJob, Installation, listInstallations, type ScriptCommand } from './installation.ts';
 
-export const NONE_DEPLOYED = 'No agent is deployed. `claw agent new NAME --source DIR` makes one to deploy.';
+/** A row of `claw fleet list`. */
+export interface ListedAgent extends DeployedAgent {
+  jobs: (Omit<DeployedJob, 'command'> & { script?: Script })[];
+  probe?: Script;
+  commit?: string;
+  deployedAt: string;
+}
 
 export function listDeployed(ctx: Ctx): Installation[] {
   return listInstallations(ctx).filter((installation) => installation.record());
@@ -16,19 +24,28 @@ export function getDeployed(ctx: Ctx, id: string): Installation {
   return installation;
 }
 
-export function toDeployedAgent(installation: Installation): DeployedAgent | undefined {
-  const record = installation.record();
-  if (!record) return undefined;
-  const { displayName, source, bot, jobs, probe } = record.deployment;
-  const code = installation.codeDir(record);
+export function describeAgent(installation: Installation): DeployedAgent {
+  const { displayName, source, bot } = installation.record()!.deployment;
   return {
     id: installation.id,
     displayName,
     source,
     workspace: installation.workspace(),
     channel: bot?.channel,
+  };
+}
+
+export function listAgent(installation: Installation): ListedAgent {
+  const record = installation.record()!;
+  const { jobs, probe } = record.deployment;
+  const code = installation.codeDir(record);
+  return {
+    ...describeAgent(installation),
     jobs: jobs.map(({ command, ...job }) => ({ ...job, script: command && toScript(command, code) })),
     probe: probe && toScript(probe, code),
+    commit: record.commit,
+    // A stamp names a folder, so it has hyphens in the place of a time's colons.
+    deployedAt: record.stamp.replace(/(T\d+)-(\d+)-/, '$1:$2:'),
   };
 }
 
@@ -36,6 +53,17 @@ export function toDeployedAgent(installation: Installation): DeployedAgent | und
 export function toScript({ interpreter, path, args, ...limits }: ScriptCommand, code: string): Script {
   const name = `${basename(code)}/${path}`;
   return { argv: [...interpreter, join(code, path), ...args], name, cwd: code, owners: true, ...limits };
+}
+
+export function runProbe(
+  ctx: HomeCtx,
+  agent: string,
+  script: Script,
+  signal: AbortSignal,
+): Promise<ScriptResult> {
+  const conversation = ctx.use('chat').conversation({ agent });
+  const turn: TurnInfo = { id: crypto.randomUUID(), conversation, inputs: [], origin: 'automatic', signal };
+  return ctx.use('jobs').runScript(turn, script);
 }
 
 /** What a deployed agent is told of its scripts and of the others. */

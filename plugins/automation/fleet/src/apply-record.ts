@@ -1,16 +1,14 @@
 // Brings all that follows from an agent's record in step with it. Each part does nothing if it is right already.
 import { lstatSync, readlinkSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
-import type { CliRun } from '@claw/core';
 import { forAgent } from '@claw/core/lib';
 import { connectBot } from './bot.ts';
 import { lock, LOCK } from './locks.ts';
-import type { Ctx, DeployedJob, Installation } from './installation.ts';
+import type { Ctx, DeployCommand } from './context.ts';
+import type { DeployedJob, Installation } from './installation.ts';
 import { readIfPlain } from './workspace-files.ts';
 
-type Run = Pick<CliRun, 'print' | 'warn' | 'call'>;
-
-export async function applyRecord(ctx: Ctx, run: Run, installation: Installation): Promise<void> {
+export async function applyRecord(ctx: Ctx, run: DeployCommand, installation: Installation): Promise<void> {
   const { release, deployment } = installation.record()!;
   const { bot, jobs } = deployment;
   const scripts = join(installation.codeDir({ release, deployment }), 'scripts');
@@ -26,19 +24,18 @@ export async function applyRecord(ctx: Ctx, run: Run, installation: Installation
     run.warn(`Its bot has no token yet. Set it with: claw secret set ${bot.tokenEnv}`);
   if (bot && bot.channel !== former?.bot?.channel)
     run.print(`Its bot is the channel ${bot.channel}. Message it, then run: claw pair approve CODE --owner`);
-  if (await run.call<boolean>('fleet.jobs', { agent: installation.id, jobs }))
-    run.warn('Its agent turns need the gateway. Start it with `claw gateway start`.');
-  remindOfCrontab(run, former?.jobs ?? [], jobs);
+  await run.call('fleet.jobs');
+  if (listTimes(former?.jobs ?? []) !== listTimes(jobs))
+    run.print(
+      'Its jobs have changed. The gateway runs them, and after `claw cron sync` your crontab does when that is down.',
+    );
   installation.prune();
   installation.saveJournal(undefined);
 }
 
-/** The crontab holds only the names and times of script jobs. */
-export function remindOfCrontab(run: Run, before: DeployedJob[], after: DeployedJob[]): void {
-  const [a, b] = [before, after].map((jobs) =>
-    jobs.flatMap(({ name, cron, timeZone, command }) => (command ? [name, cron, timeZone] : [])).join('\n'),
-  );
-  if (a !== b) run.print('Its script jobs have changed. Run `claw cron sync` to bring your crontab in step.');
+/** All that a crontab knows of these jobs. */
+function listTimes(jobs: DeployedJob[]): string {
+  return jobs.map(({ name, cron, timeZone }) => `${name} ${cron} ${timeZone}`).join('\n');
 }
 
 /** Points the workspace's `scripts` at a folder, or at none. False if something else has the name. */

@@ -2,7 +2,8 @@
 import { kindOf } from '@claw/core/lib';
 import { channelOf } from './crons.ts';
 import type { Declaration } from './schema.ts';
-import type { Bot, Ctx } from './installation.ts';
+import type { Ctx } from './context.ts';
+import type { Bot } from './installation.ts';
 
 interface Account extends Bot {
   agent: string;

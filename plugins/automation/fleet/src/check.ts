@@ -3,16 +3,14 @@ import type { Finding } from '@claw/core';
 import { quote } from 'shlex';
 import { isConnected } from './bot.ts';
 import { describeOrphan } from './orphans.ts';
-import { jobsOutOfStep } from './methods.ts';
-import { type Ctx, type Installation, listInstallations } from './installation.ts';
+import type { Ctx } from './context.ts';
+import { type Installation, listInstallations } from './installation.ts';
 
-export async function check(ctx: Ctx): Promise<Finding[]> {
-  return (
-    await Promise.all(listInstallations(ctx).map((installation) => problemsOf(ctx, installation)))
-  ).flat();
+export function check(ctx: Ctx): Finding[] {
+  return listInstallations(ctx).flatMap((installation) => findProblems(ctx, installation));
 }
 
-async function problemsOf(ctx: Ctx, installation: Installation): Promise<Finding[]> {
+function findProblems(ctx: Ctx, installation: Installation): Finding[] {
   const { id } = installation;
   const deployment = installation.record()?.deployment;
   const fix = deployment ? `Run: claw deploy ${quote(deployment.source)}` : `Deploy ${id} again.`;
@@ -35,11 +33,5 @@ async function problemsOf(ctx: Ctx, installation: Installation): Promise<Finding
     }));
   if (bot && !isConnected(ctx, id, bot))
     problems.push({ problem: `The bot of ${id} is not set up as its manifest says.`, fix });
-  const { stale, due } = await jobsOutOfStep(ctx, id, jobs);
-  if (stale.length + due.length > 0)
-    problems.push({
-      problem: `The agent turns of ${id} differ from its manifest, or go to a chat that is no longer its own.`,
-      fix,
-    });
   return problems;
 }

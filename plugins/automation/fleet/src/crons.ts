@@ -44,9 +44,7 @@ export function readProbe(declared: Declaration): ScriptCommand | undefined {
 export function renderCronsPage({ crons, scripts, time_zone }: Declaration): string {
   const lines = crons.map(({ name, cron, message, enabled, time_zone: zone = time_zone }) => {
     const when = `\`${cron.trim()}\`${zone ? ` ${zone}` : ''}`;
-    const kind = parseCronMessage(message, scripts)
-      ? 'script, from the crontab'
-      : 'agent turn, in the gateway';
+    const kind = parseCronMessage(message, scripts) ? 'script' : 'agent turn';
     return `- **${name}**, ${when} (${enabled ? kind : 'turned off'}): ${message.trim().replaceAll(/\s+/g, ' ')}\n`;
   });
   return `<!-- Generated from manifest.json. Change the jobs there, and deploy. -->\n${lines.join('')}`;

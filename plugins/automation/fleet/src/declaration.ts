@@ -8,7 +8,7 @@ import { refuseUnedited, missingSource } from './example-files.ts';
 import { parseCronMessage } from './cron-message.ts';
 import { refuse } from './refusal.ts';
 import { type Declaration, SCHEMA } from './schema.ts';
-import type { Ctx } from './installation.ts';
+import type { Ctx } from './context.ts';
 
 export const MANIFEST = 'manifest.json';
 export const IDENTITY_FILES = ['SOUL.md', 'IDENTITY.md'];

@@ -10,40 +10,43 @@ import { MANIFEST, readDeclaration } from './declaration.ts';
 import { bootstrap } from './example-files.ts';
 import { install, recover } from './install.ts';
 import { resolveWorkspace } from './workspace-location.ts';
-import { changesNothing, type DeployInputs, inspect, makePlan, type DeployPlan, type Run } from './plan.ts';
+import { changesNothing, type DeployInputs, inspect, makePlan, type DeployPlan } from './plan.ts';
 import { needsConsent, preview } from './preview.ts';
 import type { Declaration } from './schema.ts';
 import { applyRecord } from './apply-record.ts';
-import { withDeployLock, type Ctx, type DeployedJob, Installation } from './installation.ts';
+import type { Ctx, DeployCommand } from './context.ts';
+import { withDeployLock, type DeployedJob, Installation } from './installation.ts';
 import { locateSource } from './source.ts';
 
-export async function deploy(ctx: Ctx, given: Run): Promise<number> {
+export async function deploy(ctx: Ctx, given: DeployCommand): Promise<void> {
   const host = ctx.use('host');
-  const run: Run = { ...given, print: (text) => given.print(host.redact(text)) };
-  const dirs = sourceFolders(run);
+  const run: DeployCommand = { ...given, print: (text) => given.print(host.redact(text)) };
+  const dirs = findSourceFolders(run);
   if (run.options.bootstrapConfigs) return bootstrapAll(run, dirs);
   if (run.options.all) return deployAll(ctx, run, dirs);
 
   const dir = dirs[0]!;
   const declared = readDeclaration(ctx, dir);
   const installation = new Installation(ctx, declared.agent_id);
-  if (!installation.journal())
-    return withDeployLock(ctx, () => deployOne(ctx, run, dir, declared)).then(() => 0);
+  if (!installation.journal()) return withDeployLock(ctx, () => deployOne(ctx, run, dir, declared));
   if (run.options.dryRun)
     throw new Error(
       `A deploy of ${installation.id} has not finished. Deploy without --dry-run, which mends that first.`,
     );
   await withDeployLock(ctx, () => recover(ctx, run, installation));
-  return deployAfresh(run, dir);
+  if (!(await deployAfresh(run, dir))) throw new Error(`${installation.id} was not deployed.`);
 }
 
-/** As a command of its own, which sees config.yaml as the work so far has left it. */
-function deployAfresh({ options, claw }: Run, dir: string): Promise<number> {
-  const names = Object.keys(options).filter((name) => name !== 'all');
-  return claw('deploy', dir, ...names.map((name) => `--${name.replace(/[A-Z]/, '-$&').toLowerCase()}`));
+/** As a command of its own, which sees config.yaml as the work so far has left it. Returns whether it worked. */
+async function deployAfresh({ options, assumeYes, claw }: DeployCommand, dir: string): Promise<boolean> {
+  const given = Object.entries({ ...options, all: false, yes: assumeYes }).filter(
+    ([, value]) => value === true,
+  );
+  const flags = given.map(([name]) => `--${name.replace(/[A-Z]/, '-$&').toLowerCase()}`);
+  return (await claw('deploy', dir, ...flags)) === 0;
 }
 
-async function deployAll(ctx: Ctx, run: Run, dirs: string[]): Promise<number> {
+async function deployAll(ctx: Ctx, run: DeployCommand, dirs: string[]): Promise<void> {
   const folderOf = new Map<string, string>();
   const failed: string[] = [];
   for (const dir of dirs) {
@@ -52,7 +55,7 @@ async function deployAll(ctx: Ctx, run: Run, dirs: string[]): Promise<number> {
       if (folderOf.has(id))
         throw new Error(`${dir} has the agent_id ${id}, as ${folderOf.get(id)} does. Change one.`);
       folderOf.set(id, dir);
-      if ((await deployAfresh(run, dir)) !== 0) failed.push(dir);
+      if (!(await deployAfresh(run, dir))) failed.push(dir);
     } catch (error) {
       run.warn(`claw: ${ctx.use('host').redact(messageOf(error))}`);
       failed.push(dir);
@@ -61,10 +64,9 @@ async function deployAll(ctx: Ctx, run: Run, dirs: string[]): Promise<number> {
   }
   warnOfOrphans(ctx, run.warn);
   if (failed.length > 0) throw new Error(`${failed.length} of ${dirs.length} failed: ${failed.join(', ')}`);
-  return 0;
 }
 
-function sourceFolders({ args: [given = '.'], cwd, options: { all } }: Run): string[] {
+function findSourceFolders({ cwd, options: { dir: given = '.', all } }: DeployCommand): string[] {
   const path = resolve(cwd, expandHome(given));
   if (!existsSync(path))
     throw new Error(`${path} does not exist. \`claw agent new NAME --source DIR\` makes a source folder.`);
@@ -80,7 +82,7 @@ function sourceFolders({ args: [given = '.'], cwd, options: { all } }: Run): str
   return [...below].toSorted();
 }
 
-function bootstrapAll({ options, print }: Run, dirs: string[]): number {
+function bootstrapAll({ options, print }: DeployCommand, dirs: string[]): void {
   if (options.dryRun) throw new Error('--bootstrap-configs writes files, so it cannot go with --dry-run.');
   const made = dirs.flatMap(bootstrap);
   for (const path of made) print(`Created ${path}`);
@@ -89,10 +91,9 @@ function bootstrapAll({ options, print }: Run, dirs: string[]): number {
       ? 'Put in the real values, delete the first line of each, and deploy.'
       : 'Every example has its real file already.',
   );
-  return 0;
 }
 
-async function deployOne(ctx: Ctx, run: Run, dir: string, declared: Declaration): Promise<void> {
+async function deployOne(ctx: Ctx, run: DeployCommand, dir: string, declared: Declaration): Promise<void> {
   const id = declared.agent_id;
   const source = locateSource(dir);
   const writable = await run.call<string[]>('fleet.writable');
@@ -138,7 +139,7 @@ function jobRow({ name, cron, timeZone, command }: DeployedJob): string[] {
 }
 
 /** A message that was meant as a command, and is not written as one, would cost a model call at each run. */
-function warnOfScriptsInTurns(run: Run, { scripts }: Declaration, jobs: DeployedJob[]): void {
+function warnOfScriptsInTurns(run: DeployCommand, { scripts }: Declaration, jobs: DeployedJob[]): void {
   for (const { name, message } of jobs) {
     const script = scripts.find((path) => message?.includes(path));
     if (script)
@@ -148,7 +149,7 @@ function warnOfScriptsInTurns(run: Run, { scripts }: Declaration, jobs: Deployed
   }
 }
 
-async function obtainConsent(run: Run, plan: DeployPlan): Promise<void> {
+async function obtainConsent(run: DeployCommand, plan: DeployPlan): Promise<void> {
   if (run.options.yesUpdates || !needsConsent(plan)) return;
   await run.confirm(`These are the changes to ${plan.installation.id}.`).catch((error: unknown) => {
     throw new Error('Nothing was changed. To accept the changes without being asked, add --yes-updates.', {

@@ -10,14 +10,15 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { dirname, join } from 'node:path';
-import type { CliRun, ScriptResult } from '@claw/core';
+import type { ScriptResult } from '@claw/jobs';
 import { messageOf } from '@claw/core/lib';
 import { toScript } from './agents.ts';
 import { unlock } from './locks.ts';
 import { getAgentEntry } from './workspace-location.ts';
 import { hashOf, type DeployPlan } from './plan.ts';
 import { lockFiles, applyRecord } from './apply-record.ts';
-import type { Ctx, DeployJournal, Installation } from './installation.ts';
+import type { Ctx, DeployCommand } from './context.ts';
+import type { DeployJournal, Installation } from './installation.ts';
 import { type Files, MAX_SOURCE_BYTES } from './source.ts';
 import {
   refuseLinks,
@@ -30,9 +31,7 @@ import {
   writeLive,
 } from './workspace-files.ts';
 
-type Run = Pick<CliRun, 'print' | 'warn' | 'call'>;
-
-export async function install(ctx: Ctx, run: Run, plan: DeployPlan): Promise<void> {
+export async function install(ctx: Ctx, run: DeployCommand, plan: DeployPlan): Promise<void> {
   const { installation, previous, deployment, commit } = plan;
   const journal = createJournal(ctx, plan);
   const { stamp } = journal;
@@ -50,7 +49,7 @@ export async function install(ctx: Ctx, run: Run, plan: DeployPlan): Promise<voi
     // What is in a workspace that was made a moment ago is the smoke test's.
     if (journal.folders.includes(journal.workspace))
       rmSync(journal.workspace, { recursive: true, force: true });
-    undo(ctx, installation, journal);
+    undoDeploy(ctx, installation, journal);
     throw new Error(`${messageOf(error)}\nThe deploy was rolled back.${changedState(plan, stamp)}`, {
       cause: error,
     });
@@ -65,14 +64,14 @@ export async function install(ctx: Ctx, run: Run, plan: DeployPlan): Promise<voi
 }
 
 /** Finishes or undoes a deploy that was killed, if there is one. */
-export async function recover(ctx: Ctx, run: Run, installation: Installation): Promise<void> {
+export async function recover(ctx: Ctx, run: DeployCommand, installation: Installation): Promise<void> {
   const journal = installation.journal();
   if (!journal) return;
   const counted = installation.record()?.stamp === journal.stamp;
   run.print(
     `A deploy of ${installation.id} was cut off, and is now ${counted ? 'finished' : 'rolled back'}.`,
   );
-  if (!counted) undo(ctx, installation, journal);
+  if (!counted) undoDeploy(ctx, installation, journal);
   else if (existsSync(ctx.use('host').agentDir(installation.id))) await applyRecord(ctx, run, installation);
   else installation.saveJournal(undefined);
 }
@@ -100,7 +99,7 @@ function createJournal(
 
 /** It holds what will be replaced, and as much of the state as fits, in case a new script harms that. */
 function backUp(
-  run: Run,
+  run: DeployCommand,
   { installation, deployment, changes, seeds, kept }: DeployPlan,
   stamp: string,
 ): void {
@@ -154,7 +153,11 @@ function changeWorkspace(
 }
 
 /** Jobs go on with the release in use until the new one has passed. */
-async function smokeTest(run: Run, { installation, deployment }: DeployPlan, release: string): Promise<void> {
+async function smokeTest(
+  run: DeployCommand,
+  { installation, deployment }: DeployPlan,
+  release: string,
+): Promise<void> {
   const { probe } = deployment;
   if (!probe) return run.print('Smoke test: none, since the manifest lists no scripts/heartbeat.');
   run.warn(`Running ${probe.path}…`);
@@ -177,7 +180,7 @@ function changedState({ installation, deployment, kept }: DeployPlan, stamp: str
 }
 
 /** It can be cut off and run again. A file that someone has changed since the deploy wrote it stays. */
-function undo(
+export function undoDeploy(
   ctx: Ctx,
   installation: Installation,
   { stamp, workspace, files, folders, links }: DeployJournal,

@@ -1,12 +1,8 @@
 import { mkdirSync, readdirSync, rmSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import type { FleetJob } from './contract.ts';
-import type { Context } from '@claw/core';
 import { readText, replaceFile, resolveLinks, unlessMissing } from '@claw/core/lib';
 import { tryLock } from '@claw/core/lib/system';
-import type manifest from './manifest.ts';
-
-export type Ctx = Context<typeof manifest>;
+import type { Ctx } from './context.ts';
 
 const FORMAT = 1;
 const AGENT_MANIFEST = /^agents\/(?!shared\/)[^/]+\/manifest\.json$/;
@@ -23,8 +19,18 @@ export interface ScriptCommand {
   secrets: string[];
 }
 
-export interface DeployedJob extends Omit<FleetJob, 'script'> {
+/** One enabled entry of a manifest's `crons`. It has a `command` or a `message`, never both. */
+export interface DeployedJob {
+  name: string;
+  cron: string;
+  timeZone: string;
   command?: ScriptCommand;
+  /** The text of an agent turn. */
+  message?: string;
+  /** The key under `channels` of the bot that should deliver for it. The owner may not have paired there. */
+  channel?: string;
+  /** What it has to say is sent nowhere. */
+  silent?: boolean;
 }
 
 export interface Bot {

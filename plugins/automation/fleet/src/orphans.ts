@@ -5,7 +5,8 @@ import type { Finding } from '@claw/core';
 import { listDeployed } from './agents.ts';
 import { MANIFEST } from './declaration.ts';
 import { findRepository } from './git.ts';
-import type { Ctx, Installation } from './installation.ts';
+import type { Ctx } from './context.ts';
+import type { Installation } from './installation.ts';
 
 export function describeOrphan(installation: Installation): Finding | undefined {
   const { id } = installation;

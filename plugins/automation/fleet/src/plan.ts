@@ -2,7 +2,6 @@
 import { hash } from 'node:crypto';
 import { existsSync, readdirSync } from 'node:fs';
 import { join, relative } from 'node:path';
-import type { CliRun } from '@claw/core';
 import { forAgent, oneLine, resolveLinks, withoutComments } from '@claw/core/lib';
 import { zoneNamed } from '@claw/core/lib/schedule';
 import { listDeployed } from './agents.ts';
@@ -13,18 +12,10 @@ import { listGitFolders, type GitStatus, readGitStatus } from './git.ts';
 import { checkWorkspace, getAgentEntry, overlap, resolveWorkspace } from './workspace-location.ts';
 import { refuse } from './refusal.ts';
 import type { Declaration } from './schema.ts';
-import { type Ctx, type Deployment, type DeployRecord, type Hashes, Installation } from './installation.ts';
+import type { Ctx, DeployCommand } from './context.ts';
+import { type Deployment, type DeployRecord, type Hashes, Installation } from './installation.ts';
 import { type Files, walkFiles, listSourceFolders, readContents, type Source } from './source.ts';
 import { refuseLinks, exists, readIfPlain, readLive } from './workspace-files.ts';
-
-export type Run = CliRun<
-  Partial<
-    Record<
-      'all' | 'dryRun' | 'yesUpdates' | 'acceptDrift' | 'allowDirty' | 'allowBroken' | 'bootstrapConfigs',
-      boolean
-    >
-  >
->;
 
 /** What a plan starts from. */
 export interface DeployInputs {
@@ -84,7 +75,7 @@ export async function inspect(source: Source, writable: string[]): Promise<GitSt
 
 export function makePlan(
   ctx: Ctx,
-  { options }: Run,
+  { options }: DeployCommand,
   { source, declared, status, writable }: DeployInputs,
 ): DeployPlan {
   const id = declared.agent_id;

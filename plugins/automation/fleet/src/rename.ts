@@ -1,14 +1,11 @@
 import { join } from 'node:path';
 import type { AgentRename } from '@claw/agents';
 import { linkScripts } from './apply-record.ts';
-import { type Ctx, Installation, tryDeployLock } from './installation.ts';
+import type { HomeCtx } from './context.ts';
+import { Installation, tryDeployLock } from './installation.ts';
 
-/** Moves an agent's record, releases and backups. `afterCommit` defers what needs the workspace in its new place. */
-export function renameInstallation(
-  ctx: Ctx,
-  rename: AgentRename,
-  afterCommit: (effect: () => void) => void,
-): void {
+/** Moves an agent's record, releases and backups. Its jobs then follow from the record. */
+export function renameInstallation(ctx: HomeCtx, rename: AgentRename): void {
   const [before, after] = [new Installation(ctx, rename.from), new Installation(ctx, rename.to)];
   // A rename that was cut off may have moved the record already.
   const record = before.record() ?? after.record();
@@ -19,8 +16,11 @@ export function renameInstallation(
   rename.moveFile(before.dir, after.dir);
   if (!record) return;
 
-  tryDeployLock(ctx)();
-  afterCommit(() => linkScripts(after.workspace(), join(after.codeDir(record), 'scripts')));
+  // This throws while a deploy is running.
+  const unlock = tryDeployLock(ctx);
+  unlock();
+  // By then the workspace is in its new place.
+  ctx.use('store').afterCommit(() => linkScripts(after.workspace(), join(after.codeDir(record), 'scripts')));
   rename.advise(`Set "agent_id" to "${rename.to}" in its manifest.json before the next deploy.`);
   if (record.deployment.jobs.length > 0)
     rename.advise('If your crontab fires its jobs, run `claw cron sync`, since the lines name the agent.');

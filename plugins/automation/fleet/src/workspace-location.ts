@@ -5,7 +5,7 @@ import { basename, delimiter, dirname, isAbsolute, join, resolve } from 'node:pa
 import { expandHome, isInside, resolveLinks } from '@claw/core/lib';
 import { RUN_BY_OTHERS } from '@claw/core/lib/rights';
 import type { Declaration } from './schema.ts';
-import type { Ctx } from './installation.ts';
+import type { Ctx } from './context.ts';
 import { listSourceFolders, type Source } from './source.ts';
 
 const SYSTEM = [

@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { isRecord } from '@claw/core/lib';
 import { LIMITS, type Operator, OPERATORS, type Route, typeOf } from './format.ts';
 import { fill, isPlaceholder, lookUp, type Values } from './values.ts';
-import { quoted, suggestion } from './words.ts';
+import { quoted, suggestion } from './problems.ts';
 
 export interface Comparison {
   reference: string;

@@ -1,4 +1,5 @@
-import type { ScriptResult, TurnInfo } from '@claw/core';
+import type { TurnInfo } from '@claw/core';
+import type { ScriptResult } from '@claw/jobs';
 
 declare module '@claw/core' {
   interface Services {

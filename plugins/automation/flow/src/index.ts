@@ -1,18 +1,15 @@
 import { resolve } from 'node:path';
 import { expandHome } from '@claw/core/lib';
-import { inspectCommand, runCommand } from './commands.ts';
-import { type Ctx, Launcher } from './launcher.ts';
-import { answerOwner, answerScript, type FlowParams } from './requests.ts';
+import { type Ctx, FlowRunner } from './runner.ts';
+import { answerOwner, answerScript, type FlowParams, runAsJob } from './requests.ts';
 
 export default function start(ctx: Ctx): void {
-  const flows = new Launcher(ctx);
+  const flows = new FlowRunner(ctx);
   ctx.provide('flows', { run: (turn, file, inputs) => flows.run({ turn, file, inputs, byOwner: false }) });
 
-  ctx.add('cli', 'flow validate', (run) => inspectCommand('validate', run));
-  ctx.add('cli', 'flow graph', (run) => inspectCommand('graph', run));
-  ctx.add('cli', 'flow run', runCommand);
   ctx.add('methods', 'flow', (params: FlowParams, caller) => answerOwner(ctx, flows, params, caller));
   ctx.add('callbacks', 'flow', (request) => answerScript(ctx, flows, request));
+  ctx.add('actions', 'flow', (settings, { turn }) => runAsJob(flows, settings, turn));
 
   ctx.add('tools', 'flow', async ({ action = 'run', path, inputs }, { turn, signal, rights }) => {
     const request = {

@@ -1,5 +1,5 @@
 import { type Flow, type Input, LIMITS, typeOf } from './format.ts';
-import { quoted, refuse, suggestion } from './words.ts';
+import { quoted, refuse, suggestion } from './problems.ts';
 
 /** What is wrong with giving a flow the inputs of these names. */
 export function* nameProblems({ inputs = {} }: Flow, names: string[]): Generator<string> {

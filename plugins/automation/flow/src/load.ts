@@ -1,51 +1,53 @@
 // Reads a flow and those within it, checks what they name, and decides where their scripts run.
 import { accessSync, closeSync, constants, fstatSync, realpathSync, statSync } from 'node:fs';
 import { basename, dirname, resolve } from 'node:path';
-import type { Errands, Host, Script } from '@claw/core';
+import type { Host, WritableFolders } from '@claw/core';
+import type { Jobs, Script } from '@claw/jobs';
 import type { Inference } from '@claw/infer';
 import { expandHome, interpreterFor, messageOf, oneLine, openExactly, readUtf8 } from '@claw/core/lib';
 import { type Flow, LIMITS, type Step } from './format.ts';
 import { nameProblems } from './inputs.ts';
 import { parseFlow } from './parse.ts';
-import { at, quoted, refuse } from './words.ts';
+import { at, quoted, refuse } from './problems.ts';
 
 /** A flow that is ready to run. */
-export interface Plan {
+export interface LoadedFlow {
   name: string;
   flow: Flow;
   /** By the id of the step. */
   scripts: Map<string, Script>;
-  inner: Map<string, Plan>;
+  inner: Map<string, LoadedFlow>;
   /** How many levels of flows it has, itself included. */
   depth: number;
 }
 
-export interface Surroundings {
+export interface FlowEnvironment {
   host: Host;
-  errands: Errands;
+  jobs: Jobs;
   inference: Inference;
   agent: string;
   /** Whether the turn may run commands at all. */
   hasShell: boolean;
+  /** Looked up once for all steps. Each script is judged again as it starts. */
+  writable: WritableFolders;
   /** Whether the agent may read a real path. */
   readable(path: string): boolean;
 }
 
-export class Loader {
+export class FlowLoader {
   /** The real path of each flow that was read. */
   readonly files = new Set<string>();
-  readonly #around: Surroundings;
-  readonly #plans = new Map<string, Plan>();
+  readonly #environment: FlowEnvironment;
+  readonly #plans = new Map<string, LoadedFlow>();
   readonly #open = new Set<string>();
-  #writable?: string[];
 
-  constructor(around: Surroundings) {
-    this.#around = around;
+  constructor(environment: FlowEnvironment) {
+    this.#environment = environment;
   }
 
   /** `byOwner` means that no agent had a say in the choice of this file. */
-  async load(given: string, byOwner: boolean): Promise<Plan> {
-    const owners = byOwner && !this.#exposure({ argv: [given] });
+  async load(given: string, byOwner: boolean): Promise<LoadedFlow> {
+    const owners = byOwner && !this.#environment.writable.namedBy({ argv: [given] });
     const file = this.#locate(given, owners);
     const key = `${owners} ${file}`;
     if (this.#open.has(file)) throw new Error(`${basename(file)} would run inside itself.`);
@@ -61,13 +63,13 @@ export class Loader {
     }
   }
 
-  async #plan(file: string, byOwner: boolean): Promise<Plan> {
+  async #plan(file: string, byOwner: boolean): Promise<LoadedFlow> {
     // A link may have been swapped since the given path was judged, so the file that is read is judged too.
-    const owners = byOwner && !this.#exposure({ argv: [file] });
+    const owners = byOwner && !this.#environment.writable.namedBy({ argv: [file] });
     const heading = `${oneLine(basename(file), 120)} is not a valid flow.`;
-    const flow = parseFlow(this.#around.host, textOf(file), heading);
+    const flow = parseFlow(this.#environment.host, textOf(file), heading);
     const name = oneLine(flow.name ?? basename(file), 120);
-    const plan: Plan = { name, flow, scripts: new Map(), inner: new Map(), depth: 1 };
+    const plan: LoadedFlow = { name, flow, scripts: new Map(), inner: new Map(), depth: 1 };
 
     const problems: string[] = [];
     for (const step of flow.steps) {
@@ -86,10 +88,10 @@ export class Loader {
   }
 
   #script({ id, script, args = [], secrets, timeoutSeconds }: Step, cwd: string, byOwner: boolean): Script {
-    if (!this.#around.hasShell) throw new Error('a script needs the shell tool, which this turn lacks.');
+    if (!this.#environment.hasShell) throw new Error('a script needs the shell tool, which this turn lacks.');
     const file = resolve(cwd, expandHome(script!));
     const interpreter = interpreterFor(file);
-    const exposed = byOwner && this.#exposure({ argv: [file, ...args], cwd });
+    const exposed = byOwner && this.#environment.writable.namedBy({ argv: [file, ...args], cwd });
     const owners = byOwner && !exposed;
     const why = exposed
       ? ` It names a file in ${exposed}, which an agent can write. Give such a path in "input".`
@@ -103,13 +105,12 @@ export class Loader {
     return { name: id, argv, cwd, owners, secrets, timeoutSeconds };
   }
 
-  /** The folders are looked up once for all steps. Each script is judged again as it starts. */
-  #exposure(script: Script): string | undefined {
-    const { errands } = this.#around;
-    return errands.exposure(script, (this.#writable ??= errands.writable()));
-  }
-
-  async #nest(plan: Plan, { id, flow, input = {} }: Step, folder: string, owners: boolean): Promise<void> {
+  async #nest(
+    plan: LoadedFlow,
+    { id, flow, input = {} }: Step,
+    folder: string,
+    owners: boolean,
+  ): Promise<void> {
     const inner = await this.load(resolve(folder, expandHome(flow!)), owners);
     if (inner.depth >= LIMITS.nesting) throw new Error(`flows may be nested ${LIMITS.nesting} deep.`);
     refuse(`its "input" does not fit ${inner.name}:`, nameProblems(inner.flow, Object.keys(input)));
@@ -120,15 +121,15 @@ export class Loader {
   async #checkPrompt({ model, schema }: Step, owners: boolean): Promise<void> {
     if (model && !owners)
       throw new Error(`a flow that an agent starts or can write uses the agent's model. Leave out "model".`);
-    await this.#around.inference.check({ model, schema });
+    await this.#environment.inference.check({ model, schema });
   }
 
   /** The real path of a file. Only the owner's flows learn anything of what the agent may not read. */
   #locate(path: string, owners: boolean, why = ''): string {
-    const { agent } = this.#around;
+    const { agent } = this.#environment;
     const real = realFile(path);
     const shown = oneLine(path, 300);
-    if (!owners && !this.#around.readable(real ?? path))
+    if (!owners && !this.#environment.readable(real ?? path))
       throw new Error(
         `${shown} lies outside what the agent "${agent}" may read, and this runs with its rights.${why}`,
       );

@@ -1,5 +1,8 @@
-import { defineManifest, T } from '@claw/core/manifest';
+import { defineManifest, recordOf, T } from '@claw/core/manifest';
+import type { FlowResult } from './contract.ts';
 
+const file = T.String({ description: "the flow's JSON file" });
+const inputs = T.Optional(T.Object({}, { additionalProperties: true, description: 'Values by name' }));
 const agent = T.Optional(
   T.String({ description: "whose model, rights and usage (default: the script's agent, or main)" }),
 );
@@ -30,11 +33,15 @@ const EXAMPLE = {
 export default defineManifest({
   api: '^1.0.0',
   provides: { flows: '1.0.0' },
-  requires: { host: '^1' },
-  // Only the process that holds the home can start these.
-  optional: { errands: '^1', inference: '^1', policy: '^1', chat: '^1' },
+  requires: { host: '^1', policy: '^1', chat: '^1', jobs: '^1', inference: '^1' },
   contributes: {
     callbacks: { flow: { paths: ['/v1/flow'], maxCalls: MAX_FLOW_CALLS } },
+    actions: {
+      flow: {
+        description: 'Runs a flow, and sends its alert or its failure',
+        settings: T.Object({ file, inputs }),
+      },
+    },
     methods: { flow: {} },
     tools: {
       flow: {
@@ -49,40 +56,45 @@ export default defineManifest({
           action: T.Optional(
             T.Enum(['run', 'validate', 'graph'], { type: 'string', description: 'The default is run' }),
           ),
-          inputs: T.Optional(T.Object({}, { additionalProperties: true, description: 'Values by name' })),
+          inputs,
         }),
         ordered: true,
         emoji: '🔀',
       },
     },
-    cli: {
-      'flow validate': {
-        description: 'Check a flow without running any of it',
-        arguments: '<file>',
-        options: T.Object({ agent }),
-        example: 'claw flow validate digest.json',
-        local: true,
-      },
-      'flow graph': {
-        description: 'Print a flow as a Mermaid diagram',
-        arguments: '<file>',
-        options: T.Object({ agent }),
-        example: 'claw flow graph digest.json > digest.mmd',
-        local: true,
-      },
-      'flow run': {
-        description: 'Run a flow, and print its result as a line of JSON',
-        arguments: '<file>',
-        options: T.Object({
-          input: T.Optional(
-            T.Array(T.String(), {
-              description: 'NAME=VALUE; may be repeated. A JSON object of inputs may also be piped in',
-            }),
-          ),
-          agent,
-        }),
-        example: 'claw flow run digest.json --input topic=tides',
-        local: true,
+  },
+  // A sandboxed script has no home to reach, and `flow run` reads its input.
+  terminal: {
+    requires: { homeClient: '^1' },
+    contributes: {
+      operations: {
+        'flow validate': {
+          description: 'Check a flow without running any of it',
+          input: T.Object({ file, agent }),
+          positional: ['file'],
+          example: 'claw flow validate digest.json',
+        },
+        'flow graph': {
+          description: 'Print a flow as a Mermaid diagram',
+          input: T.Object({ file, agent }),
+          positional: ['file'],
+          example: 'claw flow graph digest.json > digest.mmd',
+        },
+        'flow run': {
+          description: 'Run a flow, and print its result as a line of JSON',
+          input: T.Object({
+            file,
+            input: T.Optional(
+              T.Array(T.String(), {
+                description: 'NAME=VALUE; may be repeated. A JSON object of inputs may also be piped in',
+              }),
+            ),
+            agent,
+          }),
+          positional: ['file'],
+          output: recordOf<FlowResult>(),
+          example: 'claw flow run digest.json --input topic=tides',
+        },
       },
     },
   },

@@ -18,7 +18,7 @@ import {
 import { Graph } from './graph.ts';
 import { referenceProblems } from './references.ts';
 import { isName, placeholdersIn } from './values.ts';
-import { at, quoted, refuse, suggestion } from './words.ts';
+import { at, quoted, refuse, suggestion } from './problems.ts';
 
 type Validator = Pick<Host, 'validate'>;
 

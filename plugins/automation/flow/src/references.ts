@@ -4,7 +4,7 @@ import { comparisonsOf } from './conditions.ts';
 import { exitsOf, type Flow, LIMITS, type Step } from './format.ts';
 import type { Graph } from './graph.ts';
 import { parseReference, placeholdersIn } from './values.ts';
-import { at, quoted, suggestion } from './words.ts';
+import { at, quoted, suggestion } from './problems.ts';
 
 interface Use {
   text: string;

@@ -1,9 +1,11 @@
-// What `claw flow` asks of the process that holds the home, for the owner or for a script.
+// The flows that the owner, a script or a job asks for.
+import { resolve } from 'node:path';
 import type { Caller, TurnInfo } from '@claw/core';
-import { need } from '@claw/core/lib/system';
+import { expandHome } from '@claw/core/lib';
+import type { ActionResult } from '@claw/jobs';
 import type { CallbackRequest } from '@claw/sandbox';
 import type { FlowResult } from './contract.ts';
-import type { Ctx, Launcher, Request } from './launcher.ts';
+import type { Ctx, FlowRunner, FlowRequest } from './runner.ts';
 
 export interface FlowParams {
   action?: 'run' | 'validate' | 'graph';
@@ -26,15 +28,15 @@ const FLOW_PARAMS = {
 /** The owner's flow gets a turn of its own. */
 export async function answerOwner(
   ctx: Ctx,
-  flows: Launcher,
+  flows: FlowRunner,
   params: FlowParams,
   caller: Caller,
 ): Promise<unknown> {
   const { action, file, inputs, agent = 'main' } = params;
-  const [errands, chat] = await Promise.all([need(ctx, 'errands'), need(ctx, 'chat')]);
+  const chat = ctx.use('chat');
   const conversation = chat.conversation({ agent });
   const id = `flow:${crypto.randomUUID()}`;
-  const replyTo = errands.ownerAddress(agent);
+  const replyTo = chat.ownerAddress(agent);
   const input = {
     kind: 'message',
     id,
@@ -54,7 +56,7 @@ export async function answerOwner(
 }
 
 /** A script's flow is a part of the script's turn, and ends with it. */
-export async function answerScript(ctx: Ctx, flows: Launcher, request: CallbackRequest): Promise<string> {
+export async function answerScript(ctx: Ctx, flows: FlowRunner, request: CallbackRequest): Promise<string> {
   const { body, turn, sandboxed, script } = request;
   if (!script) throw new Error('In a turn, the flow tool runs flows.');
   const params: FlowParams = JSON.parse(body);
@@ -68,10 +70,35 @@ export async function answerScript(ctx: Ctx, flows: Launcher, request: CallbackR
   return typeof answer === 'string' ? answer : JSON.stringify(answer);
 }
 
+/** It is silent when all is well, as a script is. */
+export async function runAsJob(
+  flows: FlowRunner,
+  { file, inputs }: { file: string; inputs?: object },
+  turn: TurnInfo,
+): Promise<ActionResult> {
+  const { id, conversation, origin, signal } = turn;
+  // A job that an agent made has limits, and its flow never has the owner's rights.
+  const byOwner =
+    origin === 'automatic' && turn.inputs.every(({ limits, untrusted }) => !limits && !untrusted);
+  const result = await flows.run({
+    turn: { id, conversation, origin, signal, inputs: turn.inputs },
+    file: resolve(conversation.workspace, expandHome(file)),
+    inputs: { ...inputs },
+    byOwner,
+  });
+  return {
+    text: result.error ?? result.alert ?? '',
+    failed: result.status === 'error',
+    // Another attempt would begin at the first step.
+    partlyDone: result.outcome_unknown || (result.steps_run ?? 0) > 1,
+    untrusted: true,
+  };
+}
+
 async function carryOut(
-  flows: Launcher,
+  flows: FlowRunner,
   action: FlowParams['action'] = 'run',
-  request: Request,
+  request: FlowRequest,
 ): Promise<FlowResult | string> {
   if (action === 'run') return flows.run(request);
   const { text, failed } = await flows.inspect(action, request);

@@ -4,7 +4,7 @@ import { backoffMs, clip, messageOf, oneLine } from '@claw/core/lib';
 import { holds } from './conditions.ts';
 import { LIMITS, type Route, routesOf, type Step } from './format.ts';
 import { inputsFor } from './inputs.ts';
-import type { Plan } from './load.ts';
+import type { LoadedFlow } from './load.ts';
 import { asText, fill, type Values } from './values.ts';
 
 const MAX_WAIT_MS = 300_000;
@@ -30,13 +30,13 @@ export interface Run {
   attempts: number;
   progress(line: string): void;
   /** Does a script or model step once, with its input or its prompt. */
-  perform(plan: Plan, step: Step, given: unknown): Promise<Outcome>;
+  perform(plan: LoadedFlow, step: Step, given: unknown): Promise<Outcome>;
 }
 
 /** Rejects only if the inputs do not fit. */
 export async function runFlow(
   run: Run,
-  plan: Plan,
+  plan: LoadedFlow,
   inputs: Record<string, unknown>,
   prefix = '',
 ): Promise<Outcome> {
@@ -45,7 +45,7 @@ export async function runFlow(
 
 class Walk {
   readonly #run: Run;
-  readonly #plan: Plan;
+  readonly #plan: LoadedFlow;
   /** Goes before a step's id, to tell which flow it is in. */
   readonly #prefix: string;
   readonly #values: Values;
@@ -55,7 +55,7 @@ class Walk {
   /** The steps that were cut off and are not safe to repeat. */
   readonly #cutOff = new Set<string>();
 
-  constructor(run: Run, plan: Plan, inputs: object, prefix: string) {
+  constructor(run: Run, plan: LoadedFlow, inputs: object, prefix: string) {
     this.#run = run;
     this.#plan = plan;
     this.#prefix = prefix;

@@ -1,25 +1,28 @@
 // The steps that do something: scripts go to the one runner, and prompts to `inference`.
-import type { Script, TurnInfo } from '@claw/core';
+import type { TurnInfo } from '@claw/core';
+import type { Script } from '@claw/jobs';
 import { isModelError, messageOf } from '@claw/core/lib';
 import type { Step } from './format.ts';
-import type { Surroundings } from './load.ts';
+import type { FlowEnvironment } from './load.ts';
 import type { Outcome, Run } from './run.ts';
 
-export function performer(around: Surroundings, turn: TurnInfo): Run['perform'] {
+export function performer(environment: FlowEnvironment, turn: TurnInfo): Run['perform'] {
   return ({ scripts }, step, given) => {
     const script = scripts.get(step.id);
-    return script ? runScript(around, turn, script, given) : ask(around, turn, step, given as string);
+    return script
+      ? runScript(environment, turn, script, given)
+      : ask(environment, turn, step, given as string);
   };
 }
 
 async function runScript(
-  { errands }: Surroundings,
+  { jobs }: FlowEnvironment,
   turn: TurnInfo,
   script: Script,
   input: unknown,
 ): Promise<Outcome> {
   const stdin = `${JSON.stringify(input)}\n`;
-  const { status, alert, output } = await errands.runScript(turn, { ...script, stdin });
+  const { status, alert, output } = await jobs.runScript(turn, { ...script, stdin });
   // Only a script that reports its own error is known to have come to its end.
   const cutOff = (status === 'error' && output?.status !== 'error') || output?.outcome_unknown === true;
   const value = status === 'error' ? { ...output, status } : output;
@@ -27,7 +30,7 @@ async function runScript(
 }
 
 async function ask(
-  { inference, agent }: Surroundings,
+  { inference, agent }: FlowEnvironment,
   turn: TurnInfo,
   { schema, instructions, files: paths, model, timeoutSeconds }: Step,
   prompt: string,

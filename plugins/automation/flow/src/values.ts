@@ -1,6 +1,6 @@
 // References such as `{{fetch.items.0.title}}`. They are looked up, and never evaluated.
 import { isRecord } from '@claw/core/lib';
-import { quoted } from './words.ts';
+import { quoted } from './problems.ts';
 
 const PLACEHOLDER = /\{\{([^{}]*)\}\}/g;
 const ONLY_PLACEHOLDER = /^\{\{([^{}]*)\}\}$/;

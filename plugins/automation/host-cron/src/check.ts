@@ -1,15 +1,17 @@
 import type { Check } from '@claw/core';
 import { messageOf, plural, readText } from '@claw/core/lib';
 import { checkDaemon, readCrontab, reconcile } from './crontab.ts';
-import { type Ctx, hostJobs } from './jobs.ts';
+import { type Ctx, listCronJobs } from './jobs.ts';
 import { launcherFile, launchLine, markerOf, withLines } from './launcher.ts';
 
 const SYNC = 'claw cron sync';
 
 export async function check(ctx: Ctx): ReturnType<Check> {
-  const jobs = await hostJobs(ctx);
+  const jobs = await listCronJobs(ctx);
   const launcher = readText(launcherFile(ctx));
-  if (jobs.length === 0 && launcher === undefined) return [];
+  // Whoever has a gateway and has never synced needs a crontab only for what nothing else fires.
+  const needsCron = jobs.some(({ driver }) => driver === 'cron' || !ctx.use('host').ready());
+  if (launcher === undefined && !needsCron) return [];
 
   try {
     const lines = withLines(ctx, jobs).map(({ line }) => line);

@@ -3,11 +3,21 @@ import { execFileSync } from 'node:child_process';
 import { hash } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
-import type { HostJob } from '@claw/core';
+import type { Context, Host } from '@claw/core';
 import { shellQuote } from '@claw/core/lib';
 import { lineFor } from './crontab.ts';
-import type { Ctx } from './jobs.ts';
+import type { CronJob } from './jobs.ts';
 import { scheduleFor } from './timing.ts';
+
+/** Either entry point's context. */
+type Ctx = Pick<Context, 'dataDir'> & { use(name: 'host'): Host };
+
+/** A row of `claw cron list`. */
+export interface ListedCronJob extends CronJob {
+  line: string;
+  nextAt?: number;
+  installed: boolean;
+}
 
 /** None of these holds a secret. */
 const CARRIED = ['LANG', 'TZ', 'NODE_EXTRA_CA_CERTS', 'SSL_CERT_FILE', 'SSL_CERT_DIR', 'REQUESTS_CA_BUNDLE'];
@@ -35,10 +45,7 @@ export function launchLine(ctx: Ctx): string {
 }
 
 /** Each job with its line. */
-export function withLines<Job extends Omit<HostJob, 'input'>>(
-  ctx: Ctx,
-  jobs: Job[],
-): (Job & { line: string })[] {
+export function withLines(ctx: Ctx, jobs: CronJob[]): (CronJob & { line: string })[] {
   const zone = machineZone();
   return jobs.map((job) => {
     const { fields, ifDue } = scheduleFor(job, zone);

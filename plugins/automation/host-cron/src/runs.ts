@@ -1,49 +1,52 @@
-import type { CliRun } from '@claw/core';
-import { listing, oneLine } from '@claw/core/lib';
-import { worstDelivery } from '@claw/core/lib/conversation';
-import { need } from '@claw/core/lib/system';
+import { oneLine } from '@claw/core/lib';
+import { table } from '@claw/core/lib/operations';
 import { describeTime } from '@claw/core/lib/schedule';
-import { type Ctx, hostJobs, jobNamed } from './jobs.ts';
+import type { JobRun } from '@claw/jobs';
+import { type Ctx, getCronJob, listCronJobs } from './jobs.ts';
 
-const RUNS_SHOWN = { ofOneJob: 50, ofEach: 5 };
+const MAX_RUNS_OF_EACH = 5;
 
-/** `claw cron runs`, newest first. */
-export async function printRuns(
-  ctx: Ctx,
-  { args: [agent, name], options: { json }, print }: CliRun<{ json?: boolean }>,
-): Promise<void> {
-  const [inbox, outbox] = await Promise.all([need(ctx, 'inbox'), need(ctx, 'outbox')]);
-  const jobs = name
-    ? [await jobNamed(ctx, agent!, name)]
-    : (await hostJobs(ctx)).filter((job) => job.agent === (agent ?? job.agent));
+export interface CronRun extends Pick<JobRun, 'status' | 'delivery' | 'detail'> {
+  agent: string;
+  job: string;
+  at: number;
+  timeZone: string;
+}
+
+/** Newest first: all that are kept of one job, or else the latest few of each. */
+export async function listRuns(ctx: Ctx, agent?: string, name?: string): Promise<CronRun[]> {
+  const all = agent && name ? [await getCronJob(ctx, agent, name)] : await listCronJobs(ctx);
+  const jobs = all.filter((job) => !agent || job.agent === agent);
   if (agent && jobs.length === 0) throw new Error(`${agent} has no jobs for cron. See \`claw cron list\`.`);
-  const limit = name ? RUNS_SHOWN.ofOneJob : RUNS_SHOWN.ofEach;
 
-  const runs = jobs.flatMap((job) =>
-    inbox
-      .receipts({ conversation: job.input(Date.now()).conversation, limit })
-      .map(({ acceptedAt: at, status, turn, reply = '' }) => {
-        const worst = worstDelivery(turn ? outbox.deliveries(turn) : []);
-        const outcome = { status, delivery: worst?.status ?? 'none', detail: worst?.problem ?? reply };
-        return { agent: job.agent, job: job.name, at, timeZone: job.timeZone, ...outcome };
-      }),
-  );
-  print(
-    listing(
-      runs.toSorted((a, b) => b.at - a.at),
-      {
-        json,
-        empty: 'Nothing has run yet.',
-        header: ['TIME', 'AGENT', 'JOB', 'RUN', 'DELIVERY', ''],
-        row: (run) => [
-          describeTime(run.at, run.timeZone),
-          run.agent,
-          run.job,
-          run.status === 'answered' ? 'done' : run.status,
-          run.delivery,
-          oneLine(run.detail, 160),
-        ],
-      },
-    ),
-  );
+  const runs = jobs.flatMap((job) => {
+    const latest = ctx
+      .use('jobs')
+      .runs(job.id)
+      .slice(0, name ? undefined : MAX_RUNS_OF_EACH);
+    const about = { agent: job.agent, job: job.name, timeZone: job.timeZone };
+    return latest.map(({ dueAt, status, delivery, detail }) => ({
+      ...about,
+      at: dueAt,
+      status,
+      delivery,
+      detail,
+    }));
+  });
+  return runs.toSorted((a, b) => b.at - a.at);
+}
+
+export function showRuns(runs: CronRun[]): string {
+  return table(runs, {
+    empty: 'Nothing has run yet.',
+    header: ['TIME', 'AGENT', 'JOB', 'RUN', 'DELIVERY', ''],
+    row: (run) => [
+      describeTime(run.at, run.timeZone),
+      run.agent,
+      run.job,
+      run.status === 'answered' ? 'done' : run.status,
+      run.delivery,
+      oneLine(run.detail, 160),
+    ],
+  });
 }

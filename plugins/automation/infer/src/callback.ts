@@ -1,6 +1,5 @@
 // The model calls of a script or a sandboxed command: `claw infer`, and Chat Completions at `$CLAW_MODEL_URL`.
 import type { CallbackRequest } from '@claw/sandbox';
-import { need } from '@claw/core/lib/system';
 import { formatCompletion, parseChatRequest } from './completions.ts';
 import type { InferenceParams, Inferred } from './contract.ts';
 import { type Ctx, infer } from './infer.ts';
@@ -52,7 +51,7 @@ async function answerChat(ctx: Ctx, { body, turn, script }: CallbackRequest): Pr
   const { stream, ...prompt } = parseChatRequest(body, ctx.use('host'));
   if (script === 'rehearsal') return formatCompletion(REHEARSAL_MODEL, REHEARSAL_TEXT, stream);
 
-  const models = await need(ctx, 'models');
+  const models = ctx.use('models');
   const chain = models.chain(turn.conversation.agent, turn.conversation.profile?.model);
   const answer = await models.complete(chain, { ...prompt, tools: [], signal: turn.signal, turn });
   return formatCompletion(answer.model, answer.text, stream);

@@ -3,10 +3,10 @@ import { resolve } from 'node:path';
 import type { InferenceRequest } from './contract.ts';
 import type { Context } from '@claw/core';
 import { decodeText, expandHome, openExactly, readBytes, unlessMissing } from '@claw/core/lib';
-import { need } from '@claw/core/lib/system';
 import type manifest from './manifest.ts';
 
-export const MAX_BYTES = 4_000_000;
+/** @limit The prompt of one `claw infer`, with its files. */
+export const MAX_PROMPT_BYTES = 4_000_000;
 
 export interface TextFile {
   name: string;
@@ -20,9 +20,9 @@ export async function readFiles(
   names: string[],
 ): Promise<TextFile[]> {
   if (names.length === 0) return [];
-  const policy = await need(ctx, 'policy');
+  const policy = ctx.use('policy');
   const rights = await policy.rights(turn);
-  let room = MAX_BYTES;
+  let room = MAX_PROMPT_BYTES;
 
   return [...new Set(names)].map((name) => {
     const given = resolve(rights.workspace, expandHome(name));

@@ -18,5 +18,4 @@ export default function start(ctx: Context<typeof manifest>): void {
   ctx.add('methods', 'infer', ({ agent = 'main', ...params }: InferenceParams, { signal }) =>
     inference.infer({ ...params, agent, signal }),
   );
-  ctx.add('cli', 'infer', async (run) => (await import('./command.ts')).command(ctx, run));
 }

@@ -2,10 +2,9 @@ import type { InferenceRequest, Inferred } from './contract.ts';
 import type { AssistantMessage, Context, Message } from '@claw/core';
 import { fenced, oneLine } from '@claw/core/lib';
 import { totalUsage } from '@claw/core/lib/conversation';
-import { need } from '@claw/core/lib/system';
-import { MAX_BYTES, readFiles, type TextFile } from './files.ts';
+import { MAX_PROMPT_BYTES, readFiles, type TextFile } from './files.ts';
 import type manifest from './manifest.ts';
-import type { Reading } from './schema.ts';
+import type { ParsedAnswer } from './schema.ts';
 
 export type Ctx = Context<typeof manifest>;
 
@@ -18,7 +17,7 @@ export async function infer(ctx: Ctx, request: InferenceRequest): Promise<Inferr
   const { agent, model, instructions = INSTRUCTIONS, timeoutSeconds = TIMEOUT_SECONDS } = request;
   if (!request.prompt.trim()) throw new Error('Say what to ask, as in: claw infer "Sum this up" < notes.txt');
   const host = ctx.use('host');
-  const [models, chat] = await Promise.all([need(ctx, 'models'), need(ctx, 'chat')]);
+  const [models, chat] = [ctx.use('models'), ctx.use('chat')];
   const read = await prepare(ctx, request);
   const turn = request.turn ?? {
     conversation: chat.conversation({ agent }),
@@ -29,8 +28,8 @@ export async function infer(ctx: Ctx, request: InferenceRequest): Promise<Inferr
   };
 
   const files = await readFiles(ctx, turn, request.paths ?? []);
-  const text = promptFor(request, files);
-  if (Buffer.byteLength(text) > MAX_BYTES)
+  const text = buildPrompt(request, files);
+  if (Buffer.byteLength(text) > MAX_PROMPT_BYTES)
     throw new Error('The prompt and its files are over the limit of 4 MB. Ask about a part at a time.');
 
   const deadline = new AbortController();
@@ -62,28 +61,28 @@ export async function infer(ctx: Ctx, request: InferenceRequest): Promise<Inferr
   }
 
   let answer = await say(text);
-  let reading = read?.(answer.text);
-  if (reading?.problem) {
-    answer = await say(`That does not fit the schema: ${reading.problem}\nAnswer again, with only the JSON.`);
-    reading = read?.(answer.text);
+  let parsed = read?.(answer.text);
+  if (parsed?.problem) {
+    answer = await say(`That does not fit the schema: ${parsed.problem}\nAnswer again, with only the JSON.`);
+    parsed = read?.(answer.text);
   }
-  if (reading?.problem) {
+  if (parsed?.problem) {
     const said = oneLine(answer.text, 200);
-    throw new Error(`The model's answer did not fit the schema, twice: ${reading.problem}. It said: ${said}`);
+    throw new Error(`The model's answer did not fit the schema, twice: ${parsed.problem}. It said: ${said}`);
   }
-  return { text: answer.text, data: reading?.data, model: answer.model, usage: totalUsage(messages) };
+  return { text: answer.text, data: parsed?.data, model: answer.model, usage: totalUsage(messages) };
 }
 
 /** Checks the model and compiles the schema, so that a bad one costs no call. Returns the reader of answers. */
 export async function prepare(
   ctx: Ctx,
   { model, schema }: Pick<InferenceRequest, 'model' | 'schema'>,
-): Promise<((answer: string) => Reading) | undefined> {
-  if (model) (await need(ctx, 'models')).check(model);
-  return schema === undefined ? undefined : (await import('./schema.ts')).readerFor(schema);
+): Promise<((answer: string) => ParsedAnswer) | undefined> {
+  if (model) ctx.use('models').check(model);
+  return schema === undefined ? undefined : (await import('./schema.ts')).createAnswerParser(schema);
 }
 
-function promptFor({ prompt, schema }: InferenceRequest, files: TextFile[]): string {
+function buildPrompt({ prompt, schema }: InferenceRequest, files: TextFile[]): string {
   const shown = files.map(({ name, text }) => `The file ${name}:\n${fenced(text)}`);
   const shape = schema ? [`Answer with only JSON that fits this schema:\n${JSON.stringify(schema)}`] : [];
   return [...shown, prompt, ...shape].join('\n\n');

@@ -7,31 +7,32 @@ import formats from 'ajv-formats';
 import { Ajv2020 } from 'ajv/dist/2020.js';
 import { sample } from 'openapi-sampler';
 
-const MAX_CHARACTERS = 100_000;
+/** @limit The JSON Schema of one `claw infer`. */
+const MAX_SCHEMA_CHARS = 100_000;
 /** A `pattern` or a nest of references can take for ever, and would hold up all of claw. */
 const MAX_CHECK_MS = 2000;
-const MAX_PROBLEM = 1000;
+const MAX_PROBLEM_CHARS = 1000;
 const CODE_BLOCK = /```(?:json)?[ \t]*\r?\n(?:([^]*)\n[ \t]*```)?/i;
 
 /** The data, or what is wrong with the answer. */
-export interface Reading {
+export interface ParsedAnswer {
   data?: unknown;
   problem?: string;
 }
 
 /** Throws unless `schema` is a JSON Schema. */
-export function readerFor(schema: Schema): (answer: string) => Reading {
+export function createAnswerParser(schema: Schema): (answer: string) => ParsedAnswer {
   const fits = compile(schema);
   return (answer) => {
-    const reading = parse(answer);
-    if (reading.problem || quickly(() => fits(reading.data))) return reading;
-    return { problem: clip(fits.errors!.map(describe).join('; '), MAX_PROBLEM) };
+    const parsed = parse(answer);
+    if (parsed.problem || withTimeLimit(() => fits(parsed.data))) return parsed;
+    return { problem: clip(fits.errors!.map(describe).join('; '), MAX_PROBLEM_CHARS) };
   };
 }
 
 /** A value that fits the schema, with no model. It throws if none is found, as for most patterns. */
 export function makeExample(schema: Schema): unknown {
-  const read = readerFor(schema);
+  const read = createAnswerParser(schema);
   const example = sample(schema, { quiet: true }, schema);
   const { problem } = read(JSON.stringify(example));
   if (problem)
@@ -43,18 +44,20 @@ function compile(schema: Schema): ValidateFunction {
   try {
     if (typeof schema !== 'object' || !schema || Array.isArray(schema))
       throw new Error('it must be an object');
-    if (JSON.stringify(schema).length > MAX_CHARACTERS) throw new Error('it is over 100,000 characters');
+    if (JSON.stringify(schema).length > MAX_SCHEMA_CHARS) throw new Error('it is over 100,000 characters');
     const { $schema, $async: _, ...rest } = schema as Record<string, unknown>;
     const Dialect = String($schema).includes('/draft-0') ? Ajv : Ajv2020;
     const ajv = new Dialect({ allErrors: true, strict: false, logger: false, inlineRefs: false });
     return formats.default(ajv).compile(rest);
   } catch (error) {
-    throw new Error(`The schema cannot be used: ${clip(messageOf(error), MAX_PROBLEM)}`, { cause: error });
+    throw new Error(`The schema cannot be used: ${clip(messageOf(error), MAX_PROBLEM_CHARS)}`, {
+      cause: error,
+    });
   }
 }
 
 /** Models often wrap their JSON in a code block, whatever they are told. */
-function parse(answer: string): Reading {
+function parse(answer: string): ParsedAnswer {
   try {
     return { data: JSON.parse(CODE_BLOCK.exec(answer)?.[1] ?? answer) };
   } catch (error) {
@@ -62,7 +65,7 @@ function parse(answer: string): Reading {
   }
 }
 
-function quickly(check: () => boolean): boolean {
+function withTimeLimit(check: () => boolean): boolean {
   try {
     return runInNewContext('check()', { check }, { timeout: MAX_CHECK_MS });
   } catch (error) {

@@ -1,7 +1,8 @@
 import { hash } from 'node:crypto';
-import type { CliRun } from '@claw/core';
+import type { OperationCaller, Shape, TerminalContext } from '@claw/core';
 import { eachSecond, oneLine } from '@claw/core/lib';
-import type { Ctx, Keeper } from './keeper.ts';
+import type { HomeSide } from './home-side.ts';
+import type manifest from './manifest.ts';
 import type { Source } from './source/home.ts';
 
 /** In the order in which they are imported, so that nothing refers to what is not there yet. */
@@ -17,7 +18,11 @@ export const TOPICS = [
 ] as const;
 export type Topic = (typeof TOPICS)[number];
 
-export type Run = CliRun<{ dryRun?: boolean; owner?: string[] }>;
+export type Ctx = TerminalContext<typeof manifest>;
+
+export interface ImportCommand extends OperationCaller {
+  options: Shape<(typeof manifest.terminal.contributes.operations)['import openclaw'], 'input'>;
+}
 
 export interface Step {
   topic: Topic;
@@ -32,9 +37,9 @@ export interface Step {
 }
 
 /** What an import would do, and what it would not. Making one changes nothing. */
-export class Plan {
+export class ImportPlan {
   readonly ctx: Ctx;
-  readonly run: Run;
+  readonly run: ImportCommand;
   readonly source: Source;
   readonly steps: Step[] = [];
   /** What does not come along, and why. */
@@ -45,7 +50,7 @@ export class Plan {
   readonly marks = new Set<string>();
   readonly progress = eachSecond((text: string) => this.run.warn(this.redact(oneLine(text, 200))));
 
-  constructor(ctx: Ctx, run: Run, source: Source) {
+  constructor(ctx: Ctx, run: ImportCommand, source: Source) {
     this.ctx = ctx;
     this.run = run;
     this.source = source;
@@ -60,12 +65,12 @@ export class Plan {
       for (const mark of page) this.marks.add(mark);
   }
 
-  /** Calls the keeper, in the process that holds the home. */
-  ask<Name extends keyof Keeper>(
+  /** Calls the part of the import that runs in the process that holds the home. */
+  ask<Name extends keyof HomeSide>(
     name: Name,
-    ...args: Parameters<Keeper[Name]>
-  ): Promise<Awaited<ReturnType<Keeper[Name]>>> {
-    return this.run.call('import.keeper', { name, args });
+    ...args: Parameters<HomeSide[Name]>
+  ): Promise<Awaited<ReturnType<HomeSide[Name]>>> {
+    return this.ctx.use('homeClient').call('import.home', { name, args });
   }
 
   markOf(key: string): string {
@@ -91,11 +96,12 @@ export class Plan {
   }
 
   hasCommand(name: string): boolean {
-    return this.ctx.list('cli').some((command) => command.name === name);
+    return [...this.ctx.list('operations'), ...this.ctx.list('cli')].some((command) => command.name === name);
   }
 
   async claw(...argv: string[]): Promise<void> {
-    if ((await this.run.claw(...argv)) !== 0) throw new Error(`\`claw ${argv[0]} ${argv[1]}\` failed.`);
+    if ((await this.ctx.use('homeClient').claw(...argv)) !== 0)
+      throw new Error(`\`claw ${argv[0]} ${argv[1]}\` failed.`);
   }
 
   redact(text: string): string {

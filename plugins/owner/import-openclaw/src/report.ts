@@ -1,7 +1,7 @@
 import { oneLine } from '@claw/core/lib';
-import { type Plan, type Step, TOPICS } from './plan.ts';
+import { type ImportPlan, type Step, TOPICS } from './plan.ts';
 
-export function describePlan({ source, steps, left, advice }: Plan): string {
+export function describePlan({ source, steps, left, advice }: ImportPlan): string {
   const topics = TOPICS.map((topic) => section(topic, linesOf(steps.filter((step) => step.topic === topic))));
   const opening =
     steps.length > 0 ? `From ${source.dir}, claw will add:` : `There is nothing new in ${source.dir}.`;
@@ -11,7 +11,7 @@ export function describePlan({ source, steps, left, advice }: Plan): string {
 }
 
 /** Names and texts are OpenClaw's, so they may hold a secret, or characters that a terminal obeys. */
-export function printable(plan: Plan, text: string): string {
+export function printable(plan: ImportPlan, text: string): string {
   return plan.redact(text).replaceAll(/(?!\n)\p{Cc}/gu, '');
 }
 

@@ -2,21 +2,20 @@ import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { readText, valueAt } from '@claw/core/lib';
 import { envLines, envValues } from '@claw/core/lib/env';
-import { parseYaml } from '@claw/core/lib/yaml';
-import type { Plan } from './plan.ts';
+import type { ImportPlan } from './plan.ts';
 
 /** claw's own config and secrets. It plans additions to them, and keeps whatever is there. */
 export class Target {
-  readonly #plan: Plan;
+  readonly #plan: ImportPlan;
   readonly #config: unknown;
   /** As they will be after the import. */
   readonly #secrets: Record<string, string | undefined>;
   readonly #wanted = new Set<string>();
 
-  constructor(plan: Plan) {
-    const { configFile, home } = plan.ctx.use('host');
+  constructor(plan: ImportPlan) {
+    const { home } = plan.ctx.use('host');
     this.#plan = plan;
-    this.#config = parseYaml(readText(configFile) ?? '', { merge: true }).toJS();
+    this.#config = plan.ctx.use('config').get();
     this.#secrets = Object.fromEntries(envValues(envLines(readText(join(home, 'secrets.env')) ?? '')));
   }
 

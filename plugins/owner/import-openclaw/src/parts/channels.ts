@@ -1,6 +1,6 @@
 import { expandHome, kindOf } from '@claw/core/lib';
-import type { Plan } from '../plan.ts';
-import { sameBot } from '../rivalry.ts';
+import type { ImportPlan } from '../plan.ts';
+import { sameBot } from '../running-openclaw.ts';
 import { type Account, accountsOf, plainId } from '../source/accounts.ts';
 import type { Binding } from '../source/config.ts';
 import { nameOf } from '../source/vault.ts';
@@ -20,7 +20,7 @@ export interface Link {
   channel?: string;
 }
 
-export function planChannels(plan: Plan, target: Target): Link[] {
+export function planChannels(plan: ImportPlan, target: Target): Link[] {
   const links = accountsOf(plan.source).map((account) => ({
     account,
     channel: planChannel(plan, target, account),
@@ -30,7 +30,7 @@ export function planChannels(plan: Plan, target: Target): Link[] {
   return links;
 }
 
-function planChannel(plan: Plan, target: Target, account: Account): string | undefined {
+function planChannel(plan: ImportPlan, target: Target, account: Account): string | undefined {
   const { kind, name, tokens, config, dmPolicy } = account;
   const leave = (why: string): undefined => plan.leave(`The channel ${name}`, why);
   const exists = (each: string): boolean => plan.ctx.use('host').instances('channels').includes(each);
@@ -76,7 +76,7 @@ function binds({ match: { channel, accountId = 'default' } }: Binding, { kind, i
 }
 
 /** A binding of the account itself comes before one of all accounts. */
-function agentOf({ source }: Plan, account: Account): string | undefined {
+function agentOf({ source }: ImportPlan, account: Account): string | undefined {
   const whole = (source.config.bindings ?? []).filter(
     (binding) =>
       binds(binding, account) && !binding.match.peer && !binding.match.guildId && !binding.match.teamId,
@@ -84,7 +84,7 @@ function agentOf({ source }: Plan, account: Account): string | undefined {
   return source.agent((whole.find(({ match }) => match.accountId !== '*') ?? whole[0])?.agentId)?.name;
 }
 
-function routesOf(plan: Plan, binding: Binding, links: Link[]): object[] {
+function routesOf(plan: ImportPlan, binding: Binding, links: Link[]): object[] {
   const {
     type = 'route',
     agentId,

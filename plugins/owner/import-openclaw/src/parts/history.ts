@@ -1,8 +1,8 @@
 import type { ConversationSpec } from '@claw/core';
 import { messageOf, plural } from '@claw/core/lib';
 import { maskedMessage } from '@claw/core/lib/conversation';
-import type { PastMessage } from '../keeper.ts';
-import { digest, type Plan } from '../plan.ts';
+import type { PastMessage } from '../home-side.ts';
+import { digest, type ImportPlan } from '../plan.ts';
 import { readEvent, type Said } from '../source/events.ts';
 import type { Agent } from '../source/home.ts';
 import { type Session, sessionsOf } from '../source/sessions.ts';
@@ -14,15 +14,15 @@ const BATCH_MESSAGES = 1000;
 const BATCH_CHARACTERS = 2_000_000;
 
 /** The transcripts of one agent. They are read twice, to count and to import, and never held in memory. */
-export class Past {
-  readonly #plan: Plan;
+export class HistoryImport {
+  readonly #plan: ImportPlan;
   readonly #agent: Agent;
   readonly #sessions: Session[];
   readonly #audience: Audience;
   /** For the id of each session, whether only the owner spoke in it. */
   readonly #alone = new Map<string, boolean>();
 
-  constructor(plan: Plan, people: People, agent: Agent) {
+  constructor(plan: ImportPlan, people: People, agent: Agent) {
     this.#plan = plan;
     this.#agent = agent;
     this.#sessions = sessionsOf(plan.source, agent);

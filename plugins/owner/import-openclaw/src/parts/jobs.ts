@@ -1,8 +1,8 @@
 import type { Clock } from '@claw/core';
 import { messageOf, oneLine } from '@claw/core/lib';
 import { describeClock, parseClock, zoneNamed } from '@claw/core/lib/schedule';
-import type { NewJob } from '../keeper.ts';
-import { digest, type Plan, slug } from '../plan.ts';
+import type { Job } from '@claw/jobs';
+import { digest, type ImportPlan, slug } from '../plan.ts';
 import { type CronJob, jobsOf } from '../source/jobs.ts';
 import { Audience } from './audience.ts';
 import type { Link } from './channels.ts';
@@ -20,19 +20,16 @@ const TOOLS: Record<string, string> = {
   sessions_spawn: 'subagent',
 };
 
-export function planJobs(plan: Plan, people: People, links: Link[]): void {
+export function planJobs(plan: ImportPlan, people: People, links: Link[]): void {
   for (const given of jobsOf(plan.source)) {
     const { id = given.jobId ?? given.name, name = 'job', declarationKey = '' } = given;
     const key = `job ${id}`;
     if (HOUSEKEEPING.test(declarationKey) || plan.isDone(key)) continue;
     try {
       checkRights(plan, people, given);
-      const job = {
-        ...jobOf(plan, given, links),
-        id: slug(`${slug(name, 30)}-${digest(key).replaceAll(/[\W_]/g, '').slice(0, 4)}`, 40),
-      };
-      const text = `${job.id}: ${describeClock(job.clock)}${job.paused ? ', paused' : ''}, "${oneLine(job.text, 60)}"`;
-      plan.add({ topic: 'Jobs', key, text, take: () => plan.ask('addJob', job) });
+      const suffix = digest(key).replaceAll(/[\W_]/g, '').slice(0, 4);
+      const { job, summary } = convertJob(plan, slug(`${slug(name, 30)}-${suffix}`, 40), given, links);
+      plan.add({ topic: 'Jobs', key, text: summary, take: () => plan.ask('addJob', job) });
       if (given.payload.model) plan.leave(`The model of the job "${name}"`, "it runs on its agent's.");
       if (given.delivery?.mode === 'none')
         plan.advice.add(`The job ${job.id} sent nothing in OpenClaw. In claw you get its answer.`);
@@ -44,7 +41,7 @@ export function planJobs(plan: Plan, people: People, links: Link[]): void {
 
 /** A job runs with the owner's memory and rights, so it must be the owner's and must answer to nobody else. */
 function checkRights(
-  { source }: Plan,
+  { source }: ImportPlan,
   people: People,
   { owner, sessionKey, sessionTarget, payload, delivery }: CronJob,
 ): void {
@@ -62,11 +59,12 @@ function checkRights(
     throw new Error(`it sends to ${to}, and in claw a job that can read your memory sends only to you.`);
 }
 
-function jobOf(
-  plan: Plan,
+function convertJob(
+  plan: ImportPlan,
+  id: string,
   { agentId, enabled, schedule, trigger, payload, delivery }: CronJob,
   links: Link[],
-): Omit<NewJob, 'id'> {
+): { job: Job; summary: string } {
   const { source } = plan;
   const agent = source.agent(agentId);
   const text = payload.message ?? payload.text;
@@ -79,16 +77,26 @@ function jobOf(
   const timeZone = zoneNamed(
     schedule.tz ?? (schedule.kind === 'cron' ? undefined : source.config.agents?.defaults?.userTimezone),
   );
-  return {
+  const clock = clockOf(schedule, timeZone);
+  const link = links.find(
+    ({ account, channel }) => channel && account.kind === (delivery ?? payload).channel,
+  );
+  const task = plan.redact(text);
+  const job: Job = {
+    id,
     agent: agent.name,
-    kind: payload.kind === 'systemEvent' ? 'main' : 'isolated',
-    text: plan.redact(text),
-    limits: allowed.includes('*') ? undefined : { tools: allowed.map((tool) => TOOLS[tool] ?? tool) },
-    clock: clockOf(schedule, timeZone),
+    when: 'cron' in clock ? { trigger: 'clock', cron: clock.cron } : { trigger: 'clock', ...clock },
     timeZone,
+    run: { action: 'turn', text: task, context: payload.kind === 'systemEvent' ? 'main' : 'fresh' },
+    to: { owner: true, channel: link?.channel },
+    rights: allowed.includes('*')
+      ? undefined
+      : { limits: { tools: allowed.map((tool) => TOOLS[tool] ?? tool) } },
     paused: enabled === false || source.config.cron?.enabled === false,
-    channel: links.find(({ account, channel }) => channel && account.kind === (delivery ?? payload).channel)
-      ?.channel,
+  };
+  return {
+    job,
+    summary: `${id}: ${describeClock(clock)}${job.paused ? ', paused' : ''}, "${oneLine(task, 60)}"`,
   };
 }
 

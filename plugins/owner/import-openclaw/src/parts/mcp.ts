@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { isRecord } from '@claw/core/lib';
-import { type Plan, slug } from '../plan.ts';
+import { type ImportPlan, slug } from '../plan.ts';
 import type { SecretInput } from '../source/config.ts';
 import { isSecretName } from '../source/vault.ts';
 import type { Target } from '../target.ts';
@@ -9,7 +9,7 @@ import { write } from './copy.ts';
 const KNOWN = 'command args env cwd url headers transport type enabled toolFilter auth oauth';
 
 /** `claw mcp add` reads OpenClaw's own form, and moves the secrets out of it. */
-export function planServers(plan: Plan, target: Target): void {
+export function planServers(plan: ImportPlan, target: Target): void {
   for (const [given, server] of Object.entries(plan.source.config.mcp?.servers ?? {})) {
     const name = slug(given, 32);
     const key = `server ${name}`;
@@ -47,7 +47,7 @@ export function planServers(plan: Plan, target: Target): void {
 
 /** What OpenClaw looks up stays a reference, to a secret of claw's. */
 function withReferences(
-  { source: { vault } }: Plan,
+  { source: { vault } }: ImportPlan,
   target: Target,
   server: string,
   value: unknown,

@@ -1,5 +1,5 @@
 import { kindOf } from '@claw/core/lib';
-import { type Plan, slug } from '../plan.ts';
+import { type ImportPlan, slug } from '../plan.ts';
 import type { AgentConfig, ProviderConfig, SecretInput } from '../source/config.ts';
 import { isPlaceholder, nameOf } from '../source/vault.ts';
 import type { Target } from '../target.ts';
@@ -32,11 +32,11 @@ const KEYLESS = ['ollama', 'lmstudio', 'vllm'];
 
 /** Plans each provider once, and gives OpenClaw's models their names in claw. */
 export class Models {
-  readonly #plan: Plan;
+  readonly #plan: ImportPlan;
   readonly #target: Target;
   readonly #names = new Map<string, string | undefined>();
 
-  constructor(plan: Plan, target: Target) {
+  constructor(plan: ImportPlan, target: Target) {
     this.#plan = plan;
     this.#target = target;
     const { config, vault } = plan.source;

@@ -1,5 +1,5 @@
 import { expectedSenderId } from '@claw/core/lib';
-import type { Plan } from '../plan.ts';
+import type { ImportPlan } from '../plan.ts';
 import { type Account, accountsOf, plainId, sendersOf } from '../source/accounts.ts';
 import type { Link } from './channels.ts';
 
@@ -15,7 +15,7 @@ export class People {
   readonly guests: Person[];
   readonly inGroups: boolean;
 
-  constructor({ source, run }: Plan) {
+  constructor({ source, run }: ImportPlan) {
     const accounts = accountsOf(source);
     const senders = accounts.flatMap((account) =>
       sendersOf(source, account).map((id) => ({ kind: account.kind, id })),
@@ -48,7 +48,7 @@ export class People {
   }
 }
 
-export async function planPeople(plan: Plan, people: People, links: Link[]): Promise<void> {
+export async function planPeople(plan: ImportPlan, people: People, links: Link[]): Promise<void> {
   for (const { account, channel } of links) {
     if (!channel) continue;
     const owners =
@@ -67,7 +67,7 @@ export async function planPeople(plan: Plan, people: People, links: Link[]): Pro
 }
 
 async function planSender(
-  plan: Plan,
+  plan: ImportPlan,
   { kind }: Account,
   channel: string,
   id: string,
@@ -101,7 +101,7 @@ async function planSender(
 }
 
 /** claw admits all of a group or none of it, so only a group that was open to all its members comes along. */
-async function planGroups(plan: Plan, { kind, config }: Account, channel: string): Promise<void> {
+async function planGroups(plan: ImportPlan, { kind, config }: Account, channel: string): Promise<void> {
   const leave = (what: string): void =>
     plan.leave(`${what} on ${channel}`, 'claw answers only you there, until you send /allow in a group.');
   if (config.guilds ?? config.channels ?? (!config.groups && config.groupPolicy === 'open'))

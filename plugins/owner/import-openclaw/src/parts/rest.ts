@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import type { Plan } from '../plan.ts';
+import type { ImportPlan } from '../plan.ts';
 import { namesIn } from '../source/files.ts';
 import { isPlaceholder, isSecretName } from '../source/vault.ts';
 import type { Target } from '../target.ts';
@@ -25,7 +25,7 @@ const FOLDERS: Record<string, string> = {
 };
 
 /** The keys that nothing has claimed yet, and all that has no counterpart. */
-export function planRest(plan: Plan, target: Target): void {
+export function planRest(plan: ImportPlan, target: Target): void {
   const { dir, config, vault, agents } = plan.source;
 
   const variables = Object.entries({ ...vault.stored(), ...vault.variables }).filter(

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { isTimeZone } from '@claw/core/lib';
 import { parseDuration } from '@claw/core/lib/schedule';
-import type { Plan } from '../plan.ts';
+import type { ImportPlan } from '../plan.ts';
 import type { Agent } from '../source/home.ts';
 import type { Target } from '../target.ts';
 import { Models } from './models.ts';
@@ -21,7 +21,7 @@ const KNOWN =
 type Settings = Record<string, unknown>;
 
 /** The settings of `main` go at the top level, and another agent gets those in which it differs. */
-export function planSettings(plan: Plan, target: Target): void {
+export function planSettings(plan: ImportPlan, target: Target): void {
   const models = new Models(plan, target);
   const { agents, config } = plan.source;
   const main = settingsOf(
@@ -46,7 +46,7 @@ export function planSettings(plan: Plan, target: Target): void {
   }
 }
 
-function settingsOf(plan: Plan, models: Models, agent: Agent): Settings {
+function settingsOf(plan: ImportPlan, models: Models, agent: Agent): Settings {
   const defaults = plan.source.config.agents?.defaults;
   const {
     model: choice,

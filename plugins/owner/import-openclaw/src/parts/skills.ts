@@ -2,7 +2,7 @@ import { existsSync, lstatSync, realpathSync } from 'node:fs';
 import { basename, join, relative } from 'node:path';
 import { isRecord, readText } from '@claw/core/lib';
 import { readFrontmatter } from '@claw/core/lib/skill';
-import type { Plan } from '../plan.ts';
+import type { ImportPlan } from '../plan.ts';
 import type { SecretInput } from '../source/config.ts';
 import { isFolder, namesIn, readJson } from '../source/files.ts';
 import { isSecretName } from '../source/vault.ts';
@@ -26,7 +26,7 @@ interface Found {
  * Whatever is in an agent's `skills/` is trusted, so only a skill with no sign of having been installed goes
  * there. Every other goes to claw's `skills/`, confined and with no grant.
  */
-export async function planSkills(plan: Plan, target: Target): Promise<void> {
+export async function planSkills(plan: ImportPlan, target: Target): Promise<void> {
   const { source } = plan;
   const host = plan.ctx.use('host');
   const planned = new Map<string, string | undefined>();
@@ -86,7 +86,7 @@ function isInstalled({ folder, foreign }: Found): boolean {
   );
 }
 
-function skillsIn(plan: Plan, root: string): Found[] {
+function skillsIn(plan: ImportPlan, root: string): Found[] {
   function below(folder: string, depth: number, above: boolean): Found[] {
     if (!isFolder(folder) || depth > DEEPEST) return [];
     const names = namesIn(folder);
@@ -110,7 +110,7 @@ function skillsIn(plan: Plan, root: string): Found[] {
 }
 
 /** Keys become secrets, which a skill gets only with its grant. */
-function planEntries(plan: Plan, target: Target, skills: Found[]): void {
+function planEntries(plan: ImportPlan, target: Target, skills: Found[]): void {
   const entries = Object.entries(plan.source.config.skills?.entries ?? {});
   const described = skills.map(({ folder, file }) => {
     const { name, metadata } = fieldsOf(join(folder, file));
@@ -152,7 +152,13 @@ function fieldsOf(file: string): Record<string, unknown> {
   }
 }
 
-function planSecret(plan: Plan, target: Target, skill: string, variable: string, input: SecretInput): void {
+function planSecret(
+  plan: ImportPlan,
+  target: Target,
+  skill: string,
+  variable: string,
+  input: SecretInput,
+): void {
   const value = plan.source.vault.reveal(input);
   if (!value)
     return plan.leave(

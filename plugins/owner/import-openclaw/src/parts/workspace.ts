@@ -6,13 +6,13 @@ import { isDeepStrictEqual } from 'node:util';
 import type { MemoryBudget } from '@claw/core';
 import { isInside, plural, readText, unlessMissing, withoutComments } from '@claw/core/lib';
 import { MAX_FILE_CHARACTERS } from '@claw/core/lib/conversation';
-import { digest, type Plan } from '../plan.ts';
+import { digest, type ImportPlan } from '../plan.ts';
 import { isFolder, namesIn } from '../source/files.ts';
 import type { Agent } from '../source/home.ts';
 import { checklistOf } from '../source/jobs.ts';
 import type { Target } from '../target.ts';
 import { copy, isTaken, sizesAt, write } from './copy.ts';
-import type { Past } from './history.ts';
+import type { HistoryImport } from './history.ts';
 
 /** Where OpenClaw's version goes when claw has a file of that name. */
 const ASIDE = 'from-openclaw';
@@ -31,15 +31,15 @@ const SUMMARY = /^# Session:.*\s+- \*\*Session Key\*\*: (\S+)\s+- \*\*Session ID
 
 /** Plans the files of one agent. */
 export class Workspace {
-  readonly #plan: Plan;
+  readonly #plan: ImportPlan;
   readonly #target: Target;
   readonly #agent: Agent;
-  readonly #past: Past;
+  readonly #past: HistoryImport;
   readonly #home: string;
   readonly #planned = new Set<string>();
   #budgets: MemoryBudget[] = [];
 
-  constructor(plan: Plan, target: Target, agent: Agent, past: Past) {
+  constructor(plan: ImportPlan, target: Target, agent: Agent, past: HistoryImport) {
     this.#plan = plan;
     this.#target = target;
     this.#agent = agent;

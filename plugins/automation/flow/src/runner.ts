@@ -2,9 +2,8 @@
 import type { FlowResult } from './contract.ts';
 import type { Context, TurnInfo } from '@claw/core';
 import { messageOf, plural } from '@claw/core/lib';
-import { need } from '@claw/core/lib/system';
 import { LIMITS } from './format.ts';
-import { Loader, type Plan, type Surroundings } from './load.ts';
+import { FlowLoader, type LoadedFlow, type FlowEnvironment } from './load.ts';
 import type manifest from './manifest.ts';
 import { mermaid } from './mermaid.ts';
 import { type Run, runFlow } from './run.ts';
@@ -12,7 +11,7 @@ import { performer } from './steps.ts';
 
 export type Ctx = Context<typeof manifest>;
 
-export interface Request {
+export interface FlowRequest {
   turn: TurnInfo;
   /** An absolute path. */
   file: string;
@@ -22,7 +21,7 @@ export interface Request {
   progress?: Run['progress'];
 }
 
-export class Launcher {
+export class FlowRunner {
   readonly #ctx: Ctx;
   /** The turn of each run. A script that starts a flow passes its turn on, so this bounds their nesting. */
   readonly #running: string[] = [];
@@ -32,15 +31,18 @@ export class Launcher {
   }
 
   /** Runs nothing. */
-  async inspect(action: 'validate' | 'graph', request: Request): Promise<{ text: string; failed?: boolean }> {
-    const loader = new Loader(await this.#surroundings(request.turn));
+  async inspect(
+    action: 'validate' | 'graph',
+    request: FlowRequest,
+  ): Promise<{ text: string; failed?: boolean }> {
+    const loader = new FlowLoader(await this.#createEnvironment(request.turn));
     return loader.load(request.file, request.byOwner).then(
       (plan) => ({ text: action === 'graph' ? mermaid(plan.flow) : summary(plan) }),
       (error: unknown) => ({ text: messageOf(error), failed: true }),
     );
   }
 
-  async run(request: Request): Promise<FlowResult> {
+  async run(request: FlowRequest): Promise<FlowResult> {
     const { id } = request.turn;
     const host = this.#ctx.use('host');
     this.#running.push(id);
@@ -52,16 +54,16 @@ export class Launcher {
     );
   }
 
-  async #run({ turn, file, byOwner, inputs = {}, progress = () => {} }: Request): Promise<FlowResult> {
+  async #run({ turn, file, byOwner, inputs = {}, progress = () => {} }: FlowRequest): Promise<FlowResult> {
     if (this.#running.filter((id) => id === turn.id).length > LIMITS.nesting)
       throw new Error(`${LIMITS.nesting} flows are running for this turn already, which is the limit.`);
-    const around = await this.#surroundings(turn);
-    const plan = await new Loader(around).load(file, byOwner);
+    const environment = await this.#createEnvironment(turn);
+    const plan = await new FlowLoader(environment).load(file, byOwner);
     const run: Run = {
       signal: AbortSignal.any([turn.signal, this.#ctx.signal]),
       attempts: 0,
-      perform: performer(around, turn),
-      progress: (line) => progress(around.host.redact(line)),
+      perform: performer(environment, turn),
+      progress: (line) => progress(environment.host.redact(line)),
     };
 
     const { status, value, alert, step, cutOff } = await runFlow(run, plan, inputs);
@@ -73,21 +75,23 @@ export class Launcher {
     };
   }
 
-  async #surroundings(turn: TurnInfo): Promise<Surroundings> {
+  async #createEnvironment(turn: TurnInfo): Promise<FlowEnvironment> {
     const ctx = this.#ctx;
-    const [errands, inference, policy] = await Promise.all([
-      need(ctx, 'errands'),
-      need(ctx, 'inference', 'infer'),
-      need(ctx, 'policy'),
-    ]);
+    const policy = ctx.use('policy');
     const rights = await policy.rights(turn);
-    const readable = (path: string): boolean => policy.readable(rights, path);
-    const hasShell = rights.tools?.includes('shell') ?? true;
-    return { host: ctx.use('host'), errands, inference, agent: turn.conversation.agent, hasShell, readable };
+    return {
+      host: ctx.use('host'),
+      jobs: ctx.use('jobs'),
+      inference: ctx.use('inference'),
+      agent: turn.conversation.agent,
+      hasShell: rights.tools?.includes('shell') ?? true,
+      writable: await policy.writableFolders(),
+      readable: (path) => policy.readable(rights, path),
+    };
   }
 }
 
-function summary({ name, flow, scripts }: Plan): string {
+function summary({ name, flow, scripts }: LoadedFlow): string {
   const confined = [...scripts].flatMap(([id, { owners }]) => (owners ? [] : id));
   const where = confined.length > 0 ? ` These have only the agent's rights: ${confined.join(', ')}.` : '';
   return `${name} is valid, and has ${plural(flow.steps.length, 'step')}.${where}`;

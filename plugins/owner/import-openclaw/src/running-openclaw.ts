@@ -2,12 +2,14 @@
 import { existsSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
-import type { Check } from '@claw/core';
+import type { Check, Context, Host } from '@claw/core';
 import { codeOf, kindOf, readText, replaceFile } from '@claw/core/lib';
-import type { Ctx } from './keeper.ts';
 import { type Account, accountsOf } from './source/accounts.ts';
 import { namesIn, readJson } from './source/files.ts';
 import { type Place, Source } from './source/home.ts';
+
+/** Either entry point's context. */
+type Ctx = Pick<Context, 'dataDir' | 'list' | 'secrets'> & { use(name: 'host'): Host };
 
 const STOP_OPENCLAW =
   'Run `openclaw gateway stop`, and `openclaw gateway uninstall` so that it does not start again.';

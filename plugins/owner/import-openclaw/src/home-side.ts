@@ -1,19 +1,10 @@
-// The part of an import that runs in the process that holds the home. Every operation can be repeated.
-import type {
-  Address,
-  Clock,
-  Context,
-  ConversationSpec,
-  Errand,
-  MemoryBudget,
-  Message,
-  Store,
-} from '@claw/core';
+// The part of an import that runs in the process that holds the home. Every step can be repeated.
+import type { Address, Context, ConversationSpec, MemoryBudget, Message, Store } from '@claw/core';
 import { messageOf } from '@claw/core/lib';
-import { need } from '@claw/core/lib/system';
+import type { Job } from '@claw/jobs';
 import type manifest from './manifest.ts';
 
-export type Ctx = Context<typeof manifest>;
+type Ctx = Context<typeof manifest>;
 
 /** A mark stands for one thing that was imported, so that it is not imported again after you remove it. */
 const MIGRATIONS = ['CREATE TABLE import_marks (mark TEXT PRIMARY KEY) STRICT, WITHOUT ROWID'];
@@ -26,35 +17,24 @@ export interface PastMessage {
   message: Message;
 }
 
-export interface NewJob extends Pick<Errand, 'kind' | 'text' | 'limits'> {
-  id: string;
-  agent: string;
-  clock: Clock;
-  timeZone: string;
-  paused: boolean;
-  /** The channel on which the owner would like to hear of it. */
-  channel?: string;
-}
-
-export interface Request {
-  name: keyof Keeper;
+export interface HomeRequest {
+  name: keyof HomeSide;
   args: unknown[];
 }
 
-export async function serve(ctx: Ctx, { name, args }: Request): Promise<unknown> {
-  const store = await need(ctx, 'store');
-  store.migrate('import', MIGRATIONS);
-  const keeper = new Keeper(ctx, store);
-  return Reflect.apply(keeper[name], keeper, args);
+export function serve(ctx: Ctx, { name, args }: HomeRequest): unknown {
+  const side = new HomeSide(ctx);
+  return Reflect.apply(side[name], side, args);
 }
 
-export class Keeper {
+export class HomeSide {
   readonly #ctx: Ctx;
   readonly #store: Store;
 
-  constructor(ctx: Ctx, store: Store) {
+  constructor(ctx: Ctx) {
     this.#ctx = ctx;
-    this.#store = store;
+    this.#store = ctx.use('store');
+    this.#store.migrate('import', MIGRATIONS);
   }
 
   /** The next page of marks, in order. */
@@ -68,8 +48,8 @@ export class Keeper {
   }
 
   /** Messages and their marks commit together. */
-  async append(messages: PastMessage[]): Promise<void> {
-    const history = await need(this.#ctx, 'history');
+  append(messages: PastMessage[]): void {
+    const history = this.#ctx.use('history');
     this.#store.transaction(() => {
       let open = '';
       for (const { mark, conversation, turn, at, message } of messages) {
@@ -80,22 +60,17 @@ export class Keeper {
     });
   }
 
-  async standing(address: Address): Promise<'owner' | 'admitted' | 'stranger'> {
-    const chat = await need(this.#ctx, 'chat');
+  standing(address: Address): 'owner' | 'admitted' | 'stranger' {
+    const chat = this.#ctx.use('chat');
     if (chat.ownerChats().some(({ to }) => to.channel === address.channel && to.chat === address.chat))
       return 'owner';
     return chat.admits(address) ? 'admitted' : 'stranger';
   }
 
   /** A job that has the id already stays as it is. */
-  async addJob({ id, agent, clock, timeZone, paused, channel, kind, text, limits }: NewJob): Promise<void> {
-    const jobs = await need(this.#ctx, 'jobs');
-    if (jobs.get(id)) return;
-    const when = { trigger: 'clock', ...('cron' in clock ? { cron: clock.cron } : clock) };
-    const turn = { action: 'turn', text, context: kind === 'main' ? kind : undefined };
-    const run = kind === 'reminder' ? { action: kind, text } : turn;
-    const to = (await need(this.#ctx, 'chat')).preferredAddress(agent, channel);
-    jobs.save({ id, agent, when, run, to, timeZone, paused, rights: { limits } });
+  addJob(job: Job): void {
+    const jobs = this.#ctx.use('jobs');
+    if (!jobs.get(job.id)) jobs.save(job);
   }
 
   async budgets(agent: string): Promise<MemoryBudget[]> {
@@ -104,7 +79,8 @@ export class Keeper {
 
   /** What the skill in a folder asks for, or why claw will not run it. */
   async review(folder: string): Promise<string> {
-    const skills = await need(this.#ctx, 'skills');
+    const skills = await this.#ctx.find('skills');
+    if (!skills) return 'The skills plugin is off.';
     return skills.requested(folder).then((request) => skills.describe(request), messageOf);
   }
 

@@ -1,14 +1,12 @@
 import { existsSync } from 'node:fs';
 import { isAbsolute, join } from 'node:path';
-import type { HostJob } from '@claw/core';
 import { readText } from '@claw/core/lib';
-import { need } from '@claw/core/lib/system';
 import { envLines, envValues } from '@claw/core/lib/env';
-import { type Ctx, hostJobs } from './jobs.ts';
+import { type CronJob, type Ctx, listCronJobs } from './jobs.ts';
 
 /** What the holder of the home tells the user's process, which has their crontab and environment. */
-export interface Plan {
-  jobs: Omit<HostJob, 'input'>[];
+export interface SyncFacts {
+  jobs: CronJob[];
   /** The folders of the user's PATH in which no agent can plant a program. */
   path: string[];
   /** The secrets that the jobs may need and secrets.env lacks. */
@@ -17,21 +15,21 @@ export interface Plan {
   paired: boolean;
 }
 
-export async function plan(ctx: Ctx, path: string[]): Promise<Plan> {
-  const [jobs, errands, chat] = await Promise.all([hostJobs(ctx), need(ctx, 'errands'), need(ctx, 'chat')]);
-  const writable = errands.writable();
+export async function gatherFacts(ctx: Ctx, path: string[]): Promise<SyncFacts> {
+  const jobs = await listCronJobs(ctx);
+  const writable = await ctx.use('policy').writableFolders();
   const isSafe = (folder: string): boolean =>
-    isAbsolute(folder) && existsSync(folder) && !errands.exposure({ argv: [], cwd: folder }, writable);
+    isAbsolute(folder) && existsSync(folder) && !writable.namedBy({ argv: [], cwd: folder });
   const saved = envValues(envLines(readText(join(ctx.use('host').home, 'secrets.env')) ?? ''));
   return {
     jobs,
     path: [...new Set(path)].filter(isSafe),
-    unsaved: [...new Set(await secretsFor(ctx, jobs))].filter((name) => !saved.get(name)),
-    paired: chat.ownerChats().length > 0,
+    unsaved: [...new Set(await listNeededSecrets(ctx, jobs))].filter((name) => !saved.get(name)),
+    paired: ctx.use('chat').ownerChats().length > 0,
   };
 }
 
-async function secretsFor(ctx: Ctx, jobs: HostJob[]): Promise<string[]> {
+async function listNeededSecrets(ctx: Ctx, jobs: CronJob[]): Promise<string[]> {
   const host = ctx.use('host');
   const models = await ctx.find('models');
   const providers = jobs.flatMap(({ agent }) => models?.chain(agent) ?? []).map((id) => id.split('/')[0]!);

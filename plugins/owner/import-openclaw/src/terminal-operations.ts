@@ -1,10 +1,11 @@
 import { rmSync } from 'node:fs';
 import { join, resolve } from 'node:path';
+import type { OperationHandlers, TerminalManifest } from '@claw/core';
 import { expandHome, isInside, messageOf, plural } from '@claw/core/lib';
 import { tryLock } from '@claw/core/lib/system';
-import type { Ctx } from './keeper.ts';
+import type manifest from './manifest.ts';
 import { type Link, planChannels } from './parts/channels.ts';
-import { Past } from './parts/history.ts';
+import { HistoryImport } from './parts/history.ts';
 import { planJobs } from './parts/jobs.ts';
 import { planServers } from './parts/mcp.ts';
 import { People, planPeople } from './parts/people.ts';
@@ -12,14 +13,18 @@ import { planRest } from './parts/rest.ts';
 import { planSettings } from './parts/settings.ts';
 import { planSkills } from './parts/skills.ts';
 import { Workspace } from './parts/workspace.ts';
-import { Plan, type Run, TOPICS } from './plan.ts';
+import { type Ctx, ImportPlan, type ImportCommand, TOPICS } from './plan.ts';
 import { describePlan, printable } from './report.ts';
-import { warningOf, watch } from './rivalry.ts';
+import { warningOf, watch } from './running-openclaw.ts';
 import { locate, Source } from './source/home.ts';
 import { Target } from './target.ts';
 
-export async function importOpenClaw(ctx: Ctx, run: Run): Promise<number> {
-  const [given] = run.args;
+export default function operations(ctx: Ctx): OperationHandlers<TerminalManifest<typeof manifest>> {
+  return { 'import openclaw': (options, caller) => importOpenClaw(ctx, { ...caller, options }) };
+}
+
+async function importOpenClaw(ctx: Ctx, run: ImportCommand): Promise<void> {
+  const given = run.options.dir;
   const place = locate(given && resolve(run.cwd, expandHome(given)));
   if (isInside(place.dir, ctx.use('host').home))
     throw new Error(
@@ -32,7 +37,7 @@ export async function importOpenClaw(ctx: Ctx, run: Run): Promise<number> {
     const copies = join(ctx.dataDir('cache'), 'copies');
     rmSync(copies, { recursive: true, force: true });
     using source = new Source(place, copies);
-    return await importFrom(new Plan(ctx, run, source));
+    return await importFrom(new ImportPlan(ctx, run, source));
   } catch (error) {
     const hint =
       error instanceof TypeError
@@ -44,7 +49,7 @@ export async function importOpenClaw(ctx: Ctx, run: Run): Promise<number> {
   }
 }
 
-async function importFrom(plan: Plan): Promise<number> {
+async function importFrom(plan: ImportPlan): Promise<void> {
   const { ctx, run, source } = plan;
   const links = await fill(plan);
   const print = (text: string): void => run.print(printable(plan, text));
@@ -57,7 +62,7 @@ async function importFrom(plan: Plan): Promise<number> {
   if (warning) run.warn(`\n${warning}`);
   if (run.options.dryRun || plan.steps.length === 0) {
     if (plan.steps.length > 0) print('\nNothing was imported. To do so, run this again without --dry-run.');
-    return 0;
+    return;
   }
 
   await run.confirm('\nThis adds all of that to claw. OpenClaw stays as it is.');
@@ -68,10 +73,9 @@ async function importFrom(plan: Plan): Promise<number> {
       `${plural(failures, 'step')} failed. Put that right and import again, which does only what is missing.`,
     );
   print('\nImported. With OpenClaw stopped, run `claw gateway start`, then `claw doctor`.');
-  return 0;
 }
 
-async function fill(plan: Plan): Promise<Link[]> {
+async function fill(plan: ImportPlan): Promise<Link[]> {
   for (const [name, value] of plan.source.vault.everySecret()) plan.ctx.use('host').mask(name, value);
   const people = new People(plan);
   const target = new Target(plan);
@@ -86,7 +90,7 @@ async function fill(plan: Plan): Promise<Link[]> {
   await planPeople(plan, people, links);
   planJobs(plan, people, links);
   for (const agent of plan.source.agents) {
-    const past = new Past(plan, people, agent);
+    const past = new HistoryImport(plan, people, agent);
     await past.plan();
     await new Workspace(plan, target, agent, past).plan();
   }
@@ -94,7 +98,7 @@ async function fill(plan: Plan): Promise<Link[]> {
 }
 
 /** Returns how many failed. Each topic is marked at its end, since a call makes a gateway take up new settings. */
-async function takeSteps(plan: Plan): Promise<number> {
+async function takeSteps(plan: ImportPlan): Promise<number> {
   let failures = 0;
   for (const topic of TOPICS) {
     const steps = plan.steps.filter((step) => step.topic === topic);

@@ -1,18 +1,32 @@
-// Commands that work on a source folder, and deploy nothing.
 import { cpSync, existsSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import type { CliRun } from '@claw/core';
+import type { OperationHandlers, TerminalContext, TerminalManifest } from '@claw/core';
 import { quote } from 'shlex';
 import { CRONS, renderCronsPage } from './crons.ts';
 import { IDENTITY_FILES, MANIFEST, readDeclaration } from './declaration.ts';
+import { deploy } from './deploy.ts';
 import { findRepository } from './git.ts';
-import type { Ctx } from './installation.ts';
+import type manifest from './manifest.ts';
+import type { Ctx } from './context.ts';
 
 const OTHER_FILES = ['TOOLS.md', 'AGENTS.md', 'USER.md', 'HEARTBEAT.md', 'MEMORY.md'];
 const PROBE = 'scripts/heartbeat.ts';
 
-export function init(ctx: Ctx, { args: [name = '', given = ''], cwd, print }: CliRun): void {
-  const dir = resolve(cwd, given);
+export default function operations(
+  ctx: TerminalContext<typeof manifest>,
+): OperationHandlers<TerminalManifest<typeof manifest>> {
+  return {
+    deploy: (options, caller) => deploy(ctx, { ...caller, ...ctx.use('homeClient'), options }),
+    'fleet crons': ({ dir }, { cwd }) => renderCronsPage(readDeclaration(ctx, resolve(cwd, dir))).trimEnd(),
+    'fleet init'({ name, dir: given }, { cwd }) {
+      const dir = resolve(cwd, given);
+      addManifest(ctx, name, dir);
+      return `Created ${dir}. ${findRepository(dir) ? 'Commit it, and deploy' : 'Deploy'} it with: claw deploy ${quote(given)}`;
+    },
+  };
+}
+
+function addManifest(ctx: Ctx, name: string, dir: string): void {
   const has = (file: string): boolean => existsSync(join(dir, file));
   if (has(MANIFEST)) throw new Error(`${dir} has a ${MANIFEST} already.`);
   if (!IDENTITY_FILES.every(has))
@@ -36,11 +50,4 @@ export function init(ctx: Ctx, { args: [name = '', given = ''], cwd, print }: Cl
   cpSync(join(ctx.packageDir, 'templates'), dir, { recursive: true, force: false });
   writeFileSync(join(dir, MANIFEST), `${JSON.stringify(declared, undefined, 2)}\n`);
   writeFileSync(join(dir, CRONS), renderCronsPage(readDeclaration(ctx, dir)));
-  print(
-    `Created ${dir}. ${findRepository(dir) ? 'Commit it, and deploy' : 'Deploy'} it with: claw deploy ${quote(given)}`,
-  );
-}
-
-export function printCrons(ctx: Ctx, { args: [dir = ''], cwd, print }: CliRun): void {
-  print(renderCronsPage(readDeclaration(ctx, resolve(cwd, dir))).trimEnd());
 }
