@@ -3,7 +3,6 @@ export type * from './channel.ts';
 export type * from './command.ts';
 export type * from './compaction.ts';
 export type * from './conditions.ts';
-export type * from './errands.ts';
 export type * from './history.ts';
 export type * from './host.ts';
 export type * from './http.ts';
@@ -25,7 +24,6 @@ import type { Channel, ChannelDeclaration, Chat } from './channel.ts';
 import type { ChatCommand, ChatCommandDeclaration, CliCommand, CliDeclaration, Method } from './command.ts';
 import type { Compaction } from './compaction.ts';
 import type { Conditions } from './conditions.ts';
-import type { Errands } from './errands.ts';
 import type { History } from './history.ts';
 import type { Check, Config, Daemon, Host } from './host.ts';
 import type { Http, Panel, PanelDeclaration, Route, RouteDeclaration } from './http.ts';
@@ -61,7 +59,7 @@ import type {
 } from './policy.ts';
 import type { Section, SectionDeclaration, TurnHook } from './prompt.ts';
 import type { Sandbox } from './sandbox.ts';
-import type { HostJob, Scheduler } from './scheduler.ts';
+import type { Scheduler } from './scheduler.ts';
 import type { Store } from './store.ts';
 import type { Guard, Tool, ToolDeclaration, ToolSource } from './tool.ts';
 
@@ -85,7 +83,6 @@ export interface Services {
   compaction: Compaction;
   memory: Memory;
   embeddings: Embeddings;
-  errands: Errands;
   scheduler: Scheduler;
 }
 
@@ -129,8 +126,6 @@ export interface Points<D = unknown> {
   methods: { declaration: { repeatable?: boolean }; value: Method };
   /** The gateway does not start when an `essential` daemon fails. */
   daemons: { declaration: { essential?: boolean }; value: Daemon };
-  /** Jobs that `claw cron sync` puts in the user's crontab. */
-  hostJobs: { declaration: object; value: () => HostJob[] | Promise<HostJob[]> };
   routes: { declaration: RouteDeclaration; value: Route };
   panels: { declaration: PanelDeclaration; value: Panel };
   checks: { declaration: object; value: Check };

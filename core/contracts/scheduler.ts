@@ -1,5 +1,3 @@
-import type { TaskInput } from './inbox.ts';
-
 export type Clock = { at: number } | { everyMs: number } | { cron: string; timeZone: string };
 
 /** Wakes claw at a time. It holds no jobs, so one scheduler can take the place of another and nothing is lost. */
@@ -12,17 +10,4 @@ export interface Scheduler {
    * wall clock has gone back lets jobs follow that at once.
    */
   wakeAt(at: number | undefined, leewayMs: number): Promise<void>;
-}
-
-/** A job that the user's crontab fires, so that it needs no gateway. */
-export interface HostJob {
-  agent: string;
-  /** Unique for the agent. */
-  name: string;
-  cron: string;
-  timeZone: string;
-  /** The secrets that it needs, which under cron can come only from secrets.env. */
-  secrets?: string[];
-  /** What a run puts in the inbox. All of a job's runs are in one conversation, which nothing else uses. */
-  input(dueAt: number): Omit<TaskInput, 'id'>;
 }

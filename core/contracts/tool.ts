@@ -18,8 +18,11 @@ export interface ToolDeclaration extends Conditions {
   ordered?: boolean;
   /** Shared conversations get it too. It must keep to `call.rights`. */
   shared?: boolean;
-  /** No subagent gets it. */
-  delegable?: false;
+  /**
+   * Which subagents may have it. The default is all. `false` is none, and `unless-confined` is all but those of
+   * confined skills. `when-named` is as that, and only if it is asked for by name.
+   */
+  delegable?: false | 'unless-confined' | 'when-named';
   /**
    * Its results hold only claw's words or the owner's, unless one says that it is `untrusted`. A result of any
    * other tool exposes the context.

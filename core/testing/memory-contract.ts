@@ -149,7 +149,12 @@ export function memoryContract(name: string, makeDriver: () => MemoryDriver | Pr
 }
 
 /** The conversation and its rights come from `history` and `policy`, where the driver has brought those. */
-async function openConversation(kernel: Kernel, memory: Memory, home: string, whose: Whose): Promise<MemoryUser> {
+async function openConversation(
+  kernel: Kernel,
+  memory: Memory,
+  home: string,
+  whose: Whose,
+): Promise<MemoryUser> {
   const [history, policy] = [await kernel.find('history'), await kernel.find('policy')];
   const conversation = history?.open(whose) ?? { ...whose, kind: 'chat', workspace: home, filesDir: home };
   const { signal } = new AbortController();

@@ -7,7 +7,7 @@ import { put } from './sandbox.ts';
 import { bundledPlugin } from './plugins.ts';
 
 const PLUGINS = `store history outbox inbox policy sandbox models agent chat workspace tool-files tool-shell
-  errands jobs scheduler tool-schedule heartbeat hooks tool-message`.split(/\s+/);
+  jobs scheduler tool-schedule heartbeat hooks tool-message`.split(/\s+/);
 
 export const MINUTE = 60_000;
 export const HOUR = 60 * MINUTE;

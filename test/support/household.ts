@@ -12,7 +12,7 @@ import { startClaw } from './subagents.ts';
 import { bundledPlugin } from './plugins.ts';
 
 const PLUGINS =
-  `sandbox tool-shell chat errands jobs scheduler tool-schedule tool-message memory tool-memory compaction
+  `sandbox tool-shell chat jobs scheduler tool-schedule tool-message memory tool-memory compaction
   skills goals eyes tool-web tool-browser google mcp undo`.split(/\s+/);
 const FILE_SERVER = join(ROOT, 'node_modules/@modelcontextprotocol/server-filesystem/dist/index.js');
 const OWNER = { chat: 'ann', direct: true, sender: { id: 'ann', name: 'Ann' } };

@@ -177,10 +177,16 @@ test('guests get the usual loop, and a job runs on pi in a session of its own', 
   await claw.ask('Hello', { from: 'bob' });
   expect(toolsOf(claw.requests[0])).not.toContain('bash');
 
-  const errand = { name: 'job/a', kind: 'isolated', conversation: 'main/owner', text: 'Check the oven.' };
-  const input = (await claw.kernel.find('errands')).input({ ...errand, to: { channel: 'app', chat: 'ann' } });
+  const jobs = await claw.kernel.find('jobs');
+  jobs.save({
+    id: 'a',
+    agent: 'main',
+    when: { trigger: 'clock', everyMs: 3_600_000 },
+    run: { action: 'turn', text: 'Check the oven.' },
+    to: { channel: 'app', chat: 'ann' },
+  });
   claw.script('HEARTBEAT_OK');
-  claw.inbox.accept({ ...input, id: 'run' });
+  jobs.run('a', 'run');
   await claw.idle();
   expect(toolsOf(claw.requests[1])).toContain('bash');
   expect([claw.inbox.receipt('run').status, claw.sent.map(({ chat }) => chat)]).toEqual([

@@ -233,10 +233,13 @@ describe('the turn that reads a result', () => {
 
 test('a tool says itself which subagents get it', async () => {
   const rules = { anyone: undefined, nobody: false, named: 'when-named', trusted: 'unless-confined' };
-  const tools = Object.entries(rules).map(([name, delegable]) => toolPlugin(name, () => '', {}, {}, { delegable }));
+  const tools = Object.entries(rules).map(([name, delegable]) =>
+    toolPlugin(name, () => '', {}, {}, { delegable }),
+  );
   const start = toolPlugin(
     'start',
-    async (spec, call, ctx) => ctx.use('subagents').wait(call, await ctx.use('subagents').spawn(call, { task: 'Go', ...spec })),
+    async (spec, call, ctx) =>
+      ctx.use('subagents').wait(call, await ctx.use('subagents').spawn(call, { task: 'Go', ...spec })),
     { moreTools: { type: 'array' }, confined: { type: 'object' } },
     { requires: { subagents: '^1' } },
   );
@@ -254,7 +257,8 @@ test('a tool says itself which subagents get it', async () => {
   expect(await given({ moreTools: ['named'] })).toEqual(['anyone', 'named', 'trusted']);
   expect(await given({ moreTools: ['nobody'] })).toBe('refused');
   expect(await given({ confined })).toEqual(['anyone']);
-  for (const tool of ['named', 'trusted']) expect(await given({ confined, moreTools: [tool] })).toBe('refused');
+  for (const tool of ['named', 'trusted'])
+    expect(await given({ confined, moreTools: [tool] })).toBe('refused');
 });
 
 describe('a confined subagent', () => {

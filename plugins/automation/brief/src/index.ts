@@ -48,7 +48,10 @@ export default function start(ctx: Context<typeof manifest>): void {
   ctx.add('actions', 'brief', async (_, { dueAt }) => {
     const date = localTime(timeZone, dueAt);
     const id = `brief:${date.day}`;
-    const sent = ctx.use('jobs').runs(JOB_ID).filter(({ status }) => status === 'answered');
+    const sent = ctx
+      .use('jobs')
+      .runs(JOB_ID)
+      .filter(({ status }) => status === 'answered');
     if (sent.some((run) => localTime(timeZone, run.dueAt).day === date.day))
       return { id, text: 'This day has had its brief.' };
     return { id, text: compose(date, await listContributors(), settings.freshHours), untrusted: true };

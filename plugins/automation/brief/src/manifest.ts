@@ -27,7 +27,9 @@ export default defineManifest({
     ),
   }),
   contributes: {
-    actions: { brief: { description: "Send the agents' parts of the morning brief as one message", repeatable: true } },
+    actions: {
+      brief: { description: "Send the agents' parts of the morning brief as one message", repeatable: true },
+    },
     jobSources: { brief: { writtenIn: '`morningBrief` in config.yaml', ifConfigured: 'morningBrief.at' } },
     checks: { brief: {} },
     operations: {

@@ -102,7 +102,9 @@ export function findTarget(definition: Definition, detectorId: string): Target |
   if (source.type === 'schedule') return undefined;
   if (source.type === 'file')
     return { trigger: 'file', root: source.root, include: source.include, exclude: source.exclude };
-  return type === 'feed.entry' ? { trigger: 'feed', url: source.url } : { trigger: 'page', url: source.url, selector };
+  return type === 'feed.entry'
+    ? { trigger: 'feed', url: source.url }
+    : { trigger: 'page', url: source.url, selector };
 }
 
 export function listTargets(definition: Definition): Target[] {
@@ -114,7 +116,11 @@ function refuse(problems: string[]): never {
 }
 
 /** Fixes a source's root or zone, and returns its problems. */
-function completeSource(source: Source, place: string, { host, folder, timeZone }: DefinitionContext): string[] {
+function completeSource(
+  source: Source,
+  place: string,
+  { host, folder, timeZone }: DefinitionContext,
+): string[] {
   const attempt = (key: string, check: () => unknown): string[] => {
     try {
       check();
@@ -147,7 +153,8 @@ export function resolveFolder(from: string, given: string, { home }: Host): stri
 
 export function parseWebUrl(given: string): URL {
   const url = URL.parse(given);
-  if (!url || !/^https?:$/.test(url.protocol)) throw new Error('The address must begin with http:// or https://.');
+  if (!url || !/^https?:$/.test(url.protocol))
+    throw new Error('The address must begin with http:// or https://.');
   if (url.username || url.password) throw new Error('The address must not hold a user name or password.');
   return url;
 }

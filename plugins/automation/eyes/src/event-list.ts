@@ -35,7 +35,8 @@ function describeOutcome(runs: JobRun[], input: string): string {
   // The oldest runs are no longer on record.
   if (!first) return 'handed over';
   // The attempts at one run share the time that it was due.
-  const { status, delivery } = first.status === 'failed' ? runs.find(({ dueAt }) => dueAt === first.dueAt)! : first;
+  const { status, delivery } =
+    first.status === 'failed' ? runs.find(({ dueAt }) => dueAt === first.dueAt)! : first;
   if (status !== 'answered') return status;
   return delivery === 'none' ? 'nothing sent' : delivery;
 }

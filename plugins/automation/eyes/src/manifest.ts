@@ -49,7 +49,9 @@ export default defineManifest({
         offered: { target: 'root' },
       },
     },
-    jobSources: { eyes: { writtenIn: 'the definition of its watch (`claw eyes list`)', ifStored: DATABASE_FILE } },
+    jobSources: {
+      eyes: { writtenIn: 'the definition of its watch (`claw eyes list`)', ifStored: DATABASE_FILE },
+    },
     listeners: { 'eyes-grants': { event: 'grantsChanged' } },
     agentRenames: { eyes: {} },
     daemons: { eyes: {} },

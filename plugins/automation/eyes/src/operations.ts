@@ -40,7 +40,13 @@ export default function operations(
         table(watches, {
           empty: 'Nothing is watched. Start with `claw eyes start FILE`, or see `claw job list`.',
           header: ['NAME', 'STATE', 'BY', 'WAITING', ''],
-          row: ({ name, state, by, waiting, problem = '' }) => [name, state, by, String(waiting), oneLine(problem)],
+          row: ({ name, state, by, waiting, problem = '' }) => [
+            name,
+            state,
+            by,
+            String(waiting),
+            oneLine(problem),
+          ],
         }),
     },
 

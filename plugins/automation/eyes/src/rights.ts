@@ -17,7 +17,9 @@ export function findMissingGrant(policy: Policy, target: Target, rights?: Rights
   if (target.trigger === 'file') return policy.readable(rights, target.root) ? undefined : target.root;
   const url = new URL(target.url);
   const { name, port } = destinationOf(url);
-  const isGranted = [...rights.hosts, ...rights.readHosts].some((host) => hostCovers(host, `${name}:${port}`));
+  const isGranted = [...rights.hosts, ...rights.readHosts].some((host) =>
+    hostCovers(host, `${name}:${port}`),
+  );
   return isGranted ? undefined : url.host;
 }
 

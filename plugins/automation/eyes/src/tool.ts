@@ -16,13 +16,19 @@ export interface Args {
   name?: string;
 }
 
-export async function runEyesTool(ctx: Context<typeof manifest>, watches: Watches, args: Args, call: Call): Promise<string> {
+export async function runEyesTool(
+  ctx: Context<typeof manifest>,
+  watches: Watches,
+  args: Args,
+  call: Call,
+): Promise<string> {
   const host = ctx.use('host');
   const policy = ctx.use('policy');
   const { agent, audience, kind } = call.turn.conversation;
   const { timeZone } = forAgent(ctx.config, agent);
   // A watch's turns see the owner's memory, which neither of these may.
-  if (audience === 'shared' || kind === 'subagent') throw new Error("Watches are only for the owner's own conversations.");
+  if (audience === 'shared' || kind === 'subagent')
+    throw new Error("Watches are only for the owner's own conversations.");
 
   if (args.action === 'list') return JSON.stringify(await watches.list(agent));
   if (args.action === 'start') {

@@ -124,7 +124,11 @@ export class WatchDatabase {
   }
 
   baseline(watch: string, detector: string): Baseline | undefined {
-    return this.#all<Baseline>('SELECT * FROM baselines WHERE watch = ? AND detector = ?', watch, detector)[0];
+    return this.#all<Baseline>(
+      'SELECT * FROM baselines WHERE watch = ? AND detector = ?',
+      watch,
+      detector,
+    )[0];
   }
 
   /** Moves the baseline and records the events. It does neither if a pause or another look came first. */
@@ -157,7 +161,13 @@ export class WatchDatabase {
     const input = first.input ?? `${INPUT_PREFIX}${watch}.${first.id}`;
     const sql = `${waiting} AND handler = ? AND input IS ? AND (input NOT NULL OR event ->> 'detector' = ?)
                  ORDER BY id LIMIT ${MAX_BATCH_EVENTS}`;
-    const candidates = this.#all<EventRow>(sql, watch, first.handler, first.input, JSON.parse(first.event).detector);
+    const candidates = this.#all<EventRow>(
+      sql,
+      watch,
+      first.handler,
+      first.input,
+      JSON.parse(first.event).detector,
+    );
     let size = 0;
     const rows = candidates.filter(({ event }, index) => {
       size += event.length;

@@ -130,10 +130,13 @@ export class Watches {
     for (let batch = this.database.claim(watch.id); batch; batch = this.database.claim(watch.id)) {
       const { input, handler } = batch;
       const detector = batch.events[0]!.detector;
-      const { job } = listRoutes(watch).find((each) => each.handler === handler && each.detector === detector)!;
+      const { job } = listRoutes(watch).find(
+        (each) => each.handler === handler && each.detector === detector,
+      )!;
       const events = keepReadable(this.#ctx.use('policy'), batch.events, rights);
       const event = { source: 'Eyes', watch: watch.definition.name, events };
-      const isPaused = events.length > 0 && !this.#ctx.use('jobs').fire(job, { id: input, event, external: true });
+      const isPaused =
+        events.length > 0 && !this.#ctx.use('jobs').fire(job, { id: input, event, external: true });
       if (isPaused) return;
       this.database.markHandedOver(watch.id, input);
     }
@@ -208,7 +211,8 @@ export class Watches {
     const baselines = this.database.baselines().filter((baseline) => baseline.watch === id);
     const own = listRoutes(watch).flatMap(({ job }) => jobs.get(job) ?? []);
     const failing = own.find(({ failures }) => failures > 0);
-    const problem = baselines.find((each) => each.problem)?.problem ?? (failing && jobs.runs(failing.id)[0]?.detail);
+    const problem =
+      baselines.find((each) => each.problem)?.problem ?? (failing && jobs.runs(failing.id)[0]?.detail);
 
     let state: WatchSummary['state'] = problem ? 'failing' : 'watching';
     if (baselines.length === 0 && own.every(({ nextAt, running }) => !nextAt && !running)) state = 'done';

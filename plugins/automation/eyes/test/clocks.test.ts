@@ -4,7 +4,8 @@ import { DAY, freezeTime, HOUR, MINUTE, newest, startGateway } from '../../../..
 import { bundledPlugin } from '../../../../test/support/plugins.ts';
 import { definition, put } from './support.ts';
 
-const start = (home?) => startGateway({ home, plugins: [bundledPlugin('eyes')], config: { heartbeatMinutes: 0 } });
+const start = (home?) =>
+  startGateway({ home, plugins: [bundledPlugin('eyes')], config: { heartbeatMinutes: 0 } });
 
 async function watchClocks(...clocks) {
   freezeTime('2030-01-01T00:00:00Z');
@@ -22,13 +23,18 @@ test('a clock of a definition is a job, and the ticks that it missed become one'
   vi.setSystemTime(Date.now() + 3 * DAY);
   const claw = await start(first.home);
   await claw.pass(MINUTE);
-  expect(claw.requests.map(newest)).toEqual(Array(2).fill(expect.stringMatching(/schedule\.due.*Tell me\.$/s)));
+  expect(claw.requests.map(newest)).toEqual(
+    Array(2).fill(expect.stringMatching(/schedule\.due.*Tell me\.$/s)),
+  );
   expect(claw.requests[0].tools).toMatchObject([{ name: 'message' }]);
   expect((await claw.cli('eyes events', ['tea'])).match(/schedule\.due +delivered/g)).toHaveLength(2);
 
   await claw.cli('job pause', ['eyes:tea']);
   await claw.pass(2 * HOUR, HOUR);
-  expect([claw.requests.length, await claw.cli('eyes list')]).toEqual([2, expect.stringMatching(/tea +paused/)]);
+  expect([claw.requests.length, await claw.cli('eyes list')]).toEqual([
+    2,
+    expect.stringMatching(/tea +paused/),
+  ]);
   await claw.cli('job remove', ['eyes:tea:2']);
   expect(await claw.cli('job list')).not.toContain('eyes:');
 });
@@ -36,7 +42,10 @@ test('a clock of a definition is a job, and the ticks that it missed become one'
 test('a watch whose only tick has come is done', async () => {
   const claw = await watchClocks({ at: 'in 1m' });
   await claw.pass(HOUR, MINUTE);
-  expect([claw.texts(), await claw.cli('eyes list')]).toEqual([['Noted.'], expect.stringMatching(/tea +done/)]);
+  expect([claw.texts(), await claw.cli('eyes list')]).toEqual([
+    ['Noted.'],
+    expect.stringMatching(/tea +done/),
+  ]);
 });
 
 test('it follows a clock that went back, and a single tick is not spent on one that is far ahead', async () => {
@@ -45,6 +54,8 @@ test('it follows a clock that went back, and a single tick is not spent on one t
   expect(claw.requests).toHaveLength(1);
   vi.setSystemTime(Date.now() - 365 * DAY);
   await claw.pass(2 * HOUR, 10 * MINUTE);
-  expect(claw.jobs.runs('eyes:tea:2').filter(({ status }) => status === 'answered').length).toBeGreaterThan(1);
+  expect(claw.jobs.runs('eyes:tea:2').filter(({ status }) => status === 'answered').length).toBeGreaterThan(
+    1,
+  );
   expect(claw.jobs.get('eyes:tea').nextAt).toBe(Date.parse('2030-01-31T00:00:00Z'));
 });

@@ -130,9 +130,7 @@ test("a watch needs approval after untrusted content, and a guest or the agent c
   ];
   model.script([start(once)], 'Started.', calls, 'The tea is ready.');
   await owner.ask('/new Tell me in a second.');
-  await expect
-    .poll(() => owner.texts().slice(-2))
-    .toEqual(matching(/^It is time/, /^The tea is ready/));
+  await expect.poll(() => owner.texts().slice(-2)).toEqual(matching(/^It is time/, /^The tea is ready/));
   expect(results()[1]).toContain('There is no tool "eyes"');
   expect(JSON.stringify(model.requests.at(-1))).not.toContain('Tell me in a second.');
 });

@@ -54,7 +54,10 @@ test('one flat call and one question watch a page, and its alert outlasts a mode
   expect(claw.requests.at(-1).tools).toMatchObject([{ name: 'message' }]);
   expect(allText(claw.requests.at(-1))).not.toContain('only stored');
   expect(claw.texts().at(-1)).toBe('It is 30 euros now.');
-  expect(await claw.runs(id)).toMatchObject([{ status: 'answered', delivery: 'delivered' }, { status: 'failed' }]);
+  expect(await claw.runs(id)).toMatchObject([
+    { status: 'answered', delivery: 'delivered' },
+    { status: 'failed' },
+  ]);
 
   await claw.cli('grant revoke', [], { host: [new URL(site.url).host] });
   const looks = site.requests.length;

@@ -7,7 +7,10 @@ import { WatchDatabase } from '../src/watch-database.ts';
 const routes = ['a', 'b'].map((handler) => ({ detector: 'd', handler }));
 const watch = { id: 'w', definition: { name: 'w', routes } } as never;
 const step = fc.oneof(
-  fc.record({ sizes: fc.array(fc.constantFrom(1, 9000, 30_000), { maxLength: 4 }), drivers: fc.constantFrom(1, 2) }),
+  fc.record({
+    sizes: fc.array(fc.constantFrom(1, 9000, 30_000), { maxLength: 4 }),
+    drivers: fc.constantFrom(1, 2),
+  }),
   fc.constantFrom('dies after the claim', 'dies after the run is stored', 'hands over'),
 );
 
@@ -26,7 +29,8 @@ test('wherever the gateway dies, and if the daemon sees the same change, each ha
     function see({ sizes, drivers }) {
       const baseline = database.baseline('w', 'd');
       const events = sizes.map((size) => ({ type: 'file.created', number: count++, path: 'x'.repeat(size) }));
-      for (let driver = 0; driver < drivers; driver++) database.advance(watch, baseline, { state: count, events });
+      for (let driver = 0; driver < drivers; driver++)
+        database.advance(watch, baseline, { state: count, events });
     }
 
     for (const each of steps) {

@@ -23,7 +23,12 @@ const SUBAGENTS_TOOL: ToolSpec = {
   },
 };
 
-export async function delegate(services: GoalServices, binding: Binding, args: Args, call: Call): Promise<string> {
+export async function delegate(
+  services: GoalServices,
+  binding: Binding,
+  args: Args,
+  call: Call,
+): Promise<string> {
   const { subagents, records } = services;
   if (!subagents || !call.tools.some(({ name }) => name === 'subagent'))
     throw new Error('This turn cannot start subagents. Do the tasks yourself.');

@@ -60,7 +60,8 @@ export class Goals {
 
     const binding = change.action === 'create' ? this.#bind(requester, goal) : { ...before!, goal };
     if (isRemindable(goal) && !isRemindable(before?.goal)) binding.pace = { turns: 0 };
-    if (change.action === 'wait') binding.pace.tasksSeen = openFiles(this.#services, binding).tasks.fingerprint();
+    if (change.action === 'wait')
+      binding.pace.tasksSeen = openFiles(this.#services, binding).tasks.fingerprint();
     store.transaction(() => {
       records.save(binding);
       const origin = requester.turn?.origin ?? 'owner';

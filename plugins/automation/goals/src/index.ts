@@ -22,9 +22,14 @@ export default async function start(ctx: Ctx): Promise<void> {
   ctx.add('panels', 'goal', async ({ conversation: { agent } }) => {
     const binding = records.current(agent);
     if (!binding)
-      return [{ type: 'list', rows: [], empty: 'There is no goal. Set one in the chat with `/goal create TEXT`.' }];
+      return [
+        { type: 'list', rows: [], empty: 'There is no goal. Set one in the chat with `/goal create TEXT`.' },
+      ];
     const status = readStatus(services, binding);
-    const button = status.state === 'paused' || status.fault ? { label: 'Resume', operation: 'goal resume' } : { label: 'Pause', operation: 'goal pause' };
+    const button =
+      status.state === 'paused' || status.fault
+        ? { label: 'Resume', operation: 'goal resume' }
+        : { label: 'Pause', operation: 'goal pause' };
     const actions = isUnfinished(status) ? [{ ...button, input: { agent } }] : [];
     return [
       { type: 'list', rows: [{ title: status.title, actions }], empty: '' },

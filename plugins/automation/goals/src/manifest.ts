@@ -35,7 +35,11 @@ export default defineManifest({
     agentRenames: { goals: {} },
     operations: {
       goal: { ...common, description: 'Show or direct the long-running goal', repeatable: true, menu: true },
-      'goal status': { ...common, description: "Show the goal's state, tasks and last report", repeatable: true },
+      'goal status': {
+        ...common,
+        description: "Show the goal's state, tasks and last report",
+        repeatable: true,
+      },
       'goal history': {
         ...common,
         description: 'List the revisions of this and earlier goals',

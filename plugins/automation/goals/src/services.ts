@@ -7,7 +7,10 @@ import { Tasks } from './tasks.ts';
 
 export type Ctx = Context<typeof manifest>;
 
-export interface GoalServices extends Pick<Services, 'host' | 'store' | 'inbox' | 'outbox' | 'policy' | 'chat'> {
+export interface GoalServices extends Pick<
+  Services,
+  'host' | 'store' | 'inbox' | 'outbox' | 'policy' | 'chat'
+> {
   ctx: Ctx;
   subagents?: Services['subagents'];
   records: Records;

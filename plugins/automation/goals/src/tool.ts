@@ -8,7 +8,14 @@ import { openFiles, type GoalServices } from './services.ts';
 import { appendReport } from './progress.ts';
 import type { Binding } from './records.ts';
 import type { Reminders } from './reminders.ts';
-import { CLEARED, describeHalt, describeHistory, describeStatus, MAX_SHOWN_REVISIONS, readStatus } from './view.ts';
+import {
+  CLEARED,
+  describeHalt,
+  describeHistory,
+  describeStatus,
+  MAX_SHOWN_REVISIONS,
+  readStatus,
+} from './view.ts';
 
 export type Args = Shape<typeof manifest.contributes.tools.goal, 'parameters'>;
 

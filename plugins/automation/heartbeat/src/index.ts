@@ -70,7 +70,8 @@ export default function start(ctx: Context<typeof manifest>): void {
     }
     jobs.sync('heartbeat', listJobs());
     const { status, reply } = await jobs.ended(jobs.run(`heartbeat:${agent}`));
-    if (reply === undefined) throw new Error('claw is stopping. The gateway takes this beat up when it starts.');
+    if (reply === undefined)
+      throw new Error('claw is stopping. The gateway takes this beat up when it starts.');
     if (status !== 'answered' && status !== 'blocked') throw new Error(reply);
     return stripSilenceToken(reply) || 'Nothing needs your attention.';
   });

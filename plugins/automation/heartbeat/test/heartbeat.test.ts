@@ -3,7 +3,16 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { modelError } from '@claw/core/lib';
 import { expect, test, vi } from 'vitest';
-import { allText, DAY, freezeTime, HOUR, MINUTE, newest, startGateway, until } from '../../../../test/support/automation.ts';
+import {
+  allText,
+  DAY,
+  freezeTime,
+  HOUR,
+  MINUTE,
+  newest,
+  startGateway,
+  until,
+} from '../../../../test/support/automation.ts';
 import { ROOT } from '../../../../test/support/home.ts';
 
 async function withChecklist(config = {}) {

@@ -6,7 +6,9 @@ import type { Ctx, Hook } from './jobs.ts';
 /** @limit The text of a message or a reply in the event that a hook gets. */
 const MAX_TEXT_CHARS = 20_000;
 
-interface HookEvent extends Partial<Pick<Input, 'conversation' | 'origin' | 'sender' | 'text' | 'untrusted'>> {
+interface HookEvent extends Partial<
+  Pick<Input, 'conversation' | 'origin' | 'sender' | 'text' | 'untrusted'>
+> {
   event: Hook['on'];
   /** The same event never runs a hook twice. */
   id: string;

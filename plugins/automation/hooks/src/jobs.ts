@@ -54,7 +54,9 @@ export function findProblems(ctx: Ctx): Finding[] {
     const name = `The webhook "${key}"`;
     const problem = `${name} has no secret, so it refuses every caller.`;
     const secrets = [webhook.tokenEnv, webhook.signingSecretEnv].flatMap((secret) => secret ?? []);
-    const fixes = secrets.flatMap((secret) => (ctx.secrets.get(secret) ? [] : `Run \`claw secret set ${secret}\`.`));
+    const fixes = secrets.flatMap((secret) =>
+      ctx.secrets.get(secret) ? [] : `Run \`claw secret set ${secret}\`.`,
+    );
     if (secrets.length === 0) fixes.push('Give it a tokenEnv or a signingSecretEnv.');
     return [...checkDestination(ctx, name, webhook), ...fixes.map((fix) => ({ problem, fix }))];
   });

@@ -50,7 +50,12 @@ export async function receiveWebhook(ctx: Ctx, request: Request): Promise<Respon
 }
 
 /** A delivery that shares a mark with an earlier one is that one again. */
-function fireOnce(ctx: Ctx, job: string, marks: string[], firing: Firing): { id: string; duplicate: boolean } | undefined {
+function fireOnce(
+  ctx: Ctx,
+  job: string,
+  marks: string[],
+  firing: Firing,
+): { id: string; duplicate: boolean } | undefined {
   const jobs = ctx.use('jobs');
   const store = ctx.use('store');
   store.migrate('hooks', MIGRATIONS);

@@ -77,9 +77,17 @@ describe('hooks', () => {
     expect(claw.logs.join('\n')).toContain('Hook 1 needs a command or a prompt');
     await claw.kernel.stop();
 
-    const again = await startGateway({ role: 'gateway', home: claw.home, config: { hooks: [...hooks, { on: 'stop', prompt: 'Bye' }] } });
+    const again = await startGateway({
+      role: 'gateway',
+      home: claw.home,
+      config: { hooks: [...hooks, { on: 'stop', prompt: 'Bye' }] },
+    });
     for (const text of ['One', 'Two']) await again.ask(text);
-    expect(again.texts()).toEqual([expect.stringMatching(/Hook 3.*cannot have a prompt/), 'Noted.', 'Noted.']);
+    expect(again.texts()).toEqual([
+      expect.stringMatching(/Hook 3.*cannot have a prompt/),
+      'Noted.',
+      'Noted.',
+    ]);
   });
 });
 
@@ -147,13 +155,20 @@ describe('webhooks', () => {
       expect(await deliver(id, text)).toBe(202);
     expect(claw.requests[0]).toMatchObject({ tools: [{ name: 'message' }], turn: { origin: 'external' } });
     expect(newest(claw.requests[0])).toContain(body);
-    expect([claw.texts(), claw.jobs.list().filter(({ source }) => !source)]).toEqual([['The build failed.', 'Noted.'], []]);
+    expect([claw.texts(), claw.jobs.list().filter(({ source }) => !source)]).toEqual([
+      ['The build failed.', 'Noted.'],
+      [],
+    ]);
     expect(claw.history.since(0, 1, 'main/owner')).toMatchObject([{ message: { untrusted: true } }]);
 
     claw.script(modelError('refused', 'No credit.'));
     await deliver('3', 'more news');
     expect(claw.texts().at(-1)).toMatch(/webhook:github.* failed.*No credit/s);
-    expect(await claw.runs('webhook:github')).toMatchObject([{ status: 'failed' }, {}, { delivery: 'delivered' }]);
+    expect(await claw.runs('webhook:github')).toMatchObject([
+      { status: 'failed' },
+      {},
+      { delivery: 'delivered' },
+    ]);
   });
 
   test('a paused webhook turns its caller away, and takes the same delivery once it is resumed', async () => {

@@ -4,7 +4,14 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { startClawHub } from '../../../../test/fakes/clawhub.ts';
 import { listen } from '../../../../test/fakes/listen.ts';
-import { folderOf, marketHome, pluginFiles, skillFiles, startRegistry, stored } from '../../../../test/support/market.ts';
+import {
+  folderOf,
+  marketHome,
+  pluginFiles,
+  skillFiles,
+  startRegistry,
+  stored,
+} from '../../../../test/support/market.ts';
 import { callTools, toolResults } from '../../../../test/support/script.ts';
 import { homeOnWire } from '../../../../test/support/wire.ts';
 

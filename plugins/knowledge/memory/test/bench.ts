@@ -36,11 +36,16 @@ const RANKINGS = {
   },
   'bm25()'(lines) {
     const db = new DatabaseSync(':memory:');
-    db.exec('CREATE VIRTUAL TABLE lines USING fts5 (terms, path UNINDEXED, text UNINDEXED, tokenize = ascii)');
+    db.exec(
+      'CREATE VIRTUAL TABLE lines USING fts5 (terms, path UNINDEXED, text UNINDEXED, tokenize = ascii)',
+    );
     const insert = db.prepare('INSERT INTO lines VALUES (?, ?, ?)');
     for (const { path, text } of lines) insert.run(termsOf(text).join(' '), path, text);
-    const select = db.prepare('SELECT path, text FROM lines WHERE lines MATCH ? ORDER BY bm25(lines) LIMIT ?');
-    return (query) => select.all(Array.from(new Set(termsOf(query)), (term) => `"${term}"`).join(' OR '), PASSAGES);
+    const select = db.prepare(
+      'SELECT path, text FROM lines WHERE lines MATCH ? ORDER BY bm25(lines) LIMIT ?',
+    );
+    return (query) =>
+      select.all(Array.from(new Set(termsOf(query)), (term) => `"${term}"`).join(' OR '), PASSAGES);
   },
 };
 

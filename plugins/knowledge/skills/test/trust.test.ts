@@ -182,7 +182,16 @@ describe('a confined skill', () => {
 
   test('gets no tool that reaches memory, other skills, people or a later time', async () => {
     const { home } = await quickHomeWithModel();
-    const beyond = ['memory', 'skill', 'skill_shell', 'save_skill', 'subagent', 'schedule', 'message', 'goal'];
+    const beyond = [
+      'memory',
+      'skill',
+      'skill_shell',
+      'save_skill',
+      'subagent',
+      'schedule',
+      'message',
+      'goal',
+    ];
     addSkill(home, `${SHARED}/greedy`, { metadata: { 'claw-tools': [...beyond, 'write'].join(' ') } });
     const { request } = await home.json('skill', 'info', 'greedy');
     expect(request.permissions.tools).toEqual(['read', 'write']);

@@ -115,18 +115,19 @@ describe("other people's work", () => {
   });
 
   test("a job's change is reached from its conversation, and its routine is passed over", async () => {
-    const { project, ...claw } = await startUndo({ more: ['errands'] });
-    const errands = await claw.kernel.find('errands');
+    const { project, ...claw } = await startUndo({ more: ['jobs'] });
+    const jobs = await claw.kernel.find('jobs');
     async function runJob(line) {
       const script = { argv: ['sh', '-c', `${line}; echo '{"status":"ok"}'`], cwd: project };
-      const input = errands.input({
-        name: 'job/1',
-        kind: 'script',
+      const when = { trigger: 'clock', everyMs: 3_600_000 };
+      jobs.save({
+        id: '1',
+        agent: 'main',
         conversation: 'owner',
-        text: 'Sweep',
-        script,
+        when,
+        run: { action: 'script', text: 'Sweep', script },
       });
-      claw.inbox.accept({ ...input, id: crypto.randomUUID() });
+      jobs.run('1');
       await claw.idle();
     }
     put(join(project, 'a'), 'first');

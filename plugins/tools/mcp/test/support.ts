@@ -36,7 +36,7 @@ export async function clawWith(
   mcpServers,
   { cold = false, answer = 'Yes', config = {}, plugins = [], ...more } = {},
 ) {
-  const built = ['mcp', 'errands', 'chat'].map((name) => bundledPlugin(name));
+  const built = ['mcp', 'chat'].map((name) => bundledPlugin(name));
   const claw = await startClaw({
     plugins: [...built, ...plugins],
     config: { mcpServers, ...config },

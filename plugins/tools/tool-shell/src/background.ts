@@ -87,7 +87,7 @@ export class BackgroundCommands {
 
   async stop(conversation: string): Promise<void> {
     const commands = this.commands(conversation);
-    for (const job of commands) command.reported = true;
+    for (const command of commands) command.reported = true;
     await Promise.all(commands.map((command) => command.kill('stopped')));
     this.#announce(conversation);
   }
