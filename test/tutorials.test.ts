@@ -82,3 +82,37 @@ test('the whole plugin in the manual greets', async () => {
   await home.run('plugin', 'install', './greeter', '--yes');
   expect(await callTools(home, model, ['greet', { name: 'Ann' }])).toEqual(['Hello, Ann.']);
 });
+
+/** Installs the manual's plugin of one file that has this name. */
+async function installExample(home, name) {
+  const { code } = blocksOf('plugins.md').find((block) => block.code.startsWith(`// ${name}/src/index.ts`));
+  writeFiles(home, name, { 'package.json': JSON.stringify({ name, version: '1.0.0' }), 'src/index.ts': code });
+  await home.run('plugin', 'install', `./${name}`, '--yes');
+}
+
+test("the manual's operation, in one file, is a shell command and a chat command", async () => {
+  const { home, model } = await homeWithModel({}, {}, InProcessHome);
+  await installExample(home, 'dice');
+  expect(await home.run('dice', 'roll', '--sides', '1')).toBe('You rolled 1.');
+  expect(await home.json('dice', 'roll', '--sides', '1')).toEqual({ rolled: 1 });
+  expect(await home.run('ask', '/dice roll --sides 1')).toBe('You rolled 1.');
+  expect(model.requests).toEqual([]);
+});
+
+test("the manual's trigger, in one file, fires a job that is listed, recorded and tried again", async () => {
+  const { home, model } = await homeWithModel({}, {}, InProcessHome);
+  await installExample(home, 'low-disk');
+  model.script({ status: 400, error: 'The model is unwell' });
+  const trigger = ['--trigger', 'low-disk', '--target', home.userHome, '--set', 'percent=0'];
+  await home.run('job', 'add', '--id', 'disk', ...trigger, 'Tell me how full it is');
+  await home.gateway();
+
+  await expect.poll(() => home.json('job', 'runs', 'disk')).toMatchObject([{ status: 'failed' }]);
+  expect(await home.run('job', 'list')).toMatch(/^disk +isolated +when .* is over 0% full, every 10m/m);
+  const job = (await home.json('job', 'list')).find(({ id }) => id === 'disk');
+  const [{ dueAt }] = await home.json('job', 'runs', 'disk');
+  expect(job.failures).toBe(1);
+  // That is the retry, since its next look is ten minutes off.
+  expect(job.nextAt - dueAt).toBeLessThan(5 * 60_000);
+  expect(JSON.stringify(model.requests[0].messages)).toContain('used');
+});

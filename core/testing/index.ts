@@ -5,4 +5,5 @@ export * from './kernel.ts';
 export * from './memory-contract.ts';
 export * from './model-contract.ts';
 export * from './operations.ts';
+export * from './scheduler-contract.ts';
 export * from './scripted-model.ts';

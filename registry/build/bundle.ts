@@ -34,8 +34,8 @@ export async function bundle(folder: string, entries: string[], options: BuildOp
   );
 }
 
-/** Runs a TypeScript module whose imports Node could not resolve alone, and returns its default export. */
-export async function evaluate(file: string, options: BuildOptions = {}): Promise<unknown> {
+/** Runs a TypeScript module whose imports Node could not resolve alone, and returns its exports. */
+export async function evaluate(file: string, options: BuildOptions = {}): Promise<Record<string, unknown>> {
   const url = JSON.stringify(pathToFileURL(file));
   const [code] = await bundle(dirname(file), [file], {
     ...options,
@@ -43,5 +43,5 @@ export async function evaluate(file: string, options: BuildOptions = {}): Promis
     banner: { js: requireFrom(url) },
     define: { 'import.meta.url': url, 'import.meta.dirname': JSON.stringify(dirname(file)) },
   });
-  return (await import(`data:text/javascript;base64,${code![1].toString('base64')}`)).default;
+  return import(`data:text/javascript;base64,${code![1].toString('base64')}`);
 }

@@ -10,6 +10,7 @@ import { bundle, evaluate } from './bundle.ts';
 export { bundle };
 
 const MANIFEST = 'src/manifest.ts';
+const MAIN = 'src/index.ts';
 const PAPERS = /^(readme|licen[cs]e|notice|changelog)(\.md|\.txt)?$/i;
 /** The fields of package.json that mean something once the plugin is built. */
 const KEPT = [
@@ -33,7 +34,7 @@ interface Source extends Record<string, unknown> {
 
 /** Whether the plugin is written as source to build. Any other is a package as it stands. */
 export function needsBuild(folder: string): boolean {
-  return existsSync(join(folder, MANIFEST));
+  return existsSync(join(folder, MANIFEST)) || (existsSync(join(folder, MAIN)) && !readSource(folder).claw);
 }
 
 /** The packages that a plugin is built with before its author has run `npm install`. */
@@ -47,25 +48,18 @@ export function kitFolder(installDir: string): string {
  */
 export async function buildPlugin(folder: string, installDir: string): Promise<Files> {
   const kit = kitFolder(installDir);
-  const manifestHelpers = pathToFileURL(join(kit, '@claw/core/contracts/manifest.js')).href;
   const source = withRequested(withoutNode(readSource(folder)));
   const external = Object.keys({ ...source.dependencies, ...source.optionalDependencies });
   const [code, forBrowser, manifest] = await Promise.all([
     bundle(folder, [...entryPointsOf(folder), ...(source.nodeEntries ?? [])], { nodePaths: [kit], external }),
     bundleForBrowser(folder, source),
-    evaluate(join(folder, MANIFEST), {
-      nodePaths: [kit],
-      // Bundling typebox again for each manifest would take most of a build's time.
-      alias: { '@claw/core/manifest': manifestHelpers },
-      external: [manifestHelpers],
-    }),
+    readManifest(folder, kit),
   ]).catch((error: unknown) => {
     const advice = messageOf(error).includes('Could not resolve')
       ? '\nIf that is a library, run `npm install` in the folder.'
       : '';
     throw new Error(messageOf(error) + advice, { cause: error });
   });
-  if (!manifest) throw new Error(`its ${MANIFEST} needs \`export default defineManifest({ … })\``);
 
   const kept = Object.fromEntries(KEPT.map((key) => [key, source[key]]));
   const main = code.has('index.js') ? 'index.js' : 'terminal.js';
@@ -87,6 +81,19 @@ export function writeDist(folder: string, files: Files): string {
   return dist;
 }
 
+/** A plugin of one file exports its manifest beside its code. */
+async function readManifest(folder: string, kit: string): Promise<unknown> {
+  const isApart = existsSync(join(folder, MANIFEST));
+  const file = isApart ? MANIFEST : MAIN;
+  const helpers = pathToFileURL(join(kit, '@claw/core/contracts/manifest.js')).href;
+  // Bundling typebox again for each manifest would take most of a build's time.
+  const options = { nodePaths: [kit], alias: { '@claw/core/manifest': helpers }, external: [helpers] };
+  const exports = await evaluate(join(folder, file), options);
+  const manifest = isApart ? exports.default : exports.manifest;
+  if (manifest) return manifest;
+  throw new Error(`its ${file} needs \`export ${isApart ? 'default' : 'const manifest ='} defineManifest({ … })\``);
+}
+
 function readSource(folder: string): Source {
   const text = readText(join(folder, 'package.json'));
   if (text === undefined) throw new Error('it has no package.json');
@@ -99,8 +106,8 @@ function readSource(folder: string): Source {
 
 /** A plugin that runs only in the user's terminal needs no main entry point. */
 function entryPointsOf(folder: string): string[] {
-  const present = ['src/index.ts', 'src/terminal.ts'].filter((entry) => existsSync(join(folder, entry)));
-  return present.length > 0 ? present : ['src/index.ts'];
+  const present = [MAIN, 'src/terminal.ts'].filter((entry) => existsSync(join(folder, entry)));
+  return present.length > 0 ? present : [MAIN];
 }
 
 async function bundleForBrowser(folder: string, { browserEntries }: Source): Promise<Files> {

@@ -130,7 +130,7 @@ function stringOf(value: unknown): string | undefined {
 function pluginMetadata(files: Files): PluginMetadata {
   const { name, version, description, license, main = 'index.js', claw, ...rest } = packageJson(files);
   const extra: Record<string, unknown> = { ...(rest.clawPackage as object) };
-  if (!claw && files.has('src/manifest.ts'))
+  if (!claw && (files.has('src/manifest.ts') || files.has('src/index.ts')))
     throw new Error(
       "it is a plugin's source, not yet built. Give its folder to `claw plugin install` or `pack`",
     );

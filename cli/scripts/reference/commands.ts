@@ -1,5 +1,5 @@
-import type { CliDeclaration } from '@claw/core';
-import { flagOf } from '@claw/core/lib/operations';
+import type { ChatCommandDeclaration, CliDeclaration, OperationDeclaration } from '@claw/core';
+import { flagOf, usageOf } from '@claw/core/lib/operations';
 import { type SchemaNode } from '../../src/config/schema.ts';
 import { asCliDeclaration } from '../../src/operation-command.ts';
 import { hostOperations } from '../../src/operations/declarations.ts';
@@ -37,7 +37,18 @@ export function commandsPage(): string[] {
       .flatMap((each) => Object.entries(each))
       .map(([name, each]): [string, CliDeclaration] => [name, asCliDeclaration(name, each)]),
   ];
-  const chat = manifests.flatMap(({ contributes }) => Object.entries(contributes?.commands ?? {}));
+  const inChat = [hostOperations, ...manifests.map(({ contributes }) => contributes?.operations ?? {})]
+    .flatMap((each) => Object.entries<OperationDeclaration>(each))
+    .filter(([, each]) => each.who !== 'terminal');
+  const chat: [string, ChatCommandDeclaration][] = [
+    ...manifests.flatMap(({ contributes }) => Object.entries(contributes?.commands ?? {})),
+    ...inChat
+      .filter(([, { menu }]) => menu)
+      .map(([name, each]): [string, ChatCommandDeclaration] => [
+        name,
+        { description: each.description, usage: usageOf(each), who: (each.who ?? 'private') as ChatCommandDeclaration['who'] },
+      ]),
+  ];
   const who = { anyone: 'anyone admitted', owner: 'you', private: 'you, in private' };
   return [
     '# Commands',
@@ -51,6 +62,8 @@ export function commandsPage(): string[] {
         who[each.who ?? 'owner'],
       ]),
     ),
+    'These commands of the shell work in your private chat too, with the same words and flags:',
+    byName(inChat.filter(([, { menu }]) => !menu)).map(([name]) => `\`/${name}\``).join(', '),
     '## In a shell',
     'Every command takes `--help`, `--config PATH`, and `--yes` to answer its confirmations.',
     ...byName(cli).map(describeCommand),

@@ -58,13 +58,13 @@ function fieldOf(holder: unknown, key: string): unknown {
  * Puts the values in a template. A string that is one placeholder becomes the value itself, with its type.
  * What is put in is not searched for placeholders.
  */
-export function fill(template: unknown, values: Values, mostBytes: number): unknown {
+export function fill(template: unknown, values: Values, maxBytes: number): unknown {
   let bytes = 0;
   function take(text: string): unknown {
     const value = lookUp(text, values);
     bytes += Buffer.byteLength(JSON.stringify(value));
-    if (bytes <= mostBytes) return value;
-    throw new Error(`with ${quoted(text)}, the values are over the limit of ${mostBytes / 1000} kB.`);
+    if (bytes <= maxBytes) return value;
+    throw new Error(`with ${quoted(text)}, the values are over the limit of ${maxBytes / 1000} kB.`);
   }
   function filled(part: unknown): unknown {
     if (Array.isArray(part)) return part.map(filled);

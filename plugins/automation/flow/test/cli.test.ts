@@ -29,7 +29,7 @@ async function start(config = {}) {
 
 test("the manual's example gets through a failing step, a branch and a loop", async () => {
   const { home, model, write, run } = await start();
-  const page = readFileSync(join(ROOT, 'docs/flow.md'), 'utf8');
+  const page = readFileSync(join(ROOT, 'plugins/automation/flow/README.md'), 'utf8');
   const [flow, script, result] = Array.from(
     page.matchAll(/```(?:json|python)\n([^]*?)```/g),
     ([, text]) => text,
