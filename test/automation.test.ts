@@ -95,13 +95,22 @@ test('a beat costs at most 4,500 input tokens however long the conversation is',
   expect(await home.run('history', 'list')).not.toContain('heartbeat');
 });
 
-test('a scheduler made from the template replaces ours by install and config alone', async () => {
+test('a scheduler made from the template replaces ours, and swapping them loses no job', async () => {
   const home = new InProcessHome();
+  const ids = async () => (await home.json('job', 'list')).map(({ id }) => id);
+  await home.run('job', 'add', '--id', 'rent', '--every', '1w', 'Pay the rent');
   await home.run('plugin', 'new', 'clock', '--kind', 'scheduler');
   await home.run('plugin', 'disable', 'scheduler');
+  expect((await home.try('doctor')).stdout).toMatch(/No scheduler is enabled[^]*claw plugin enable scheduler/);
+  expect((await home.try('job', 'list')).stderr).toContain('claw plugin enable scheduler');
+
   await home.run('plugin', 'install', (await packed(home, 'plugin', 'clock')).path, '--yes');
   await home.gateway();
   await home.run('job', 'add', '--id', 'tea', '--at', 'in 1s', 'Tea');
+  await home.run('job', 'add', '--id', 'bins', '--every', '1w', 'Put the bins out');
   await expect.poll(() => home.json('job', 'runs', 'tea')).toMatchObject([{ status: 'answered' }]);
-  expect(home.read('state/plugins/clock/jobs.v1.json')).toContain('Tea');
+
+  await home.run('plugin', 'disable', 'clock');
+  await home.run('plugin', 'enable', 'scheduler');
+  expect(await ids()).toEqual(['rent', 'bins']);
 });

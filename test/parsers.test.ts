@@ -3,7 +3,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { validate } from '@claw/core/kernel';
 import { shellQuote } from '@claw/core/lib';
-import { audible } from '@claw/core/lib/conversation';
+import { stripSilenceToken } from '@claw/core/lib/conversation';
 import { hostCovers, isHostEntry } from '@claw/core/lib/rights';
 import { envLine, envLines, envValues } from '@claw/core/lib/env';
 import { parseJson } from '@claw/core/lib/json';
@@ -21,7 +21,7 @@ import { parseCronMessage } from '../plugins/automation/fleet/src/cron-message.t
 import { holdsTasks } from '../plugins/automation/heartbeat/src/checklist.ts';
 import { entriesOf } from '../plugins/knowledge/memory/src/entries.ts';
 import { writtenCall } from '../plugins/models/model-openai/src/chat/written-calls.ts';
-import { holdsUrl } from '../plugins/base/policy/src/given.ts';
+import { holdsUrl } from '../plugins/base/policy/src/given-urls.ts';
 import { parseCookies } from '../plugins/tools/tool-browser/src/cookies.ts';
 import { parseSpec } from '../registry/client/sources/spec.ts';
 import { metadataOf } from '../registry/format/metadata.ts';
@@ -179,7 +179,7 @@ test('nothing after a task hides it, a memory file is its entries, and news is n
   forAll(markdown, (text) => {
     expect(holdsTasks(`- Check the disk\n${text}`)).toBe(true);
     expect(entriesOf(text).reduce((all, { raw }) => all + raw, '')).toBe(text);
-    expect(audible(`The disk is full. ${text}`)).toContain('The disk is full.');
+    expect(stripSilenceToken(`The disk is full. ${text}`)).toContain('The disk is full.');
   });
 });
 

@@ -23,7 +23,7 @@ export async function buildKitCode(): Promise<void> {
     license,
     type,
     sideEffects: false,
-    exports: { ...Object.fromEntries(exports), './plugins/*': { types: './plugins/*.d.ts' } },
+    exports: { ...Object.fromEntries(exports), './plugins/*': { types: './plugins/*/contract.d.ts' } },
     // For its types alone.
     dependencies: { typebox: devDependencies.typebox },
   };
@@ -39,20 +39,17 @@ export async function buildKitTypes(): Promise<void> {
 
   const contracts = pluginContracts();
   writeFolder(join(BUILT, 'plugins'), contracts);
-  const imports = Array.from(
-    contracts.keys(),
-    (file) => `import '../plugins/${basename(file, '.d.ts')}.js';\n`,
-  );
+  const imports = Array.from(contracts.keys(), (file) => `import '../plugins/${file.replace(/d\.ts$/, 'js')}';\n`);
   appendFileSync(join(BUILT, 'contracts/index.d.ts'), imports.join(''));
 }
 
 /** In the kit, the contract of `@claw/NAME` is `@claw/core/plugins/NAME`. */
 function pluginContracts(): Files {
   const files: Files = new Map();
-  for (const path of globSync('plugins/*/*/src/contract.ts', { cwd: INSTALL_DIR }).toSorted()) {
+  for (const path of globSync('plugins/*/*/src/contract*.ts', { cwd: INSTALL_DIR }).toSorted()) {
     const source = readFileSync(join(INSTALL_DIR, path), 'utf8');
     const types = source.replaceAll(/from '@claw\/(?!core\b)/g, "from '@claw/core/plugins/");
-    files.set(`${basename(join(path, '../..'))}.d.ts`, Buffer.from(types));
+    files.set(`${basename(join(path, '../..'))}/${basename(path, '.ts')}.d.ts`, Buffer.from(types));
   }
   return files;
 }

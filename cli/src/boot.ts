@@ -75,6 +75,10 @@ export function boot(profile: Profile, processRole: ProcessRole, options: BootOp
     packages: [host, ...packages, ...(session ? packages.flatMap(terminalEntryOf) : [])],
     config: { name: paths.config, values: profile.values },
     secrets,
+    adviseOnMissing(service) {
+      const off = profile.packages.find((found) => profile.manifestOf(found).provides[service]);
+      return off && `Turn it on with \`claw plugin enable ${off.id}\``;
+    },
     log: (plugin) => logFor(profile, processRole, plugin),
     dataDir: (plugin, part) => {
       const dir = join(dataDirOf(paths, plugin), part);

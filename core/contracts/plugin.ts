@@ -85,6 +85,8 @@ export interface Context<M extends Manifest = Manifest> {
     name: Name,
     value: Points<Contributed<M, P>[Name]>[P]['value'],
   ): void;
+  /** The names that its own manifest declares for a point. */
+  declared(point: keyof Points): string[];
   /** Lists what every enabled plugin declares for a point, in a stable order, and imports nothing. */
   list<P extends keyof Points>(point: P): Contribution<Points[P]['declaration']>[];
   /** Starts the plugin behind a contribution, if it is not running, and returns the code. */

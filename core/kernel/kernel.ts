@@ -27,7 +27,7 @@ export class Kernel {
   constructor(options: KernelOptions) {
     this.#options = options;
     this.#timeoutMs = options.timeoutMs ?? 10_000;
-    this.#plan = new Plan(options.packages);
+    this.#plan = new Plan(options);
   }
 
   /** Starts the provider of a service, if there is one, and returns the service. */
@@ -251,6 +251,7 @@ export class Kernel {
           return () => void this.#added.delete(declaration);
         });
       },
+      declared: (point) => Object.keys(contributes[point] ?? {}),
       list: (point) => this.list(point),
       load: (point, name) => this.load(point, name),
 

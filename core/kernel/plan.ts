@@ -1,14 +1,16 @@
 import satisfies from 'semver/functions/satisfies.js';
 import { checkManifest } from './manifest.ts';
-import type { Plugin, PluginPackage } from './types.ts';
+import type { KernelOptions, Plugin } from './types.ts';
 
 /** Who owns which name, and who cannot run, worked out from the manifests alone. */
 export class Plan {
   readonly plugins: Plugin[];
   readonly #providers = new Map<string, Plugin>();
   readonly #points = new Map<string, Map<string, Plugin>>();
+  readonly #adviseOnMissing: KernelOptions['adviseOnMissing'];
 
-  constructor(packages: PluginPackage[]) {
+  constructor({ packages, adviseOnMissing }: KernelOptions) {
+    this.#adviseOnMissing = adviseOnMissing;
     this.plugins = packages.map((found) => ({ ...found, ...checkManifest(found.manifest) }));
     // A broken plugin keeps the names that nobody else wants, so that asking for one explains why.
     for (const plugin of this.plugins) if (!plugin.problem) this.#claim(plugin);
@@ -51,7 +53,10 @@ export class Plan {
   /** Why `service` cannot be used by a plugin that asks for `range`, if it cannot. */
   mismatch(service: string, range: string): string | undefined {
     const provider = this.provider(service);
-    if (!provider) return `it needs the ${service} service, which no enabled plugin provides`;
+    if (!provider) {
+      const advice = this.#adviseOnMissing?.(service);
+      return `it needs the ${service} service, which no enabled plugin provides${advice ? `. ${advice}` : ''}`;
+    }
     const version = provider.manifest.provides[service]!;
     if (satisfies(version, range)) return undefined;
     return `it needs ${service} ${range}, and ${provider.id} provides ${version}`;

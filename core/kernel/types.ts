@@ -21,6 +21,8 @@ export interface KernelOptions {
   dataDir(plugin: string, part: string): string;
   /** Hears when a plugin has started, or has failed while starting or running. */
   onChange?(status: PluginStatus): void;
+  /** What to add to the news that no plugin provides a service. */
+  adviseOnMissing?(this: void, service: string): string | undefined;
   /** For one start or one undo step. The default is ten seconds. */
   timeoutMs?: number;
 }

@@ -105,6 +105,8 @@ export async function startGateway({
     },
 
     async idle() {
+      // A trigger that is looking may yet begin a run.
+      await setImmediate();
       await until(() => !store.get('SELECT 1 FROM inbox_inputs WHERE outcome IS NULL'));
       await outbox.flush();
     },

@@ -17,8 +17,7 @@ export function addOperations<M extends Manifest, Args extends unknown[]>(
   load: () => Promise<HandlerModule<NoInfer<OperationHandlers<M>>, Args>>,
   ...args: NoInfer<Args>
 ): void {
-  const own = ctx.list('operations').filter(({ packageDir }) => packageDir === ctx.packageDir);
-  const names = own.map(({ name }) => name);
+  const names = ctx.declared('operations');
   for (const [name, operation] of lazyOperations(names, async () => (await load()).default(...args)))
     ctx.add('operations', name as never, operation as never);
 }

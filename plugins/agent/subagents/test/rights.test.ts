@@ -1,7 +1,7 @@
 // What a subagent is given, and what it is refused.
 import { existsSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { runOperation, tempDir } from '@claw/core/testing';
+import { inlinePlugin, runOperation, tempDir } from '@claw/core/testing';
 import { describe, expect, test } from 'vitest';
 import { CHAT, idIn, lastText, never, startClaw, toolPlugin } from '../../../../test/support/subagents.ts';
 

@@ -59,7 +59,7 @@ test('one flat call and one question watch a page, and its alert outlasts a mode
     { status: 'failed' },
   ]);
 
-  await claw.cli('grant revoke', [], { host: [new URL(site.url).host] });
+  await claw.cli('grant revoke', [], { host: new URL(site.url).host });
   const looks = site.requests.length;
   await next(id);
   expect((await claw.runs(id))[0].detail).toContain('claw grant add --host');

@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { runOperation } from '@claw/core/testing';
 import { expect } from 'vitest';
 import { CHAT, lastText, startClaw } from '../../../../test/support/subagents.ts';
 import { bundledPlugin } from '../../../../test/support/plugins.ts';
@@ -31,7 +32,7 @@ export async function startWithGoal({ config = {}, home, create = !home } = {}) 
 
   const ask = (text, more = {}) => claw.ask(text, { conversation, ...more });
   const command = (text, more = {}) => ask(text, { kind: 'command', mode: 'now', ...more });
-  const status = async () => JSON.parse(await command('/goal status --json'));
+  const status = async () => (await runOperation(kernel, 'goal status')).data;
   const reminders = () =>
     inbox.receipts({ conversation, limit: 1000 }).filter(({ input }) => input.id.startsWith('goal-'));
   if (create) await command('/goal create Paint the shed');
@@ -48,7 +49,7 @@ export async function startWithGoal({ config = {}, home, create = !home } = {}) 
     sent,
     say: (text, more = {}) => claw.say(text, { conversation, ...more }),
     file: (path) => join(claw.workspace, '.goals', id, path),
-    async remind() {
+    remind: async () => {
       for (const name of ['jobs', 'goals']) await (await kernel.load('daemons', name))();
     },
     /** One turn with one call of the tool, which returns the result. */

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import type { Context } from '@claw/core';
-import { forAgent, localTime, MINUTE_MS, misnamed, readUtf8 } from '@claw/core/lib';
+import { forAgent, localTime, MINUTE_MS, misnamed, readText, readUtf8 } from '@claw/core/lib';
 import { stripSilenceToken } from '@claw/core/lib/conversation';
 import type { Job } from '@claw/jobs';
 import { holdsTasks } from './checklist.ts';
@@ -30,6 +30,8 @@ export default function start(ctx: Context<typeof manifest>): void {
       agent,
       title: 'the heartbeat',
       timeZone,
+      // A checklist in the wrong encoding is listed, and its check says what is wrong.
+      idle: !everyMs || !holdsTasks(readText(checklistOf(agent)) ?? ''),
       when: { trigger: 'heartbeat', everyMs },
       firstDueAt: everyMs && lastBeat && Math.min(lastBeat.acceptedAt, Date.now()) + everyMs,
       run: { action: 'turn', text: heartbeatBody, tail: true, background: TASK },
@@ -48,7 +50,7 @@ export default function start(ctx: Context<typeof manifest>): void {
       const { heartbeatHours, timeZone } = forAgent(ctx.config, agent);
       const isBusy = (): boolean => inbox.unfinished(ctx.use('chat').conversation({ agent }).id).length > 0;
       if (hasTasks(agent) && isWithin(heartbeatHours, localTime(timeZone).time) && !isBusy())
-        return { fire: {} };
+        return { fire: {}, nextAt: Date.now() + when.everyMs! };
       return when.everyMs! > MAX_SKIP_MS ? { nextAt: Date.now() + MAX_SKIP_MS } : {};
     },
   });

@@ -111,17 +111,23 @@ test('it does not beat while a turn runs, nor in a burst after a sleep or a rest
   expect(again.requests).toHaveLength(1);
 });
 
-test('three failures pause it with one notice, until the agent answers the owner again', async () => {
+test('one that keeps failing is tried less often, is told of once a day, and recovers by itself', async () => {
   const claw = await withChecklist();
   claw.standing = modelError('refused', 'The key is wrong.');
-  await claw.pass(DAY, 30 * MINUTE);
-  expect(claw.requests).toHaveLength(3);
-  expect(claw.texts()).toEqual([expect.stringMatching(/is paused.*The key is wrong/s)]);
+  await claw.pass(DAY - HOUR, 5 * MINUTE);
+  expect(claw.requests.length).toBeLessThan(30);
+  expect(claw.texts()).toEqual([expect.stringMatching(/heartbeat.*failed 3 times.*The key is wrong/s)]);
 
-  claw.script('Hello.', 'HEARTBEAT_OK', 'HEARTBEAT_OK');
-  await claw.ask('Hello?');
-  await claw.pass(HOUR);
-  expect(claw.requests).toHaveLength(6);
+  claw.standing = 'HEARTBEAT_OK';
+  await claw.pass(2 * HOUR, 5 * MINUTE);
+  expect(claw.jobs.list()).toMatchObject([{ id: 'heartbeat:main', failures: 0 }]);
+});
+
+test('it is listed only while its checklist holds a task', async () => {
+  const claw = await withChecklist();
+  expect(await claw.cli('job list')).toMatch(/^heartbeat:main .*every 30m/m);
+  claw.write('HEARTBEAT.md', '# Checklist\n');
+  expect(await claw.cli('job list')).toContain('There are no jobs');
 });
 
 test('beats that the owner stops are no failures', async () => {
@@ -144,10 +150,11 @@ test.each([365, -365])('it goes on after beats failed under a clock that was %i 
   vi.setSystemTime(Date.now() + days * DAY);
   claw.script(...Array(3).fill(modelError('refused', 'The certificate is not valid.')));
   await claw.pass(2 * HOUR, 30 * MINUTE);
-  expect(claw.requests).toHaveLength(3);
+  expect(claw.requests.length).toBeGreaterThan(0);
 
   vi.setSystemTime(Date.now() - days * DAY);
-  await claw.ask('Hello?');
-  await claw.pass(HOUR, 30 * MINUTE);
-  expect(claw.requests).toHaveLength(6);
+  await claw.pass(2 * HOUR, 5 * MINUTE);
+  const before = claw.requests.length;
+  await claw.pass(HOUR, 5 * MINUTE);
+  expect(claw.requests).toHaveLength(before + 2);
 });

@@ -1,11 +1,11 @@
 import { execFileSync } from 'node:child_process';
-import { localTime } from '@claw/core/lib';
+import { HOUR_MS, localTime } from '@claw/core/lib';
 import { nextRun } from '@claw/core/lib/schedule';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { commandOf } from '../../../../test/fakes/crontab.ts';
 import { lineFor, reconcile } from '../src/crontab.ts';
-import { HOUR, lastDue, scheduleFor } from '../src/timing.ts';
+import { findLastDue, scheduleFor } from '../src/timing.ts';
 
 test('any words reach the program as they are, whether or not cron removes the backslashes', () => {
   const word = fc.string({ unit: fc.constantFrom(...'a %\'"\\$`#;*é='.split('')), maxLength: 12 });
@@ -42,7 +42,7 @@ test("reconciling keeps every other line's bytes and place, and a second time ch
 
 test.each([
   ['30 10 * * 1-5', 'UTC', 'Etc/UTC', '30 10 * * 1-5'],
-  ['*/15 * * * *', 'Europe/Paris', 'Europe/Berlin', '*/15 * * * *'],
+  ['*/15 * * * *', 'Europe/Paris', 'Europe/Berlin', '0,15,30,45 * * * *'],
   ['30 2 * * *', 'Europe/Paris', 'Europe/Paris', '30 * * * *'],
   ['0 9 */2 * 1', 'UTC', 'UTC', '0 * * * *'],
   ['@daily', 'Asia/Kathmandu', 'UTC', '15 * * * *'],
@@ -62,11 +62,11 @@ test.each([
   (cron, timeZone, machine, day, times) => {
     const job = { cron, timeZone };
     const from = Date.parse(day);
-    const line = { cron: scheduleFor(job, machine, from).fields, timeZone: machine };
+    const line = { cron: scheduleFor(job, machine).fields, timeZone: machine };
     const runs = new Map();
-    for (let tick = nextRun(line, from)!; tick < from + 72 * HOUR; tick = nextRun(line, tick)!) {
-      const dueAt = lastDue(job, tick + 300)!;
-      if (tick + 300 - dueAt < HOUR && !runs.has(dueAt)) runs.set(dueAt, localTime(timeZone, tick).time);
+    for (let tick = nextRun(line, from)!; tick < from + 72 * HOUR_MS; tick = nextRun(line, tick)!) {
+      const dueAt = findLastDue(job, tick + 300)!;
+      if (tick + 300 - dueAt < HOUR_MS && !runs.has(dueAt)) runs.set(dueAt, localTime(timeZone, tick).time);
     }
     expect([...runs.values()]).toEqual(times);
   },

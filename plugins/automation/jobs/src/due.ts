@@ -36,7 +36,7 @@ export function runDue(parts: JobsParts, entry: Entry, now: number): void {
 
   const dueAt = skipRun(clock, entry.dueAt!, now, entry.ranFor);
   if (dueAt === undefined || dueAt > now) return table.put({ ...entry, dueAt });
-  const waitMs = 'at' in clock && !notBefore ? doubtMs(now - dueAt - graceMs) : 0;
+  const waitMs = 'at' in clock && !notBefore ? doubtMs(now - dueAt - Math.min(graceMs, DEFAULT_GRACE_MS)) : 0;
   if (waitMs > 0) return table.put({ ...entry, notBefore: now + waitMs });
 
   const { runAt, missedAt, nextAt } = catchUp(clock, dueAt, now, graceMs);

@@ -30,13 +30,13 @@ export function createService(parts: JobsParts, wakeUps: WakeUps): Jobs {
     const { job } = entry;
     const clock = clockOf(job);
     const isCrontabs = job.driver === 'cron' && clock && !job.paused;
-    const nextAt = isCrontabs ? nextRun(clock, Date.now()) : wakeTime(entry);
+    const nextAt = isCrontabs ? nextRun(clock, Date.now()) : (wakeUps.nextCheck(job.id) ?? wakeTime(entry));
     return { ...job, clock, nextAt, running: log.open(job.id).length > 0, failures: entry.failures };
   }
 
   return {
     refresh: () => refresh(parts),
-    list: () => table.all().map(listed),
+    list: () => table.all().filter(({ job }) => !job.idle).map(listed),
     get(id) {
       const entry = table.get(id);
       return entry && listed(entry);

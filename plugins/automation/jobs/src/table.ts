@@ -10,8 +10,8 @@ const NOT_AMONG = 'id NOT IN (SELECT value FROM json_each(?))';
 export class JobTable {
   readonly #store: Store;
   readonly #log: RunLog;
-  /** Called after each commit that has changed the table. */
-  onChange = (): void => undefined;
+  /** Called after each commit that has changed a job. */
+  onChange = (_id: string): void => undefined;
 
   constructor(store: Store, log: RunLog) {
     this.#store = store;
@@ -23,7 +23,7 @@ export class JobTable {
   }
 
   all(): Entry[] {
-    return this.#entries('NOT hidden ORDER BY rowid');
+    return this.#entries('NOT hidden ORDER BY source IS NOT NULL, rowid');
   }
 
   withHidden(): Entry[] {
@@ -103,9 +103,9 @@ export class JobTable {
     this.#store.run(sql, state === undefined ? null : this.#store.toJson(state), id);
   }
 
-  #write(sql: string, ...values: SqlValue[]): void {
-    this.#store.run(sql, ...values);
-    this.#store.afterCommit(this.onChange);
+  #write(sql: string, id: string, ...values: SqlValue[]): void {
+    this.#store.run(sql, id, ...values);
+    this.#store.afterCommit(() => this.onChange(id));
   }
 
   #entries(where: string, ...values: SqlValue[]): Entry[] {

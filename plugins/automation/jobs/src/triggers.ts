@@ -13,7 +13,6 @@ import type { JobsParts } from './parts.ts';
 const MAX_CHECK_MS = 2 * MINUTE_MS;
 /** A check that fails is made again this soon, however seldom the job's clock strikes. */
 const RECHECK_MS = 15 * MINUTE_MS;
-export const FREQUENT_MS = MINUTE_MS;
 
 export async function rightsOf(ctx: JobsContext, job: Job): Promise<Rights | undefined> {
   if (!job.rights?.limits) return undefined;
@@ -26,23 +25,22 @@ export async function check(
   ctx: JobsContext,
   job: Job,
   state?: unknown,
-  dueAt = Date.now(),
 ): Promise<CheckResult> {
   const trigger = await ctx.load('triggers', job.when.trigger);
   if (!trigger.check) throw new Error(`The ${job.when.trigger} trigger takes no clock.`);
   const signal = AbortSignal.any([ctx.signal, AbortSignal.timeout(MAX_CHECK_MS)]);
-  const request = { job, state, dueAt, signal, rights: await rightsOf(ctx, job) };
+  const request = { job, state, signal, rights: await rightsOf(ctx, job) };
   return unlessAborted(signal, Promise.resolve(trigger.check(triggerSettings(job), request)));
 }
 
 /**
- * Checks a job whose time has come, and stores what follows in one commit. A frequent check that finds nothing is not
- * worth a commit, so its next time is returned instead.
+ * Checks a job whose time has come, and stores what follows in one commit. A check that finds nothing stores nothing, so that
+ * an idle home stays unchanged, and its next time is returned instead.
  */
 export async function checkDue(parts: JobsParts, { job, dueAt }: Entry): Promise<number | void> {
   const { ctx, table } = parts;
   const known = table.state(job.id);
-  const outcome = await check(ctx, job, known, dueAt).catch((error: unknown) => messageOf(error));
+  const outcome = await check(ctx, job, known).catch((error: unknown) => messageOf(error));
   if (ctx.signal.aborted) return;
 
   const entry = table.get(job.id);
@@ -56,9 +54,8 @@ export async function checkDue(parts: JobsParts, { job, dueAt }: Entry): Promise
   }
 
   const { fire, state = known } = outcome;
-  const isUneventful = !fire && outcome.nextAt === undefined && isDeepStrictEqual(state, known);
-  const isFrequent = (job.when.everyMs ?? Infinity) < FREQUENT_MS;
-  if (isUneventful && isFrequent && !isFailingToLook(parts, entry)) return nextAt;
+  const isUneventful = !fire && isDeepStrictEqual(state, known) && !isFailingToLook(parts, entry);
+  if (isUneventful && nextAt) return outcome.nextAt ?? nextAt;
   ctx.use('store').transaction(() => applyCheck(parts, { ...entry, dueAt: nextAt }, outcome));
 }
 

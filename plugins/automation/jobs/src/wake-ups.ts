@@ -5,7 +5,7 @@ import { retryDue, runDue } from './due.ts';
 import { type Entry, isChecked } from './entry.ts';
 import type { JobsParts } from './parts.ts';
 import { followClockBack } from './set-back.ts';
-import { checkDue, FREQUENT_MS } from './triggers.ts';
+import { checkDue } from './triggers.ts';
 
 const RETRY_MS = 5000;
 /** So many jobs share a commit, and other work gets its turn before the next. */
@@ -24,11 +24,15 @@ export class WakeUps {
   /** What the scheduler was last asked for, unless that has come. */
   #request?: string;
   #retry?: NodeJS.Timeout;
+  #wokenAt = 0;
 
   constructor(parts: JobsParts) {
     this.#parts = parts;
     const { ctx, table } = parts;
-    table.onChange = () => this.#schedule();
+    table.onChange = (id) => {
+      if (this.nextCheck(id)) this.#held.delete(id);
+      this.#schedule();
+    };
     ctx.on('wake', () => this.#wake());
     ctx.on('draining', () => this.#stop());
     ctx.defer(() => this.#stop());
@@ -41,6 +45,12 @@ export class WakeUps {
       return ctx.use('host').notifyOwner(`jobs ${missing.problem}`, `⚠️ ${missing.problem} ${missing.fix}`);
     this.#scheduler = await ctx.find('scheduler');
     this.#schedule();
+  }
+
+  /** The time of a job's next check, if that was not stored. */
+  nextCheck(id: string): number | undefined {
+    const until = this.#held.get(id);
+    return until === Infinity ? undefined : until;
   }
 
   async sleepUntil(at: number, signal: AbortSignal): Promise<void> {
@@ -83,10 +93,9 @@ export class WakeUps {
     this.#request = undefined;
     for (const sleeper of this.#sleepers)
       if (sleeper.at <= now && this.#sleepers.delete(sleeper)) sleeper.wake();
-    for (const [id, until] of this.#held) {
-      const clockWentBack = until < Infinity && until > now + FREQUENT_MS;
-      if (until <= now || clockWentBack) this.#held.delete(id);
-    }
+    const clockWentBack = now < this.#wokenAt;
+    this.#wokenAt = now;
+    for (const [id, until] of this.#held) if (until <= now || (clockWentBack && until < Infinity)) this.#held.delete(id);
     try {
       ctx.use('store').transaction(() => {
         followClockBack(this.#parts, now);

@@ -1,6 +1,7 @@
 // From what a person or an agent asks for to a job. Adding one is changing a blank one.
 import type { Context } from '@claw/core';
 import { forAgent } from '@claw/core/lib';
+import { propertiesOf } from '@claw/core/lib/operations';
 import { type ClockText, parseClock, zoneNamed } from '@claw/core/lib/schedule';
 import type { Job, Needs, Script, Task, When } from '@claw/jobs';
 import { split } from 'shlex';
@@ -90,12 +91,15 @@ async function prepareTrigger(
 
   const targetKey = declaration.offered!.target;
   if (target && !targetKey) throw new Error(`The ${name} trigger takes no target.`);
-  const settings = {
+  const schema = declaration.settings ?? {};
+  const settings: Record<string, unknown> = {
     ...(name === earlierName && earlierSettings),
     ...more,
     ...(target && { [targetKey!]: target }),
   };
-  const schema = declaration.settings ?? {};
+  // One value stands for a list of one, as in `--set include=*.pdf`.
+  for (const [key, { type }] of Object.entries(propertiesOf(schema)))
+    if (type === 'array' && key in settings) settings[key] = [settings[key]].flat();
   const reserved = ['trigger', 'at', 'everyMs', 'cron'].filter((key) => key in settings);
   const problems = [
     ...reserved.map((key) => `${key} is not one of them`),

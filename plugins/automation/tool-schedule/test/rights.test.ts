@@ -200,6 +200,7 @@ test("a job's script is pinned: the owner sees it, and is asked when it has chan
 
   claw.write('state.json', '2');
   await claw.cli('job run', [id]);
+  await claw.idle();
   expect(alerts()).toEqual(['As approved']);
 
   claw.write('check.sh', script('Changed'));
@@ -209,5 +210,6 @@ test("a job's script is pinned: the owner sees it, and is asked when it has chan
     await answer(verb, 'has changed since');
   }
   await claw.cli('job run', [id]);
+  await claw.idle();
   expect(alerts()).toEqual(['As approved', 'Changed', 'Changed']);
 });

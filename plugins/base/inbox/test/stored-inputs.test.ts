@@ -37,7 +37,7 @@ test('each stored input gets its kind, and its files follow the home', async () 
     },
     { kind: 'command', command: 'status', text: '/Status' },
     { kind: 'command', command: 'new' },
-    { kind: 'task', runner: 'script', data: { argv: ['sh', `${home}/agents/main/a.sh`] }, quiet: true },
+    { kind: 'task', runner: 'job', data: { run: { action: 'script', script: { argv: ['sh', `${home}/agents/main/a.sh`] } } }, quiet: true },
   ]);
   expect(inputs.filter((input) => 'engine' in input)).toEqual([]);
   expect(inbox.receipts({ kind: 'command', limit: 9 })).toHaveLength(2);
@@ -46,7 +46,7 @@ test('each stored input gets its kind, and its files follow the home', async () 
 test('inputs that were waiting at the upgrade run as their kind does', async () => {
   const runner = inlinePlugin('counter', { api: '*', contributes: { taskRunners: { count: {} } } }, (ctx) =>
     ctx.add('taskRunners', 'count', async (turn, { data }) =>
-      turn.finish({ status: 'answered', text: `${data}` }),
+      turn.finish({ status: 'answered', text: JSON.stringify(data) }),
     ),
   );
   const claw = await upgrade(

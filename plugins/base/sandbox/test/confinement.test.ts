@@ -388,7 +388,7 @@ describe('the network', () => {
   });
 
   test("a command's token gets it the model and the chat, and is of no use to the next", async () => {
-    const claw = await startShell({ more: ['infer'] });
+    const claw = await startShell({ more: ['chat', 'infer'] });
     const post = 'curl -s -H "Authorization: Bearer $CLAW_RUN_TOKEN" -d';
     const body = {
       messages: [

@@ -1,6 +1,7 @@
 // Which URLs the web tools open, and where they connect.
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { setTimeout } from 'node:timers/promises';
 import { describe, expect, test } from 'vitest';
 import { listen } from '../../../../test/fakes/listen.ts';
 import { resolveTestNames, startInternet, startWebClaw } from '../../../../test/support/internet.ts';
@@ -133,6 +134,8 @@ describe('after a page has been read', () => {
     const { use, visit, workspace } = await start();
     mkdirSync(workspace, { recursive: true });
     writeFileSync(join(workspace, 'notes.md'), 'Check [this](http://old.test/page).');
+    // A file that changes just as a turn begins may be the agent's.
+    await setTimeout(50);
     await use('read', { path: 'notes.md' });
     await use('outside', {}, { text: 'Read shop.test/tea?x=1, and (café.test/menü).' });
     for (const url of ['http://old.test/page', 'https://shop.test/tea?x=1', 'https://café.test/menü'])

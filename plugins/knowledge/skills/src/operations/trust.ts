@@ -84,6 +84,8 @@ export async function grantSkill(
     }
   }
   await confirmRequest(caller, name, request);
+  // A yes covers only the files that were shown.
+  if ((await readRequest(state.ctx, path)).digest !== request.digest) return grantSkill(state, input, caller);
   state.records.accept(path, request);
   return 'Granted, until one of its files changes.';
 }
