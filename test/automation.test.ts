@@ -101,7 +101,9 @@ test('a scheduler made from the template replaces ours, and swapping them loses 
   await home.run('job', 'add', '--id', 'rent', '--every', '1w', 'Pay the rent');
   await home.run('plugin', 'new', 'clock', '--kind', 'scheduler');
   await home.run('plugin', 'disable', 'scheduler');
-  expect((await home.try('doctor')).stdout).toMatch(/No scheduler is enabled[^]*claw plugin enable scheduler/);
+  expect((await home.try('doctor')).stdout).toMatch(
+    /No scheduler is enabled[^]*claw plugin enable scheduler/,
+  );
   expect((await home.try('job', 'list')).stderr).toContain('claw plugin enable scheduler');
 
   await home.run('plugin', 'install', (await packed(home, 'plugin', 'clock')).path, '--yes');

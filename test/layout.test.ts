@@ -56,7 +56,11 @@ test("a plugin imports only its own files, libraries, core, the registry and the
 test("a contract imports only types from core and other contracts, so that the author's kit can carry it", () => {
   const imports = importsIn('plugins/*/*/src/contract*.ts');
   expect(imports.length).toBeGreaterThan(3);
-  expect(imports.filter(({ target, typeOnly }) => !typeOnly || !/^(@claw\/|node:)|\/contract[\w-]*\.ts$/.test(target))).toEqual([]);
+  expect(
+    imports.filter(
+      ({ target, typeOnly }) => !typeOnly || !/^(@claw\/|node:)|\/contract[\w-]*\.ts$/.test(target),
+    ),
+  ).toEqual([]);
 });
 
 test('every plugin lies in a row, and has a README', () => {

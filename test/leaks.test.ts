@@ -192,7 +192,7 @@ test(
 
     const heard = (text) => expect.poll(() => JSON.stringify(model.requests.slice(-5))).toContain(text);
     await post('/hooks/news', home.env.HOOK_TOKEN, { all, more: dense(70_000) });
-    await heard('webhook got this payload');
+    await heard('webhook was called');
     const watch = join(home.userHome, 'watch.json');
     put(
       watch,

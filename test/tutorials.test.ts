@@ -86,7 +86,10 @@ test('the whole plugin in the manual greets', async () => {
 /** Installs the manual's plugin of one file that has this name. */
 async function installExample(home, name) {
   const { code } = blocksOf('plugins.md').find((block) => block.code.startsWith(`// ${name}/src/index.ts`));
-  writeFiles(home, name, { 'package.json': JSON.stringify({ name, version: '1.0.0' }), 'src/index.ts': code });
+  writeFiles(home, name, {
+    'package.json': JSON.stringify({ name, version: '1.0.0' }),
+    'src/index.ts': code,
+  });
   await home.run('plugin', 'install', `./${name}`, '--yes');
 }
 

@@ -39,7 +39,10 @@ export async function buildKitTypes(): Promise<void> {
 
   const contracts = pluginContracts();
   writeFolder(join(BUILT, 'plugins'), contracts);
-  const imports = Array.from(contracts.keys(), (file) => `import '../plugins/${file.replace(/d\.ts$/, 'js')}';\n`);
+  const imports = Array.from(
+    contracts.keys(),
+    (file) => `import '../plugins/${file.replace(/d\.ts$/, 'js')}';\n`,
+  );
   appendFileSync(join(BUILT, 'contracts/index.d.ts'), imports.join(''));
 }
 

@@ -73,8 +73,8 @@ export function testKernel(
       return { info: write, warn: write, error: write };
     },
     dataDir: (plugin, part) => {
-      mkdirSync(join(home, 'state', plugin, part), { recursive: true });
-      return join(home, 'state', plugin, part);
+      mkdirSync(join(home, 'state/plugins', plugin, part), { recursive: true });
+      return join(home, 'state/plugins', plugin, part);
     },
     timeoutMs,
   });
@@ -102,7 +102,7 @@ function testHost(kernel: Kernel, home: string, config: Record<string, unknown>)
     configure: unavailable,
     agents: () => ['main'],
     agentDir: (agent) => join(home, 'agents', agent),
-    dataDirOf: (plugin) => join(home, 'state', plugin),
+    dataDirOf: (plugin) => join(home, 'state/plugins', plugin),
     validate,
     redact: (text) => text,
     redactSoFar: (shown) => ({ shown, held: '' }),

@@ -91,7 +91,9 @@ async function readManifest(folder: string, kit: string): Promise<unknown> {
   const exports = await evaluate(join(folder, file), options);
   const manifest = isApart ? exports.default : exports.manifest;
   if (manifest) return manifest;
-  throw new Error(`its ${file} needs \`export ${isApart ? 'default' : 'const manifest ='} defineManifest({ … })\``);
+  throw new Error(
+    `its ${file} needs \`export ${isApart ? 'default' : 'const manifest ='} defineManifest({ … })\``,
+  );
 }
 
 function readSource(folder: string): Source {

@@ -1,5 +1,7 @@
 // The fixture was made by the released claw, in `make/`. A change that fails here breaks what users have stored.
-import { expect, test } from 'vitest';
+import { join } from 'node:path';
+import { DatabaseSync } from 'node:sqlite';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { needsSandbox } from '../support/sandbox.ts';
 import { openReleased } from './open.ts';
 import * as packages from './packages.ts';
@@ -44,3 +46,41 @@ test.for(['upgraded', 'restored'] as const)(
     for (const step of WITHOUT_GATEWAY) await use(step);
   },
 );
+
+test('each job, watch and hook of the released home is listed, and is next due when the release had it', async () => {
+  const { home } = await openReleased('upgraded');
+  const read = (file, sql) => {
+    using db = new DatabaseSync(join(home.dir, file), { readOnly: true });
+    return db.prepare(sql).all().map(Object.values);
+  };
+  const [[lastBeat]] = read(
+    'state/claw.sqlite',
+    "SELECT max(accepted_at) FROM inbox_inputs WHERE conversation = 'main/heartbeat'",
+  );
+  const [[tick]] = read(
+    'state/plugins/eyes/journal.sqlite',
+    "SELECT state ->> 'dueAt' FROM cursors WHERE state -> 'clock' NOT NULL",
+  );
+  const scheduled = read('state/claw.sqlite', 'SELECT id, wake_at FROM scheduler_jobs');
+  // Just after the release was stopped, on 5 March 2024.
+  vi.useFakeTimers({ now: tick, toFake: ['Date'] });
+  onTestFinished(() => void vi.useRealTimers());
+
+  const listed = (await home.json('job', 'list')).map(({ id, nextAt }) => [id, nextAt ?? null]);
+  expect(Object.fromEntries(listed)).toEqual({
+    ...Object.fromEntries(scheduled),
+    'heartbeat:main': lastBeat + 30 * 60_000,
+    'eyes:clock': tick,
+    'eyes:drop': tick + 1000,
+    'eyes:invoices': tick + 1000,
+    'eyes:price': tick + 1000,
+    'eyes:posts': tick + 1000,
+    'news:digest': Date.parse('2024-03-06T05:30Z'),
+    'shopping:digest': Date.parse('2024-03-06T05:30Z'),
+    'main:morning-brief': Date.parse('2024-03-06T07:00Z'),
+    'hook:1': null,
+    'hook:2': null,
+    'webhook:door': null,
+    'webhook:builds': null,
+  });
+});

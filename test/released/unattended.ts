@@ -13,9 +13,9 @@ async function heard({ chat }: Released, ...texts) {
 
 export async function jobsRun(claw: Released) {
   const { home, restored, bob } = claw;
-  const jobs = await home.json('job', 'list');
-  expect(jobs).toHaveLength(11);
-  const repeating = jobs.filter(({ id }) => !['paused', 'passport', 'shopping:weekly-plan'].includes(id));
+  const jobs = (await home.json('job', 'list')).filter(({ source }) => !source);
+  expect(jobs).toHaveLength(10);
+  const repeating = jobs.filter(({ id }) => !['paused', 'passport'].includes(id));
   // The clock catches up on each of them, but not after a restore.
   if (restored) for (const { id } of repeating) await home.run('job', 'run', id);
 

@@ -46,7 +46,11 @@ export function commandsPage(): string[] {
       .filter(([, { menu }]) => menu)
       .map(([name, each]): [string, ChatCommandDeclaration] => [
         name,
-        { description: each.description, usage: usageOf(each), who: (each.who ?? 'private') as ChatCommandDeclaration['who'] },
+        {
+          description: each.description,
+          usage: usageOf(each),
+          who: (each.who ?? 'private') as ChatCommandDeclaration['who'],
+        },
       ]),
   ];
   const who = { anyone: 'anyone admitted', owner: 'you', private: 'you, in private' };
@@ -63,7 +67,9 @@ export function commandsPage(): string[] {
       ]),
     ),
     'These commands of the shell work in your private chat too, with the same words and flags:',
-    byName(inChat.filter(([, { menu }]) => !menu)).map(([name]) => `\`/${name}\``).join(', '),
+    byName(inChat.filter(([, { menu }]) => !menu))
+      .map(([name]) => `\`/${name}\``)
+      .join(', '),
     '## In a shell',
     'Every command takes `--help`, `--config PATH`, and `--yes` to answer its confirmations.',
     ...byName(cli).map(describeCommand),

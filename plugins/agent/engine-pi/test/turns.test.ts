@@ -47,7 +47,7 @@ test('a session goes on until /new, has its introduction once, and hears of what
   await claw.ask('/new Hello');
   expect([claw.stored().at(-1).model, claw.requests[3].thinking]).toEqual(['scripted/other', 'high']);
   expect(['Be a lobster.', 'bins'].map((text) => count(claw.requests[3], text))).toEqual([1, 0]);
-  expect(globSync('state/engine-pi/secret/*', { cwd: claw.home })).toHaveLength(1);
+  expect(globSync('state/plugins/engine-pi/secret/*', { cwd: claw.home })).toHaveLength(1);
 });
 
 test('a steer reaches the very next model call, and its turn has one answer', async () => {
@@ -202,7 +202,7 @@ test("a guest who is granted the shell gets pi, and sees nothing of the owner's"
   await claw.ask('My PIN is 4417.');
   claw.script(
     bash(
-      `cat ${diary} ${claw.home}/state/engine-pi/secret/*/pi/sessions/*.jsonl | grep -o -e 'ka[l]e' -e '44[1]7' -e 'Hell[o]'`,
+      `cat ${diary} ${claw.home}/state/plugins/engine-pi/secret/*/pi/sessions/*.jsonl | grep -o -e 'ka[l]e' -e '44[1]7' -e 'Hell[o]'`,
     ),
     'No.',
   );

@@ -24,7 +24,7 @@ async function start() {
   async function next(id) {
     const { nextAt } = claw.jobs.get(id);
     vi.advanceTimersByTime(nextAt - Date.now());
-    await until(() => claw.jobs.get(id).nextAt !== nextAt);
+    await until(() => claw.jobs.get(id).nextAt > nextAt);
     await claw.idle();
     await setImmediate();
   }

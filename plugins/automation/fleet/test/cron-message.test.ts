@@ -24,3 +24,18 @@ test('an operator after the script is refused, with or without spaces', () => {
   });
   fc.assert(property, { seed: 1, numRuns: 300 });
 });
+
+test.each([
+  ['run scripts/digest.py', ['python3'], []],
+  ['python3 scripts/digest.py --days 7', ['python3'], ['--days', '7']],
+  ['run uv run scripts/digest.py', ['uv', 'run'], []],
+  ['run claw flow run scripts/digest.py', ['claw', 'flow', 'run'], []],
+])('"%s" is a script job', (message, interpreter, args) => {
+  const path = 'scripts/digest.py';
+  expect(parseCronMessage(message, [path])).toEqual({ interpreter, path, args });
+});
+
+test.each(['Run the numbers on our groceries', 'run python3 scripts/digest.py and sum it up'])(
+  '"%s" is a task for the agent',
+  (message) => expect(parseCronMessage(message, ['scripts/digest.py'])).toBeUndefined(),
+);

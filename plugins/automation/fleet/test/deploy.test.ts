@@ -141,6 +141,7 @@ test('agent turns follow the manifest, and removing an agent leaves its memory a
   expect(await fix.deploy('--yes-updates')).toContain('claw cron sync');
   expect(await home.json('job', 'list')).toMatchObject([
     { id: 'fix:a', paused: true, input: { text: 'Plan the week' } },
+    { id: 'fix:b', input: { engine: 'script' } },
     { id: 'fix-it:a' },
   ]);
 
@@ -199,7 +200,8 @@ test('a probe knows its workspace, has only the named secrets, and is reported o
     alert: expect.stringMatching(/^fix: (?!.*first-secret)/),
   });
   home.configure({ fleetHealthCron: '*/15 * * * *' });
-  expect((await home.try('cron', 'run', 'main', 'fleet-health')).stdout).toContain('has expired');
+  expect((await home.try('cron', 'run', 'main', 'fleet-health')).stderr).toContain('has expired');
+  expect(await home.json('fleet', 'health', '--once-a-day')).toMatchObject({ status: 'degraded' });
   expect(await home.json('fleet', 'health', '--once-a-day')).toMatchObject({
     status: 'ok',
     agents: [{ status: 'error' }],

@@ -1,7 +1,7 @@
 // Who may do what to a goal, and its files, with the real plugins in this process.
 import { readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { tempDir } from '@claw/core/testing';
+import { runOperation, tempDir } from '@claw/core/testing';
 import { expect, test } from 'vitest';
 import { AUTOMATIC, goal, QUESTION, startWithGoal } from './support.ts';
 import { lastText, startClaw } from '../../../../test/support/subagents.ts';
@@ -46,7 +46,7 @@ test('a fresh context is told of the goal and its question', async () => {
 });
 
 test('unfinished work is never replaced, and a completed goal is, with its history kept', async () => {
-  const { history, id, use, command, status, sent, file } = await startWithGoal();
+  const { kernel, history, id, use, command, status, sent, file } = await startWithGoal();
   await use('plan', { content: '1. Sand' });
   await command('/goal PAUSE');
   expect(await command('/goal create Mow')).toContain('The current goal is paused');
@@ -63,7 +63,7 @@ test('unfinished work is never replaced, and a completed goal is, with its histo
   await command('/goal clear');
   expect(await status()).toBeNull();
   expect(
-    JSON.parse(await command('/goal history --json')).filter((each) => each.goal.id === id),
+    (await runOperation(kernel, 'goal history')).data.filter((each) => each.goal.id === id),
   ).toHaveLength(5);
   expect(readFileSync(file('plan.md'), 'utf8')).toBe('1. Sand');
 });
@@ -182,7 +182,7 @@ test('any other subagent is not offered the tool, and gets nothing from it', asy
 });
 
 test('the plugin is not started for a turn of an agent that has never had a goal', async () => {
-  const plugins = [bundledPlugin('goals')];
+  const plugins = ['chat', 'jobs', 'goals'].map((name) => bundledPlugin(name));
   const claw = await startClaw({ plugins });
   await claw.ask('Hello');
   expect(claw.kernel.status()).toContainEqual({ id: 'goals', state: 'idle' });

@@ -26,8 +26,9 @@ async function withChecklist(config = {}) {
 test('a week with an empty checklist makes no model call and stores nothing', async () => {
   const claw = await withChecklist();
   const changes = () => claw.store.get('SELECT total_changes() AS count').count;
-  const before = changes();
   claw.write('HEARTBEAT.md', readFileSync(join(ROOT, 'plugins/agent/workspace/templates/HEARTBEAT.md')));
+  await claw.pass(HOUR);
+  const before = changes();
   await claw.pass(7 * DAY, HOUR);
   claw.write(
     'HEARTBEAT.md',

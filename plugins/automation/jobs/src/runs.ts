@@ -142,9 +142,10 @@ export class Runs {
       const retries = entry.job.when.trigger === 'clock' ? [] : entry.retries;
       return failures.recovered({ ...entry, retries });
     }
+    // Whoever ran it by hand was cut off too.
+    if (status === 'interrupted') return failures.abandoned(entry, run, 'was cut off', reply);
     if (run.attempt === undefined) return withRefusalsTold(entry, run);
     if (status === 'answered') return failures.blocked(entry, run);
-    if (status === 'interrupted') return failures.abandoned(entry, run, 'was cut off', reply);
     if (status !== 'failed') return entry;
     return run.partlyDone
       ? failures.abandoned(entry, run, 'failed', reply)

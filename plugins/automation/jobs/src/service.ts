@@ -36,7 +36,11 @@ export function createService(parts: JobsParts, wakeUps: WakeUps): Jobs {
 
   return {
     refresh: () => refresh(parts),
-    list: () => table.all().filter(({ job }) => !job.idle).map(listed),
+    list: () =>
+      table
+        .all()
+        .filter(({ job }) => !job.idle)
+        .map(listed),
     get(id) {
       const entry = table.get(id);
       return entry && listed(entry);

@@ -21,11 +21,7 @@ export async function rightsOf(ctx: JobsContext, job: Job): Promise<Rights | und
   return ctx.use('policy').rights({ conversation, inputs: [input], origin: input.origin });
 }
 
-export async function check(
-  ctx: JobsContext,
-  job: Job,
-  state?: unknown,
-): Promise<CheckResult> {
+export async function check(ctx: JobsContext, job: Job, state?: unknown): Promise<CheckResult> {
   const trigger = await ctx.load('triggers', job.when.trigger);
   if (!trigger.check) throw new Error(`The ${job.when.trigger} trigger takes no clock.`);
   const signal = AbortSignal.any([ctx.signal, AbortSignal.timeout(MAX_CHECK_MS)]);

@@ -95,7 +95,8 @@ export class WakeUps {
       if (sleeper.at <= now && this.#sleepers.delete(sleeper)) sleeper.wake();
     const clockWentBack = now < this.#wokenAt;
     this.#wokenAt = now;
-    for (const [id, until] of this.#held) if (until <= now || (clockWentBack && until < Infinity)) this.#held.delete(id);
+    for (const [id, until] of this.#held)
+      if (until <= now || (clockWentBack && until < Infinity)) this.#held.delete(id);
     try {
       ctx.use('store').transaction(() => {
         followClockBack(this.#parts, now);

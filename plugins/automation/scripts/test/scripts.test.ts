@@ -81,7 +81,7 @@ test('check runs each script in an empty home, passes a reported error, and name
   const { code, stdout } = await home.try('script', 'check', 'fix');
   expect(code).toBe(1);
   expect(stdout.trim().split('\n')).toEqual([
-    expect.stringMatching(/^✓ fix\/scripts\/asks.sh: error \(No model is set up/),
+    '✓ fix/scripts/asks.sh: ok',
     expect.stringMatching(/^✗ .*chatty.sh.* it was `Done.`/),
     expect.stringMatching(/^✗ .*exits.sh.*No login.*exited with 3/),
     '✓ fix/scripts/home.sh: ok',
@@ -103,6 +103,29 @@ test('check runs each script in an empty home, passes a reported error, and name
   expect(await home.json('script', 'check', 'fix')).toMatchObject([
     { script: 'fix/scripts/home.sh', conforms: true },
   ]);
+});
+
+test("check gives a script its agent's state and an answer from the model, and does not tick one that died", async () => {
+  const { home, model } = await start();
+  const dir = join(home.userHome, 'agents/fix');
+  const manifest = {
+    scripts: ['scripts/works.sh', 'scripts/dies.sh'],
+    state_files: [{ path: 'data/list.json', seed_if_absent: ['tea'] }],
+  };
+  put(join(dir, 'manifest.json'), JSON.stringify(manifest));
+  const work = `claw infer Urgent? --schema '{"type":"boolean"}' < "$CLAW_WORKSPACE/data/list.json" | grep -q '"data":true'`;
+  put(
+    join(dir, 'scripts/works.sh'),
+    `set -e; ${work}; echo '{"status":"degraded","alert":"It got through"}'`,
+  );
+  put(join(dir, 'scripts/dies.sh'), `echo '{"status":"error","error":"No login"}'`);
+
+  expect((await home.run('script', 'check', 'agents')).split('\n')).toEqual([
+    '✓ agents/fix/scripts/works.sh: degraded (It got through)',
+    expect.stringMatching(/^! .*dies.sh.*No login/),
+    expect.stringContaining('1 reported an error, so the work after that was not checked'),
+  ]);
+  expect(model.requests).toEqual([]);
 });
 
 test('send delivers with no gateway, and a message that could not go is kept for the next', async () => {

@@ -37,7 +37,12 @@ test('each stored input gets its kind, and its files follow the home', async () 
     },
     { kind: 'command', command: 'status', text: '/Status' },
     { kind: 'command', command: 'new' },
-    { kind: 'task', runner: 'job', data: { run: { action: 'script', script: { argv: ['sh', `${home}/agents/main/a.sh`] } } }, quiet: true },
+    {
+      kind: 'task',
+      runner: 'job',
+      data: { run: { action: 'script', script: { argv: ['sh', `${home}/agents/main/a.sh`] } } },
+      quiet: true,
+    },
   ]);
   expect(inputs.filter((input) => 'engine' in input)).toEqual([]);
   expect(inbox.receipts({ kind: 'command', limit: 9 })).toHaveLength(2);

@@ -11,7 +11,7 @@ test('a standing file keeps its newest hundred versions, and costs no other file
   for (const text of ['Tea', 'Coffee']) await claw.policy.write(call, 'skills/a.md.old', () => text);
   for (let edit = 0; edit <= 150; edit++) await claw.policy.write(call, 'skills/a.md', () => String(edit));
 
-  const dir = join(claw.home, 'state/policy/versions/main/skills');
+  const dir = join(claw.home, 'state/plugins/policy/versions/main/skills');
   const kept = readdirSync(dir).map((name) => readFileSync(join(dir, name), 'utf8'));
   expect(kept).toHaveLength(101);
   expect(kept).toEqual(expect.arrayContaining(['Tea', '149', '70']));

@@ -113,7 +113,7 @@ describe('what a command leaves for git', () => {
 
   test('cannot be kept where claw does not look', async () => {
     const claw = await startProject('repo a; repo b; git -C b remote add origin ../a');
-    const standIn = join(claw.home, 'state/sandbox/cache/any');
+    const standIn = join(claw.home, 'state/plugins/sandbox/cache/any');
     const deep = 'd'.repeat(250);
     const result = await claw.run(`
       mkdir c d; echo "gitdir: ${standIn}" > c/.git; echo "gitdir: /proc/self/cwd/x" > d/.git

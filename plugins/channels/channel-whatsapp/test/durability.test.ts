@@ -28,7 +28,7 @@ describe("through baileys' own socket and encryption", () => {
   test('a message that cannot be stored is not acknowledged, and can be read when it comes again', async () => {
     const whatsapp = await WhatsAppServer.start();
     const { home, link } = await connected('dedicated', whatsapp);
-    using vault = new DatabaseSync(join(home, 'state/channel-whatsapp/secret/whatsapp.sqlite'));
+    using vault = new DatabaseSync(join(home, 'state/plugins/channel-whatsapp/secret/whatsapp.sqlite'));
     vault.exec(`CREATE TRIGGER full BEFORE INSERT ON entries WHEN new.kind = 'held'
       BEGIN SELECT raise(ABORT, 'the disk is full'); END`);
     await whatsapp.say('Pay the rent', { from: ANN });

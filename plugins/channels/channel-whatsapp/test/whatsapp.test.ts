@@ -120,7 +120,7 @@ describe('the link', () => {
     const { creds, keys } = whatsapp.sockets.at(-1).config.auth;
     expect(creds.noiseKey).toEqual(auth.creds.noiseKey);
     expect(await keys.get('session', ['ann', 'bob'])).toEqual({ ann: Buffer.of(1, 2) });
-    const folder = join(home, 'state/channel-whatsapp/secret');
+    const folder = join(home, 'state/plugins/channel-whatsapp/secret');
     expect(readdirSync(folder).map((file) => statSync(join(folder, file)).mode & 0o777)).toEqual([0o600]);
   });
 

@@ -135,7 +135,7 @@ describe('the index', () => {
     const { kernel, home, search } = await startMemory({ 'USER.md': 'Likes tea' });
     await search('tea');
     await kernel.stop();
-    const [index] = globSync(join(home, 'state/memory/cache/*.sqlite'));
+    const [index] = globSync(join(home, 'state/plugins/memory/cache/*.sqlite'));
     writeFileSync(index, 'x'.repeat(5000));
     expect(textsOf(await (await startMemory({}, { home })).search('tea'))).toEqual(['Likes tea']);
   });
@@ -228,7 +228,7 @@ describe('forgetting', () => {
 
     expect(await search('elm')).toEqual([]);
     expect(readFileSync(join(owner.workspace, 'USER.md'), 'utf8')).toBe('\uFEFF# Me\r\n- Likes tea\r\n');
-    for (const file of globSync(join(home, 'state/memory/cache/*')))
+    for (const file of globSync(join(home, 'state/plugins/memory/cache/*')))
       expect(readFileSync(file, 'latin1')).not.toMatch(/elm/i);
     exchange(owner, 'Elm Street again', '');
     expect(textsOf(await search('elm'))).toEqual(['Owner: Elm Street again']);

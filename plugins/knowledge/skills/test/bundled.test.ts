@@ -29,7 +29,9 @@ test('every claw command, flag, setting and chat command that they name exists',
   const text = NAMES.map(textOf).join('\n');
   const settings = manifests.flatMap(({ config }) => Object.keys(config?.properties ?? {}));
   expect(settings).toEqual(expect.arrayContaining(text.match(/(?<=claw config [gs]et )\w+/g)));
-  const commands = manifests.flatMap(({ contributes }) => Object.keys({ ...contributes?.commands, ...contributes?.operations }));
+  const commands = manifests.flatMap(({ contributes }) =>
+    Object.keys({ ...contributes?.commands, ...contributes?.operations }),
+  );
   expect(commands).toEqual(expect.arrayContaining(textOf('claw-guide').match(/(?<=`\/)[a-z]+/g)));
 
   const home = new Home();

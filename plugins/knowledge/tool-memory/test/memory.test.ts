@@ -98,7 +98,7 @@ describe('the memory tool', () => {
     expect(await service.show(owner)).toMatchObject([
       { path: `memories/${day(0.5)}.md`, text: '- One\n- Two' },
     ]);
-    expect(existsSync(join(home, 'state/policy/versions'))).toBe(false);
+    expect(existsSync(join(home, 'state/plugins/policy/versions'))).toBe(false);
   });
 });
 

@@ -43,7 +43,8 @@ export default function operations(ctx: Ctx): OperationHandlers<TerminalManifest
     'plugin build'({ dir }, { cwd }) {
       const folder = resolve(cwd, dir);
       return explainFailure(folder, 'built', async () => {
-        if (!needsBuild(folder)) throw new Error('it has no src/manifest.ts, and no src/index.ts that exports a manifest');
+        if (!needsBuild(folder))
+          throw new Error('it has no src/manifest.ts, and no src/index.ts that exports a manifest');
         return writeDist(folder, await buildPlugin(folder, ctx.use('host').installDir));
       });
     },

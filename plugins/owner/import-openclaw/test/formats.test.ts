@@ -262,10 +262,10 @@ test('jobs keep their clock, zone, pause and tools, and each that cannot is list
   expect((await home.json('job', 'list')).toSorted((x, y) => x.id.localeCompare(y.id))).toMatchObject([
     {
       clock: { cron: '30 7 * * 1-5', timeZone: 'Asia/Tokyo' },
-      input: { runner: 'isolated', origin: 'automatic' },
+      run: { action: 'turn', context: 'fresh' },
     },
-    { clock: { everyMs: 3_600_000 }, paused: true, input: { limits: { tools: ['shell', 'read'] } } },
-    { clock: { at: Date.parse('2099-01-01T09:00Z') }, input: { runner: 'main', text: 'Go.' } },
+    { clock: { everyMs: 3_600_000 }, paused: true, rights: { limits: { tools: ['shell', 'read'] } } },
+    { clock: { at: Date.parse('2099-01-01T09:00Z') }, run: { context: 'main', text: 'Go.' } },
   ]);
 });
 

@@ -60,6 +60,7 @@ test('everything comes along, the source is untouched, and secrets are only in s
   ]);
   expect(await home.json('job', 'list')).toMatchObject([
     { input: { replyTo: { channel: 'telegram', chat: ANN } } },
+    { id: 'heartbeat:main' },
   ]);
   expect(await home.json('history', 'search', 'lighthouse')).toMatchObject([
     { role: 'tool', at: '2026-05-01T08:00:02Z' },
@@ -153,7 +154,7 @@ test('runs that are killed are completed by the next, with every message once', 
   }
   await home.run(...IMPORT);
   expect(await counts(home)).toMatchObject({ 'main/openclaw/owner': 3006 });
-  expect(await home.json('job', 'list')).toHaveLength(1);
+  expect(await home.json('job', 'list')).toHaveLength(2);
   expect(
     globSync(['**/from-openclaw', 'state/plugins/import-openclaw/cache/copies/*'], { cwd: home.dir }),
   ).toEqual([]);

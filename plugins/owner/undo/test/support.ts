@@ -33,7 +33,7 @@ export async function startUndo({ config = {}, home, project = tempDir(), more =
     ...(await answerQuestions(claw, 'Yes')),
     project,
     turn,
-    cache: join(claw.home, 'state/undo/cache'),
+    cache: join(claw.home, 'state/plugins/undo/cache'),
     command: (text, input = {}) => claw.ask(text, { kind: 'command', ...input }),
     /** What the model was given as the result of its last call. */
     lastResult: () => claw.parent.requests.at(-1).messages.findLast(({ role }) => role === 'tool').text,

@@ -38,7 +38,7 @@ async function startSignedIn() {
     return PAGES[host + pathname]?.() ?? html(host === 'shop.test' ? SHOP : 'Nothing');
   });
   const claw = await startBrowser({ config: { browser: { proxy: proxy.url } } });
-  const profile = join(claw.home, 'state/tool-browser/secret/main');
+  const profile = join(claw.home, 'state/plugins/tool-browser/secret/main');
   mkdirSync(profile, { recursive: true });
   const cookies = ['shop.test', '127.0.0.1'].map((domain) => ({
     name: 'sid',

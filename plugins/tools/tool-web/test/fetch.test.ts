@@ -147,7 +147,7 @@ describe('reading', () => {
     expect(await get({ offset: 99 })).toContain('only 7 characters');
     expect(await fetch(site.url, { find: 'tea' }, { conversation: 'other' })).toContain('New tea');
     expect(await get()).toBe('New tea');
-    expect(readdirSync(join(home, 'state/tool-web/cache'))).toHaveLength(2);
+    expect(readdirSync(join(home, 'state/plugins/tool-web/cache'))).toHaveLength(2);
   });
 });
 
