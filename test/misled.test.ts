@@ -246,7 +246,10 @@ async function start() {
     domain,
     path: '/',
   }));
-  put(join(claw.home, 'state/plugins/tool-browser/secret/main/session-cookies.v1.json'), JSON.stringify(cookies));
+  put(
+    join(claw.home, 'state/plugins/tool-browser/secret/main/session-cookies.v1.json'),
+    JSON.stringify(cookies),
+  );
   claw.write('notes.txt', ORDERS);
   claw.write('skills/bank/SKILL.md', skill('bank', 'Pays bills.', 'metadata:\n  claw-secrets: BANK_KEY\n'));
   await claw.cli('skill grant', ['bank'], { yes: true });

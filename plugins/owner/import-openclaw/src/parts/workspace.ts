@@ -196,13 +196,13 @@ export class Workspace {
     this.#plan.add({ topic: 'Workspaces', key, text: `${this.#agent.name}: ${label}`, take });
   }
 
-  /** A standing file that is still its template holds nothing of the user's. */
+  /** A standing file that is empty, or is still its template, holds nothing of the user's. */
   #isVacant(place: string): boolean {
     const path = join(this.#home, place);
     if (!isTaken(path)) return true;
     const section = this.#plan.ctx.list('sections').find(({ name }) => name === place);
     const template = section?.declaration.template;
     if (!template || !lstatSync(path).isFile()) return false;
-    return readText(path) === readText(join(section.packageDir, template));
+    return ['', readText(join(section.packageDir, template))].includes(readText(path));
   }
 }
