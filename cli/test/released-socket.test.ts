@@ -13,14 +13,15 @@ test('a gateway of version 0.1 is described and stopped, and other work names th
   const home = new Home();
   const unlock = tryLock(join(home.dir, 'state/lock'));
   const status = { role: 'gateway', pid: 4242, ready: true, startedAt: 0, broken: [] };
-  const gateway = createServer(async (socket) => {
+  const gateway = createServer((socket) => void answer(socket));
+  async function answer(socket) {
     socket.on('error', () => undefined);
     const [line] = await once(createInterface(socket), 'line');
     const { method, params } = JSON.parse(line);
     socket.write('{"begun":true}\n');
     if (method === 'order' && params.order === 'stop') return void (gateway.close(), unlock(), socket.end());
     socket.end(`${JSON.stringify(method === 'status' ? { result: status } : { error: 'Wrong config.' })}\n`);
-  });
+  }
   await listenPrivately(gateway, socketOf(home));
   onTestFinished(() => void gateway.close());
 

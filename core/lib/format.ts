@@ -52,20 +52,6 @@ export function columns(rows: string[][]): string {
   return rows.map((row) => line(row).trimEnd()).join('\n');
 }
 
-export interface ListingStyle<Item> {
-  json?: boolean;
-  /** What to say when there are no items. */
-  empty: string;
-  header?: string[];
-  row: (item: Item) => string[];
-}
-
-/** What a listing command prints: JSON, or a table with a row for each item. */
-export function listing<Item>(items: Item[], { json, empty, header, row }: ListingStyle<Item>): string {
-  if (json) return JSON.stringify(items, undefined, 2);
-  return items.length > 0 ? columns([...(header ? [header] : []), ...items.map(row)]) : empty;
-}
-
 /** The candidate that `word` is most likely a slip for. */
 export function nearest(word: string, candidates: Iterable<string>): string | undefined {
   const away = (candidate: string): number => {

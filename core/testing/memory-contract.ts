@@ -20,6 +20,15 @@ interface MemoryUser {
   found(query: string): Promise<string>;
 }
 
+interface StartedMemory {
+  driver: MemoryDriver;
+  kernel: Kernel;
+  home: string;
+  memory: Memory;
+  open(this: void, whose: Whose): Promise<MemoryUser>;
+  owner: MemoryUser;
+}
+
 type Whose = Pick<Conversation, 'id' | 'agent' | 'audience'>;
 
 const OWNER: Whose = { id: 'main/owner', agent: 'main', audience: 'private' };
@@ -30,7 +39,7 @@ const textOf = (passages: Passage[]): string => passages.map(({ text }) => text)
 
 /** Declares the tests that every memory plugin must pass. */
 export function memoryContract(name: string, makeDriver: () => MemoryDriver | Promise<MemoryDriver>): void {
-  async function start(given?: MemoryDriver, earlierHome?: string) {
+  async function start(given?: MemoryDriver, earlierHome?: string): Promise<StartedMemory> {
     const driver = given ?? (await makeDriver());
     const { kernel, home } = testKernel(driver.plugins, { ...driver, home: earlierHome });
     const memory = await kernel.find('memory');

@@ -1,3 +1,4 @@
+import { pipeline } from 'node:stream/promises';
 import { createReadStream, createWriteStream, globSync, mkdirSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import type { Delegator, SubagentSpec } from './contract.ts';
@@ -62,7 +63,6 @@ export async function copyFilesToSubagent(
   const conversation = { ...parent, kind: 'subagent' as const, parent: parent.id, profile };
   const { hidden } = await policy.rights({ conversation, inputs: [], origin: 'automatic' });
   const memory = hidden.filter((place) => !call.rights.hidden.includes(place));
-  const { pipeline } = process.getBuiltinModule('node:stream/promises');
 
   const names = files.map((file) => basename(file));
   const twice = names.find((name, index) => names.indexOf(name) !== index);

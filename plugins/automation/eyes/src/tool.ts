@@ -5,7 +5,7 @@ import { parseDuration } from '@claw/core/lib/schedule';
 import { listTargets, parseDefinition } from './definition.ts';
 import type manifest from './manifest.ts';
 import { findMissingGrant } from './rights.ts';
-import type { Definition, Maker } from './types.ts';
+import type { Definition, WatchOwner } from './types.ts';
 import type { Watches } from './watches.ts';
 
 const MIN_INTERVAL_MS = 60_000;
@@ -50,7 +50,7 @@ export async function runEyesTool(
 }
 
 /** Asks the owner for whatever the watch needs, and returns the rights that it is held to. */
-async function authorise(definition: Definition, call: Call, policy: Policy): Promise<Maker> {
+async function authorise(definition: Definition, call: Call, policy: Policy): Promise<WatchOwner> {
   const { agent } = call.turn.conversation;
   checkBounds(definition, agent);
   const detail = describe(definition);

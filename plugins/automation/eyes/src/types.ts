@@ -59,7 +59,7 @@ export type Target =
   | { trigger: 'feed'; url: string };
 
 /** The agent that started a watch, and the rights that it had then. */
-export interface Maker {
+export interface WatchOwner {
   agent: string;
   limits: Limits;
 }
@@ -83,7 +83,7 @@ export interface Watch {
   id: string;
   definition: Definition;
   /** Nothing for the owner's own. */
-  maker?: Maker;
+  maker?: WatchOwner;
   /** The daemon cannot read grants, so it goes by this copy. */
   reach: Reach;
   /** By detector. */

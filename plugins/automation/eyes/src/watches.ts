@@ -10,7 +10,7 @@ import { look, lookAndRecord } from './look.ts';
 import type manifest from './manifest.ts';
 import { findMissingGrant, findReach, keepReadable } from './rights.ts';
 import { JOB_SOURCE, listJobs, listRoutes, parseWatchName } from './routes.ts';
-import type { Definition, Maker, Timer, Watch } from './types.ts';
+import type { Definition, WatchOwner, Timer, Watch } from './types.ts';
 import { WatchDatabase } from './watch-database.ts';
 
 /** @limit The watches that `claw eyes` and the `eyes` tool may keep. */
@@ -67,7 +67,7 @@ export class Watches {
   }
 
   /** Starting the same watch again changes nothing. */
-  async start(definition: Definition, maker?: Maker): Promise<void> {
+  async start(definition: Definition, maker?: WatchOwner): Promise<void> {
     const twin = this.database.watch('name', definition.name);
     if (twin && (twin.maker?.agent !== maker?.agent || !isDeepStrictEqual(twin.definition, definition)))
       throw new Error(`Another watch is named "${definition.name}". Remove it first, or pick another name.`);

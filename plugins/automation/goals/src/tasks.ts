@@ -1,3 +1,4 @@
+import { hash } from 'node:crypto';
 import { join } from 'node:path';
 import type { Host } from '@claw/core';
 import { messageOf } from '@claw/core/lib';
@@ -83,7 +84,6 @@ export class Tasks {
 
   /** Differs whenever a task does, or whatever keeps the tasks from being read. */
   fingerprint(): string {
-    const { hash } = process.getBuiltinModule('node:crypto');
     try {
       return hash('sha256', JSON.stringify(this.all()));
     } catch (error) {

@@ -1,3 +1,4 @@
+import { hash } from 'node:crypto';
 import type { History, Question, Store, TurnInfo } from '@claw/core';
 
 type Covers = NonNullable<Question['covers']>;
@@ -24,11 +25,7 @@ export class KeptAnswers {
    * its instructions do.
    */
   topicOf({ conversation, inputs }: TurnInfo): number {
-    if (conversation.kind === 'task')
-      return process
-        .getBuiltinModule('node:crypto')
-        .hash('sha256', inputs[0]?.text ?? '', 'buffer')
-        .readIntBE(0, 6);
+    if (conversation.kind === 'task') return hash('sha256', inputs[0]?.text ?? '', 'buffer').readIntBE(0, 6);
     return this.#history.start(conversation.id);
   }
 

@@ -1,5 +1,6 @@
 // The project instructions that a command which may have been misled has written. They stay in the project as they
 // are, so that git works, and are not followed until the owner says so.
+import { hash } from 'node:crypto';
 import { join } from 'node:path';
 import { readText, replaceFile } from '@claw/core/lib';
 
@@ -20,7 +21,7 @@ type Marks = Record<string, { written: string; own?: string }>;
 /** The digest of their first `MAX_INSTRUCTION_BYTES`, as a string of bytes. */
 export function digestInstructions(start: string): string {
   // Every turn in a terminal imports this file, and few need the module.
-  return process.getBuiltinModule('node:crypto').hash('sha256', start, 'base64');
+  return hash('sha256', start, 'base64');
 }
 
 export class UnapprovedInstructions {

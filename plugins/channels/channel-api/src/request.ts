@@ -1,3 +1,4 @@
+import { hash } from 'node:crypto';
 import type { Host, Inbound } from '@claw/core';
 import { oneLine } from '@claw/core/lib';
 import { imageType } from '@claw/core/lib/conversation';
@@ -112,5 +113,5 @@ function imageOf({ type, image_url: image }: ContentPart): NonNullable<Inbound['
 }
 
 function digest(value: unknown): string {
-  return process.getBuiltinModule('node:crypto').hash('sha256', JSON.stringify(value)).slice(0, 32);
+  return hash('sha256', JSON.stringify(value)).slice(0, 32);
 }

@@ -1,3 +1,4 @@
+import { hash } from 'node:crypto';
 import type {
   Address,
   Attachment,
@@ -72,7 +73,7 @@ export class Sender {
   /** Discord remembers a nonce for only a few minutes, so a repeat first looks for its message in the channel. */
   async send({ id, to, text, buttons = [], files = [] }: Piece): Promise<void> {
     const key = `1/sending/${channelOf(to)}`;
-    const nonce = process.getBuiltinModule('node:crypto').hash('sha256', id, 'base64url').slice(0, 25);
+    const nonce = hash('sha256', id, 'base64url').slice(0, 25);
     const last: SendAttempt | undefined = JSON.parse(this.#link.recall(key) ?? 'null') ?? undefined;
     const repeat = last?.nonce === nonce;
     if (repeat && last.id) return;

@@ -1,3 +1,4 @@
+import { hash } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '@claw/core/lib';
 import { fileTooLarge, MAX_FILE_BYTES } from '@claw/core/lib/attachments';
@@ -22,10 +23,7 @@ export class Account {
   constructor(token: string, apiRoot: string) {
     const root = new URL(apiRoot).href.replace(/\/+$/, '');
     this.api = new Api(token, { apiRoot: root, fetch: fetchJson as never });
-    this.fingerprint = process
-      .getBuiltinModule('node:crypto')
-      .hash('sha256', `${root} ${token}`)
-      .slice(0, 16);
+    this.fingerprint = hash('sha256', `${root} ${token}`).slice(0, 16);
     this.#filesUrl = `${root}/file/bot${token}/`;
   }
 

@@ -1,3 +1,4 @@
+import { hash } from 'node:crypto';
 import type { Address, Attachment, ChannelLimits, ChannelLink, Piece } from '@claw/core';
 import { MAX_FILE_BYTES, readToSend } from '@claw/core/lib/attachments';
 import { type Api, InputFile } from 'grammy/web';
@@ -44,7 +45,7 @@ export class Sender {
   async draft(to: Address, turn: string, text: string): Promise<void> {
     if (isGroup(to)) return;
     const html = toHtml(text);
-    const id = process.getBuiltinModule('node:crypto').hash('sha256', turn, 'buffer').readUInt16BE() + 1;
+    const id = hash('sha256', turn, 'buffer').readUInt16BE() + 1;
     await this.#api
       .sendMessageDraft(Number(to.chat), id, html, { ...threadOf(to), parse_mode: 'HTML' })
       .catch(throwSendError);

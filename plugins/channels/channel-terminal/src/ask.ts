@@ -1,3 +1,4 @@
+import { createInterface } from 'node:readline';
 import { fstatSync } from 'node:fs';
 import type { OpenQuestion } from '@claw/core';
 import { pipedInput } from '@claw/core/lib';
@@ -21,7 +22,6 @@ export async function ask(run: ChatCommandRun): Promise<number> {
 
 /** `claw chat` without a terminal. */
 export function chatByLines(run: ChatCommandRun): Promise<number> {
-  const { createInterface } = process.getBuiltinModule('node:readline');
   const lines = createInterface({ input: process.stdin, crlfDelay: Infinity })[Symbol.asyncIterator]();
   const untrusted = !process.stdin.isTTY || undefined;
   async function* messages(): AsyncGenerator<MessageText> {

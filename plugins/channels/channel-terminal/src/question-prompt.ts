@@ -1,3 +1,5 @@
+import { createInterface } from 'node:readline';
+import { ReadStream } from 'node:tty';
 import { constants, openSync, readSync } from 'node:fs';
 import type { OpenQuestion } from '@claw/core';
 import { answerIn } from '@claw/core/lib/conversation';
@@ -61,8 +63,6 @@ export class QuestionPrompt {
 
   /** The end of input is a no. */
   #listen(): void {
-    const { createInterface } = process.getBuiltinModule('node:readline');
-    const { ReadStream } = process.getBuiltinModule('node:tty');
     this.#dropTypedAhead();
     this.#state = 'reading';
     createInterface(new ReadStream(this.#keyboard))

@@ -1,3 +1,4 @@
+import { hash } from 'node:crypto';
 import { globSync, readdirSync, readFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import type { Actor, FileChange } from '@claw/core';
@@ -18,7 +19,7 @@ export function protectHandWritten(
   if (!isInside(root.toLowerCase(), path.toLowerCase())) return undefined;
 
   const store = ctx.use('store');
-  const hashOf = (text: string): string => process.getBuiltinModule('node:crypto').hash('sha256', text);
+  const hashOf = (text: string): string => hash('sha256', text);
   const isLearned = (file: string, text = readFileSync(file, 'utf8')): boolean =>
     !!store.get('SELECT 1 FROM skills_learned WHERE path = ? AND hash = ?', store.toJson(file), hashOf(text));
 

@@ -1,4 +1,5 @@
 // One skill's folder. It may be a stranger's, so nothing here follows a link out of it.
+import { hash } from 'node:crypto';
 import { readdirSync, readFileSync, readlinkSync, realpathSync, statSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import { isInside, oneLine, readText, unlessMissing } from '@claw/core/lib';
@@ -66,7 +67,6 @@ export function ownFiles(folder: string, limit = MAX_FILES): string[] {
 
 /** Covers every path, byte and link, dot-files too, since a script can run any of them. */
 export function digestOf(folder: string): string {
-  const { hash } = process.getBuiltinModule('node:crypto');
   const lines: string[] = [];
   let bytes = 0;
   for (const { name, isLink } of membersOf(folder)) {

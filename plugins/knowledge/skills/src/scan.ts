@@ -1,3 +1,4 @@
+import { hash } from 'node:crypto';
 import { basename, join } from 'node:path';
 import type { Skill } from './contract.ts';
 import type { Embeddings } from '@claw/core';
@@ -107,8 +108,8 @@ function entryOf(
 function qualifiedName({ root, place }: FoundSkill): string {
   const safe = place.replaceAll(/[^\p{L}\p{N}@/._-]/gu, (mark) => `%${mark.codePointAt(0)!.toString(16)}`);
   if (safe.length <= MAX_PLACE_CHARS) return root.prefix + safe;
-  const hash = process.getBuiltinModule('node:crypto').hash('sha256', place).slice(0, 12);
-  return `${root.prefix}${hash}/${clip(basename(safe), MAX_PLACE_CHARS)}`;
+  const digest = hash('sha256', place).slice(0, 12);
+  return `${root.prefix}${digest}/${clip(basename(safe), MAX_PLACE_CHARS)}`;
 }
 
 function hasPublishedFiles({ path, publishedDigest }: FolderRecord): boolean {

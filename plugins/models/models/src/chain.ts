@@ -11,7 +11,7 @@ const FIRST_WAIT_MS = 250;
 /** All the waits between the attempts at one request. It keeps a failure within ten seconds. */
 const WAIT_BUDGET_MS = 6000;
 
-interface Parts extends SilenceTimerOptions {
+interface ChainOptions extends SilenceTimerOptions {
   directory: Directory;
   images: RejectedImages;
   log: Log;
@@ -26,16 +26,16 @@ interface Walk {
 }
 
 export class FallbackChain {
-  readonly #parts: Parts;
+  readonly #options: ChainOptions;
   readonly #coolDowns = new CoolDowns();
 
-  constructor(parts: Parts) {
-    this.#parts = parts;
+  constructor(options: ChainOptions) {
+    this.#options = options;
   }
 
   async complete(chain: string[], request: ModelRequest, progress: ModelProgress): Promise<AssistantMessage> {
     if (chain.length === 0) throw modelError('refused', 'No model is set up yet. Add one with: claw onboard');
-    const watch = new SilenceTimer(request, progress, this.#parts);
+    const watch = new SilenceTimer(request, progress, this.#options);
     try {
       return await this.#walk(this.#coolDowns.order(chain), {
         request,
@@ -59,11 +59,11 @@ export class FallbackChain {
         walk.request.signal.throwIfAborted();
         const failure = this.#failure(model, error);
         if (failure.kind === 'overflow') {
-          this.#parts.directory.forgetWindow(model);
+          this.#options.directory.forgetWindow(model);
           throw failure;
         }
         failures.push(failure);
-        this.#parts.log.warn(failure.message);
+        this.#options.log.warn(failure.message);
         const isNews = this.#coolDowns.failed(model, failure.retryAfterMs) === 1;
         const next = models[index + 1];
         if (isNews && next) walk.progress.onNotice?.(`${failure.message}\nTrying ${next}.`);
@@ -75,7 +75,7 @@ export class FallbackChain {
 
   /** A server does not say which image it rejects. The newest are the likeliest, so they go first, then all. */
   async #sparingImages(model: string, walk: Walk): Promise<AssistantMessage> {
-    const { images } = this.#parts;
+    const { images } = this.#options;
     let { messages } = walk.request;
     if (messages.some((message) => imagePaths(message).length > 0))
       messages = withoutImages(messages, images.of(model));
@@ -94,7 +94,7 @@ export class FallbackChain {
       } catch (error) {
         const left = messages.map(imagePaths).filter((paths) => paths.length > 0);
         if (!isModelError(error) || error.kind !== 'image' || left.length === 0) throw error;
-        reason = this.#parts.host.redact(error.message);
+        reason = this.#options.host.redact(error.message);
         dropped.push(...(dropped.length === 0 ? left.at(-1)! : left.flat()));
         messages = withoutImages(messages, dropped);
       }
@@ -102,7 +102,7 @@ export class FallbackChain {
   }
 
   async #retrying(model: string, messages: ModelRequest['messages'], walk: Walk): Promise<AssistantMessage> {
-    const { client, id } = await this.#parts.directory.open(model);
+    const { client, id } = await this.#options.directory.open(model);
     const { signal } = walk.request;
     for (let tries = 1; ; tries++) {
       signal.throwIfAborted();
@@ -127,7 +127,7 @@ export class FallbackChain {
       : '';
     return modelError(
       kind,
-      this.#parts.host.redact(`${model} failed. ${messageOf(error)}${when}`),
+      this.#options.host.redact(`${model} failed. ${messageOf(error)}${when}`),
       retryAfterMs,
     );
   }

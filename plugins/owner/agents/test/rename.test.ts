@@ -86,7 +86,7 @@ test('what cannot be done is refused with its cause, and changes nothing', async
     [['rename', 'work', '../out'], 'lower-case letters'],
     [['rename', 'wrok', 'office'], 'wrok'],
     [['remove', 'work', '--yes'], 'hooks.0.agent'],
-  ];
+  ] as const;
   for (const [words, cause] of refused)
     expect(await home.try('agent', ...words)).toMatchObject({
       code: 1,

@@ -1,3 +1,4 @@
+import { hash } from 'node:crypto';
 import { constants, lstatSync, mkdirSync, readdirSync, renameSync, rmSync, statfsSync } from 'node:fs';
 import { copyFile, open } from 'node:fs/promises';
 import { join } from 'node:path';
@@ -10,7 +11,7 @@ const MAX_RESERVED_BYTES = 512 * 2 ** 20;
 const MIN_RESERVED_BYTES = 4 * 2 ** 20;
 
 export function smallKey(bytes: Uint8Array): string {
-  return process.getBuiltinModule('node:crypto').hash('sha256', bytes, 'hex').slice(0, 40);
+  return hash('sha256', bytes, 'hex').slice(0, 40);
 }
 
 /** The bytes of files. Small ones are in the database, and each large one is a file. */

@@ -1,3 +1,4 @@
+import { hash } from 'node:crypto';
 import type { Call, SourcedTool, ToolResult } from '@claw/core';
 import { messageOf, plural } from '@claw/core/lib';
 import type { Catalogue, ListedTool } from './catalogue.ts';
@@ -71,7 +72,7 @@ export function listOfferedTools({ tools }: Catalogue, settings: ServerSettings)
 export function toolName(server: string, tool: string): string {
   const name = `mcp__${server}__${tool}`;
   if (name.length <= MAX_NAME_CHARS && /^[\w-]+$/.test(name)) return name;
-  const digest = process.getBuiltinModule('node:crypto').hash('sha256', tool).slice(0, 6);
+  const digest = hash('sha256', tool).slice(0, 6);
   return `${name.replaceAll(/[^\w-]/g, '_').slice(0, MAX_NAME_CHARS - 7)}_${digest}`;
 }
 

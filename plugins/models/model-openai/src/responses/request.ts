@@ -1,3 +1,4 @@
+import { hash } from 'node:crypto';
 import type { ModelRequest, ToolMessage, UserMessage } from '@claw/core';
 import { NO_MESSAGE, NO_OUTPUT, type Piece, type Replay, WireCalls } from '@claw/core/lib/provider';
 import type {
@@ -80,5 +81,5 @@ async function contentOf(
 
 /** A cache key may name a chat or a person, and OpenAI takes at most 64 characters. */
 function digest(text: string): string {
-  return process.getBuiltinModule('node:crypto').hash('sha256', text, 'base64url');
+  return hash('sha256', text, 'base64url');
 }
