@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import type { CliDeclaration, Manifest, Schema } from '@claw/core';
+import type { CliDeclaration, Contribution, Manifest, Schema } from '@claw/core';
 import { validate } from '@claw/core/kernel';
 import { codeOf, messageOf } from '@claw/core/lib';
 import { flagOf, propertiesOf, type PropertySchema, readWord } from '@claw/core/lib/operations';
@@ -105,12 +105,18 @@ function entries(session: CommandSession): Entry[] {
     const run = (given: ParsedWords): Promise<number> => session.runCommand(name, declaration, given);
     return declaration.each ? expand(session, { name, declaration, run }) : [{ name, declaration, run }];
   });
-  const operations = session.kernel.list('operations').map(({ name, declaration }) => ({
-    name,
-    declaration: asCliDeclaration(name, declaration),
-    run: (given: ParsedWords) => runAsCommand(session, name, declaration, given),
-    checksItself: true,
-  }));
+  // A plugin may give an operation a richer form for the terminal, under the same name.
+  const hasOwnCommand = ({ name, plugin }: Contribution): boolean =>
+    session.kernel.list('cli').some((command) => command.name === name && command.plugin === plugin);
+  const operations = session.kernel
+    .list('operations')
+    .filter((each) => !hasOwnCommand(each))
+    .map(({ name, declaration }) => ({
+      name,
+      declaration: asCliDeclaration(name, declaration),
+      run: (given: ParsedWords) => runAsCommand(session, name, declaration, given),
+      checksItself: true,
+    }));
   // Of two with one name the first is kept, so no plugin takes over one of the host's.
   const byName = Map.groupBy<string, Entry>([...operations, ...contributed], ({ name }) => name);
   return Array.from(byName.values(), ([first]) => first!);

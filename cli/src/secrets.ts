@@ -34,9 +34,7 @@ export class SecretFile implements Secrets {
   }
 
   set(name: string, value: string | undefined): void {
-    if (!/^[A-Za-z_]\w*$/.test(name)) {
-      throw new Error('The name of a secret is letters, digits and _, such as OPENAI_API_KEY.');
-    }
+    checkSecretName(name);
     editExclusively(this.#paths, () => this.#write(name, value));
   }
 
@@ -113,6 +111,11 @@ export class SecretFile implements Secrets {
       this.#problems = [messageOf(error)];
     }
   }
+}
+
+export function checkSecretName(name: string): void {
+  if (!/^[A-Za-z_]\w*$/.test(name))
+    throw new Error('The name of a secret is letters, digits and _, such as OPENAI_API_KEY.');
 }
 
 function inEnvironment(name: string): string | undefined {

@@ -1,5 +1,5 @@
 import type { Conversation, ConversationSpec } from './history.ts';
-import type { Activity, Receipt, TurnInfo } from './inbox.ts';
+import type { Activity, Receipt, Turn, TurnInfo } from './inbox.ts';
 import type { Address, Delivery, Piece } from './outbox.ts';
 import type { Schema } from './plugin.ts';
 
@@ -121,7 +121,9 @@ export interface Inbound {
   /** Heeded only from a `local` channel. */
   local?: {
     agent?: string;
-    /** Names a private conversation apart from the owner's usual one. */
+    /** The topic to begin in, by default `main`. A name that is new starts one. */
+    topic?: string;
+    /** Names a private conversation of the client's own, which is no topic. */
     conversation?: string;
     /** Someone is there to answer a question. */
     attended?: boolean;
@@ -184,11 +186,17 @@ export interface Announcement {
   untrusted?: boolean;
 }
 
+export interface SecretRequest {
+  name: string;
+  /** Markdown that comes before the question, such as where to get the value. */
+  guide?: string;
+}
+
 export interface Chat {
   /** Connects a channel, unless it is connected already. With no gateway, one that is not local is `sendOnly`. */
   connect(channel: string): Promise<void>;
-  /** The conversation that a local channel's message would go to. Throws if there is no such agent. */
-  conversation(local: Inbound['local']): Conversation;
+  /** The conversation that a local channel's message would go to, when sent `from` there. Throws if there is no such agent. */
+  conversation(local: Inbound['local'], from?: Address): Conversation;
   /** The owner's DMs on the channels that are set up, first paired first, and where each leads. */
   ownerChats(): { to: Address; conversation: ConversationSpec }[];
   /** Whether a guest may speak in this chat now. */
@@ -214,6 +222,13 @@ export interface Chat {
    * connects the channels that can send without receiving.
    */
   deliver(...turns: string[]): Promise<Delivery[]>;
+
+  /** Returns the owner's next message, which is stored nowhere. Throws if it does not come, or nobody is there. */
+  askSecret(turn: TurnInfo, request: SecretRequest): Promise<string>;
+  /** The one key that the owner wrote in this turn's messages, which was masked before they were stored. */
+  pastedSecret(turn: TurnInfo): string | undefined;
+  /** Sends the owner a code, past the model. Whoever writes it to `identity` on that channel becomes an owner. */
+  inviteOwner(turn: Turn, channel: string, identity: string): void;
 }
 
 export interface ChannelHealth {

@@ -1,4 +1,5 @@
 import type { Turn } from './inbox.ts';
+import type { Content } from './outbox.ts';
 import type { Schema } from './plugin.ts';
 
 export interface ChatCommandDeclaration {
@@ -11,10 +12,14 @@ export interface ChatCommandDeclaration {
   queued?: boolean;
   /** It grants and answers nothing, so piped text may use it. That holds for every command that is for `anyone`. */
   scriptable?: boolean;
+  /** `false` leaves it out of `/help` and the menus, for a command that only buttons send. */
+  menu?: false;
 }
 
 /** Answers `/name text` in Markdown, with no model call. A thrown error becomes the reply. */
-export type ChatCommand = (text: string, turn: Turn) => string | Promise<string>;
+export type ChatCommand = (text: string, turn: Turn) => CommandReply | Promise<CommandReply>;
+
+export type CommandReply = string | Pick<Content, 'text' | 'buttons'>;
 
 /** The name of a CLI command is its words, such as `pair approve`. */
 export interface CliDeclaration {

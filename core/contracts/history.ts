@@ -110,6 +110,10 @@ export interface History {
    * above `after`, which begin the next. For a chat it emits `contextReset`.
    */
   reset(conversation: string, after?: number, requestedBy?: Input): void;
+  /** Moves the context that ended with the message `until`, and those that it summarises, to a new conversation. */
+  moveContext(conversation: string, until: number, to: ConversationSpec): void;
+  /** Deletes the conversation's messages and files, and resolves once the listeners of `erased` have done likewise. */
+  erase(conversation: string): Promise<void>;
   /** The id that the messages of the current context, or of the next one, come after. */
   start(conversation: string): number;
   /**

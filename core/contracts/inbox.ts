@@ -1,6 +1,6 @@
 import type { Attachment, Conversation } from './history.ts';
 import type { Usage } from './model.ts';
-import type { Address } from './outbox.ts';
+import type { Address, Button } from './outbox.ts';
 import type { Limits } from './policy.ts';
 
 /** Who an input is from. The host sets it, never the model or a payload. Strangers never get this far. */
@@ -93,7 +93,7 @@ export type NewInput = Input | (CommonInput & { kind?: undefined });
 
 /** Nothing was stored, and handing the same input over at once would change nothing. See `isInputRefused`. */
 export interface InputRefused extends Error {
-  code: 'QUEUE_FULL' | 'INPUT_TOO_LONG' | 'INPUT_EMPTY' | 'UNKNOWN_AGENT';
+  code: 'QUEUE_FULL' | 'INPUT_TOO_LONG' | 'INPUT_EMPTY' | 'UNKNOWN_AGENT' | 'UNKNOWN_TOPIC';
 }
 
 export type Ending = 'answered' | 'failed' | 'stopped' | 'interrupted';
@@ -102,6 +102,7 @@ export interface Outcome {
   status: Ending;
   /** The answer, or why there is none. */
   text: string;
+  buttons?: Button[];
   usage?: Usage;
   /** Whatever ran the turn has posted the text itself, so it is only kept in the receipt. */
   posted?: boolean;

@@ -146,6 +146,10 @@ export interface Models {
   chain(agent: string, preferred?: string): string[];
   /** Throws, naming the fix, unless `model` names a provider that is set up. */
   check(model: string): void;
+  /** What the providers that are set up have on offer. One that does not answer is left out. */
+  list(): Promise<string[]>;
+  /** Throws unless the model answers one small call, with `settings` in place of its provider's. */
+  tryOut(model: string, signal: AbortSignal, settings?: object): Promise<void>;
   /** The context window in tokens, or a default when it is unknown. */
   window(model: string): Promise<number>;
   /** A vector for each text, in order, from one attempt. */

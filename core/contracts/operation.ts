@@ -1,4 +1,5 @@
 import type { Static, TSchema } from 'typebox';
+import type { SecretRequest } from './channel.ts';
 import type { CallOptions, ChatCommandDeclaration } from './command.ts';
 import type { Conversation } from './history.ts';
 import type { Origin, Turn } from './inbox.ts';
@@ -21,13 +22,18 @@ export interface OperationDeclaration extends Pick<ChatCommandDeclaration, 'queu
   aliases?: string[];
   /**
    * The default is `private`: the owner's own typed word, in a private chat or at a terminal. Say `terminal` for
-   * whatever handles a secret's value, takes a file by its path or installs code.
+   * whatever prints a secret's value, takes a file by its path or installs code.
    */
   who?: ChatCommandDeclaration['who'] | 'terminal';
   /** The properties of the input that count only at a terminal. */
   terminalOnly?: readonly string[];
   /** It grants power or destroys something, so the owner is asked first everywhere but at a terminal. */
   confirm?: boolean;
+  /**
+   * The agent may propose it, with the `configure` tool. Unless it is `repeatable`, it must change nothing before
+   * the owner has confirmed it or entered a secret.
+   */
+  proposable?: boolean;
   /** It only reads, so it is called again when the home changes hands in the middle of it. */
   repeatable?: boolean;
   /** It has a line of its own in `/help` and in the menus of chat apps. Its name must then be one word. */
@@ -49,7 +55,7 @@ export interface OperationCaller {
   /** Aborted when the caller goes away. */
   signal: AbortSignal;
   conversation?: Conversation;
-  /** The chat command that is running. */
+  /** The chat command that is running, or the turn in which the agent has proposed it. */
   turn?: Turn;
   /** They gave `--yes`. */
   assumeYes?: boolean;
@@ -57,6 +63,8 @@ export interface OperationCaller {
   warn(this: void, text: string): void;
   /** Shows what is about to happen, and waits for the answer. It throws unless that is yes. */
   confirm(this: void, text: string): Promise<void>;
+  /** In a chat: has the owner enter a secret, which goes past the model and the history. */
+  askSecret?(this: void, request: SecretRequest): Promise<string>;
   /** Shows a line ahead of the result, for progress or for output too long to hold. */
   print(this: void, text: string): void;
   /** Await this between the parts of a long output. It rejects when nobody reads any more. */

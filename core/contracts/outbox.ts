@@ -77,6 +77,8 @@ export interface Outbox {
   /** Commits the output. It is sent, in order for its chat, once its channel is attached. */
   post(output: Output): void;
   deliveries(turn: string): Delivery[];
+  /** Drops the text of what these turns have sent. */
+  erase(turns: string[]): void;
   /** The last that was posted to this chat. */
   newest(to: Address): (Pick<Output, 'id' | 'turn'> & Pick<Delivery, 'status'>) | undefined;
   /** Drops an output that is no longer needed, unless it has begun to go out. Returns whether it did. */

@@ -1,6 +1,6 @@
 import type { OperationCaller, Setting } from '@claw/core';
-import { oneLine } from '@claw/core/lib';
-import { showData, table } from '@claw/core/lib/operations';
+import { oneLine, valueAt } from '@claw/core/lib';
+import { showData, table, whenItApplies } from '@claw/core/lib/operations';
 import { stringify } from 'yaml';
 import { readConfig, readValue } from '../config/file.ts';
 import { createConfig, descriptionsAt } from '../config/service.ts';
@@ -12,6 +12,21 @@ export default function operations(parts: HostParts): HandlersOf<typeof configOp
   const { profile } = parts;
   const file = profile.paths.config;
   const config = createConfig(profile);
+
+  /** Away from a terminal, the owner is shown what the setting is and what it becomes. */
+  async function change(key: string, value: unknown, caller: OperationCaller): Promise<void> {
+    if (caller.via !== 'terminal') {
+      const [before, after] = [valueAt(config.get(), key.split('.')), value].map((each) =>
+        each === undefined ? '(not set)' : JSON.stringify(each),
+      );
+      const meaning =
+        value === undefined ? '' : (config.describe(key).find((each) => each.key === key)?.description ?? '');
+      await caller.confirm(`${key}: ${before} → ${after}\n${meaning}`.trim());
+    }
+    config.set(key, value);
+    await sayWhenItApplies(parts, caller);
+  }
+
   return {
     'config path': () => file,
     'config get': {
@@ -26,13 +41,11 @@ export default function operations(parts: HostParts): HandlersOf<typeof configOp
     async 'config set'({ key, value }, caller) {
       const schemas = descriptionsAt(profile, key.split('.')).map(({ schema }) => schema);
       // Text stays text, so a colon or a # in a message is not read as YAML.
-      config.set(key, allows(schemas, 'string') ? value : readValue(key, value, schemas));
-      await sayWhenItApplies(parts, caller);
+      await change(key, allows(schemas, 'string') ? value : readValue(key, value, schemas), caller);
       return `Set ${key}.`;
     },
     async 'config unset'({ key }, caller) {
-      config.set(key, undefined);
-      await sayWhenItApplies(parts, caller);
+      await change(key, undefined, caller);
       return `Unset ${key}.`;
     },
     'config check': {
@@ -47,11 +60,9 @@ export default function operations(parts: HostParts): HandlersOf<typeof configOp
   };
 }
 
-/** A terminal has the plugins restarted before it exits. From elsewhere, that is left to the gateway's watch on the file. */
-export async function sayWhenItApplies({ kernel }: HostParts, { via, warn }: OperationCaller): Promise<void> {
-  if (via === 'terminal') return;
-  const isGateway = (await kernel.find('host'))!.role === 'gateway';
-  warn(isGateway ? 'It applies once nothing is running.' : 'It applies when claw next starts.');
+export async function sayWhenItApplies({ kernel }: HostParts, caller: OperationCaller): Promise<void> {
+  const when = whenItApplies((await kernel.find('host'))!, caller);
+  if (when) caller.warn(when);
 }
 
 function showSettings(settings: Setting[]): string {

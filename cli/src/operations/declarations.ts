@@ -48,6 +48,7 @@ export const configOperations = {
     positional: ['key'],
     output: output<Setting[]>({ type: 'array', items: { type: 'object' } }),
     example: 'claw config describe gateway',
+    proposable: true,
     repeatable: true,
   },
   'config set': {
@@ -55,14 +56,14 @@ export const configOperations = {
     input: input({ key, value: text('text, or YAML for any other type') }, 'key', 'value'),
     positional: ['key', 'value'],
     example: 'claw config set agents.work.timeoutSeconds 600',
-    confirm: true,
+    proposable: true,
   },
   'config unset': {
     description: 'Return a setting to its default',
     input: input({ key }, 'key'),
     positional: ['key'],
     example: 'claw config unset errorMessage',
-    confirm: true,
+    proposable: true,
   },
   'config check': {
     description: 'List what is wrong with the config file',
@@ -128,17 +129,18 @@ export const pluginInstallOperations = {
 const onSecret = {
   input: input({ name: text("the secret's name") }, 'name'),
   positional: ['name'],
-  who: 'terminal',
 } as const;
 
 export const secretOperations = {
   'secret set': {
     ...onSecret,
-    description: 'Store a secret, typed unseen or read from stdin',
+    description: 'Store a secret, which claw asks for unseen or reads from stdin',
+    proposable: true,
     example: 'claw secret set OPENAI_API_KEY',
   },
   'secret list': {
     description: 'List the names of the stored secrets',
+    proposable: true,
     output: output<{ name: string }[]>({ type: 'array', items: input({ name: text("the secret's name") }) }),
     repeatable: true,
   },
@@ -146,6 +148,7 @@ export const secretOperations = {
     ...onSecret,
     description: 'Remove a stored secret',
     example: 'claw secret remove OPENAI_API_KEY',
+    who: 'terminal',
   },
 } as const satisfies Declarations;
 

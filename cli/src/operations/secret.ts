@@ -1,4 +1,5 @@
 import { text } from 'node:stream/consumers';
+import { checkSecretName } from '../secrets.ts';
 import type { HandlersOf, secretOperations } from './declarations.ts';
 import type { HostParts } from './index.ts';
 
@@ -6,8 +7,11 @@ export default function operations({ profile }: HostParts): HandlersOf<typeof se
   const { secrets, paths } = profile;
   return {
     // A value is never an argument, since arguments end up in shell history and in `ps`.
-    async 'secret set'({ name }, { warn }) {
-      const value = await askSecret(`Value of ${name}`);
+    async 'secret set'({ name }, { warn, via, askSecret: askInChat }) {
+      checkSecretName(name);
+      if (via !== 'terminal' && !askInChat) throw new Error('That works only in a chat or at a terminal.');
+      const guide = secrets.has(name) ? `\`${name}\` has a value, which this replaces.` : undefined;
+      const value = await (askInChat?.({ name, guide }) ?? askSecret(`Value of ${name}`));
       if (!value) throw new Error(`No value was given, so ${name} was not changed.`);
       secrets.set(name, value);
       profile.changed = true;

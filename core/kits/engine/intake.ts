@@ -22,8 +22,9 @@ export function messageFor(input: Input, parts: IntakeParts): UserMessage {
   const { origin, sender, background, attachments = [] } = input;
   const untrusted = input.untrusted || origin === 'external' || undefined;
   const { weekday, day, time, zone } = localTime(parts.timeZone);
+  const channel = origin === 'owner' || origin === 'guest' ? input.replyTo?.channel : undefined;
   const note = [
-    `${weekday} ${day} ${time} ${zone}`,
+    `${weekday} ${day} ${time} ${zone}${channel ? `, via ${channel}` : ''}`,
     sender && `From ${escapeNoteTags(sender)}${origin === 'owner' ? ', your owner' : ''}.`,
     ORIGINS[origin],
     background && escapeNoteTags(parts.cap(background)),

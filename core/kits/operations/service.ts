@@ -44,6 +44,12 @@ export function createOperations(
   return { list: () => ctx.list('operations'), call: call as Operations['call'] };
 }
 
+/** For an operation that has changed config.yaml. A terminal has the plugins restarted before it exits, and needs no word. */
+export function whenItApplies({ role }: Host, { via }: OperationCaller): string {
+  if (via === 'terminal') return '';
+  return role === 'gateway' ? 'It applies once nothing is running.' : 'It applies when claw next starts.';
+}
+
 function refusalOf(
   name: string,
   declaration: OperationDeclaration,

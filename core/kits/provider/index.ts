@@ -5,4 +5,5 @@ export * from './failures.ts';
 export * from './ladder.ts';
 export * from './pieces.ts';
 export * from './transport.ts';
+export * from './trial.ts';
 export * from './wire.ts';

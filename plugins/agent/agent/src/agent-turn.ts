@@ -7,7 +7,7 @@ import type {
   ToolCall,
   ToolMessage,
 } from '@claw/core';
-import { isModelError, unlessAborted } from '@claw/core/lib';
+import { escapeNoteTags, isModelError, unlessAborted } from '@claw/core/lib';
 import { tokensIn, totalUsage } from '@claw/core/lib/conversation';
 import { messageFor } from '@claw/core/lib/engine';
 import { ToolCalls } from './calls.ts';
@@ -123,7 +123,8 @@ export class AgentTurn implements Steps {
     const inputs = turn.inputs.filter(({ text, attachments }) => text !== '' || attachments?.length);
     const notes = await Promise.all(inputs.map((input) => gatherNotes(ctx, turn, scope.rights, input)));
     if (changes) notes[0]?.unshift(changes);
-    if (this.#followsStop()) notes[0]?.unshift(STOPPED);
+    const stop = this.#describeStop();
+    if (stop) notes[0]?.unshift(stop);
 
     await ctx.use('store').batch(() => {
       if (!told) transcript.begin(sections);
@@ -134,10 +135,17 @@ export class AgentTurn implements Steps {
   }
 
   /** A stopped request stays in the history unanswered, where the model would take it for one that still holds. */
-  #followsStop(): boolean {
+  #describeStop(): string | undefined {
     const { ctx, transcript } = this.#scope;
-    if (!transcript.awaitsAnswer) return false;
-    return transcript.unansweredTurns.some((turn) => ctx.use('inbox').receipt(turn)?.status === 'stopped');
+    const stopped = transcript.unansweredTurns
+      .map((turn) => ctx.use('inbox').receipt(turn))
+      .findLast((receipt) => receipt?.status === 'stopped');
+    if (!stopped) return undefined;
+    // The last paragraph of such a reply is the reason.
+    const written = stopped.reply!.split('\n\n').slice(0, -1).join('\n\n');
+    return written
+      ? `${STOPPED} The chat was sent what you had written:\n${escapeNoteTags(written)}`
+      : STOPPED;
   }
 
   /** A call that was in flight is never run again. If it could have changed something, the user decides. */

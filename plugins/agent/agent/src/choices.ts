@@ -1,9 +1,11 @@
 // The model and the reasoning level of a conversation: its agent's, or what a command has put in their place.
-import type { Context, Conversation, Thinking } from '@claw/core';
-import { forAgent } from '@claw/core/lib';
+import type { CommandReply, Context, Conversation, Thinking, Turn } from '@claw/core';
+import { forAgent, messageOf, nearest } from '@claw/core/lib';
 import type manifest from './manifest.ts';
 
 type Ctx = Context<typeof manifest>;
+
+const MAX_OFFERED_MODELS = 8;
 
 export const LEVELS = ['off', 'low', 'medium', 'high', 'max'] as const satisfies Thinking[];
 
@@ -32,17 +34,40 @@ export function thinkingLevel(ctx: Ctx, { id, agent }: Conversation): Thinking |
   return chosen?.level ?? forAgent(ctx.config, agent).thinking;
 }
 
-/** `/model` */
-export function chooseModel(ctx: Ctx, conversation: Conversation, model: string): string {
-  const store = ctx.use('store');
+/** `/model`. With no name, it offers what the providers list. A name that they do not list has to answer first. */
+export async function chooseModel(
+  ctx: Ctx,
+  { conversation, signal }: Turn,
+  model: string,
+): Promise<CommandReply> {
+  const [store, models] = [ctx.use('store'), ctx.use('models')];
   if (model.toLowerCase() === 'default') {
     store.run('DELETE FROM agent_models WHERE conversation = ?', conversation.id);
   } else if (model) {
-    ctx.use('models').check(model);
+    models.check(model);
+    const listed = await models.list();
+    if (!listed.includes(model)) {
+      await models.tryOut(model, signal).catch((cause: unknown) => {
+        const hint = listed.length > 0 ? ` The nearest on offer is \`${nearest(model, listed)}\`.` : '';
+        throw new Error(`The model was not changed, since ${messageOf(cause)}${hint}`, { cause });
+      });
+    }
     store.run('INSERT OR REPLACE INTO agent_models VALUES (?, ?)', conversation.id, model);
   }
-  const chain = modelChain(ctx, conversation).map((name) => `\`${name}\``);
-  return chain.length > 0 ? `The model is ${chain.join(', then ')}.` : NO_MODEL;
+  const chain = modelChain(ctx, conversation);
+  if (chain.length === 0) return NO_MODEL;
+  const text = `The model is ${chain.map((name) => `\`${name}\``).join(', then ')}.`;
+  const others = model ? [] : (await models.list()).filter((name) => name !== chain[0]);
+  if (others.length === 0) return text;
+
+  const offered = others.slice(0, MAX_OFFERED_MODELS);
+  const rest = others.length > offered.length ? ` \`/model list\` has all ${others.length + 1}.` : '';
+  return {
+    text: `${text}\n\n${offered.map((name) => `- \`${name}\``).join('\n')}\n\n\`/model NAME\` picks one for this conversation, and \`/model set NAME\` for all.${rest}`,
+    buttons: offered
+      .map((name) => ({ label: name, reply: `/model ${name}` }))
+      .filter(({ reply }) => Buffer.byteLength(reply) <= 64),
+  };
 }
 
 /** `/think` */

@@ -1,6 +1,7 @@
 import type { Context, Contribution, Input, Note, Points, Rights, ToolSource, Turn } from '@claw/core';
 import { forAgent, messageOf } from '@claw/core/lib';
 import { isAvailable } from '@claw/core/lib/conversation';
+import { modelChain } from './choices.ts';
 import type manifest from './manifest.ts';
 import { BASE_PROMPT, moreTools, type Sections } from './prompt.ts';
 import type { KnownTool } from './toolbox.ts';
@@ -9,6 +10,8 @@ import type { KnownTool } from './toolbox.ts';
 // A subagent gets no section or note.
 
 type Ctx = Context<typeof manifest>;
+
+const SYSTEMS: Record<string, string> = { linux: 'Linux', darwin: 'macOS' };
 
 /** `told` is what the current context holds, if it goes on. Its snapshots then stay as they are. */
 export async function gatherSections(
@@ -30,6 +33,7 @@ export async function gatherSections(
   const sections = Object.entries({
     base: BASE_PROMPT,
     tools: more,
+    system: `You are the model ${modelChain(ctx, turn.conversation)[0]}, on ${SYSTEMS[process.platform] ?? process.platform}.`,
     introduction: forAgent(ctx.config, agent).sessionIntro,
     ...(await gather(ctx, 'sections', asked, (section) => section(turn, rights))),
     ...Object.fromEntries(kept.map(({ name }) => [name, told?.[name]])),

@@ -20,6 +20,8 @@ export const lookUpTools: Tool<{ query: string }> = async ({ query }, { tools })
   const others = members.map(({ name }) => name).filter((name) => !offers.includes(name));
   const lines = [
     offers.length > 0 && `You can now call: ${offers.join(', ')}.`,
+    named.length < offers.length &&
+      'Those are only the nearest. If none of them does it, there is no such tool.',
     others.length > 0 && `In that group, to look up by name: ${listFirst(others, MAX_LISTED_TOOLS)}.`,
   ].filter(Boolean);
   if (lines.length > 0) return { text: lines.join('\n'), offers };

@@ -42,6 +42,10 @@ export default defineManifest({
         queued: true,
         scriptable: true,
       },
+      btw: {
+        description: 'Ask a side question now, and leave no trace in the conversation',
+        usage: 'QUESTION',
+      },
       compact: { description: 'Replace all but the last turn with a summary', who: 'anyone', queued: true },
       context: { description: 'Show where the tokens of this context go', who: 'anyone' },
       usage: { description: 'Show the tokens used by the last turn and this context', who: 'anyone' },

@@ -7,6 +7,7 @@ import { FullDiskNotices } from './full-disk.ts';
 import { inputId, type Intake, type Source } from './intake.ts';
 import { ChannelSender } from './channel-sender.ts';
 import type manifest from './manifest.ts';
+import { dressReply } from './replies.ts';
 import { StoredValues } from './values.ts';
 
 /** One configured account of a channel, and its connection. */
@@ -55,7 +56,10 @@ export class ChannelAccount {
     const channel = await ctx.load('channels', kind);
     const link = this.#link({ account: this.name, kind, local }, settings);
     const connection = await channel.connect({ ...link, sendOnly: sendOnly && !local });
-    const sender = new ChannelSender(connection, new StoredValues(ctx.use('store'), `line ${this.name}`));
+    const values = new StoredValues(ctx.use('store'), `line ${this.name}`);
+    const sender = new ChannelSender(connection, values, (output) =>
+      dressReply(ctx, this.#intake.topics, output),
+    );
 
     ctx.defer(() => sender.close());
     this.sender = sender;

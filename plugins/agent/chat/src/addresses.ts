@@ -55,7 +55,11 @@ export class Addresses {
   conversationAt(to: Address, { conversation }: Pick<TurnInfo, 'conversation'>): string {
     const spec = this.#ownerChatAt(to)?.conversation;
     // Under `scope: global` the owner's DM leads to a shared conversation, which nothing private may enter.
-    if (spec?.audience === 'private') return this.#ctx.use('history').open(spec).id;
+    if (spec?.audience === 'private') {
+      const { topics } = this.#intake;
+      const topic = topics.at(spec.agent, to);
+      return this.#ctx.use('history').open(topic ? topics.open(topic) : spec).id;
+    }
     return conversation.kind === 'task' ? conversation.parent : conversation.id;
   }
 

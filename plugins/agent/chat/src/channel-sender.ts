@@ -15,12 +15,14 @@ const MAX_SEND_MS = 5 * 60_000;
 export class ChannelSender implements Courier {
   readonly deduplicates: boolean;
   readonly #connection: Connection;
+  readonly #dress: (output: Output) => Output;
   readonly #pacer: Pacer;
   readonly #editedPreviews?: EditedPreviews;
   readonly #previews = new Map<string, Preview>();
   readonly #drafting = new Map<string, Promise<void>>();
 
-  constructor(connection: Connection, values: StoredValues) {
+  constructor(connection: Connection, values: StoredValues, dress: (output: Output) => Output) {
+    this.#dress = dress;
     this.#connection = connection;
     this.deduplicates = connection.deduplicates ?? false;
     this.#pacer = new Pacer((to) => connection.limits.intervalMs?.(to) ?? 0);
@@ -28,7 +30,8 @@ export class ChannelSender implements Courier {
   }
 
   /** Text first, then a piece for each file. Buttons go under the last piece of text. */
-  async split({ text, files, buttons }: Output): Promise<Content[]> {
+  async split(output: Output): Promise<Content[]> {
+    const { text, files, buttons } = this.#dress(output);
     if (this.#connection.limits.length === undefined) return [{ text, files, buttons }];
     const texts = await this.#splitText(text);
     return [

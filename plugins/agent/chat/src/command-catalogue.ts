@@ -1,7 +1,15 @@
 // What a slash may be followed by: a `commands` contribution, an operation, or the first word of several operations.
-import type { ChatCommandDeclaration, Context, Contribution, OperationDeclaration, Turn } from '@claw/core';
+import type {
+  ChatCommandDeclaration,
+  CommandReply,
+  Context,
+  Contribution,
+  OperationDeclaration,
+  Turn,
+} from '@claw/core';
 import { usageOf } from '@claw/core/lib/operations';
 import type manifest from './manifest.ts';
+import type { SecretEntry } from './secret-entry.ts';
 
 type Ctx = Context<typeof manifest>;
 type Listed = Contribution<OperationDeclaration>;
@@ -14,8 +22,7 @@ export interface ListedCommand {
 }
 
 export interface FoundCommand extends ListedCommand {
-  /** Returns the reply, in Markdown. */
-  run(turn: Turn): Promise<string>;
+  run(turn: Turn, secrets: SecretEntry): Promise<CommandReply>;
 }
 
 export function parseCommand(text: string): { name: string; rest: string } | undefined {
@@ -36,12 +43,12 @@ export function findCommand(ctx: Ctx, text: string): FoundCommand | undefined {
   // An operation of two words is the closer match, so `/pair list` is not `/pair` with the code "list".
   const command = ctx.list('commands').find(({ name }) => name === word);
   if (command && !match?.operation.name.includes(' ')) {
-    const run = async (turn: Turn): Promise<string> => (await ctx.load('commands', word))(rest, turn);
+    const run = async (turn: Turn): Promise<CommandReply> => (await ctx.load('commands', word))(rest, turn);
     return { ...command, run };
   }
   if (match) {
-    const run = async (turn: Turn): Promise<string> =>
-      (await import('./operation-runner.ts')).runOperation(ctx, match.operation, match.rest, turn);
+    const run: FoundCommand['run'] = async (turn, secrets) =>
+      (await import('./operation-runner.ts')).runOperation(ctx, match.operation, match.rest, turn, secrets);
     return { ...asChatCommand(match.operation), run };
   }
 
@@ -54,7 +61,7 @@ export function findCommand(ctx: Ctx, text: string): FoundCommand | undefined {
 
 /** The commands that have a line in `/help` and in a chat app's menu. */
 export function menuCommands(ctx: Ctx): ListedCommand[] {
-  const commands = ctx.list('commands');
+  const commands = ctx.list('commands').filter(({ declaration }) => declaration.menu !== false);
   const operations = ctx
     .list('operations')
     .filter(

@@ -10,23 +10,28 @@ import type {
 import { forAgent } from '@claw/core/lib';
 import { findCommand, parseCommand } from './command-catalogue.ts';
 import type manifest from './manifest.ts';
+import type { SecretEntry } from './secret-entry.ts';
+import { describeUnknownCommand, isMistypedCommand } from './unknown-command.ts';
 
 /**
  * The command that a message is, if it is one. A command goes through the inbox like any message, so it too is
  * durable and runs once.
  */
-export function parseCommandInput(
+export async function parseCommandInput(
   ctx: Context<typeof manifest>,
-  { agent }: Conversation,
-  { text: given, untrusted, enclosed }: Inbound,
-): Pick<CommandInput, 'kind' | 'command' | 'text' | 'untrusted' | 'mode'> | undefined {
+  conversation: Conversation,
+  { text: given, untrusted, enclosed }: Pick<Inbound, 'text' | 'untrusted' | 'enclosed'>,
+): Promise<Pick<CommandInput, 'kind' | 'command' | 'text' | 'untrusted' | 'mode'> | undefined> {
   const said = given.trim();
-  const { resetTriggers } = forAgent(ctx.config, agent);
+  const { resetTriggers } = forAgent(ctx.config, conversation.agent);
   const trigger = resetTriggers.find((word) => new RegExp(`^${RegExp.escape(word)}(\\s|$)`, 'i').test(said));
   const text = trigger ? `/new${said.slice(trigger.length)}` : said;
 
   const command = findCommand(ctx, text);
-  if (!command) return undefined;
+  if (!command) {
+    const isMistyped = !untrusted && !enclosed && (await isMistypedCommand(ctx, conversation, text));
+    return isMistyped ? { kind: 'command', command: parseCommand(text)!.name, text, mode: 'now' } : undefined;
+  }
   // A command takes only text, so what came with it joins its arguments.
   const whole = enclosed ? { text: `${text}\n\n${enclosed}`, untrusted: true } : { text, untrusted };
   return {
@@ -57,7 +62,7 @@ export function isOwnerAlone({ conversation, inputs }: Turn): boolean {
 }
 
 /** Runs a chat command as a turn of its own, with no model call. */
-export function commandRunner(ctx: Context<typeof manifest>): TaskRunner<CommandInput> {
+export function commandRunner(ctx: Context<typeof manifest>, secrets: SecretEntry): TaskRunner<CommandInput> {
   return async (turn, input) => {
     const command = findCommand(ctx, input.text);
     const { name } = command ?? parseCommand(input.text)!;
@@ -66,10 +71,10 @@ export function commandRunner(ctx: Context<typeof manifest>): TaskRunner<Command
       return turn.finish({ status: 'interrupted', text });
     }
 
-    if (!command) return turn.finish({ status: 'failed', text: `There is no /${name} command any more.` });
+    if (!command) return turn.finish({ status: 'failed', text: describeUnknownCommand(ctx, name) });
     const problem = whyRefused(command.declaration, turn);
-    turn.finish(
-      problem ? { status: 'failed', text: problem } : { status: 'answered', text: await command.run(turn) },
-    );
+    if (problem) return turn.finish({ status: 'failed', text: problem });
+    const reply = await command.run(turn, secrets);
+    turn.finish({ status: 'answered', ...(typeof reply === 'string' ? { text: reply } : reply) });
   };
 }

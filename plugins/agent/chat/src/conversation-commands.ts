@@ -5,6 +5,7 @@ import { helpText } from './command-catalogue.ts';
 import { whyRefused, isOwnerAlone } from './command-runner.ts';
 import type { Intake } from './intake.ts';
 import type manifest from './manifest.ts';
+import { isMain, nameOf } from './topics/topics.ts';
 
 const MODES: QueueMode[] = ['followup', 'steer', 'interrupt', 'collect'];
 
@@ -52,8 +53,10 @@ export function addConversationCommands(ctx: Context<typeof manifest>, intake: I
     const work =
       running[0] &&
       `working on ${describeWork(running[0].input)}${isHeldUp ? ', which waits for your answer' : ''}`;
+    const topic = intake.topics.of(turn.conversation);
     return [
       `- Agent: ${agent}, in a ${audience} conversation`,
+      ...(topic && !isMain(topic) ? [`- Topic: ${nameOf(topic)}`] : []),
       `- Now: ${work ?? 'idle'}`,
       ...questions.map(({ line }) => `- Waiting for you: ${line}`),
       `- Queue: ${pending.length} waiting, in ${intake.queueMode(turn.conversation)} mode`,
@@ -62,10 +65,21 @@ export function addConversationCommands(ctx: Context<typeof manifest>, intake: I
   });
 
   ctx.add('commands', 'new', (text, turn) => {
-    history.reset(turn.conversation.id, undefined, turn.inputs[0]);
-    return text || turn.inputs[0]!.attachments?.length
-      ? continueWithAgent(turn, { text })
-      : 'Started a fresh context.';
+    const { conversation, inputs } = turn;
+    const left = ctx.use('store').transaction(() => {
+      const kept = intake.topics.of(conversation) && intake.topics.keepContext(conversation);
+      history.reset(conversation.id, undefined, inputs[0]);
+      return kept;
+    });
+    if (text || inputs[0]!.attachments?.length) return continueWithAgent(turn, { text });
+    return `Started a fresh context.${left ? ` \`/topic #${left.number}\` goes back to the last one.` : ''}`;
+  });
+
+  // The model wrote the choice, so it answers no question of claw's, and is no more trusted than its context.
+  ctx.add('commands', 'choose', (text, turn) => {
+    if (!text) throw new Error('Write `/choose CHOICE`, or just the choice.');
+    const untrusted = turn.inputs[0]!.untrusted || history.exposed(turn.conversation.id) || undefined;
+    return continueWithAgent(turn, { text, untrusted });
   });
 
   ctx.add('commands', 'stop', async (_, turn) => {

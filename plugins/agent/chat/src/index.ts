@@ -13,8 +13,9 @@ import { Deliverer } from './delivery.ts';
 import { Intake } from './intake.ts';
 import type manifest from './manifest.ts';
 import { Pairings } from './pairings.ts';
-import { routeLocal } from './routes.ts';
+import { holdsPastedKey, RECEIVED } from './secret-entry.ts';
 import { MIGRATIONS } from './tables.ts';
+import { Topics } from './topics/topics.ts';
 
 /** A channel that takes longer than this goes on connecting once the gateway is ready. */
 const CONNECT_WAIT_MS = 2000;
@@ -25,7 +26,8 @@ export default function start(ctx: Context<typeof manifest>): void {
   const kinds = new Map(configured.map((name) => [name, kindOf(name, ctx.list('channels'))?.declaration]));
   const pairings = new Pairings(ctx.use('store'), ctx.use('outbox'), kinds);
   pairings.findOwnerChat();
-  const intake = new Intake(ctx, pairings);
+  const topics = new Topics(ctx);
+  const intake = new Intake(ctx, pairings, topics);
   ctx.defer(() => intake.refusals.stop());
   const accounts = new Map<string, ChannelAccount>();
 
@@ -41,7 +43,7 @@ export default function start(ctx: Context<typeof manifest>): void {
 
   ctx.provide('chat', {
     connect,
-    conversation: (local) => intake.open(routeLocal(local)),
+    conversation: (local, from) => intake.localConversation(local, from),
     ownerChats: () => intake.ownerChats(),
     admits: (to) => intake.admits(to),
     health,
@@ -51,6 +53,12 @@ export default function start(ctx: Context<typeof manifest>): void {
     checkDestination: (turn) => addresses.checkDestination(turn),
     announce: (announcement) => announce(ctx, addresses, announcement),
     deliver: (...turns) => deliverer.deliver(turns),
+    askSecret: (turn, request) => intake.secrets.ask(turn, request),
+    pastedSecret: (turn) => intake.secrets.pastedIn(turn),
+    inviteOwner: (turn, channel, identity) =>
+      turn.say(`invitation-${channel}`, {
+        text: `To be known as the owner on ${channel}, send ${identity} this code there, within an hour: \`${pairings.invite(channel)}\``,
+      }),
   });
 
   ctx.add('daemons', 'channels', async () => {
@@ -69,16 +77,29 @@ export default function start(ctx: Context<typeof manifest>): void {
     for (const to of replyAddresses(watching)) accounts.get(to.channel)?.sender?.show(to, turn.id, activity);
   });
 
-  ctx.add('taskRunners', 'commands', commandRunner(ctx));
+  ctx.add('taskRunners', 'commands', commandRunner(ctx, intake.secrets));
   ctx.add('listeners', 'task-replies', (receipt) => recordTaskReply(ctx, addresses, receipt));
   ctx.on('draining', () => deliverer.drain());
   addConversationCommands(ctx, intake);
   addAdminCommands(ctx, pairings);
+  ctx.add('commands', 'topic', async (_, turn) =>
+    (await import('./topics/command.ts')).answerTopicCommand(topics, ctx.use('history'), turn),
+  );
+
+  ctx.add('commands', 'received', (outcome) => RECEIVED[outcome as keyof typeof RECEIVED] ?? '');
+  ctx.add('turnHooks', 'pasted-keys', {
+    before: ({ text }, { conversation }) =>
+      conversation.audience === 'private' && holdsPastedKey(text)
+        ? 'claw has hidden a key in this message from you. In this turn, `configure` stores it when a command needs a secret, such as "secret set NAME".'
+        : undefined,
+  });
 
   ctx.add('agentRenames', 'chat', (rename) => {
     rename.moveNames('chat_overheard', 'conversation');
+    rename.moveNames('chat_topics', 'agent', 'left_in');
+    rename.moveNames('chat_places', 'agent');
     intake.renameConversations((id) => rename.name(id));
   });
   ctx.add('checks', 'channels', async () => checkChannels(ctx, health()));
-  addOperations(ctx, () => import('./operations.ts'), ctx, pairings, health);
+  addOperations(ctx, () => import('./operations.ts'), ctx, pairings, topics, health);
 }

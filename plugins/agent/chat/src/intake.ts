@@ -10,6 +10,7 @@ import type {
   QueueMode,
 } from '@claw/core';
 import { clip, forAgent, inputRefused, isInputRefused, kindOf, oneLine } from '@claw/core/lib';
+import { ownerConversation } from '@claw/core/lib/conversation';
 import { parseCommandInput } from './command-runner.ts';
 import { download } from './download.ts';
 import type manifest from './manifest.ts';
@@ -17,7 +18,11 @@ import { OverheardLines } from './overheard.ts';
 import type { Pairings } from './pairings.ts';
 import { Refusals } from './refusals.ts';
 import { joinId, routeLocal, routeRemote } from './routes.ts';
+import { SecretEntry } from './secret-entry.ts';
+import { routeToTopic, type TopicArrival } from './topics/routing.ts';
+import type { Topic, Topics } from './topics/topics.ts';
 import { StoredValues } from './values.ts';
+import { tellIfKeptWaiting } from './waiting.ts';
 
 const RESTORED =
   'I was restored from a backup, and may have dealt with what you wrote since it was made. Send again what still matters.';
@@ -36,6 +41,8 @@ export function inputId(account: string, { chat, id }: Pick<Inbound, 'chat' | 'i
 /** Decides who sent a message, where it belongs and what it is, and commits it to the inbox. */
 export class Intake {
   readonly refusals: Refusals;
+  readonly topics: Topics;
+  readonly secrets: SecretEntry;
   readonly #ctx: Context<typeof manifest>;
   readonly #pairings: Pairings;
   readonly #overheard: OverheardLines;
@@ -43,7 +50,9 @@ export class Intake {
   readonly #modes: StoredValues;
   readonly #marks: StoredValues;
 
-  constructor(ctx: Context<typeof manifest>, pairings: Pairings) {
+  constructor(ctx: Context<typeof manifest>, pairings: Pairings, topics: Topics) {
+    this.topics = topics;
+    this.secrets = new SecretEntry(ctx);
     this.#ctx = ctx;
     this.#pairings = pairings;
     this.#overheard = new OverheardLines(ctx.use('store'), ctx.use('host'));
@@ -134,6 +143,7 @@ export class Intake {
   }
 
   #turnAway(account: string, message: Inbound): void {
+    if (message.direct && this.#pairings.acceptInvitation(account, message)) return;
     const strangers =
       this.#ctx.config.channels[account]?.strangers ??
       kindOf(account, this.#ctx.list('channels'))?.declaration.strangers;
@@ -168,20 +178,25 @@ export class Intake {
     if (message.text.trim() === '' && files.length === 0)
       throw inputRefused('INPUT_EMPTY', 'That message is empty.');
 
-    const conversation = this.open(spec);
     const replyTo = { channel: source.account, chat, thread };
     const isPrivate = origin === 'owner' && direct;
     const attended = source.local ? local?.attended : isPrivate;
     const questions = isPrivate ? await this.questions() : undefined;
-    // A script may pipe in commands, and `barred` says which. Nobody means a forwarded message as one.
-    const command =
-      untrusted && !source.local
-        ? undefined
-        : parseCommandInput(
-            this.#ctx,
-            conversation,
-            this.#answerIn(message, replyTo, conversation, questions),
-          );
+    // A script may pipe in commands, and `whyRefused` says which. Nobody means a forwarded message as one.
+    const takesCommands = !untrusted || source.local;
+    const written = takesCommands ? await parseCommandInput(this.#ctx, this.open(spec), message) : undefined;
+    const arrival = { to: replyTo, opened: source.local ? local?.topic : undefined, command: written };
+    const topic = this.#topicFor(spec, arrival);
+    const conversation = this.open(topic ? this.topics.open(topic) : spec);
+    const entry =
+      isPrivate && !written ? this.secrets.intercept(message, replyTo, conversation.id) : undefined;
+    if (origin === 'owner') this.secrets.maskPasted(message.text);
+    const standsFor = entry
+      ? `/received ${entry.outcome}`
+      : takesCommands && !written && this.#answerIn(message, replyTo, conversation, questions);
+    const command = standsFor
+      ? await parseCommandInput(this.#ctx, conversation, { text: standsFor })
+      : written;
     const refuseIfClosed = (): void => {
       const closure = command?.mode !== 'now' && this.refusals.closure(replyTo);
       if (closure) throw closure;
@@ -205,17 +220,37 @@ export class Intake {
       refuseIfClosed();
       const quoted = [
         command ? undefined : this.#overheard.take(conversation.id),
-        quote && `In reply to ${oneLine(quote.sender, 60)}: ${clip(quote.text, 4000)}`,
+        quote && !entry && `In reply to ${oneLine(quote.sender, 60)}: ${clip(quote.text, 4000)}`,
       ].filter(Boolean);
       const passedOn = enclosed && !command ? [`${ENCLOSED}\n${enclosed}`] : [];
       const background = [...quoted, ...passedOn, ...problems].join('\n') || undefined;
       // A voice note is the sender's own word.
       const encloses = !!background || attachments.some((file) => !file.needsTranscript) || undefined;
       inbox.accept({ ...input, background, encloses, quotes: quoted.length > 0 || undefined });
+      if (topic && !command) this.topics.noteMessage(topic, message.text);
       if (problems.length > 0) this.#tell(source.account, message, 'files', problems.join('\n'));
       if (isPrivate && !source.local) this.#pairings.noteOwnerIn(replyTo);
     });
+    entry?.hand?.();
     if (attended) questions?.noteOwnerAt(replyTo);
+    if (!source.local) tellIfKeptWaiting(this.#ctx, input, conversation);
+  }
+
+  /** Nothing unless the message is on its way to the owner's own chat with an agent. */
+  #topicFor(spec: ConversationSpec, arrival: Omit<TopicArrival, 'agent'>): Topic | undefined {
+    if (spec.id !== ownerConversation(spec.agent).id) return undefined;
+    const { agent } = this.open(spec);
+    return this.#ctx.use('store').transaction(() => routeToTopic(this.topics, { ...arrival, agent }));
+  }
+
+  /** As `Chat.conversation`. */
+  localConversation(local: Inbound['local'], from?: Address): Conversation {
+    const usual = this.open(routeLocal(local));
+    if (local?.conversation) return usual;
+    const topic =
+      (from && this.topics.at(usual.agent, from)) ??
+      (local?.topic === undefined ? undefined : this.topics.named(usual.agent, local.topic));
+    return topic ? this.open(this.topics.open(topic)) : usual;
   }
 
   /** Messages are taken even while the policy is broken. */
@@ -232,11 +267,11 @@ export class Intake {
   }
 
   /** The owner's typed yes or no, as the command that it stands for. */
-  #answerIn(message: Inbound, to: Address, { id }: Conversation, questions?: Questions): Inbound {
+  #answerIn(message: Inbound, to: Address, { id }: Conversation, questions?: Questions): string | undefined {
     const { text, untrusted, enclosed, files, quote, writtenAt, local } = message;
-    if (untrusted || enclosed || files?.length) return message;
+    if (untrusted || enclosed || files?.length) return undefined;
     const typed = { text, to, conversation: id, quote: quote?.text, writtenAt, question: local?.question };
-    return { ...message, text: questions?.commandFor(typed) ?? text };
+    return questions?.commandFor(typed);
   }
 
   /** A restore under a clock that was ahead must not turn messages away until that date. */

@@ -1,6 +1,7 @@
 import type { ChannelHealth } from '@claw/core';
 import { defineManifest, flag, listOf, perAgent, T, text } from '@claw/core/manifest';
 import type { ListedPairing } from './operations.ts';
+import type { ListedTopic } from './topics/listing.ts';
 
 const id = (description: string): T.TOptional<T.TUnsafe<string | number>> =>
   T.Optional(T.Unsafe<string | number>({ type: ['string', 'integer'], description }));
@@ -9,6 +10,9 @@ const sender = {
   channel: T.String({ description: 'its key in config.yaml, such as telegram' }),
   id: T.String({ description: 'their id on that platform' }),
 };
+
+const agent = T.String({ description: 'whose topics', default: 'main' });
+const topic = T.String({ description: 'its name, or its number as #3' });
 
 const account = T.Object({
   agent: T.Optional(T.String({ description: 'The agent that answers here, unless a route says otherwise' })),
@@ -67,12 +71,26 @@ export default defineManifest({
     agentRenames: { chat: {} },
     taskRunners: { commands: { commands: true } },
     listeners: { 'task-replies': { event: 'finished', origins: ['automatic', 'guest', 'external'] } },
+    turnHooks: { 'pasted-keys': {} },
     checks: { channels: {} },
     daemons: { channels: {} },
     commands: {
       help: { description: 'List the commands', who: 'anyone' },
       status: { description: 'Show what the agent is doing', who: 'anyone' },
       new: { description: 'Start a fresh context', usage: '[MESSAGE]', who: 'anyone', queued: true },
+      topic: {
+        description: 'Pick a topic, or start one',
+        usage: '[NAME | new]',
+        who: 'private',
+        scriptable: true,
+      },
+      choose: {
+        description: 'Pick one of the choices on offer',
+        usage: 'CHOICE',
+        who: 'anyone',
+        menu: false,
+      },
+      received: { description: 'Stands for a message that may hold a secret', who: 'private', menu: false },
       stop: { description: 'Stop the running turn, its commands and its subagents', who: 'anyone' },
       retry: { description: 'Go on from a turn that failed or was cut off', who: 'anyone', queued: true },
       steer: { description: 'Add to the running turn', usage: 'MESSAGE', who: 'anyone' },
@@ -90,11 +108,46 @@ export default defineManifest({
       restart: { description: 'Restart the gateway', scriptable: true },
     },
     operations: {
+      'topic list': {
+        description: 'List your topics, the most recent first',
+        input: T.Object({ archived: flag('list the archived ones instead'), agent }),
+        output: listOf<ListedTopic>(),
+        example: 'claw topic list',
+        repeatable: true,
+      },
+      'topic search': {
+        description: 'Find the topics whose name, or a message in which, holds every word',
+        input: T.Object({ words: T.String({ description: 'what to look for' }), agent }),
+        positional: ['words...'],
+        output: listOf<ListedTopic>(),
+        example: 'claw topic search flight lisbon',
+        repeatable: true,
+      },
+      'topic rename': {
+        description: 'Give a topic another name',
+        input: T.Object({ topic, name: T.String({ description: 'the new name' }), agent }),
+        positional: ['topic', 'name...'],
+        example: 'claw topic rename trip "Lisbon in May"',
+      },
+      'topic archive': {
+        description:
+          'Take a topic off the list until you resume it. In a chat, the default is the current one',
+        input: T.Object({ topic: T.Optional(topic), agent }),
+        positional: ['topic...'],
+        example: 'claw topic archive trip',
+      },
+      'topic delete': {
+        description: 'Delete a topic, with its messages and attachments',
+        input: T.Object({ topic, agent }),
+        positional: ['topic...'],
+        example: 'claw topic delete trip',
+      },
       'channel list': {
         description: 'List the channels and their health',
         output: listOf<ChannelHealth>(),
         example: 'claw channel list',
         repeatable: true,
+        proposable: true,
         inStatus: 'channels',
       },
       'pair list': {

@@ -1,9 +1,9 @@
 // The chat's form of an operation.
 import type { Context, OperationCaller, OperationDeclaration, Turn } from '@claw/core';
 import { fenced } from '@claw/core/lib';
-import { propertiesOf } from '@claw/core/lib/operations';
+import { chatUsage, propertiesOf, readChatInput } from '@claw/core/lib/operations';
 import type manifest from './manifest.ts';
-import { chatUsage, readChatInput } from './operation-input.ts';
+import type { SecretEntry } from './secret-entry.ts';
 
 type Ctx = Context<typeof manifest>;
 
@@ -13,6 +13,7 @@ export async function runOperation(
   { name, declaration }: { name: string; declaration: OperationDeclaration },
   text: string,
   turn: Turn,
+  secrets: SecretEntry,
 ): Promise<string> {
   if (/^(--|[—–])help$/.test(text.trim()))
     return `\`${chatUsage(name, declaration)}\`\n${declaration.description}.`;
@@ -40,6 +41,7 @@ export async function runOperation(
     warn: (line) => void warnings.push(line),
     drained: async () => signal.throwIfAborted(),
     confirm: (detail) => askOwner(ctx, turn, name, detail),
+    askSecret: (request) => secrets.ask(turn, request),
   };
   const result = await ctx.use('operations').call(name, input, caller);
 

@@ -3,6 +3,8 @@ import { expectedSenderId, kindOf } from '@claw/core/lib';
 import { table } from '@claw/core/lib/operations';
 import type manifest from './manifest.ts';
 import type { AdmittedSender, Pairings } from './pairings.ts';
+import { topicOperations } from './topics/operations.ts';
+import type { Topics } from './topics/topics.ts';
 
 export interface ListedPairing extends Pick<AdmittedSender, 'channel' | 'id' | 'name'> {
   role: AdmittedSender['role'] | 'waiting';
@@ -12,9 +14,11 @@ export interface ListedPairing extends Pick<AdmittedSender, 'channel' | 'id' | '
 export default function operations(
   ctx: Context<typeof manifest>,
   pairings: Pairings,
+  topics: Topics,
   health: () => ChannelHealth[],
 ): OperationHandlers<typeof manifest> {
   return {
+    ...topicOperations(ctx, topics),
     'channel list': {
       run: health,
       show: (channels) =>

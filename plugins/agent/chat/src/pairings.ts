@@ -1,3 +1,4 @@
+import { hash } from 'node:crypto';
 import type { Address, ChannelDeclaration, Inbound, Outbox, Store } from '@claw/core';
 import { HOUR_MS, oneLine } from '@claw/core/lib';
 import { addressKey } from '@claw/core/lib/conversation';
@@ -102,9 +103,7 @@ export class Pairings {
     const waiting = this.waiting().filter((entry) => entry.channel === channel);
     if (waiting.length >= MAX_WAITING_CODES || waiting.some(({ id }) => id === sender.id)) return;
 
-    const code = Array.from(crypto.getRandomValues(new Uint8Array(8)), (byte) => ALPHABET[byte % 32]).join(
-      '',
-    );
+    const code = randomCode(8);
     const text = `I only talk to people whom my owner has admitted. Your pairing code is \`${code}\`, for one hour.
 
 If I am yours, run \`claw pair approve ${code} --owner\` on my machine. Otherwise, give the code to my owner.`;
@@ -129,6 +128,33 @@ If I am yours, run \`claw pair approve ${code} --owner\` on my machine. Otherwis
     });
   }
 
+  /** Returns a code that makes whoever sends it on this channel an owner. Only its digest is stored. */
+  invite(channel: string): string {
+    const code = randomCode(12);
+    this.#marks.set(
+      `invitation ${channel}`,
+      JSON.stringify({ digest: hash('sha256', code), at: Date.now() }),
+    );
+    return code;
+  }
+
+  /** Whether the message is that code. It works once. */
+  acceptInvitation(channel: string, { sender, chat, thread, text }: Inbound): boolean {
+    const { digest, at } = JSON.parse(this.#marks.get(`invitation ${channel}`) ?? '{}');
+    const isCode = digest === hash('sha256', text.replaceAll(/\W/g, '').toUpperCase());
+    if (!isCode || Math.abs(Date.now() - at) > MAX_CODE_AGE_MS) return false;
+    this.#store.transaction(() => {
+      this.#marks.delete(`invitation ${channel}`);
+      this.admit({ channel, ...sender, chat, role: 'owner' });
+      this.#outbox.post({
+        id: `paired:${digest}`,
+        to: { channel, chat, thread },
+        text: 'You are paired, as my owner.',
+      });
+    });
+    return true;
+  }
+
   approve(given: string, role: 'owner' | 'guest'): WaitingSender {
     const entry = this.waiting().find(({ code }) => code === given.toUpperCase());
     if (!entry)
@@ -146,4 +172,8 @@ If I am yours, run \`claw pair approve ${code} --owner\` on my machine. Otherwis
     });
     return entry;
   }
+}
+
+function randomCode(length: number): string {
+  return Array.from(crypto.getRandomValues(new Uint8Array(length)), (byte) => ALPHABET[byte % 32]).join('');
 }

@@ -17,4 +17,12 @@ export const MIGRATIONS = [
    CREATE TABLE chat_values (
      scope TEXT NOT NULL, key TEXT NOT NULL, value TEXT NOT NULL, PRIMARY KEY (scope, key)
    ) STRICT;`,
+  `CREATE TABLE chat_topics (
+     number INTEGER PRIMARY KEY AUTOINCREMENT, agent TEXT NOT NULL, name TEXT, archived INTEGER NOT NULL DEFAULT 0,
+     left_in TEXT, left_until INTEGER
+   ) STRICT;
+   -- The topic that one of the owner's chats, or a thread in it, is in.
+   CREATE TABLE chat_places (
+     agent TEXT NOT NULL, address TEXT NOT NULL, topic INTEGER NOT NULL, PRIMARY KEY (agent, address)
+   ) STRICT;`,
 ];

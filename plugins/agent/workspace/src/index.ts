@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import type { Context } from '@claw/core';
 import { columns } from '@claw/core/lib';
 import { checkFiles } from './check.ts';
+import { noteFirstMeeting } from './first-meeting.ts';
 import { completeAgentFolder, PRIVATE_FILES, PUBLIC_FILES } from './folder.ts';
 import type manifest from './manifest.ts';
 import { describeWorkspace, renderFile } from './sections.ts';
@@ -30,6 +31,8 @@ export default function start(ctx: Context<typeof manifest>): void {
   ctx.add('sections', 'NOTES.md', ({ conversation: { audience, workspace } }) =>
     audience === 'shared' ? renderFile(join(workspace, 'NOTES.md'), constants.O_NOFOLLOW) : undefined,
   );
+
+  ctx.add('turnHooks', 'first-meeting', { before: (input, turn) => noteFirstMeeting(ctx, input, turn) });
 
   // It is in that chat's prompt, and nobody there can be asked.
   ctx.add('writeRules', 'shared-notes', ({ turn, exposed }): undefined => {

@@ -2,8 +2,9 @@ import { defineManifest, flag, listOf, T, text } from '@claw/core/manifest';
 
 export default defineManifest({
   api: '^1.0.0',
-  requires: { host: '^1' },
+  requires: { host: '^1', history: '^1' },
   contributes: {
+    turnHooks: { 'first-meeting': {} },
     sections: {
       'agent-folder': { order: 0, everyEngine: true },
       workspace: { order: 10 },

@@ -1,4 +1,5 @@
 import type { Rights, Turn } from '@claw/core';
+import { oneLine } from '@claw/core/lib';
 import { limitsOf } from '@claw/core/lib/rights';
 import { apply, type Change, type Goal, isRemindable, NO_GOAL } from './machine.ts';
 import { isOwnersWord } from './pace.ts';
@@ -60,6 +61,9 @@ export class Goals {
 
     const binding = change.action === 'create' ? this.#bind(requester, goal) : { ...before!, goal };
     if (isRemindable(goal) && !isRemindable(before?.goal)) binding.pace = { turns: 0 };
+    const { turn } = requester;
+    if (turn && turn.conversation.id !== binding.conversation)
+      binding.directedBy = { conversation: turn.conversation.id, turn: turn.id };
     if (change.action === 'wait')
       binding.pace.tasksSeen = openFiles(this.#services, binding).tasks.fingerprint();
     store.transaction(() => {
@@ -82,7 +86,10 @@ export class Goals {
   }
 
   #bind({ agent, rights }: Requester, goal: Goal): Binding {
-    const conversation = this.#services.chat.conversation({ agent }).id;
+    const conversation = this.#services.chat.conversation({
+      agent,
+      topic: `Goal: ${oneLine(goal.title, 60)}`,
+    }).id;
     openFiles(this.#services, { agent, goal }).folder.enter('tasks', () => undefined);
     return {
       agent,

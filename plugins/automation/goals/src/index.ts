@@ -47,7 +47,13 @@ export default async function start(ctx: Ctx): Promise<void> {
   });
 
   ctx.add('agentRenames', 'goals', (rename) => {
-    rename.moveNames('goals_current', 'agent', 'binding.agent', 'binding.conversation');
+    rename.moveNames(
+      'goals_current',
+      'agent',
+      'binding.agent',
+      'binding.conversation',
+      'binding.directedBy.conversation',
+    );
     rename.movePaths('goals_current', 'binding');
     rename.moveNames('goals_history', 'agent');
     rename.moveNames('goals_delegations', 'subagent');

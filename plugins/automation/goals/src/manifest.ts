@@ -15,7 +15,16 @@ const common = { input: T.Object({ agent }), output: status, markdown: true };
 
 export default defineManifest({
   api: '^1.0.0',
-  requires: { host: '^1', store: '^1', inbox: '^1', outbox: '^1', policy: '^1', chat: '^1', jobs: '^1' },
+  requires: {
+    host: '^1',
+    store: '^1',
+    history: '^1',
+    inbox: '^1',
+    outbox: '^1',
+    policy: '^1',
+    chat: '^1',
+    jobs: '^1',
+  },
   optional: { subagents: '^1' },
   config: T.Object(
     perAgent({
@@ -90,8 +99,7 @@ export default defineManifest({
           id: text("The goal's id. activate needs it"),
           version: T.Optional(
             T.Integer({
-              description:
-                "The goal's, as last read: for activate and report. For task, the task's, or 0 to create it",
+              description: "The goal's, as last read: for activate. For task, the task's, or 0 to create it",
             }),
           ),
           title: text('create, update, task'),

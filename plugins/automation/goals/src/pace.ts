@@ -24,7 +24,7 @@ const WAYS_ON: Record<Fault['kind'], string> = {
   failed: 'Any message, or `/goal resume`, lets it go on.',
   capped: 'Any message, or `/goal resume`, lets it go on.',
   stopped: 'Your next message, or `/goal resume`, lets it go on.',
-  interrupted: 'Check what took effect, then send `/retry` or `/goal resume`.',
+  interrupted: 'Check what took effect, then send `/goal resume`.',
   restored: 'Check what is done already, then send `/goal resume`.',
 };
 

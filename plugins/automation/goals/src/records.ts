@@ -13,8 +13,10 @@ const MIGRATIONS = [
 /** An agent's current goal, with what the host keeps about it. */
 export interface Binding {
   agent: string;
-  /** The agent's main conversation, where the work goes on. */
+  /** The topic in which the work goes on. */
   conversation: string;
+  /** The turn in another topic that last changed the goal. The work waits for it and its subagents. */
+  directedBy?: { conversation: string; turn: string };
   goal: Goal;
   pace: Pace;
   /** The ceiling on its reminders, if the turn that made it was limited. */

@@ -3,7 +3,7 @@ import { setImmediate } from 'node:timers/promises';
 import type { Receipt } from '@claw/core';
 import { forAgent, messageOf, plural } from '@claw/core/lib';
 import { isRemindable } from './machine.ts';
-import { afterEnding, describeFault, type Pace, withFault } from './pace.ts';
+import { afterEnding, describeFault, isOwnersWord, type Pace, withFault } from './pace.ts';
 import { openFiles, type GoalServices } from './services.ts';
 import type { Binding } from './records.ts';
 import { describeGoal } from './view.ts';
@@ -54,14 +54,27 @@ export class Reminders {
     const { input, status } = receipt;
     // An ending with a chat has been told there, and whoever stopped a turn knows of it.
     const isUnheard = !input.replyTo && status !== 'stopped';
-    const bindings = input.kind === 'message' ? this.#listRemindable(input.conversation) : [];
-    for (const binding of bindings) this.#setPace(binding, afterEnding(binding.pace, receipt), isUnheard);
+    for (const binding of input.kind === 'message' ? this.#listRemindable(input.conversation) : []) {
+      // A failure in another topic is not the goal's, but the owner's word counts wherever it is said.
+      if (
+        input.conversation === binding.conversation ||
+        (status === 'answered' && isOwnersWord(input) && input.text !== '')
+      )
+        this.#setPace(binding, afterEnding(binding.pace, receipt), isUnheard);
+    }
     this.checkSoon();
   }
 
-  noteStop(conversation: string): void {
-    for (const binding of this.#listRemindable(conversation))
+  /** `/stop` in any topic reaches the goal. */
+  async noteStop(conversation: string): Promise<void> {
+    const { ctx, inbox } = this.#services;
+    for (const binding of this.#listRemindable(conversation)) {
       this.#setPace(binding, withFault(binding.pace, { kind: 'stopped', detail: 'You sent /stop.' }));
+      if (binding.conversation === conversation) continue;
+      for (const { input } of inbox.unfinished(binding.conversation))
+        if (input.origin === 'automatic') inbox.cancel(input.id);
+      await ctx.emit('stop', { conversation: binding.conversation });
+    }
   }
 
   /** Counts an automatic turn, once. Returns false, and tells the owner, when the goal may have no more. */
@@ -140,17 +153,22 @@ export class Reminders {
     binding.pace = pace;
   }
 
-  #isIdle({ conversation }: Binding): boolean {
+  #isIdle({ conversation, directedBy }: Binding): boolean {
     const { inbox, subagents } = this.#services;
-    return inbox.unfinished(conversation).length === 0 && !subagents?.busy(conversation);
+    const isDirected =
+      directedBy &&
+      (inbox.receipt(directedBy.turn)?.status === 'running' || subagents?.busy(directedBy.conversation));
+    return !isDirected && inbox.unfinished(conversation).length === 0 && !subagents?.busy(conversation);
   }
 
-  /** The goals that have work to do, in one conversation or in all. */
-  #listRemindable(conversation?: string): Binding[] {
-    const { records, host } = this.#services;
+  /** The goals that have work to do: all, or that of the agent with which the owner has this chat. */
+  #listRemindable(chat?: string): Binding[] {
+    const { records, host, history } = this.#services;
+    const within = chat === undefined ? undefined : history.conversation(chat);
+    const isOwnersChat = within?.audience === 'private' && within.kind === 'chat';
     return records
       .all()
-      .filter((binding) => !conversation || binding.conversation === conversation)
+      .filter(({ agent }) => chat === undefined || (isOwnersChat && agent === within.agent))
       .filter(({ agent, goal }) => isRemindable(goal) && host.agents().includes(agent));
   }
 

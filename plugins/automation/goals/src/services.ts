@@ -9,7 +9,7 @@ export type Ctx = Context<typeof manifest>;
 
 export interface GoalServices extends Pick<
   Services,
-  'host' | 'store' | 'inbox' | 'outbox' | 'policy' | 'chat'
+  'host' | 'store' | 'history' | 'inbox' | 'outbox' | 'policy' | 'chat'
 > {
   ctx: Ctx;
   subagents?: Services['subagents'];
@@ -21,6 +21,7 @@ export async function gatherServices(ctx: Ctx): Promise<GoalServices> {
     ctx,
     host: ctx.use('host'),
     store: ctx.use('store'),
+    history: ctx.use('history'),
     inbox: ctx.use('inbox'),
     outbox: ctx.use('outbox'),
     policy: ctx.use('policy'),

@@ -85,6 +85,7 @@ export class GoalTool {
         detail,
       });
     }
+    if (change.action === 'complete') this.#expectTasksSettled(requester);
     let told = false;
     const changed = this.#goals.change(requester, change, (binding) => {
       if (change.action !== 'update') told = this.#tellOwner(binding, call);
@@ -94,6 +95,15 @@ export class GoalTool {
     return (
       this.#status(requester).text + (told ? '\n\nThe owner has been sent this, so do not repeat it.' : '')
     );
+  }
+
+  #expectTasksSettled(requester: Requester): void {
+    const open = openFiles(this.#services, this.#goals.current(requester))
+      .tasks.all()
+      .filter(({ status }) => status !== 'completed' && status !== 'cancelled');
+    if (open.length === 0) return;
+    const list = open.map(({ id, status, version }) => `${id} (${status}, version ${version})`).join(', ');
+    throw new Error(`The goal is not complete while tasks are open: ${list}. Finish or cancel each first.`);
   }
 
   /** Where the owner is speaking, or else in their private chat. */
@@ -131,9 +141,10 @@ export class GoalTool {
   }
 
   #report(requester: Requester, args: Args): string {
-    const head = required(args, 'version', 'progress', 'summary');
+    const binding = this.#open(requester, args);
+    const head = { version: binding.goal.version, ...required(args, 'progress', 'summary') };
     const { completed, evidence, blockers, next_steps } = args;
-    const { folder } = openFiles(this.#services, this.#open(requester, args));
+    const { folder } = openFiles(this.#services, binding);
     const at = new Date().toISOString();
     appendReport(folder, { format: 1, at, ...head, completed, evidence, blockers, next_steps });
     return 'The report is saved.';

@@ -1,3 +1,4 @@
+import { rmSync } from 'node:fs';
 import type { Context, History, Message, ModelContext, StoredMessage } from '@claw/core';
 import { conditionsHold, maskedMessage } from '@claw/core/lib/conversation';
 import { addOperations } from '@claw/core/lib/operations';
@@ -80,6 +81,37 @@ export default function start(ctx: Context<typeof manifest>): void {
       );
     },
 
+    moveContext(id, until, to) {
+      const sql = `SELECT max(after) AS after FROM history_contexts
+                   WHERE conversation = ? AND after < ? AND prompt -> 'summary' IS NULL`;
+      const after = store.get<{ after: number | null }>(sql, id, until)!.after ?? 0;
+      const move = (table: string, range: string): unknown =>
+        store.run(
+          `UPDATE ${table} SET conversation = ? WHERE conversation = ? AND ${range}`,
+          to.id,
+          id,
+          after,
+          until,
+        );
+      store.transaction(() => {
+        conversations.open(to);
+        move('history_messages', 'id > ? AND id <= ?');
+        move('history_contexts', 'after >= ? AND after < ?');
+      });
+    },
+
+    async erase(id) {
+      store.transaction(() => {
+        const [newest] = recent(id, 0);
+        const end = Math.max(newest?.id ?? 0, history.start(id));
+        for (const table of ['history_messages', 'history_contexts'])
+          store.run(`DELETE FROM ${table} WHERE conversation = ?`, id);
+        setContext(id, end, null);
+      });
+      rmSync(conversations.get(id)!.filesDir, { recursive: true, force: true });
+      await ctx.emit('erased', { conversation: id });
+    },
+
     since(after, limit, id) {
       const [only, values] = id === undefined ? ['', []] : ['conversation = ? AND', [id]];
       const sql = `SELECT * FROM ${messageTable(id)} WHERE ${only} id > ? ORDER BY id LIMIT ?`;
@@ -91,7 +123,11 @@ export default function start(ctx: Context<typeof manifest>): void {
     append(id, turn, given, at = Date.now()) {
       const message = maskedMessage(host, given);
       const stored = { turn, at, message, exposed: exposes(message) || exposed(id) };
-      const sql = `INSERT INTO ${messageTable(id)} (conversation, turn, at, message, exposed) VALUES (?, ?, ?, ?, ?)`;
+      const table = messageTable(id);
+      // Contexts and readers keep their place by id, so the id of an erased message is not given out again.
+      const sql = `INSERT INTO ${table} (id, conversation, turn, at, message, exposed) VALUES (1 + max(
+                     (SELECT ifnull(max(id), 0) FROM ${table}), (SELECT ifnull(max(after), 0) FROM history_contexts)
+                   ), ?, ?, ?, ?, ?)`;
       return {
         ...stored,
         id: store.run(sql, id, turn, at, store.toJson(message), Number(stored.exposed)).id,

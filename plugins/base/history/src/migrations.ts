@@ -38,6 +38,7 @@ export const migrations = (store: Store): Migration[] => [
     for (const { id } of store.all<{ id: string }>('SELECT id FROM history_conversations'))
       nameFolders(store, id);
   },
+  'CREATE INDEX history_contexts_by_start ON history_contexts (after)',
 ];
 
 function upgradeMessages(table: string): string {

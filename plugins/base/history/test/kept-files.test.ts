@@ -63,7 +63,7 @@ test("the owner loses the oldest first and never today's, also after a clock tha
   const { claw, save } = await start();
   const paths = [-365, 9, ...Array(9).fill(0)].map((daysAgo) => save('owner', daysAgo));
   const nextYear = new Date(Date.now() + 365 * DAY);
-  utimesSync(join(claw.home, 'state/history/cache/trimmed'), nextYear, nextYear);
+  utimesSync(join(claw.home, 'state/plugins/history/cache/trimmed'), nextYear, nextYear);
   paths.push(save('owner'));
   await expect
     .poll(() => paths.map((path) => existsSync(path)))

@@ -95,7 +95,14 @@ export default function start(ctx: Context<typeof manifest>): void {
       if (!text || outcome.posted) return;
       const told = inputs.filter(({ quiet }) => !quiet || outcome.status === 'answered');
       for (const [index, to] of replyAddresses(told).entries()) {
-        outbox.post({ id: `${turn}#reply.${index}`, to, turn, text, ending: outcome.status });
+        outbox.post({
+          id: `${turn}#reply.${index}`,
+          to,
+          turn,
+          text,
+          buttons: outcome.buttons,
+          ending: outcome.status,
+        });
       }
     });
   }
@@ -132,6 +139,9 @@ export default function start(ctx: Context<typeof manifest>): void {
       finish(turn ?? input.id, [input], { status: 'interrupted', text });
   });
 
+  ctx.add('listeners', 'inbox-erased', ({ conversation }) =>
+    store.transaction(() => outbox.erase(queue.erase(conversation))),
+  );
   ctx.add('agentRenames', 'inbox', (rename) => {
     for (const { input } of queue.allUnfinished()) {
       // The history may have moved its rows already.

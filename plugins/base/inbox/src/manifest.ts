@@ -15,6 +15,7 @@ export default defineManifest({
   ),
   contributes: {
     agentRenames: { inbox: {} },
+    listeners: { 'inbox-erased': { event: 'erased' } },
     checks: { engine: {} },
     panels: { receipts: { title: 'Receipts', order: 70 } },
     daemons: { inbox: {} },

@@ -127,6 +127,15 @@ export class InputQueue {
     this.#store.run(sql, outcome.status, turn, this.#store.toJson(outcome), id);
   }
 
+  /** Keeps the ids, so that a message which is handed over again is still known. Returns the turns. */
+  erase(conversation: string): string[] {
+    const sql = `UPDATE inbox_inputs SET outcome = json_set(outcome, '$.text', ''),
+                   input = json_set(json_remove(input, '$.background', '$.attachments'), '$.text', '')
+                 WHERE conversation = ? AND outcome NOTNULL`;
+    this.#store.run(sql, conversation);
+    return this.#rows('conversation = ? AND outcome NOTNULL', conversation).map(({ turn }) => turn!);
+  }
+
   /** The inputs that have ended, and whose listeners may not have heard. */
   untold(): string[] {
     return this.#rows('untold = 1 ORDER BY seq').map((row) => row.input.id);

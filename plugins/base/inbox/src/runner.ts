@@ -103,7 +103,7 @@ export class TurnRunner {
   }
 
   #fail(turn: RunningTurn, error: unknown): void {
-    if (turn.signal.aborted) return turn.finish({ status: 'stopped', text: messageOf(turn.signal.reason) });
+    if (turn.signal.aborted) return turn.finish({ status: 'stopped', text: turn.stoppedReply });
     this.#parts.log.warn(
       `Turn ${turn.id} failed: ${messageOf((error as Error | undefined)?.cause ?? error)}`,
     );

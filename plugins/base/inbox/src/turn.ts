@@ -9,6 +9,7 @@ import type {
   Store,
   Turn,
 } from '@claw/core';
+import { messageOf } from '@claw/core/lib';
 import { replyAddresses, stripSilenceToken } from '@claw/core/lib/conversation';
 import { PausableClock } from './clock.ts';
 import { type ClaimedTurn, laneOf, needsTranscript, type InputQueue, runAlike } from './queue.ts';
@@ -37,6 +38,7 @@ export class RunningTurn implements Turn {
   readonly #parts: TurnParts;
   readonly #abort = new AbortController();
   readonly #remarks: string[] = [];
+  #draft = '';
 
   constructor({ id, inputs, resumed }: ClaimedTurn, conversation: Conversation, parts: TurnParts) {
     this.id = id;
@@ -80,7 +82,15 @@ export class RunningTurn implements Turn {
     return this.#parts.shouldPause();
   }
 
+  /** The reply of a turn that was stopped: what a person has seen it write so far, then the reason. */
+  get stoppedReply(): string {
+    const isWatched = this.inputs.some(({ origin }) => origin === 'owner' || origin === 'guest');
+    return [isWatched && this.#draft.trim(), messageOf(this.signal.reason)].filter(Boolean).join('\n\n');
+  }
+
   show(activity: Activity): void {
+    if (activity.type === 'text') this.#draft += activity.delta;
+    if (activity.type === 'discard' && !this.signal.aborted) this.#draft = '';
     this.#parts.show(this, activity);
   }
 

@@ -85,6 +85,7 @@ export default function start(ctx: Context<typeof manifest>): void {
       add({ ...output, expiresAt });
     },
     deliveries: (turn) => tables.deliveries(turn),
+    erase: (turns) => turns.forEach((turn) => tables.erase(turn)),
     newest: (to) => tables.newest(addressKey(to)),
     withdraw: (id, why) => sender.withdraw(id, why),
     cutShort(matches) {

@@ -109,6 +109,12 @@ export class OutboxTables {
     this.#store.run('DELETE FROM outbox_pieces WHERE output = ?', output);
   }
 
+  erase(turn: string): void {
+    const sql = `UPDATE outbox_outputs SET output = json_set(json_remove(output, '$.files', '$.buttons'), '$.text', '')
+                 WHERE turn = ? AND status != 'pending'`;
+    this.#store.run(sql, turn);
+  }
+
   deliveries(turn: string): Delivery[] {
     type Row = { output: string; status: DeliveryStatus; problem: string | null };
     const sql = 'SELECT output, status, problem FROM outbox_outputs WHERE turn = ? ORDER BY seq';

@@ -1,4 +1,14 @@
-import type { Activity, Caller, ChannelLink, Connection, Context, Input, Piece, Questions } from '@claw/core';
+import type {
+  Activity,
+  Caller,
+  ChannelLink,
+  Connection,
+  Context,
+  Input,
+  Piece,
+  Questions,
+  Turn,
+} from '@claw/core';
 import { isInputRefused, notSent, unlessAborted } from '@claw/core/lib';
 import { describeWork, NEXT_TERMINAL, WHEREVER_THE_OWNER_IS } from '@claw/core/lib/conversation';
 import { textWithAttachments } from '@claw/core/lib/requests';
@@ -11,7 +21,7 @@ const MAX_LINGER_MS = 60_000;
 interface Terminal {
   leave(): void;
   hasDied(): boolean;
-  emit(event: TerminalEvent): void;
+  emit(this: void, event: TerminalEvent): void;
   identity: TerminalIdentity;
   muted?: boolean;
   stays?: boolean;
@@ -121,6 +131,21 @@ export class TerminalChannel {
         (each) => each?.status === 'pending' && each.input.conversation === conversation,
       );
       if (waiting) this.#explainWait(terminal, waiting.input);
+    }
+  }
+
+  /** Shows what the owner has said elsewhere, and its answer, in the open chats that are in the same topic. */
+  showToOthers({ id, conversation, inputs }: Turn): void {
+    const said = inputs.filter(
+      ({ kind, origin, replyTo }) => kind === 'message' && origin === 'owner' && replyTo,
+    );
+    for (const [chat, { stays, identity, emit }] of this.#attached) {
+      if (!stays || said.length === 0 || said.some(({ replyTo }) => replyTo!.chat === chat)) continue;
+      const from = { channel: 'terminal', chat };
+      if (this.#ctx.use('chat').conversation(identity.local, from).id !== conversation.id) continue;
+      const { reply = '' } = this.#ctx.use('inbox').receipt(id)!;
+      const text = said.map((input) => input.text).join('\n');
+      emit({ type: 'elsewhere', channel: said[0]!.replyTo!.channel, said: text, reply });
     }
   }
 

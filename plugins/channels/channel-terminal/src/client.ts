@@ -14,7 +14,7 @@ import {
 const MAX_DETACH_WAIT_MS = 2000;
 const MIN_TOUCH_INTERVAL_MS = 10_000;
 
-export type ChatCommandRun = CliRun<{ agent: string }>;
+export type ChatCommandRun = CliRun<{ agent: string; topic?: string }>;
 
 /** A terminal's side of the channel. It follows the home from holder to holder, and loses no message. */
 export class TerminalClient {
@@ -38,7 +38,7 @@ export class TerminalClient {
     this.#run = run;
     this.#identity = {
       chat: newTerminalAddress(),
-      local: { agent: run.options.agent, folder: run.cwd, attended },
+      local: { agent: run.options.agent, topic: run.options.topic, folder: run.cwd, attended },
     };
     ({ promise: this.failed, reject: this.#fail } = Promise.withResolvers<never>());
     this.failed.catch(() => undefined);

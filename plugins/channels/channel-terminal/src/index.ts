@@ -11,6 +11,7 @@ export default function start(ctx: Context<typeof manifest>): void {
   ctx.add('daemons', 'terminal', () => ctx.use('chat').connect('terminal'));
   ctx.on('activity', ({ turn, activity }) => {
     if (activity.type === 'started') channel.explainWaits(turn.conversation.id);
+    if (activity.type === 'ended' && activity.status) channel.showToOthers(turn);
   });
 
   ctx.add('methods', 'terminal.attach', (params: AttachParams, caller) => channel.attach(params, caller));

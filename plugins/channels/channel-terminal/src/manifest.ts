@@ -1,6 +1,9 @@
-import { defineManifest, T } from '@claw/core/manifest';
+import { defineManifest, T, text } from '@claw/core/manifest';
 
-const options = T.Object({ agent: T.String({ description: 'the agent to talk to', default: 'main' }) });
+const options = T.Object({
+  agent: T.String({ description: 'the agent to talk to', default: 'main' }),
+  topic: text('the topic to talk in; a name that is new starts one'),
+});
 
 export default defineManifest({
   api: '^1.0.0',

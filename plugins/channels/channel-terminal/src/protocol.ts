@@ -36,11 +36,14 @@ export type TerminalEvent =
   | ({ type: 'settled'; code: string } & Settlement)
   /** Its messages wait for other work, which `behind` names. */
   | { type: 'queued'; behind: string }
+  /** An exchange in this terminal's topic that took place on another channel. */
+  | { type: 'elsewhere'; channel: string; said: string; reply: string }
   /** A `missed` piece was meant for a terminal that has gone. */
   | { type: 'piece'; piece: Piece; missed: boolean; messages: string[] };
 
 export interface ChatLocation {
   agent: string;
+  topic?: string;
   /** The project folder that the terminal is in. */
   project?: string;
 }

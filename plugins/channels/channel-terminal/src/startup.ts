@@ -10,8 +10,8 @@ const MAX_RECALLED_CHARS = 20_000;
 const MAX_RECAP_EXCHANGES = 3;
 const MAX_RECAP_MESSAGE_CHARS = 300;
 const MAX_RECAP_REPLY_CHARS = 4000;
-/** A key press sends these, so nobody typed them. */
-const KEY_COMMANDS = ['approve', 'deny', 'stop'];
+/** Nobody typed these: a key press sent them, or they stand for a secret. */
+const KEY_COMMANDS = ['approve', 'deny', 'stop', 'choose', 'received'];
 
 type PluginContext = Context<typeof manifest>;
 
@@ -21,8 +21,8 @@ export async function prepareChat(
   link: ChannelLink,
   location: ChatLocation,
 ): Promise<ChatStartup> {
-  const { agent } = location;
-  const conversation = ctx.use('chat').conversation({ agent }).id;
+  const { agent, topic } = location;
+  const conversation = ctx.use('chat').conversation({ agent, topic }).id;
   const receipts = ctx
     .use('inbox')
     .receipts({ conversation, limit: MAX_RECALLED_MESSAGES })

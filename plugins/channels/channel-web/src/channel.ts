@@ -8,7 +8,9 @@ import type { WebServices } from './web.ts';
 const MAX_WAITING_CHARS = 2000;
 const MAX_ANNOUNCEMENTS = 1000;
 /** What follows these commands joins the history as a message of its own. */
-const COMMANDS_WITH_MESSAGE = ['new', 'steer'];
+const COMMANDS_WITH_MESSAGE = ['new', 'steer', 'choose'];
+/** It has taken the place of a secret. */
+const HIDDEN = 'received';
 
 interface PageMessage extends Pick<Inbound, 'id' | 'text' | 'files'> {
   /** As in `Inbound.local`. */
@@ -42,13 +44,14 @@ export class WebChannel {
     };
   }
 
+  /** The topic that the agent's pages are in. */
   conversationOf(agent: string): string {
-    return this.#services.chat.conversation({ agent }).id;
+    return this.#services.chat.conversation({ agent }, { channel: 'web', chat: agent }).id;
   }
 
   /** Resolves once the message is committed. */
   async say(agent: string, { question, pressed, ...said }: PageMessage): Promise<void> {
-    const conversation = this.conversationOf(agent);
+    const before = this.conversationOf(agent);
     const sender = { id: 'owner', name: 'owner' };
     const message = {
       ...said,
@@ -59,14 +62,14 @@ export class WebChannel {
     };
     await this.#link.receive(message);
     const input = this.#link.receipt(message)?.input;
+    const conversation = input?.conversation ?? before;
     // Commands never reach the history.
     if (input?.kind === 'command' && !pressed) {
-      const text = COMMANDS_WITH_MESSAGE.includes(input.command)
-        ? `/${input.command}`
-        : this.#services.host.redact(said.text.trim());
+      const typed = input.command === HIDDEN ? '(hidden)' : this.#services.host.redact(said.text.trim());
+      const text = COMMANDS_WITH_MESSAGE.includes(input.command) ? `/${input.command}` : typed;
       this.#transcript.add(conversation, input.id, { kind: 'owner', text });
     }
-    this.changes.emit(conversation);
+    for (const each of new Set([before, conversation])) this.changes.emit(each);
   }
 
   /** An open page stands in for the next terminal. What the history shows, such as a reminder, is not repeated. */
@@ -107,7 +110,9 @@ export class WebChannel {
 
   #send(piece: Piece): void {
     const { id, to, turn, text, files, buttons, ending = 'answered' } = piece;
-    const conversation = this.conversationOf(to.chat);
+    const asked = turn === undefined ? undefined : this.#services.inbox.receipt(turn)?.input;
+    const isAnswer = asked?.kind === 'message' && asked.replyTo?.channel === to.channel;
+    const conversation = isAnswer ? asked.conversation : this.conversationOf(to.chat);
     if (piece.ending && turn) {
       if (this.#transcript.hasReply(conversation, turn, text)) return;
       this.#transcript.keepInput(conversation, turn);

@@ -17,6 +17,7 @@ export default defineManifest({
   optional: { policy: '^1', http: '^1' },
   contributes: {
     agentRenames: { web: {} },
+    listeners: { 'web-erased': { event: 'erased' } },
     channels: { web: { description: 'The web app', local: true, showsQuestions: true } },
     daemons: { web: {} },
     routes: { 'GET /': { open: true }, 'GET /web/*': { open: true }, 'POST /web/*': { open: true } },

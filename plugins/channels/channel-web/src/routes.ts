@@ -143,14 +143,16 @@ function addChat(api: Hono, { ctx, chat }: WebServices, { sessions, transcript, 
 
   api.get('/chat/:agent/updates', async (c) => {
     const signal = AbortSignal.any([c.req.raw.signal, ctx.signal]);
-    const admitted = (): boolean => !!sessionOf(c, sessions);
+    const conversation = conversationOf(c);
+    // The page connects again, and so follows its chat to another topic.
+    const admitted = (): boolean => !!sessionOf(c, sessions) && conversationOf(c) === conversation;
     const agent = c.req.param('agent');
     const questions = await findQuestions();
     const attend = (): Attendance => pages.attend(questions, agent);
     const lines = streamUpdates({
       channel,
       transcript,
-      conversation: conversationOf(c),
+      conversation,
       signal,
       admitted,
       attend,

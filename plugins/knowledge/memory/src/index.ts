@@ -73,6 +73,9 @@ export default function start(ctx: Context<typeof manifest>): void {
   ctx.add('sections', 'memory', ({ conversation }, { tools }) =>
     tools?.includes('memory') === false ? undefined : guidance(conversation),
   );
+  ctx.add('listeners', 'memory-erased', async ({ conversation }) =>
+    (await openSearch()).reindex(ctx.use('history').conversation(conversation)!),
+  );
   ctx.add('agentRenames', 'memory', () => {
     // An index holds what was said under the old name, which a later agent of that name must not find.
     rmSync(ctx.dataDir('cache'), { recursive: true });

@@ -22,6 +22,7 @@ export default defineManifest({
   ),
   contributes: {
     agentRenames: { memory: {} },
+    listeners: { 'memory-erased': { event: 'erased' } },
     standingFiles: {
       facts: { paths: ['USER.md', 'MEMORY.md'], private: true },
       logs: { paths: ['memories/'], private: true, log: { untrusted: 'untrusted' } },

@@ -1,8 +1,10 @@
 import type { Context, Instance, ProviderClient } from '@claw/core';
-import { kindOf, nearest, within } from '@claw/core/lib';
+import { forAgent, kindOf, messageOf, nearest, within } from '@claw/core/lib';
+import { propertiesOf } from '@claw/core/lib/operations';
 import type manifest from './manifest.ts';
 
 const DEFAULT_WINDOW = 128_000;
+const LIST_WAIT_MS = 10_000;
 /** A turn waits this long to learn the window, and then goes on without. */
 const WINDOW_WAIT_MS = 2000;
 /** A local server can be restarted with another window, so what it told is asked again after this long. */
@@ -19,7 +21,7 @@ export class Directory {
   }
 
   /** Throws, naming the fix, unless the provider is set up. An id may hold slashes of its own. */
-  resolve(model: string): Instance & { provider: string; id: string } {
+  resolve(model: string, settings?: object): Instance & { provider: string; id: string } {
     const [, provider, id] = /^([^/\s]+)\/(\S.*)$/.exec(model) ?? [];
     if (!provider || !id)
       throw new Error(`"${model}" is not a model. Write it as provider/id, such as ollama/qwen3.`);
@@ -34,7 +36,7 @@ export class Directory {
           : 'No plugin offers one.';
       throw new Error(`There is no provider "${provider}". ${hint}`);
     }
-    return { ...host.instance('providers', provider), provider, id };
+    return { ...host.instance('providers', provider, settings), provider, id };
   }
 
   async open(model: string): Promise<{ client: ProviderClient; id: string }> {
@@ -43,6 +45,35 @@ export class Directory {
     const client = this.#clients.get(provider) ?? connect(provider, settings);
     this.#clients.set(provider, client);
     return { client, id };
+  }
+
+  async list(): Promise<string[]> {
+    const { config, secrets } = this.#ctx;
+    const host = this.#ctx.use('host');
+    const inUse = host.agents().flatMap((agent) => forAgent(config, agent).model?.split('/')[0] ?? []);
+    const withKey = this.#ctx.list('providers').flatMap(({ name, declaration }) => {
+      const key = propertiesOf(declaration.settings).apiKeyEnv?.default;
+      return typeof key === 'string' && secrets.has(key) ? name : [];
+    });
+    const lists = await Promise.allSettled(
+      Array.from(new Set([...inUse, ...host.instances('providers'), ...withKey]), async (provider) => {
+        const { client } = await this.open(`${provider}/any`);
+        const ids = await within(LIST_WAIT_MS, () => client.list?.(), 'no answer');
+        return (ids ?? []).map((id) => `${provider}/${id}`);
+      }),
+    );
+    return lists.flatMap((list) => (list.status === 'fulfilled' ? list.value : []));
+  }
+
+  async tryOut(model: string, signal: AbortSignal, given?: object): Promise<void> {
+    const { provider, id, kind, settings } = this.resolve(model, given);
+    const { tryOutModel } = await import('@claw/core/lib/provider');
+    const connect = await this.#ctx.load('providers', kind);
+    try {
+      await tryOutModel(connect(provider, settings), id, signal);
+    } catch (cause) {
+      throw new Error(`${model} failed. ${messageOf(cause)}`, { cause });
+    }
   }
 
   async window(model: string): Promise<number> {

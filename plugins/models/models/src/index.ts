@@ -27,6 +27,8 @@ export default function start(ctx: Context<typeof manifest>): void {
       return [...new Set(first ? [first, ...fallbacks] : fallbacks)];
     },
     check: (model) => void directory.resolve(model),
+    list: () => directory.list(),
+    tryOut: (...given) => directory.tryOut(...given),
     window: (model) => directory.window(model),
     async embed(model, texts, signal) {
       const { client, id } = await directory.open(model);

@@ -1,11 +1,9 @@
-import { kindOf, messageOf, nearest, within } from '@claw/core/lib';
+import { kindOf, messageOf, nearest } from '@claw/core/lib';
+import { tryOutModel } from '@claw/core/lib/provider';
 import type { ProviderClient } from '@claw/core';
 import type { Dialog } from './dialog.ts';
 import { keepSecret, type Typed, withEnvironment } from './secrets.ts';
 import { fieldsOf, type SetupContext } from './settings.ts';
-
-/** Enough for a local server to load a large model. */
-const CHECK_SECONDS = 180;
 
 /** A provider on its way into config.yaml. It can be tried before anything is written. */
 export class Candidate {
@@ -41,25 +39,11 @@ export class Candidate {
     return withEnvironment(this.typed, () => work(connect(this.name, this.#settings())));
   }
 
-  /** Makes one call. It offers a tool, since some servers refuse tools until they are switched on. */
   async check(model: string, dialog: Dialog): Promise<void> {
-    const stop = new AbortController();
-    const request = {
-      system: 'This is a test of the connection.',
-      messages: [{ role: 'user' as const, text: 'Answer with the word OK.' }],
-      tools: [
-        { name: 'time', description: 'Tells the time.', parameters: { type: 'object', properties: {} } },
-      ],
-      signal: stop.signal,
-    };
-    const call = (): Promise<unknown> => this.use((client) => client.complete(model, request));
     try {
-      const silent = `It gave no answer in ${CHECK_SECONDS} seconds.`;
-      await dialog.during(`Asking ${model}`, () => within(CHECK_SECONDS * 1000, call, silent));
+      await dialog.during(`Asking ${model}`, () => this.use((client) => tryOutModel(client, model)));
     } catch (error) {
       throw new Error(`${this.name}/${model} failed. ${messageOf(error)}`, { cause: error });
-    } finally {
-      stop.abort();
     }
   }
 

@@ -3,7 +3,7 @@ import { expectedSenderId, kindOf, messageOf } from '@claw/core/lib';
 import { askHidden, askText, askYes, Dialog, nonEmpty } from './dialog.ts';
 import { loginPrompt } from './login.ts';
 import { keepSecret, secretNameFor, type Typed, withEnvironment } from './secrets.ts';
-import { type Field, fieldsOf, type SetupContext } from './settings.ts';
+import { type Field, fieldsOf, isSecret, secretsOf, type SetupContext } from './settings.ts';
 
 type Settings = Record<string, unknown>;
 
@@ -181,14 +181,4 @@ function questionFor(secret: string, field: Field | undefined): string {
 
 async function isOwner(user: string, dialog: Dialog): Promise<boolean> {
   return !dialog.live || askYes(`${user} logged in. Is that you? It gets all your rights.`);
-}
-
-function isSecret(key: string): boolean {
-  return key.endsWith('Env');
-}
-
-function secretsOf(settings: Settings): [key: string, secret: string][] {
-  return Object.entries(settings).filter(
-    (entry): entry is [string, string] => isSecret(entry[0]) && typeof entry[1] === 'string',
-  );
 }

@@ -3,11 +3,55 @@ import { defineManifest, secretName, T } from '@claw/core/manifest';
 const text = (description: string, pattern?: string): T.TOptional<T.TString> =>
   T.Optional(T.String({ description, pattern, minLength: 1 }));
 
+const agent = T.String({ description: 'the agent that it is for', default: 'main' });
+
 export default defineManifest({
   api: '^1.0.0',
   // It stores the keys of whichever provider or channel is being set up.
   secrets: ['*'],
   config: T.Object({ model: T.Optional(T.String()), timeZone: T.Optional(T.String()) }),
+  requires: { host: '^1', config: '^1', operations: '^1', models: '^1', chat: '^1', policy: '^1' },
+  contributes: {
+    tools: {
+      configure: {
+        description:
+          'Set claw up: its model, keys, chat apps, MCP servers and settings. claw shows your owner each change to confirm, ' +
+          'and itself asks them for any key, so never ask for one. `command` is one of: model list | model set PROVIDER/ID | ' +
+          'secret set NAME | channel add KIND | mcp add NAME URL-OR-COMMAND-LINE | mcp add JSON (write ${NAME} for a key) | ' +
+          'config describe [KEY] | config set KEY VALUE | help',
+        parameters: T.Object({ command: T.String() }),
+        ordered: true,
+        delegable: false,
+        emoji: '⚙️',
+      },
+    },
+    operations: {
+      'model list': {
+        description: 'List the models that your providers offer',
+        output: T.Array(T.String()),
+        example: 'claw model list',
+        repeatable: true,
+        proposable: true,
+      },
+      'model set': {
+        description: "Try a model, and make it the agent's",
+        input: T.Object({ model: T.String({ description: 'as provider/id' }), agent }),
+        positional: ['model'],
+        example: 'claw model set ollama/qwen3',
+        proposable: true,
+      },
+      'channel add': {
+        description: 'Connect a chat app',
+        input: T.Object({
+          kind: T.String({ description: 'such as telegram, discord or slack' }),
+          setting: T.Optional(T.Array(T.String(), { description: 'NAME=VALUE, seldom needed' })),
+          agent,
+        }),
+        positional: ['kind'],
+        proposable: true,
+      },
+    },
+  },
   terminal: {
     requires: { host: '^1', homeClient: '^1' },
     contributes: {

@@ -1,7 +1,9 @@
-import type { Schema, TerminalContext } from '@claw/core';
+import type { Context, Schema, TerminalContext } from '@claw/core';
 import type manifest from './manifest.ts';
 
 export type SetupContext = TerminalContext<typeof manifest>;
+/** In the process that holds the home. */
+export type HomeContext = Context<typeof manifest>;
 
 export interface Field {
   type?: string;
@@ -16,4 +18,14 @@ export function fieldsOf(settings: Schema = {}): { fields: Record<string, Field>
     required?: string[];
   };
   return { fields: properties, required };
+}
+
+export function isSecret(key: string): boolean {
+  return key.endsWith('Env');
+}
+
+export function secretsOf(settings: Record<string, unknown>): [key: string, secret: string][] {
+  return Object.entries(settings).filter(
+    (entry): entry is [string, string] => isSecret(entry[0]) && typeof entry[1] === 'string',
+  );
 }

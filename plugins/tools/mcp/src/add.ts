@@ -1,61 +1,27 @@
 import { dirname, resolve } from 'node:path';
 import { text } from 'node:stream/consumers';
 import type { CliRun, Shape } from '@claw/core';
-import { codeOf, expandHome, messageOf, oneLine, plural, readText } from '@claw/core/lib';
-import { refreshToolList } from './refresh.ts';
+import { codeOf, expandHome, messageOf, plural, readText } from '@claw/core/lib';
+import { describeAddition, type Entry, keepServer, toEntries } from './addition.ts';
+import { fromTerminal, refreshToolList } from './refresh.ts';
 import { type ServerDefinition, toServerDefinition, readServers, serverName } from './definitions.ts';
 import type manifest from './manifest.ts';
-import { withoutSecrets } from './secrets.ts';
-import {
-  describeServer,
-  findSetupProblem,
-  forgetSecrets,
-  neededSecrets,
-  type TerminalCtx,
-} from './settings.ts';
+import { findSetupProblem, neededSecrets, type TerminalCtx } from './settings.ts';
 
 type Run = CliRun<Shape<(typeof manifest.terminal.contributes.cli)['mcp add'], 'options'>>;
-type Entry = ServerDefinition & { secrets: Map<string, string> };
-
-const NOTICE = `A local MCP server runs outside the sandbox, with your full rights: it can read your files and secrets.
-A remote one gets whatever the agent sends it. The agent calls their tools without asking.`;
-const words = { type: ['string', 'number', 'boolean'] };
-const [string, names, map] = [
-  { type: 'string' },
-  { type: 'array', items: { type: 'string' } },
-  { type: 'object', additionalProperties: words },
-];
-const SHAPE = {
-  properties: {
-    command: string,
-    args: { type: 'array', items: words },
-    env: map,
-    cwd: string,
-    url: string,
-    headers: map,
-    onlyTools: names,
-    exceptTools: names,
-  },
-};
 
 /** `claw mcp add`. */
 export async function add(ctx: TerminalCtx, run: Run): Promise<number> {
   const definitions = run.args.length > 1 ? [fromFlags(run)] : await fromJson(run);
-  const entries = definitions.map((definition): Entry => {
-    const { name, settings } = definition;
-    const [problem] = ctx.use('host').validate(SHAPE, settings);
-    if (problem) throw new Error(`In the server ${name}, ${problem}.`);
-    if (definitions.find((other) => other.name === name) !== definition)
-      throw new Error(`Two of the servers would be named ${name}. Rename one.`);
-    return { ...definition, ...withoutSecrets(name, settings) };
-  });
-  await run.confirm([...entries.flatMap((entry) => summary(ctx, entry)), '', NOTICE].join('\n'));
+  const entries = toEntries(ctx, definitions);
+  await run.confirm(describeAddition(ctx, entries));
 
   let code = 0;
   for (const entry of entries) {
     try {
       const outcome = await tryOut(ctx, run, entry);
-      keep(ctx, run, entry);
+      keepServer(ctx, entry);
+      warnOfShellSecrets(run, entry);
       run.print(`Added ${entry.name}${outcome}`);
     } catch (error) {
       run.warn(`${ctx.use('host').redact(messageOf(error))}\n${entry.name} was not added.`);
@@ -116,20 +82,6 @@ async function fromJson({ args: [source = ''], options, cwd }: Run): Promise<Ser
     .map(([name, fields]) => toServerDefinition(name, fields, folder));
 }
 
-/** All that will run or be sent, since a pasted entry can do as much with its environment as with its command. */
-function summary(ctx: TerminalCtx, { name, settings, secrets, ignored }: Entry): string[] {
-  const { cwd, env, headers } = settings;
-  const details = [
-    cwd && `in ${cwd}`,
-    ...Object.entries({ ...env, ...headers }).map(([key, value]) => `with ${key}=${value}`),
-    secrets.size > 0 && `kept in secrets.env: ${[...secrets.keys()].join(', ')}`,
-    ignored.length > 0 && `ignored: ${ignored.join(', ')}`,
-    Object.hasOwn(ctx.config.mcpServers, name) && 'replaces the server of that name',
-  ];
-  const shown = details.flatMap((line) => (line ? `  ${oneLine(line)}` : []));
-  return [`${name}: ${oneLine(describeServer(settings))}`, ...shown];
-}
-
 /** Returns the rest of the sentence "Added NAME". A server that only lacks a secret or a sign-in is added too. */
 async function tryOut(
   ctx: TerminalCtx,
@@ -143,7 +95,7 @@ async function tryOut(
   if (flaw) return `. ${flaw.problem} ${flaw.fix}`;
   if (run.options.skipStart) return '.';
   try {
-    const count = await refreshToolList(ctx, { name, settings }, run.warn, secrets);
+    const count = await refreshToolList(ctx, { name, settings }, { ...fromTerminal(ctx, run.warn), secrets });
     return `, with ${plural(count, 'tool')}.`;
   } catch (error) {
     if (codeOf(error) !== 'MCP_NEEDS_LOGIN') throw error;
@@ -151,11 +103,7 @@ async function tryOut(
   }
 }
 
-function keep(ctx: TerminalCtx, run: Run, { name, settings, secrets }: Entry): void {
-  for (const [secret, value] of secrets) ctx.secrets.set(secret, value);
-  ctx.use('host').configure([[['mcpServers', name], settings]]);
-  const { [name]: earlier = {}, ...others } = ctx.config.mcpServers;
-  forgetSecrets(ctx, name, neededSecrets(earlier), [settings, ...Object.values(others)]);
+function warnOfShellSecrets(run: Run, { settings }: Entry): void {
   for (const secret of neededSecrets(settings).filter((each) => process.env[each]))
     run.warn(
       `${secret} comes from this shell. So that the gateway has it too, run: claw secret set ${secret}`,

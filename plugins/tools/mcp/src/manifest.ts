@@ -70,12 +70,22 @@ export default defineManifest({
         output: listOf<ServerSummary | ToolSummary>(),
         example: 'claw mcp list files',
         repeatable: true,
+        proposable: true,
+      },
+      'mcp add': {
+        description: 'Add an MCP server',
+        input: T.Object({
+          server: T.String({ description: 'a name and a URL or command line, or mcpServers JSON' }),
+        }),
+        positional: ['server...'],
+        proposable: true,
       },
       'mcp remove': {
         description: 'Remove an MCP server, with its secrets',
         input: T.Object({ name: T.String({ description: 'the server' }) }),
         positional: ['name'],
         example: 'claw mcp remove files',
+        proposable: true,
         confirm: true,
       },
     },

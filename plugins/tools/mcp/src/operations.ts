@@ -20,6 +20,8 @@ export default function operations(ctx: Ctx): OperationHandlers<typeof manifest>
       run: ({ name }) => (name ? (listKnownTools(ctx, name) ?? []) : listServers(ctx)),
       show: (items, { name }) => (name ? showTools(name, items as ToolSummary[]) : showServers(items)),
     },
+    'mcp add': async ({ server }, caller) =>
+      (await import('./add-from-chat.ts')).addFromChat(ctx, server, caller),
     'mcp remove'({ name }) {
       const secrets = [...neededSecrets(getServerSettings(ctx, name)), secretName(name, 'OAUTH')];
       ctx.use('host').configure([[['mcpServers', name], undefined]]);

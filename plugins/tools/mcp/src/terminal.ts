@@ -3,7 +3,7 @@ import { messageOf, plural } from '@claw/core/lib';
 import { add } from './add.ts';
 import type { RefreshResult } from './manifest.ts';
 import { logIn } from './oauth.ts';
-import { refreshToolList } from './refresh.ts';
+import { fromTerminal, refreshToolList } from './refresh.ts';
 import { getServerSettings, resolveTarget, type TerminalCtx } from './settings.ts';
 
 export default function start(ctx: TerminalCtx): void {
@@ -42,7 +42,7 @@ async function refresh(
   for (const name of names) {
     try {
       const settings = getServerSettings(ctx, name);
-      results.push({ name, tools: await refreshToolList(ctx, { name, settings }, warn) });
+      results.push({ name, tools: await refreshToolList(ctx, { name, settings }, fromTerminal(ctx, warn)) });
     } catch (error) {
       warn(messageOf(error));
       results.push({ name });

@@ -10,7 +10,11 @@ import { bad, bold, dim, notable } from './theme.ts';
 
 /** `claw chat` on a terminal. */
 export async function chat(run: ChatCommandRun, host: Host): Promise<void> {
-  const location: ChatLocation = { agent: run.options.agent, project: findProject(run.cwd, host) };
+  const location: ChatLocation = {
+    agent: run.options.agent,
+    topic: run.options.topic,
+    project: findProject(run.cwd, host),
+  };
   const open = (): Promise<ChatStartup> => run.call('terminal.open', location);
   let startup = await open();
   if (!startup.hasModel) {
@@ -18,9 +22,8 @@ export async function chat(run: ChatCommandRun, host: Host): Promise<void> {
     startup = await open();
   }
 
-  run.print(
-    `\n  ${bold('claw')} ${dim(replaceControls(`${host.version} · ${location.agent} · ${withTilde(run.cwd)}`))}`,
-  );
+  const facts = [host.version, location.agent, location.topic, withTilde(run.cwd)].filter(Boolean);
+  run.print(`\n  ${bold('claw')} ${dim(replaceControls(facts.join(' · ')))}`);
   run.print(dim('  / for commands · Ctrl-J for a new line · Ctrl-D quits'));
   const completion = new CombinedAutocompleteProvider(listCompletions(startup.commands), run.cwd);
   const screen = new ChatScreen(new TerminalClient(run, true), completion, startup.typed);

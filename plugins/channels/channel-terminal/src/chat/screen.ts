@@ -178,6 +178,7 @@ export class ChatScreen {
     if (event.type === 'attached')
       this.#questions.settle(undefined, () => this.transcript.note(QUESTION_LOST, bad));
     else if (event.type === 'queued') this.#behind = event.behind;
+    else if (event.type === 'elsewhere') this.transcript.elsewhere(event);
     else if (event.type === 'question') this.#askForApproval(event.question);
     else if (event.type === 'settled')
       this.#questions.settle(event.code, () => this.transcript.note(event.text, event.allowed ? good : dim));

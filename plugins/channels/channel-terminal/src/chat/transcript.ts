@@ -2,7 +2,7 @@ import type { Activity, OpenQuestion, Piece } from '@claw/core';
 import { clip, plural } from '@claw/core/lib';
 import { attachmentLines } from '@claw/core/lib/requests';
 import { type Component, Container, Spacer } from '@earendil-works/pi-tui';
-import type { ChatStartup } from '../protocol.ts';
+import type { ChatStartup, TerminalEvent } from '../protocol.ts';
 import { MarkedText, MarkdownBlock } from './blocks.ts';
 import { accent, bad, bold, dim, good, notable, type Style } from './theme.ts';
 
@@ -50,6 +50,11 @@ export class TranscriptView extends Container {
     );
   }
 
+  elsewhere({ channel, said, reply }: TerminalEvent & { type: 'elsewhere' }): void {
+    this.#add(new MarkedText(dim('›'), `(${channel}) ${clip(said, 2000)}`, dim));
+    if (reply) this.#add(new MarkdownBlock(reply, dim));
+  }
+
   note(text: string, style: Style = dim): void {
     this.#add(new MarkedText(' ', text, style));
   }
@@ -57,7 +62,7 @@ export class TranscriptView extends Container {
   progress(id: string, activity: Activity): void {
     if (activity.type === 'started') {
       // A turn starts again when the process that ran it has died.
-      this.#endTurn(false);
+      this.#endTurn();
       this.#turn = { id, tools: new Map() };
     }
     const turn = this.#turn;
@@ -67,12 +72,12 @@ export class TranscriptView extends Container {
     if (activity.type === 'tool') this.#tool(turn, activity);
     // A turn that has an ending stays live until its reply comes, to take the draft's place.
     if (activity.type === 'ended' && activity.status) turn.ended = true;
-    else if (activity.type === 'ended') this.#endTurn(false);
+    else if (activity.type === 'ended') this.#endTurn();
   }
 
   piece(piece: Piece, missed: boolean): void {
     const { text, ending, turn } = piece;
-    if (ending && turn === this.#turn?.id) this.#endTurn(ending === 'stopped');
+    if (ending && turn === this.#turn?.id) this.#endTurn();
     if (missed) {
       const repeat = this.#recapped.get(text);
       if (repeat) this.removeChild(repeat);
@@ -107,9 +112,9 @@ export class TranscriptView extends Container {
     else this.#lastTools.addChild(shown);
   }
 
-  #endTurn(keepDraft: boolean): void {
+  #endTurn(): void {
     const { draft, tools } = this.#turn ?? {};
-    if (draft && (draft.spent || !keepDraft)) this.removeChild(draft.entry);
+    if (draft) this.removeChild(draft.entry);
     for (const line of tools?.values() ?? []) line.setMark(bad('?'));
     this.#turn = undefined;
   }

@@ -57,11 +57,20 @@ export class MemorySearch {
   forget(conversation: Conversation, text: string, most: number): Promise<Passage[]> {
     return this.#inTurn(conversation, async (key) => {
       const gone = await forgetEntries(this.#sources(conversation), text, most);
-      // Deleted rows would leave their words in the file's free pages. The next search makes a new one.
-      this.#discard(key);
-      (await embeddingsOf(this.#ctx))?.clear(key);
+      await this.#dropIndex(key);
       return gone;
     });
+  }
+
+  /** For when messages have left the history. */
+  reindex(conversation: Conversation): Promise<void> {
+    return this.#inTurn(conversation, (key) => this.#dropIndex(key));
+  }
+
+  /** Deleted rows would leave their words in the file's free pages. The next search makes a new one. */
+  async #dropIndex(key: string): Promise<void> {
+    this.#discard(key);
+    (await embeddingsOf(this.#ctx))?.clear(key);
   }
 
   async #inTurn<Result>(conversation: Conversation, work: (key: string) => Promise<Result>): Promise<Result> {

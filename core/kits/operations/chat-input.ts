@@ -1,4 +1,4 @@
-import type { OperationDeclaration } from '@claw/core';
+import type { OperationDeclaration } from '../../contracts/index.ts';
 import {
   flagOf,
   flagsOf,
@@ -7,7 +7,7 @@ import {
   readPositionals,
   readWord,
   usageOf,
-} from '@claw/core/lib/operations';
+} from './syntax.ts';
 
 /** A quote counts only around a whole word or a flag's value, so an apostrophe is no trouble. */
 const WORD = /(\s*)((?:--|[—–])[\w-]+=)?("[^"]*"(?!\S)|“[^”]*”(?!\S)|'[^']*'(?!\S)|\S+)/g;
