@@ -55,7 +55,9 @@ export class FileAccess {
       : undefined;
     if (!actor.rights.mayAsk) {
       this.#parts.refused({ turn: actor.turn, action: `${verb} ${path}`, grant: always });
-      throw new Error(`${given} is outside what this conversation may ${need}.`);
+      throw new Error(
+        `${given} is outside what this conversation may ${need}: that is not granted, and the owner cannot be asked from here.`,
+      );
     }
 
     if (access === 'read' && !grantable) throw new Error(`${given} is read-only.`);

@@ -1,7 +1,7 @@
 import { mkdirSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, join, relative, sep } from 'node:path';
-import type { Actor, Folder, Policy, Rights, TurnInfo } from '@claw/core';
+import type { Actor, Events, Folder, Grant, Policy, Rights, TurnInfo } from '@claw/core';
 import { isInside, messageOf } from '@claw/core/lib';
 import { type PathNeed, guessPathNeeds } from './path-needs.ts';
 import { isSystemPath, type OwnerPrograms, tryRealPath } from './programs.ts';
@@ -12,6 +12,9 @@ const MAX_QUESTIONS = 4;
 /** A command has its own of each, so the owner is never asked for them. */
 const REPLACED = ['/dev', '/proc', '/sys', '/run', '/tmp'];
 const HOW_TO_ASK = 'To ask the owner for a real folder, name it in full or give it as `cwd`';
+const CANNOT_ASK = 'The owner cannot be asked from here';
+const MISSING = /No such file|ENOENT/;
+const READ_ONLY = /Read-only file system|EROFS/;
 
 export interface FolderRequest {
   command: string;
@@ -39,9 +42,11 @@ interface WantedFolder extends Folder {
 export class FolderRequests {
   readonly #policy: Policy;
   readonly #installDir: string;
+  readonly #refused: (refusal: Events['refused']) => void;
   readonly #allowed = new WeakMap<TurnInfo, Folder[]>();
 
-  constructor(policy: Policy, installDir: string) {
+  constructor(policy: Policy, installDir: string, refused: (refusal: Events['refused']) => void) {
+    this.#refused = refused;
     this.#policy = policy;
     this.#installDir = installDir;
   }
@@ -49,15 +54,16 @@ export class FolderRequests {
   /** Throws if `cwd` is refused. Without another folder the command still runs, and hears why it is missing. */
   async admit(actor: Actor, request: FolderRequest, programs: OwnerPrograms): Promise<FolderDecision> {
     const { command, cwd } = request;
+    const { mayAsk } = actor.rights;
     const needs = guessPathNeeds(command, cwd, request.write);
     let installed: string[] | undefined;
     const isInstalled = (path: string): boolean =>
       (installed ??= programs.installations()).some((place) => isInside(place, path));
     const beyond = needs.filter((need) => !this.#has(actor, need.path, isChange(need)));
-    const wantedFolders = beyond
-      .filter(({ path }) =>
-        request.needsCwd && isInside(cwd, path) ? true : mayBeAskedFor(path) && !isInstalled(path),
-      )
+    const grantable = beyond.filter(({ path }) =>
+      request.needsCwd && isInside(cwd, path) ? true : mayBeAskedFor(path) && !isInstalled(path),
+    );
+    const wantedFolders = grantable
       .flatMap((need) => this.#toWantedFolder(actor, need, request) ?? [])
       .toSorted((a, b) => Number(b.write) - Number(a.write) || a.path.length - b.path.length);
 
@@ -66,7 +72,7 @@ export class FolderRequests {
     let asked = 0;
     for (const wanted of wantedFolders) {
       const essential = request.needsCwd && wanted.path === cwd && !this.#has(actor, cwd, false);
-      if (this.#has(actor, wanted.path, wanted.write)) continue;
+      if (this.#has(actor, wanted.path, wanted.write) || !(essential || mayAsk)) continue;
       if (!essential && (refused.some((path) => isInside(path, wanted.path)) || asked++ >= MAX_QUESTIONS))
         continue;
       await this.#ask(actor, wanted, command).catch((error: unknown) => {
@@ -80,15 +86,31 @@ export class FolderRequests {
     const strays = lacking.flatMap((need) =>
       isStray(need, (path) => this.#has(actor, path, true)) ? topNameInHome(need.path)! : [],
     );
-    for (const name of new Set(strays.slice(0, 3))) notes.add(describeStrayWrite(name));
+    for (const name of new Set(strays.slice(0, 3))) notes.add(describeStrayWrite(name, mayAsk));
     return {
       actor: { ...actor, rights: this.#rightsOf(actor) },
       closesHome: strays.length > 0,
-      notes: (output) => [
-        ...notes,
-        ...(actor.rights.mayAsk && notes.size === 0 ? explainMissingFolders(command, output, lacking) : []),
-      ],
+      notes: (output) => {
+        if (!mayAsk) this.#reportRefused(actor, output, wantedFolders);
+        if (notes.size > 0) return [...notes];
+        if (mayAsk) return explainMissingFolders(command, output, lacking);
+        return explainUngranted(
+          output,
+          grantable.filter(({ path }) => !isSystemPath(path) && !this.#has(actor, path, false)),
+        );
+      },
     };
+  }
+
+  /** What a command line needs is a guess, so a folder counts as refused only once the command has failed on it. */
+  #reportRefused({ turn }: Actor, output: string, wantedFolders: WantedFolder[]): void {
+    if (!MISSING.test(output) && !READ_ONLY.test(output)) return;
+    for (const { path, write } of wantedFolders.filter((wanted) => output.includes(wanted.path)))
+      this.#refused({
+        turn,
+        action: `${write ? 'change' : 'read'} ${path}`,
+        grant: grantOf({ path, write }),
+      });
   }
 
   #toWantedFolder(actor: Actor, need: PathNeed, { cwd, needsCwd }: FolderRequest): WantedFolder | undefined {
@@ -99,7 +121,7 @@ export class FolderRequests {
     if (rights.hidden.some((place) => isInside(place, real))) return undefined;
     if (needsCwd && isInside(cwd, real) && !this.#has(actor, cwd, false))
       return { path: cwd, write: isChange(need) || need.to === 'work', missing: false };
-    if (!rights.mayAsk || isSystemPath(real) || isSetApart(rights, real)) return undefined;
+    if (isSystemPath(real) || isSetApart(rights, real)) return undefined;
 
     const write = isChange(need) || (need.to === 'work' && !this.#has(actor, real, false));
     const home = tryRealPath(homedir()) ?? homedir();
@@ -111,12 +133,12 @@ export class FolderRequests {
   }
 
   async #ask(actor: Actor, { path, write, missing }: WantedFolder, command: string): Promise<void> {
-    const isFolder = statSync(path, { throwIfNoEntry: false })?.isDirectory();
-    const what = isFolder ? `${write ? 'change' : 'read'} files in ${path}` : `read ${path}`;
+    const always = grantOf({ path, write });
+    const what = always ? `${write ? 'change' : 'read'} files in ${path}` : `read ${path}`;
     await this.#policy.approve(actor, {
       action: `${missing ? `make the folder ${path} and change files in it` : what}, outside the workspace`,
       detail: `$ ${command}`,
-      always: isFolder ? { kind: write ? 'folder' : 'read', value: path } : undefined,
+      always,
       // The file tools name it so too, and one yes serves both.
       covers: { subject: `${write ? 'write' : 'read'} ${path}`, until: 'task' },
     });
@@ -148,6 +170,12 @@ export class FolderRequests {
   }
 }
 
+/** Only a folder that exists can be granted for good. */
+function grantOf({ path, write }: Folder): Grant | undefined {
+  const isFolder = statSync(path, { throwIfNoEntry: false })?.isDirectory();
+  return isFolder ? { kind: write ? 'folder' : 'read', value: path } : undefined;
+}
+
 function isChange({ to }: PathNeed): boolean {
   return to === 'write' || to === 'make';
 }
@@ -177,18 +205,29 @@ function isStray(need: PathNeed, isOwners: (path: string) => boolean): boolean {
   return isChange(need) || (need.to === 'use' && (name === '' || !tryRealPath(join(homedir(), name))));
 }
 
-function describeStrayWrite(name: string): string {
-  return `~/${name} is in the sandbox's stand-in for the home folder, which the owner never sees, so this command could not write there. Use the workspace. ${HOW_TO_ASK}, and \`mkdir ~/NAME\` asks for a new one.`;
+function describeStrayWrite(name: string, mayAsk: boolean): string {
+  const remedy = mayAsk
+    ? `${HOW_TO_ASK}, and \`mkdir ~/NAME\` asks for a new one`
+    : `The real one is not granted. ${CANNOT_ASK}`;
+  return `~/${name} is in the sandbox's stand-in for the home folder, which the owner never sees, so this command could not write there. Use the workspace. ${remedy}.`;
+}
+
+/** It says the same whether or not a path exists, which a guest or a confined skill must not learn. */
+function explainUngranted(output: string, unseen: PathNeed[]): string[] {
+  const named = MISSING.test(output) ? unseen.filter(({ path }) => output.includes(path)) : [];
+  return [...new Set(named.map(({ path }) => path))]
+    .slice(0, 3)
+    .map((path) => `${path} is not granted, so commands do not see it even if it exists. ${CANNOT_ASK}.`);
 }
 
 function explainMissingFolders(command: string, output: string, lacking: PathNeed[]): string[] {
-  if (/Read-only file system|EROFS/.test(output)) {
+  if (READ_ONLY.test(output)) {
     return [
       'To ask the owner for a folder that is read-only here, give it as `cwd` with `write: true`. Standing files, and files that other programs run, are changed with `edit`.',
     ];
   }
   // The stand-in itself does not seem to be missing, only empty.
-  const [missed, listed] = [/No such file|ENOENT/.test(output), /\b(ls|find|du|tree)\b/.test(command)];
+  const [missed, listed] = [MISSING.test(output), /\b(ls|find|du|tree)\b/.test(command)];
   const unseen = lacking.filter(
     ({ path }) =>
       (missed ? topNameInHome(path) !== undefined : listed && path === homedir()) && tryRealPath(path),

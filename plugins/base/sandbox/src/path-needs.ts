@@ -22,7 +22,8 @@ const setOf = (words: string): Set<string> => new Set(words.split(/\s+/));
 const READING_PROGRAMS =
   setOf(`ls cat head tail wc du df stat file tree find fd grep egrep rg sort uniq cut tr diff cmp jq
   sed awk pwd test [ [[ realpath readlink basename dirname md5sum sha1sum sha256sum strings xxd od column nl
-  true false read for done fi date which sleep exit`);
+  true false read for done fi date which sleep exit less more tac rev paste comm fold numfmt seq fgrep zgrep zcat
+  zipinfo pdfinfo identify ffprobe mdls hexdump shasum sha512sum cksum md5 type whoami id uname`);
 const PRINTING_PROGRAMS = setOf('echo printf export');
 const CHANGING_PROGRAMS = setOf('mv rm rmdir touch tee chmod truncate rename gzip gunzip unlink shred');
 const COPYING_PROGRAMS = setOf('cp ln rsync install');

@@ -58,7 +58,11 @@ export class CommandRunner {
     this.#ctx = ctx;
     this.#guard = guard;
     this.#space = new ScratchSpace(ctx.dataDir());
-    this.#folders = new FolderRequests(ctx.use('policy'), ctx.use('host').installDir);
+    this.#folders = new FolderRequests(
+      ctx.use('policy'),
+      ctx.use('host').installDir,
+      (refusal) => void ctx.emit('refused', refusal),
+    );
     this.#limits = resolveCommandLimits(ctx.config.commandLimits);
     this.#platform = this.#prune().then(async () =>
       process.platform === 'darwin'

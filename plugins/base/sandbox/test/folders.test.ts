@@ -22,6 +22,7 @@ describe('a command line', () => {
     ['sort a > ~/B/out', ['write ~/B/out']],
     ['cd ~/A && rm old', ['read ~/A', 'write ~/A/old']],
     ['cd ~/A; npm test', ['read ~/A', 'work ~/A']],
+    ['cd ~/A && pdfinfo a.pdf | tac | less', ['read ~/A']],
     ['git -C ~/A log', ['read ~/A']],
     ['python3 chart.py --input=$HOME/A/a.csv', ['use ~/A/a.csv']],
     ['find ~/A -name "*.tmp" -delete', ['write ~/A']],
@@ -69,6 +70,18 @@ describe("the owner's folders", () => {
     await claw.shell(`bash -c 'touch new'`, { cwd: '~/Downloads', write: true });
     expect(globSync('**/*', { cwd: claw.at('Downloads') }).toSorted()).toEqual(['new', 'old', 'old/a.pdf']);
     expect(claw.asked().map((text) => /(\w+) files in/.exec(text)[1])).toEqual(['read', 'change', 'change']);
+  });
+
+  test('where nobody may be asked, a path is said to be not granted, whether or not it exists', async () => {
+    const claw = await start();
+    const limited = { limits: { hosts: [] } };
+    for (const path of ['~/Downloads', '~/Absent']) {
+      expect(await claw.shell(`ls ${path}`, {}, limited)).toMatch(/is not granted.*cannot be asked/);
+      expect(await claw.call('list', { path }, limited)).toMatch(/is not granted.*cannot be asked/);
+    }
+    expect(await claw.shell('touch ~/Downloads/new', {}, limited)).toMatch(/is not granted.*cannot be asked/);
+    expect(await claw.shell('ls absent /usr/absent', {}, limited)).not.toContain('granted');
+    expect(claw.asked()).toEqual([]);
   });
 
   test('the home folder and its dot-folders are never asked for by name, and the model hears why they differ', async () => {
