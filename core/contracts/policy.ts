@@ -35,7 +35,7 @@ export interface Rights {
   linkedHosts?: string[];
   /** Loopback ports on which commands may serve, and reach each other. */
   ports: number[];
-  /** Commands get the owner's git identity, git and gh credentials, and package caches. */
+  /** Commands get the owner's git and gh credentials, and package caches. */
   developer: boolean;
   /** Nothing means every tool. */
   tools?: string[];

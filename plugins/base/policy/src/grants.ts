@@ -144,9 +144,7 @@ export function describeGrant({ kind, value }: Grant): string {
     host: `reading from and sending to ${value}`,
     port: `serving on port ${value}`,
     command: `commands that begin with "${value}", outside the sandbox`,
-    developer: value
-      ? `pushing to ${value} as you`
-      : 'your git identity, git and gh credentials, and package caches',
+    developer: value ? `pushing to ${value} as you` : 'your git and gh credentials, and package caches',
   };
   return meanings[kind];
 }

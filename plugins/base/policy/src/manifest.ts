@@ -11,8 +11,7 @@ const grantFlags = T.Object({
   command: text('the first words of commands that may run outside the sandbox'),
   developer: T.Optional(
     T.Boolean({
-      description:
-        'your git identity, git and gh credentials, package caches, and pushing to the remotes that exist now',
+      description: 'your git and gh credentials, package caches, and pushing to the remotes that exist now',
     }),
   ),
   agent,

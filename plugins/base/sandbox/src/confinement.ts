@@ -6,7 +6,7 @@ import { grantCommand } from '@claw/core/lib/rights';
 import { GuardedProxy } from '@claw/core/lib/proxy';
 import { loadCertificateAuthority } from './authority.ts';
 import { CallbackServer } from './callback-server.ts';
-import { DeveloperAccess, buildGitConfig } from './developer.ts';
+import { DeveloperAccess, buildGitConfig, hasGitSettings } from './developer.ts';
 import { scrubEnvironment } from './environment.ts';
 import { NetworkGate } from './network-gate.ts';
 import { createInterceptor } from './interception.ts';
@@ -37,21 +37,19 @@ export async function startInSandbox(
 
   const lender = new DeveloperAccess(ctx, programs, actor);
   const developer = rights.developer ? lender : undefined;
+  const hasProjects = rights.developer || listProjectFolders(rights).length > 0;
   const [owner, githubToken, authority] = await Promise.all([
-    developer || listProjectFolders(rights).length > 0 ? lender.settings(approved.cwd) : undefined,
+    hasProjects || hasGitSettings() ? lender.settings(approved.cwd) : undefined,
     developer?.lendGithubToken(),
     loadCertificateAuthority(ctx.dataDir()),
   ]);
   const inside = platform.inside(runDir);
   const roots = loadTrustedRoots(programs);
   const trust = writeTrustFiles(runDir, inside, roots, authority.cert);
-  const ignored = owner ? lender.ignored(owner) : '';
+  const ignored = owner && hasProjects ? lender.ignored(owner) : '';
   writeFileSync(join(runDir, 'gitignore'), ignored);
   const ignoreFile = ignored && join(inside, 'gitignore');
-  writeFileSync(
-    join(runDir, 'gitconfig'),
-    buildGitConfig(turn.conversation.agent, ignoreFile, getBundlePath(inside), developer && owner),
-  );
+  writeFileSync(join(runDir, 'gitconfig'), buildGitConfig(actor, ignoreFile, getBundlePath(inside), owner));
 
   const gate = new NetworkGate(ctx.use('policy'), actor, platform.isServed, developer);
   const callbacks = new CallbackServer(ctx, approved, {

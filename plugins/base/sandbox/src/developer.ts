@@ -2,7 +2,7 @@ import { execFile } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
-import type { Actor, Context, Rights } from '@claw/core';
+import type { Actor, Context, Conversation, Rights } from '@claw/core';
 import { expandHome, readText } from '@claw/core/lib';
 import { hostCovers } from '@claw/core/lib/rights';
 import { destinationOf } from '@claw/core/lib/network';
@@ -66,8 +66,7 @@ export class DeveloperAccess {
 
   /** What the owner has git ignore everywhere, and so what `git add` must leave out here too. */
   ignored(settings: GitSettings): string {
-    const usual = join(process.env.XDG_CONFIG_HOME || join(homedir(), '.config'), 'git/ignore');
-    const file = resolve('/', expandHome(settings['core.excludesfile'] ?? usual));
+    const file = resolve('/', expandHome(settings['core.excludesfile'] ?? join(gitConfigFolder(), 'ignore')));
     return (this.#programs.isOwners(file) && readText(file)) || '';
   }
 
@@ -149,32 +148,53 @@ export class DeveloperAccess {
 
 /** Git's lowest layer of settings in the sandbox, so that a repository's own still win. */
 export function buildGitConfig(
-  agent: string,
+  { turn: { conversation }, rights }: Actor,
   ignoreFile: string,
   certificates: string,
   owner?: GitSettings,
 ): string {
+  const identity = actsForOwner(conversation) ? owner : undefined;
+  const lent = rights.developer ? owner : undefined;
   const lines = [
     ...(existsSync('/etc/gitconfig') ? ['[include]', 'path = /etc/gitconfig'] : []),
     // So that a plain `git push` works on a new branch.
     '[push]',
     'default = current',
     '[user]',
-    `name = ${JSON.stringify(owner?.['user.name'] ?? `claw (${agent})`)}`,
-    `email = ${JSON.stringify(owner?.['user.email'] ?? 'claw@localhost')}`,
+    `name = ${JSON.stringify(identity?.['user.name'] ?? `claw (${conversation.agent})`)}`,
+    `email = ${JSON.stringify(identity?.['user.email'] ?? 'claw@localhost')}`,
     ...(ignoreFile ? ['[core]', `excludesFile = ${JSON.stringify(ignoreFile)}`] : []),
     '[http]',
     `sslCAInfo = ${JSON.stringify(certificates)}`,
     '[init]',
-    `defaultBranch = ${JSON.stringify(owner?.['init.defaultbranch'] ?? 'main')}`,
+    `defaultBranch = ${JSON.stringify(lent?.['init.defaultbranch'] ?? 'main')}`,
     ...FORGES.flatMap((host) => [
       `[url "https://${host}/"]`,
       `insteadOf = git@${host}:`,
       `insteadOf = ssh://git@${host}/`,
     ]),
-    ...(owner ? ['[credential]', 'helper =', `helper = ${JSON.stringify(CREDENTIAL_HELPER)}`] : []),
+    ...(lent ? ['[credential]', 'helper =', `helper = ${JSON.stringify(CREDENTIAL_HELPER)}`] : []),
   ];
   return `${lines.join('\n')}\n`;
+}
+
+/** On a Mac without the developer tools, running git opens a dialog, so it is not run for someone who never has. */
+export function hasGitSettings(): boolean {
+  const files = [
+    process.env.GIT_CONFIG_GLOBAL,
+    join(homedir(), '.gitconfig'),
+    join(gitConfigFolder(), 'config'),
+  ];
+  return files.some((file) => file && existsSync(file));
+}
+
+function gitConfigFolder(): string {
+  return join(process.env.XDG_CONFIG_HOME || join(homedir(), '.config'), 'git');
+}
+
+/** A guest or a confined skill does not learn the owner's name and address, or commit under them. */
+function actsForOwner({ audience, profile }: Conversation): boolean {
+  return audience === 'private' && (!profile || !!profile.inherited);
 }
 
 function isListed(hosts: string[], origin: string): boolean {

@@ -249,9 +249,8 @@ describe('projects', () => {
     claw.grant('folder', cwd);
     const commit = (name) =>
       `touch ${name} && git add -A && git commit -qm x && git show --format=%ae --name-only`;
-    expect(await claw.shell(`git init -q && ${commit('a')}`, { cwd })).toMatch(
-      /^claw@localhost\n\na(\n\[|$)/,
-    );
+    await claw.shell('git init -q', { cwd });
+    expect(await claw.shell(commit('a'), { cwd })).toMatch(/^ann@work\n\na(\n\[|$)/);
     claw.grant('developer');
     expect(await claw.shell(commit('b'), { cwd })).toBe('ann@work\n\nb');
   });

@@ -40,6 +40,22 @@ async function startDeveloper(hosts, remotes) {
   return { ...claw, git, push };
 }
 
+test("commits carry the owner's name and email with no grant, and nothing else of their settings", async () => {
+  const claw = await startShell({ env: () => ({ XDG_CONFIG_HOME: '' }), config: { sharedTools: ['shell'] } });
+  const commit = `cd /tmp && git init -q && git commit -q --allow-empty -m x && git log -1 --format='%an %ae'`;
+  expect(await claw.shell(commit)).toBe('claw (main) claw@localhost');
+
+  put(
+    join(claw.userHome, '.gitconfig'),
+    '[user]\nname = Ann O\\"Neil\nemail = ann@home.test\nsigningKey = marker\n[init]\ndefaultBranch = marker\n[credential]\nhelper = marker\n',
+  );
+  expect(await claw.shell(commit)).toBe('Ann O"Neil ann@home.test');
+  expect(await claw.shell('git config --list')).not.toMatch(/marker|git-credential/);
+  expect(await claw.shell(commit, {}, { conversation: 'guest', audience: 'shared' })).toBe(
+    'claw (main) claw@localhost',
+  );
+});
+
 test('pushing is covered for the remotes that existed when the grant was given, and asks for any other', async () => {
   const claw = await startDeveloper(['github.com', 'git.work.test'], {
     origin: 'git@github.com:ann/site.git',
