@@ -8,6 +8,10 @@ const many = (description: string): T.TOptional<T.TArray<T.TString>> =>
   T.Optional(T.Array(T.String(), { description }));
 const agent = T.String({ description: 'the agent', default: 'main' });
 const name = T.String({ description: 'the skill' });
+const access = {
+  hosts: many('The hosts that it reaches, such as api.example.com'),
+  secrets: many('The names of the keys that it reads from the environment, such as EXAMPLE_KEY'),
+};
 const onFolder = {
   input: T.Object({
     dir: T.String({ description: "a folder, or an installed skill's name", default: '.' }),
@@ -62,10 +66,11 @@ export default defineManifest({
       skill_shell: {
         description:
           'Run a shell command of a skill with the secrets, such as API keys, that the owner granted to it. ' +
-          "The command reaches only that skill's hosts.",
+          "The command reaches only that skill's hosts. To try a key before there is a skill, give hosts and secrets in place of name.",
         parameters: T.Object({
-          name: T.String({ description: 'The skill' }),
+          name: text('The skill'),
           command: T.String(),
+          ...access,
         }),
         ordered: true,
         delegable: false,
@@ -79,6 +84,7 @@ export default defineManifest({
           name: T.String({ description: 'Lower-case words with hyphens, such as weekly-report' }),
           description: T.String({ description: 'What it does and when to use it, in a sentence or two' }),
           instructions: T.String({ description: 'The whole procedure in Markdown: steps, commands, traps' }),
+          ...access,
           differentFrom: many('Similar skills that you have read, and that do another job'),
         }),
         ordered: true,

@@ -10,6 +10,7 @@ import { statOf } from './overview.ts';
 import type { Ctx } from './state.ts';
 
 export type PermissionKind = (typeof PERMISSION_KINDS)[number];
+export type Access = Pick<SkillPermissions, 'hosts' | 'secrets'>;
 
 // More than this cannot be read through before saying yes.
 /** @limit The tools, hosts, secrets or folders that one skill may ask for, of each kind. */
@@ -22,6 +23,18 @@ export async function readRequest(ctx: Ctx, folder: string): Promise<SkillReques
   const digest = digestOf(folder);
   const skill = await readSkill(folder);
   const wanted = skill.permissions ?? inferPermissions(folder, skill);
+  return { digest, declared: !!skill.permissions, ...sift(ctx, wanted) };
+}
+
+/** The hosts and secrets that the agent names in a call. Throws for one that no skill gets by asking. */
+export function checkAccess(ctx: Ctx, { hosts = [], secrets = [] }: Partial<Access>): Access {
+  const lowered = hosts.map((host) => host.toLowerCase());
+  const { permissions, withheld } = sift(ctx, { tools: [], hosts: lowered, secrets, folders: [] });
+  if (withheld.length > 0) throw new Error(`A skill cannot have ${withheld.join('; ')}.`);
+  return { hosts: permissions.hosts, secrets: permissions.secrets };
+}
+
+export function sift(ctx: Ctx, wanted: SkillPermissions): Pick<SkillRequest, 'permissions' | 'withheld'> {
   const own = ownSecrets(ctx);
   const permissions: SkillPermissions = { tools: ['read'], hosts: [], secrets: [], folders: [] };
   const withheld: string[] = [];
@@ -34,7 +47,7 @@ export async function readRequest(ctx: Ctx, folder: string): Promise<SkillReques
     }
     if (wanted[kind].length > MAX_ENTRIES) withheld.push(`all ${kind} after the first ${MAX_ENTRIES}`);
   }
-  return { digest, permissions, declared: !!skill.permissions, withheld };
+  return { permissions, withheld };
 }
 
 /** Why not even the owner can grant this, if so. */
@@ -80,18 +93,26 @@ export function reachesOut({ hosts, secrets, folders }: SkillPermissions): boole
 }
 
 export function describeRequest({ permissions, declared, withheld, digest }: SkillRequest): string {
-  const shown = (kind: PermissionKind, entry: string): string =>
-    kind === 'folders'
-      ? `${entry.replace(/:rw$/, '')} (${entry.endsWith(':rw') ? 'read and write' : 'read'})`
-      : entry;
   return [
-    ...PERMISSION_KINDS.map(
-      (kind) => `${kind}: ${permissions[kind].map((entry) => shown(kind, entry)).join(', ') || 'none'}`,
-    ),
+    ...describePermissions(permissions, PERMISSION_KINDS),
     ...withheld.map((entry) => `withheld: ${entry}`),
     ...(declared ? [] : ['It declares no permissions, so these are inferred from its files.']),
     `digest: ${digest.slice(0, 23)}`,
   ].join('\n');
+}
+
+/** A line for each kind. */
+export function describePermissions(
+  permissions: Partial<SkillPermissions>,
+  kinds: readonly PermissionKind[],
+): string[] {
+  const shown = (kind: PermissionKind, entry: string): string =>
+    kind === 'folders'
+      ? `${entry.replace(/:rw$/, '')} (${entry.endsWith(':rw') ? 'read and write' : 'read'})`
+      : entry;
+  return kinds.map(
+    (kind) => `${kind}: ${permissions[kind]?.map((entry) => shown(kind, entry)).join(', ') || 'none'}`,
+  );
 }
 
 /** The secrets that config names, and those that any provider or channel reads by default. */

@@ -14,6 +14,14 @@ export function isSet(ctx: Ctx, variable: string): boolean {
   return ctx.secrets.has(variable);
 }
 
+/** Which of these secrets are not set, and how the agent gets them. */
+export function describeUnset(ctx: Ctx, secrets: string[]): string | undefined {
+  const unset = secrets.filter((name) => !isSet(ctx, name));
+  if (unset.length === 0) return undefined;
+  const call = `configure {action: "secret", name: "${unset[0]}"}`;
+  return `Not set yet: ${unset.join(', ')}. \`${call}\` asks the owner for one. Never ask for a key in the chat.`;
+}
+
 /** Every tool that exists for the model. A source that fails has none. */
 export async function toolsOf(ctx: Ctx): Promise<Call['tools']> {
   const host = ctx.use('host');

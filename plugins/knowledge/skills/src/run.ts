@@ -5,10 +5,18 @@ import type { Actor, Call, CommandSpec, ToolResult } from '@claw/core';
 import type { Delegator, SubagentSpec } from '@claw/subagents';
 import { clip, messageOf, MINUTE_MS } from '@claw/core/lib';
 import { digestOf, readSkill } from './folder.ts';
-import { isSet } from './requirements.ts';
+import { describeUnset, isSet } from './requirements.ts';
 import type { ScannedSkill } from './scan.ts';
 import type { Ctx, SkillsState } from './state.ts';
-import { describeRequest, foldersOf, readRequest, suitsConfinedSkill } from './permissions.ts';
+import {
+  type Access,
+  checkAccess,
+  describePermissions,
+  describeRequest,
+  foldersOf,
+  readRequest,
+  suitsConfinedSkill,
+} from './permissions.ts';
 import { instructions, listReachable, findUsable } from './use.ts';
 
 /** @limit The time for one `skill_shell` command, or one test file of a skill. */
@@ -95,7 +103,7 @@ async function grantFor(
 /** The `skill_shell` tool. */
 export async function skillShell(
   state: SkillsState,
-  args: { name: string; command: string },
+  args: { name?: string; command: string } & Partial<Access>,
   call: Call,
 ): Promise<ToolResult> {
   const { ctx } = state;
@@ -109,21 +117,57 @@ export async function skillShell(
       "A skill's secrets are only for the owner's own conversation, in a turn that has `shell`.",
     );
   }
-  const entry = await findUsable(await listReachable(state, turn, rights), args.name, call);
-  if (!entry.trusted) throw new Error(`${entry.name} is confined. Give it a \`task\` with \`skill\`.`);
+  const isTrial = !!(args.hosts?.length || args.secrets?.length);
+  if (isTrial === !!args.name)
+    throw new Error("Give either a saved skill's `name`, or the `hosts` and `secrets` to try.");
 
-  const grant = await grantFor(state, entry, call);
-  await ctx.use('policy').confirm(call, {
-    action: `run commands with the secrets of ${entry.name}`,
-    detail: args.command,
-    covers: { subject: `secrets of ${entry.id}`, until: 'topic' },
-  });
+  const grant = args.name
+    ? await approveSkillCommand(state, args.name, args.command, call)
+    : await approveTrial(ctx, checkAccess(ctx, args), args.command, call);
   const folders = [...rights.folders, ...foldersOf(grant)];
   const granted = {
     ...call,
     rights: { ...rights, folders, hosts: grant.hosts, readHosts: [], developer: false },
   };
-  return runCommand(ctx, granted, { command: args.command, secrets: grant.secrets });
+  const result = await runCommand(ctx, granted, { command: args.command, secrets: grant.secrets });
+  const unset = result.failed && describeUnset(ctx, grant.secrets);
+  return unset ? { ...result, text: `${result.text}\n${unset}` } : result;
+}
+
+async function approveSkillCommand(
+  state: SkillsState,
+  name: string,
+  command: string,
+  call: Call,
+): Promise<SkillPermissions> {
+  const entry = await findUsable(await listReachable(state, call.turn, call.rights), name, call);
+  if (!entry.trusted) throw new Error(`${entry.name} is confined. Give it a \`task\` with \`skill\`.`);
+
+  const grant = await grantFor(state, entry, call);
+  await state.ctx.use('policy').confirm(call, {
+    action: `run commands with the secrets of ${entry.name}`,
+    detail: command,
+    covers: { subject: `secrets of ${entry.id}`, until: 'topic' },
+  });
+  return grant;
+}
+
+/** No skill vouches for these commands, so the owner is always asked, and a yes ends with the task. */
+async function approveTrial(
+  ctx: Ctx,
+  access: Access,
+  command: string,
+  call: Call,
+): Promise<SkillPermissions> {
+  const unset = describeUnset(ctx, access.secrets);
+  if (unset) throw new Error(`Nothing was run. ${unset}`);
+  const lines = describePermissions(access, ['hosts', 'secrets']);
+  await ctx.use('policy').approve(call, {
+    action: 'try commands with these hosts and secrets',
+    detail: [...lines, `$ ${command}`].join('\n'),
+    covers: { subject: `trial of ${lines.join(' ')}`, until: 'task' },
+  });
+  return { ...access, tools: [], folders: [] };
 }
 
 /** Runs a command to its end. Secrets that are not set are left out, since a skill's may be optional. */

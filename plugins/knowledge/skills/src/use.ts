@@ -12,6 +12,8 @@ import type { SkillsState } from './state.ts';
 const MAX_FOUND = 10;
 const MAX_FILES = 40;
 const MAX_SHOWN = 30;
+/** What may be a tool's name: `schedule`, `subagent {task}`, or web_fetch even without the marks. */
+const TOOL_MENTION = /(?<=`)[\w-]+(?=`| \{)|\b[a-z]+_[\w-]+/g;
 
 export interface SkillArgs {
   name?: string;
@@ -153,16 +155,25 @@ async function loadSkill(
 ): Promise<ToolResult> {
   const skill = await readSkill(entry.path);
   records.countUse(entry.path);
-  const secrets = turn.conversation.kind === 'subagent' ? [] : secretsOf(skill);
+  // The hosts of a bundled skill are open to `shell`.
+  const hosts = entry.source === 'bundled' ? [] : (skill.permissions?.hosts ?? []);
+  const [secrets, ownHosts] = turn.conversation.kind === 'subagent' ? [[], []] : [secretsOf(skill), hosts];
   const text = [
     instructions(entry, skill, given),
     entry.problem && `It may not work here: ${entry.problem}.`,
     secrets.length > 0 && `Only \`skill_shell {name, command}\` gives a command ${secrets.join(', ')}.`,
+    ownHosts.length > 0 && `Its commands reach ${ownHosts.join(', ')} through \`skill_shell\`.`,
   ];
   return {
     text: text.filter(Boolean).join('\n'),
     keep: true,
-    offers: [...skill.tools, ...(secrets.length > 0 ? ['skill_shell'] : [])],
+    offers: [
+      ...skill.tools,
+      ...(skill.permissions?.tools ?? []),
+      ...skill.requires.tools,
+      ...new Set(skill.body.match(TOOL_MENTION)),
+      ...(secrets.length + ownHosts.length > 0 ? ['skill_shell'] : []),
+    ],
   };
 }
 

@@ -226,6 +226,20 @@ describe('a trusted skill', () => {
     expect([open.includes('api.open-meteo.com'), open.includes('own.example')]).toEqual([true, false]);
   });
 
+  test.for([
+    [{ metadata: { 'claw-tools': 'web_fetch' } }, ['web_fetch']],
+    [
+      { body: 'Use `schedule`, `attach {path}` and web_fetch. List `nothing`.' },
+      ['schedule', 'attach', 'web_fetch'],
+    ],
+  ])('%j brings %j', async ([fields, tools]) => {
+    const { home, model } = await quickHomeWithModel();
+    addSkill(home, `${WORKSPACE}/forms`, fields);
+    await callTools(home, model, ['skill', { name: 'forms' }]);
+    const [before, after] = model.requests.map((request) => request.tools.map((tool) => tool.function.name));
+    expect(after).toEqual([...before, ...tools]);
+  });
+
   test('is disclosed in three steps, and brings the tools that it names', async () => {
     const { home, model } = await quickHomeWithModel();
     const folder = addSkill(home, `${SHARED}/forms`, {
