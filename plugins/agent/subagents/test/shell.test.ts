@@ -57,3 +57,14 @@ test('it cannot leave the sandbox by a command that its parent was granted', asy
   claw.child.script([['shell', args]], lastText);
   expect(await claw.call('subagent', { task: 'Run it', wait: true })).not.toContain('word: private');
 });
+
+test('it is told of the sandbox if it has `shell`, even where its parent has no sandbox', async () => {
+  const claw = await startShell({ config: { sandbox: 'off' } });
+  for (const tools of [['shell'], ['read']]) {
+    claw.child.script('Done.');
+    await claw.call('subagent', { task: 'Run it', wait: true, tools });
+  }
+  const [withShell, without] = claw.child.requests.map((request) => JSON.stringify(request.system));
+  expect(withShell).toMatch(/runs in a sandbox.*cannot ask/);
+  expect(without).not.toContain('sandbox');
+});

@@ -4,13 +4,18 @@ import type { Conversation, Rights } from '@claw/core';
 import { clip, readText, unlessMissing, withoutComments } from '@claw/core/lib';
 import { MAX_FILE_CHARACTERS } from '@claw/core/lib/conversation';
 
-export function describeWorkspace({ audience }: Conversation, { workspace }: Rights): string {
+export function describeWorkspace({ audience, kind }: Conversation, { workspace, mayAsk }: Rights): string {
   if (audience === 'shared') {
     return `# This conversation
 People other than your owner can read it. You have none of the owner's files or memory here, only this conversation's own folder, where relative paths start.`;
   }
+  // A limited turn in the owner's chat has a note of its own, and leaves the prompt as it is.
+  const outside =
+    mayAsk || kind === 'chat'
+      ? 'For anything outside it, just call the tool: the owner is asked when needed.'
+      : 'Outside it you reach only what is granted already.';
   return `# Workspace
-You are talking with your owner, in private. Relative paths start at ${workspace}. For anything outside it, just call the tool: the owner is asked when needed.
+You are talking with your owner, in private. Relative paths start at ${workspace}. ${outside}
 Its standing files are shown below when they have content. Keep them up to date with \`edit\`: AGENTS.md and TOOLS.md for how to work (save your owner's rules and preferences with \`memory\`), HEARTBEAT.md for things to check periodically, CRONS.md for notes on jobs (only \`schedule\` makes one). A change to SOUL.md or IDENTITY.md needs the owner's approval.`;
 }
 

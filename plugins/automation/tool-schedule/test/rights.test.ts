@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { tempDir } from '@claw/core/testing';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { freezeTime, HOUR, newest, startGateway, until } from '../../../../test/support/automation.ts';
+import { bundledPlugin } from '../../../../test/support/plugins.ts';
 import { needsSandbox, put, sleeper } from '../../../../test/support/sandbox.ts';
 import { toolPlugin } from '../../../../test/support/subagents.ts';
 
@@ -49,6 +50,20 @@ test('a job is approved together with the folders that its task names', async ()
     { text: expect.stringContaining('contents') },
     { text: expect.stringContaining('is outside what this conversation may read') },
   ]);
+});
+
+test("a job's prompt says that the owner is asked only if they can be", async () => {
+  const claw = await startGateway();
+  await claw.addJob('own', 'Look', { every: '1d', kind: 'isolated' });
+  await claw.call('schedule', { text: 'Look', every: '1d', kind: 'isolated' });
+  const prompts = [];
+  for (const id of ['own', claw.jobs.list().find((job) => job.id !== 'own').id]) {
+    claw.script('Done.');
+    await claw.cli('job run', [id]);
+    prompts.push(JSON.stringify(claw.requests.at(-1).system));
+  }
+  expect(prompts[0]).toContain('the owner is asked when needed');
+  expect(prompts[1]).not.toMatch(/asked when needed|asks the owner/);
 });
 
 test("a job can end itself, and cannot touch the owner's other jobs", async () => {
@@ -171,6 +186,26 @@ describe('with the sandbox', () => {
     );
     await claw.cli('job run', ['o']);
     expect([existsSync(join(claw.workspace, 'ran')), existsSync(outside)]).toEqual([true, false]);
+  });
+
+  test("a job's command hears that a folder is not granted, and the owner hears how to grant it", async () => {
+    const home = realpathSync(tempDir());
+    vi.stubEnv('HOME', home);
+    onTestFinished(() => void vi.unstubAllEnvs());
+    put(join(home, 'Downloads/a.pdf'), 'paper');
+    const claw = await startGateway({ plugins: [bundledPlugin('tool-shell')] });
+    await claw.call('schedule', { text: 'List my downloads', every: '1d', kind: 'isolated' });
+    const look = () => {
+      claw.script([['shell', { command: 'ls ~/Downloads' }]]);
+      return claw.cli('job run', [lastJob(claw)]);
+    };
+    await expect(look()).rejects.toThrow(/claw grant add --read \S*Downloads/);
+    expect(newest(claw.requests.at(-1))).toContain('Downloads is not granted');
+    expect(claw.requests.at(-1).system).toMatch(/runs in a sandbox.*cannot ask/);
+
+    await claw.cli('grant add', [], { read: join(home, 'Downloads') });
+    await look();
+    expect(newest(claw.requests.at(-1))).toBe('a.pdf');
   });
 
   test('a script that runs out of time is ended, with all that it started', async () => {

@@ -12,6 +12,12 @@ const BEHAVIOUR: Record<Rights['sandbox'], string | undefined> = {
   off: undefined,
 };
 
+const BEHAVIOUR_WITHOUT_ASKING: typeof BEHAVIOUR = {
+  on: '`shell` runs in a sandbox that sees only the workspace and granted folders, and cannot ask for another folder or host; its ~ and /tmp are private stand-ins. Standing files are read-only there, and `host: true` is refused.',
+  ask: 'Each `shell` command needs the approval of the owner, who cannot be asked from here.',
+  off: undefined,
+};
+
 export default function start(ctx: Context<typeof manifest>): void {
   let loadingGuard: Promise<AutorunGuard> | undefined;
   let loadingRunner: Promise<CommandRunner> | undefined;
@@ -37,9 +43,12 @@ export default function start(ctx: Context<typeof manifest>): void {
   ctx.on('stop', async ({ conversation }) => (await loadingRunner)?.stop(conversation));
   ctx.add('checks', 'sandbox', async () => (await runner()).check());
 
-  ctx.add('sections', 'sandbox', (_turn, { tools, sandbox }) => {
+  ctx.add('sections', 'sandbox', ({ conversation: { kind, audience } }, { tools, sandbox, mayAsk }) => {
+    // A limited turn in the owner's chat has a note of its own, and leaves the prompt as it is.
+    const behaviour =
+      mayAsk || (kind === 'chat' && audience === 'private') ? BEHAVIOUR : BEHAVIOUR_WITHOUT_ASKING;
     const offered = ctx.list('tools').some(({ name }) => name === 'shell');
-    return offered && (tools?.includes('shell') ?? true) ? BEHAVIOUR[sandbox] : undefined;
+    return offered && (tools?.includes('shell') ?? true) ? behaviour[sandbox] : undefined;
   });
   ctx.add('turnHooks', 'project', {
     async before(input, turn, rights) {
