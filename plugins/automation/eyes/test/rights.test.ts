@@ -150,3 +150,13 @@ test("an agent's schedule follows that agent's own time zone", async () => {
     { definition: { sources: [{ timeZone: 'Asia/Tokyo' }] } },
   ]);
 });
+
+test('the question about a watch is a few plain lines', async () => {
+  const { home, model, owner } = await homeOnWire();
+  const site = await listen(() => new Response('page'));
+  await daemonOf(home).startGateway();
+  model.script([start(definition('page', [{ type: 'http', url: site.url }, 'page.change']))], 'Done.');
+  expect(await owner.ask('Watch it')).toContain(
+    `\nName: page\nWatches: ${site.url}, every 15m\nThen: Tell me.\n`,
+  );
+});

@@ -66,6 +66,22 @@ test('one flat call and one question watch a page, and its alert outlasts a mode
   expect(site.requests).toHaveLength(looks);
 });
 
+test('the kind "watch" with a trigger wakes the agent as the tool says, and it may stay silent', async () => {
+  const { claw, site, shop, next } = await start();
+  claw.policy.grant('main', { kind: 'host', value: new URL(site.url).host });
+  const job = { kind: 'watch', text: 'Tell me if it is under 20 euros.' };
+  expect(await claw.call('schedule', { ...job, every: '1h' })).toContain('give trigger and target');
+  const page = { trigger: 'page', target: site.url, settings: { selector: 'p' } };
+  expect(await claw.call('schedule', { ...job, ...page })).toMatch(/isolated.*every 15m/);
+
+  const before = claw.sent.length;
+  shop.price = 30;
+  claw.script('HEARTBEAT_OK');
+  await next(claw.jobs.list().at(-1).id);
+  expect(allText(claw.requests.at(-1))).toMatch(/reply with just HEARTBEAT_OK.*30 euros/s);
+  expect(claw.sent).toHaveLength(before);
+});
+
 test('claw job add watches a feed and a folder, and refuses what cannot be watched', async () => {
   const { claw, site, shop, next } = await start();
   const folder = tempDir();

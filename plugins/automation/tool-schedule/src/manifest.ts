@@ -70,18 +70,20 @@ export default defineManifest({
           cron: text('Five fields in local time, such as "0 9 * * 1-5"'),
           timeZone: text("An IANA zone, only if it is not the user's usual one"),
           trigger: text(
-            'page, feed or file: you are woken to do text only when target changes, and are shown the change. every is then optional',
+            'page, feed or file: when target changes, you are shown the change and do text, with few tools. Give no kind. ' +
+              'Say in text which changes matter: for the rest you stay silent. It looks every 15m (file: 1m) unless you give every or cron',
           ),
           target: text('The URL or folder that the trigger watches'),
           settings: T.Optional(
             T.Unsafe<Record<string, unknown>>({
               type: 'object',
-              description: 'Further settings of the trigger. Seldom needed',
+              description:
+                'Seldom needed. page: {"selector":"CSS"}. file: {"include":[globs],"exclude":[globs]}',
             }),
           ),
           kind: kind(
-            'reminder (default) sends text as it is. isolated: you do text in a fresh context. main: you do it ' +
-              'in this conversation. script runs command and sends its alert. watch runs command, and on its alert you do text',
+            'reminder sends text as it is, and is the default with no trigger or command. isolated: you do text in a fresh context. main: you do it ' +
+              'in this conversation. script runs command and sends its alert. watch (not for pages) runs command, and on its alert you do text',
           ),
           command: text(
             'For script and watch: a program and its arguments, run in the sandbox without a shell. It must exit 0, ' +

@@ -142,11 +142,16 @@ function taskFor(
 ): Task {
   const { command } = request;
   const usualKind = command ? 'script' : when.trigger === 'clock' ? 'reminder' : 'isolated';
-  const kind = request.kind ?? (earlier ? kindOf(earlier) : usualKind);
+  // With a trigger and no command, "watch" can only mean the everyday word.
+  const meansTrigger = request.kind === 'watch' && when.trigger !== 'clock' && !command && !earlier?.script;
+  const kind = meansTrigger ? usualKind : (request.kind ?? (earlier ? kindOf(earlier) : usualKind));
   const runsScript = kind === 'script' || kind === 'watch';
   if (command && !runsScript) throw new Error('Only a script or a watch takes a command.');
   const script = command ? { ...maker.script, argv: wordsOf(command) } : earlier?.script;
-  if (runsScript && !script) throw new Error(`A ${kind} needs a command.`);
+  if (runsScript && !script)
+    throw new Error(
+      `A ${kind} needs a command. To watch a page, feed or folder, give trigger and target instead.`,
+    );
 
   const given = request.text?.trim() || (kind === 'script' && command) || earlier?.text;
   if (!given) throw new Error('Give the text: what to be reminded of, or what the agent should do.');
