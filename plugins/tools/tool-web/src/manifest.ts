@@ -33,7 +33,7 @@ export default defineManifest({
       web_fetch: {
         description:
           'Read a URL: a page or PDF as Markdown, a feed, text, JSON or an image. It runs no scripts. ' +
-          'Copy URLs exactly as they were shown, since one that you compose may need approval.',
+          'Copy URLs exactly as they were shown, since one that you compose may need approval, as an address on this machine or a private network does.',
         parameters: T.Object({
           url: T.String(),
           offset: T.Optional(T.Integer({ description: 'The character to go on from', minimum: 0 })),
