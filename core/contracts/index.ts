@@ -57,7 +57,7 @@ import type {
   WriteRule,
   WriteRuleDeclaration,
 } from './policy.ts';
-import type { Section, SectionDeclaration, TurnHook } from './prompt.ts';
+import type { Section, SectionDeclaration, TurnHook, TurnHookDeclaration } from './prompt.ts';
 import type { Sandbox } from './sandbox.ts';
 import type { Scheduler } from './scheduler.ts';
 import type { Store } from './store.ts';
@@ -109,7 +109,7 @@ export interface Points<D = unknown> {
   meters: { declaration: object; value: Meter };
   /** Parts of the system prompt. */
   sections: { declaration: SectionDeclaration; value: Section };
-  turnHooks: { declaration: Conditions; value: TurnHook };
+  turnHooks: { declaration: TurnHookDeclaration; value: TurnHook };
   engines: { declaration: object; value: Engine };
   taskRunners: {
     declaration: TaskRunnerDeclaration;

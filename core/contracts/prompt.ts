@@ -1,4 +1,5 @@
 import type { Conditions } from './conditions.ts';
+import type { Conversation } from './history.ts';
 import type { Input, Turn, TurnInfo } from './inbox.ts';
 import type { Rights } from './policy.ts';
 
@@ -22,7 +23,14 @@ export type Section = (turn: TurnInfo, rights: Rights) => string | undefined | P
 /** With `keep`, compaction carries it word for word. An `untrusted` one exposes the context, even if it is empty. */
 export type Note = string | { text: string; keep?: boolean; untrusted?: boolean };
 
+export interface TurnHookDeclaration extends Conditions {
+  /** It gives some messages that begin with a slash a meaning, and says which with `hasCommand`. */
+  hasCommands?: boolean;
+}
+
 export interface TurnHook {
+  /** Whether `/name` is for the agent, as a skill's name is. A word that nothing knows is refused as mistyped. */
+  hasCommand?(name: string, conversation: Conversation): Promise<boolean>;
   /** Returns a note for the model that rides with this input, or nothing. */
   before?(input: Input, turn: Turn, rights: Rights): Note | undefined | Promise<Note | undefined>;
   /** Runs once the turn's ending is committed. */

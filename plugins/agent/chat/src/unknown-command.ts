@@ -1,4 +1,4 @@
-import type { Context, Conversation, OperationCaller } from '@claw/core';
+import type { Context, Conversation } from '@claw/core';
 import { nearest } from '@claw/core/lib';
 import { parseCommand } from './command-catalogue.ts';
 import type manifest from './manifest.ts';
@@ -16,8 +16,12 @@ export async function isMistypedCommand(
 ): Promise<boolean> {
   const parsed = parseCommand(text.trim());
   if (!parsed || (parsed.rest !== '' && !commandNear(ctx, parsed.name))) return false;
-  const skills = await listSkills(ctx, conversation).catch(() => undefined);
-  return !!skills && !skills.some(({ name }) => plain(name) === plain(parsed.name));
+  for (const { name, declaration } of ctx.list('turnHooks')) {
+    if (!declaration.hasCommands) continue;
+    const asked = ctx.load('turnHooks', name).then((hook) => hook.hasCommand?.(parsed.name, conversation));
+    if (await asked.catch(() => true)) return false;
+  }
+  return true;
 }
 
 export function describeUnknownCommand(ctx: Ctx, name: string): string {
@@ -35,25 +39,4 @@ function commandNear(ctx: Ctx, word: string): string | undefined {
     ...Array.from(text, (_, at) => text.slice(0, at) + text.slice(at + 1)),
   ];
   return shortened(word).some((each) => shortened(near).includes(each)) ? near : undefined;
-}
-
-async function listSkills(ctx: Ctx, { agent, workspace }: Conversation): Promise<{ name: string }[]> {
-  if (!ctx.list('operations').some(({ name }) => name === 'skill list')) return [];
-  const caller: OperationCaller = {
-    via: 'chat',
-    origin: 'owner',
-    agent,
-    cwd: workspace,
-    signal: ctx.signal,
-    print: () => undefined,
-    warn: () => undefined,
-    drained: async () => undefined,
-    confirm: () => Promise.reject(new Error('Nobody is asked.')),
-  };
-  return (await ctx.use('operations').call<{ name: string }[]>('skill list', { agent }, caller)).data;
-}
-
-/** A chat app's menu spells a hyphen as an underscore. */
-function plain(name: string): string {
-  return name.toLowerCase().replaceAll(/[\s_-]/g, '');
 }

@@ -23,6 +23,7 @@ export default function start(ctx: Context<typeof manifest>): void {
   ctx.add('writeRules', 'skills', (actor, change) => protectHandWritten(ctx, actor, change));
   ctx.add('sections', 'skills', catalogueSection(state));
   ctx.add('turnHooks', 'skills', {
+    hasCommand: async (name, { agent }) => (await import('./use.ts')).namesSkill(state, agent, name),
     before: async (input, turn, rights) =>
       invocationIn(input) && (await import('./use.ts')).invocationNote(state, input, turn, rights),
   });

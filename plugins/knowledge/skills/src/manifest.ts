@@ -47,7 +47,7 @@ export default defineManifest({
     skillLoaders: { skill: {} },
     standingFiles: { skills: { paths: ['skills/'] } },
     writeRules: { skills: { paths: ['skills'] } },
-    turnHooks: { skills: {}, 'confined-skills': {} },
+    turnHooks: { skills: { hasCommands: true }, 'confined-skills': {} },
     tools: {
       skill: {
         description: "Load a skill's instructions by name, or search all installed skills.",

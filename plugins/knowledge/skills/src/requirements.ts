@@ -18,7 +18,7 @@ export function isSet(ctx: Ctx, variable: string): boolean {
 export function describeUnset(ctx: Ctx, secrets: string[]): string | undefined {
   const unset = secrets.filter((name) => !isSet(ctx, name));
   if (unset.length === 0) return undefined;
-  const call = `configure {action: "secret", name: "${unset[0]}"}`;
+  const call = `configure {command: "secret set ${unset[0]}"}`;
   return `Not set yet: ${unset.join(', ')}. \`${call}\` asks the owner for one. Never ask for a key in the chat.`;
 }
 

@@ -87,6 +87,10 @@ export async function resolveForSubagent(
   });
 }
 
+export async function namesSkill(state: SkillsState, agent: string, name: string): Promise<boolean> {
+  return (await findCandidates(await scan(state, agent), name)).length > 0;
+}
+
 /** The note that rides with `/name args`. */
 export async function invocationNote(
   state: SkillsState,
