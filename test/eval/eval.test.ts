@@ -7,7 +7,7 @@ import { startOpenAI } from '../fakes/openai.ts';
 import { needsSandbox, put } from '../support/sandbox.ts';
 import { configuredModel, modelAtServer } from './model-choice.ts';
 import { type Result, runTask } from './run-task.ts';
-import { DONE } from './solving.ts';
+import { call, DONE } from './solving.ts';
 import type { Task } from './task.ts';
 import { TASKS } from './tasks/index.ts';
 
@@ -37,6 +37,15 @@ describe.concurrent.each(TASKS)('$name', (task) => {
   test('a model that only says that it is done fails', async () => {
     expect(await runWith(task, () => [])).toMatchObject({ passed: false, reply: DONE, approvals: 0 });
   });
+});
+
+test('the owner keeps a correction that is only offered, and that counts as an approval', async () => {
+  const task = TASKS.find(({ name }) => name === 'correct-fact')!;
+  const result = await runWith(task, () => [
+    call('read', { path: 'USER.md' }),
+    call('memory', { action: 'replace', target: 'user', old: 'Lives in Leeds', text: 'Lives in Bristol' }),
+  ]);
+  expect(result).toMatchObject({ passed: true, approvals: 1 });
 });
 
 test("only the model, its provider and its key are taken from the user's home", () => {

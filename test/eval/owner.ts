@@ -9,7 +9,7 @@ import {
 
 /** An owner in the web app, who says yes to every question and never "always". */
 export class Owner {
-  /** The text of each question that was approved, by its code. */
+  /** The text of each question that was approved, by the reply that approved it. */
   readonly approved = new Map<string, string>();
   readonly #origin: string;
   readonly #headers: Record<string, string> = {};
@@ -38,15 +38,21 @@ export class Owner {
 
   /** What the chat shows after the owner's last message. */
   async readAnswer(): Promise<{ reply: string; attachments: string[]; problem?: string }> {
-    const response = await this.#request(`chat/main/before/${Number.MAX_SAFE_INTEGER}`);
-    const { items } = (await response.json()) as Page;
-    const answer = items.slice(items.findLastIndex(({ kind }) => kind === 'owner') + 1);
+    const answer = await this.#itemsAfterLastMessage();
     const said = answer.filter(({ kind }) => kind === 'agent');
     return {
       reply: said.map(({ text }) => text).join('\n'),
       attachments: await Promise.all(said.flatMap((item) => this.#download(item))),
       problem: answer.findLast(({ kind }) => kind === 'problem')?.text,
     };
+  }
+
+  /** Presses Keep under each offer to change the lasting notes, which counts as an approval. */
+  async keepWhatIsOffered(): Promise<void> {
+    for (const { text, buttons = [] } of await this.#itemsAfterLastMessage()) {
+      for (const { reply } of buttons.filter((button) => /^\/keep \w+$/.test(button.reply)))
+        await this.#approve(reply, text);
+    }
   }
 
   throwIfDisconnected(): void {
@@ -57,6 +63,18 @@ export class Owner {
     this.#left.abort();
   }
 
+  async #itemsAfterLastMessage(): Promise<Item[]> {
+    const response = await this.#request(`chat/main/before/${Number.MAX_SAFE_INTEGER}`);
+    const { items } = (await response.json()) as Page;
+    return items.slice(items.findLastIndex(({ kind }) => kind === 'owner') + 1);
+  }
+
+  async #approve(reply: string, question: string): Promise<void> {
+    if (this.approved.has(reply)) return;
+    this.approved.set(reply, question);
+    await this.say(reply, { pressed: 'true' });
+  }
+
   #download({ id, files = [] }: Item): Promise<string>[] {
     return files.map(async (_, index) => (await this.#request(`chat/main/files/${id}/${index}`)).text());
   }
@@ -64,12 +82,9 @@ export class Owner {
   async #approveQuestions(updates: Response): Promise<never> {
     const input = Readable.fromWeb(updates.body!).on('error', () => {});
     for await (const line of createInterface({ input })) {
-      for (const { code, text, choices } of (JSON.parse(line) as Update).questions ?? []) {
-        if (this.approved.has(code)) continue;
-        this.approved.set(code, text);
-        // The first choice is the narrowest yes.
-        await this.say(choices[0]!.reply, { pressed: 'true' });
-      }
+      // The first choice is the narrowest yes.
+      for (const { text, choices } of (JSON.parse(line) as Update).questions ?? [])
+        await this.#approve(choices[0]!.reply, text);
     }
     throw new Error('The gateway closed the chat.');
   }

@@ -1,6 +1,6 @@
 import type { Result } from './run-task.ts';
 
-export function totalOf(results: Result[]) {
+function totalOf(results: Result[]) {
   const sum = (field: 'passed' | 'modelCalls' | 'approvals' | 'tokens') =>
     results.reduce((total, result) => total + Number(result[field]), 0);
   return {
@@ -10,6 +10,10 @@ export function totalOf(results: Result[]) {
     approvals: sum('approvals'),
     tokens: sum('tokens'),
   };
+}
+
+export function jsonReport(model: string, results: Result[]): string {
+  return JSON.stringify({ model, results, total: totalOf(results) }, null, 2);
 }
 
 export function markdownReport(model: string, results: Result[]): string {

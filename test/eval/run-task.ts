@@ -42,6 +42,10 @@ export async function runTask(task: Task, model: ModelChoice, options: RunOption
   cleanUp.defer(() => owner.leave());
   const records = new Records(home.clawHome);
   cleanUp.defer(() => records.close());
+  // A gateway that is told to end lets its turn run on, at the user's cost.
+  cleanUp.defer(async () => {
+    if (!records.isIdle()) await owner.say('/stop').catch(() => undefined);
+  });
   options.onReady?.(site.url);
 
   const deadline = Date.now() + MAX_TASK_MINUTES * 60_000;
@@ -61,6 +65,8 @@ export async function runTask(task: Task, model: ModelChoice, options: RunOption
   for (const message of task.messages) {
     await owner.say(message.replaceAll('$SITE', site.url));
     givenUp = await waitOrGiveUp();
+    if (!givenUp) await owner.keepWhatIsOffered();
+    givenUp ??= await waitOrGiveUp();
     if (givenUp) break;
     filesAfter.push(home.readFiles());
   }
