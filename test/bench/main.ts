@@ -1,4 +1,4 @@
-// npm run bench [-- --alone] [--peers DIR] [--runs N]
+// npm run bench [-- --alone] [--peers DIR] [--runs N, where 0 gives only the bills]
 // Measures claw beside OpenClaw and pi, on this Node, against instant fakes, with only loopback reachable.
 import { execFileSync } from 'node:child_process';
 import { existsSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';

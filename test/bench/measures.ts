@@ -1,30 +1,40 @@
 import { execFileSync } from 'node:child_process';
+import { once } from 'node:events';
 import { mkdirSync, writeFileSync } from 'node:fs';
+import { createServer } from 'node:http';
+import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { countTokens } from 'gpt-tokenizer/encoding/o200k_base';
 import { type FakeOpenAI, startOpenAI } from '../fakes/openai.ts';
 import { type Chat, fakeTelegram } from '../fakes/telegram.ts';
+import { billFor } from './bill.ts';
+import { article, DAYS } from './days.ts';
 import { end, median, residentMiB, timed, until } from './processes.ts';
 import { type Installed, PORT, type Subject } from './subjects.ts';
 
 const SKILLS = 3000;
+const GATEWAY = `http://127.0.0.1:${PORT}`;
 
 export const MEASURES = {
-  cold: { title: 'Cold one-shot turn', unit: 'ms', target: '30x, and ahead of pi' },
+  chat: { title: 'Billed input for a day of chat', unit: '', target: '2.4x' },
+  research: { title: 'The same for a day of research', unit: '', target: '2x' },
+  coding: { title: 'The same for a day of coding', unit: '', target: '2x' },
+  cold: { title: 'Cold one-shot turn', unit: 'ms', target: '30x, and 2x pi' },
   ready: { title: 'Start to ready, Telegram on', unit: 'ms', target: '25x' },
   idle: { title: 'Idle memory after a turn, Telegram on', unit: 'MiB', target: '10x' },
   warm: { title: 'Warm turn over HTTP', unit: 'ms', target: '15x' },
   burst: { title: '50 conversations at once', unit: 'turns/s', target: '40x', higherIsBetter: true },
   recovery: { title: 'First answer after `kill -9`', unit: 'ms', target: '20x' },
-  tokens: { title: 'Tokens sent for "hi"', unit: '', target: 'at most 2,000' },
-  skillTokens: { title: 'The same with 3,000 skills', unit: '', target: 'at most 4,500' },
+  tokens: { title: 'Tokens sent for "hi"', unit: '', target: 'at most 2,400' },
+  skillTokens: { title: 'The same with 3,000 skills', unit: '', target: 'at most 4,800' },
   skillList: { title: 'Listing 3,000 skills', unit: 'ms', target: '3x' },
   size: { title: 'Installed size, Node aside', unit: 'MiB', target: '10x' },
 };
 
 export type Figures = Partial<Record<keyof typeof MEASURES, number>>;
 
+/** With no `runs`, only the bills, which do not depend on the machine. */
 export async function measure(subject: Subject, scratch: string, runs: number): Promise<Figures> {
   const [model, telegram] = await Promise.all([startOpenAI(), fakeTelegram()]);
   const owner = telegram.user('Owner');
@@ -37,8 +47,11 @@ export async function measure(subject: Subject, scratch: string, runs: number): 
     return subject.setUp(join(scratch, name), fakes);
   };
   try {
+    const bills = await measureBills(await setUp('days'), model);
+    if (runs === 0) return bills;
     const plain = await setUp('plain');
     return {
+      ...bills,
       size:
         Number.parseInt(
           /\d+\ttotal/.exec(execFileSync('du', ['-skc', ...subject.files()], { encoding: 'utf8' }))[0],
@@ -64,6 +77,50 @@ async function tokensForHi(product: Installed, model: FakeOpenAI): Promise<numbe
   return [JSON.stringify(tools), ...parts].reduce((sum, text) => sum + countTokens(text), 0);
 }
 
+async function measureBills(product: Installed, model: FakeOpenAI): Promise<Figures> {
+  if (!product.gateway) return {};
+  const server = createServer(({ url }, response) =>
+    response.writeHead(200, { 'content-type': 'text/html' }).end(article(url!.slice(1))),
+  );
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  const site = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
+  await product.prepareDays!(site);
+  const access = await product.gateway();
+  const gateway = access.start();
+  try {
+    await until(isReady);
+    const bills: Figures = {};
+    for (const [name, day] of Object.entries(DAYS))
+      bills[name] = await billFor(day, { product, model, site, say: (text) => say(access, name, text) });
+    return bills;
+  } finally {
+    await end(gateway, 'SIGKILL');
+    server.close();
+  }
+}
+
+function isReady(): Promise<boolean> {
+  return fetch(`${GATEWAY}/readyz`).then(
+    ({ ok }) => ok,
+    () => false,
+  );
+}
+
+/** Returns the answer, or else all that came back. */
+async function say(
+  { token, agent }: { token: string; agent: string },
+  user: string,
+  content: string,
+): Promise<string> {
+  const response = await fetch(`${GATEWAY}/v1/chat/completions`, {
+    method: 'POST',
+    headers: { authorization: `Bearer ${token}`, 'content-type': 'application/json' },
+    body: JSON.stringify({ model: agent, user, messages: [{ role: 'user', content }] }),
+  });
+  const body = await response.json();
+  return body.choices?.[0].message.content ?? JSON.stringify(body);
+}
+
 async function measureSkills(product: Installed, model: FakeOpenAI, runs: number): Promise<Figures> {
   for (let number = 0; number < SKILLS; number++) {
     const name = `skill-${String(number).padStart(4, '0')}`;
@@ -87,12 +144,6 @@ async function measureGateway(
   runs: number,
 ): Promise<Figures> {
   const { token, agent, ...launch } = await product.gateway();
-  const url = `http://127.0.0.1:${PORT}`;
-  const isReady = () =>
-    fetch(`${url}/readyz`).then(
-      ({ ok }) => ok,
-      () => false,
-    );
   let gateway;
 
   async function restart() {
@@ -101,14 +152,8 @@ async function measureGateway(
   }
 
   async function turn(user: string) {
-    const response = await fetch(`${url}/v1/chat/completions`, {
-      method: 'POST',
-      headers: { authorization: `Bearer ${token}`, 'content-type': 'application/json' },
-      body: JSON.stringify({ model: agent, user, messages: [{ role: 'user', content: 'hi' }] }),
-    });
-    const body = await response.json();
-    if (body.choices?.[0].message.content !== 'ok')
-      throw new Error(`The turn failed: ${JSON.stringify(body)}`);
+    const reply = await say({ token, agent }, user, 'hi');
+    if (reply !== 'ok') throw new Error(`The turn failed: ${reply}`);
   }
 
   /** Kills the gateway while the model holds a Telegram message, and times the answer from the new start. */

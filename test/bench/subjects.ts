@@ -1,11 +1,16 @@
 import { type ChildProcess, execFileSync } from 'node:child_process';
 import { globSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import type { Call } from './bill.ts';
+import type { Step } from './days.ts';
+import { clawCalls, openClawCalls, type Situation } from './dialects.ts';
 import { launcher } from './processes.ts';
 
 export const PEERS = { openclaw: 'openclaw@2026.9.6', pi: '@earendil-works/pi-coding-agent@1.11.0' };
 /** Free, since the network namespace is new. */
 export const PORT = 18_789;
+/** A pause in a day lasts just longer than this, and claw is told that the cache does too. */
+export const CACHE_SECONDS = 5;
 
 const ROOT = join(import.meta.dirname, '../..');
 
@@ -19,6 +24,10 @@ export interface Installed {
   ask(text: string): Promise<unknown>;
   listSkills?(): Promise<unknown>;
   skillsDir: string;
+  workspace?: string;
+  callsFor?(step: Step, situation: Situation): Call[];
+  /** Lets it fetch from a site on loopback. */
+  prepareDays?(site: string): Promise<void>;
   /** Turns on Telegram and the HTTP endpoint. */
   gateway?(): Promise<{ start(): ChildProcess; token: string; agent: string }>;
 }
@@ -56,6 +65,11 @@ export const claw: Subject = {
       ask: (text) => run('ask', text),
       listSkills: () => run('skill', 'list'),
       skillsDir: join(home, '.claw/agents/main/skills'),
+      workspace: join(home, '.claw/agents/main'),
+      callsFor: clawCalls,
+      async prepareDays(site) {
+        await run('grant', 'add', '--host', new URL(site).host);
+      },
       async gateway() {
         const flags = [
           '--token-env',
@@ -113,6 +127,13 @@ export const openClaw = (peers: string): Subject => ({
       ask: (text) => run('agent', '--local', '--agent', 'main', '--message', text),
       listSkills: () => run('skills', 'list'),
       skillsDir: join(home, '.openclaw/workspace/skills'),
+      workspace: join(home, '.openclaw/workspace'),
+      callsFor: openClawCalls,
+      async prepareDays() {
+        const config = JSON.parse(readFileSync(file, 'utf8'));
+        const web = { fetch: { ssrfPolicy: { allowedHostnames: ['127.0.0.1'] } } };
+        writeJson(file, { ...config, tools: { ...config.tools, web } });
+      },
       async gateway() {
         const config = JSON.parse(readFileSync(file, 'utf8'));
         const { url: apiRoot, token: botToken, owner } = telegram;
