@@ -72,8 +72,10 @@ export interface ModelContext {
   system: string;
   /** What the model was last told of each prompt section. */
   sections: Record<string, string>;
-  /** The names of the tools on offer. The list only grows, so that its start stays cached. */
+  /** The names of the tools in the model's list. */
   tools: string[];
+  /** Up to this id, the model sees pointers in place of large results and arguments. */
+  setAsideThrough?: number;
   /** Messages with a higher id belong to this context. */
   after: number;
   summary?: CompactionSummary;

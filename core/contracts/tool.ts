@@ -10,7 +10,7 @@ export interface ToolDeclaration extends Conditions {
   description: string;
   /** Keep it flat and plain, for small models. Arguments that it does not name are refused. */
   parameters: Schema;
-  /** Always offered. Any other tool is only named, until the model looks it up or calls it. */
+  /** It is in the model's list. Any other tool is only named, and is looked up and called through `tools`. */
   core?: boolean;
   /** It changes nothing, so a turn that was cut off in the middle of it may go on. */
   readOnly?: boolean;
@@ -63,7 +63,7 @@ export interface ToolResult {
   untrusted?: boolean;
   /** It is instructions, such as a skill's, which compaction carries word for word. */
   keep?: boolean;
-  /** Tools to append to the model's list, as far as the turn may use them. */
+  /** Tools to describe to the model after the text, as far as the turn may use them and it does not know them yet. */
   offers?: string[];
 }
 

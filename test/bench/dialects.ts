@@ -15,7 +15,7 @@ export function clawCalls(step: Step, { request, site, lookedUp }: Situation): C
     if (request.tools!.some((tool) => tool.function.name === name)) return [[name, args]];
     const lookUp: Call[] = lookedUp.has(name) ? [] : [['tools', { query: name }]];
     lookedUp.add(name);
-    return [...lookUp, [name, args]];
+    return [...lookUp, ['tools', { name, arguments: args }]];
   };
   if ('write' in step) return use('write', { path: step.write, content: step.content });
   if ('read' in step) return use('read', { path: step.read });

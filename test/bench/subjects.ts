@@ -69,6 +69,7 @@ export const claw: Subject = {
       callsFor: clawCalls,
       async prepareDays(site) {
         await run('grant', 'add', '--host', new URL(site).host);
+        await run('config', 'set', 'cacheSeconds', String(CACHE_SECONDS));
       },
       async gateway() {
         const flags = [

@@ -95,7 +95,9 @@ const METHODS = {
 };
 
 for await (const line of createInterface({ input: process.stdin })) {
-  const { id, method, params } = JSON.parse(line);
+  // As a server in a language with long integers reads it.
+  const keepDigits = (_, value, { source }) => (/^\d{16,}$/.test(source) ? JSON.rawJSON(source) : value);
+  const { id, method, params } = JSON.parse(line, keepDigits);
   const result = METHODS[method]?.(params);
   if (result) send({ id, result });
 }

@@ -13,6 +13,7 @@ import { messageFor } from '@claw/core/lib/engine';
 import { ToolCalls } from './calls.ts';
 import { thinkingLevel } from './choices.ts';
 import { gatherNotes } from './extensions.ts';
+import { toDirectCall } from './indirect-calls.ts';
 import type { Steps } from './loop.ts';
 import { describeChanges } from './prompt.ts';
 import { ContextBudget } from './context-budget.ts';
@@ -74,7 +75,12 @@ export class AgentTurn implements Steps {
         thinking: thinkingLevel(ctx, turn.conversation),
       };
       try {
-        return await unlessAborted(signal, ctx.use('models').complete(model.chain, request, progress));
+        const answer = await unlessAborted(
+          signal,
+          ctx.use('models').complete(model.chain, request, progress),
+        );
+        const { names } = this.#scope.toolbox();
+        return { ...answer, calls: answer.calls.map((call) => toDirectCall(call, names)) };
       } catch (error) {
         if (!isModelError(error) || error.kind !== 'overflow' || attempt === MAX_OVERFLOWS) throw error;
         turn.show({ type: 'discard' });
@@ -129,9 +135,18 @@ export class AgentTurn implements Steps {
     await ctx.use('store').batch(() => {
       if (!told) transcript.begin(sections);
       else if (changes && inputs.length > 0) transcript.update({ sections });
-      transcript.offer(scope.toolbox().tools.flatMap(({ name, core }) => (core ? name : [])));
+      const toolbox = scope.toolbox();
+      const tools = toolbox.listed.map(({ name }) => name);
+      if (tools.join() !== transcript.context!.tools.join()) transcript.update({ tools });
+      if (toolbox.get('recall') && this.#cacheHasExpired()) transcript.setOldOutputsAside();
       inputs.forEach((input, index) => this.#appendInput(input, notes[index]!));
     });
+  }
+
+  #cacheHasExpired(): boolean {
+    const { transcript, config } = this.#scope;
+    const last = transcript.stored.findLast(({ message }) => message.role === 'assistant');
+    return !!last && Date.now() - last.at > config.cacheSeconds * 1000;
   }
 
   /** A stopped request stays in the history unanswered, where the model would take it for one that still holds. */

@@ -29,12 +29,13 @@ export class ToolCalls {
     const untrusted = result.untrusted || (tool && !tool.trusted) || undefined;
     scope.turn.show({ ...shown, state: failed ? 'failed' : 'done' });
 
-    scope.offer([call.name, ...offers]);
     const masked = scope.ctx.use('host').redact(text);
+    const capped = scope.cap(untrusted ? escapeNoteTags(masked) : masked, scope.outputLimit) || '(no output)';
+    const introduced = scope.introduce(offers);
     return {
       role: 'tool',
       callId: call.id,
-      text: scope.cap(untrusted ? escapeNoteTags(masked) : masked, scope.outputLimit) || '(no output)',
+      text: introduced ? `${capped}\n\n${scope.cap(introduced, scope.outputLimit)}` : capped,
       images: images?.filter(isShowable),
       failed,
       outcome,

@@ -19,11 +19,28 @@ export const MIGRATIONS = [
 export const NO_MODEL = 'No model is set up yet. Run `claw onboard` to add one.';
 
 /** The conversation's model, then its fallbacks. */
-export function modelChain(ctx: Ctx, { id, agent, profile }: Conversation): string[] {
+export function modelChain(ctx: Ctx, conversation: Conversation): string[] {
+  const { id, agent, profile } = conversation;
+  // The heartbeat is the work that leaves no history.
+  if (conversation.kind === 'task' && conversation.scratch)
+    return lightChain(ctx, agent, ctx.use('models').chain(agent));
   const chosen = ctx
     .use('store')
     .get<{ model: string }>('SELECT model FROM agent_models WHERE conversation = ?', id);
   return ctx.use('models').chain(agent, profile?.model ?? chosen?.model);
+}
+
+/** For routine work: the cheaper model, if there is one, ahead of the usual ones. */
+export function lightChain(ctx: Ctx, agent: string, usual: string[]): string[] {
+  const { lightModel } = forAgent(ctx.config, agent);
+  return lightModel ? [...new Set([lightModel, ...usual])] : usual;
+}
+
+/** How much of a model's window a context may fill. A `contextWindow` that the owner has set counts in full. */
+export async function workingWindow(ctx: Ctx, { agent }: Conversation, model: string): Promise<number> {
+  const window = await ctx.use('models').window(model);
+  const isChosen = ctx.use('host').configured(`providers.${model.split('/')[0]}.contextWindow`);
+  return isChosen ? window : Math.min(window, forAgent(ctx.config, agent).maxContextTokens);
 }
 
 /** The conversation's reasoning level, or else its agent's. */

@@ -2,6 +2,8 @@ import type { Compaction, ModelRequest, StoredMessage, ToolSpec } from '@claw/co
 import { messageOf } from '@claw/core/lib';
 import { promptTokens, tokensOf, totalTokens } from '@claw/core/lib/conversation';
 import { repair } from '@claw/core/lib/engine';
+import { lightChain, workingWindow } from './choices.ts';
+import { withIndirectCalls } from './indirect-calls.ts';
 import { type TurnScope, WINDOW_SHARE } from './scope.ts';
 import { dropOldToolOutputs } from './old-outputs.ts';
 
@@ -25,14 +27,14 @@ export class ContextBudget {
 
   async request(): Promise<Pick<ModelRequest, 'system' | 'messages' | 'tools'>> {
     const { transcript } = this.#scope;
-    const tools = this.#scope.toolbox().specs(transcript.context!.tools);
+    const tools = this.#scope.toolbox().listed;
     const budget = this.#budget(tools);
     const used = totalTokens(transcript.messages);
     if (used > budget * (this.#summaryFailed ? 1 : COMPACT_AT_SHARE))
       await this.#compactToFit(budget, used > budget);
 
     const messages = repair(dropOldToolOutputs(transcript.messages, this.#budget(tools)));
-    return { system: transcript.context!.system, messages, tools };
+    return { system: transcript.context!.system, messages: withIndirectCalls(messages, tools), tools };
   }
 
   /** For when the provider finds a request too long after all. */
@@ -76,14 +78,19 @@ export class ContextBudget {
   }
 
   async #compact(compaction: Compaction, first: number): ReturnType<Compaction['compact']> {
-    const { turn, model, transcript } = this.#scope;
+    const { ctx, turn, model, transcript } = this.#scope;
+    const chain = lightChain(ctx, turn.conversation.agent, model.chain);
+    const window = Math.min(
+      this.#tokens / WINDOW_SHARE,
+      await workingWindow(ctx, turn.conversation, chain[0]!),
+    );
     const { after, summary: earlier } = transcript.context!;
     const line = { type: 'tool', id: `compact-${after}`, line: '🗜️ summarising earlier messages' } as const;
     turn.show({ ...line, state: 'running' });
     const result = await compaction.compact({
       actor: this.#scope.actor(),
-      chain: model.chain,
-      window: Math.floor(this.#tokens / WINDOW_SHARE),
+      chain,
+      window: Math.floor(window),
       after,
       through: transcript.stored[first - 1]!.id,
       earlier,

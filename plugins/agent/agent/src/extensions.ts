@@ -22,7 +22,7 @@ export async function gatherSections(
   told?: Sections,
 ): Promise<Sections> {
   const { profile, agent } = turn.conversation;
-  const more = moreTools(tools.filter(({ core }) => !core));
+  const more = moreTools(tools.filter(({ core, name }) => !core && name !== 'recall'));
   if (profile) return { base: profile.system, ...(more && { tools: more }) };
 
   const inOrder = available(ctx, 'sections', turn).toSorted(

@@ -9,6 +9,7 @@ import { lookUpTools } from './lookup.ts';
 import { loop } from './loop.ts';
 import type manifest from './manifest.ts';
 import { openTurnScope } from './scope.ts';
+import { recall } from './set-aside.ts';
 
 export default function start(ctx: Context<typeof manifest>): void {
   ctx.use('store').migrate('agent', MIGRATIONS);
@@ -31,6 +32,7 @@ export default function start(ctx: Context<typeof manifest>): void {
     }),
   });
   ctx.add('tools', 'tools', lookUpTools);
+  ctx.add('tools', 'recall', ({ id }, call) => recall(ctx.use('history'), id, call));
   ctx.add('agentRenames', 'agent', (rename) => {
     for (const table of ['agent_models', 'agent_thinking']) rename.moveNames(table, 'conversation');
   });

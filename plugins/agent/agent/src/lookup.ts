@@ -1,11 +1,11 @@
 import type { Tool } from '@claw/core';
 import { listFirst } from './prompt.ts';
 
-const MAX_FOUND_TOOLS = 5;
+const MAX_FOUND_TOOLS = 4;
 const MAX_LISTED_TOOLS = 100;
 
-/** The `tools` tool. */
-export const lookUpTools: Tool<{ query: string }> = async ({ query }, { tools }) => {
+/** The `tools` tool, given a query. Given a name, it is another tool's call by the time anything runs. */
+export const lookUpTools: Tool<{ query?: string }> = async ({ query = '' }, { tools }) => {
   const { TextIndex } = await import('@claw/core/lib/text');
   const words: string[] = query.toLowerCase().match(/[\p{L}\d_-]+/gu) ?? [];
   const named = tools.filter(({ name }) => words.includes(name.toLowerCase()));
@@ -19,7 +19,7 @@ export const lookUpTools: Tool<{ query: string }> = async ({ query }, { tools })
   const members = tools.filter(({ group }) => group?.toLowerCase() === words.join(' '));
   const others = members.map(({ name }) => name).filter((name) => !offers.includes(name));
   const lines = [
-    offers.length > 0 && `You can now call: ${offers.join(', ')}.`,
+    offers.length > 0 && `Found: ${offers.join(', ')}.`,
     named.length < offers.length &&
       'Those are only the nearest. If none of them does it, there is no such tool.',
     others.length > 0 && `In that group, to look up by name: ${listFirst(others, MAX_LISTED_TOOLS)}.`,

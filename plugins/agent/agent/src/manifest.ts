@@ -9,6 +9,18 @@ export default defineManifest({
   config: T.Object(
     perAgent({
       ...turnSettings,
+      lightModel: T.Optional(T.String({ description: 'A cheaper model, for summaries and the heartbeat' })),
+      maxContextTokens: T.Integer({
+        description: 'The most of a larger window that a context uses, since every turn pays for all of it',
+        minimum: 4000,
+        default: 160_000,
+      }),
+      cacheSeconds: T.Number({
+        description:
+          "How long your provider's prompt cache lasts. After a longer pause, old and large tool results give way to pointers",
+        exclusiveMinimum: 0,
+        default: 300,
+      }),
       thinking: T.Optional(
         T.Enum(LEVELS, { description: "How hard the model reasons. The default is the model's own" }),
       ),
@@ -19,14 +31,28 @@ export default defineManifest({
     engines: { agent: {} },
     tools: {
       tools: {
-        description: 'Look up further tools by name or purpose. The matches become callable.',
-        parameters: T.Object({ query: T.String() }),
+        description:
+          'Look up further tools with `query`, by their names or purpose. Call one with `name` and `arguments`.',
+        parameters: T.Object({
+          query: T.Optional(T.String()),
+          name: T.Optional(T.String()),
+          arguments: T.Optional(T.Unsafe<object>({ type: 'object' })),
+        }),
         core: true,
         readOnly: true,
         delegable: false,
         trusted: true,
         shared: true,
         emoji: '🧰',
+      },
+      recall: {
+        description: 'Show a result or an argument that was set aside.',
+        parameters: T.Object({ id: T.Integer() }),
+        readOnly: true,
+        delegable: false,
+        trusted: true,
+        shared: true,
+        emoji: '🗂️',
       },
     },
     commands: {

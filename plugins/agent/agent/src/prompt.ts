@@ -17,7 +17,7 @@ export function moreTools(tools: { name: string; group?: string }[]): string | u
   const groups = [...new Set(tools.flatMap(({ group }) => group ?? []))];
   const lines = [
     single.length > 0 &&
-      `More tools, to look up with \`tools\` before use: ${listFirst(single, MAX_NAMED_TOOLS)}.`,
+      `More tools, to look up and call with \`tools\`: ${listFirst(single, MAX_NAMED_TOOLS)}.`,
     groups.length > 0 && `Groups of tools, to search with \`tools\`: ${listFirst(groups, MAX_NAMED_GROUPS)}.`,
   ];
   return lines.filter(Boolean).join('\n') || undefined;

@@ -1,8 +1,9 @@
 import type { Actor, Call, Context, Rights, ToolSource, Turn } from '@claw/core';
 import { forAgent } from '@claw/core/lib';
 import { cap } from '@claw/core/lib/engine';
-import { modelChain, NO_MODEL } from './choices.ts';
+import { modelChain, NO_MODEL, workingWindow } from './choices.ts';
 import { allTools, gatherSections, gatherToolSources } from './extensions.ts';
+import { describeTool, describeTools } from './indirect-calls.ts';
 import type manifest from './manifest.ts';
 import type { Sections } from './prompt.ts';
 import { Toolbox } from './toolbox.ts';
@@ -12,8 +13,6 @@ import { Transcript } from './transcript.ts';
 export const WINDOW_SHARE = 0.8;
 /** @limit A tool's result as the model sees it. The whole of a longer one is saved to a file. */
 const MAX_OUTPUT_CHARS = 30_000;
-/** Providers take as few as 128 tools in a request. */
-const MAX_OFFERED_GROUPED_TOOLS = 60;
 
 export interface Model {
   /** The model, then its fallbacks. */
@@ -65,15 +64,18 @@ export class TurnScope {
     this.#sources = await gatherToolSources(this.ctx, this.turn);
   }
 
-  /** Appends to the tools on offer. When grouped ones grow too many, the older half must be looked up again. */
-  offer(names: string[]): void {
+  /** Describes those of these tools that are neither in the model's list nor described in its context. */
+  introduce(names: string[]): string | undefined {
     const toolbox = this.toolbox();
-    this.transcript.offer(names.filter((name) => toolbox.get(name)));
-    const { tools } = this.transcript.context!;
-    const grouped = tools.filter((name) => toolbox.get(name)?.group);
-    if (grouped.length <= MAX_OFFERED_GROUPED_TOOLS) return;
-    const dropped = grouped.slice(0, -MAX_OFFERED_GROUPED_TOOLS / 2);
-    this.transcript.update({ tools: tools.filter((name) => !dropped.includes(name)) });
+    const unknown = toolbox
+      .specs([...new Set(names)].filter((name) => !toolbox.get(name)?.core))
+      .filter((spec) => {
+        const description = describeTool(spec);
+        return !this.transcript.stored.some(
+          ({ message }) => message.role === 'tool' && message.text.includes(description),
+        );
+      });
+    return unknown.length > 0 ? describeTools(unknown) : undefined;
   }
 
   actor(): Actor {
@@ -118,6 +120,6 @@ export async function openTurnScope(
 ): Promise<TurnScope> {
   const chain = modelChain(ctx, turn.conversation);
   if (!chain[0]) throw new Error(NO_MODEL);
-  const model = { chain, window: await ctx.use('models').window(chain[0]) };
+  const model = { chain, window: await workingWindow(ctx, turn.conversation, chain[0]) };
   return new TurnScope(ctx, turn, signal, model, await ctx.use('policy').rights(turn));
 }

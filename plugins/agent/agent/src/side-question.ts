@@ -1,6 +1,7 @@
 import type { Message } from '@claw/core';
 import { openCalls, repair } from '@claw/core/lib/engine';
 import { thinkingLevel } from './choices.ts';
+import { withIndirectCalls } from './indirect-calls.ts';
 import { dropOldToolOutputs } from './old-outputs.ts';
 import { BASE_PROMPT } from './prompt.ts';
 import { type TurnScope, WINDOW_SHARE } from './scope.ts';
@@ -21,10 +22,12 @@ export async function answerSideQuestion(scope: TurnScope, question: string): Pr
     text: 'This call is still running.',
   }));
   const asked: Message = { role: 'user', note: NOTE, text: question };
+  const tools = scope.toolbox().listed;
+  const fitted = dropOldToolOutputs([...messages, ...running, asked], model.window * WINDOW_SHARE);
   const answer = await ctx.use('models').complete(model.chain, {
     system: context?.system ?? BASE_PROMPT,
-    tools: scope.toolbox().specs(context?.tools ?? []),
-    messages: repair(dropOldToolOutputs([...messages, ...running, asked], model.window * WINDOW_SHARE)),
+    tools,
+    messages: withIndirectCalls(repair(fitted), tools),
     turn,
     signal,
     cacheKey: turn.conversation.id,

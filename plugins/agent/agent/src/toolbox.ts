@@ -9,12 +9,12 @@ import type {
   ToolSpec,
   Turn,
 } from '@claw/core';
-import { isRecord, messageOf, nearest, oneLine } from '@claw/core/lib';
+import { nearest, oneLine } from '@claw/core/lib';
 import { coversTool } from '@claw/core/lib/rights';
 import { passGuards } from '@claw/core/lib/engine';
+import { type Args, findLongNumber, fitToSchema, parseArguments } from './arguments.ts';
 import type manifest from './manifest.ts';
-
-type Args = Record<string, unknown>;
+import { holdsPointer } from './set-aside.ts';
 
 export interface KnownTool extends ToolDeclaration, Partial<Pick<SourcedTool, 'group' | 'run'>> {
   name: string;
@@ -38,14 +38,14 @@ export class Toolbox {
     const crowded = allowed.filter(({ group }) => group).length > MAX_TOOLS_WITHOUT_LOOKUP;
     const lookup = crowded && !isAllowed('tools') ? all.filter(({ name }) => name === 'tools') : [];
     const given = new Map(conversation.profile?.tools.map((spec) => [spec.name, spec]));
-    const offersAll = conversation.kind === 'subagent' || !isAllowed('tools');
+    const listsAll = conversation.kind === 'subagent' || !isAllowed('tools');
 
     this.#ctx = ctx;
     this.tools = [...allowed, ...lookup].map((tool) => ({
       ...tool,
       // A subagent keeps the schema that it was given, even after the tool has gained arguments.
       ...given.get(tool.name),
-      ...(offersAll && { core: !(crowded && tool.group) }),
+      ...(listsAll && { core: !(crowded && tool.group) }),
     }));
     this.#byName = new Map(this.tools.map((tool) => [tool.name, tool]));
   }
@@ -56,6 +56,11 @@ export class Toolbox {
 
   get(name: string): KnownTool | undefined {
     return this.#byName.get(name);
+  }
+
+  /** The model's list. */
+  get listed(): ToolSpec[] {
+    return this.specs(this.tools.flatMap(({ name, core }) => (core ? name : [])));
   }
 
   specs(names: string[]): ToolSpec[] {
@@ -97,35 +102,19 @@ export class Toolbox {
     );
   }
 
-  #checked({ parameters }: KnownTool, text: string): Args {
+  #checked({ parameters, run }: KnownTool, text: string): Args {
     const parsed = parseArguments(text);
-    if (parsed instanceof Error) {
-      throw new Error(`The tool did not run: its arguments are not valid JSON (${parsed.message}).`);
-    }
-    // Models often send null for an argument that they mean to leave out.
-    const meant = Object.entries(parsed).filter(
-      ([key, value]) =>
-        value !== null || parameters.required?.includes(key) || isNullable(parameters.properties?.[key]),
-    );
-    const args = Object.fromEntries(meant);
+    const refusal = (why: string): Error => new Error(`The tool did not run: ${why}`);
+    if (parsed instanceof Error) throw refusal(`its arguments are not valid JSON (${parsed.message}).`);
+    if (holdsPointer(text))
+      throw refusal('an argument holds a pointer. Follow it, and give the text itself.');
+
+    const args = fitToSchema(parsed, parameters) as Args;
+    const long = findLongNumber(args);
+    if (long && !run) throw refusal(`${long} has more digits than it can take.`);
     const closed = { additionalProperties: !parameters.properties, ...parameters };
-    const problems = this.#ctx.use('host').validate(closed, args);
+    const problems = this.#ctx.use('host').validate(closed, long ? JSON.parse(JSON.stringify(args)) : args);
     if (problems.length === 0) return args;
-    throw new Error(
-      `The tool did not run: ${problems.join('; ')}. Its schema is ${JSON.stringify(parameters)}`,
-    );
-  }
-}
-
-function isNullable({ type, anyOf = [] }: { type?: unknown; anyOf?: object[] } = {}): boolean {
-  return [type].flat().includes('null') || anyOf.some((branch) => isNullable(branch));
-}
-
-function parseArguments(text: string): Args | Error {
-  try {
-    const value: unknown = JSON.parse(text.trim() || '{}');
-    return isRecord(value) ? value : new Error('expected an object');
-  } catch (error) {
-    return new Error(messageOf(error));
+    throw refusal(`${problems.join('; ')}. Its schema is ${JSON.stringify(parameters)}`);
   }
 }

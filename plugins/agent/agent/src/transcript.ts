@@ -10,6 +10,7 @@ import type {
 import { tokensOf } from '@claw/core/lib/conversation';
 import { openCalls } from '@claw/core/lib/engine';
 import type { Sections } from './prompt.ts';
+import { lastIdToSetAside, setAside } from './set-aside.ts';
 
 /** The current context of one conversation, as a turn works on it. Every change is stored at once. */
 export class Transcript {
@@ -29,7 +30,8 @@ export class Transcript {
     const after = history.start(id);
 
     let tokens = 0;
-    for (const stored of history.recent(id, after)) {
+    for (const whole of history.recent(id, after)) {
+      const stored = this.#asSeen(whole);
       this.#stored.push(stored);
       if (stored.turn !== turn.id) tokens += tokensOf(stored.message);
       if (tokens > budget && stored.message.role === 'user') break;
@@ -91,18 +93,25 @@ export class Transcript {
     this.#stored = this.#stored.slice(first);
     const after = this.#stored[0] ? this.#stored[0].id - 1 : this.#history.start(this.#turn.conversation.id);
     const system = Object.values(sections).join('\n\n');
-    this.#save({ system, sections, tools: this.#context?.tools ?? [], after, summary });
+    const { tools = [], setAsideThrough } = this.#context ?? {};
+    this.#save({ system, sections, tools, setAsideThrough, after, summary });
   }
 
   update(change: Partial<Pick<ModelContext, 'sections' | 'tools'>>): void {
     this.#save({ ...this.#context!, ...change });
   }
 
-  /** Appends to the tools on offer. */
-  offer(names: string[]): void {
-    const { tools } = this.#context!;
-    if (names.some((name) => !tools.includes(name)))
-      this.update({ tools: [...new Set([...tools, ...names])] });
+  /** For when the provider's cache has expired. */
+  setOldOutputsAside(): void {
+    const setAsideThrough = lastIdToSetAside(this.#stored);
+    const earlier = this.#context?.setAsideThrough ?? 0;
+    if (!this.#context || !setAsideThrough || setAsideThrough <= earlier) return;
+    this.#save({ ...this.#context, setAsideThrough });
+    this.#stored = this.#stored.map((stored) => (stored.id > earlier ? this.#asSeen(stored) : stored));
+  }
+
+  #asSeen(stored: StoredMessage): StoredMessage {
+    return stored.id <= (this.#context?.setAsideThrough ?? 0) ? setAside(stored) : stored;
   }
 
   #save(context: ModelContext): void {

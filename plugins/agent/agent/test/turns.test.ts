@@ -259,7 +259,10 @@ describe('long conversations', () => {
 });
 
 test('/model, /usage, /status, /help and the reset triggers make no model call', async () => {
-  const { home, model } = await quickHomeWithModel({ resetTriggers: ['afresh'] });
+  const { home, model } = await quickHomeWithModel(
+    { resetTriggers: ['afresh'] },
+    { models: ['test', 'small'] },
+  );
   expect(await home.run('ask', '/model custom/small')).toContain('custom/small');
   expect((await home.try('ask', '/model nowhere/x')).code).toBe(1);
   await home.run('ask', 'hi');
@@ -270,7 +273,7 @@ test('/model, /usage, /status, /help and the reset triggers make no model call',
     `Last turn: ${usage.input.toLocaleString('en-US')} tokens in`,
   );
   expect(await home.run('ask', '/STATUS')).toContain('Now: idle');
-  expect(await home.run('ask', 'Afresh')).toBe('Started a fresh context.');
+  expect(await home.run('ask', 'Afresh')).toContain('Started a fresh context.');
   expect(await home.run('ask', '/model default')).toContain('custom/test');
   expect(model.requests.map((request) => request.model)).toEqual(['small']);
 });

@@ -43,6 +43,8 @@ test('a session goes on until /new, has its introduction once, and hears of what
   ]);
 
   await claw.ask('/model scripted/other');
+  // The new model was tried out.
+  claw.requests.pop();
   await claw.ask('/think high');
   await claw.ask('/new Hello');
   expect([claw.stored().at(-1).model, claw.requests[3].thinking]).toEqual(['scripted/other', 'high']);

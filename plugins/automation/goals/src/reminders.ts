@@ -3,7 +3,7 @@ import { setImmediate } from 'node:timers/promises';
 import type { Receipt } from '@claw/core';
 import { forAgent, messageOf, plural } from '@claw/core/lib';
 import { isRemindable } from './machine.ts';
-import { afterEnding, describeFault, isOwnersWord, type Pace, withFault } from './pace.ts';
+import { afterEnding, describeFault, type Pace, withFault } from './pace.ts';
 import { openFiles, type GoalServices } from './services.ts';
 import type { Binding } from './records.ts';
 import { describeGoal } from './view.ts';
@@ -55,11 +55,8 @@ export class Reminders {
     // An ending with a chat has been told there, and whoever stopped a turn knows of it.
     const isUnheard = !input.replyTo && status !== 'stopped';
     for (const binding of input.kind === 'message' ? this.#listRemindable(input.conversation) : []) {
-      // A failure in another topic is not the goal's, but the owner's word counts wherever it is said.
-      if (
-        input.conversation === binding.conversation ||
-        (status === 'answered' && isOwnersWord(input) && input.text !== '')
-      )
+      // A failure or a retry in another topic is not the goal's, but an answer counts wherever it is given.
+      if (input.conversation === binding.conversation || (status === 'answered' && input.text !== ''))
         this.#setPace(binding, afterEnding(binding.pace, receipt), isUnheard);
     }
     this.checkSoon();

@@ -49,7 +49,7 @@ test('a goal with two delegated tasks survives /new and SIGKILL, waits for the o
   await ann.ask('Paint the shed');
   expect(JSON.stringify(model.requests[1])).toContain('A task marked completed is a claim');
   await expect.poll(() => model.requests.filter(isChild)).toHaveLength(2);
-  expect(await home.run('ask', '/new')).toBe('Started a fresh context.');
+  expect(await home.run('ask', '--topic', 'Goal: Shed', '/new')).toContain('Started a fresh context.');
   const waiting = await home.json('goal');
   expect(waiting).toMatchObject({
     state: 'waiting-tasks',

@@ -83,11 +83,13 @@ test('a turn that was cut off in a call holds the goal, through later successes,
 });
 
 test('a reminder waits for the conversation and its subagents, and comes once', async () => {
-  const { remind, settlesAt, say, parent, child, reminders } = await startWithGoal();
+  const { remind, settlesAt, say, parent, child, reminders, kernel } = await startWithGoal();
   const [thinking, working] = [Promise.withResolvers(), Promise.withResolvers()];
   parent.script(() => thinking.promise, 'Started', 'Read the result', goal('pause'));
   child.script(() => working.promise);
-  say('Delegate');
+  say('Delegate', {
+    conversation: (await kernel.find('chat')).conversation({ topic: 'Goal: Paint the shed' }).id,
+  });
   await remind();
   await settlesAt(0);
   thinking.resolve([['subagent', { task: 'Paint', wait: false }]]);

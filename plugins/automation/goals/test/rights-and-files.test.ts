@@ -164,6 +164,8 @@ test('a subagent updates only the tasks that it was given, through a pause and u
     { status: 'pending', version: 1 },
   ]);
 
+  expect(await use('complete', { summary: 'Enough' })).toContain('tasks are open: other (pending');
+  await use('task', { task_id: 'other', version: 1, status: 'cancelled' });
   await use('complete', { summary: 'Enough' });
   child.script(update('mine', 3), lastText);
   parent.script([['subagent', { action: 'followup', id: worker, task: 'Again', wait: true }]]);

@@ -33,8 +33,7 @@ export async function startWithGoal({ config = {}, home, create = !home } = {}) 
   const ask = (text, more = {}) => claw.ask(text, { conversation, ...more });
   const command = (text, more = {}) => ask(text, { kind: 'command', mode: 'now', ...more });
   const status = async () => (await runOperation(kernel, 'goal status')).data;
-  const reminders = () =>
-    inbox.receipts({ conversation, limit: 1000 }).filter(({ input }) => input.id.startsWith('goal-'));
+  const reminders = () => inbox.receipts({ limit: 1000 }).filter(({ input }) => input.id.startsWith('goal-'));
   if (create) await command('/goal create Paint the shed');
   const id = (await status())?.id;
 

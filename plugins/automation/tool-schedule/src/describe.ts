@@ -50,7 +50,8 @@ export function describeSaved(ctx: ScheduleContext, job: ListedJob): string {
     : job.nextAt === undefined
       ? 'It'
       : `It next ${verb} on ${next}, and`;
-  const where = to === 'terminal' ? 'an open terminal, or else a paired chat or the next terminal' : to;
+  const where =
+    to === 'terminal' ? 'an open terminal, or else a paired chat, or else the next terminal or web page' : to;
   return `Saved job ${id} (${kind}, ${when}). ${timing} sends ${to === '-' ? 'nothing' : `to ${where}`}.`;
 }
 

@@ -55,7 +55,7 @@ export default defineManifest({
         description:
           'Set a reminder, schedule a job for later or on repeat (cron), or watch a web page, feed or folder for changes. ' +
           'Also list, change, pause or remove them. To add one, give text and one of at, every and cron, or text, trigger and target. ' +
-          'What it sends comes to this chat.',
+          'The result says where it sends.',
         parameters: T.Object({
           text: text('For a reminder, the words to send. Otherwise your future task, complete in itself'),
           action: T.Optional(
@@ -94,6 +94,7 @@ export default defineManifest({
           hosts: texts('The hosts that its commands reach'),
           skills: texts('The skills that it uses'),
         }),
+        core: true,
         shared: true,
         ordered: true,
         trusted: true,

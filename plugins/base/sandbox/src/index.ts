@@ -7,7 +7,7 @@ import type { AutorunGuard } from './autorun-guard.ts';
 import { isAutorunPath, objectToAutorunWrite } from './write-rule.ts';
 
 const BEHAVIOUR: Record<Rights['sandbox'], string | undefined> = {
-  on: '`shell` runs in a sandbox that sees the workspace and granted folders; its ~ and /tmp are private stand-ins. Naming another folder, or connecting to a new host, asks the owner. Standing files are read-only there. Use `host: true` only for what cannot work inside.',
+  on: '`shell` runs in a sandbox that sees the workspace and granted folders; the rest of ~ and /tmp are private stand-ins. Naming another folder, such as ~/Documents, or connecting to a new host, asks the owner. Standing files are read-only there. Use `host: true` only for what cannot work inside.',
   ask: 'The owner approves each `shell` command before it runs.',
   off: undefined,
 };

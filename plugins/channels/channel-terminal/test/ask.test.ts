@@ -80,6 +80,9 @@ test('without a terminal, chat answers line by line, and fails if any turn did',
   const { home, model } = await homeWithModel();
   model.script('One.', { status: 401 }, 'Three.');
   const { code, stdout, stderr } = await home.start([], { input: 'one\r\n\r\ntwo\n/new\nthree' }).done;
-  expect({ code, stdout }).toEqual({ code: 1, stdout: 'One.\nStarted a fresh context.\nThree.\n' });
+  expect({ code, stdout }).toEqual({
+    code: 1,
+    stdout: expect.stringMatching(/^One\.\nStarted a fresh context\..*\nThree\.\n$/),
+  });
   expect(stderr).not.toBe('');
 });

@@ -81,7 +81,7 @@ export class WebChannel {
       const announced = inbox.receipts({ conversation, kind: 'note', limit: MAX_ANNOUNCEMENTS });
       const shown = new Set(announced.map(({ input }) => input.text));
       for (const { id, turn, text } of notices) {
-        if (turn && (shown.has(text) || this.#transcript.hasReply(conversation, turn, text))) continue;
+        if (turn && (shown.has(text) || !this.#transcript.beyondReply(conversation, turn, text))) continue;
         this.#transcript.add(conversation, id, { kind: 'agent', text });
       }
     });
@@ -109,14 +109,14 @@ export class WebChannel {
   }
 
   #send(piece: Piece): void {
-    const { id, to, turn, text, files, buttons, ending = 'answered' } = piece;
+    const { id, to, turn, files, buttons, ending = 'answered' } = piece;
     const asked = turn === undefined ? undefined : this.#services.inbox.receipt(turn)?.input;
     const isAnswer = asked?.kind === 'message' && asked.replyTo?.channel === to.channel;
     const conversation = isAnswer ? asked.conversation : this.conversationOf(to.chat);
-    if (piece.ending && turn) {
-      if (this.#transcript.hasReply(conversation, turn, text)) return;
-      this.#transcript.keepInput(conversation, turn);
-    }
+    const text =
+      piece.ending && turn ? this.#transcript.beyondReply(conversation, turn, piece.text) : piece.text;
+    if (text === '' && !files?.length && !buttons?.length) return;
+    if (piece.ending && turn) this.#transcript.keepInput(conversation, turn);
     const kind = ending === 'answered' ? 'agent' : 'problem';
     this.#transcript.add(conversation, id, { kind, turn, text, files, buttons });
     this.changes.emit(conversation);

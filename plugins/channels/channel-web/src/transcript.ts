@@ -73,10 +73,11 @@ export class Transcript {
     );
   }
 
-  /** Whether the history shows this reply already. */
-  hasReply(conversation: string, turn: string, text: string): boolean {
+  /** The part of a reply that the history does not show already, such as a line about undo. */
+  beyondReply(conversation: string, turn: string, text: string): string {
     const last = this.#lastOf(conversation, turn)?.message;
-    return last?.role === 'assistant' && this.#services.host.redact(last.text).trim() === text.trim();
+    const stored = last?.role === 'assistant' && this.#services.host.redact(last.text).trim();
+    return stored && text.trim().startsWith(stored) ? text.trim().slice(stored.length).trim() : text;
   }
 
   /** Keeps the owner's message of a turn that ended before it wrote to the history, as when there is no model. */

@@ -51,7 +51,7 @@ test('the owner sees a reply stream, stops one, answers a question and uploads f
   await say('More');
   await page.getByText('Going on and on').waitFor();
   await page.keyboard.press('Escape');
-  await expect.poll(() => texts('.message.problem')).toEqual(['Stopped.']);
+  await expect.poll(() => texts('.message.problem')).toEqual(['Going on and on\n\nStopped.']);
 
   model.script([['shell', { command: 'echo from-the-host', host: true }]], 'It ran.');
   await say('Run it');

@@ -12,7 +12,7 @@ const TAIL = 200_000;
 
 export function guidance({ audience }: Conversation): string {
   return audience === 'private'
-    ? "# Memory\nWith `memory`, save lasting facts, preferences and your owner's rules as you learn them (USER.md and MEMORY.md are small), and log decisions and finished work. Search it before you say that you do not remember."
+    ? "# Memory\nWith `memory`, save lasting facts, preferences and your owner's rules as you learn them (USER.md and MEMORY.md are small), and log what will matter next week. Search it before you say that you do not remember."
     : "# Memory\n`memory` keeps and searches this conversation's own notes.";
 }
 

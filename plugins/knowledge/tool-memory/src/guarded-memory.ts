@@ -11,6 +11,9 @@ import { MIGRATIONS } from './tables.ts';
 
 const WAITS = 'It changes the lasting facts if the owner keeps it, which they are offered. Do not ask them.';
 
+const STILL_SEARCHABLE =
+  'Search still finds it in the log and in past messages. Your owner erases those with `/memory forget WORDS`.';
+
 /**
  * Stands between the model and whichever plugin provides memory. In an exposed context the model's words go only
  * where search finds them: the lasting facts change by a person's own message, or by the owner's Keep.
@@ -63,7 +66,7 @@ export class GuardedMemory {
       await (change
         ? apply(this.#memory, asOwnersWord(call), { ...change, text })
         : this.#memory.replace(asOwnersWord(call), old, text));
-      return `${done}: ${change?.old.text ?? old}`;
+      return `${done}: ${change?.old.text ?? old}\n${text ? `With: ${text}` : STILL_SEARCHABLE}`;
     }
     if (!change) throw new Error('Exactly one lasting fact must hold "old". Copy it as your notes have it.');
 

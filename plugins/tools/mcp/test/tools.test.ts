@@ -76,10 +76,9 @@ describe('with 500 tools', () => {
     expect(request.system).toContain('Groups of tools, to search with `tools`: office.');
     expect(tokensOf(request) - tokensOf(bare.parent.requests[0])).toBeLessThan(20);
 
-    expect((await claw.call('tools', { query: 'tide forecast' })).text).toBe(
-      'You can now call: mcp__office__report_321.',
+    expect((await claw.call('tools', { query: 'tide forecast' })).text).toMatch(
+      /^Found: mcp__office__report_321\..*## mcp__office__report_321\nForecast.*"year"/s,
     );
-    expect(claw.offered()).toContain('mcp__office__report_321');
     expect((await claw.call('tools', { query: 'office' })).text).toMatch(/report_50,.* and 395 more/);
     expect(server.starts()).toHaveLength(1);
     expect((await claw.call('mcp__office__report_321', { year: 2027 })).text).toBe(
@@ -88,13 +87,12 @@ describe('with 500 tools', () => {
     expect(server.starts()).toHaveLength(2);
   });
 
-  test('the list on offer stays within what providers take, however many are looked up', async () => {
+  test('the list on offer stays the same, however many are looked up', async () => {
     const claw = await clawWith({ office: fakeServer('495').settings });
     const names = Array.from({ length: 150 }, (_, n) => `mcp__office__report_${n}`);
     for (let at = 0; at < 150; at += 25)
       await claw.call('tools', { query: names.slice(at, at + 25).join(' ') });
-    expect(Math.max(...claw.parent.requests.map(({ tools }) => tools.length))).toBeLessThan(80);
-    expect(claw.offered()).toEqual(expect.arrayContaining(['read', names.at(-1)]));
+    expect(new Set(claw.parent.requests.map(({ tools }) => JSON.stringify(tools))).size).toBe(1);
     expect((await claw.call(names[0])).text).toBe('report_0 {}');
   });
 

@@ -12,7 +12,7 @@ export default defineManifest({
         parameters: T.Object({
           command: T.String(),
           cwd: T.Optional(T.String()),
-          write: T.Optional(T.Boolean({ description: 'It changes an ungranted folder' })),
+          write: T.Optional(T.Boolean({ description: 'It changes files outside the workspace' })),
           background: T.Optional(
             T.Boolean({ description: 'For servers and programs that take input; & does not last' }),
           ),

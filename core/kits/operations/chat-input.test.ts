@@ -1,7 +1,7 @@
 import { T } from '@claw/core/manifest';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { readChatInput } from '../src/operation-input.ts';
+import { readChatInput } from './chat-input.ts';
 
 const flags = {
   at: T.Optional(T.String()),
