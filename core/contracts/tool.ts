@@ -10,8 +10,11 @@ export interface ToolDeclaration extends Conditions {
   description: string;
   /** Keep it flat and plain, for small models. Arguments that it does not name are refused. */
   parameters: Schema;
-  /** It is in the model's list. Any other tool is only named, and is looked up and called through `tools`. */
-  core?: boolean;
+  /**
+   * It is in the model's list. Any other tool is only named, and is looked up and called through `tools`.
+   * `if-room` leaves it out where the model's window is small.
+   */
+  core?: boolean | 'if-room';
   /** It changes nothing, so a turn that was cut off in the middle of it may go on. */
   readOnly?: boolean;
   /** The calls beside it must keep their order, so they run one at a time. */

@@ -56,7 +56,13 @@ export class TurnScope {
   }
 
   toolbox(): Toolbox {
-    return new Toolbox(this.ctx, allTools(this.ctx, this.turn, this.#sources), this.turn, this.#rights);
+    return new Toolbox(
+      this.ctx,
+      allTools(this.ctx, this.turn, this.#sources),
+      this.turn,
+      this.#rights,
+      this.model.window,
+    );
   }
 
   /** Until this is done, the toolbox holds only the tools that manifests declare. */

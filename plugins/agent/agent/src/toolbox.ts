@@ -24,6 +24,8 @@ export interface KnownTool extends ToolDeclaration, Partial<Pick<SourcedTool, 'g
 /** With more grouped tools than this, even a turn that was not given `tools` looks them up. */
 const MAX_TOOLS_WITHOUT_LOOKUP = 20;
 
+const ROOMY_WINDOW = 16_000;
+
 /** The tools that one turn may use, and the checks that every call goes through. */
 export class Toolbox {
   readonly tools: KnownTool[];
@@ -31,7 +33,13 @@ export class Toolbox {
   readonly #byName: Map<string, KnownTool>;
 
   /** `all` are the tools that exist. */
-  constructor(ctx: Context<typeof manifest>, all: KnownTool[], { conversation }: Turn, rights: Rights) {
+  constructor(
+    ctx: Context<typeof manifest>,
+    all: KnownTool[],
+    { conversation }: Turn,
+    rights: Rights,
+    window: number,
+  ) {
     const isAllowed = (name: string): boolean =>
       rights.tools?.some((entry) => coversTool(entry, name)) ?? true;
     const allowed = all.filter(({ name }) => isAllowed(name));
@@ -45,7 +53,11 @@ export class Toolbox {
       ...tool,
       // A subagent keeps the schema that it was given, even after the tool has gained arguments.
       ...given.get(tool.name),
-      ...(listsAll && { core: !(crowded && tool.group) }),
+      core: listsAll
+        ? !(crowded && tool.group)
+        : tool.core === 'if-room'
+          ? window >= ROOMY_WINDOW
+          : tool.core,
     }));
     this.#byName = new Map(this.tools.map((tool) => [tool.name, tool]));
   }

@@ -76,9 +76,11 @@ test('an MCP server gets every digit of a large number', async () => {
     '--',
     process.execPath,
     join(ROOT, 'test/fakes/mcp-stdio.js'),
-    log, '1',
+    log,
+    '1',
   );
   model.script([['tools', '{"name":"mcp__notes__report_0","arguments":{"year":731904558120345671}}']]);
   await home.run('ask', 'Delete that note');
   expect(toolResults(model.requests[1])).toEqual(['report_0 {"year":731904558120345671}']);
   expect(model.requests[1].messages[2].tool_calls[0].function.arguments).toContain('731904558120345671');
+});

@@ -26,7 +26,7 @@ test('the everyday tools need no look-up, and no look-up or call changes what wa
     expect([tools, messages.slice(0, before.messages.length)]).toEqual([before.tools, before.messages]);
   }
   const last = model.requests.at(-1);
-  expect(toolResults(last)).toEqual([
+  expect(model.requests.slice(1, 4).flatMap(toolResults)).toEqual([
     expect.stringMatching(/## search\n.*\n.*"pattern"/),
     expect.stringContaining('A needle'),
     expect.stringContaining('notes.txt'),
@@ -102,4 +102,12 @@ test('summaries and the heartbeat use the light model', async () => {
   for (const text of ['One', 'Two', '/compact']) await home.run('ask', text);
   await home.run('heartbeat', 'run');
   expect(model.requests.map((request) => request.model)).toEqual(['test', 'test', 'small', 'small']);
+});
+
+test('a small window is not filled with the everyday tools, which can still be called', async () => {
+  const { home, model } = await quickHomeWithModel({}, { dialect: 'vllm', window: 8192, models: ['test'] });
+  model.script([['tools', { name: 'schedule', arguments: { text: 'Tea', at: 'in 1h' } }]]);
+  await home.run('ask', 'Remind me');
+  expect(model.requests[0].tools.map((tool) => tool.function.name)).not.toContain('schedule');
+  expect(toolResults(model.requests[1])).toEqual([expect.stringContaining('Saved job')]);
 });

@@ -98,7 +98,10 @@ export class GoalTool {
   }
 
   #expectTasksSettled(requester: Requester): void {
-    const open = openFiles(this.#services, this.#goals.current(requester))
+    const binding = this.#goals.current(requester);
+    // The tasks of a paused goal cannot change, and only its owner can complete it.
+    if (binding.goal.state === 'paused') return;
+    const open = openFiles(this.#services, binding)
       .tasks.all()
       .filter(({ status }) => status !== 'completed' && status !== 'cancelled');
     if (open.length === 0) return;

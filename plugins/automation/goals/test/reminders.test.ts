@@ -68,10 +68,13 @@ test('a turn that was cut off in a call holds the goal, through later successes,
   await expect.poll(() => first.child.requests).toHaveLength(1);
   await first.kernel.stop();
 
-  const { remind, settlesAt, ask, command, sent, status, idle } = await startWithGoal({
+  const { remind, settlesAt, ask, command, sent, status, idle, kernel } = await startWithGoal({
     home: first.home,
     config: { goalMaxTurns: 1 },
   });
+  await (
+    await kernel.load('daemons', 'inbox')
+  )();
   await ask('Hello');
   await idle();
   await remind();

@@ -164,8 +164,6 @@ test('a subagent updates only the tasks that it was given, through a pause and u
     { status: 'pending', version: 1 },
   ]);
 
-  expect(await use('complete', { summary: 'Enough' })).toContain('tasks are open: other (pending');
-  await use('task', { task_id: 'other', version: 1, status: 'cancelled' });
   await use('complete', { summary: 'Enough' });
   child.script(update('mine', 3), lastText);
   parent.script([['subagent', { action: 'followup', id: worker, task: 'Again', wait: true }]]);
@@ -188,4 +186,20 @@ test('the plugin is not started for a turn of an agent that has never had a goal
   const claw = await startClaw({ plugins });
   await claw.ask('Hello');
   expect(claw.kernel.status()).toContainEqual({ id: 'goals', state: 'idle' });
+});
+
+test('the first steps can be sent together, and a goal with an open task cannot be completed', async () => {
+  const { use, ask, parent } = await startWithGoal({ create: false });
+  const steps = [
+    goal('create', { title: 'Shed', outcome: 'Painted' }),
+    goal('plan', { content: 'Sand it' }),
+    goal('task', { task_id: 'sand', title: 'Sand', version: 0 }),
+    goal('report', { progress: 'baseline', summary: 'Bare wood' }),
+  ];
+  parent.script(steps.flat(), lastText);
+  expect(await ask('Paint the shed')).toContain('The report is saved.');
+
+  expect(await use('complete', { summary: 'Done' })).toContain('tasks are open: sand (pending');
+  await use('task', { task_id: 'sand', version: 1, status: 'cancelled' });
+  expect(await use('complete', { summary: 'Done' })).toContain('State: completed');
 });

@@ -53,48 +53,46 @@ export default defineManifest({
     tools: {
       schedule: {
         description:
-          'Set a reminder, schedule a job for later or on repeat (cron), or watch a web page, feed or folder for changes. ' +
-          'Also list, change, pause or remove them. To add one, give text and one of at, every and cron, or text, trigger and target. ' +
-          'The result says where it sends.',
+          'Set a reminder or a job, once or on repeat, or watch a page, feed or folder. Also list, change, pause or remove them. ' +
+          'Give text and one of at, every and cron, or text, trigger and target.',
         parameters: T.Object({
           text: text('For a reminder, the words to send. Otherwise your future task, complete in itself'),
           action: T.Optional(
             T.Enum(['add', 'update', 'list', 'pause', 'resume', 'remove', 'runs'], {
               type: 'string',
-              description: 'The default is add, or with an id update, which changes only what you give',
+              description: 'Default: add, or with an id update, which keeps what you leave out',
             }),
           ),
           id: text('An existing job'),
           at: text('Once, in local time: "2030-05-01 09:00", "tomorrow 09:00", "17:30" or "in 20m"'),
-          every: text('An interval of a minute or more, such as "30m" or "2h"'),
+          every: text('Such as "30m" or "2h"'),
           cron: text('Five fields in local time, such as "0 9 * * 1-5"'),
-          timeZone: text("An IANA zone, only if it is not the user's usual one"),
+          timeZone: text("Only if not the user's own"),
           trigger: text(
-            'page, feed or file: when target changes, you are shown the change and do text, with few tools. Give no kind. ' +
-              'Say in text which changes matter: for the rest you stay silent. It looks every 15m (file: 1m) unless you give every or cron',
+            'page, feed or file: when target differs from now, you see the change and do text, with few tools. Give no kind. ' +
+              'Say in text which changes matter: for the rest you stay silent. By default it looks every 15m (file: 1m)',
           ),
-          target: text('The URL or folder that the trigger watches'),
+          target: text('A URL or folder'),
           settings: T.Optional(
             T.Unsafe<Record<string, unknown>>({
               type: 'object',
-              description:
-                'Seldom needed. page: {"selector":"CSS"}. file: {"include":[globs],"exclude":[globs]}',
+              description: 'page: {"selector":"CSS"}. file: {"include":[globs],"exclude":[globs]}',
             }),
           ),
           kind: kind(
-            'reminder sends text as it is, and is the default with no trigger or command. isolated: you do text in a fresh context. main: you do it ' +
-              'in this conversation. script runs command and sends its alert. watch (not for pages) runs command, and on its alert you do text',
+            'reminder (default) sends text as it is. isolated: you do text in a fresh context. main: you do it ' +
+              'here. script runs command and sends its alert. watch (not for pages) runs command, and on its alert you do text',
           ),
           command: text(
-            'For script and watch: a program and its arguments, run in the sandbox without a shell. It must exit 0, ' +
+            'Run in the sandbox without a shell. It must exit 0, ' +
               'and print last {"status":"ok"} to stay silent, or {"status":"degraded","alert":"..."}',
           ),
-          folders: texts('The folders outside the workspace that it needs. A job cannot ask later'),
+          folders: texts('Those outside the workspace that it needs. It cannot ask later'),
           write: T.Optional(T.Boolean({ description: 'It changes those folders' })),
           hosts: texts('The hosts that its commands reach'),
           skills: texts('The skills that it uses'),
         }),
-        core: true,
+        core: 'if-room',
         shared: true,
         ordered: true,
         trusted: true,

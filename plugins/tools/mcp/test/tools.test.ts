@@ -79,7 +79,7 @@ describe('with 500 tools', () => {
     expect((await claw.call('tools', { query: 'tide forecast' })).text).toMatch(
       /^Found: mcp__office__report_321\..*## mcp__office__report_321\nForecast.*"year"/s,
     );
-    expect((await claw.call('tools', { query: 'office' })).text).toMatch(/report_50,.* and 395 more/);
+    expect((await claw.call('tools', { query: 'office' })).text).toMatch(/report_50,.* and 396 more/);
     expect(server.starts()).toHaveLength(1);
     expect((await claw.call('mcp__office__report_321', { year: 2027 })).text).toBe(
       'report_321 {"year":2027}',
@@ -103,7 +103,7 @@ describe('with 500 tools', () => {
     const [first, second] = claw.child.requests;
     expect(first.system).toContain('office');
     expect(first.tools.length).toBeLessThan(10);
-    expect(second.tools.at(-1).name).toBe('mcp__office__report_321');
+    expect(second.messages.at(-1).text).toContain('## mcp__office__report_321');
   });
 });
 

@@ -64,7 +64,7 @@ export default defineManifest({
       attach: {
         description: 'Send a file or image to the chat now.',
         parameters: T.Object({ path, caption: T.Optional(T.String()) }),
-        core: true,
+        core: 'if-room',
         shared: true,
         delegable: false,
         trusted: true,

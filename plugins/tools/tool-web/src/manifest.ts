@@ -33,7 +33,7 @@ export default defineManifest({
       web_fetch: {
         description:
           'Read a URL: a page or PDF as Markdown, a feed, text, JSON or an image. It runs no scripts. ' +
-          'Copy URLs exactly as they were shown, since one that you compose may need approval, as an address on this machine or a private network does.',
+          'Copy URLs exactly as they were shown, since composed and local ones may need approval.',
         parameters: T.Object({
           url: T.String(),
           offset: T.Optional(T.Integer({ description: 'The character to go on from', minimum: 0 })),
@@ -42,7 +42,7 @@ export default defineManifest({
           ),
           full: T.Optional(T.Boolean({ description: "Keep a page's menus, footer and hidden parts" })),
         }),
-        core: true,
+        core: 'if-room',
         readOnly: true,
         shared: true,
         emoji: '🌐',
@@ -56,7 +56,7 @@ export default defineManifest({
             T.Enum(['day', 'week', 'month', 'year'], { type: 'string', description: 'Only recent pages' }),
           ),
         }),
-        core: true,
+        core: 'if-room',
         readOnly: true,
         shared: true,
         emoji: '🔎',
