@@ -67,6 +67,20 @@ export function providerSettings<More extends T.TProperties = Record<never, neve
     maxTokens: T.Optional(
       T.Integer({ description: 'The most tokens in one answer', minimum: 1, default: maxTokens }),
     ),
+    headers: T.Optional(
+      T.Unsafe({
+        type: 'object',
+        description: 'Headers for every request. A value is text, or `{ valueEnv: NAME }` for a secret',
+        propertyNames: { pattern: '^[\\w-]+$' },
+        additionalProperties: {
+          type: ['string', 'object'],
+          pattern: '^[ -~]*$',
+          properties: { valueEnv: secretName('The name of the secret that holds the value') },
+          required: ['valueEnv'],
+          additionalProperties: false,
+        },
+      }),
+    ),
   };
   return T.Unsafe(T.Object({ ...properties, ...more }, { additionalProperties: false }));
 }

@@ -103,6 +103,8 @@ export interface ProviderSettings {
   apiKeyEnv?: string;
   contextWindow?: number;
   maxTokens?: number;
+  /** Sent with every request. `valueEnv` names the secret that holds a value. */
+  headers?: Record<string, string | { valueEnv: string }>;
 }
 
 /** Opens the provider that config.yaml calls `name`. */
@@ -138,6 +140,24 @@ export interface ModelError extends Error {
    */
   kind: 'busy' | 'overflow' | 'image' | 'refused' | 'capped' | 'postponed';
   retryAfterMs?: number;
+  /**
+   * What was seen, where that tells what to try next.
+   * - `rate-limit` and `outage` are waited out.
+   * - `objection`: the server found fault with the request, and may take it in another form or shorter.
+   * - `server-error` may be either an outage or an objection.
+   * - `empty`: the model ended with no text and no calls.
+   */
+  sign?: 'rate-limit' | 'outage' | 'objection' | 'server-error' | 'empty';
+}
+
+/** A model that has not answered since it last failed. */
+export interface FailingModel {
+  model: string;
+  /** When the first of these failures was. */
+  since: number;
+  failures: number;
+  /** The latest failure, for the owner alone. */
+  problem: string;
 }
 
 /** Models by `provider/id`, with retries and fallbacks. */
@@ -146,6 +166,8 @@ export interface Models {
   chain(agent: string, preferred?: string): string[];
   /** Throws, naming the fix, unless `model` names a provider that is set up. */
   check(model: string): void;
+  /** Those of these models whose latest request failed, in this process or an earlier one. */
+  failing(models: string[]): FailingModel[];
   /** What the providers that are set up have on offer. One that does not answer is left out. */
   list(): Promise<string[]>;
   /** Throws unless the model answers one small call, with `settings` in place of its provider's. */
@@ -158,7 +180,8 @@ export interface Models {
   transcribe(model: string, audio: File, request: Pick<ModelRequest, 'signal' | 'turn'>): Promise<string>;
   /**
    * Walks the chain until a model answers, or throws a `ModelError` that says why none did. An overflow
-   * is thrown at once, for the caller to shorten the request.
+   * is thrown at once, for the caller to shorten the request. It waits out a rate limit, and for a person's chat
+   * message an outage too.
    */
   complete(chain: string[], request: ModelRequest, progress?: ModelProgress): Promise<AssistantMessage>;
 }

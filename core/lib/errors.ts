@@ -44,8 +44,13 @@ export function isInputRefused(error: unknown): error is InputRefused {
   return error instanceof Error && error.name === 'InputRefused';
 }
 
-export function modelError(kind: ModelError['kind'], message: string, retryAfterMs?: number): ModelError {
-  return Object.assign(new Error(message), { name: 'ModelError', kind, retryAfterMs });
+export function modelError(
+  kind: ModelError['kind'],
+  message: string,
+  retryAfterMs?: number,
+  sign?: ModelError['sign'],
+): ModelError {
+  return Object.assign(new Error(message), { name: 'ModelError', kind, retryAfterMs, sign });
 }
 
 export function isModelError(error: unknown): error is ModelError {

@@ -17,6 +17,8 @@ export interface Failure {
   status: number;
   error?: string | { message: string; [field: string]: unknown };
   headers?: Record<string, string>;
+  /** The whole body, for a server that wraps its error in its own way. */
+  body?: object;
 }
 
 /** Stream events exactly as given: an object as `data`, a string as it is. `end` is how the stream stops. */

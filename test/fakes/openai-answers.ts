@@ -34,7 +34,8 @@ export function chunksOf(answer: Answer, request: ChatRequest, dialect?: Dialect
 }
 
 function reasoningDelta(text: string, dialect?: Dialect) {
-  if (dialect === 'deepseek' || dialect === 'llamacpp') return { reasoning_content: text };
+  if (dialect === 'deepseek' || dialect === 'llamacpp' || dialect === 'groq')
+    return { reasoning_content: text };
   if (dialect !== 'openrouter') return { reasoning: text };
   return { reasoning: text, reasoning_details: [{ type: 'reasoning.text', text, index: 0 }] };
 }

@@ -2,13 +2,26 @@
 import { type Failure, firstRefusal, imageTypeOf } from './model-server.ts';
 
 export type { Failure };
-export type Dialect = 'deepseek' | 'gemini' | 'llamacpp' | 'lmstudio' | 'ollama' | 'openrouter' | 'vllm';
+export type Dialect =
+  | 'deepseek'
+  | 'gemini'
+  | 'gemma'
+  | 'groq'
+  | 'llamacpp'
+  | 'lmstudio'
+  | 'mistral'
+  | 'moonshot'
+  | 'ollama'
+  | 'openrouter'
+  | 'vllm';
 
 export interface Rules {
   /** Behaves as this server does. The default is OpenAI. */
   dialect?: Dialect;
   /** The context window, at four characters a token. */
   window?: number;
+  /** What it says to a request that does not fit, in place of its dialect's words. */
+  tooLong?: Failure;
   /** `false` makes it a text-only model. */
   vision?: boolean;
   /** The largest image. The default is 5 MiB. */
@@ -160,10 +173,11 @@ export function effortRefusal(asked: unknown, param: string, { efforts = EFFORTS
   return { status: 400, error: { message, param } };
 }
 
-const overflow: Rule = (request, { window, dialect }) => {
+const overflow: Rule = (request, { window, dialect, tooLong }) => {
   // Ollama drops old messages and says nothing.
   if (!window || dialect === 'ollama') return undefined;
   const tokens = tokensOf(request);
+  if (tooLong) return tokens > window && tooLong;
   const errors = {
     llamacpp: {
       message: 'the request exceeds the available context size',
@@ -234,6 +248,35 @@ const credit: Rule = ({ max_tokens = 65_536 }, { affordable = Infinity }) => {
   return max_tokens > affordable && { status: 402, error: { message, code: 402 } };
 };
 
+const shortCallIds: Rule = ({ messages }) => {
+  const bad = callsOf(messages).find(({ id }) => !/^[a-zA-Z0-9]{9}$/.test(id));
+  return bad && `Tool call id was ${bad.id} but must be a-z, A-Z, 0-9, with a length of 9.`;
+};
+
+const noUserAfterTool: Rule = ({ messages }) =>
+  messages.some(({ role }, index) => role === 'user' && messages[index - 1]?.role === 'tool') &&
+  "Unexpected role 'user' after role 'tool'";
+
+const noStreamOptions: Rule = ({ stream_options }) =>
+  stream_options && { status: 422, error: 'body.stream_options: Extra inputs are not permitted' };
+
+const textEnums: Rule = ({ tools = [] }) =>
+  /"enum":\[("[^"]*",)*[^"]/.test(JSON.stringify(tools)) && 'enum: only allowed for STRING type';
+
+const typedProperties: Rule = ({ tools = [] }) => {
+  const isTyped = ({ type, items, properties = {} }: any) =>
+    typeof type === 'string' && (!items || isTyped(items)) && Object.values(properties).every(isTyped);
+  return !tools.every((tool) => isTyped(tool.function.parameters)) && '请求无效：类型未定义';
+};
+
+/** A chat template that knows only two roles, behind a server that reports its exceptions as its own fault. */
+const twoRolesInTurn: Rule = ({ messages }) =>
+  messages.some(({ role }, index) => role !== (index % 2 === 0 ? 'user' : 'assistant')) && {
+    status: 500,
+    error: 'Conversation roles must alternate user/assistant/user/assistant/...',
+    headers: { 'retry-after-ms': '1' },
+  };
+
 const DIALECTS: Record<Dialect | 'openai', Rule[]> = {
   openai: [
     noForeignFields,
@@ -242,7 +285,11 @@ const DIALECTS: Record<Dialect | 'openai', Rule[]> = {
       "Unsupported parameter: 'max_tokens' is not supported with this model. Use 'max_completion_tokens' instead.",
   ],
   deepseek: [reasoningReturned],
-  gemini: [signaturesReturned],
+  gemini: [signaturesReturned, textEnums],
+  gemma: [twoRolesInTurn],
+  groq: [noForeignFields],
+  mistral: [noForeignFields, noStreamOptions, shortCallIds, noUserAfterTool],
+  moonshot: [typedProperties],
   llamacpp: [plainSchemas, parsableArguments],
   lmstudio: [plainSchemas],
   ollama: [parsableArguments],

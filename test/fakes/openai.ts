@@ -14,6 +14,8 @@ export interface OpenAIOptions extends Rules {
   apiKey?: string;
   /** The ids on offer. Without it, any id is accepted. */
   models?: string[];
+  /** Ollama: the parameters of the model, one a line. */
+  modelfile?: string;
   /** The vector of a text. Without it, the server has no embeddings. */
   embed?: (text: string) => number[];
   /** The words in a recording. Without it, the server has no transcriptions. */
@@ -114,6 +116,7 @@ export async function startOpenAI(options: OpenAIOptions = {}) {
       });
       return { models: loaded };
     }
+    if (dialect === 'ollama' && route === 'POST /api/show') return { parameters: options.modelfile };
     if (dialect === 'ollama' && route === 'POST /api/create') {
       copies.set(body.model, body.parameters.num_ctx);
       return { status: 'success' };
@@ -159,8 +162,8 @@ export async function startOpenAI(options: OpenAIOptions = {}) {
   };
 }
 
-function fail(response: ServerResponse, { status, error = 'Something went wrong.', headers }: Failure) {
+function fail(response: ServerResponse, { status, error = 'Something went wrong.', headers, body }: Failure) {
   const type = status >= 500 ? 'server_error' : 'invalid_request_error';
   const details = typeof error === 'string' ? { message: error } : error;
-  json(response, status, { error: { type, param: null, code: null, ...details } }, headers);
+  json(response, status, body ?? { error: { type, param: null, code: null, ...details } }, headers);
 }

@@ -14,7 +14,8 @@ export function checked(answer: AssistantMessage, request: ModelRequest, cut?: C
   const { text, calls } = answer;
   if (cut && (calls.length > 0 || !text))
     throw modelError('refused', `The model could not finish: ${REASONS[cut]}.`);
-  if (!text && calls.length === 0) throw modelError('busy', 'The model gave an empty answer.');
+  if (!text && calls.length === 0)
+    throw modelError('busy', 'The model gave an empty answer.', undefined, 'empty');
   if (!cut) return answer;
 
   const remark = `\n\n[The answer is cut short: ${REASONS[cut]}.]`;

@@ -23,17 +23,31 @@ export class Endpoint<Settings extends ProviderSettings = ProviderSettings> {
   /** Read for each request, so that a new key needs no restart. */
   key(): string | undefined {
     const { apiKeyEnv } = this.settings;
-    if (!apiKeyEnv) return undefined;
-    const key = this.#secrets.get(apiKeyEnv)?.trim();
-    if (key && /^[ -~]+$/.test(key)) return key;
-    const problem = key ? 'holds characters that no key has' : 'is not set';
-    throw modelError('refused', `${apiKeyEnv} ${problem}. Set it with: claw secret set ${apiKeyEnv}`);
+    return apiKeyEnv ? this.#secret(apiKeyEnv) : undefined;
+  }
+
+  /** Those of the `headers` setting, in lower case, so that each replaces claw's own of that name. */
+  headers(): Record<string, string> {
+    return Object.fromEntries(
+      Object.entries(this.settings.headers ?? {}).map(([name, value]) => [
+        name.toLowerCase(),
+        typeof value === 'string' ? value : this.#secret(value.valueEnv),
+      ]),
+    );
+  }
+
+  #secret(name: string): string {
+    const value = this.#secrets.get(name)?.trim();
+    if (value && /^[ -~]+$/.test(value)) return value;
+    const problem = value ? 'holds characters that no key has' : 'is not set';
+    throw modelError('refused', `${name} ${problem}. Set it with: claw secret set ${name}`);
   }
 
   /** Runs `work`, and turns whatever it throws into a `ModelError`, unless the request was aborted. */
   async attempt<Result>(work: () => Promise<Result>, request?: ModelRequest): Promise<Result> {
     try {
       this.key();
+      this.headers();
       const result = await work();
       // The libraries end an aborted stream as if it were whole.
       request?.signal.throwIfAborted();

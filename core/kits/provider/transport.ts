@@ -29,7 +29,12 @@ export async function send(
     // The libraries tell an abort from a failure by the error that Node gave.
     if (codeOf(error) !== 'CONNECT_TIMEOUT') throw error.cause;
     const seconds = MAX_CONNECT_MS / 1000;
-    throw modelError('refused', `Cannot reach ${url.origin}: no connection in ${seconds} seconds.`);
+    throw modelError(
+      'refused',
+      `Cannot reach ${url.origin}: no connection in ${seconds} seconds.`,
+      undefined,
+      'outage',
+    );
   });
   return new Response(readBody(incoming, onBytes), {
     status: incoming.statusCode,

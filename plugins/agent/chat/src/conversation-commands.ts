@@ -1,5 +1,5 @@
-import type { CommandInput, Context, MessageInput, QueueMode, Receipt, Turn } from '@claw/core';
-import { kindOf, oneLine, plural } from '@claw/core/lib';
+import type { CommandInput, Context, FailingModel, MessageInput, QueueMode, Receipt, Turn } from '@claw/core';
+import { kindOf, MINUTE_MS, oneLine, plural } from '@claw/core/lib';
 import { addressKey, describeWork } from '@claw/core/lib/conversation';
 import { helpText } from './command-catalogue.ts';
 import { whyRefused, isOwnerAlone } from './command-runner.ts';
@@ -41,6 +41,16 @@ export function addConversationCommands(ctx: Context<typeof manifest>, intake: I
     return '';
   }
 
+  /** `/status` must work when the model's plugins do not. */
+  async function failingModels({ conversation }: Turn): Promise<FailingModel[]> {
+    try {
+      const chain = (await ctx.find('modelChoices'))?.of(conversation).chain ?? [];
+      return (await ctx.find('models'))?.failing(chain) ?? [];
+    } catch {
+      return [];
+    }
+  }
+
   ctx.add('commands', 'help', (_, turn) => helpText(ctx, (declaration) => !whyRefused(declaration, turn)));
 
   ctx.add('commands', 'status', async (_, turn) => {
@@ -54,10 +64,16 @@ export function addConversationCommands(ctx: Context<typeof manifest>, intake: I
       running[0] &&
       `working on ${describeWork(running[0].input)}${isHeldUp ? ', which waits for your answer' : ''}`;
     const topic = intake.topics.of(turn.conversation);
+    const failures = (await failingModels(turn)).map(({ since, problem }) => {
+      const time = plural(Math.ceil((Date.now() - since) / MINUTE_MS), 'minute');
+      // The cause can name the owner's servers.
+      return `- Model: failing for ${time}${isOwners ? `. ${oneLine(problem)}` : ''}`;
+    });
     return [
       `- Agent: ${agent}, in a ${audience} conversation`,
       ...(topic && !isMain(topic) ? [`- Topic: ${nameOf(topic)}`] : []),
       `- Now: ${work ?? 'idle'}`,
+      ...failures,
       ...questions.map(({ line }) => `- Waiting for you: ${line}`),
       `- Queue: ${pending.length} waiting, in ${intake.queueMode(turn.conversation)} mode`,
       `- claw ${version}, ${role === 'gateway' ? 'with' : 'without'} the gateway`,

@@ -29,7 +29,11 @@ export class MessagesProvider implements ProviderClient {
       // Without a key the library would look for credentials of its own. None of its headers are sent.
       apiKey: 'unused',
       fetch: (url, init = {}) =>
-        send(url as string, init, { 'anthropic-version': '2023-06-01', 'x-api-key': server.key() ?? '' }),
+        send(url as string, init, {
+          'anthropic-version': '2023-06-01',
+          'x-api-key': server.key() ?? '',
+          ...server.headers(),
+        }),
       // Retries and patience belong to the models service.
       maxRetries: 0,
       timeout: 3_600_000,

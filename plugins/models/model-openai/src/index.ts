@@ -6,25 +6,15 @@ import { CompatibleProvider } from './provider.ts';
 import { Responses } from './responses/responses.ts';
 import { OpenAiServer } from './server.ts';
 
-const RESPONSES = ['openai', 'responses'] as const;
-const CHAT = [
-  'openrouter',
-  'gemini',
-  'deepseek',
-  'ollama',
-  'lmstudio',
-  'llamacpp',
-  'vllm',
-  'custom',
-] as const;
+type PresetName = keyof (typeof manifest)['contributes']['providers'];
 
 export default function start(ctx: Context<typeof manifest>): void {
-  for (const kind of [...RESPONSES, ...CHAT]) {
+  for (const kind of ctx.declared('providers') as PresetName[]) {
     ctx.add('providers', kind, (name, settings) => {
       const server = new OpenAiServer(kind, name, settings, ctx.secrets);
       const catalogue = new Catalogue(server);
-      const isChat = CHAT.some((each) => each === kind);
-      const api = isChat ? new Completions(server, catalogue) : new Responses(server);
+      const { protocol } = ctx.list('providers').find((preset) => preset.name === kind)!.declaration;
+      const api = protocol === 'openai-chat' ? new Completions(server, catalogue) : new Responses(server);
       return new CompatibleProvider(server, catalogue, api);
     });
   }

@@ -25,7 +25,17 @@ function plain(schema: unknown): unknown {
       );
     }
   }
+  if (Array.isArray(result.enum)) makeEnumPortable(result, result.enum);
   // OpenAI refuses an array that does not say what it holds.
   if (result.type === 'array') result.items ??= {};
   return result;
+}
+
+/** Kimi refuses an enum without a type, and Gemini one of anything but text. */
+function makeEnumPortable(schema: Record<string, unknown>, values: unknown[]): void {
+  const [type, ...others] = new Set(values.map((value) => typeof value));
+  if (others.length === 0 && type !== 'object') schema.type ??= type;
+  if (others.length === 0 && type === 'string') return;
+  delete schema.enum;
+  schema.description = [schema.description, `(one of ${JSON.stringify(values)})`].join(' ').trim();
 }

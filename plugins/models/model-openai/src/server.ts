@@ -31,9 +31,8 @@ export class OpenAiServer extends Endpoint {
   async #fetch(url: string, init: RequestInit): Promise<Reply> {
     const key = this.key();
     const end = new StreamEnd();
-    const reply = await send(url, init, key ? { authorization: `Bearer ${key}` } : {}, (bytes) =>
-      end.see(bytes),
-    );
+    const headers = { ...(key && { authorization: `Bearer ${key}` }), ...this.headers() };
+    const reply = await send(url, init, headers, (bytes) => end.see(bytes));
     return Object.assign(reply, { end });
   }
 }

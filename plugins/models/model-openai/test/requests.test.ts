@@ -119,7 +119,7 @@ describe('wording', () => {
       properties: {
         pattern: { type: 'string', description: 'What to find' },
         env: { type: 'object' },
-        tags: { type: 'array', items: { anyOf: [{ enum: ['a'] }, { type: 'string' }] } },
+        tags: { type: 'array', items: { anyOf: [{ type: 'string', enum: ['a'] }, { type: 'string' }] } },
       },
     });
   });

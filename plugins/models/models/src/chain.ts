@@ -3,7 +3,12 @@ import type { AssistantMessage, Log, ModelError, ModelProgress, ModelRequest } f
 import { backoffMs, isModelError, messageOf, modelError, plural } from '@claw/core/lib';
 import { CoolDowns } from './cool-downs.ts';
 import type { Directory } from './directory.ts';
+import type { FormFinder, Line } from './form-finder.ts';
+import type { Prompt } from './forms.ts';
+import type { ModelHealth } from './health.ts';
 import { imagePaths, type RejectedImages, withoutImages } from './images.ts';
+import { askingForReply, isEmptyAfterCalls, lastWord } from './last-word.ts';
+import { mayPass } from './patience.ts';
 import { SilenceTimer, type SilenceTimerOptions } from './silence-timer.ts';
 
 const TRIES = 3;
@@ -13,6 +18,8 @@ const WAIT_BUDGET_MS = 6000;
 
 interface ChainOptions extends SilenceTimerOptions {
   directory: Directory;
+  forms: FormFinder;
+  health: ModelHealth;
   images: RejectedImages;
   log: Log;
 }
@@ -52,7 +59,8 @@ export class FallbackChain {
     const failures: ModelError[] = [];
     for (const [index, model] of models.entries()) {
       try {
-        const message = await this.#sparingImages(model, walk);
+        const message = await this.#ask(model, walk);
+        this.#options.health.answered(model);
         this.#coolDowns.answered(model);
         return message;
       } catch (error) {
@@ -60,22 +68,43 @@ export class FallbackChain {
         const failure = this.#failure(model, error);
         if (failure.kind === 'overflow') {
           this.#options.directory.forgetWindow(model);
+          this.#options.forms.overflowed(model, walk.request);
           throw failure;
         }
         failures.push(failure);
+        this.#options.health.failed(model, failure.message);
         this.#options.log.warn(failure.message);
         const isNews = this.#coolDowns.failed(model, failure.retryAfterMs) === 1;
         const next = models[index + 1];
         if (isNews && next) walk.progress.onNotice?.(`${failure.message}\nTrying ${next}.`);
       }
     }
-    const kind = failures.some((failure) => failure.kind === 'busy') ? 'busy' : 'refused';
-    throw modelError(kind, failures.map(({ message }) => message).join('\n'), failures[0]?.retryAfterMs);
+    throw combined(failures);
+  }
+
+  async #ask(model: string, walk: Walk): Promise<AssistantMessage> {
+    const { client, id } = await this.#options.directory.open(model);
+    const attempt = (change: Partial<ModelRequest>): Promise<AssistantMessage> =>
+      walk.watch.attempt(model, (request) => client.complete(id, { ...request, ...change }));
+    const line: Line = {
+      send: (prompt) => this.#retrying(model, prompt, walk, attempt),
+      answers: (prompt) =>
+        attempt({ ...prompt, cacheKey: undefined, onText: undefined }).then(
+          () => true,
+          () => false,
+        ),
+    };
+    try {
+      return await this.#sparingImages(model, walk, line);
+    } catch (error) {
+      throw isModelError(error) ? await this.#options.forms.blameSize(walk.request, line, error) : error;
+    }
   }
 
   /** A server does not say which image it rejects. The newest are the likeliest, so they go first, then all. */
-  async #sparingImages(model: string, walk: Walk): Promise<AssistantMessage> {
-    const { images } = this.#options;
+  async #sparingImages(model: string, walk: Walk, line: Line): Promise<AssistantMessage> {
+    const { images, forms } = this.#options;
+    const { system, tools } = walk.request;
     let { messages } = walk.request;
     if (messages.some((message) => imagePaths(message).length > 0))
       messages = withoutImages(messages, images.of(model));
@@ -84,7 +113,7 @@ export class FallbackChain {
     let reason = '';
     for (;;) {
       try {
-        const answer = await this.#retrying(model, messages, walk);
+        const answer = await forms.send(model, { system, messages, tools }, line);
         if (dropped.length === 0) return answer;
         images.add(model, dropped);
         walk.progress.onNotice?.(
@@ -93,7 +122,8 @@ export class FallbackChain {
         return answer;
       } catch (error) {
         const left = messages.map(imagePaths).filter((paths) => paths.length > 0);
-        if (!isModelError(error) || error.kind !== 'image' || left.length === 0) throw error;
+        if (!isModelError(error) || left.length === 0) throw error;
+        if (error.kind !== 'image' && error.sign !== 'objection') throw error;
         reason = this.#options.host.redact(error.message);
         dropped.push(...(dropped.length === 0 ? left.at(-1)! : left.flat()));
         messages = withoutImages(messages, dropped);
@@ -101,15 +131,25 @@ export class FallbackChain {
     }
   }
 
-  async #retrying(model: string, messages: ModelRequest['messages'], walk: Walk): Promise<AssistantMessage> {
-    const { client, id } = await this.#options.directory.open(model);
+  async #retrying(
+    model: string,
+    prompt: Prompt,
+    walk: Walk,
+    attempt: (prompt: Prompt) => Promise<AssistantMessage>,
+  ): Promise<AssistantMessage> {
+    let { messages } = prompt;
     const { signal } = walk.request;
     for (let tries = 1; ; tries++) {
       signal.throwIfAborted();
       try {
-        return await walk.watch.attempt(model, (request) => client.complete(id, { ...request, messages }));
+        return await attempt({ ...prompt, messages });
       } catch (error) {
-        if (!isModelError(error) || error.kind !== 'busy' || tries === TRIES) throw error;
+        if (isEmptyAfterCalls(error, walk.request.messages)) {
+          if (messages !== prompt.messages) return lastWord(model, walk.request.messages);
+          messages = askingForReply(messages);
+          continue;
+        }
+        if (!isModelError(error) || error.kind !== 'busy' || tries >= TRIES) throw error;
         const waitMs =
           error.retryAfterMs ?? backoffMs(tries, FIRST_WAIT_MS, WAIT_BUDGET_MS) * (1 + Math.random());
         if (waitMs > walk.waitLeftMs) throw error;
@@ -121,7 +161,7 @@ export class FallbackChain {
   }
 
   #failure(model: string, error: unknown): ModelError {
-    const { kind = 'refused', retryAfterMs } = isModelError(error) ? error : {};
+    const { kind = 'refused', retryAfterMs, sign } = isModelError(error) ? error : {};
     const when = retryAfterMs
       ? ` (It asks for a wait of ${plural(Math.ceil(retryAfterMs / 1000), 'second')}.)`
       : '';
@@ -129,6 +169,15 @@ export class FallbackChain {
       kind,
       this.#options.host.redact(`${model} failed. ${messageOf(error)}${when}`),
       retryAfterMs,
+      sign,
     );
   }
+}
+
+/** One failure for the whole chain, with the wait of the model that may be back first. */
+function combined(failures: ModelError[]): ModelError {
+  const kind = failures.some((failure) => failure.kind === 'busy') ? 'busy' : 'refused';
+  const passing = failures.filter(mayPass).toSorted((a, b) => (a.retryAfterMs ?? 0) - (b.retryAfterMs ?? 0));
+  const sign = (passing.find((failure) => failure.sign === 'rate-limit') ?? passing[0])?.sign;
+  return modelError(kind, failures.map(({ message }) => message).join('\n'), passing[0]?.retryAfterMs, sign);
 }

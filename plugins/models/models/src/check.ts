@@ -1,27 +1,51 @@
-import type { Finding, Models, Secrets } from '@claw/core';
-import { messageOf } from '@claw/core/lib';
+import type { Finding, Models, ProviderSettings, Secrets } from '@claw/core';
+import { messageOf, MINUTE_MS, plural } from '@claw/core/lib';
 import type { Directory } from './directory.ts';
+import type { ModelHealth } from './health.ts';
 
 /** Below this, the instructions and one file that the agent reads leave no room for a conversation. */
 const SMALL_WINDOW = 16_000;
+const TRIAL_MS = 3000;
 
-/** Finds what is wrong with each agent's models, without spending a token. */
+/** Finds what is wrong with each agent's models. Only one that has been failing is called, to see if it still does. */
 export async function checkModels(
   models: Models,
   agents: string[],
   directory: Directory,
+  health: ModelHealth,
   secrets: Secrets,
 ): Promise<Finding[]> {
   const named = new Set(agents.flatMap((agent) => models.chain(agent)));
   if (named.size === 0) return [{ problem: 'No model is set up.', fix: 'Run: claw onboard' }];
 
+  async function hasRecovered(model: string): Promise<boolean> {
+    try {
+      await directory.tryOut(model, AbortSignal.timeout(TRIAL_MS));
+    } catch {
+      return false;
+    }
+    health.answered(model);
+    return true;
+  }
+
   async function check(model: string): Promise<Finding[]> {
-    const { apiKeyEnv } = directory.resolve(model).settings;
-    if (typeof apiKeyEnv === 'string' && !secrets.has(apiKeyEnv)) {
+    const { apiKeyEnv, headers = {} } = directory.resolve(model).settings as Partial<ProviderSettings>;
+    const inHeaders = Object.values(headers).map((value) =>
+      typeof value === 'string' ? '' : value.valueEnv,
+    );
+    const missing = [apiKeyEnv, ...inHeaders].find((name) => name && !secrets.has(name));
+    if (missing)
+      return [
+        { problem: `${model} needs ${missing}, which is not set.`, fix: `Run: claw secret set ${missing}` },
+      ];
+
+    const [failing] = health.failingAmong([model]);
+    if (failing && !(await hasRecovered(model))) {
+      const minutes = Math.ceil((Date.now() - failing.since) / MINUTE_MS);
       return [
         {
-          problem: `${model} needs ${apiKeyEnv}, which is not set.`,
-          fix: `Run: claw secret set ${apiKeyEnv}`,
+          problem: `${plural(failing.failures, 'request')} in a row failed in the last ${plural(minutes, 'minute')}. ${failing.problem}`,
+          fix: 'Put that right, or choose another model with: claw onboard',
         },
       ];
     }

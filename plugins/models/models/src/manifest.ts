@@ -4,6 +4,7 @@ export default defineManifest({
   api: '^1.0.0',
   provides: { models: '1.0.0' },
   requires: { host: '^1.0.0' },
+  optional: { inbox: '^1' },
   contributes: { checks: { models: {} } },
   config: T.Object({
     ...perAgent({
@@ -31,6 +32,13 @@ export default defineManifest({
       exclusiveMinimum: 0,
       maximum: 3600,
       default: 300,
+    }),
+    modelOutageMinutes: T.Number({
+      description:
+        'How long a chat message waits for a model that is down or rate-limited. With 0, an outage fails it at once',
+      minimum: 0,
+      maximum: 10_080,
+      default: 360,
     }),
   }),
 });

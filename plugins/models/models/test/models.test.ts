@@ -97,8 +97,8 @@ describe('retries', () => {
 
   test('a long rate limit is reported and not waited out', async () => {
     const { server, ask, asked } = await setUp();
-    server.always(limited(40));
-    await expect(ask()).rejects.toThrow(/rate-limited.*40 seconds/);
+    server.always(limited(400));
+    await expect(ask()).rejects.toThrow(/rate-limited.*400 seconds/);
     expect(asked()).toHaveLength(1);
   });
 

@@ -11,6 +11,7 @@ export interface Chunk {
   usage?: {
     prompt_tokens?: number;
     completion_tokens?: number;
+    total_tokens?: number;
     prompt_tokens_details?: { cached_tokens?: number };
     prompt_cache_hit_tokens?: number;
   } | null;
@@ -41,7 +42,12 @@ interface Detail {
 export interface Opaque {
   version: 1;
   /** Fields that go back on the message as they came. */
-  message: { reasoning_content?: string; reasoning_details?: Detail[]; extra_content?: object };
+  message: {
+    reasoning?: string;
+    reasoning_content?: string;
+    reasoning_details?: Detail[];
+    extra_content?: object;
+  };
   /** The same for each call, in order. */
   calls?: object[];
   /** Goes back only to a model that insists on it. Some servers refuse their own field. */
@@ -49,6 +55,10 @@ export interface Opaque {
 }
 
 const CUTS: Record<string, Cut> = { length: 'limit', content_filter: 'filter' };
+
+export function isFromOllama({ system_fingerprint }: Chunk): boolean {
+  return system_fingerprint === 'fp_ollama';
+}
 
 /** Puts an assistant message together from its chunks. */
 export class Answer {
@@ -67,12 +77,16 @@ export class Answer {
     );
   }
 
-  add({ choices, usage, error }: Chunk): void {
+  add(chunk: Chunk): void {
+    const { choices, usage, error } = chunk;
     if (error) throw new APIError(undefined, error, undefined, undefined);
     this.#request.onAlive?.();
     if (usage) {
       const cached = usage.prompt_tokens_details?.cached_tokens ?? usage.prompt_cache_hit_tokens ?? 0;
-      this.#usage = { input: usage.prompt_tokens ?? 0, cached, output: usage.completion_tokens ?? 0 };
+      const input = usage.prompt_tokens ?? 0;
+      // Gemini and xAI bill their reasoning, and count it only in the total.
+      const output = Math.max(usage.completion_tokens ?? 0, input && (usage.total_tokens ?? 0) - input);
+      this.#usage = { input, cached, output };
     }
     const { message, delta = message, finish_reason } = choices?.[0] ?? {};
     this.#finish = finish_reason || (message ? 'stop' : this.#finish);
@@ -82,7 +96,7 @@ export class Answer {
     const text = Array.isArray(content) ? content.map((part) => part.text ?? '').join('') : content;
     this.#text.push(text || refusal || '');
     for (const call of delta.tool_calls ?? []) this.#calls.add(call);
-    this.#keep(delta);
+    this.#keep(delta, isFromOllama(chunk));
   }
 
   finish(author: string, endIsDue = false): AssistantMessage {
@@ -98,10 +112,15 @@ export class Answer {
     return checked({ role: 'assistant', ...answer }, this.#request, CUTS[this.#finish ?? '']);
   }
 
-  #keep({ reasoning, reasoning_content, reasoning_details, extra_content }: Delta): void {
+  #keep(
+    { reasoning, reasoning_content, reasoning_details, extra_content }: Delta,
+    wantsReasoningBack: boolean,
+  ): void {
     const { message } = this.#opaque;
     if (typeof reasoning_content === 'string') {
       message.reasoning_content = (message.reasoning_content ?? '') + reasoning_content;
+    } else if (reasoning && wantsReasoningBack) {
+      message.reasoning = (message.reasoning ?? '') + reasoning;
     } else if (reasoning) {
       this.#opaque.reasoning = (this.#opaque.reasoning ?? '') + reasoning;
     }

@@ -5,7 +5,8 @@ import type { ChatCompletionCreateParamsStreaming } from 'openai/resources/chat/
 import type { Catalogue } from '../catalogue.ts';
 import type { Api } from '../provider.ts';
 import type { Reply, OpenAiServer } from '../server.ts';
-import { Answer, type Chunk } from './answer.ts';
+import { Answer, type Chunk, isFromOllama } from './answer.ts';
+import { ollamaSampling } from './ollama-sampling.ts';
 import { adapt, type Quirks, quirksOf, reasoningFields } from './quirks.ts';
 import { requestBody, roughTokens } from './request.ts';
 
@@ -21,21 +22,26 @@ export class Completions implements Api {
   readonly #ladder: Ladder<object>;
   /** What each model's refusals have taught. */
   readonly #learned = new Map<string, Quirks>();
+  /** Under another preset, its first answer gives Ollama away. */
+  #isOllama: boolean;
 
   constructor(server: OpenAiServer, catalogue: Catalogue) {
     this.#server = server;
     this.#catalogue = catalogue;
+    this.#isOllama = server.kind === 'ollama';
     this.#ladder = new Ladder((level) => reasoningFields(server.kind, level));
   }
 
   async complete(model: string, author: string, request: ModelRequest): Promise<AssistantMessage> {
+    const sampling = this.#isOllama ? await ollamaSampling(this.#server, model) : {};
     const { chunks, reply } = await this.#ladder.climb(model, request.thinking, (reasoning) =>
-      this.#open(model, author, request, reasoning),
+      this.#open(model, author, request, { ...sampling, ...reasoning }),
     );
     const answer = new Answer(request);
     let first = true;
     for await (const chunk of chunks) {
-      if (first && chunk.system_fingerprint === 'fp_ollama') await this.#refuseIfCut(model, request);
+      this.#isOllama ||= isFromOllama(chunk);
+      if (first && isFromOllama(chunk)) await this.#refuseIfCut(model, request);
       first = false;
       answer.add(chunk);
     }
@@ -43,13 +49,13 @@ export class Completions implements Api {
   }
 
   /** Sends the request, and again in another form for as long as a refusal says what to change. */
-  async #open(model: string, author: string, request: ModelRequest, reasoning: object): Promise<Opened> {
+  async #open(model: string, author: string, request: ModelRequest, fields: object): Promise<Opened> {
     let quirks = this.#learned.get(model) ?? quirksOf(this.#server.kind, model);
     quirks = { ...quirks, maxTokens: this.#server.settings.maxTokens };
     for (;;) {
       try {
         const body = await requestBody(model, author, request, quirks);
-        const opened = await this.#send({ ...body, ...reasoning }, request.signal);
+        const opened = await this.#send({ ...body, ...fields }, request.signal);
         this.#learned.set(model, quirks);
         return opened;
       } catch (error) {

@@ -20,11 +20,13 @@ export interface Quirks {
 const USEFUL_TOKENS = 256;
 
 export function quirksOf(kind: string, model: string): Quirks {
+  // An alias such as `~anthropic/claude-sonnet-latest` begins with a tilde.
+  const maker = kind === 'openrouter' ? /^~?([^/]+)\//.exec(model)?.[1] : undefined;
   return {
     maxTokensField: 'max_tokens',
-    cacheMarks: kind === 'openrouter' && model.startsWith('anthropic/'),
+    cacheMarks: maker === 'anthropic',
     usage: true,
-    reasoning: kind === 'deepseek' || (kind === 'openrouter' && model.startsWith('deepseek/')),
+    reasoning: kind === 'deepseek' || maker === 'deepseek',
     signatures: kind === 'gemini',
   };
 }
