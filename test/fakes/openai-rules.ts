@@ -264,8 +264,15 @@ const textEnums: Rule = ({ tools = [] }) =>
   /"enum":\[("[^"]*",)*[^"]/.test(JSON.stringify(tools)) && 'enum: only allowed for STRING type';
 
 const typedProperties: Rule = ({ tools = [] }) => {
-  const isTyped = ({ type, items, properties = {} }: any) =>
-    typeof type === 'string' && (!items || isTyped(items)) && Object.values(properties).every(isTyped);
+  const isTyped = ({
+    type,
+    items,
+    properties = {},
+  }: {
+    type?: unknown;
+    items?: object;
+    properties?: object;
+  }) => typeof type === 'string' && (!items || isTyped(items)) && Object.values(properties).every(isTyped);
   return !tools.every((tool) => isTyped(tool.function.parameters)) && '请求无效：类型未定义';
 };
 

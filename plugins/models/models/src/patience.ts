@@ -6,7 +6,7 @@ import type manifest from './manifest.ts';
 /** @limit How long a model call waits out a rate limit, unless it answers a person's chat message. */
 const MAX_RATE_LIMIT_WAIT_MS = 90_000;
 const FIRST_WAIT_MS = 2000;
-const LONGEST_WAIT_MS = MINUTE_MS;
+const MAX_WAIT_MS = MINUTE_MS;
 /** How often a waiting call looks whether claw is stopping. */
 const GLANCE_MS = 250;
 
@@ -44,8 +44,7 @@ export class Patience {
           else progress.onNotice?.('The model is rate-limited, so I am waiting for it.');
         }
         progress.onDiscard?.();
-        const waitMs =
-          error.retryAfterMs ?? Math.min(backoffMs(round, FIRST_WAIT_MS, LONGEST_WAIT_MS), leftMs);
+        const waitMs = error.retryAfterMs ?? Math.min(backoffMs(round, FIRST_WAIT_MS, MAX_WAIT_MS), leftMs);
         await wait(waitMs, request, error);
       }
     }

@@ -1,4 +1,4 @@
-import type { Message } from '@claw/core';
+import type { Message, ToolSpec } from '@claw/core';
 import { repair } from '@claw/core/lib/engine';
 import { tempDir, testKernel } from '@claw/core/testing';
 import fc from 'fast-check';
@@ -28,7 +28,7 @@ async function everyServer() {
   const models = await testKernel(plugins, { home: tempDir(), config: { providers }, secrets }).kernel.find(
     'models',
   );
-  const ask = (model: string, history: Message[], tools: any[] = [readTool]) =>
+  const ask = (model: string, history: Message[], tools: ToolSpec[] = [readTool]) =>
     models.complete([model], {
       system: 'Be brief.',
       messages: repair(history),

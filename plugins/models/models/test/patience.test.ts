@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest';
+import type { Answer } from '../../../../test/fakes/model-server.ts';
 import { quickHomeWithModel } from '../../../../test/support/in-process.ts';
 import { end, homeWithTelegram, lastSaid } from '../../../../test/support/telegram.ts';
 
@@ -33,7 +34,9 @@ describe('in an outage', () => {
   });
 
   test.each(['SIGTERM', 'SIGKILL'] as const)('the wait goes on after %s', async (signal) => {
-    const { home, model, gateway, heard } = await chatInOutage();
+    const { home, model, ann, gateway, heard } = await chatInOutage();
+    // Its reply comes after the notice has been recorded as sent.
+    await ann.ask('/status');
     await end(gateway, signal);
     model.requests.length = 0;
     await home.gateway();
@@ -91,7 +94,7 @@ test('the doctor knows of a key that was refused in another process, until the m
 });
 
 describe('an empty answer after a call', () => {
-  const writing = { text: 'I have saved it.', calls: [['write', { path: 'a.txt', content: 'a' }]] } as any;
+  const writing: Answer = { text: 'I have saved it.', calls: [['write', { path: 'a.txt', content: 'a' }]] };
 
   test('is met with one request for the reply', async () => {
     const { home, model } = await quickHomeWithModel();
