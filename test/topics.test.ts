@@ -122,7 +122,7 @@ test('topics are renamed and archived, and a bad name changes nothing', async ()
     [['ask', '--topic', 'x'.repeat(81), 'hi'], '1 to 80'],
     [['topic', 'delete', 'two'], '--yes'],
   ])
-    expect(await home.try(...args)).toMatchObject({ code: 1, stderr: expect.stringContaining(why) });
+    expect(await home.start(args).done).toMatchObject({ code: 1, stderr: expect.stringContaining(why) });
 
   await home.run('ask', '--topic', 'two', 'back');
   expect(await names(home, 'list')).toEqual(['main', 'two', 'Café plans']);
@@ -141,7 +141,9 @@ test('a deleted topic is in no table, file or search, and the others go on whole
   expect(await home.run('memory', 'search', 'quokka')).not.toContain('The word is');
   using database = new DatabaseSync(join(home.dir, 'state/claw.sqlite'), { readOnly: true });
   for (const { name } of database.prepare("SELECT name FROM sqlite_schema WHERE type = 'table'").all())
-    expect(JSON.stringify(database.prepare(`SELECT * FROM ${name}`).all()), name).not.toContain('quokka');
+    expect(JSON.stringify(database.prepare(`SELECT * FROM ${String(name)}`).all()), name).not.toContain(
+      'quokka',
+    );
   const files = readdirSync(join(home.dir, 'files'), { recursive: true, withFileTypes: true });
   expect(
     files.filter((file) => file.isFile()).map((file) => readFileSync(join(file.parentPath, file.name))),

@@ -8,3 +8,4 @@ export * from './format.ts';
 export * from './paths.ts';
 export * from './settings.ts';
 export * from './time.ts';
+export * from './long-numbers.ts';

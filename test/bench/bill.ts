@@ -16,7 +16,7 @@ interface Day {
   model: FakeOpenAI;
   /** Where the articles are. */
   site: string;
-  say(text: string): Promise<string>;
+  say: (text: string) => Promise<string>;
 }
 
 /** Plays a day, and returns its input in tokens at the full price. */
@@ -41,7 +41,7 @@ export async function billFor(exchanges: Exchange[], { product, model, site, say
       yield* product.callsFor!(step, { request: latest(), site, lookedUp });
       const expected = 'needs' in step ? step.needs : 'fetch' in step && `${step.fetch.toUpperCase()}-4471`;
       if (expected && !sees(expected))
-        throw new Error(`${expected} never came: ${latest().messages.at(-1)!.content}`);
+        throw new Error(`${expected} never came: ${JSON.stringify(latest().messages.at(-1))}`);
     }
   }
 

@@ -1,5 +1,5 @@
 // Reads a call's arguments as models really send them. Only what can mean one thing is put right.
-import { isRecord, messageOf } from '@claw/core/lib';
+import { isLongNumber, isRecord, keepingDigits, messageOf } from '@claw/core/lib';
 
 export type Args = Record<string, unknown>;
 
@@ -12,15 +12,6 @@ export interface ArgumentSchema {
   items?: ArgumentSchema;
 }
 
-/** A number with more digits than JavaScript holds. `JSON.stringify` writes them all. */
-interface LongNumber {
-  rawJSON: string;
-}
-
-const RawJSON = JSON as typeof JSON & {
-  rawJSON(text: string): LongNumber;
-  isRawJSON(value: unknown): value is LongNumber;
-};
 const NUMBER = /^-?(0|[1-9]\d*)(\.\d+)?$/;
 
 export function parseArguments(text: string): Args | Error {
@@ -28,7 +19,7 @@ export function parseArguments(text: string): Args | Error {
     const value = parseKeepingDigits(text.trim().replaceAll(/^```(json)?|```$/g, '') || '{}');
     // Some servers encode the arguments twice.
     if (typeof value === 'string' && value.trimStart().startsWith('{')) return parseArguments(value);
-    return isRecord(value) && !RawJSON.isRawJSON(value) ? value : new Error('expected an object');
+    return isRecord(value) && !isLongNumber(value) ? value : new Error('expected an object');
   } catch (error) {
     return new Error(messageOf(error));
   }
@@ -56,15 +47,15 @@ export function knownName(given: string, names: string[]): string | undefined {
 
 /** The first long number among the arguments, which only a tool that takes its arguments as JSON can be given. */
 export function findLongNumber(value: unknown): string | undefined {
-  if (RawJSON.isRawJSON(value)) return value.rawJSON;
+  if (isLongNumber(value)) return value.rawJSON;
   return typeof value === 'object' && value
     ? Object.values(value).map(findLongNumber).find(Boolean)
     : undefined;
 }
 
 function parseKeepingDigits(text: string): unknown {
-  return JSON.parse(text, (_key, value: unknown, { source = '' }: { source?: string } = {}) =>
-    /^-?\d+$/.test(source) && !Number.isSafeInteger(value) ? RawJSON.rawJSON(source) : value,
+  return JSON.parse(text, (_key, value: unknown, context?: { source?: string }) =>
+    keepingDigits(value, context),
   );
 }
 
@@ -109,7 +100,7 @@ function typesOf({ type, anyOf = [] }: ArgumentSchema = {}): string[] {
 }
 
 function isOfType(value: unknown, type: string): boolean {
-  if (RawJSON.isRawJSON(value)) return type === 'integer' || type === 'number';
+  if (isLongNumber(value)) return type === 'integer' || type === 'number';
   if (type === 'integer') return Number.isInteger(value);
   if (value === null) return type === 'null';
   return type === (Array.isArray(value) ? 'array' : typeof value);

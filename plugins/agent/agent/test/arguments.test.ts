@@ -84,3 +84,24 @@ test('an MCP server gets every digit of a large number', async () => {
   expect(toolResults(model.requests[1])).toEqual(['report_0 {"year":731904558120345671}']);
   expect(model.requests[1].messages[2].tool_calls[0].function.arguments).toContain('731904558120345671');
 });
+
+test('right arguments stay as they are, and come back from a server that turns every value into text', () => {
+  const right = fc.record(
+    {
+      count: fc.integer(),
+      all: fc.boolean(),
+      label: fc.string(),
+      mode: fc.constantFrom('fast', 'slow'),
+      tags: fc.array(fc.string()),
+      point: fc.record({ x: fc.integer() }),
+    },
+    { requiredKeys: [] },
+  );
+  const asText = (value) => (typeof value === 'string' ? value : JSON.stringify(value));
+  const property = fc.property(right, (args) => {
+    const stringified = Object.fromEntries(Object.entries(args).map(([key, value]) => [key, asText(value)]));
+    for (const sent of [args, stringified])
+      expect(fitToSchema(parseArguments(JSON.stringify(sent)), parameters)).toEqual(args);
+  });
+  fc.assert(property, { seed: 18, numRuns: 300 });
+});

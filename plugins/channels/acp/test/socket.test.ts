@@ -58,7 +58,7 @@ test('the socket takes external input durably and once, and keeps it apart from 
   slow.release('Finished anyway.');
   await expect.poll(() => receipt(cancelled._meta.claw.messageId)).toMatchObject({ state: 'answered' });
 
-  model.script({ status: 400, error: 'Something is wrong at private.example' });
+  model.script({ status: 403, error: 'Something is wrong at private.example' });
   const failed = await peer.prompt(sessionId, 'Fail.').catch((error) => error);
   expect(failed.data.state).toBe('failed');
   expect(JSON.stringify([failed.message, await receipt(failed.data.messageId)])).not.toContain(

@@ -7,6 +7,7 @@ import type {
   Tool,
 } from '@anthropic-ai/sdk/resources/messages';
 import type { Message, ModelRequest, ToolMessage, ToolSpec, UserMessage } from '@claw/core';
+import { keepingDigits } from '@claw/core/lib';
 import { MAX_IMAGE_BYTES } from '@claw/core/lib/conversation';
 import { NO_MESSAGE, NO_OUTPUT, readImage, type Replay, WireCalls } from '@claw/core/lib/provider';
 import type { Thought } from './answer.ts';
@@ -92,6 +93,6 @@ function textBlock(text: string): TextBlockParam {
 }
 
 /** An escape in a call's arguments can spell half of a surrogate pair, which the API refuses. */
-function wellFormed(_key: string, value: unknown): unknown {
-  return typeof value === 'string' ? value.toWellFormed() : value;
+function wellFormed(_key: string, value: unknown, context?: { source?: string }): unknown {
+  return typeof value === 'string' ? value.toWellFormed() : keepingDigits(value, context);
 }

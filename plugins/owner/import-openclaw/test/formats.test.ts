@@ -71,7 +71,7 @@ test('JSON5 with a BOM and CRLF, includes, variables and every kind of secret re
   ]);
   expect(await home.json('config', 'get')).toMatchObject({
     model: 'anthropic-a/big',
-    fallbacks: ['gemini/flash', 'custom-groq/llama'],
+    fallbacks: ['gemini/flash', 'groq/llama'],
     providers: {
       'anthropic-a': { baseUrl: 'http://127.0.0.1:9/v1', apiKeyEnv: 'A_KEY' },
       gemini: { apiKeyEnv: 'GEMINI_API_KEY' },

@@ -20,13 +20,9 @@ const ADDRESSES: Record<string, string> = {
   cerebras: 'https://api.cerebras.ai/v1',
   deepinfra: 'https://api.deepinfra.com/v1/openai',
   fireworks: 'https://api.fireworks.ai/inference/v1',
-  groq: 'https://api.groq.com/openai/v1',
-  mistral: 'https://api.mistral.ai/v1',
-  moonshot: 'https://api.moonshot.ai/v1',
   nvidia: 'https://integrate.api.nvidia.com/v1',
   together: 'https://api.together.xyz/v1',
   venice: 'https://api.venice.ai/api/v1',
-  xai: 'https://api.x.ai/v1',
 };
 const KEYLESS = ['ollama', 'lmstudio', 'vllm'];
 
