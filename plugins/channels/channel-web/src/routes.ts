@@ -143,10 +143,11 @@ function addChat(api: Hono, { ctx, chat }: WebServices, { sessions, transcript, 
 
   api.get('/chat/:agent/updates', async (c) => {
     const signal = AbortSignal.any([c.req.raw.signal, ctx.signal]);
-    const conversation = conversationOf(c);
-    // The page connects again, and so follows its chat to another topic.
-    const admitted = (): boolean => !!sessionOf(c, sessions) && conversationOf(c) === conversation;
     const agent = c.req.param('agent');
+    const conversation = channel.conversationOf(agent);
+    // The page connects again, and so follows its chat to another topic.
+    const admitted = (): boolean =>
+      !!sessionOf(c, sessions) && channel.conversationOf(agent) === conversation;
     const questions = await findQuestions();
     const attend = (): Attendance => pages.attend(questions, agent);
     const lines = streamUpdates({

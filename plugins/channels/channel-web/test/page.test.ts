@@ -272,3 +272,22 @@ test("a job's question has buttons and says who asks in every page, and one answ
   await expect.poll(() => phone.texts('.question')).toEqual([]);
   expect(model.requests).toHaveLength(3);
 });
+
+test("the page follows a topic that is picked, shows the agent's choices, and no reply twice", async () => {
+  const { home, page, model, say, replies } = await openApp();
+  model.script('In the garden.', 'In main.');
+  await home.run('ask', '--topic', 'garden', 'Tulips');
+  await say('Hello');
+  await page.getByText('In main.').waitFor();
+  await say('/topic');
+  await page.getByRole('button', { name: 'garden' }).click();
+  await expect.poll(replies).toContain('In the garden.');
+  expect(await replies()).not.toContain('In main.');
+
+  home.write('agents/main/plan.txt', 'Tulips');
+  model.script('Which?\n[Red] [Blue]', [['write', { path: 'plan.txt', content: 'Blue' }]], 'Noted it.');
+  await say('Pick a colour');
+  await page.getByRole('button', { name: 'Blue' }).click();
+  await page.getByText('takes that back').waitFor();
+  expect((await replies()).filter((text) => text.includes('Noted it.'))).toHaveLength(1);
+});

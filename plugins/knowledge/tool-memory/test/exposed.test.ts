@@ -205,7 +205,7 @@ test('changing one fact of an entry leaves its others, and says what went', asyn
     replace('a van', 'Drives a car. Owns a cat.'),
     replace('I row'),
   );
-  expect(results.slice(0, 3)).toEqual([
+  expect(results.slice(0, 3).map((text) => text.split('\n')[0])).toEqual([
     'Replaced: Lives in Boston.',
     'Removed: left-handed,',
     'Removed: Sees Dr. Okafor;',

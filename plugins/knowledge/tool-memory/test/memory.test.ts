@@ -48,8 +48,8 @@ describe('the memory tool', () => {
     expect(results.slice(3)).toEqual([
       containing('did not run'),
       containing('Several entries'),
-      'Replaced: The car is red',
-      'Removed: The car is old',
+      containing('Replaced: The car is red\nWith: '),
+      expect.stringMatching(/^Removed: The car is old\nSearch still finds it/),
       'To log, give "text".',
       `[memories/${day()}.md]\n- Removed from MEMORY.md: The car is red`,
     ]);
@@ -126,7 +126,7 @@ describe('budgets', () => {
     home.write(`agents/main/memories/${day()}.md`, long);
     const results = await callTools(home, model, memory('add', 'More'), memory('remove', 'First'));
 
-    expect(results).toEqual([containing('budget is 2200'), 'Removed: First']);
+    expect(results).toEqual([containing('budget is 2200'), containing('Removed: First')]);
     expect(home.read('agents/main/MEMORY.md')).toBe(long.replace('- First\n', ''));
     expect(systemOf(model)).toContain('The file is cut here');
     expect(systemOf(model)).toMatch(/Earlier entries are left out[^]{1500,2200}called Bob/);

@@ -205,7 +205,14 @@ export class ChatScreen {
     if (piece.ending) this.#stopping = false;
     this.transcript.piece(piece, missed);
     if (messages.length === 0) this.#questions.talkOver(piece.turn);
-    if (piece.buttons?.length) this.ask({ choices: this.#choices(piece.buttons) });
+    const choices = piece.buttons?.map(({ label, reply }) => ({
+      label,
+      pick: () => {
+        this.transcript.said(label);
+        return this.#say({ text: reply }).reply;
+      },
+    }));
+    if (choices?.length) this.ask({ choices });
   }
 
   #askForApproval(question: OpenQuestion): void {
