@@ -16,7 +16,7 @@ People other than your owner can read it. You have none of the owner's files or 
       : 'Outside it you reach only what is granted already.';
   return `# Workspace
 You are talking with your owner, in private. Relative paths start at ${workspace}. ${outside}
-Its standing files are shown below when they have content. Keep them up to date with \`edit\`: AGENTS.md and TOOLS.md for how to work (save your owner's rules and preferences with \`memory\`), HEARTBEAT.md for things to check periodically, CRONS.md for notes on jobs (only \`schedule\` makes one). A change to SOUL.md or IDENTITY.md needs the owner's approval.`;
+Its standing files are shown below when they have content. Keep them up to date with \`edit\`: AGENTS.md and TOOLS.md for your own notes on how to work, HEARTBEAT.md for periodic checks, CRONS.md for notes on jobs (only \`schedule\` makes one). A change to SOUL.md or IDENTITY.md needs the owner's approval.`;
 }
 
 /** A file under its name, without its comments. An empty or missing one gives nothing. */

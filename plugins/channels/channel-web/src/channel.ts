@@ -8,7 +8,7 @@ import type { WebServices } from './web.ts';
 const MAX_WAITING_CHARS = 2000;
 const MAX_ANNOUNCEMENTS = 1000;
 /** What follows these commands joins the history as a message of its own. */
-const COMMANDS_WITH_MESSAGE = ['new', 'steer', 'choose'];
+const COMMANDS_WITH_MESSAGE = ['new', 'steer'];
 /** It has taken the place of a secret. */
 const HIDDEN = 'received';
 

@@ -120,7 +120,7 @@ export class Transcript {
     );
     return [...said, ...entries]
       .toSorted((a, b) => a.after - b.after)
-      .filter(({ item }) => item.text !== '' || item.call || item.files?.length)
+      .filter(({ item }) => item.text !== '' || item.call || item.files?.length || item.buttons)
       .map(({ item }) => ({
         ...item,
         // An entry was masked on its way in, all but the link that `/web` sends.

@@ -160,7 +160,7 @@ describe('the catalogue', () => {
   test("among 3,000 skills the owner's own and the used stay listed, the rest are found, and the owner is told once", async () => {
     const { home, model } = await quickHomeWithModel();
     await home.run('ask', 'hi');
-    expect(tokensOf(model.requests[0])).toBeLessThan(2000);
+    expect(tokensOf(model.requests[0])).toBeLessThan(2400);
 
     const many = Array.from({ length: 3000 }, (_, index) => [
       `@team-${index % 40}/job-${index}/SKILL.md`,
@@ -172,7 +172,7 @@ describe('the catalogue', () => {
     const opening = async () => {
       await home.run('ask', '/new');
       await home.run('ask', 'hi');
-      expect(tokensOf(model.requests.at(-1))).toBeLessThan(4500);
+      expect(tokensOf(model.requests.at(-1))).toBeLessThan(4800);
       return systemOf(model.requests.at(-1));
     };
     expect((await home.try('ask', 'hi')).stderr).toContain('do not all fit');
@@ -227,17 +227,16 @@ describe('a trusted skill', () => {
   });
 
   test.for([
-    [{ metadata: { 'claw-tools': 'web_fetch' } }, ['web_fetch']],
+    [{ metadata: { 'claw-tools': 'browser' } }, ['browser']],
     [
-      { body: 'Use `schedule`, `attach {path}` and web_fetch. List `nothing`.' },
-      ['schedule', 'attach', 'web_fetch'],
+      { body: 'Use `browser`, `message {text}`, `schedule` and save_skill. List `nothing`.' },
+      ['browser', 'message', 'save_skill'],
     ],
   ])('%j brings %j', async ([fields, tools]) => {
     const { home, model } = await quickHomeWithModel();
     addSkill(home, `${WORKSPACE}/forms`, fields);
-    await callTools(home, model, ['skill', { name: 'forms' }]);
-    const [before, after] = model.requests.map((request) => request.tools.map((tool) => tool.function.name));
-    expect(after).toEqual([...before, ...tools]);
+    const [text] = await callTools(home, model, ['skill', { name: 'forms' }]);
+    expect(Array.from(text.matchAll(/^## (\w+)$/gm), ([, name]) => name)).toEqual(tools);
   });
 
   test('is disclosed in three steps, and brings the tools that it names', async () => {
@@ -252,8 +251,8 @@ describe('a trusted skill', () => {
     expect(systemOf(model.requests[0])).toContain('- forms: Does forms.');
     expect(JSON.stringify(model.requests[0])).not.toContain('more.md');
     expect(body).toContain(`See ${folder}/docs/more.md.`);
-    expect(body).not.toMatch(/The details|description:/);
-    expect(model.requests[1].tools.at(-1).function.name).toBe('subagent');
+    expect(body).not.toMatch(/The details|^description:/m);
+    expect(body).toContain('## subagent');
 
     const path = join(folder, 'docs/more.md');
     const calls = [

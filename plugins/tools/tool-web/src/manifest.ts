@@ -48,7 +48,7 @@ export default defineManifest({
         emoji: '🌐',
       },
       web_search: {
-        description: 'Search the web. Gives titles, URLs and snippets. Read the pages with web_fetch.',
+        description: 'Search the web, for titles, URLs and snippets.',
         parameters: T.Object({
           query: T.String({ maxLength: 400, pattern: '\\S' }),
           count: T.Optional(T.Integer({ description: 'The default is 8', minimum: 1, maximum: 20 })),
