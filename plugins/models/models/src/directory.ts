@@ -9,12 +9,20 @@ const LIST_WAIT_MS = 10_000;
 const WINDOW_WAIT_MS = 2000;
 /** A local server can be restarted with another window, so what it told is asked again after this long. */
 const WINDOW_KEPT_MS = 5 * 60_000;
+/** A local server may tell a window only once a request has loaded the model, so it is soon asked again. */
+const UNTOLD_KEPT_MS = 5000;
+
+interface AskedWindow {
+  tokens: Promise<number>;
+  at: number;
+  keptMs: number;
+}
 
 /** Finds the provider behind each `provider/id`. */
 export class Directory {
   readonly #ctx: Context<typeof manifest>;
   readonly #clients = new Map<string, ProviderClient>();
-  readonly #windows = new Map<string, { tokens: Promise<number | undefined>; at: number }>();
+  readonly #windows = new Map<string, AskedWindow>();
 
   constructor(ctx: Context<typeof manifest>) {
     this.#ctx = ctx;
@@ -76,18 +84,37 @@ export class Directory {
     }
   }
 
-  async window(model: string): Promise<number> {
-    let known = this.#windows.get(model);
-    if (!known || Math.abs(Date.now() - known.at) > WINDOW_KEPT_MS) {
-      known = { tokens: this.#askWindow(model), at: Date.now() };
-      this.#windows.set(model, known);
-    }
-    return (await known.tokens) || DEFAULT_WINDOW;
+  /** As the provider tells it, or else as a catalogue does, or else the default. */
+  window(model: string): Promise<number> {
+    const known = this.#windows.get(model);
+    if (known && Math.abs(Date.now() - known.at) <= known.keptMs) return known.tokens;
+    const asked: AskedWindow = {
+      at: Date.now(),
+      keptMs: WINDOW_KEPT_MS,
+      tokens: this.#askWindow(model).then(async (told) => {
+        const tokens = told || (await this.#listedWindow(model));
+        if (!tokens) asked.keptMs = UNTOLD_KEPT_MS;
+        return tokens || DEFAULT_WINDOW;
+      }),
+    };
+    this.#windows.set(model, asked);
+    return asked.tokens;
   }
 
   /** For when a request has shown the window to be other than was thought. */
   forgetWindow(model: string): void {
     this.#windows.delete(model);
+  }
+
+  async #listedWindow(model: string): Promise<number | undefined> {
+    for (const { name } of this.#ctx.list('modelCatalogues')) {
+      const listed = await this.#ctx
+        .load('modelCatalogues', name)
+        .then((catalogue) => catalogue.window(model))
+        .catch(() => undefined);
+      if (listed) return listed;
+    }
+    return undefined;
   }
 
   /** A failure is not reported here, since the request that follows meets it too. */

@@ -20,6 +20,8 @@ export interface CapStatus {
   used: number;
   /** The setting, and what the owner has added for today. */
   allowed: number;
+  /** Names the calls that `used` does not count. */
+  leftOut?: string;
 }
 
 /** Holds a day to `dailyCaps`. The owner, unattended work and guests each draw on their own. */

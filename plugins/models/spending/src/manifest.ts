@@ -15,6 +15,14 @@ export default defineManifest({
       {
         calls: cap('Model calls for one turn and its subagents, before it asks whether to go on', 250, 1),
         tokens: cap('Tokens for one turn and its subagents, before it asks whether to go on', 5_000_000, 1),
+        dollars: T.Optional(
+          orOff(
+            T.Number({
+              description: 'Dollars for one turn and its subagents, before it asks whether to go on',
+              exclusiveMinimum: 0,
+            }),
+          ),
+        ),
       },
       { default: {} },
     ),
@@ -36,7 +44,7 @@ export default defineManifest({
           ),
         ),
         total: T.Optional(cap('Tokens a day in all')),
-        dollars: T.Optional(orOff(price('Cost a day in all, for the models in `prices`'))),
+        dollars: T.Optional(orOff(price('Dollars a day in all, for the models whose price is known'))),
       },
       { default: {} },
     ),
@@ -73,7 +81,7 @@ export default defineManifest({
         example: 'claw spending more unattended',
       },
       usage: {
-        description: 'Show the tokens used, and their cost where prices are set',
+        description: 'Show the tokens used, the share read from the cache, and the cost',
         input: T.Object({
           by: T.Optional(
             T.String({ description: 'any of day, agent, model and origin, with commas; the default is all' }),

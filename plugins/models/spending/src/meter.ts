@@ -1,9 +1,10 @@
-import type { AssistantMessage, Hold, Meter, ModelRequest, TurnInfo, Usage } from '@claw/core';
+import type { AssistantMessage, Hold, Meter, ModelRequest, TurnInfo } from '@claw/core';
 import { localTime, modelError } from '@claw/core/lib';
 import { promptTokens, tokensOf, totalTokens } from '@claw/core/lib/conversation';
 import { type DailyCaps, describeAmount, type CapStatus } from './daily-caps.ts';
 import { countedTokens, type Ledger, type Payer } from './ledger.ts';
 import { OwnerQuestions } from './owner-questions.ts';
+import type { Prices } from './prices.ts';
 import type { Ctx } from './settings.ts';
 import { type ReachedCap, TurnCaps } from './turn-caps.ts';
 
@@ -12,10 +13,12 @@ export class SpendingMeter implements Meter {
   readonly #ctx: Ctx;
   readonly #ledger: Ledger;
   readonly #dailyCaps: DailyCaps;
+  readonly #prices: Prices;
   readonly #turnCaps: TurnCaps;
   readonly #owner: OwnerQuestions;
 
-  constructor(ctx: Ctx, ledger: Ledger, dailyCaps: DailyCaps) {
+  constructor(ctx: Ctx, ledger: Ledger, dailyCaps: DailyCaps, prices: Prices) {
+    this.#prices = prices;
     this.#ctx = ctx;
     this.#ledger = ledger;
     this.#dailyCaps = dailyCaps;
@@ -24,6 +27,8 @@ export class SpendingMeter implements Meter {
   }
 
   before({ turn, signal }: ModelRequest): Hold | undefined {
+    if (typeof this.#ctx.config.dailyCaps.dollars === 'number' && !this.#prices.isCaughtUp)
+      return { until: this.#prices.catchUp() };
     const payer = this.#payerOf(turn);
     const usedUp = this.#dailyCaps.listFor(payer).filter(({ used, allowed }) => used >= allowed);
     // Only the owner's own cap asks, and only where they can be asked and a yes would allow something.
@@ -37,7 +42,7 @@ export class SpendingMeter implements Meter {
     return reached && { until: this.#ask(turn, signal, payer.day, reached) };
   }
 
-  after(request: ModelRequest, answer: AssistantMessage): Promise<void> {
+  async after(request: ModelRequest, answer: AssistantMessage): Promise<void> {
     const { turn } = request;
     // A server that reports no usage must not be free of the caps.
     const usage = answer.usage ?? {
@@ -46,10 +51,13 @@ export class SpendingMeter implements Meter {
       output: tokensOf(answer),
     };
     const payer = this.#payerOf(turn);
-    const [tokens, cost] = [countedTokens(usage), this.#costOf(answer.model, usage)];
+    const tokens = countedTokens(usage);
+    const cost = await this.#prices.costOf(answer.model, usage);
+    answer.dollars = cost;
     return this.#ctx.use('store').batch(() => {
       this.#ledger.add(payer, answer.model, usage, cost);
-      if (turn) this.#turnCaps.add(turn, payer.day, tokens);
+      if (turn) this.#turnCaps.add(turn, payer.day, tokens, cost ?? 0);
+      if (cost === null) this.#tellOfUncapped(answer.model, payer.day);
       for (const { cap, allowed, text } of this.#dailyCaps.warnings(payer, tokens, cost ?? 0)) {
         const key = `near ${payer.day} ${cap} ${allowed}`;
         if (isOwnersChat(turn) && turn.say && turn.inputs.some(({ attended }) => attended))
@@ -107,11 +115,12 @@ export class SpendingMeter implements Meter {
     return { day, guest, origin, agent: conversation.agent };
   }
 
-  #costOf(model: string, { input, cached, written = 0, output }: Usage): number | null {
-    const price = this.#ctx.config.prices.find((each) => each.model === model);
-    if (!price) return null;
-    const forCache = cached * (price.cached ?? price.input) + written * (price.written ?? price.input);
-    return ((input - cached - written) * price.input + forCache + output * price.output) / 1e6;
+  /** Once a day for each model, since the owner believes that a cap holds it. */
+  #tellOfUncapped(model: string, day: string): void {
+    const { dailyCaps, turnCaps } = this.#ctx.config;
+    if (typeof dailyCaps.dollars !== 'number' && typeof turnCaps.dollars !== 'number') return;
+    const text = `No price is known for ${model}, so your cap in dollars does not hold it. Add one under \`prices\` in config.yaml.`;
+    this.#ctx.use('outbox').notifyOwner(`unpriced ${day} ${model}`, text);
   }
 }
 

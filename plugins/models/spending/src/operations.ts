@@ -1,5 +1,5 @@
 import type { OperationHandlers } from '@claw/core';
-import { DAY_MS, localTime } from '@claw/core/lib';
+import { DAY_MS, localTime, plural } from '@claw/core/lib';
 import { table } from '@claw/core/lib/operations';
 import {
   type CapStatus,
@@ -8,18 +8,38 @@ import {
   describeCapStatus,
   describeWhose,
 } from './daily-caps.ts';
-import { describeCost, type Grouping, GROUPINGS, type Ledger, type Total } from './ledger.ts';
+import {
+  describeCost,
+  describeHitRate,
+  describeUnpriced,
+  type Grouping,
+  GROUPINGS,
+  type Ledger,
+  sumOf,
+  type Total,
+} from './ledger.ts';
 import type manifest from './manifest.ts';
+import type { Prices } from './prices.ts';
 
 export default function operations(
   ledger: Ledger,
   caps: DailyCaps,
+  prices: Prices,
   timeZone: string | undefined,
 ): OperationHandlers<typeof manifest> {
-  const listCaps = (): CapStatus[] => caps.list({ day: localTime(timeZone).day, guest: '' });
+  const firstDayOf = (days: number): string => localTime(timeZone, Date.now() - (days - 1) * DAY_MS).day;
 
-  function allowMore(name: string): CapStatus {
-    const all = listCaps();
+  async function listCaps(): Promise<CapStatus[]> {
+    await prices.catchUp();
+    const day = firstDayOf(1);
+    const leftOut = describeUnpriced(ledger.totals(['model'], day));
+    return caps
+      .list({ day, guest: '' })
+      .map((status) => (status.cap === 'dollars' && leftOut ? { ...status, leftOut } : status));
+  }
+
+  async function allowMore(name: string): Promise<CapStatus> {
+    const all = await listCaps();
     if (all.length === 0) throw new Error('Every daily cap is off.');
     const before = all.find(({ cap }) => cap === name.toLowerCase());
     if (!before) throw new Error(`Name one of ${all.map(({ cap }) => cap).join(', ')}. No other cap is on.`);
@@ -38,9 +58,18 @@ export default function operations(
         `Today's cap for ${describeWhose(cap)} is now ${describeAmount(cap, allowed)}. /retry goes on with a turn that it stopped.`,
     },
     usage: {
-      run: ({ by, days }) =>
-        ledger.totals(parseGroupings(by), localTime(timeZone, Date.now() - (days - 1) * DAY_MS).day),
-      show: (totals, { by }) => showTotals(totals, parseGroupings(by)),
+      async run({ by, days }) {
+        await prices.catchUp();
+        return ledger.totals(parseGroupings(by), firstDayOf(days));
+      },
+      show: (totals, { by, days }) =>
+        [
+          showTotals(totals, parseGroupings(by)),
+          showSum(totals),
+          describeUnpriced(ledger.totals(['model'], firstDayOf(days))),
+        ]
+          .filter(Boolean)
+          .join('\n\n'),
     },
   };
 }
@@ -55,9 +84,9 @@ function parseGroupings(text: string | undefined): Grouping[] {
 function showCaps(caps: CapStatus[]): string {
   if (caps.length === 0) return 'Every daily cap is off.';
   const lines = caps.map((status) => {
-    const { cap, allowed } = status;
+    const { cap, allowed, leftOut } = status;
     const amount = cap === 'guest' ? describeAmount(cap, allowed) : describeCapStatus(status);
-    return `- \`${cap}\`, for ${describeWhose(cap)}: ${amount}`;
+    return `- \`${cap}\`, for ${describeWhose(cap)}: ${amount}${leftOut ? `. ${leftOut}` : ''}`;
   });
   return [...lines, '\n`/spending more CAP` allows as much again today.'].join('\n');
 }
@@ -65,11 +94,27 @@ function showCaps(caps: CapStatus[]): string {
 function showTotals(totals: Total[], by: Grouping[]): string {
   return table(totals, {
     empty: 'No model was called in that time.',
-    header: [...by, 'calls', 'in', 'cached', 'out', 'cost'].map((title) => title.toUpperCase()),
+    header: [...by, 'calls', 'in', 'cached', 'out', 'hits', 'cost'].map((title) => title.toUpperCase()),
     row: (total) => [
       ...by.map((key) => total[key] || '-'),
       ...[total.calls, total.input, total.cached, total.output].map((count) => count.toLocaleString('en-US')),
-      total.cost === null ? '-' : describeCost(total.cost),
+      describeHitRate(total),
+      showCost(total),
     ],
   });
+}
+
+function showCost({ cost, unpricedCalls }: Total): string {
+  if (cost === null) return 'unpriced';
+  return describeCost(cost) + (unpricedCalls > 0 ? ` + ${unpricedCalls} unpriced` : '');
+}
+
+function showSum(totals: Total[]): string {
+  if (totals.length === 0) return '';
+  const sum = sumOf(totals);
+  const cost =
+    sum.cost === null
+      ? 'an unknown cost'
+      : `${sum.unpricedCalls > 0 ? 'at least ' : ''}${describeCost(sum.cost)}`;
+  return `In all: ${plural(sum.calls, 'call')} for ${cost}, with ${describeHitRate(sum)} of the input read from the cache.`;
 }

@@ -1,7 +1,7 @@
 import type { Store, TurnInfo } from '@claw/core';
 import { plural } from '@claw/core/lib';
 import { taskOf } from '@claw/core/lib/conversation';
-import { describeTokens } from './ledger.ts';
+import { describeCost, describeTokens } from './ledger.ts';
 import type { CapQuestion } from './owner-questions.ts';
 import { toAmount, type Ctx } from './settings.ts';
 
@@ -11,6 +11,7 @@ const KEPT_DAYS = 7;
 interface TaskUsage {
   calls: number;
   tokens: number;
+  dollars: number;
   /** Why it may make no more calls, once the owner has not agreed. */
   refusal: string | null;
 }
@@ -33,7 +34,7 @@ export class TurnCaps {
     this.#caps = ctx.config.turnCaps;
   }
 
-  add(turn: TurnInfo, day: string, tokens: number): void {
+  add(turn: TurnInfo, day: string, tokens: number, dollars: number): void {
     if (this.#prunedOn !== day)
       this.#store.run(
         'DELETE FROM spending_tasks WHERE abs(julianday(?) - julianday(day)) > ?',
@@ -41,35 +42,44 @@ export class TurnCaps {
         KEPT_DAYS,
       );
     this.#prunedOn = day;
-    const sql = `INSERT INTO spending_tasks VALUES (?, ?, 1, ?, NULL) ON CONFLICT DO UPDATE SET
-      day = excluded.day, calls = calls + 1, tokens = tokens + excluded.tokens`;
-    this.#store.run(sql, taskOf(turn), day, tokens);
+    const sql = `INSERT INTO spending_tasks VALUES (?, ?, 1, ?, NULL, ?) ON CONFLICT DO UPDATE SET
+      day = excluded.day, calls = calls + 1, tokens = tokens + excluded.tokens, dollars = dollars + excluded.dollars`;
+    this.#store.run(sql, taskOf(turn), day, tokens, dollars);
   }
 
   usage(turn: TurnInfo): TaskUsage {
-    const sql = 'SELECT calls, tokens, refusal FROM spending_tasks WHERE task = ?';
-    return this.#store.get<TaskUsage>(sql, taskOf(turn)) ?? { calls: 0, tokens: 0, refusal: null };
+    const sql = 'SELECT calls, tokens, dollars, refusal FROM spending_tasks WHERE task = ?';
+    return (
+      this.#store.get<TaskUsage>(sql, taskOf(turn)) ?? { calls: 0, tokens: 0, dollars: 0, refusal: null }
+    );
   }
 
   /** One no ends the whole task, so that its other subagents and commands do not each ask again. */
   refuse(turn: TurnInfo, day: string, refusal: string): void {
     const sql =
-      'INSERT INTO spending_tasks VALUES (?, ?, 0, 0, ?) ON CONFLICT DO UPDATE SET refusal = excluded.refusal';
+      'INSERT INTO spending_tasks VALUES (?, ?, 0, 0, ?, 0) ON CONFLICT DO UPDATE SET refusal = excluded.refusal';
     this.#store.run(sql, taskOf(turn), day, refusal);
   }
 
   reached(turn: TurnInfo, usage: TaskUsage): ReachedCap | undefined {
-    const cap = (['calls', 'tokens'] as const).find((each) => usage[each] >= toAmount(this.#caps[each]));
+    const cap = (['calls', 'tokens', 'dollars'] as const).find(
+      (each) => usage[each] >= toAmount(this.#caps[each]),
+    );
     if (!cap) return undefined;
     const task = taskOf(turn);
-    const used = `${plural(usage.calls, 'model call')} and ${describeTokens(usage.tokens)}`;
+    const amount = cap === 'dollars' ? describeCost(usage.dollars) : describeTokens(usage.tokens);
+    const used = `${plural(usage.calls, 'model call')} and ${amount}`;
     const setting = `turnCaps.${cap}: ${this.#caps[cap]}`;
     return {
       question: {
         key: `task ${task}`,
         action: 'go on with this task',
         detail: `It has reached the ceiling for one turn, with ${used} (${setting}). A yes allows that much more.`,
-        onYes: () => this.#store.run('UPDATE spending_tasks SET calls = 0, tokens = 0 WHERE task = ?', task),
+        onYes: () =>
+          this.#store.run(
+            'UPDATE spending_tasks SET calls = 0, tokens = 0, dollars = 0 WHERE task = ?',
+            task,
+          ),
       },
       refusal: `I stopped at the ceiling for one turn, after ${used} (${setting}). The work so far is kept, and /retry goes on from there.`,
     };
