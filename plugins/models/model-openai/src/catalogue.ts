@@ -11,6 +11,8 @@ interface Entry {
   context_window?: number;
   /** LM Studio */
   loaded_context_length?: number;
+  /** llama.cpp's router: how it starts this model's server */
+  status?: { args?: string[] };
 }
 
 /** Servers whose list of models tells no window, so that asking would only delay the turn. */
@@ -28,6 +30,8 @@ const PATIENT_MS = 9000;
 /** What a server offers, and with how much context. */
 export class Catalogue {
   readonly #server: OpenAiServer;
+  /** LM Studio unloads an idle model, and loads it again as it was. */
+  readonly #lastLoadedWindows = new Map<string, number>();
   #kind: string;
 
   constructor(server: OpenAiServer) {
@@ -47,15 +51,11 @@ export class Catalogue {
     if (UNNAMED.has(this.#kind)) this.#kind = OWNERS[entries[0]?.owned_by ?? ''] ?? 'custom';
     switch (this.#kind) {
       case 'ollama':
-        return this.ollamaWindow(model);
-      case 'llamacpp': {
-        const props = await this.#native<{ default_generation_settings?: { n_ctx?: number } }>('/props');
-        return props?.default_generation_settings?.n_ctx;
-      }
-      case 'lmstudio': {
-        const listed = await this.#native<{ data?: Entry[] }>('/api/v0/models');
-        return listed?.data?.find(({ id }) => id === model)?.loaded_context_length;
-      }
+        return (await this.ollamaWindow(model)) ?? this.#ollamaSetting(model);
+      case 'llamacpp':
+        return this.#llamaCppWindow(model, entries);
+      case 'lmstudio':
+        return this.#lmStudioWindow(model);
       default: {
         const entry = entries.find(({ id }) => id === model);
         return entry?.max_model_len ?? entry?.context_length ?? entry?.context_window;
@@ -79,6 +79,34 @@ export class Catalogue {
     return copy;
   }
 
+  /** The `num_ctx` that a model was made with, which is known before it is loaded. */
+  async #ollamaSetting(model: string): Promise<number | undefined> {
+    const shown = await this.#server.client
+      .post<{ parameters?: string }>(`${this.#server.root}/api/show`, { body: { model }, timeout: GLANCE_MS })
+      .catch(() => undefined);
+    return Number(/^num_ctx\s+(\d+)/m.exec(shown?.parameters ?? '')?.[1]) || undefined;
+  }
+
+  /** A router has no window of its own. Asking about a model must not load it, as that may push another out. */
+  async #llamaCppWindow(model: string, entries: Entry[]): Promise<number | undefined> {
+    const entry = entries.find(({ id }) => id === model);
+    const askProps = async (query: string): Promise<number | undefined> =>
+      (await this.#native<{ default_generation_settings?: { n_ctx?: number } }>(`/props${query}`))
+        ?.default_generation_settings?.n_ctx;
+    return (
+      (await askProps('')) ||
+      (await askProps(`?model=${encodeURIComponent(model)}&autoload=false`)) ||
+      windowFromArguments(entry?.status?.args ?? [])
+    );
+  }
+
+  async #lmStudioWindow(model: string): Promise<number | undefined> {
+    const listed = await this.#native<{ data?: Entry[] }>('/api/v0/models');
+    const loaded = listed?.data?.find(({ id }) => id === model)?.loaded_context_length;
+    if (loaded) this.#lastLoadedWindows.set(model, loaded);
+    return this.#lastLoadedWindows.get(model);
+  }
+
   async #entries(timeout: number): Promise<Entry[]> {
     const list = await this.#server.client.get<Entry[] | { data?: Entry[] }>('/models', { timeout });
     return Array.isArray(list) ? list : (list.data ?? []);
@@ -90,4 +118,11 @@ export class Catalogue {
       .get<Body>(this.#server.root + path, { timeout: GLANCE_MS })
       .catch(() => undefined);
   }
+}
+
+/** llama.cpp divides its context among the slots that it is told to have, unless they share it. */
+function windowFromArguments(args: string[]): number | undefined {
+  const valueOf = (flag: string): number => (args.includes(flag) ? Number(args[args.indexOf(flag) + 1]) : 0);
+  const slots = args.includes('--kv-unified') ? 1 : Math.max(valueOf('--parallel'), 1);
+  return Math.floor(valueOf('--ctx-size') / slots) || undefined;
 }

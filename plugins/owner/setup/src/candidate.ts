@@ -9,16 +9,17 @@ import { fieldsOf, type SetupContext } from './settings.ts';
 export class Candidate {
   /** Its key under `providers`. */
   readonly name: string;
+  /** Its preset. */
+  readonly kind: string;
   readonly typed: Typed = {};
   readonly #ctx: SetupContext;
-  readonly #kind: string;
   /** The settings that config.yaml does not have yet. */
   readonly #changes: Record<string, string> = {};
 
   /** An entry that points at another address is left alone, with its key, and the new one gets a name of its own. */
   constructor(ctx: SetupContext, provider: string, baseUrl?: string) {
     this.#ctx = ctx;
-    this.#kind = providerKind(ctx, provider);
+    this.kind = providerKind(ctx, provider);
     const fits = (name: string): boolean => [undefined, baseUrl].includes(savedProvider(ctx, name).baseUrl);
     this.name = provider;
     for (let count = 2; baseUrl && !fits(this.name); count++) this.name = `${provider}-${count}`;
@@ -35,7 +36,7 @@ export class Candidate {
 
   /** Runs `work` with a client that has the new settings and the typed key. */
   async use<Result>(work: (client: ProviderClient) => Promise<Result>): Promise<Result> {
-    const connect = await this.#ctx.load('providers', this.#kind);
+    const connect = await this.#ctx.load('providers', this.kind);
     return withEnvironment(this.typed, () => work(connect(this.name, this.#settings())));
   }
 

@@ -2,6 +2,7 @@ import type { CliRun, Finding } from '@claw/core';
 import { kindOf, messageOf } from '@claw/core/lib';
 import { Candidate, presets, readBaseUrl } from './candidate.ts';
 import { askText, Dialog } from './dialog.ts';
+import { recogniseServer } from './local-server.ts';
 import type { SetupContext } from './settings.ts';
 import { askModel, type Choice, type ModelFlags } from './wizard.ts';
 
@@ -10,7 +11,7 @@ export async function onboard(
   run: CliRun<ModelFlags & { timeZone?: string }>,
 ): Promise<number> {
   const host = ctx.use('host');
-  const flags = completed(ctx, run.options);
+  const flags = await completed(ctx, run.options);
   const givenZone = run.options.timeZone && readTimeZone(run.options.timeZone);
   const dialog = new Dialog(host, run, 'Welcome to claw');
 
@@ -42,10 +43,15 @@ export async function onboard(
 }
 
 /** Fills in the provider where the other flags tell it. */
-function completed(ctx: SetupContext, { provider, baseUrl, model, apiKeyEnv }: ModelFlags): ModelFlags {
+async function completed(
+  ctx: SetupContext,
+  { provider, baseUrl, model, apiKeyEnv }: ModelFlags,
+): Promise<ModelFlags> {
   if (baseUrl) {
     const address = readBaseUrl(baseUrl);
-    return { provider: provider ?? hostedAt(ctx, address) ?? 'custom', baseUrl: address, model, apiKeyEnv };
+    const named = provider ?? hostedAt(ctx, address);
+    const server = named ? { provider: named, baseUrl: address } : await recogniseServer(ctx, address);
+    return { ...server, model, apiKeyEnv };
   }
   if (provider) return { provider, model, apiKeyEnv };
   const [, prefix = '', id] = /^([^/]+)\/(.+)$/.exec(model ?? '') ?? [];

@@ -1,6 +1,7 @@
 import { kindOf, messageOf } from '@claw/core/lib';
 import { Candidate, presets, readBaseUrl, savedProvider } from './candidate.ts';
 import { askHidden, askOne, askText, askYes, type Dialog, nonEmpty } from './dialog.ts';
+import { recogniseServer } from './local-server.ts';
 import { secretNameFor } from './secrets.ts';
 import type { SetupContext } from './settings.ts';
 
@@ -44,7 +45,7 @@ export async function askModel(
 }
 
 async function askChoice(ctx: SetupContext, flags: ModelFlags, dialog: Dialog): Promise<Choice | undefined> {
-  const provider = flags.provider ?? (await askProvider(ctx));
+  let provider = flags.provider ?? (await askProvider(ctx));
   if (provider === OTHER) return undefined;
 
   // A hosted service has one address. A server of the user's own may be anywhere.
@@ -56,6 +57,7 @@ async function askChoice(ctx: SetupContext, flags: ModelFlags, dialog: Dialog): 
       readBaseUrl,
       savedProvider(ctx, provider).baseUrl ?? preset.baseUrl,
     );
+    if (provider === 'custom') ({ provider, baseUrl } = await recogniseServer(ctx, baseUrl));
   }
   const candidate = new Candidate(ctx, provider, baseUrl);
   if (flags.apiKeyEnv) candidate.keyName = flags.apiKeyEnv;
@@ -103,13 +105,14 @@ async function answers({ candidate, model }: Choice, dialog: Dialog): Promise<bo
   }
 }
 
-/** Offers a copy of the model with a wider window, where the server can make one. */
+/** Offers a copy of the model with a wider window, which only Ollama can make. */
 async function withRoom(choice: Choice, dialog: Dialog): Promise<Choice> {
   const { candidate, model } = choice;
   return candidate.use(async (client) => {
     const window = await client.window?.(model).catch(() => undefined);
-    if (!window || window >= ROOMY_WINDOW / 2 || !client.widen) return choice;
+    if (!window || window >= ROOMY_WINDOW / 2) return choice;
     dialog.warn(`${model} is served with ${window} tokens of context. That is too little for an agent.`);
+    if (candidate.kind !== 'ollama') return choice;
     if (!(await askYes(`Use a copy of it with ${ROOMY_WINDOW}? It needs more memory, but no more disk.`)))
       return choice;
 
