@@ -9,6 +9,8 @@ interface Entry {
   context_length?: number;
   /** Groq */
   context_window?: number;
+  /** LiteLLM */
+  max_input_tokens?: number;
   /** LM Studio */
   loaded_context_length?: number;
   /** llama.cpp's router: how it starts this model's server */
@@ -58,7 +60,9 @@ export class Catalogue {
         return this.#lmStudioWindow(model);
       default: {
         const entry = entries.find(({ id }) => id === model);
-        return entry?.max_model_len ?? entry?.context_length ?? entry?.context_window;
+        return (
+          entry?.max_model_len ?? entry?.context_length ?? entry?.context_window ?? entry?.max_input_tokens
+        );
       }
     }
   }
@@ -79,12 +83,19 @@ export class Catalogue {
     return copy;
   }
 
-  /** The `num_ctx` that a model was made with, which is known before it is loaded. */
+  /** The `num_ctx` that a model was made with, which is known before it is loaded. Ollama serves no more than it was trained for. */
   async #ollamaSetting(model: string): Promise<number | undefined> {
     const shown = await this.#server.client
-      .post<{ parameters?: string }>(`${this.#server.root}/api/show`, { body: { model }, timeout: GLANCE_MS })
+      .post<{ parameters?: string; model_info?: Record<string, number> }>(`${this.#server.root}/api/show`, {
+        body: { model },
+        timeout: GLANCE_MS,
+      })
       .catch(() => undefined);
-    return Number(/^num_ctx\s+(\d+)/m.exec(shown?.parameters ?? '')?.[1]) || undefined;
+    const asked = Number(/^num_ctx\s+(\d+)/m.exec(shown?.parameters ?? '')?.[1]);
+    const trained = Object.entries(shown?.model_info ?? {}).find(([key]) =>
+      /^[^.]+\.context_length$/.test(key),
+    )?.[1];
+    return Math.min(asked, trained ?? Infinity) || undefined;
   }
 
   /** A router has no window of its own. Asking about a model must not load it, as that may push another out. */

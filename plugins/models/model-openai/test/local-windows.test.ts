@@ -37,6 +37,14 @@ test("LM Studio's window is not forgotten when it unloads an idle model", async 
 
 test('the window that an Ollama model was made with is known before it is loaded', async () => {
   const parameters = 'stop    "<|im_end|>"\nnum_ctx    32768';
-  const client = await connectToRoutes('ollama', { '/api/ps': { models: [] }, '/api/show': { parameters } });
+  const shown = { parameters, model_info: { 'llama.context_length': 131_072 } };
+  const client = await connectToRoutes('ollama', { '/api/ps': { models: [] }, '/api/show': shown });
   expect(await client.window('m')).toBe(32_768);
+  shown.model_info['llama.context_length'] = 8192;
+  expect(await client.window('m')).toBe(8192);
+});
+
+test("LiteLLM's list of models tells their windows", async () => {
+  const data = [{ id: 'm', owned_by: 'openai', max_input_tokens: 7936 }];
+  expect(await (await connectToRoutes('custom', { '/v1/models': { data } })).window('m')).toBe(7936);
 });
