@@ -11,10 +11,11 @@ export interface Relay {
   steering: Steering[];
 }
 
-/** A tiny model seldom stops by itself. */
-const SHORT_AND_STEADY = { max_tokens: 12, temperature: 0 };
-/** "~" in the model's vocabulary. */
+/** "~", with which the template begins a call, and "<|im_end|>", in the model's vocabulary. */
 const CALL_MARK_TOKEN = 110;
+const END_TOKEN = 2;
+/** A tiny model seldom stops by itself, and once it has seen a call it begins others that it cannot finish. */
+const SHORT_AND_STEADY = { max_tokens: 12, temperature: 0, logit_bias: { [CALL_MARK_TOKEN]: -100 } };
 
 /** Passes everything on to a real server until the test ends, and its answers back untouched. */
 export async function startRelay(origin: string): Promise<Relay> {
@@ -44,12 +45,11 @@ export async function startRelay(origin: string): Promise<Relay> {
 /** For llama.cpp, which makes a grammar of the tools when a call is required. */
 export function byToolChoice(name: string, args: object): Steering {
   const tool = { type: 'function', function: { name, description: '', parameters: schemaOfOnly(args) } };
-  // Text may come before the call, so the mark with which the template begins a call is favoured until it has come once.
+  // The grammar allows text before a call and more calls after it. The biases leave just the one call.
   return () => ({
     tools: [tool],
     tool_choice: 'required',
-    logit_bias: { [CALL_MARK_TOKEN]: 100 },
-    presence_penalty: 200,
+    logit_bias: { [CALL_MARK_TOKEN]: 50, [END_TOKEN]: 100 },
     max_tokens: 100,
   });
 }
