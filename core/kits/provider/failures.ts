@@ -28,7 +28,8 @@ const RATE_LIMIT = /rate_limit|too_many_requests/;
 const MODERATION = /content.?(filter|policy|management)|moderation|usage polic|policy_violation/i;
 const WORKSPACE_HEADER = 'anthropic-workspace-id';
 const IMAGE = /image|multi-?modal|\bvision\b/i;
-const BAD_KEY = /invalid_api_key|API key not valid|valid API key/i;
+/** LiteLLM, when it has no database, looks for an unknown key there. */
+const BAD_KEY = /invalid_api_key|API key not valid|valid API key|No connected db/i;
 
 const NETWORK: Record<string, string> = {
   ECONNREFUSED: 'nothing is listening there. Start the server, or correct the address',

@@ -54,7 +54,7 @@ export default defineManifest({
       schedule: {
         description:
           'Set a reminder or a job, once or on repeat, or watch a page, feed or folder. Also list, change, pause or remove them. ' +
-          'Give text and one of at, every and cron, or text, trigger and target.',
+          'Give text, and one of at, every and cron, or a trigger and its target.',
         parameters: T.Object({
           text: text('For a reminder, the words to send. Otherwise your future task, complete in itself'),
           action: T.Optional(

@@ -326,3 +326,28 @@ terminalTest(
     expect(existsSync(path)).toBe(true);
   },
 );
+
+terminalTest(
+  'the chat shows what is said elsewhere in its topic, picks another, and shows a message once',
+  async () => {
+    const { home, model } = await homeWithModel();
+    await home.gateway();
+    const chat = await openChat(home, { args: ['chat', '--topic', 'garden'] });
+    model.script('First.', 'About taxes.', 'About roses.', 'Afresh.');
+    chat.say('Hello');
+    await chat.shows('First.');
+    await home.run('ask', '--topic', 'taxes', 'My return');
+    await home.run('ask', '--topic', 'garden', 'And roses?');
+    await chat.shows('About roses.');
+    expect(chat.screen()).toContain('(terminal) And roses?');
+    expect(chat.screen()).not.toContain('My return');
+
+    chat.press('/topic ', 'Enter');
+    await chat.shows('3 New topic');
+    chat.press('2');
+    await chat.shows('You: My return');
+    chat.say('/new Begin again');
+    await chat.shows('Afresh.');
+    expect(count(chat.screen(), 'Begin again')).toBe(1);
+  },
+);

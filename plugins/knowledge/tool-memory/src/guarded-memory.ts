@@ -12,7 +12,7 @@ import { MIGRATIONS } from './tables.ts';
 const WAITS = 'It changes the lasting facts if the owner keeps it, which they are offered. Do not ask them.';
 
 const STILL_SEARCHABLE =
-  'Search still finds it in the log and in past messages. Your owner erases those with `/memory forget WORDS`.';
+  'Search still finds it in the log, and wherever it was said. Your owner erases every copy with `/memory forget PHRASE`.';
 
 /**
  * Stands between the model and whichever plugin provides memory. In an exposed context the model's words go only

@@ -25,6 +25,8 @@ function plain(schema: unknown): unknown {
       );
     }
   }
+  // Ollama refuses the `required: true` of old schemas.
+  if (!Array.isArray(result.required)) delete result.required;
   if (Array.isArray(result.enum)) makeEnumPortable(result, result.enum);
   // OpenAI refuses an array that does not say what it holds.
   if (result.type === 'array') result.items ??= {};

@@ -51,7 +51,7 @@ async function askChoice(ctx: SetupContext, flags: ModelFlags, dialog: Dialog): 
   // A hosted service has one address. A server of the user's own may be anywhere.
   const preset = kindOf(provider, presets(ctx));
   let { baseUrl } = flags;
-  if (!baseUrl && preset?.addressable && !preset.apiKeyEnv) {
+  if (!baseUrl && preset?.addressable && (!preset.apiKeyEnv || !preset.baseUrl)) {
     baseUrl = await askText(
       "The server's address",
       readBaseUrl,

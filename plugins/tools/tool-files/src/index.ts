@@ -30,14 +30,16 @@ export default function start(ctx: Context<typeof manifest>): void {
   });
 
   ctx.add('tools', 'edit', async (args, call) => {
-    await policy.write(call, args.path, (before) =>
-      replace(before, {
+    let isNew = false;
+    await policy.write(call, args.path, (before) => {
+      isNew = before === undefined;
+      return replace(before, {
         ...args,
         old: withSecretsOf(ctx, before, args.old),
         new: withSecretsOf(ctx, before, args.new),
-      }),
-    );
-    return `Edited ${args.path}.`;
+      });
+    });
+    return `${isNew ? 'Created' : 'Edited'} ${args.path}.`;
   });
 
   ctx.add('tools', 'list', async (args, call) => (await import('./find.ts')).list(policy, args, call));
