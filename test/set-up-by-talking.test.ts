@@ -202,6 +202,14 @@ test('while claw waits for a secret nothing reaches the model, also after a cras
   expect(home.read('secrets.env')).toContain('abcd efgh ijkl mnop');
 
   from = ann.sent.length;
+  ann.say('/secret set SLASHED');
+  await hears(/value of SLASHED/, from);
+  expect(await home.run('ask', '--topic', 'main', 'report-2027')).toBe('ok');
+  model.requests.length = 0;
+  ann.say('/k3yWithASlash99');
+  await hears(/Stored SLASHED/, from);
+
+  from = ann.sent.length;
   ann.say('/secret set SECOND');
   await hears(/value of SECOND/, from);
   await end(gateway, 'SIGKILL');
@@ -209,7 +217,7 @@ test('while claw waits for a secret nothing reaches the model, also after a cras
   ann.say(KEY);
   await hears(/I no longer wait for it/, from);
   expect(model.requests).toEqual([]);
-  expect([KEY, 'abcd efgh'].flatMap(holders)).toEqual([]);
+  expect([KEY, 'abcd efgh', 'k3yWithASlash99'].flatMap(holders)).toEqual([]);
   ann.say('An ordinary message');
   await hears(/^ok$/m, from);
 });

@@ -213,6 +213,9 @@ test('a goal works in a topic of its own, once the turn that set it has ended, a
 
   expect((await ann.ask('What time is it?')).text).toBe('re: What time is it?');
   expect(await names(home, 'list')).toEqual(['main', 'Goal: Move the blog']);
+  await home.run('ask', '--topic', 'other', 'Hello');
+  await home.run('topic', 'delete', 'other', '--yes');
+  expect(await home.json('goal')).not.toHaveProperty('fault');
   await ann.ask('/stop');
   await expect
     .poll(async () => (await home.json('receipts')).map(({ status }) => status))

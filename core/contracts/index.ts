@@ -156,8 +156,8 @@ export interface Events {
   refused: { turn: TurnInfo; action: string; grant?: Grant };
   /** One of the agent's grants was added or revoked. The owner's command waits for the listeners. */
   grantsChanged: { agent: string };
-  /** The owner said `/stop`: end whatever runs for this conversation. */
-  stop: { conversation: string };
+  /** End whatever runs for this conversation, as after `/stop`. With `onlyThere`, the agent's goal elsewhere goes on. */
+  stop: { conversation: string; onlyThere?: boolean };
   /** The home is about to change hands. Listeners are awaited, so finish or store what is under way. */
   draining: undefined;
   /** The time that `Scheduler.wakeAt` was given has come. */

@@ -19,6 +19,9 @@ export function toDirectCall(call: ToolCall, names: string[]): ToolCall {
     return { ...call, name };
 
   const { name: inner, arguments: nested, ...beside } = args;
+  // A name alone may be meant as a look-up, which does no harm if it was not.
+  if (nested === undefined && Object.keys(beside).every((key) => key === 'query'))
+    return { ...call, name, arguments: JSON.stringify({ query: inner }) };
   const given = nested ?? beside;
   return {
     ...call,

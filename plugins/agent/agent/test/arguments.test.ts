@@ -47,6 +47,10 @@ test('a call whose meaning is certain runs, however it is spelt or typed', async
   expect(results.map((text) => JSON.parse(text))).toEqual(cases.map(([, , meant]) => meant));
 });
 
+test("a tool's name alone is a look-up", async () => {
+  expect(await resultsOf([['tools', { name: 'echo_back' }]])).toEqual(['Found: echo_back.']);
+});
+
 test('any other is refused with the fix', async () => {
   const unclear = [
     { count: '2.5' },

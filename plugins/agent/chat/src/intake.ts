@@ -11,6 +11,7 @@ import type {
 } from '@claw/core';
 import { clip, forAgent, inputRefused, isInputRefused, kindOf, oneLine } from '@claw/core/lib';
 import { ownerConversation } from '@claw/core/lib/conversation';
+import { findCommand } from './command-catalogue.ts';
 import { parseCommandInput } from './command-runner.ts';
 import { download } from './download.ts';
 import type manifest from './manifest.ts';
@@ -188,8 +189,9 @@ export class Intake {
     const arrival = { to: replyTo, opened: source.local ? local?.topic : undefined, command: written };
     const topic = this.#topicFor(spec, arrival);
     const conversation = this.open(topic ? this.topics.open(topic) : spec);
-    const entry =
-      isPrivate && !written ? this.secrets.intercept(message, replyTo, conversation.id) : undefined;
+    // A secret may begin with a slash, and a script's message is never one.
+    const mayBeSecret = isPrivate && attended && !(written && findCommand(this.#ctx, written.text));
+    const entry = mayBeSecret ? this.secrets.intercept(message, replyTo, conversation.id) : undefined;
     if (origin === 'owner') this.secrets.maskPasted(message.text);
     const standsFor = entry
       ? `/received ${entry.outcome}`

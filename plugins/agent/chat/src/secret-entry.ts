@@ -38,8 +38,9 @@ export class SecretEntry {
     this.#marks = new StoredValues(ctx.use('store'), 'marks');
     ctx.on('draining', () => this.#waiting?.value.reject(new Error('claw is restarting, so ask again.')));
     ctx.on('stop', ({ conversation }) => {
-      if (conversation === this.#waiting?.conversation)
-        this.#waiting.value.reject(new Error('Nothing was entered.'));
+      if (conversation !== this.#waiting?.conversation) return;
+      this.#marks.delete('secret');
+      this.#waiting.value.reject(new Error('Nothing was entered.'));
     });
   }
 
@@ -101,7 +102,10 @@ export class SecretEntry {
     if (request.conversation !== conversation && request.address !== addressKey(to)) return undefined;
 
     const waiting = this.#waiting;
-    if (!waiting) return keysIn(text).length > 0 ? { outcome: 'late' } : undefined;
+    if (!waiting)
+      return keysIn(text).length > 0
+        ? { outcome: 'late', hand: () => this.#marks.delete('secret') }
+        : undefined;
     const value = valueIn(text);
     if (!value) return { outcome: 'unclear' };
     this.#ctx.use('host').mask(waiting.name, value);

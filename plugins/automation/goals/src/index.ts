@@ -15,7 +15,7 @@ export default async function start(ctx: Ctx): Promise<void> {
 
   ctx.add('daemons', 'goals', () => reminders.start());
   ctx.add('listeners', 'goal-turns', (receipt) => reminders.noteEnding(receipt));
-  ctx.add('listeners', 'goal-stop', ({ conversation }) => reminders.noteStop(conversation));
+  ctx.add('listeners', 'goal-stop', (stop) => reminders.noteStop(stop));
   ctx.add('tools', 'goal', (args, call) => tool.run(args, call));
   addOperations(ctx, () => import('./operations.ts'), services, goals);
 

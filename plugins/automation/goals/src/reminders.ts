@@ -1,6 +1,6 @@
 import { type FSWatcher, watch } from 'node:fs';
 import { setImmediate } from 'node:timers/promises';
-import type { Receipt } from '@claw/core';
+import type { Events, Receipt } from '@claw/core';
 import { forAgent, messageOf, plural } from '@claw/core/lib';
 import { isRemindable } from './machine.ts';
 import { afterEnding, describeFault, type Pace, withFault } from './pace.ts';
@@ -63,9 +63,10 @@ export class Reminders {
   }
 
   /** `/stop` in any topic reaches the goal. */
-  async noteStop(conversation: string): Promise<void> {
+  async noteStop({ conversation, onlyThere }: Events['stop']): Promise<void> {
     const { ctx, inbox } = this.#services;
     for (const binding of this.#listRemindable(conversation)) {
+      if (onlyThere && binding.conversation !== conversation) continue;
       this.#setPace(binding, withFault(binding.pace, { kind: 'stopped', detail: 'You sent /stop.' }));
       if (binding.conversation === conversation) continue;
       for (const { input } of inbox.unfinished(binding.conversation))

@@ -59,7 +59,7 @@ export function topicOperations(ctx: Context<typeof manifest>, topics: Topics): 
     // What `/new` left behind there is listed as other topics, which stay.
     for (const left of topics.all(topic.agent).filter(({ left_in }) => left_in === id)) topics.open(left);
     topics.archive(topic);
-    await ctx.emit('stop', { conversation: id });
+    await ctx.emit('stop', { conversation: id, onlyThere: true });
     await history.erase(id);
     topics.remove(topic);
   }

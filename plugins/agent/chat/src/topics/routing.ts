@@ -19,7 +19,7 @@ export function routeToTopic(topics: Topics, { agent, to, opened, command }: Top
   const asked = command?.command === 'topic' ? topicAskedFor(command.text) : '';
   const current = asked ? undefined : topics.at(agent, to);
   if (current) return current;
-  if (!asked && opened === undefined && !to.thread) return topics.get(agent, 'main');
+  if (!asked && opened === undefined && !to.thread) return topics.get(agent, '#0');
 
   const name = asked.toLowerCase() === 'new' ? undefined : asked || opened;
   const topic = name === undefined ? topics.start(agent) : topics.named(agent, name);
