@@ -5,9 +5,9 @@ import { VALIDATORS } from './validators.ts';
 
 addCompiled(VALIDATORS);
 
-// `claw receipts | head` closes the pipe early, which is not a failure.
+// `claw receipts | head` closes the pipe early, and a window may close under a chat. Neither is a failure.
 process.stdout.on('error', (error) => {
-  if (codeOf(error) !== 'EPIPE') throw error;
+  if (codeOf(error) !== (process.stdout.isTTY ? 'EIO' : 'EPIPE')) throw error;
 });
 
 // It may go to a file on a full disk, and there is nowhere else to report that.

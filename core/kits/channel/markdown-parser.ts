@@ -1,4 +1,5 @@
 import { Lexer, type Token, type TokensList } from 'marked';
+import { literalMarks } from './literal-marks.ts';
 
 // The parser's time grows with the square of a paragraph's marks, and of the depth of lists and quotes.
 /** @limit The emphasis marks and brackets in one paragraph of a reply. Past it, the paragraph is sent unformatted. */
@@ -26,5 +27,5 @@ class BoundedLexer extends Lexer {
 
 /** Throws a `RangeError` for text that is nested too deeply. */
 export function parseMarkdown(markdown: string): Token[] {
-  return new BoundedLexer({ gfm: true }).lex(markdown);
+  return new BoundedLexer(literalMarks()).lex(markdown);
 }

@@ -118,7 +118,11 @@ class Renderer<Output> {
         return dialect.quote(content, nesting.indent);
       }
       case 'list': {
-        const items = token.items.map((item, index) => this.#listItem(token, item, index, nesting));
+        const numbers = numbersOf(token);
+        const isCounted = numbers.every((number, index) => number === numbers[0]! + index);
+        const items = token.items.map((item, index) =>
+          this.#listItem(item, numbers[index], isCounted, nesting),
+        );
         const gap = token.loose && !dialect.hasLists ? '\n\n' : '\n';
         return dialect.join(items, gap + nesting.indent);
       }
@@ -129,10 +133,12 @@ class Renderer<Output> {
     }
   }
 
-  #listItem(list: Tokens.List, item: Tokens.ListItem, index: number, nesting: Nesting): Output {
+  #listItem(item: Tokens.ListItem, number: number | undefined, isCounted: boolean, nesting: Nesting): Output {
     const { hasLists } = this.#dialect;
     const bullet = hasLists ? '- ' : item.task ? '' : '• ';
-    const marker = list.ordered ? `${Number(list.start) + index}. ` : bullet;
+    // An app that reads lists would count on from the first number, and it reads no list in "1989)".
+    const stop = hasLists && !isCounted ? ')' : '.';
+    const marker = number === undefined ? bullet : `${number}${stop} `;
     const box = item.checked ? '☑ ' : '☐ ';
     const indent = nesting.indent + ' '.repeat(hasLists ? marker.length : 3);
     const opening = this.#text(item.task ? marker + box : marker, nesting);
@@ -194,6 +200,12 @@ class Renderer<Output> {
     this.hasShownText ||= text.trim() !== '';
     return text;
   }
+}
+
+/** As they were written, unless all are 1, which is a way to have them counted. */
+function numbersOf({ ordered, items }: Tokens.List): number[] {
+  const written = ordered ? items.map(({ raw }) => Number.parseInt(raw)) : [];
+  return written.every((number) => number === 1) ? written.map((_, index) => index + 1) : written;
 }
 
 function plainInline(tokens: Token[]): string {

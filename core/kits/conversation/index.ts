@@ -2,7 +2,6 @@
 export * from './addresses.ts';
 export * from './answers.ts';
 export * from './conditions.ts';
-export * from './external.ts';
 export * from './images.ts';
 export * from './masked.ts';
 export * from './owners.ts';

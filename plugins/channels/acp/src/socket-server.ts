@@ -1,7 +1,7 @@
 import type { Socket } from 'node:net';
 import { agent, type PromptRequest, type PromptResponse } from '@agentclientprotocol/sdk';
 import type { History, Host, Inbox, Receipt, Schema } from '@claw/core';
-import { externalInput } from '@claw/core/lib/conversation';
+import { externalInput } from './external-input.ts';
 import {
   toRequestError,
   initializeResponse,

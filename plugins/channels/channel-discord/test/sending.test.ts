@@ -13,7 +13,7 @@ test.each([
     '| City | n |\n|---|--:|\n| 東京 ✅ | 1 |\n| **Oslo** | 22 |',
     '```\nCity      n\n-------  --\n東京 ✅   1\nOslo     22\n```',
   ],
-  ['styles', '#### Plan\n__a__ _b_ snake_case 2 * 3 a||b', '### Plan\n\n**a** *b* snake_case 2 \\* 3 a\\||b'],
+  ['styles', '#### Plan\n__A__ _b_ snake_case 2 * 3 a||b', '### Plan\n\n**A** *b* snake_case 2 \\* 3 a\\||b'],
   [
     'links',
     '![a](https://a.example/x) https://b.example [c](notes.md)',

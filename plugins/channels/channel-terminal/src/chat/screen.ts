@@ -69,7 +69,9 @@ export class ChatScreen {
 
   /** Runs until the user quits. */
   async run(): Promise<void> {
-    for (const signal of ['SIGTERM', 'SIGHUP']) process.once(signal, () => this.#quit.resolve());
+    process.once('SIGTERM', () => this.#quit.resolve());
+    // A window that closes sends this twice, from the kernel and from its shell.
+    process.on('SIGHUP', () => this.#quit.resolve());
     this.#tui.start();
     this.#client.attach((event) => this.#takeEvent(event), { stays: true });
     this.#client.touch();

@@ -1,5 +1,5 @@
-import type { Input } from '../../contracts/index.ts';
-import { fenced } from '../../lib/format.ts';
+import type { Input } from '@claw/core';
+import { fenced } from '@claw/core/lib';
 
 /** The part of an input that carries an outside system's instruction and data, and whose reply no chat gets. */
 export function externalInput(

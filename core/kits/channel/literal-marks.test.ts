@@ -1,0 +1,54 @@
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { plainDialect, renderMarkdown, toPlainText } from './markdown.ts';
+
+const tagged = (text) =>
+  renderMarkdown(text, { ...plainDialect, style: (style, content) => `<${style}>${content}</${style}>` });
+
+test.for([
+  '每次吃1~2片，每天3~4次',
+  '3~5 days, or 10~14 days',
+  'From ~5 to 10~ of them',
+  '3*4*12 = 144',
+  '2**10 and 3**2',
+  '(a+b)*(c+d)*e',
+  'Match src/*.js, lib/*.ts',
+  'Delete *.tmp and old*.log',
+  '__init__.py calls __main__',
+  String.raw`C:\Users\ada\.ssh and D:\work\_old\*.txt`,
+  String.raw`\\server\share\_new`,
+  String.raw`\(x^2\) and \[ a_1 * b_2 * c \]`,
+  String.raw`The pattern \d+\.\d+`,
+  '1969. The landing\n1989. The wall',
+  '3. Third\n2. Second\n1. First',
+])('%s is shown as written', (text) => expect(tagged(text)).toBe(text));
+
+test.for([
+  ['**注意：**请先备份', '<strong>注意：</strong>请先备份'],
+  ['这是*重点*内容', '这是<em>重点</em>内容'],
+  [
+    '*So* it is **3*4** and ~~old~~ (*new*)',
+    '<em>So</em> it is <strong>3*4</strong> and <del>old</del> (<em>new</em>)',
+  ],
+  [String.raw`\*not\* \_this\_ 5\$`, '*not* _this_ 5$'],
+  [String.raw`1989\. A year`, '1989. A year'],
+  [String.raw`\[ a](https://a.example)`, '[ a](https://a.example)'],
+  ['1. One\n1. Two', '1. One\n2. Two'],
+])('%s keeps the markup that was meant', ([text, shown]) => expect(tagged(text)).toBe(shown));
+
+test('no cell of a table is dropped', () => {
+  expect(toPlainText('| Command | Does |\n|---|---|\n| `ls | wc` | Counts |')).toMatch(/ls \| wc +Counts$/);
+  expect(toPlainText('| A | B |\n|---|---|\n| one | two | three |')).toContain('three');
+});
+
+test('no digit, letter or operator of a formula is lost', () => {
+  const term = fc.stringMatching(/^[a-z\d]{1,3}$/);
+  const operator = fc.constantFrom('*', '**', '~', '_', '^', '/', '+', '-', '=', ' * ', ' ~ ', ', ', '\\.');
+  const formula = fc
+    .array(fc.tuple(operator, term), { maxLength: 8 })
+    .map((parts) => `So x${parts.flat().join('')}`);
+  fc.assert(
+    fc.property(formula, (text) => void expect(tagged(text)).toBe(text)),
+    { seed: 19, numRuns: 1000 },
+  );
+});
