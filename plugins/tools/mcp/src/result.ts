@@ -43,8 +43,15 @@ export async function toToolResult(
 
   const { content = [], structuredContent, isError } = answer;
   const parts = content.map(textOf);
-  // A server that gives both puts the same in each.
-  if (structuredContent !== undefined && !content.some(({ type }) => type === 'text'))
+  // The text may repeat the data, or only sum it up.
+  if (structuredContent !== undefined && !isRepeatedIn(parts.join('\n'), structuredContent))
     parts.push(JSON.stringify(structuredContent));
   return { text: parts.join('\n'), images: files.filter(({ mime }) => isModelImage(mime)), failed: isError };
+}
+
+/** Whether the text holds each of the data's values, plainly or as JSON. */
+function isRepeatedIn(text: string, data: unknown): boolean {
+  if (typeof data === 'object' && data !== null)
+    return text !== '' && Object.values(data).every((value) => isRepeatedIn(text, value));
+  return text.includes(String(data)) || text.includes(JSON.stringify(data));
 }

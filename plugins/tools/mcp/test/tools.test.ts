@@ -201,3 +201,10 @@ describe('rights', () => {
     );
   });
 });
+
+test('data that the text of a result only sums up is not lost', async () => {
+  const claw = await clawWith({ office: fakeServer().settings });
+  expect((await claw.call('mcp__office__echo', { text: 'chats' })).text).toBe(
+    'Found 2 chats.\n{"chats":["Ann","Bob"]}',
+  );
+});

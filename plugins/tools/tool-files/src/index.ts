@@ -2,7 +2,7 @@ import { isUtf8 } from 'node:buffer';
 import type { Context } from '@claw/core';
 import { openExactly, plural, readBytes } from '@claw/core/lib';
 import { MAX_FILE_BYTES } from '@claw/core/lib/attachments';
-import { replace } from './edit.ts';
+import { replace, rewrite } from './edit.ts';
 import type manifest from './manifest.ts';
 import { readFile } from './read.ts';
 import { LABEL, withSecretsOf } from './secrets.ts';
@@ -23,7 +23,11 @@ export default function start(ctx: Context<typeof manifest>): void {
 
   ctx.add('tools', 'write', async ({ path, content }, call) => {
     let written = content;
-    await policy.write(call, path, (before) => (written = withSecretsOf(ctx, before, content)));
+    await policy.write(
+      call,
+      path,
+      (before) => (written = rewrite(path, before, withSecretsOf(ctx, before, content))),
+    );
     const [label] = written.match(LABEL) ?? [];
     const warning = label ? ` It holds the label ${label}, and not that secret. Only \`cp\` copies one.` : '';
     return `Wrote ${plural(Buffer.byteLength(content), 'byte')} to ${path}.${warning}`;

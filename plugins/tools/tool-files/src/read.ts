@@ -9,6 +9,8 @@ interface Page {
   limit?: number;
 }
 
+const NOT_UTF8 =
+  '[Each \uFFFD is a character that is not UTF-8. Convert the file with iconv, as from WINDOWS-1252 or GBK.]\n';
 /** Room for the line that says how to go on. */
 const FOOTER_LENGTH = 100;
 /**
@@ -31,7 +33,8 @@ export async function readFile(
     closeSync(fd);
     throw new Error(`${page.path} is neither UTF-8 text nor an image.`);
   }
-  return { text: await readPage(fd, page, outputLimit - FOOTER_LENGTH) };
+  const text = await readPage(fd, page, outputLimit - FOOTER_LENGTH - NOT_UTF8.length);
+  return { text: text.includes('\uFFFD') ? NOT_UTF8 + text : text };
 }
 
 function peek(fd: number): Uint8Array {

@@ -55,6 +55,27 @@ describe('in the workspace', () => {
     expect(readFileSync(latin, 'latin1')).toBe('caf\xE9 one');
   });
 
+  test('a rewrite keeps CRLF and the BOM, loses no accent, and a look-alike in an edit is named', async () => {
+    const { home, model } = await quickHomeWithModel();
+    home.write('agents/main/win.csv', '\uFEFFone\r\ntwo\r\n');
+    home.write('agents/main/quote.txt', 'It\u2019s 5\u00A0km');
+    const latin = home.write('agents/main/latin.csv', Buffer.from('M\xFCller;12', 'latin1'));
+    const results = await callTools(
+      home,
+      model,
+      ['write', { path: 'win.csv', content: 'one\nthree\n' }],
+      ['read', { path: 'latin.csv' }],
+      ['write', { path: 'latin.csv', content: 'M\uFFFDller;13' }],
+      ['edit', { path: 'quote.txt', old: "It's", new: 'It is' }],
+      ['edit', { path: 'quote.txt', old: '5 km', new: '6 km' }],
+    );
+    expect(results.slice(1)).toEqual(
+      ['iconv', 'lost for good', 'U+2019', 'U+00A0'].map((part) => containing(part)),
+    );
+    expect(home.read('agents/main/win.csv')).toBe('\uFEFFone\r\nthree\r\n');
+    expect(readFileSync(latin, 'latin1')).toBe('M\xFCller;12');
+  });
+
   test('paging through one enormous line gives all of it', async () => {
     const { home, model } = await quickHomeWithModel();
     const text = Array.from({ length: 9000 }, (_, index) => `${index}😀,`).join('');
