@@ -11,7 +11,7 @@ async function homeWith(model, options = {}, settings = {}) {
   const server = await (provider === 'anthropic' ? startAnthropic : startOpenAI)(options);
   onTestFinished(server.close);
   const providers = { [provider]: { baseUrl: server.url, apiKeyEnv: 'KEY', ...settings } };
-  const home = new InProcessHome({ model, providers });
+  const home = new InProcessHome({ model, providers, maxContextTokens: 2_000_000 });
   home.write('secrets.env', 'KEY=sk-test-0123456789\n');
   await home.run('ask', 'hi');
   return home;
