@@ -48,7 +48,7 @@ test('no digit, letter or operator of a formula is lost', () => {
     .array(fc.tuple(operator, term), { maxLength: 8 })
     .map((parts) => `So x${parts.flat().join('')}`);
   fc.assert(
-    fc.property(formula, (text) => void expect(tagged(text)).toBe(text)),
+    fc.property(formula, (text) => tagged(text) === text),
     { seed: 19, numRuns: 1000 },
   );
 });
